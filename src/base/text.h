@@ -1,0 +1,30 @@
+/* text.h: building strings, and finding the name that a user meant. */
+#ifndef TREADLE_BASE_TEXT_H
+#define TREADLE_BASE_TEXT_H
+
+#include "base/arena.h"
+
+/* A growing string on the heap; {0} is empty. Once memory has run out, appending does nothing. */
+typedef struct text {
+    char *data;
+    size_t length, capacity;
+    bool out_of_memory;
+} text;
+
+void text_append(text *out, const void *data, size_t length);
+void text_format(text *out, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *text_string(const text *in); /* never NULL */
+void text_release(text *out);
+
+bool text_equal_ignoring_case(const char *a, const char *b);
+
+/* Start from {.wanted = name} and offer each candidate; `best` stays NULL unless one is close enough to suggest. */
+typedef struct suggestion {
+    const char *wanted;
+    const char *best;
+    size_t distance;
+} suggestion;
+
+void suggestion_offer(suggestion *search, const char *candidate);
+
+#endif

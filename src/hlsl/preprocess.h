@@ -1,0 +1,18 @@
+/* preprocess.h: source text to the tokens that the parser reads. */
+#ifndef TREADLE_HLSL_PREPROCESS_H
+#define TREADLE_HLSL_PREPROCESS_H
+
+#include "hlsl/token.h"
+#include "spirv/program.h"
+
+typedef struct hlsl_tokens {
+    const hlsl_token *items; /* the last is TOKEN_END */
+    uint32_t count;
+} hlsl_tokens;
+
+/* Preprocesses the program's first source with its defines and then `extra_defines` (ending in NULL, or NULL), and
+ * adds what it includes to the program's sources. Each #pragma that is not the preprocessor's own comes out unexpanded,
+ * between TOKEN_PRAGMA and TOKEN_PRAGMA_END. */
+hlsl_tokens hlsl_preprocess(program *target, const char *const *extra_defines, treadle_error *error);
+
+#endif

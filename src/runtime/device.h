@@ -1,0 +1,112 @@
+/* device.h: the table of functions that a back end provides, and the objects that it is handed.
+ * The runtime has checked every argument, binding and limit before it calls, and never calls with a failed error. */
+#ifndef TREADLE_RUNTIME_DEVICE_H
+#define TREADLE_RUNTIME_DEVICE_H
+
+#include <stdatomic.h>
+
+#include "base/report.h"
+#include "spirv/program.h"
+
+/* What is bound to one program_binding. A counter arrives as a buffer of 4 bytes. */
+typedef struct device_binding {
+    treadle_buffer *buffer;
+    size_t offset_bytes, size_bytes;
+    const void *constants; /* `size_bytes` of them, where no buffer is bound; valid during the call */
+    treadle_texture *texture;
+    uint32_t first_mip, mip_count;
+    treadle_format format; /* of a texture or typed buffer */
+    treadle_sampler sampler;
+} device_binding;
+
+typedef struct device_stage {
+    const program_kernel *kernel;
+    void **compiled;                /* the back end's slot for this kernel; it starts as NULL */
+    const device_binding *bindings; /* one for each of the kernel's */
+} device_stage;
+
+typedef struct device_dispatch {
+    device_stage stage;
+    uint32_t group_count[3];   /* none is 0 */
+    treadle_buffer *arguments; /* in place of `group_count` */
+    size_t arguments_offset_bytes;
+} device_dispatch;
+
+typedef struct device_draw {
+    device_stage vertex, pixel;
+    const treadle_draw_desc *desc; /* with its defaults filled in */
+} device_draw;
+
+typedef struct device_functions {
+    /* Sets `state`, `info` and `guards`. `variant` is what follows the colon in the name, or NULL. */
+    void (*open)(treadle_device *device, const char *variant, treadle_error *error);
+    /* Like every destroy function here, it also takes what a failure left half built. */
+    void (*close)(treadle_device *device);
+    /* Optional: how many "name:N" there are. */
+    uint32_t (*count_variants)(void);
+
+    /* New resources read as zero. The runtime uploads `data` through the write functions. */
+    void (*buffer_create)(treadle_buffer *buffer, treadle_error *error);
+    void (*buffer_destroy)(treadle_buffer *buffer);
+    void (*buffer_write)(treadle_buffer *buffer, size_t offset_bytes, const void *data, size_t size_bytes,
+                         treadle_error *error);
+    void (*buffer_read)(treadle_buffer *buffer, size_t offset_bytes, void *data, size_t size_bytes,
+                        treadle_error *error);
+    void (*buffer_copy)(treadle_buffer *to, size_t to_offset_bytes, treadle_buffer *from, size_t from_offset_bytes,
+                        size_t size_bytes, treadle_error *error);
+    void (*texture_create)(treadle_texture *texture, treadle_error *error);
+    void (*texture_destroy)(treadle_texture *texture);
+    void (*texture_write)(treadle_texture *texture, uint32_t mip, const void *data, treadle_error *error);
+    void (*texture_read)(treadle_texture *texture, uint32_t mip, void *data, treadle_error *error);
+    void (*texture_copy)(treadle_texture *to, treadle_texture *from, treadle_error *error);
+
+    /* Compiles ahead of a dispatch. Of the bindings, only formats and samplers are sure to be set.
+     * Here and in a dispatch, a back end adds the time that it spends compiling to the device's statistics. */
+    void (*prepare)(treadle_device *device, const device_stage *stage, treadle_error *error);
+    void (*release_compiled)(treadle_device *device, void *compiled);
+    void (*dispatch)(treadle_device *device, const device_dispatch *dispatch, treadle_error *error);
+    void (*draw)(treadle_device *device, const device_draw *draw, treadle_error *error); /* optional */
+    void (*finish)(treadle_device *device, treadle_error *error);                        /* optional */
+    /* Optional: without them the runtime uses the wall clock. */
+    void (*timer_start)(treadle_device *device, treadle_error *error);
+    double (*timer_stop)(treadle_device *device, treadle_error *error);
+} device_functions;
+
+extern const device_functions cpu_functions, vulkan_functions, gles_functions;
+
+struct treadle_device {
+    const device_functions *functions;
+    void *state; /* the back end's */
+    treadle_device_desc desc;
+    treadle_device_info info;
+    program_guards guards; /* what the back end wants of the front end */
+    treadle_statistics statistics;
+    atomic_bool cancel_requested; /* the back end clears it when it reports KIND_CANCELLED */
+    _Atomic uint32_t progress_per_million;
+    struct device_private *private_state; /* the runtime's */
+};
+
+struct treadle_buffer {
+    treadle_device *device;
+    void *state;
+    treadle_buffer_desc desc;
+    size_t size_bytes;
+    treadle_buffer *counter; /* made when first needed */
+    treadle_buffer *previous, *next;
+};
+
+struct treadle_texture {
+    treadle_device *device;
+    void *state;
+    treadle_texture_desc desc;
+    treadle_texture *previous, *next;
+};
+
+/* Records that a finding happened `count` times. Returns a new diagnostic to add notes to, or NULL where the finding
+ * is allowed (by treadle_device_allow or a comment on either line), or repeats one with the same kind, resource and
+ * pair of places, whose count then grows. `other` and `resource` may be NULL. */
+diagnostic *device_add_finding(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
+                               const treadle_location *where, const treadle_location *other, const char *resource,
+                               uint64_t count, const char *format, ...) PRINTF_LIKE(8, 9);
+
+#endif

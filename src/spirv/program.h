@@ -1,0 +1,78 @@
+/* program.h: what a front end is asked for and what it hands to a back end: SPIR-V, with reflection beside it. */
+#ifndef TREADLE_SPIRV_PROGRAM_H
+#define TREADLE_SPIRV_PROGRAM_H
+
+#include "base/arena.h"
+#include "treadle.h"
+
+/* SPIR-V leaves undefined much that Direct3D defines. These ask the HLSL front end to spell it out in the code. */
+typedef struct program_guards {
+    bool arithmetic; /* division by zero, signed remainders, shift counts, float to integer, sign and saturate of NaN */
+    bool buffer_bounds; /* structured, raw and constant buffers; groupshared and local arrays */
+    bool image_bounds;  /* textures and typed buffers */
+} program_guards;
+
+typedef struct program_source {
+    const char *path; /* as in the OpString that OpLine names */
+    const char *text; /* with no byte order mark */
+    size_t size_bytes;
+} program_source;
+
+typedef enum program_stage { STAGE_COMPUTE, STAGE_VERTEX, STAGE_PIXEL } program_stage;
+
+typedef enum binding_role {
+    BINDING_RESOURCE,
+    BINDING_COUNTER,         /* a storage buffer of one uint: the hidden counter of `resource` */
+    BINDING_TEXTURE_SAMPLER, /* a texture and its own sampler in one variable */
+    BINDING_PUSH_CONSTANTS,  /* has no set or binding */
+} binding_role;
+
+/* One SPIR-V variable that a kernel's code refers to. No two of a kernel share a set and a binding. */
+typedef struct program_binding {
+    const treadle_resource_info *resource;
+    binding_role role;
+    uint32_t set, binding;
+    bool is_storage; /* a storage buffer or image, as opposed to a uniform or sampled one */
+    bool is_written;
+    /* For constants: whether the code reads each member of `resource->element`. NULL where unknown. */
+    const bool *member_is_used;
+} program_binding;
+
+/* The HLSL front end's assert(condition): instruction 1 of this set, with the condition and its text (an OpString).
+ * printf uses NonSemantic.DebugPrintf. */
+#define PROGRAM_ASSERT_SET "NonSemantic.Treadle"
+enum { PROGRAM_ASSERT_INSTRUCTION = 1 };
+
+/* One entry point, in a module of its own, with specialisation constants already at their final defaults. */
+typedef struct program_kernel {
+    treadle_kernel_info info;
+    const struct program *program;
+    program_stage stage;
+    const uint32_t *words;
+    size_t word_count;
+    const char *entry_name; /* in OpEntryPoint */
+    const program_binding *bindings;
+    uint32_t binding_count;
+    bool uses_waves;
+    uint32_t wave_size; /* from [WaveSize]; 0 leaves it to the device */
+} program_kernel;
+
+typedef struct program {
+    arena memory; /* owns all of this */
+    treadle_shader_desc desc; /* a deep copy, with `language`, `path` and `source` resolved */
+    program_guards guards;
+    treadle_shader_info info; /* each of its kernels is the `info` of the program_kernel at the same index */
+    ARRAY(program_kernel *) kernels;
+    ARRAY(program_source) sources; /* the shader first */
+    bool is_glsl_es;               /* so a GLES driver can take the source as it is */
+    void *front_end;               /* kept for entry points that are compiled later */
+} program;
+
+/* A front end is `void x_compile(program *, treadle_error *)`. It is called under arena_protect on the program's
+ * memory, with `desc`, `guards` and the first source set, and fills in the rest but `info.path`, `info.language`,
+ * `info.kernels` and `info.files`. */
+
+/* With the line's text, where the program has that file. */
+treadle_location program_locate(const program *owner, arena *memory, const char *path, uint32_t line, uint32_t column);
+
+#endif
