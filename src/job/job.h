@@ -1,0 +1,141 @@
+/* job.h: the engine behind every command that runs a shader. A shader with a command line is a job of one step.
+ *
+ *     job *work = job_load(path, &options, &error);
+ *     treadle_device *device = treadle_device_create(job_device_desc(work), &error);
+ *     job_run *run = job_start(work, device, &error);
+ *     while (job_next(run, &error))
+ *         job_execute(run, &error);
+ *     job_run_destroy(run);
+ *     treadle_device_destroy(device);
+ *     job_destroy(work);
+ *
+ * Errors are sticky, as in treadle.h: given a failed `error`, these do nothing and accept NULL for their subject.
+ * The caller owns the device, so it reads the findings, shows progress and cancels. */
+#ifndef TREADLE_JOB_JOB_H
+#define TREADLE_JOB_JOB_H
+
+#include <stdio.h>
+
+#include "treadle.h"
+
+typedef struct job job;         /* what to do; any number of runs may share one */
+typedef struct job_run job_run; /* a job's shaders and resources on one device, and the place it has reached */
+
+/* The command line. Everything is borrowed until the job is destroyed; lists end in NULL, and may be NULL. */
+typedef struct job_options {
+    treadle_device_desc device; /* a name, timeout or profile left at zero is taken from the job file */
+    const char *const *defines; /* "NAME" or "NAME=VALUE"; these win over the job file's */
+    const char *const *include_folders;
+    treadle_language language;
+    bool hlsl_2021;
+
+    /* For a shader only. With neither count, the size of the one written resource gives the threads. */
+    const char *kernel;
+    uint32_t threads[3], groups[3]; /* all zero where not given; otherwise a zero stands for 1 */
+
+    /* With a job file, these replace its resource or constant of that name, and outputs follow its last step. */
+    const char *const *values;   /* "NAME=VALUE" */
+    const char *const *outputs;  /* -o: "NAME" or "NAME=FILE" */
+    const char *const *readings; /* --as: "NAME=STRUCT" */
+    FILE *output_stream;         /* where "-o NAME" prints CSV; NULL prints nothing */
+
+    bool update; /* `expect` steps write the files that they name, in place of failing against them */
+    /* Hears of each file that the job depends on, even when it is missing or broken. A path may come repeatedly. */
+    void (*on_input)(void *context, const char *path);
+    void *context;
+} job_options;
+
+/* Whether the extension is that of a job file. */
+bool job_is_file(const char *path);
+/* Reads and validates a job file, or makes the job that dispatches the shader at `path` once. */
+job *job_load(const char *path, const job_options *options, treadle_error *error);
+void job_destroy(job *work);
+/* The options' device, completed from the job file. NULL for NULL. */
+const treadle_device_desc *job_device_desc(const job *work);
+bool job_has_expectations(const job *work);
+bool job_has_draws(const job *work);
+
+/* ---- Running ---------------------------------------------------------------------------------------------------- */
+
+typedef enum job_step_kind {
+    JOB_STEP_DISPATCH,
+    JOB_STEP_DRAW,
+    JOB_STEP_SWAP,
+    JOB_STEP_COUNTER,
+    JOB_STEP_COPY,
+    JOB_STEP_SAVE, /* -o too */
+    JOB_STEP_EXPECT,
+} job_step_kind;
+
+/* One step as it comes to be run: loops are unrolled. Borrowed until the next call of job_next. */
+typedef struct job_step_info {
+    job_step_kind kind;
+    uint64_t number;           /* from 1, in the order of running */
+    uint64_t total;            /* how many the whole job runs */
+    uint32_t index;            /* from 0, in the order of the file: the same each time round a loop */
+    const char *description;   /* "dispatch Blur", "swap Prev and Next (round 3 of 100)" */
+    treadle_location location; /* in the job file; `file` is NULL for a command line */
+
+    /* For a dispatch. */
+    treadle_shader *shader;
+    const treadle_kernel_info *kernel;
+    uint32_t groups[3]; /* zeros where it is indirect */
+} job_step_info;
+
+/* Compiles the shaders, holds every step to them, and makes the resources. Nothing has run yet.
+ * Destroy the run before its device. */
+job_run *job_start(const job *work, treadle_device *device, treadle_error *error);
+void job_run_destroy(job_run *run);
+
+/* Moves to the next step, and binds and sets what it needs. NULL after the last step, and on failure. */
+const job_step_info *job_next(job_run *run, treadle_error *error);
+/* Does the current step, and for a dispatch or a draw nothing else, so it can be timed and repeated.
+ * Leave it out to skip a save or an expect. A failed expectation is a verdict, not an error. */
+void job_execute(job_run *run, treadle_error *error);
+/* Runs all the steps that are left, and waits for the device. */
+void job_finish(job_run *run, treadle_error *error);
+
+/* For repeating a dispatch from one state. job_mark remembers the counters of what the current step can write and,
+ * with `contents`, copies of it too; job_rewind puts those back, any number of times. */
+void job_mark(job_run *run, bool contents, treadle_error *error);
+void job_rewind(job_run *run, treadle_error *error);
+
+/* ---- Verdicts --------------------------------------------------------------------------------------------------- */
+
+#define JOB_MISMATCH_LIMIT 8
+
+typedef struct job_mismatch {
+    uint64_t element;  /* or texel, x fastest */
+    const char *field; /* "pos.x"; "" for a lone scalar */
+    const char *place; /* "Particles[3].pos.x", "Image[4,7].r" */
+    double wanted, got;
+    const char *wanted_text, *got_text; /* the shortest forms that read back exactly; or a rule, such as "<= 320" */
+} job_mismatch;
+
+/* One entry of an `expect` step, or one resource compared between two runs. */
+typedef struct job_verdict {
+    const char *subject;       /* "Values", "Agents.pos.x", "Visible.counter" */
+    treadle_location location; /* of the entry, or of the step after which two runs differ */
+    bool passed;
+    const char *message;      /* where it failed: "3 of 240 values of Values differ, by up to 0.5" */
+    const char *updated_file; /* the file that `update` wrote, or NULL */
+    const char *picture_file; /* the picture of an image's differences, or NULL */
+    uint64_t value_count, difference_count;
+    double largest_difference;
+    job_mismatch mismatches[JOB_MISMATCH_LIMIT]; /* the first few */
+    uint32_t mismatch_count;
+} job_verdict;
+
+/* The `expect` entries judged so far, in order, borrowed for as long as the run lives. NULL past the last one. */
+const job_verdict *job_get_verdict(const job_run *run, size_t index);
+/* Adds a failed verdict to `error` as a diagnostic of kind "expect", with a note for each mismatch. */
+void job_report_verdict(const job_verdict *verdict, treadle_error *error);
+
+/* Compares the resources and counters that have been written since the last comparison of these two runs of one job,
+ * by element and field; an append buffer in any order. `wanted` is the first run's value and `got` the second's.
+ * Calls `visit` for each that differs by more than the tolerance, absolute or relative, and returns their number.
+ * The verdict is borrowed for as long as `first` lives. */
+size_t job_compare(job_run *first, job_run *second, double tolerance,
+                   void (*visit)(void *context, const job_verdict *difference), void *context, treadle_error *error);
+
+#endif
