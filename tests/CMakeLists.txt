@@ -1,18 +1,75 @@
-# Each tests/unit/NAME.c is a cmocka program, and each folder of tests/jobs holds job files for `treadle test`.
-treadle_find_libraries(test_dependencies cmocka)
+# unit/NAME.c is a cmocka program. Each folder of jobs/ holds job files, which `treadle test` runs on every device.
+# command/ and install/ use treadle from outside, through pytest.
+set(TREADLE_PYTHON "" CACHE FILEPATH "A Python with tools/requirements.txt; without one, the pytest suites are left out")
+
+# The driver's and LLVM's own leaks are not ours to fix.
+set(environment TREADLE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache
+                LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0)
+set(vulkan_validation VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+                      VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+
+# treadle_add_test(NAME COMMAND ... [ENVIRONMENT ...]). Exit code 77 is a skip.
+function(treadle_add_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
+    add_test(NAME ${name} COMMAND ${test_COMMAND} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment};${test_ENVIRONMENT}" SKIP_RETURN_CODE 77
+                         TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Validation (Error|Warning)")
+endfunction()
+
+treadle_find_libraries(cmocka cmocka)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(treadle_test_support STATIC ${support_sources} ../include/treadle.h)
+set_target_properties(treadle_test_support PROPERTIES LINKER_LANGUAGE C)
+target_include_directories(treadle_test_support PUBLIC .)
+target_link_libraries(treadle_test_support PUBLIC treadle_jobs ${cmocka})
+
+add_custom_target(thread_tests)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
-
-if(support_sources)
-    add_library(treadle_test_support STATIC ${support_sources})
-    target_include_directories(treadle_test_support PUBLIC .)
-    target_link_libraries(treadle_test_support PUBLIC treadle_static)
-    list(PREPEND test_dependencies treadle_test_support)
-endif()
-
 foreach(source ${unit_sources})
     cmake_path(GET source STEM name)
     add_executable(test_${name} ${source})
-    target_link_libraries(test_${name} PRIVATE ${test_dependencies} treadle_static)
-    add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(test_${name} PRIVATE treadle_test_support)
+    treadle_add_test(${name} COMMAND test_${name} ENVIRONMENT ${vulkan_validation})
+    if(name MATCHES "pool")
+        add_dependencies(thread_tests test_${name})
+        set_tests_properties(${name} PROPERTIES LABELS threads)
+    endif()
 endforeach()
+
+if(NOT TARGET treadle_command)
+    return()
+endif()
+
+# treadle_add_jobs(LABEL DEVICE [VARIABLE=VALUE ...]): a test for each folder of jobs/.
+function(treadle_add_jobs label device)
+    file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true jobs/*)
+    foreach(folder ${folders})
+        cmake_path(GET folder FILENAME name)
+        treadle_add_test(${label}/${name} COMMAND sh run-jobs.sh $<TARGET_FILE:treadle_command> ${device} jobs/${name}
+                         ENVIRONMENT ${ARGN})
+    endforeach()
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    treadle_add_jobs(avx512 cpu TREADLE_ISA=avx512)
+    treadle_add_jobs(avx2 cpu TREADLE_ISA=avx2)
+else()
+    treadle_add_jobs(cpu cpu)
+endif()
+treadle_add_jobs(vulkan vulkan ${vulkan_validation})
+treadle_add_jobs(gles gles)
+
+# treadle_add_pytest(NAME PATH...)
+function(treadle_add_pytest name)
+    treadle_add_test(${name} COMMAND ${TREADLE_PYTHON} -B -m pytest -q -p no:cacheprovider ${ARGN}
+                     ENVIRONMENT TREADLE_BUILD=${PROJECT_BINARY_DIR} TREADLE_LIBRARY=$<TARGET_FILE:treadle_shared>
+                                 PYTHONPATH=${PROJECT_SOURCE_DIR}/python)
+endfunction()
+
+if(TREADLE_PYTHON AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/command)
+    treadle_add_pytest(command command)
+    # A sanitized library can only be loaded by a sanitized program.
+    if(NOT TREADLE_SANITIZE)
+        treadle_add_pytest(install install)
+    endif()
+endif()
