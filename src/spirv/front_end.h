@@ -1,0 +1,10 @@
+/* front_end.h: the front end for SPIR-V from other compilers. Call it under arena_protect on the program's memory. */
+#ifndef TREADLE_SPIRV_FRONT_END_H
+#define TREADLE_SPIRV_FRONT_END_H
+
+#include "spirv/program.h"
+
+/* The module is `desc.source`, `desc.source_size` bytes of it, in either byte order and at any alignment. */
+void spirv_compile(program *target, treadle_error *error);
+
+#endif
