@@ -1,0 +1,42 @@
+/* abi.h: what a compiled kernel is given when it runs. The code holds no addresses, so it can be cached. */
+#ifndef TREADLE_CPU_ABI_H
+#define TREADLE_CPU_ABI_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+enum { CPU_MAX_LANES = 128 };
+
+/* One mip level of a texture's view. Slices, and a cube's faces, count as depth (as height, in a 1-D array). */
+typedef struct cpu_level {
+    uint32_t width, height, depth;
+    uint32_t first_texel;
+} cpu_level;
+
+/* Where an ir_memory of the device or levels space lies. */
+typedef struct cpu_memory {
+    void *data;
+    uint64_t count;
+} cpu_memory;
+
+/* A batch's call of a HOOK. Lane i is the thread with SV_GroupIndex `first_thread + i`. */
+typedef struct cpu_hook_call {
+    uint64_t active[CPU_MAX_LANES / 64];
+    uint32_t site;
+    uint32_t first_thread;
+    uint32_t lane_count;
+    const uint32_t *args; /* [argument][lane] */
+    uint32_t *result;     /* [lane] */
+} cpu_hook_call;
+
+typedef void cpu_hook(void *context, const cpu_hook_call *call);
+
+typedef struct cpu_arguments {
+    const cpu_memory *memories; /* by id */
+    const atomic_bool *stop;
+    cpu_hook *hook;
+    void *hook_context;
+    uint32_t group_count[3];
+} cpu_arguments;
+
+#endif

@@ -1,0 +1,29 @@
+/* import.h: SPIR-V to the CPU device's IR, with calls inlined, values scalarised, and textures and maths spelled out.
+ */
+#ifndef TREADLE_CPU_IMPORT_IMPORT_H
+#define TREADLE_CPU_IMPORT_IMPORT_H
+
+#include "cpu/ir/ir.h"
+#include "spirv/program.h"
+
+/* What is compiled into the code for one binding. It is hashed and compared as bytes. */
+typedef struct import_binding {
+    treadle_format format;
+    treadle_sampler sampler;
+    uint32_t has_mips;  /* the view has more than one level */
+    uint32_t is_padded; /* one more texel can be read after the last, so neighbours can be fetched in pairs */
+} import_binding;
+
+typedef struct import_options {
+    const import_binding *bindings; /* one for each of the kernel's */
+    uint32_t wave_size;
+    /* For the checker: emit MARKs, keep every local array as a memory of its own, and read no texel that is unused. */
+    bool is_checked;
+    bool marks_lines; /* also emit the LINE and ASSIGN marks */
+} import_options;
+
+/* Call it under arena_protect. NULL on failure. */
+ir_kernel *import_kernel(arena *memory, const program_kernel *source, const import_options *options,
+                         treadle_error *error);
+
+#endif

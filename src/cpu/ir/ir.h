@@ -1,0 +1,244 @@
+/* ir.h: one thread's program, as a tree of blocks, ifs and loops over scalar values.
+ *
+ * A node's value can be used by what follows it in its own list, at any depth. It leaves its list only through a
+ * variable, so there are no phis, and masks and barrier splitting are plain recursive walks. There are no pointers:
+ * an access names a memory, an element and a byte offset. Everything lives in the kernel's arena, under
+ * arena_protect. */
+#ifndef TREADLE_CPU_IR_IR_H
+#define TREADLE_CPU_IR_IR_H
+
+#include "base/map.h"
+#include "base/text.h"
+#include "cpu/ir/ops.h"
+#include "treadle.h"
+
+/* Passes recurse over the tree, so the importer refuses a deeper one. */
+enum { IR_MAX_DEPTH = 600 };
+
+typedef enum ir_type { IR_VOID, IR_BOOL, IR_I32, IR_F32, IR_F64 } ir_type;
+
+typedef enum ir_input {
+    IR_INPUT_THREAD_X, /* SV_DispatchThreadID */
+    IR_INPUT_THREAD_Y,
+    IR_INPUT_THREAD_Z,
+    IR_INPUT_LOCAL_X, /* SV_GroupThreadID */
+    IR_INPUT_LOCAL_Y,
+    IR_INPUT_LOCAL_Z,
+    IR_INPUT_GROUP_X,
+    IR_INPUT_GROUP_Y,
+    IR_INPUT_GROUP_Z,
+    IR_INPUT_GROUP_COUNT_X,
+    IR_INPUT_GROUP_COUNT_Y,
+    IR_INPUT_GROUP_COUNT_Z,
+    IR_INPUT_LOCAL_INDEX, /* SV_GroupIndex; a wave is `wave_size` consecutive ones */
+} ir_input;
+
+typedef enum ir_atomic {
+    IR_ATOMIC_ADD,
+    IR_ATOMIC_AND,
+    IR_ATOMIC_OR,
+    IR_ATOMIC_XOR,
+    IR_ATOMIC_UMIN,
+    IR_ATOMIC_UMAX,
+    IR_ATOMIC_SMIN,
+    IR_ATOMIC_SMAX,
+    IR_ATOMIC_EXCHANGE,
+    IR_ATOMIC_COMPARE_EXCHANGE,
+} ir_atomic;
+
+typedef enum ir_fence { IR_FENCE_SHARED = 1, IR_FENCE_DEVICE = 2 } ir_fence;
+typedef enum ir_loop_hint { IR_LOOP_UNROLL = 1, IR_LOOP_KEEP = 2 } ir_loop_hint;
+
+/* The arguments of LOAD, STORE and ATOMIC. An access is void unless ENABLE is true, INDEX is below the memory's count
+ * and OFFSET is below its `element_bytes`, all unsigned. OFFSET's bits below `unit_bytes` are ignored. */
+typedef enum ir_access_argument { IR_INDEX, IR_OFFSET, IR_ENABLE, IR_VALUE, IR_COMPARAND } ir_access_argument;
+
+typedef struct ir_location {
+    const char *path;
+    uint32_t line, column;
+    const char *function;
+    const struct ir_location *caller; /* where `function` was called, or NULL */
+} ir_location;
+
+typedef enum ir_space {
+    IR_SPACE_DEVICE, /* a binding's bytes. A texture's are its view's levels, tightly packed one after another */
+    IR_SPACE_LEVELS, /* a texture binding's cpu_level for each mip of its view */
+    IR_SPACE_TABLE,  /* `data`, which never changes */
+    IR_SPACE_SHARED, /* one for each group, zero at its start */
+    IR_SPACE_LOCAL,  /* one for each thread; CLEAR it before use */
+} ir_space;
+
+/* An array of elements. Outside the device space, units are words and elements do not overlap. */
+typedef struct ir_memory {
+    uint32_t id; /* its index in the kernel */
+    ir_space space;
+    uint32_t stride_bytes;
+    uint32_t element_bytes; /* the stride, or more where elements overlap, as pairs of texels do */
+    uint32_t unit_bytes;    /* what one access moves: 4, or 1 or 2 (zero-extended) for small texels */
+    uint32_t count;         /* for a binding, at most this many, and as many as fit */
+    uint32_t binding;       /* an index into the program_kernel's */
+    uint32_t start_bytes;   /* of element 0 in the binding */
+    bool is_coherent;       /* other groups may watch it while they run */
+    const uint32_t *data;
+    const char *name;
+    const treadle_type *type; /* a shared or local variable's whole type, for naming a byte in it; may be NULL */
+    const ir_location *location;
+
+    bool is_written; /* by this kernel, through any memory of the same binding; ir_find_written sets it */
+} ir_memory;
+
+/* How a value differs between threads, from least to most. */
+typedef enum ir_spread {
+    IR_SAME_IN_DISPATCH,
+    IR_SAME_IN_GROUP,
+    IR_SAME_IN_BATCH,
+    IR_AFFINE, /* lane 0's value + `step` * lane, wrapping, in idle lanes too */
+    IR_VARYING,
+} ir_spread;
+
+/* What the analysis knows of a value. */
+typedef struct ir_facts {
+    ir_spread spread;
+    uint32_t step;      /* between neighbouring lanes, within a run */
+    uint32_t run;       /* how many lanes in a row, from a multiple of it, keep to `step`; 1 says nothing */
+    uint32_t zero_bits; /* low bits that are zero in each run's first lane */
+    uint32_t low, high; /* unsigned bounds, over all lanes */
+    bool is_smooth;     /* a guess: neighbouring lanes are close */
+} ir_facts;
+
+typedef struct ir_node ir_node;
+
+/* Private to a thread, and zero until it is set. */
+typedef struct ir_variable {
+    uint32_t id;
+    ir_type type;
+    /* After ir_simplify, each variable merges values at one node: it is set on each way out of `owner` and read just
+     * after it, or, if `is_carried`, set before and at the end of that loop and read at its head. */
+    ir_node *owner;
+    bool is_carried;
+    ir_facts facts;
+} ir_variable;
+
+typedef enum ir_mark_kind {
+    IR_MARK_LINE,   /* a thread starts a source line */
+    IR_MARK_ASSIGN, /* `text` names what was assigned; the arguments are its scalars */
+    IR_MARK_PRINT,  /* `text` is printf's format; the arguments are all its scalars */
+    IR_MARK_ASSERT, /* `text` spells the one argument */
+} ir_mark_kind;
+
+typedef struct ir_mark {
+    ir_mark_kind kind;
+    const char *text;
+    const treadle_scalar *scalars; /* one for each argument, since I32 has no sign */
+} ir_mark;
+
+typedef struct ir_list {
+    ir_node *first, *last;
+    ir_node *parent; /* NULL for the kernel's body */
+} ir_list;
+
+struct ir_node {
+    ir_op op;
+    ir_type type;
+    uint32_t id; /* below the kernel's `node_count`, for side tables */
+    uint32_t arg_count;
+    ir_node *previous, *next;
+    ir_list *list;
+    const ir_location *location; /* may be NULL */
+    uint64_t bits;
+    union {
+        ir_memory *memory;
+        ir_variable *variable;
+        ir_node *target;
+        const ir_mark *mark;
+    };
+    ir_list *body, *otherwise;
+    ir_facts facts; /* for a BLOCK, LOOP or IF, `spread` says which threads take the same way through it */
+    ir_node *args[];
+};
+
+typedef struct ir_kernel {
+    arena *memory;
+    uint32_t group_size[3];
+    uint32_t wave_size; /* 0 where nothing depends on waves */
+    ir_list *body;
+    ARRAY(ir_memory *) memories;
+    uint32_t node_count, variable_count;
+    map constants;
+    bool hooks_barriers; /* each BARRIER also calls cpu_hook once for the group, with site `bits >> 2` and no lanes */
+} ir_kernel;
+
+typedef enum ir_trait { IR_TRAIT_NONE = 0, IR_TRAIT_PURE = 1, IR_TRAIT_SWAP = 2, IR_TRAIT_EFFECT = 4 } ir_trait;
+
+const char *ir_op_name(ir_op op);
+bool ir_op_has(ir_op op, ir_trait trait);
+
+#define IR_FOR_EACH(node, in) for (ir_node *node = (in)->first; node; node = node->next)
+
+static inline bool ir_is_access(const ir_node *node)
+{
+    return node->op == IR_LOAD || node->op == IR_STORE || node->op == IR_ATOMIC;
+}
+
+static inline bool ir_is_constant(const ir_node *node, uint64_t bits)
+{
+    return node->op == IR_CONSTANT && node->bits == bits;
+}
+
+static inline uint32_t ir_thread_count(const ir_kernel *kernel)
+{
+    return kernel->group_size[0] * kernel->group_size[1] * kernel->group_size[2];
+}
+
+/* ---- Building --------------------------------------------------------------------------------------------------- */
+
+ir_kernel *ir_kernel_create(arena *memory, const uint32_t group_size[3]);
+/* Adds a copy of `desc`, where a zero `element_bytes` is the stride, `unit_bytes` 4, and `count` no limit. */
+ir_memory *ir_memory_create(ir_kernel *kernel, const ir_memory *desc);
+ir_variable *ir_variable_create(ir_kernel *kernel, ir_type type);
+ir_list *ir_list_create(ir_kernel *kernel, ir_node *parent);
+
+/* Adds to `list` in front of `before`, or at its end where that is NULL. It builds just what it is told to. */
+typedef struct ir_builder {
+    ir_kernel *kernel;
+    ir_list *list;
+    ir_node *before;
+    const ir_location *location;
+} ir_builder;
+
+ir_node *ir_constant(ir_kernel *kernel, ir_type type, uint64_t bits);
+ir_node *ir_bool(ir_builder *b, bool value);
+ir_node *ir_int(ir_builder *b, uint32_t value);
+ir_node *ir_real(ir_builder *b, ir_type type, double value);
+
+/* Any node. `type` counts only where the table says GIVEN. A BLOCK, LOOP or IF comes with empty lists. */
+ir_node *ir_build(ir_builder *b, ir_op op, ir_type type, ir_node *const *args, uint32_t arg_count);
+ir_node *ir_unary(ir_builder *b, ir_op op, ir_node *x);
+ir_node *ir_binary(ir_builder *b, ir_op op, ir_node *x, ir_node *y);
+ir_node *ir_ternary(ir_builder *b, ir_op op, ir_node *x, ir_node *y, ir_node *z);
+ir_node *ir_convert(ir_builder *b, ir_op op, ir_type type, ir_node *x);
+ir_node *ir_not(ir_builder *b, ir_node *x); /* XOR with true or all ones */
+ir_node *ir_read_input(ir_builder *b, ir_input input);
+ir_node *ir_get(ir_builder *b, ir_variable *variable);
+ir_node *ir_set(ir_builder *b, ir_variable *variable, ir_node *value);
+/* COUNT and CLEAR take no arguments; for the accesses see ir_access_argument. */
+ir_node *ir_access(ir_builder *b, ir_op op, ir_memory *memory, ir_node *const *args);
+ir_node *ir_break(ir_builder *b, ir_node *target);
+
+void ir_insert(ir_list *list, ir_node *before, ir_node *node);
+void ir_remove(ir_node *node);
+/* Moves `first` and all that follows it in its list. */
+void ir_move_tail(ir_node *first, ir_list *to, ir_node *before);
+
+/* ---- Reading ---------------------------------------------------------------------------------------------------- */
+
+/* Visits each node before those inside it. `visit` may add nodes in front of the one that it is given. */
+void ir_walk(ir_list *list, void (*visit)(ir_node *node, void *context), void *context);
+void ir_find_written(ir_kernel *kernel);
+/* The result's bits for a PURE operation that has arguments, in any floating-point mode of the caller's. */
+uint64_t ir_evaluate(ir_op op, ir_type result, ir_type operand, const uint64_t *args);
+void ir_print(const ir_kernel *kernel, text *out);
+/* NULL if the kernel is well formed, else what is wrong. */
+const char *ir_verify(ir_kernel *kernel);
+
+#endif
