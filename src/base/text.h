@@ -13,9 +13,13 @@ typedef struct text {
 
 void text_append(text *out, const void *data, size_t length);
 void text_format(text *out, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Replaces each byte that is not part of valid UTF-8 with U+FFFD. */
+void text_append_utf8(text *out, const char *data, size_t length);
 const char *text_string(const text *in); /* never NULL */
 void text_release(text *out);
 
+/* The bytes in the UTF-8 character that starts `data`, or 0 where it is not a valid one. */
+size_t text_character_size(const char *data, size_t length);
 bool text_equal_ignoring_case(const char *a, const char *b);
 
 /* Start from {.wanted = name} and offer each candidate; `best` stays NULL unless one is close enough to suggest. */

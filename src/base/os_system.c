@@ -1,0 +1,75 @@
+/* os_system.c: time, memory pages and shared libraries on POSIX systems. */
+#define _DEFAULT_SOURCE
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/os.h"
+
+enum { NS_PER_SECOND = 1000000000, HUGE_PAGE_BYTES = 2 << 20 };
+
+uint64_t os_time_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+void os_sleep_ns(uint64_t duration_ns)
+{
+    struct timespec duration = {(time_t)(duration_ns / NS_PER_SECOND), (long)(duration_ns % NS_PER_SECOND)};
+    nanosleep(&duration, NULL);
+}
+
+static char *map_pages(size_t size_bytes)
+{
+    void *pages = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void *os_pages_allocate(size_t size_bytes)
+{
+    if (size_bytes < HUGE_PAGE_BYTES || size_bytes > SIZE_MAX / 2)
+        return map_pages(MAX(size_bytes, 1));
+    /* Only aligned ranges become huge pages, so map more and trim both ends. */
+    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE), kept_bytes = ROUND_UP(size_bytes, page_bytes);
+    char *pages = map_pages(kept_bytes + HUGE_PAGE_BYTES);
+    if (!pages)
+        return NULL;
+    size_t lead_bytes = ROUND_UP((uintptr_t)pages, HUGE_PAGE_BYTES) - (uintptr_t)pages;
+    if (lead_bytes)
+        munmap(pages, lead_bytes);
+    pages += lead_bytes;
+    munmap(pages + kept_bytes, HUGE_PAGE_BYTES - lead_bytes);
+#ifdef MADV_HUGEPAGE
+    madvise(pages, kept_bytes, MADV_HUGEPAGE);
+#endif
+    return pages;
+}
+
+void os_pages_release(void *pages, size_t size_bytes)
+{
+    if (pages)
+        munmap(pages, MAX(size_bytes, 1));
+}
+
+bool os_pages_make_executable(void *pages, size_t size_bytes)
+{
+    __builtin___clear_cache((char *)pages, (char *)pages + size_bytes);
+    return !mprotect(pages, size_bytes, PROT_READ | PROT_EXEC);
+}
+
+void *os_library_open(const char *name)
+{
+    return dlopen(name, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+}
+
+os_function os_library_find(void *library, const char *symbol)
+{
+    void *address = dlsym(library, symbol);
+    os_function function;
+    memcpy(&function, &address, sizeof function);
+    return function;
+}
