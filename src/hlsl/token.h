@@ -53,7 +53,9 @@ typedef struct hlsl_token {
     uint32_t line, column; /* from 1, within `source` */
     uint16_t width;        /* bytes to underline at that place */
     uint8_t kind;          /* a hlsl_token_kind */
-    bool follows_space;
+    bool follows_space : 1;
+    bool starts_line : 1;
+    bool never_expands : 1; /* a macro's name, met inside that macro's own expansion */
 } hlsl_token;
 
 static inline bool hlsl_token_is(const hlsl_token *token, const char *word)

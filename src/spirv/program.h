@@ -58,14 +58,16 @@ typedef struct program_kernel {
 } program_kernel;
 
 typedef struct program {
-    arena memory; /* owns all of this */
+    arena memory;             /* owns all of this */
     treadle_shader_desc desc; /* a deep copy, with `language`, `path` and `source` resolved */
     program_guards guards;
     treadle_shader_info info; /* each of its kernels is the `info` of the program_kernel at the same index */
     ARRAY(program_kernel *) kernels;
-    ARRAY(program_source) sources; /* the shader first */
-    bool is_glsl_es;               /* so a GLES driver can take the source as it is */
-    void *front_end;               /* kept for entry points that are compiled later */
+    ARRAY(program_source) sources;      /* the shader first */
+    bool is_glsl_es;                    /* so a GLES driver can take the source as it is */
+    void *front_end;                    /* kept for entry points that are compiled later */
+    struct source_files *source_files;  /* the files found so far; see spirv/source_files.h */
+    struct hlsl_text_cache *text_cache; /* what runs of the HLSL preprocessor share */
 } program;
 
 /* A front end is `void x_compile(program *, treadle_error *)`. It is called under arena_protect on the program's
