@@ -1,0 +1,444 @@
+/* csv_read.c: turns rows of cells into a block.
+ *
+ * Rows of words above the numbers are titles, and the last of them is the header. If the header names every field,
+ * the table is read by name. Otherwise its numbers are the scalars in order, provided that the rows have a width that
+ * can mean only that. Whatever could be read in two ways is an error. */
+#include <ctype.h>
+#include <string.h>
+
+#include "base/map.h"
+#include "base/text.h"
+#include "data/csv_rows.h"
+
+#define NO_CELL UINT32_MAX
+
+/* A cell that is kept for a message that may come later. */
+typedef struct remembered_cell {
+    const char *spelling;
+    uint32_t line, index;
+} remembered_cell;
+
+typedef struct csv_table {
+    data_input *input;
+    const data_layout *layout;
+    uint32_t field_count; /* the header's columns, then the element's */
+    map fields_by_name;
+
+    csv_row header; /* the last row of words so far */
+    uint32_t *cell_of_field;
+    uint32_t named_count;
+    remembered_cell doubtful_word; /* in a row that may be broken data instead of a title */
+
+    bool has_started, is_named;
+    uint32_t first_cell; /* 1 after the row numbers that pandas and R write */
+    uint32_t width, first_line;
+    uint64_t row_count, scalar_count;
+    remembered_cell point, comma, doubtful_comma; /* the decimal marks seen */
+    bool may_be_split_decimals;
+} csv_table;
+
+static const data_column *field_at(const csv_table *table, uint32_t index)
+{
+    uint32_t header_count = table->layout->header_column_count;
+    return index < header_count ? &table->layout->header_columns[index] : &table->layout->columns[index - header_count];
+}
+
+static treadle_location at_line(const csv_table *table, uint32_t line)
+{
+    return (treadle_location){.file = table->input->where.file, .line = line};
+}
+
+static remembered_cell remember(const csv_table *table, const csv_row *row, uint32_t index)
+{
+    return (remembered_cell){arena_format(table->input->memory, "%.40s", row->cells[index]), row->line, index};
+}
+
+static diagnostic *report_cell(const csv_table *table, remembered_cell cell, const char *problem)
+{
+    treadle_location where = at_line(table, cell.line);
+    return report_error(table->input->error, KIND_DATA, &where, "column %u: '%s' %s", cell.index + 1, cell.spelling,
+                        problem);
+}
+
+/* ---- Numbers ---------------------------------------------------------------------------------------------------- */
+
+static bool parse_cell(char *cell, bool for_float, number *result)
+{
+    if (number_parse(cell, for_float, result))
+        return true;
+    char *comma = strchr(cell, ',');
+    if (!comma)
+        return false;
+    *comma = '.';
+    bool is_number = number_parse(cell, for_float, result);
+    *comma = ',';
+    return is_number;
+}
+
+/* Whether it reads as a whole number with a thousands separator too, as 1,234 does. */
+static bool may_group_thousands(const char *cell, const char *mark)
+{
+    cell += *cell == '-' || *cell == '+';
+    return *cell != '0' && mark > cell && mark - cell <= 3 && strlen(mark + 1) == 3 &&
+           strspn(mark + 1, "0123456789") == 3;
+}
+
+static void note_decimal_mark(csv_table *table, const csv_row *row, uint32_t index)
+{
+    const char *mark = strpbrk(row->cells[index], ".,");
+    if (!mark)
+        return;
+    remembered_cell *seen = *mark == '.' ? &table->point : &table->comma;
+    if (*mark == ',' && row->separator != ';' && may_group_thousands(row->cells[index], mark))
+        seen = &table->doubtful_comma;
+    if (!seen->spelling)
+        *seen = remember(table, row, index);
+}
+
+static void check_decimal_marks(const csv_table *table)
+{
+    remembered_cell comma = table->comma.spelling ? table->comma : table->doubtful_comma;
+    diagnostic *report = NULL;
+    if (comma.spelling && table->point.spelling)
+        report = report_cell(table, comma,
+                             arena_format(table->input->memory, "has a comma, but '%s' on line %u has a point",
+                                          table->point.spelling, table->point.line));
+    else if (comma.spelling && !table->comma.spelling)
+        report = report_cell(table, comma, "may have a decimal comma or a thousands separator");
+    diagnostic_help(report, "save the numbers with a decimal point and no thousands separator");
+}
+
+static bool read_cell(csv_table *table, const csv_row *row, uint32_t index, const data_column *column, double *value)
+{
+    treadle_location where = at_line(table, row->line);
+    number parsed;
+    if (index >= row->count || !row->cells[index][0]) {
+        report_error(table->input->error, KIND_DATA, &where, "column %u is empty, and '%s' needs a number there",
+                     index + 1, data_column_title(table->layout, column));
+    } else if (!parse_cell(row->cells[index], data_column_is_single(column), &parsed)) {
+        report_cell(table, remember(table, row, index), "is not a number");
+    } else if (!data_column_holds(column, parsed.value)) {
+        data_report_misfit(table->layout, column, parsed.value,
+                           arena_format(table->input->memory, "column %u", index + 1), &where, table->input->error);
+    } else {
+        note_decimal_mark(table, row, index);
+        *value = parsed.value;
+        return true;
+    }
+    return false;
+}
+
+static bool append_cell(csv_table *table, const csv_row *row, uint32_t index)
+{
+    const data_block *block = table->input->block;
+    if (table->scalar_count == data_block_scalar_count(block)) {
+        report_error(table->input->error, KIND_FILE, &table->input->where, "the file grew while it was being read");
+        return false;
+    }
+    data_cursor at = data_block_scalar(block, (size_t)table->scalar_count++);
+    double value;
+    if (!read_cell(table, row, index, at.column, &value))
+        return false;
+    data_store(table->layout, at.column, at.element, value);
+    return true;
+}
+
+/* ---- The header ------------------------------------------------------------------------------------------------- */
+
+/* "Pos X", "pos_x" and "pos.x" are one name. It starts with a space, so it never equals an exact one. */
+static char *simplify(arena *memory, const char *name)
+{
+    char *simple = arena_format(memory, " %s", name), *end = simple + 1;
+    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
+        if (isalnum(*c) || *c >= 0x80)
+            *end++ = (char)tolower(*c);
+    *end = '\0';
+    return simple;
+}
+
+/* The table's values point into `cell_of_field`, or at the table itself for a name that two fields share. */
+static void add_name(csv_table *table, const char *name, uint32_t field)
+{
+    void *known = map_get(&table->fields_by_name, name, strlen(name)), *own = &table->cell_of_field[field];
+    map_put(table->input->memory, &table->fields_by_name, name, strlen(name), known && known != own ? table : own);
+}
+
+static void index_fields(csv_table *table)
+{
+    arena *memory = table->input->memory;
+    table->cell_of_field = ARENA_ARRAY(memory, uint32_t, table->field_count);
+    for (uint32_t i = 0; i < table->field_count; i++) {
+        const data_column *column = field_at(table, i);
+        const char *title = data_column_title(table->layout, column);
+        add_name(table, title, i);
+        add_name(table, simplify(memory, title), i);
+        add_name(table, simplify(memory, arena_format(memory, "%s%s", table->layout->name, column->name)), i);
+        if (table->layout->format != TREADLE_FORMAT_NONE && column->name[0])
+            add_name(table, arena_format(memory, " %c", "xyzw"[column->channel]), i);
+    }
+}
+
+static uint32_t *find_field(const csv_table *table, const char *name)
+{
+    void *found = map_get(&table->fields_by_name, name, strlen(name));
+    if (!found) {
+        name = simplify(table->input->memory, name);
+        found = map_get(&table->fields_by_name, name, strlen(name));
+    }
+    return found == table ? NULL : found;
+}
+
+/* Returns the index of a cell that repeats a field's name, or NO_CELL. */
+static uint32_t match_header(csv_table *table)
+{
+    uint32_t repeated = NO_CELL;
+    if (!table->cell_of_field)
+        index_fields(table);
+    memset(table->cell_of_field, 0xff, table->field_count * sizeof(uint32_t));
+    table->named_count = 0;
+    for (uint32_t i = 0; i < table->header.count; i++) {
+        uint32_t *cell = find_field(table, table->header.cells[i]);
+        if (cell && *cell != NO_CELL) {
+            repeated = i;
+        } else if (cell) {
+            *cell = i;
+            table->named_count++;
+        }
+    }
+    return repeated;
+}
+
+/* Whether a word is more likely a number gone wrong than a name. */
+static bool looks_like_data(const char *cell)
+{
+    return strchr("0123456789+-.#(", cell[0]) || text_equal_ignoring_case(cell, "n/a") ||
+           text_equal_ignoring_case(cell, "na") || text_equal_ignoring_case(cell, "null");
+}
+
+/* NumPy writes its header behind one, and a spreadsheet's errors start with one. */
+static bool is_comment(const csv_row *row)
+{
+    const char *cell = row->cells[0];
+    return cell[0] == '#' && !(isupper((unsigned char)cell[1]) && strpbrk(cell, "!?/"));
+}
+
+static void take_words(csv_table *table, const csv_row *row, uint32_t first_word, bool has_numbers)
+{
+    arena *memory = table->input->memory;
+    uint32_t skipped = strcmp(row->cells[0], "#") == 0 && row->separator == ' ';
+    table->header = (csv_row){.count = row->count - skipped, .line = row->line};
+    table->header.cells = ARENA_ARRAY(memory, char *, row->count);
+    for (uint32_t i = 0; i < table->header.count; i++)
+        table->header.cells[i] = arena_string(memory, row->cells[i + skipped]);
+
+    bool is_doubtful = !is_comment(row) && (has_numbers || looks_like_data(row->cells[first_word]));
+    if (!is_doubtful)
+        table->doubtful_word = (remembered_cell){0};
+    else if (!table->doubtful_word.spelling)
+        table->doubtful_word = remember(table, row, first_word);
+
+    uint32_t repeated = match_header(table);
+    if (table->named_count < table->field_count)
+        return;
+    if (repeated != NO_CELL)
+        report_cell(table, remember(table, &table->header, repeated), "names a field for the second time");
+    /* One word alone may still be a title that happens to be the resource's name. */
+    table->is_named = table->has_started = row->count > 1;
+    table->width = table->header.count;
+    table->first_line = row->line;
+}
+
+static void report_missing_column(const csv_table *table)
+{
+    uint32_t field = 0;
+    while (table->cell_of_field[field] != NO_CELL)
+        field++;
+    suggestion search = {.wanted = data_column_title(table->layout, field_at(table, field))};
+    for (uint32_t i = 0; i < table->header.count; i++)
+        if (!find_field(table, table->header.cells[i]))
+            suggestion_offer(&search, table->header.cells[i]);
+    treadle_location where = at_line(table, table->header.line);
+    diagnostic *report = report_error(table->input->error, KIND_DATA, &where,
+                                      "no column is named '%s', which '%s' needs", search.wanted, table->layout->name);
+    if (search.best)
+        diagnostic_help(report, "is '%s' meant to be '%s'?", search.best, search.wanted);
+    else if (table->field_count == 1)
+        diagnostic_help(report, "give that name to the column that holds the values, or remove the others");
+}
+
+/* Columns are taken in order only where no name in the header says otherwise. */
+static void check_unnamed_header(const csv_table *table)
+{
+    bool is_raw = table->layout->columns[0].type == DATA_WORD;
+    bool is_in_order = table->width - table->first_cell == table->field_count;
+    for (uint32_t i = 0; i < table->field_count; i++)
+        is_in_order &= table->cell_of_field[i] == NO_CELL || table->cell_of_field[i] == i + table->first_cell;
+    if (!is_in_order && !is_raw) {
+        report_missing_column(table);
+    } else if (table->field_count > 1) {
+        treadle_location where = at_line(table, table->header.line);
+        report_warning(
+            table->input->error, KIND_DATA, &where,
+            "the header does not name the fields of '%s', so the columns are taken in order, as '%s' to '%s'",
+            table->layout->name, data_column_title(table->layout, field_at(table, 0)),
+            data_column_title(table->layout, field_at(table, table->field_count - 1)));
+    }
+}
+
+static void start_data(csv_table *table, const csv_row *row)
+{
+    table->has_started = true;
+    table->width = row->count;
+    table->first_line = row->line;
+    if (table->header.count && table->named_count == table->field_count) {
+        table->is_named = row->count == 1;
+    } else if (table->doubtful_word.spelling) {
+        report_cell(table, table->doubtful_word, "is not a number");
+    } else if (table->header.count == row->count) {
+        table->first_cell = !table->header.cells[0][0];
+        check_unnamed_header(table);
+    } else if (table->header.count > 1 && table->named_count) {
+        report_missing_column(table);
+    }
+    table->may_be_split_decimals =
+        table->field_count == 1 && table->header.count == 1 && row->count == 2 && row->separator == ',';
+}
+
+/* ---- Rows ------------------------------------------------------------------------------------------------------- */
+
+static void report_ragged(const csv_table *table, const csv_row *row)
+{
+    treadle_location where = at_line(table, row->line);
+    diagnostic *report =
+        report_error(table->input->error, KIND_DATA, &where, "this row has %u %s, but line %u has %u", row->count,
+                     row->count == 1 ? "value" : "values", table->first_line, table->width);
+    if (row->separator == ',' && row->count > table->width)
+        diagnostic_help(report, "if the commas are decimal marks, save the file with semicolons between the columns");
+}
+
+/* A GLSL block's header is given on the first row, and later rows repeat it or leave it empty. */
+static bool check_repeated_field(csv_table *table, const csv_row *row, uint32_t field)
+{
+    const data_column *column = field_at(table, field);
+    uint32_t index = table->cell_of_field[field];
+    uint8_t *header = table->input->block->bytes;
+    double value;
+    if (index >= row->count || !row->cells[index][0])
+        return true;
+    if (!read_cell(table, row, index, column, &value))
+        return false;
+    uint64_t code = data_load_code(table->layout, column, header);
+    data_store(table->layout, column, header, value);
+    if (data_load_code(table->layout, column, header) != code)
+        report_cell(table, remember(table, row, index),
+                    "differs from the first row, but the block has only one such field");
+    return !failed(table->input->error);
+}
+
+static void take_named_row(csv_table *table, const csv_row *row)
+{
+    uint32_t header_count = table->layout->header_column_count, needed_width = 0, filled_count = 0;
+    for (uint32_t i = header_count; i < table->field_count; i++) {
+        uint32_t index = table->cell_of_field[i];
+        needed_width = MAX(needed_width, index + 1);
+        filled_count += index < row->count && row->cells[index][0];
+    }
+    bool is_header_alone = header_count && table->row_count == 0 && filled_count == 0;
+    if (row->count > table->width || (row->count < needed_width && !is_header_alone)) {
+        report_ragged(table, row);
+        return;
+    }
+    for (uint32_t i = 0; i < (is_header_alone ? header_count : table->field_count); i++)
+        if (!(i < header_count && table->row_count ? check_repeated_field(table, row, i)
+                                                   : append_cell(table, row, table->cell_of_field[i])))
+            return;
+}
+
+static void take_plain_row(csv_table *table, const csv_row *row)
+{
+    if (row->count != table->width && !table->layout->header_column_count) {
+        report_ragged(table, row);
+        return;
+    }
+    for (uint32_t i = table->first_cell; i < row->count; i++)
+        if (!append_cell(table, row, i))
+            return;
+    if (table->may_be_split_decimals && (row->count != 2 || strpbrk(row->cells[1], "+-") || table->point.spelling))
+        table->may_be_split_decimals = false;
+}
+
+static void take_row(void *context, const csv_row *row)
+{
+    csv_table *table = context;
+    if (!table->has_started) {
+        uint32_t first_word = NO_CELL;
+        bool has_numbers = false;
+        for (uint32_t i = row->count; i-- > 0;) {
+            bool is_number = parse_cell(row->cells[i], false, &(number){0});
+            has_numbers |= is_number;
+            first_word = is_number || !row->cells[i][0] ? first_word : i;
+        }
+        if (first_word != NO_CELL) {
+            take_words(table, row, first_word, has_numbers);
+            return;
+        }
+        start_data(table, row);
+    }
+    if (failed(table->input->error) || is_comment(row) || strcmp(row->cells[0], "```") == 0)
+        return;
+    (table->is_named ? take_named_row : take_plain_row)(table, row);
+    table->row_count++;
+}
+
+/* A row is an element, a row of texels or of a matrix, or else the table is one long row or column. */
+static void check_plain_shape(csv_table *table)
+{
+    data_block *block = table->input->block;
+    const data_layout *layout = table->layout;
+    uint32_t width = table->width - table->first_cell, columns = layout->column_count;
+    bool is_matrix_row = layout->type && layout->type->shape == TREADLE_SHAPE_MATRIX && width == layout->type->columns;
+    bool is_grid = (layout->is_texture || columns == 1) && width % columns == 0;
+    bool is_line = width == 1 || table->row_count == 1;
+    treadle_location where = at_line(table, table->first_line);
+
+    if (table->may_be_split_decimals) {
+        diagnostic *report = report_error(table->input->error, KIND_DATA, &where,
+                                          "these may be two columns, or one column with decimal commas");
+        diagnostic_help(report,
+                        "use decimal points, or put 'sep=;' (one column) on the first line, or remove the title (two)");
+    } else if (width != columns && !is_grid && !is_line && !is_matrix_row && !layout->header_column_count) {
+        report_error(table->input->error, KIND_DATA, &where, "the rows have %u values, but each %s of '%s' has %u",
+                     width, layout->is_texture ? "texel" : "element", layout->name, columns);
+    } else if (layout->is_texture && is_grid && width > columns && table->row_count <= UINT32_MAX) {
+        uint32_t size[3] = {width / columns, (uint32_t)table->row_count, 1};
+        if (!block->size[0] && data_axis_count(layout->dimension) == 2)
+            memcpy(block->size, size, sizeof(size));
+        else if (block->size[0] && block->size[0] != size[0] && !is_line)
+            report_error(table->input->error, KIND_DATA, &where, "the rows have %u texels, but '%s' is %u wide",
+                         size[0], layout->name, block->size[0]);
+    }
+}
+
+void csv_file_read(data_input *input)
+{
+    data_block *block = input->block;
+    csv_table table = {.input = input, .layout = &block->layout};
+    table.field_count = block->layout.header_column_count + block->layout.column_count;
+    /* A value takes two bytes or more, and the room that is not used costs nothing. */
+    if (!data_block_allocate(block, input->size_bytes / 2 / block->layout.column_count + 1, input->error))
+        return;
+    csv_visit_rows(input, take_row, &table);
+    if (failed(input->error))
+        return;
+
+    if (table.row_count == 0 && table.doubtful_word.spelling && !table.is_named)
+        report_cell(&table, table.doubtful_word, "is not a number");
+    else if (table.row_count == 0)
+        report_error(input->error, KIND_DATA, &input->where, "the file has no rows of numbers");
+    else if (!table.is_named)
+        check_plain_shape(&table);
+    if (!failed(input->error))
+        check_decimal_marks(&table);
+    if (!failed(input->error))
+        data_block_fit_scalars(input->memory, block, table.scalar_count, &input->where, input->error);
+}

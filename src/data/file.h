@@ -1,0 +1,53 @@
+/* file.h: blocks to and from data files. The extension gives the kind of file. */
+#ifndef TREADLE_DATA_FILE_H
+#define TREADLE_DATA_FILE_H
+
+#include <stdio.h>
+
+#include "data/block.h"
+
+typedef enum data_file_kind {
+    DATA_FILE_UNKNOWN,
+    DATA_FILE_CSV,
+    DATA_FILE_TSV,
+    DATA_FILE_NPY,
+    DATA_FILE_BIN,
+    DATA_FILE_PNG,
+    DATA_FILE_JPEG,
+    DATA_FILE_HDR,
+} data_file_kind;
+
+data_file_kind data_file_kind_of(const char *path);
+
+static inline bool data_file_is_image(data_file_kind kind)
+{
+    return kind >= DATA_FILE_PNG;
+}
+
+/* Reports an extension that treadle does not know, or a kind of file that cannot hold this layout. */
+bool data_file_check_writable(const data_layout *layout, const char *path, const treadle_location *where,
+                              treadle_error *error);
+
+/* Fills a block that has its layout and, if that is known, its size. With `file_picks_format`, the layout's format is
+ * only what the shader declares, and an image or a .npy file may replace it by its own. */
+bool data_file_read(arena *memory, data_block *block, const char *path, bool file_picks_format, treadle_error *error);
+
+/* What an image could not keep. */
+typedef struct data_loss {
+    bool is_clipped;
+    double lowest, highest; /* of all values */
+    double limit;           /* the highest that the file holds */
+    bool has_nan;
+    bool is_transparent; /* every alpha is 0, so that viewers show nothing */
+} data_loss;
+
+/* The file appears whole or not at all. `loss` may be NULL. */
+bool data_file_write(arena *memory, const data_block *block, const char *path, data_loss *loss, treadle_error *error);
+void data_csv_write(const data_block *block, char separator, FILE *stream);
+
+/* The block with an sRGB format replaced by its plain twin: an image holds the stored bytes, not their meaning. */
+data_block data_without_gamma(const data_block *block);
+/* What is left of a colour in a Radiance file. */
+void data_round_to_rgbe(double rgb[3]);
+
+#endif

@@ -1,0 +1,96 @@
+/* layout.h: where each scalar of a buffer's element or a texel lies, what it is called, and what it can hold.
+ * Everything in src/data that takes an arena runs under arena_protect. */
+#ifndef TREADLE_DATA_LAYOUT_H
+#define TREADLE_DATA_LAYOUT_H
+
+#include "base/report.h"
+#include "data/number.h"
+
+#define DATA_COLUMN_LIMIT (1u << 22)
+
+typedef enum data_type {
+    DATA_FLOAT, /* of 64 bits or fewer */
+    DATA_INT,
+    DATA_UINT,
+    DATA_BOOL,
+    DATA_WORD, /* of a raw buffer: takes an int or a uint, and shows as a uint */
+    DATA_UNORM,
+    DATA_SNORM,
+} data_type;
+
+typedef struct data_column {
+    const char *name; /* "pos.x", "r"; "" for a lone scalar */
+    data_type type;
+    uint32_t offset_bytes;
+    uint8_t bits;
+    uint8_t bit_offset, channel; /* within the texel, where `bits` is under 32 */
+} data_column;
+
+typedef struct data_layout {
+    const char *name; /* the resource's */
+    const data_column *columns;
+    uint32_t column_count;
+    uint32_t stride_bytes;
+    const treadle_type *type; /* that the columns come from, or NULL */
+    treadle_format format;    /* likewise */
+
+    /* What a GLSL block holds before its array. */
+    const data_column *header_columns;
+    uint32_t header_column_count;
+    uint32_t header_bytes;
+
+    bool is_texture;
+    treadle_dimension dimension;
+    bool is_bottom_up; /* texel row 0 is an image's last row */
+} data_layout;
+
+/* Each of these replaces the columns and the stride, and leaves the rest. */
+bool data_layout_set_type(arena *memory, data_layout *layout, const treadle_type *type, uint32_t stride_bytes,
+                          treadle_error *error);
+void data_layout_set_format(arena *memory, data_layout *layout, treadle_format format);
+/* One 32-bit scalar. */
+void data_layout_set_scalar(arena *memory, data_layout *layout, data_type type);
+bool data_layout_set_header(arena *memory, data_layout *layout, const treadle_type *type, uint32_t size_bytes,
+                            treadle_error *error);
+
+/* The format with that encoding and shape, or TREADLE_FORMAT_NONE. */
+treadle_format data_format_with(treadle_encoding encoding, uint32_t bits, uint32_t channel_count);
+/* 1, 2 or 3: how many of width, height and depth the texture has. */
+uint32_t data_axis_count(treadle_dimension dimension);
+
+typedef struct data_range {
+    uint32_t first, count;
+} data_range;
+
+/* The columns that a path such as "pos", "pos.x" or "lights[1]" covers; none where it names nothing.
+ * The search starts at `hint`, so that looking fields up in their order takes linear time. */
+data_range data_columns_find(const data_column *columns, uint32_t count, const char *path, uint32_t hint);
+/* Reports a path that names nothing, with the nearest that does. */
+void data_report_unknown_field(arena *memory, const data_layout *layout, const char *path,
+                               const treadle_location *where, treadle_error *error);
+/* The column's name, or the resource's for a lone scalar. */
+const char *data_column_title(const data_layout *layout, const data_column *column);
+
+static inline bool data_column_is_integer(const data_column *column)
+{
+    return column->type >= DATA_INT && column->type <= DATA_WORD;
+}
+
+static inline bool data_column_is_normalized(const data_column *column)
+{
+    return column->type == DATA_UNORM || column->type == DATA_SNORM;
+}
+
+/* Whether the shader sees a 32-bit float there. */
+static inline bool data_column_is_single(const data_column *column)
+{
+    return !data_column_is_integer(column) && column->bits <= 32;
+}
+
+bool data_column_holds(const data_column *column, double value);
+/* Reports a value that the column cannot hold. `place` opens the message: "column 3", "item [4, 2]", or NULL. */
+void data_report_misfit(const data_layout *layout, const data_column *column, double value, const char *place,
+                        const treadle_location *where, treadle_error *error);
+size_t data_column_format(const data_column *column, double value, char spelling[NUMBER_TEXT_BYTES]);
+
+#endif
