@@ -143,8 +143,8 @@ typedef struct treadle_device_desc {
     bool serial; /* one group after another, so that append order and racy results repeat */
     bool trace;  /* print each line that the thread with SV_DispatchThreadID `trace_thread` runs */
     uint32_t trace_thread[3];
-    uint32_t wave_size;      /* a power of two from 4 to 128; default 32 */
-    uint32_t worker_count;   /* default $TREADLE_WORKERS, else the processors available */
+    uint32_t wave_size;       /* a power of two from 4 to 128; default 32 */
+    uint32_t worker_count;    /* default $TREADLE_WORKERS, else the processors available */
     const char *instructions; /* "avx512", "avx2", "sse2" or "neon"; default $TREADLE_ISA, else the widest there is */
     const char *cache_folder; /* default $TREADLE_CACHE, else the user's cache folder; "" keeps no cache */
     uint64_t reserved[16];
@@ -495,6 +495,7 @@ typedef struct treadle_member {
     uint32_t offset_bytes;
     treadle_location location;
     bool is_input, is_output; /* for a function's parameters */
+    bool has_initializer;     /* for a constant */
 } treadle_member;
 
 /* A type as it lies in one buffer. */
@@ -533,8 +534,8 @@ typedef enum treadle_resource_kind {
 } treadle_resource_kind;
 
 typedef struct treadle_resource_info {
-    const char *name;       /* an array's elements are listed one by one, as "Maps[0]" */
-    const char *other_name; /* a GLSL block's instance, or NULL */
+    const char *name;        /* an array's elements are listed one by one, as "Maps[0]" */
+    const char *other_name;  /* a GLSL block's instance, or NULL */
     const char *declaration; /* "RWStructuredBuffer<Particle>" */
     treadle_location location;
     treadle_resource_kind kind;

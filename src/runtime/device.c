@@ -1,0 +1,203 @@
+/* device.c: opens a back end by name, and owns what is made on it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "runtime/runtime.h"
+
+static void open_none(treadle_device *device, const char *variant, treadle_error *error)
+{
+    (void)variant;
+    (void)error;
+    device->info.description = "compiles and reflects, and runs nothing";
+    device->info.limits = *treadle_profile_limits(TREADLE_PROFILE_D3D11);
+    /* Desktop GPUs give GLSL more than Direct3D allows. */
+    device->info.limits.shared_bytes = 64 << 10;
+}
+
+static const device_functions none_functions = {.open = open_none};
+
+typedef struct back_end {
+    const char *name;
+    const device_functions *functions;
+    bool has_variants;
+} back_end;
+
+static const back_end back_ends[] = {
+    // {"cpu", &cpu_functions, false},
+    // {"vulkan", &vulkan_functions, true},
+    // {"gles", &gles_functions, true},
+
+    {"none", &none_functions, false},
+};
+
+const char *treadle_version(void)
+{
+    return TREADLE_VERSION;
+}
+
+static const back_end *find_back_end(const char *name, treadle_error *error)
+{
+    size_t length = strcspn(name, ":");
+    for (const back_end *row = back_ends; row < back_ends + COUNT_OF(back_ends); row++) {
+        if (strlen(row->name) == length && !memcmp(row->name, name, length) && (row->has_variants || !name[length]))
+            return row;
+    }
+    name_search search = {.nearest.wanted = name};
+    for (size_t i = 0; i < COUNT_OF(back_ends); i++)
+        name_search_offer(&search, back_ends[i].name);
+    name_search_finish(&search, "devices", report_error(error, KIND_USAGE, NULL, "there is no device '%s'", name));
+    return NULL;
+}
+
+static bool check_desc(const treadle_device_desc *desc, bool is_cpu, treadle_error *error)
+{
+    uint32_t wave_size = desc->wave_size;
+    const char *cpu_option = desc->check ? "checking" : desc->trace ? "tracing" : desc->serial ? "serial order" : NULL;
+    if (!(desc->timeout_seconds >= 0))
+        report_error(error, KIND_USAGE, NULL, "the timeout is %g seconds; it cannot be negative",
+                     desc->timeout_seconds);
+    else if ((unsigned)desc->profile > TREADLE_PROFILE_VULKAN)
+        report_error(error, KIND_USAGE, NULL, "there is no profile %d", (int)desc->profile);
+    else if (wave_size && (wave_size < 4 || wave_size > 128 || (wave_size & (wave_size - 1))))
+        report_error(error, KIND_USAGE, NULL, "the wave size is %u; it must be a power of two from 4 to 128",
+                     wave_size);
+    else if (cpu_option && !is_cpu)
+        report_error(error, KIND_USAGE, NULL, "%s needs the device 'cpu', not '%s'", cpu_option, desc->name);
+    return !failed(error) && check_reserved(desc->reserved, sizeof desc->reserved, "treadle_device_desc", error);
+}
+
+static void copy_strings(void *context)
+{
+    treadle_device *device = context;
+    arena *memory = &device->private_state->memory;
+    device->desc.name = arena_string(memory, device->desc.name);
+    device->desc.instructions = arena_string(memory, device->desc.instructions);
+    device->desc.cache_folder = arena_string(memory, device->desc.cache_folder);
+}
+
+treadle_device *treadle_device_create(const treadle_device_desc *desc, treadle_error *error)
+{
+    if (!given(desc, "device's description", error))
+        return NULL;
+    const back_end *row = find_back_end(desc->name ? desc->name : "cpu", error);
+    bool is_cpu = row && !strcmp(row->name, "cpu");
+    if (!row || !check_desc(desc, is_cpu, error))
+        return NULL;
+    struct {
+        treadle_device device;
+        device_private private_state;
+    } *both = calloc(1, sizeof *both);
+    if (!both) {
+        report_out_of_memory(error);
+        return NULL;
+    }
+    treadle_device *device = &both->device;
+    device->private_state = &both->private_state;
+    device->private_state->is_cpu = is_cpu;
+    device->desc = *desc;
+    device->desc.name = desc->name ? desc->name : row->name;
+    if (arena_protect(&device->private_state->memory, copy_strings, device)) {
+        const char *colon = strchr(device->desc.name, ':');
+        device->info = (treadle_device_info){.name = device->desc.name, .description = "", .version = TREADLE_VERSION};
+        device->functions = row->functions;
+        device->functions->open(device, colon ? colon + 1 : NULL, error);
+    } else {
+        report_out_of_memory(error);
+    }
+    if (!failed(error))
+        return device;
+    treadle_device_destroy(device);
+    return NULL;
+}
+
+treadle_device *treadle_device_open(const char *name, treadle_error *error)
+{
+    return treadle_device_create(&(treadle_device_desc){.name = name}, error);
+}
+
+void treadle_device_destroy(treadle_device *device)
+{
+    if (!device)
+        return;
+    device_private *owned = device->private_state;
+    while (owned->shaders)
+        treadle_shader_destroy(owned->shaders);
+    while (owned->buffers)
+        treadle_buffer_destroy(owned->buffers);
+    while (owned->textures)
+        treadle_texture_destroy(owned->textures);
+    if (device->functions && device->functions->close)
+        device->functions->close(device);
+    treadle_device_clear_findings(device);
+    arena_release(&owned->memory);
+    free(device);
+}
+
+const treadle_device_info *treadle_device_get_info(const treadle_device *device)
+{
+    return device ? &device->info : NULL;
+}
+
+const treadle_statistics *treadle_device_statistics(const treadle_device *device)
+{
+    return device ? &device->statistics : NULL;
+}
+
+void treadle_device_list(void (*visit)(void *context, const char *name), void *context)
+{
+    for (const back_end *row = back_ends; visit && row < back_ends + COUNT_OF(back_ends); row++) {
+        uint32_t count = row->functions->count_variants ? row->functions->count_variants() : 0;
+        if (count <= 1 && row->functions != &none_functions)
+            visit(context, row->name);
+        for (uint32_t i = 0; count > 1 && i < count; i++) {
+            char name[32];
+            snprintf(name, sizeof name, "%s:%u", row->name, i);
+            visit(context, name);
+        }
+    }
+}
+
+void treadle_device_finish(treadle_device *device, treadle_error *error)
+{
+    if (given(device, "device", error) && device->functions->finish)
+        device->functions->finish(device, error);
+}
+
+void treadle_device_cancel(treadle_device *device)
+{
+    if (device)
+        atomic_store(&device->cancel_requested, true);
+}
+
+double treadle_device_progress(const treadle_device *device)
+{
+    return device ? device->progress_per_million / 1e6 : 0;
+}
+
+void treadle_timer_start(treadle_device *device, treadle_error *error)
+{
+    if (!given(device, "device", error))
+        return;
+    if (device->functions->timer_start)
+        device->functions->timer_start(device, error);
+    else
+        treadle_device_finish(device, error);
+    device->private_state->timer_started_ns = os_time_ns();
+}
+
+double treadle_timer_stop(treadle_device *device, treadle_error *error)
+{
+    if (!given(device, "device", error))
+        return 0;
+    uint64_t started_ns = device->private_state->timer_started_ns;
+    device->private_state->timer_started_ns = 0;
+    if (!started_ns) {
+        report_error(error, KIND_USAGE, NULL, "the timer was stopped without being started");
+        return 0;
+    }
+    if (device->functions->timer_stop)
+        return device->functions->timer_stop(device, error);
+    treadle_device_finish(device, error);
+    return (double)(os_time_ns() - started_ns) / 1e6;
+}

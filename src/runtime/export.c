@@ -1,0 +1,74 @@
+/* export.c: a kernel for other tools. It is compiled afresh, since the guards that suit the shader's own device say
+ * nothing about where the result will run. */
+#include <string.h>
+
+#if __has_include("gles/translate.h")
+#include "gles/translate.h"
+#endif
+#include "runtime/runtime.h"
+
+#include "runtime/absent.h"
+
+typedef struct translation {
+    program *target;
+    const program_kernel *kernel;
+    treadle_error *error;
+    const char *result;
+} translation;
+
+static void translate(void *context)
+{
+    translation *job = context;
+    job->result = gles_translate(&job->target->memory, job->kernel, job->error);
+}
+
+static const program_kernel *recompile(treadle_shader *shader, const entry_point *entry, program_guards guards,
+                                       treadle_error *error)
+{
+    program *target = &shader->exported;
+    arena_release(&target->memory);
+    *target = (program){0};
+    /* The warnings were given the first time. */
+    treadle_error again = {0};
+    compile_program(shader->device, target, &shader->program.desc, guards, &again);
+    error->status = again.status;
+    for (size_t i = 0; failed(error) && i < treadle_report_count(again.report); i++)
+        report_add_copy(&error->report, treadle_report_get(again.report, i));
+    treadle_error_clear(&again);
+    for (uint32_t i = 0; !failed(error) && i < MIN(target->kernels.count, shader->program.kernels.count); i++) {
+        if (shader->entry_points.items[i] == entry)
+            return target->kernels.items[i];
+    }
+    if (!failed(error))
+        report_error(error, KIND_FILE, NULL, "what '%s' includes has changed since it was compiled", target->desc.path);
+    return NULL;
+}
+
+const void *treadle_shader_export(treadle_shader *shader, const char *kernel, treadle_language language,
+                                  size_t *size_bytes, treadle_error *error)
+{
+    if (!given(shader, "shader", error) || !given(size_bytes, "place for the size", error))
+        return NULL;
+    *size_bytes = 0;
+    bool is_glsl = language == TREADLE_LANGUAGE_GLSL;
+    if (!is_glsl && language != TREADLE_LANGUAGE_SPIRV) {
+        report_error(error, KIND_USAGE, NULL, "a kernel can be exported only as SPIR-V or GLSL");
+        return NULL;
+    }
+    /* Vulkan can ask for robust buffers and images, but OpenGL ES has to be told everything. */
+    program_guards guards = {.arithmetic = true, .buffer_bounds = is_glsl, .image_bounds = is_glsl};
+    const entry_point *entry = shader_find_kernel(shader, kernel, error);
+    const program_kernel *fresh = entry ? recompile(shader, entry, guards, error) : NULL;
+    if (!fresh)
+        return NULL;
+    if (!is_glsl) {
+        *size_bytes = fresh->word_count * sizeof *fresh->words;
+        return fresh->words;
+    }
+    translation job = {&shader->exported, fresh, error, NULL};
+    compile_step(shader->device, &shader->exported, translate, &job, error);
+    if (failed(error))
+        return NULL;
+    *size_bytes = strlen(job.result);
+    return job.result;
+}

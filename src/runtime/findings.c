@@ -1,0 +1,186 @@
+/* findings.c: a device's list of findings: one for each place in the source, less those that the user allows. */
+#include <string.h>
+
+#include "runtime/runtime.h"
+
+/* Whether the line has a comment such as "// treadle: allow race, nan" that names the kind. */
+static bool comment_allows(const treadle_location *where, const char *kind)
+{
+    const char *line = where ? where->source_line : NULL;
+    const char *at = line ? strstr(line, "treadle:") : NULL;
+    if (!at || !memchr(line, '/', (size_t)(at - line)))
+        return false;
+    at += strlen("treadle:");
+    at += strspn(at, " \t");
+    if (strncmp(at, "allow", strlen("allow")) != 0)
+        return false;
+    at += strlen("allow");
+    /* The list ends at the first word that is no kind, so that a reason can follow it. */
+    for (;;) {
+        at += strspn(at, " \t,");
+        char word[32] = {0};
+        size_t length = strspn(at, "abcdefghijklmnopqrstuvwxyz-");
+        memcpy(word, at, MIN(length, sizeof word - 1));
+        diagnostic_kind named;
+        if (!diagnostic_kind_find(word, &named))
+            return false;
+        if (!strcmp(word, kind))
+            return true;
+        at += length;
+    }
+}
+
+/* "Maps" also stands for "Maps[1]", and a GLSL block's instance for the block. */
+static bool names_resource(const treadle_device *device, const char *allowed, const char *resource)
+{
+    size_t length = strlen(allowed);
+    if (!strncmp(allowed, resource, length) && (!resource[length] || resource[length] == '['))
+        return true;
+    for (const treadle_shader *shader = device->private_state->shaders; shader; shader = shader->next) {
+        const slot *found = shader_find_slot(shader, allowed, NULL);
+        if (found && found == shader_find_slot(shader, resource, NULL))
+            return true;
+    }
+    return false;
+}
+
+bool finding_is_allowed(const treadle_device *device, diagnostic_kind kind, const treadle_location *where,
+                        const treadle_location *other, const char *resource)
+{
+    for (const allowance *rule = device->private_state->allowances; rule; rule = rule->next) {
+        if (rule->kind == kind && (!rule->resource || (resource && names_resource(device, rule->resource, resource))))
+            return true;
+    }
+    return comment_allows(where, diagnostic_kind_name(kind)) || comment_allows(other, diagnostic_kind_name(kind));
+}
+
+/* What has been said about one pair of places. */
+typedef struct occurrence {
+    diagnostic *finding;
+} occurrence;
+
+typedef struct occurrence_search {
+    device_private *owner;
+    text key;
+    occurrence *result;
+} occurrence_search;
+
+static void add_occurrence(void *context)
+{
+    occurrence_search *search = context;
+    arena *memory = &search->owner->findings_memory;
+    occurrence *added = ARENA_NEW(memory, occurrence);
+    map_put(memory, &search->owner->findings_by_place, search->key.data, search->key.length, added);
+    search->result = added;
+}
+
+static void describe_place(text *out, const treadle_location *where)
+{
+    if (where && where->file)
+        text_format(out, "%s:%u:%u", where->file, where->line, where->column);
+}
+
+/* NULL where memory ran out. */
+static occurrence *find_occurrence(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
+                                   const treadle_location *where, const treadle_location *other, const char *resource,
+                                   bool *is_new)
+{
+    text places[2] = {{0}, {0}};
+    describe_place(&places[0], where);
+    describe_place(&places[1], other);
+    bool swap = strcmp(text_string(&places[0]), text_string(&places[1])) > 0;
+    occurrence_search search = {.owner = device->private_state};
+    text_format(&search.key, "%d %d %s\n%s\n%s", (int)severity, (int)kind, resource ? resource : "",
+                text_string(&places[swap]), text_string(&places[!swap]));
+    search.result = map_get(&search.owner->findings_by_place, search.key.data, search.key.length);
+    *is_new = !search.result;
+    if (*is_new)
+        arena_protect(&search.owner->findings_memory, add_occurrence, &search);
+    text_release(&places[0]);
+    text_release(&places[1]);
+    text_release(&search.key);
+    return search.result;
+}
+
+diagnostic *device_add_finding(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
+                               const treadle_location *where, const treadle_location *other, const char *resource,
+                               uint64_t count, const char *format, ...)
+{
+    if (finding_is_allowed(device, kind, where, other, resource))
+        return NULL;
+    bool is_new;
+    occurrence *seen = find_occurrence(device, severity, kind, where, other, resource, &is_new);
+    if (!is_new) {
+        diagnostic_add_count(seen->finding, count);
+        return NULL;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    diagnostic *added = report_vadd(&device->private_state->findings, severity, kind, where, format, arguments);
+    va_end(arguments);
+    diagnostic_set_resource(added, resource);
+    diagnostic_add_count(added, MAX(count, 1) - 1);
+    if (seen)
+        seen->finding = added;
+    return added;
+}
+
+diagnostic *finding_or_warning(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
+                               const treadle_location *where, const char *resource, const char *message,
+                               treadle_error *error)
+{
+    if (device->desc.check)
+        return device_add_finding(device, severity, kind, where, NULL, resource, 0, "%s", message);
+    bool is_new = false;
+    if (!finding_is_allowed(device, kind, where, NULL, resource))
+        find_occurrence(device, severity, kind, where, NULL, resource, &is_new);
+    diagnostic *added = is_new ? report_warning(error, kind, where, "%s", message) : NULL;
+    diagnostic_set_resource(added, resource);
+    return added;
+}
+
+treadle_report *treadle_device_findings(treadle_device *device)
+{
+    return device ? device->private_state->findings : NULL;
+}
+
+void treadle_device_clear_findings(treadle_device *device)
+{
+    if (!device)
+        return;
+    device_private *owner = device->private_state;
+    report_destroy(owner->findings);
+    arena_release(&owner->findings_memory);
+    owner->findings = NULL;
+    owner->findings_by_place = (map){0};
+    /* So that what is still wrong with the bindings is found again. */
+    for (treadle_shader *shader = owner->shaders; shader; shader = shader->next)
+        shader->generation++;
+}
+
+static void report_unknown_kind(const char *kind, treadle_error *error)
+{
+    name_search search = {.nearest.wanted = kind};
+#define X(id, name, status, is_finding) name_search_offer(&search, is_finding ? name : NULL);
+    DIAGNOSTIC_KINDS(X)
+#undef X
+    name_search_finish(&search, "kinds", report_error(error, KIND_USAGE, NULL, "'%s' is not a kind of finding", kind));
+}
+
+void treadle_device_allow(treadle_device *device, const char *kind, const char *resource, treadle_error *error)
+{
+    if (!given(device, "device", error) || !given(kind, "kind", error))
+        return;
+    diagnostic_kind found;
+    if (!diagnostic_kind_find(kind, &found) || !diagnostic_kind_is_finding(found)) {
+        report_unknown_kind(kind, error);
+        return;
+    }
+    device_private *owner = device->private_state;
+    allowance rule = {found, arena_string(&owner->memory, resource), owner->allowances};
+    allowance *added = arena_copy(&owner->memory, &rule, sizeof rule);
+    if (!added || (resource && !rule.resource))
+        report_out_of_memory(error);
+    else
+        owner->allowances = added;
+}

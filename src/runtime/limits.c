@@ -1,0 +1,176 @@
+/* limits.c: holds a kernel to its device's limits, and to the least that an API promises. */
+#include <stdio.h>
+
+#include "runtime/runtime.h"
+
+typedef struct profile {
+    const char *name;
+    treadle_limits limits;
+    uint32_t constant_bytes; /* in one block */
+    /* How many may be bound at once. Direct3D counts only what is writable, the others all storage. */
+    uint32_t storage_buffers, storage_images, storage_together;
+} profile;
+
+static const profile profiles[] = {
+    [TREADLE_PROFILE_D3D11] = {"Direct3D 11",
+                               {{1024, 1024, 64}, 1024, {65535, 65535, 65535}, 32 << 10, 1u << 31, 16384, {0}},
+                               64 << 10,
+                               8,
+                               8,
+                               8},
+    [TREADLE_PROFILE_GLES31] = {"OpenGL ES 3.1",
+                                {{128, 128, 64}, 128, {65535, 65535, 65535}, 16 << 10, 1u << 27, 2048, {0}},
+                                16 << 10,
+                                4,
+                                4,
+                                4},
+    [TREADLE_PROFILE_VULKAN] =
+        {"Vulkan", {{128, 128, 64}, 128, {65535, 65535, 65535}, 16 << 10, 1u << 27, 4096, {0}}, 16 << 10, 4, 4, 8},
+};
+
+const treadle_limits *treadle_profile_limits(treadle_profile api)
+{
+    return api != TREADLE_PROFILE_NONE && (size_t)api < COUNT_OF(profiles) ? &profiles[api].limits : NULL;
+}
+
+/* One set of limits being applied to one kernel. */
+typedef struct audit {
+    treadle_device *device;
+    const program_kernel *kernel;
+    const profile *api; /* NULL for the device's own limits */
+    const treadle_limits *limits;
+    bool strict;
+    treadle_error *error;
+} audit;
+
+/* `topic` keeps apart the findings that share the kernel's location. */
+static diagnostic *report_excess(const audit *job, treadle_severity severity, const char *topic, const char *what,
+                                 uint64_t limit)
+{
+    const treadle_location *where = &job->kernel->info.location;
+    text message = {0};
+    if (job->api)
+        text_format(&message, "%s, but %s promises only %llu", what, job->api->name, (unsigned long long)limit);
+    else
+        text_format(&message, "%s, but the limit is %llu", what, (unsigned long long)limit);
+    diagnostic *subject = NULL;
+    if (job->api && (!job->strict || job->device->desc.check || severity == TREADLE_SEVERITY_WARNING))
+        subject =
+            finding_or_warning(job->device, severity, KIND_LIMIT, where, topic, text_string(&message), job->error);
+    else if (!job->api || !finding_is_allowed(job->device, KIND_LIMIT, where, NULL, NULL))
+        subject = report_error(job->error, KIND_LIMIT, where, "%s", text_string(&message));
+    diagnostic_set_resource(subject, NULL);
+    text_release(&message);
+    return subject;
+}
+
+static void check_group(const audit *job)
+{
+    const treadle_kernel_info *info = &job->kernel->info;
+    const uint32_t *size = info->group_size;
+    char what[256];
+    double thread_count = (double)size[0] * size[1] * size[2];
+    if (thread_count > job->limits->group_thread_count) {
+        snprintf(what, sizeof what, "a group of '%.80s' has %.0f threads (%u x %u x %u)", info->name, thread_count,
+                 size[0], size[1], size[2]);
+        diagnostic_help(report_excess(job, TREADLE_SEVERITY_ERROR, "threads", what, job->limits->group_thread_count),
+                        "use a smaller group, such as %s, and dispatch more groups",
+                        size[2] > 1   ? "4 x 4 x 4"
+                        : size[1] > 1 ? "8 x 8 x 1"
+                                      : "64 x 1 x 1");
+    } else {
+        for (int axis = 0; axis < 3; axis++) {
+            if (size[axis] <= job->limits->group_size[axis])
+                continue;
+            snprintf(what, sizeof what, "a group of '%.80s' has %u threads along %c", info->name, size[axis],
+                     "xyz"[axis]);
+            diagnostic_help(report_excess(job, TREADLE_SEVERITY_ERROR, "axis", what, job->limits->group_size[axis]),
+                            "shorten the group along %c, and dispatch more groups", "xyz"[axis]);
+        }
+    }
+    if (info->shared_bytes > job->limits->shared_bytes) {
+        snprintf(what, sizeof what, "'%.80s' uses %u bytes of groupshared memory", info->name, info->shared_bytes);
+        diagnostic_help(report_excess(job, TREADLE_SEVERITY_ERROR, "shared", what, job->limits->shared_bytes),
+                        "share a smaller tile, or keep the data in a buffer");
+    }
+}
+
+static void check_count(const audit *job, const char *plural, uint32_t count, uint32_t limit)
+{
+    if (count <= limit)
+        return;
+    char what[256];
+    snprintf(what, sizeof what, "'%.80s' uses %u %s", job->kernel->info.name, count, plural);
+    diagnostic_help(report_excess(job, TREADLE_SEVERITY_WARNING, plural, what, limit),
+                    "most devices allow more; to be sure of all, merge some of them or split the kernel");
+}
+
+static void check_bindings(const audit *job)
+{
+    bool is_direct3d = job->api == &profiles[TREADLE_PROFILE_D3D11];
+    uint32_t buffers = 0, images = 0, constant_bytes = 0;
+    for (uint32_t i = 0; i < job->kernel->binding_count; i++) {
+        const program_binding *binding = &job->kernel->bindings[i];
+        const treadle_resource_info *resource = binding->resource;
+        bool is_image = resource->kind == TREADLE_RESOURCE_TEXTURE || resource->kind == TREADLE_RESOURCE_TYPED_BUFFER;
+        if (resource->kind == TREADLE_RESOURCE_CONSTANTS)
+            constant_bytes = MAX(constant_bytes, resource->stride_bytes);
+        else if (is_direct3d ? resource->writable && binding->role != BINDING_COUNTER : binding->is_storage)
+            *(is_image ? &images : &buffers) += 1;
+    }
+    check_count(job, "bytes of constants in one block", constant_bytes, job->api->constant_bytes);
+    if (!is_direct3d && (buffers > job->api->storage_buffers || images > job->api->storage_images)) {
+        check_count(job, "storage buffers", buffers, job->api->storage_buffers);
+        check_count(job, "storage images", images, job->api->storage_images);
+    } else {
+        check_count(job, is_direct3d ? "writable resources" : "storage buffers and images", buffers + images,
+                    job->api->storage_together);
+    }
+}
+
+static audit profile_audit(treadle_device *device, const program_kernel *kernel, bool strict, treadle_error *error)
+{
+    const profile *api = &profiles[device->desc.profile];
+    return (audit){device, kernel, api, &api->limits, strict, error};
+}
+
+void check_kernel_limits(treadle_device *device, const program_kernel *kernel, bool strict, treadle_error *error)
+{
+    if (kernel->stage != STAGE_COMPUTE)
+        return;
+    check_group(&(audit){device, kernel, NULL, &device->info.limits, true, error});
+    if (failed(error) || !device->desc.profile)
+        return;
+    audit job = profile_audit(device, kernel, strict, error);
+    check_group(&job);
+    check_bindings(&job);
+}
+
+static void check_groups(const audit *job, const uint32_t group_count[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t count = group_count[axis], limit = job->limits->group_count[axis];
+        if (count <= limit)
+            continue;
+        uint32_t size = job->kernel->info.group_size[axis];
+        char what[256];
+        snprintf(what, sizeof what, "the dispatch of '%.80s' has %u groups along %c", job->kernel->info.name, count,
+                 "xyz"[axis]);
+        diagnostic *subject = report_excess(job, TREADLE_SEVERITY_ERROR, "groups", what, limit);
+        if (size > 1)
+            diagnostic_note(subject, NULL,
+                            "a dispatch counts groups, not threads: %u threads would need %u groups of %u", count,
+                            (count - 1) / size + 1, size);
+        diagnostic_help(subject, "use larger groups, or spread them over another axis");
+    }
+}
+
+void check_group_count(treadle_device *device, const program_kernel *kernel, const uint32_t group_count[3],
+                       treadle_error *error)
+{
+    check_groups(&(audit){device, kernel, NULL, &device->info.limits, true, error}, group_count);
+    if (failed(error) || !device->desc.profile)
+        return;
+    audit job = profile_audit(device, kernel, false, error);
+    check_groups(&job, group_count);
+}

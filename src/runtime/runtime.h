@@ -1,0 +1,183 @@
+/* runtime.h: what the files behind the public API share, and no back end sees. */
+#ifndef TREADLE_RUNTIME_RUNTIME_H
+#define TREADLE_RUNTIME_RUNTIME_H
+
+#include "base/map.h"
+#include "base/text.h"
+#include "runtime/device.h"
+
+/* ---- Arguments -------------------------------------------------------------------------------------------------- */
+
+void report_null_argument(const char *what, treadle_error *error);
+
+/* How every public call starts: false if it has to do nothing. */
+static inline bool given(const void *argument, const char *what, treadle_error *error)
+{
+    if (!error || failed(error))
+        return false;
+    if (!argument)
+        report_null_argument(what, error);
+    return argument != NULL;
+}
+
+bool bytes_are_zero(const void *data, size_t size_bytes);
+bool check_reserved(const void *reserved, size_t size_bytes, const char *what, treadle_error *error);
+bool check_same_device(const treadle_device *a, const treadle_device *b, const char *what, treadle_error *error);
+bool check_sampler(const treadle_sampler *sampler, treadle_error *error);
+/* Whether the device can make a resource, perhaps in the caller's `memory`. */
+bool check_new_resource(const treadle_device *device, const void *data, const void *memory, treadle_error *error);
+
+/* Offer it every name there is, and it helps with the nearest one, or else with the first few. */
+typedef struct name_search {
+    suggestion nearest;
+    text listed;
+    uint32_t count;
+} name_search;
+
+void name_search_offer(name_search *search, const char *candidate);
+/* `plural` is what the names are, as in "the kernels are A and B". */
+void name_search_finish(name_search *search, const char *plural, diagnostic *subject);
+
+/* ---- Devices ---------------------------------------------------------------------------------------------------- */
+
+/* Doubly linked lists through `previous` and `next`. */
+#define LIST_ADD(head, item)                                                                                           \
+    do {                                                                                                               \
+        (item)->next = (head);                                                                                         \
+        if (head)                                                                                                      \
+            (head)->previous = (item);                                                                                 \
+        (head) = (item);                                                                                               \
+    } while (0)
+
+#define LIST_REMOVE(head, item)                                                                                        \
+    do {                                                                                                               \
+        *((item)->previous ? &(item)->previous->next : &(head)) = (item)->next;                                        \
+        if ((item)->next)                                                                                              \
+            (item)->next->previous = (item)->previous;                                                                 \
+    } while (0)
+
+typedef struct allowance {
+    diagnostic_kind kind;
+    const char *resource;
+    struct allowance *next;
+} allowance;
+
+typedef struct device_private {
+    arena memory;
+    bool is_cpu;
+    treadle_shader *shaders;
+    treadle_buffer *buffers;
+    treadle_texture *textures;
+    uint64_t timer_started_ns;
+
+    allowance *allowances;
+    treadle_report *findings;
+    arena findings_memory;
+    map findings_by_place;
+} device_private;
+
+/* Whether treadle_device_allow or a comment on either line lets this pass. */
+bool finding_is_allowed(const treadle_device *device, diagnostic_kind kind, const treadle_location *where,
+                        const treadle_location *other, const char *resource);
+/* For a fault that does not stop the dispatch: a finding under the checker, and otherwise a warning, given once. */
+diagnostic *finding_or_warning(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
+                               const treadle_location *where, const char *resource, const char *message,
+                               treadle_error *error);
+
+/* The hidden counter, made if need be. */
+treadle_buffer *buffer_counter(treadle_buffer *buffer, treadle_error *error);
+bool buffer_check_range(const treadle_buffer *buffer, size_t offset_bytes, size_t size_bytes, const char *purpose,
+                        treadle_error *error);
+/* Fills the lower levels from the top one's texels. */
+void texture_write_mips(treadle_texture *texture, const void *top, treadle_error *error);
+const char *dimension_name(treadle_dimension dimension);
+
+/* ---- Shaders ---------------------------------------------------------------------------------------------------- */
+
+/* One declared resource, with what the host has given it. */
+typedef struct slot {
+    const treadle_resource_info *resource;
+    struct slot *namesake; /* the next declaration of this name, under another kernel's defines */
+    treadle_view view;     /* as it was bound, with no defaults filled in */
+    treadle_sampler sampler;
+    bool has_sampler;
+    struct slot *sampler_texture;
+    uint8_t *constants;
+    bool *member_is_set;
+} slot;
+
+/* One of the places that a constant's name leads to. */
+typedef struct constant_member {
+    slot *block;
+    uint32_t index;
+    struct constant_member *next;
+} constant_member;
+
+/* A kernel, drawing stage or called function, with its bindings as the back end takes them. */
+typedef struct entry_point {
+    const program_kernel *kernel;
+    slot **slots; /* one for each of the kernel's bindings */
+    device_binding *bindings;
+    bool is_resolved; /* `bindings` is checked and up to date as of `generation` */
+    uint64_t generation;
+    void *compiled;
+} entry_point;
+
+struct treadle_shader {
+    treadle_device *device;
+    treadle_shader *previous, *next;
+    program program;
+    program exported;
+    ARRAY(slot *) slots;
+    ARRAY(entry_point *) entry_points; /* the kernels come first, in order */
+    map slots_by_name, slots_by_resource, constants_by_name, kernels_by_name, late_entry_points;
+    uint64_t generation; /* rises whenever an entry point's checks might come out differently */
+};
+
+static inline bool language_is_hlsl(treadle_language language)
+{
+    return language != TREADLE_LANGUAGE_GLSL && language != TREADLE_LANGUAGE_SPIRV;
+}
+
+/* Runs `work` under arena_protect on the program's memory, and counts its time as compiling. */
+void compile_step(treadle_device *device, program *target, void (*work)(void *context), void *context,
+                  treadle_error *error);
+/* Reads and compiles into a zeroed program, whose memory the caller releases even after a failure. */
+void compile_program(treadle_device *device, program *target, const treadle_shader_desc *desc, program_guards guards,
+                     treadle_error *error);
+
+/* Under compile_step. */
+entry_point *shader_add_entry_point(treadle_shader *shader, const program_kernel *kernel);
+/* `error` may be NULL. */
+entry_point *shader_find_kernel(const treadle_shader *shader, const char *name, treadle_error *error);
+slot *shader_find_slot(const treadle_shader *shader, const char *name, treadle_error *error);
+void slot_bind(treadle_shader *shader, slot *target, const treadle_view *view);
+/* Takes a buffer or texture out of every shader. */
+void device_unbind(treadle_device *device, const void *resource);
+
+/* Checks what is bound and fills in `bindings`. With `partial`, what is unbound gets its declared format instead. */
+bool entry_point_resolve(treadle_shader *shader, entry_point *entry, bool partial, treadle_error *error);
+
+/* A profile's limits fail the call only with `strict`; otherwise they go to finding_or_warning. */
+void check_kernel_limits(treadle_device *device, const program_kernel *kernel, bool strict, treadle_error *error);
+void check_group_count(treadle_device *device, const program_kernel *kernel, const uint32_t group_count[3],
+                       treadle_error *error);
+
+/* ---- Types and layouts ------------------------------------------------------------------------------------------ */
+
+static inline uint32_t scalar_size(treadle_scalar scalar)
+{
+    return scalar == TREADLE_SCALAR_DOUBLE ? 8 : 4;
+}
+
+/* Visits the scalars in the order of treadle_type_get_field, until `visit` returns false. */
+typedef bool scalar_visitor(void *context, treadle_scalar scalar, uint32_t offset_bytes);
+bool type_visit_scalars(const treadle_type *type, uint32_t offset_bytes, scalar_visitor *visit, void *context);
+
+void report_stride(const treadle_resource_info *resource, size_t shader_stride, size_t host_stride,
+                   treadle_error *error);
+/* Reports bytes that cannot have been packed as `type` is. `data` is NULL where only their size is known. */
+void check_constant_layout(treadle_shader *shader, const char *name, const treadle_type *type,
+                           const treadle_location *where, const void *data, size_t size_bytes, treadle_error *error);
+
+#endif

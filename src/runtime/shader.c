@@ -1,0 +1,253 @@
+/* shader.c: a compiled program, with a slot for each resource and tables that find things by name. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/runtime.h"
+
+static void *find_name(const map *table, const char *name)
+{
+    return map_get(table, name, strlen(name));
+}
+
+/* The first to claim a name keeps it. */
+static void claim_name(treadle_shader *shader, map *table, const char *name, void *value)
+{
+    if (name && !find_name(table, name))
+        map_put(&shader->program.memory, table, name, strlen(name), value);
+}
+
+static void add_constants(treadle_shader *shader, slot *block)
+{
+    arena *memory = &shader->program.memory;
+    const treadle_resource_info *resource = block->resource;
+    const treadle_type *type = resource->element;
+    block->constants = arena_allocate(memory, ROUND_UP((size_t)MAX(resource->stride_bytes, type->size_bytes), 16), 1);
+    block->member_is_set = ARENA_ARRAY(memory, bool, type->member_count);
+    /* Plain Direct3D and Unity leave initialisers in the reflection data, and never apply them. */
+    treadle_language language = shader->program.desc.language;
+    bool takes_defaults = resource->defaults && (language == TREADLE_LANGUAGE_EFFECTS || !language_is_hlsl(language));
+    if (takes_defaults)
+        memcpy(block->constants, resource->defaults, resource->stride_bytes);
+    for (uint32_t i = 0; i < type->member_count; i++) {
+        const char *name = type->members[i]->name;
+        block->member_is_set[i] = takes_defaults && type->members[i]->has_initializer;
+        constant_member *member = ARENA_NEW(memory, constant_member);
+        *member = (constant_member){block, i, NULL};
+        constant_member *first = find_name(&shader->constants_by_name, name);
+        if (first) {
+            member->next = first->next;
+            first->next = member;
+        }
+        claim_name(shader, &shader->constants_by_name, name, member);
+    }
+}
+
+static slot *find_or_add_slot(treadle_shader *shader, const treadle_resource_info *resource)
+{
+    arena *memory = &shader->program.memory;
+    slot *added = map_get(&shader->slots_by_resource, (const void *)&resource, sizeof resource);
+    if (added)
+        return added;
+    added = ARENA_NEW(memory, slot);
+    added->resource = resource;
+    if (resource->kind == TREADLE_RESOURCE_CONSTANTS)
+        add_constants(shader, added);
+    ARRAY_PUSH(memory, shader->slots, added);
+    map_put(memory, &shader->slots_by_resource, (const void *)&resource, sizeof resource, added);
+    slot *first = find_name(&shader->slots_by_name, resource->name);
+    if (first) {
+        added->namesake = first->namesake;
+        first->namesake = added;
+    }
+    claim_name(shader, &shader->slots_by_name, resource->name, added);
+    return added;
+}
+
+entry_point *shader_add_entry_point(treadle_shader *shader, const program_kernel *kernel)
+{
+    arena *memory = &shader->program.memory;
+    entry_point *entry = ARENA_NEW(memory, entry_point);
+    entry->kernel = kernel;
+    entry->slots = ARENA_ARRAY(memory, slot *, kernel->binding_count);
+    entry->bindings = ARENA_ARRAY(memory, device_binding, kernel->binding_count);
+    for (uint32_t i = 0; i < kernel->binding_count; i++)
+        entry->slots[i] = find_or_add_slot(shader, kernel->bindings[i].resource);
+    ARRAY_PUSH(memory, shader->entry_points, entry);
+    return entry;
+}
+
+static size_t technique_length(const treadle_kernel_info *kernel)
+{
+    return kernel->pass ? strcspn(kernel->pass, "/") : 0;
+}
+
+static bool share_technique(const treadle_shader_info *info, uint32_t a, uint32_t b)
+{
+    size_t length = technique_length(info->kernels[a]);
+    return b < info->kernel_count && technique_length(info->kernels[b]) == length &&
+           !memcmp(info->kernels[a]->pass, info->kernels[b]->pass, length);
+}
+
+static void name_kernels(treadle_shader *shader)
+{
+    arena *memory = &shader->program.memory;
+    const treadle_shader_info *info = &shader->program.info;
+    for (uint32_t i = 0; i < info->kernel_count; i++) {
+        entry_point *entry = shader_add_entry_point(shader, shader->program.kernels.items[i]);
+        claim_name(shader, &shader->kernels_by_name, info->kernels[i]->name, entry);
+        claim_name(shader, &shader->kernels_by_name, info->kernels[i]->pass, entry);
+        claim_name(shader, &shader->kernels_by_name, arena_format(memory, "%u", i), entry);
+    }
+    /* A technique of one pass also goes by its own name. */
+    for (uint32_t i = 0; i < info->kernel_count; i++) {
+        size_t length = technique_length(info->kernels[i]);
+        if (length && !share_technique(info, i, i - 1) && !share_technique(info, i, i + 1))
+            claim_name(shader, &shader->kernels_by_name, arena_substring(memory, info->kernels[i]->pass, length),
+                       shader->entry_points.items[i]);
+    }
+}
+
+static void build_tables(void *context)
+{
+    treadle_shader *shader = context;
+    for (uint32_t i = 0; i < shader->program.info.resource_count; i++)
+        find_or_add_slot(shader, shader->program.info.resources[i]);
+    name_kernels(shader);
+    for (uint32_t i = 0; i < shader->slots.count; i++) {
+        slot *each = shader->slots.items[i];
+        claim_name(shader, &shader->slots_by_name, each->resource->other_name, each);
+        if (each->resource->sampler_texture)
+            each->sampler_texture = find_name(&shader->slots_by_name, each->resource->sampler_texture);
+    }
+}
+
+treadle_shader *treadle_shader_create(treadle_device *device, const treadle_shader_desc *desc, treadle_error *error)
+{
+    if (!given(device, "device", error) || !given(desc, "shader's description", error))
+        return NULL;
+    treadle_shader *shader = calloc(1, sizeof *shader);
+    if (!shader) {
+        report_out_of_memory(error);
+        return NULL;
+    }
+    shader->device = device;
+    LIST_ADD(device->private_state->shaders, shader);
+    compile_program(device, &shader->program, desc, device->guards, error);
+    if (!failed(error))
+        compile_step(device, &shader->program, build_tables, shader, error);
+    if (!failed(error))
+        return shader;
+    treadle_shader_destroy(shader);
+    return NULL;
+}
+
+void treadle_shader_destroy(treadle_shader *shader)
+{
+    if (!shader)
+        return;
+    treadle_device *device = shader->device;
+    for (uint32_t i = 0; i < shader->entry_points.count; i++) {
+        if (shader->entry_points.items[i]->compiled)
+            device->functions->release_compiled(device, shader->entry_points.items[i]->compiled);
+    }
+    LIST_REMOVE(device->private_state->shaders, shader);
+    arena_release(&shader->exported.memory);
+    arena_release(&shader->program.memory);
+    free(shader);
+}
+
+const treadle_shader_info *treadle_shader_get_info(const treadle_shader *shader)
+{
+    return shader ? &shader->program.info : NULL;
+}
+
+static const char *how_to_declare_a_kernel(treadle_language language)
+{
+    switch (language) {
+    case TREADLE_LANGUAGE_UNITY: return "name its function in a line such as `#pragma kernel CSMain`";
+    case TREADLE_LANGUAGE_GLSL: return "declare `layout(local_size_x = 64) in;` and `void main()`";
+    case TREADLE_LANGUAGE_SPIRV: return "compile the module with a compute entry point";
+    default: return "put an attribute such as [numthreads(64, 1, 1)] before its function";
+    }
+}
+
+static void report_missing_kernel(const treadle_shader_info *info, const char *name, treadle_error *error)
+{
+    const treadle_location where = {.file = info->path};
+    if (!info->kernel_count) {
+        diagnostic_help(report_error(error, KIND_NAME, &where, "the shader has no kernel"), "to make one, %s",
+                        how_to_declare_a_kernel(info->language));
+        return;
+    }
+    name_search search = {.nearest.wanted = name ? name : ""};
+    for (uint32_t i = 0; i < info->kernel_count; i++) {
+        name_search_offer(&search, info->kernels[i]->name);
+        name_search_offer(&search, info->kernels[i]->pass);
+    }
+    name_search_finish(&search, "kernels",
+                       name ? report_error(error, KIND_NAME, &where, "the shader has no kernel '%s'", name)
+                            : report_error(error, KIND_USAGE, &where,
+                                           "the shader has %u kernels, so name the one to run", info->kernel_count));
+}
+
+entry_point *shader_find_kernel(const treadle_shader *shader, const char *name, treadle_error *error)
+{
+    entry_point *entry = NULL;
+    if (name)
+        entry = find_name(&shader->kernels_by_name, name);
+    else if (shader->program.kernels.count == 1)
+        entry = shader->entry_points.items[0];
+    if (!entry && error)
+        report_missing_kernel(&shader->program.info, name, error);
+    return entry;
+}
+
+static void report_missing_slot(const treadle_shader *shader, const char *name, treadle_error *error)
+{
+    const treadle_shader_info *info = &shader->program.info;
+    const constant_member *constant = find_name(&shader->constants_by_name, name);
+    if (constant) {
+        const treadle_member *member = constant->block->resource->element->members[constant->index];
+        diagnostic_help(report_error(error, KIND_NAME, &member->location, "'%s' is a constant, not a resource", name),
+                        "set it to numbers instead of binding it");
+        return;
+    }
+    name_search search = {.nearest.wanted = name};
+    for (uint32_t i = 0; i < info->resource_count; i++) {
+        if (info->resources[i]->name[0] != '$')
+            name_search_offer(&search, info->resources[i]->name);
+        suggestion_offer(&search.nearest, info->resources[i]->other_name);
+        if (!strncmp(info->resources[i]->name, name, strlen(name)) &&
+            !strcmp(info->resources[i]->name + strlen(name), "[0]"))
+            search.nearest = (suggestion){name, info->resources[i]->name, 0};
+    }
+    name_search_finish(&search, "resources",
+                       report_error(error, KIND_NAME, &(treadle_location){.file = info->path},
+                                    "the shader has no resource '%s'", name));
+}
+
+slot *shader_find_slot(const treadle_shader *shader, const char *name, treadle_error *error)
+{
+    slot *found = find_name(&shader->slots_by_name, name);
+    if (!found && error)
+        report_missing_slot(shader, name, error);
+    return found;
+}
+
+const treadle_kernel_info *treadle_shader_find_kernel(const treadle_shader *shader, const char *kernel,
+                                                      treadle_error *error)
+{
+    if (error ? !given(shader, "shader", error) : !shader)
+        return NULL;
+    const entry_point *entry = shader_find_kernel(shader, kernel, error);
+    return entry ? &entry->kernel->info : NULL;
+}
+
+const treadle_resource_info *treadle_shader_find_resource(const treadle_shader *shader, const char *name,
+                                                          treadle_error *error)
+{
+    if (error ? !given(shader, "shader", error) || !given(name, "name", error) : !shader || !name)
+        return NULL;
+    const slot *found = shader_find_slot(shader, name, error);
+    return found ? found->resource : NULL;
+}
