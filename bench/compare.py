@@ -1,0 +1,102 @@
+"""Times treadle beside its peers in interleaved rounds, and checks its output against theirs. See README.md."""
+
+import argparse
+import json
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+import numpy as np
+from peers import Peer, find_peers, run
+from workload import Kernel, read_workload
+
+
+@dataclass
+class Result:
+    least_ms: dict[str, float]  # by who ran the kernel
+    is_right: bool | None  # None where no peer ran it
+
+    def speedup(self, over: str) -> float | None:
+        """Over the fastest peer whose name starts with `over`."""
+        times = [ms for name, ms in self.least_ms.items() if name.startswith(over)]
+        return min(times) / self.least_ms["treadle"] if times else None
+
+
+def agree(got_file: Path, wanted_file: Path, scalar: type) -> bool:
+    """Loose enough for another order of rounding: 3/255 in a picture, or a few borderline items in a count."""
+    got, wanted = (np.fromfile(path, scalar).astype(float) for path in (got_file, wanted_file))
+    if got.shape != wanted.shape:
+        return False
+    if scalar is np.float32:
+        slack = 1e-3 * np.maximum(np.abs(wanted), 0.1)
+    elif scalar is np.uint8:
+        slack = np.full_like(wanted, 3)
+    else:
+        slack = wanted // 10000 if wanted.size < 16 else np.zeros_like(wanted)
+    return bool(np.mean(np.abs(got - wanted) <= slack) >= 0.995)
+
+
+def measure(kernel: Kernel, peers: list[Peer], options: argparse.Namespace, scratch: Path) -> Result:
+    values, resources = kernel.write_inputs(scratch)
+    arguments = [kernel.shader, "--groups", kernel.groups, *values]
+    output_index = kernel.resources.index(kernel.output)
+    runnable = [(peer, code) for peer in peers if (code := peer.code_for(kernel))]
+    times: dict[str, list[float]] = {}
+    for _ in range(options.rounds):
+        report = run(options.treadle, "bench", *arguments, "--json", *(["--check"] if options.check else []))
+        times.setdefault("treadle", []).append(json.loads(report)["min_ms"])
+        for peer, code in runnable:
+            task = [kernel.name, code, kernel.groups, output_index, scratch / f"{peer.name}.out", *resources]
+            times.setdefault(peer.name, []).append(float(run(peer.runner, *task, environment=peer.environment)))
+
+    got = scratch / "treadle.bin"
+    run(options.treadle, "run", *arguments, "-o", f"{kernel.output.name}={got}")
+    is_right = agree(got, scratch / f"{runnable[0][0].name}.out", kernel.output.scalar) if runnable else None
+    return Result({name: min(samples) for name, samples in times.items()}, is_right)
+
+
+def print_row(*cells: str | float | None) -> None:
+    print(*(f"{cell:13.3f}" if isinstance(cell, float) else f"{cell or '-':>13}" for cell in cells), flush=True)
+
+
+def compare_folder(folder: Path, options: argparse.Namespace) -> bool:
+    """Returns whether no output was wrong."""
+    kernels = [kernel for kernel in read_workload(folder) if not options.names or kernel.name in options.names]
+    if not kernels:
+        return True
+    results = []
+    with tempfile.TemporaryDirectory() as scratch:
+        peers = find_peers(folder, Path(scratch))
+        names = ["treadle", *(peer.name for peer in peers)]
+        print(f"\n{folder.name}: least milliseconds per dispatch")
+        print_row("kernel", *names, "x lavapipe", "output")
+        for kernel in kernels:
+            result = measure(kernel, peers, options, Path(scratch))
+            verdict = {True: "right", False: "WRONG", None: "unchecked"}[result.is_right]
+            print_row(kernel.name, *map(result.least_ms.get, names), result.speedup("lavapipe"), verdict)
+            results.append(result)
+    for peer, title in {"lavapipe": "the best lavapipe", "pocl": "PoCL", "ispc": "ISPC"}.items():
+        if speedups := [speedup for result in results if (speedup := result.speedup(peer))]:
+            print(f"{geometric_mean(speedups):.2f}x the speed of {title} (geometric mean of {len(speedups)})")
+    return all(result.is_right is not False for result in results)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("treadle", help="the command to time")
+    parser.add_argument("names", nargs="*", help="only these kernels")
+    parser.add_argument("--folder", type=Path, action="append", help="shaders and their workload.tsv")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--check", action="store_true", help="time treadle under its checker")
+    options = parser.parse_args()
+    folders = options.folder or sorted(path.parent for path in Path(__file__).parent.glob("*/workload.tsv"))
+    if unknown := set(options.names) - {kernel.name for folder in folders for kernel in read_workload(folder)}:
+        parser.error(f"there is no kernel {', '.join(sorted(unknown))}")
+    verdicts = [compare_folder(folder, options) for folder in folders]
+    sys.exit(0 if all(verdicts) else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+/* os_terminal.h: what an interactive command needs: the terminal, Ctrl-C, and a clock that ticks beside the work. */
+#ifndef TREADLE_BASE_OS_TERMINAL_H
+#define TREADLE_BASE_OS_TERMINAL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Whether the stream goes to a terminal that understands ANSI escapes. */
+bool os_is_terminal(FILE *stream);
+
+/* The first Ctrl-C calls `handler`, as a signal handler on any thread. The second ends the process. */
+void os_on_interrupt(void (*handler)(int signal_number));
+
+typedef struct os_ticker os_ticker;
+
+/* Calls `tick` on another thread after each interval. NULL on failure, which the other functions accept. */
+os_ticker *os_ticker_start(uint64_t interval_ns, void (*tick)(void *context), void *context);
+/* No tick runs between these two calls. They nest. */
+void os_ticker_pause(os_ticker *ticker);
+void os_ticker_resume(os_ticker *ticker);
+void os_ticker_stop(os_ticker *ticker);
+
+#endif
