@@ -89,8 +89,7 @@ ir_node *ir_constant(ir_kernel *kernel, ir_type type, uint64_t bits)
     node = create_node(kernel, IR_CONSTANT, type, 0);
     node->bits = bits;
     node->facts = (ir_facts){.run = UINT32_MAX, .low = (uint32_t)bits, .high = (uint32_t)bits, .is_smooth = true};
-    while (node->facts.zero_bits < 32 && !(bits >> node->facts.zero_bits & 1))
-        node->facts.zero_bits++;
+    node->facts.zero_bits = ir_trailing_zeros((uint32_t)bits);
     map_put(kernel->memory, &kernel->constants, key, sizeof(key), node);
     return node;
 }
@@ -163,6 +162,15 @@ ir_node *ir_build(ir_builder *b, ir_op op, ir_type type, ir_node *const *args, u
     return node;
 }
 
+ir_node *ir_copy(ir_builder *b, const ir_node *node, ir_node *const *args)
+{
+    ir_node *copy = ir_build(b, node->op, node->type, args, node->arg_count);
+    copy->location = node->location;
+    copy->bits = node->bits;
+    copy->memory = node->memory;
+    return copy;
+}
+
 ir_node *ir_unary(ir_builder *b, ir_op op, ir_node *x)
 {
     return ir_build(b, op, IR_VOID, &x, 1);
@@ -231,6 +239,20 @@ void ir_walk(ir_list *list, void (*visit)(ir_node *node, void *context), void *c
             ir_walk(node->body, visit, context);
         if (node->otherwise)
             ir_walk(node->otherwise, visit, context);
+    }
+}
+
+void ir_replace_uses(ir_list *list, ir_node *const *replacements, uint32_t count)
+{
+    IR_FOR_EACH (node, list) {
+        for (uint32_t i = 0; i < node->arg_count; i++) {
+            while (node->args[i]->id < count && replacements[node->args[i]->id])
+                node->args[i] = replacements[node->args[i]->id];
+        }
+        if (node->body)
+            ir_replace_uses(node->body, replacements, count);
+        if (node->otherwise)
+            ir_replace_uses(node->otherwise, replacements, count);
     }
 }
 

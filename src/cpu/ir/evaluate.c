@@ -43,11 +43,6 @@ static uint32_t reverse_bits(uint32_t x)
     return reversed;
 }
 
-static uint32_t trailing_zeros(uint32_t x)
-{
-    return count_bits(~x & (x - 1));
-}
-
 static uint32_t half_to_float(uint32_t half)
 {
     uint32_t sign = (half & 0x8000) << 16, exponent = half >> 10 & 31, fraction = half & 1023;
@@ -81,8 +76,8 @@ static uint32_t evaluate_integer(ir_op op, uint32_t x, uint32_t y)
     case IR_OR: return x | y;
     case IR_XOR: return x ^ y;
     case IR_COUNT_BITS: return count_bits(x);
-    case IR_LEADING_ZEROS: return trailing_zeros(reverse_bits(x));
-    case IR_TRAILING_ZEROS: return trailing_zeros(x);
+    case IR_LEADING_ZEROS: return ir_trailing_zeros(reverse_bits(x));
+    case IR_TRAILING_ZEROS: return ir_trailing_zeros(x);
     case IR_REVERSE_BITS: return reverse_bits(x);
     case IR_EQ: return x == y;
     case IR_NE: return x != y;
@@ -141,6 +136,7 @@ uint64_t ir_evaluate(ir_op op, ir_type result, ir_type operand, const uint64_t *
 {
     switch (op) {
     case IR_SELECT: return args[0] ? args[1] : args[2];
+    case IR_FIRST_LANE:
     case IR_BITCAST: return args[0];
     case IR_S_TO_F: return from_real(result, (int32_t)args[0]);
     case IR_U_TO_F: return from_real(result, (uint32_t)args[0]);

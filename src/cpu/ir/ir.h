@@ -84,6 +84,7 @@ typedef struct ir_memory {
     const treadle_type *type; /* a shared or local variable's whole type, for naming a byte in it; may be NULL */
     const ir_location *location;
 
+    bool is_private; /* each worker updates a copy of its own; see privatize.c */
     bool is_written; /* by this kernel, through any memory of the same binding; ir_find_written sets it */
 } ir_memory;
 
@@ -135,6 +136,7 @@ typedef struct ir_mark {
 typedef struct ir_list {
     ir_node *first, *last;
     ir_node *parent; /* NULL for the kernel's body */
+    bool is_open;    /* a pass's note that it is inside this list */
 } ir_list;
 
 struct ir_node {
@@ -153,7 +155,9 @@ struct ir_node {
         const ir_mark *mark;
     };
     ir_list *body, *otherwise;
-    ir_facts facts; /* for a BLOCK, LOOP or IF, `spread` says which threads take the same way through it */
+    bool has_barrier; /* it is one or holds one; set by ir_analyse, as are the next two */
+    bool loses_lanes; /* some lanes, but not all, may break past its end */
+    ir_facts facts;   /* for a BLOCK, LOOP or IF, `spread` says which threads take the same way through it */
     ir_node *args[];
 };
 
@@ -185,6 +189,26 @@ static inline bool ir_is_constant(const ir_node *node, uint64_t bits)
     return node->op == IR_CONSTANT && node->bits == bits;
 }
 
+static inline bool ir_ends_in_break(const ir_list *list)
+{
+    return list->last && list->last->op == IR_BREAK;
+}
+
+/* Whether the kernel itself knows the memory's count. */
+static inline bool ir_is_fixed(const ir_memory *memory)
+{
+    return memory->space >= IR_SPACE_TABLE;
+}
+
+/* 32 for zero. */
+static inline uint32_t ir_trailing_zeros(uint32_t x)
+{
+    uint32_t count = 0;
+    while (count < 32 && !(x >> count & 1))
+        count++;
+    return count;
+}
+
 static inline uint32_t ir_thread_count(const ir_kernel *kernel)
 {
     return kernel->group_size[0] * kernel->group_size[1] * kernel->group_size[2];
@@ -213,6 +237,8 @@ ir_node *ir_real(ir_builder *b, ir_type type, double value);
 
 /* Any node. `type` counts only where the table says GIVEN. A BLOCK, LOOP or IF comes with empty lists. */
 ir_node *ir_build(ir_builder *b, ir_op op, ir_type type, ir_node *const *args, uint32_t arg_count);
+/* Like `node`, but with these arguments and empty lists. */
+ir_node *ir_copy(ir_builder *b, const ir_node *node, ir_node *const *args);
 ir_node *ir_unary(ir_builder *b, ir_op op, ir_node *x);
 ir_node *ir_binary(ir_builder *b, ir_op op, ir_node *x, ir_node *y);
 ir_node *ir_ternary(ir_builder *b, ir_op op, ir_node *x, ir_node *y, ir_node *z);
@@ -229,6 +255,8 @@ void ir_insert(ir_list *list, ir_node *before, ir_node *node);
 void ir_remove(ir_node *node);
 /* Moves `first` and all that follows it in its list. */
 void ir_move_tail(ir_node *first, ir_list *to, ir_node *before);
+/* Points each use of a node whose id is below `count` at that node's replacement, where it has one. */
+void ir_replace_uses(ir_list *list, ir_node *const *replacements, uint32_t count);
 
 /* ---- Reading ---------------------------------------------------------------------------------------------------- */
 

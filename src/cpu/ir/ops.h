@@ -69,7 +69,8 @@
     X(MAKE_DOUBLE, 2, F64, PURE)     /* low word, high word */                                                         \
     X(DOUBLE_LOW, 1, I32, PURE)                                                                                        \
     X(DOUBLE_HIGH, 1, I32, PURE)                                                                                       \
-    X(GET, 0, GIVEN, NONE) /* of `variable` */                                                                         \
+    X(FIRST_LANE, 1, I32, PURE) /* lane 0's value, idle or not; only passes that know the lanes build it */            \
+    X(GET, 0, GIVEN, NONE)      /* of `variable` */                                                                    \
     X(SET, 1, VOID, NONE)                                                                                              \
     X(COUNT, 0, I32, PURE) /* the elements of `memory` */                                                              \
     X(LOAD, 3, I32, NONE)  /* see ir_access_argument; zero where the access is void */                                 \

@@ -1,0 +1,45 @@
+/* passes.h: from imported IR to IR that the code generator can turn into vector code. */
+#ifndef TREADLE_CPU_PASSES_PASSES_H
+#define TREADLE_CPU_PASSES_PASSES_H
+
+#include "cpu/ir/ir.h"
+
+/* How threads are dealt to the lanes of a batch. */
+typedef struct ir_lanes {
+    uint32_t width;
+    bool along_rows; /* lanes follow SV_DispatchThreadID.x across groups, not SV_GroupIndex inside one */
+} ir_lanes;
+
+typedef struct ir_pipeline_options {
+    uint32_t native_width; /* the lanes that suit the instruction set */
+    bool may_pair_batches; /* there are registers enough for twice that */
+    bool keeps_groups;     /* run group by group even where rows would do */
+    /* Optional: sees the kernel after each pass. */
+    void (*watch)(void *context, ir_kernel *kernel, const char *pass);
+    void *watch_context;
+} ir_pipeline_options;
+
+/* Runs every pass, and leaves the kernel simplified and analysed, with uniform control flow around each barrier. */
+ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options);
+
+/* Those that return a bool tell whether another round of simplifying could gain from them. */
+bool ir_can_run_along_rows(ir_kernel *kernel);
+void ir_lower_inputs(ir_kernel *kernel, bool along_rows);
+void ir_structure(ir_kernel *kernel);
+/* Unrolling adds at most `*unroll_budget` nodes, and takes them off it. */
+bool ir_simplify(ir_kernel *kernel, uint32_t *unroll_budget);
+void ir_sweep(ir_kernel *kernel);
+bool ir_promote_locals(ir_kernel *kernel);
+void ir_analyse(ir_kernel *kernel, ir_lanes lanes);
+/* These need the analysis, and spoil it. */
+bool ir_apply_ranges(ir_kernel *kernel);
+bool ir_predicate_barriers(ir_kernel *kernel, ir_lanes lanes);
+bool ir_version_interior(ir_kernel *kernel, ir_lanes lanes);
+
+uint32_t ir_count_nodes(ir_list *list);
+/* The most times that the loop's body can start, or 0 where that is unknown or over `limit`. `resolve` gives what a
+ * value from outside the loop, or a variable that is read at its head, stands for on entry; it may return NULL. */
+uint32_t ir_count_trips(const ir_node *loop, uint32_t limit, const ir_node *(*resolve)(void *context, const ir_node *),
+                        void *context);
+
+#endif
