@@ -125,6 +125,8 @@ typedef enum ir_mark_kind {
     IR_MARK_ASSIGN, /* `text` names what was assigned; the arguments are its scalars */
     IR_MARK_PRINT,  /* `text` is printf's format; the arguments are all its scalars */
     IR_MARK_ASSERT, /* `text` spells the one argument */
+    IR_MARK_MATH,   /* follows a function, `text`, that is spelled out: one scalar of its result, then its inputs */
+    IR_MARK_TEXEL,  /* precedes the stores of one texel: its channels, before they are converted to the format */
 } ir_mark_kind;
 
 typedef struct ir_mark {

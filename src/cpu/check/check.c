@@ -1,0 +1,335 @@
+/* check.c: the checker's life: it sets up the shadows for each dispatch, sends each hook to its part, and counts
+ * what they find. Findings are only put into words when the dispatch ends. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "cpu/check/state.h"
+
+enum { SPIRV_HEADER_WORDS = 5, SPIRV_OP_EXT_INST_IMPORT = 11, SPIRV_OP_MEMORY_MODEL = 14 };
+
+static bool prints_or_asserts(const program_kernel *source)
+{
+    const uint32_t *words = source->words;
+    for (size_t i = SPIRV_HEADER_WORDS; i < source->word_count && (words[i] & 0xffff) != SPIRV_OP_MEMORY_MODEL;
+         i += words[i] >> 16) {
+        if ((words[i] & 0xffff) != SPIRV_OP_EXT_INST_IMPORT)
+            continue;
+        const char *name = (const char *)&words[i + 2];
+        if (strcmp(name, "NonSemantic.DebugPrintf") == 0 || strcmp(name, PROGRAM_ASSERT_SET) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool check_is_wanted(const treadle_device *device, const program_kernel *source)
+{
+    return device->desc.check || device->desc.trace || prints_or_asserts(source);
+}
+
+checker *checker_create(treadle_device *device, treadle_error *error)
+{
+    checker *watcher = calloc(1, sizeof(*watcher));
+    if (watcher) {
+        watcher->device = device;
+        watcher->origins = os_pages_allocate(ORIGIN_LIMIT * sizeof(check_event));
+    }
+    if (watcher && watcher->origins)
+        return watcher;
+    free(watcher);
+    report_out_of_memory(error);
+    return NULL;
+}
+
+void checker_destroy(checker *watcher)
+{
+    if (!watcher)
+        return;
+    os_pages_release(watcher->origins, ORIGIN_LIMIT * sizeof(check_event));
+    cell_table_release(&watcher->shared_cells);
+    free(watcher);
+}
+
+/* ---- Threads and findings --------------------------------------------------------------------------------------- */
+
+static void unflatten(uint64_t number, const uint32_t size[3], uint32_t id[3])
+{
+    for (uint32_t axis = 0; axis < 3; number /= size[axis++])
+        id[axis] = (uint32_t)(number % size[axis]);
+}
+
+treadle_thread_id thread_id(const checker *watcher, check_thread thread)
+{
+    treadle_thread_id id;
+    unflatten(thread.group, watcher->now.group_count, id.group);
+    unflatten(thread.index, watcher->now.kernel->code->group_size, id.thread);
+    return id;
+}
+
+void dispatch_id(const checker *watcher, check_thread thread, uint32_t id[3])
+{
+    treadle_thread_id parts = thread_id(watcher, thread);
+    for (uint32_t axis = 0; axis < 3; axis++)
+        id[axis] = parts.group[axis] * watcher->now.kernel->code->group_size[axis] + parts.thread[axis];
+}
+
+tally *count_finding(checker *watcher, uint32_t site, const tally *sample)
+{
+    check_dispatch *now = &watcher->now;
+    for (tally *known = now->sites[site].tallies; known; known = known->next_at_site) {
+        if (known->kind != sample->kind || known->other_site != sample->other_site || known->detail != sample->detail ||
+            known->severity != sample->severity)
+            continue;
+        known->count += !sample->last_access || sample->last_access != known->last_access;
+        known->last_access = sample->last_access;
+        return known;
+    }
+    tally *added = arena_copy(&now->memory, sample, sizeof(*sample));
+    if (!added) {
+        now->is_out_of_memory = true;
+        return NULL;
+    }
+    added->count = 1;
+    added->next_at_site = now->sites[site].tallies;
+    now->sites[site].tallies = added;
+    *(now->last_tally ? &now->last_tally->next : &now->first_tally) = added;
+    now->last_tally = added;
+    return added;
+}
+
+/* ---- Setting up a dispatch -------------------------------------------------------------------------------------- */
+
+static cpu_storage *storage_of(const device_binding *binding)
+{
+    if (binding->texture)
+        return binding->texture->state;
+    return binding->buffer ? binding->buffer->state : NULL;
+}
+
+/* A whole texel where its size allows, else a word, or the least that any view of the storage writes. */
+static uint32_t find_cell_bytes(const check_kernel *kernel, const device_stage *stage, const cpu_storage *storage)
+{
+    uint32_t cell_bytes = 0;
+    for (uint32_t i = 0; i < kernel->memory_count; i++) {
+        const ir_memory *memory = kernel->code->memories.items[i];
+        if (!memory->is_written || !memory_is_resource(kernel, memory) ||
+            storage_of(&stage->bindings[memory->binding]) != storage)
+            continue;
+        bool is_whole_texel =
+            stage->bindings[memory->binding].texture && (memory->stride_bytes & (memory->stride_bytes - 1)) == 0;
+        uint32_t bytes = is_whole_texel ? memory->stride_bytes : memory->unit_bytes;
+        cell_bytes = cell_bytes ? MIN(cell_bytes, bytes) : bytes;
+    }
+    return cell_bytes;
+}
+
+static void watch_resource(checker *watcher, const device_stage *stage, const ir_memory *memory,
+                           const cpu_memory *bound, treadle_error *error)
+{
+    check_dispatch *now = &watcher->now;
+    watched_memory *watched = &now->memories[memory->id];
+    const device_binding *binding = &stage->bindings[memory->binding];
+    cpu_storage *storage = storage_of(binding);
+    if (!storage || !(watched->shadow = shadow_of(storage, error)))
+        return;
+    watched->contents = storage->data;
+    watched->start_bytes = bound->count ? (size_t)((uint8_t *)bound->data - storage->data) : 0;
+    watched->order = &watcher->time.device;
+    if (binding->texture) {
+        watched->levels = storage->levels + binding->first_mip;
+        watched->level_count = binding->mip_count;
+    }
+
+    uint32_t cell_bytes = find_cell_bytes(now->kernel, stage, storage);
+    if (cell_bytes || watched->shadow->unwritten_bytes)
+        now->watched_bindings |= watch_bit(memory->binding);
+    if (!cell_bytes)
+        return;
+    while (1u << watched->cell_shift < cell_bytes)
+        watched->cell_shift++;
+    size_t cell_count = (storage->size_bytes + cell_bytes - 1) / cell_bytes;
+    if (!cell_table_prepare(&watched->shadow->table, cell_count, watcher->time.generation)) {
+        const treadle_resource_info *resource = memory_binding(now->kernel, memory)->resource;
+        diagnostic *problem =
+            report_error(error, KIND_MEMORY, &resource->location,
+                         "checking %s for races takes %zu MiB of shadow memory, which is not to be had", resource->name,
+                         cell_count * sizeof(race_cell) >> 20);
+        diagnostic_help(problem, "check a smaller input: most races show at any size");
+    }
+    watched->cells = watched->shadow->table.cells;
+}
+
+/* All the variables lie one after another, in one table of cells and one copy of their contents. */
+static void watch_shared(checker *watcher, treadle_error *error)
+{
+    check_dispatch *now = &watcher->now;
+    size_t size_bytes = 0;
+    for (uint32_t i = 0; i < now->kernel->memory_count; i++) {
+        const ir_memory *memory = now->kernel->code->memories.items[i];
+        if (memory->space != IR_SPACE_SHARED)
+            continue;
+        now->memories[i] = (watched_memory){
+            .count = memory->count, .start_bytes = size_bytes, .cell_shift = 2, .order = &watcher->time.shared};
+        size_bytes += (size_t)memory->count * memory->stride_bytes;
+    }
+    if (!size_bytes)
+        return;
+    uint8_t *contents = arena_allocate(&now->memory, size_bytes, 1);
+    if (!contents || !cell_table_prepare(&watcher->shared_cells, size_bytes / 4, watcher->time.generation))
+        report_out_of_memory(error);
+    for (uint32_t i = 0; i < now->kernel->memory_count; i++) {
+        if (now->memories[i].order == &watcher->time.shared) {
+            now->memories[i].contents = contents;
+            now->memories[i].cells = watcher->shared_cells.cells;
+        }
+    }
+}
+
+static void watch_memories(checker *watcher, const device_stage *stage, const cpu_memory *memories,
+                           treadle_error *error)
+{
+    check_dispatch *now = &watcher->now;
+    order_begin_dispatch(&watcher->time, ir_thread_count(now->kernel->code), now->kernel->hand_overs);
+    for (uint32_t i = 0; i < now->kernel->memory_count && !failed(error); i++) {
+        const ir_memory *memory = now->kernel->code->memories.items[i];
+        now->memories[i].count = memory->space == IR_SPACE_DEVICE ? memories[i].count : memory->count;
+        if (memory_is_resource(now->kernel, memory))
+            watch_resource(watcher, stage, memory, &memories[i], error);
+    }
+    watch_shared(watcher, error);
+    coverage_begin(watcher);
+}
+
+static void forget_dispatch(checker *watcher)
+{
+    order_end_dispatch(&watcher->time);
+    arena_release(&watcher->now.memory);
+    watcher->now = (check_dispatch){0};
+}
+
+void check_begin_dispatch(checker *watcher, check_kernel *kernel, const device_stage *stage, const cpu_memory *memories,
+                          const uint32_t group_count[3], treadle_error *error)
+{
+    check_dispatch *now = &watcher->now;
+    now->kernel = kernel;
+    memcpy(now->group_count, group_count, sizeof(now->group_count));
+    now->memories = ARENA_ARRAY(&now->memory, watched_memory, kernel->memory_count + 1);
+    now->sites = ARENA_ARRAY(&now->memory, site_state, kernel->sites.count);
+    if (!now->memories || !now->sites)
+        report_out_of_memory(error);
+    else if (kernel->sites.count > ORDER_MAX_SITES || ir_thread_count(kernel->code) > ORDER_MAX_THREADS)
+        report_error(error, KIND_TOO_LARGE, &kernel->source->info.location, "%s is too large for the checker",
+                     kernel->source->info.name);
+    else if (watcher->device->desc.check)
+        watch_memories(watcher, stage, memories, error);
+    if (failed(error))
+        forget_dispatch(watcher);
+}
+
+void check_begin_group(checker *watcher, const uint32_t group[3])
+{
+    check_dispatch *now = &watcher->now;
+    output_end_group(watcher);
+    memcpy(now->group, group, sizeof(now->group));
+    now->group_number = group[0] + now->group_count[0] * (group[1] + (uint64_t)now->group_count[1] * group[2]);
+    now->origin_count = 0;
+    now->work.group_is_busy = false;
+    if (watcher->device->desc.check)
+        order_begin_group(&watcher->time);
+}
+
+void check_end_dispatch(checker *watcher, bool completed, treadle_error *error)
+{
+    if (!watcher->now.kernel)
+        return;
+    output_end_dispatch(watcher);
+    explain_findings(watcher);
+    if (completed && watcher->device->desc.check)
+        coverage_report(watcher);
+    if (watcher->time.is_exhausted)
+        report_error(error, KIND_MEMORY, &watcher->now.kernel->source->info.location,
+                     "this dispatch has more groups, barriers or hand-overs than the checker can follow");
+    else if (watcher->now.is_out_of_memory)
+        report_out_of_memory(error);
+    forget_dispatch(watcher);
+}
+
+/* ---- Hooks ------------------------------------------------------------------------------------------------------ */
+
+static void watch_arrival(checker *watcher, const cpu_hook_call *call)
+{
+    /* A batch starts at a multiple of its size, which is a power of two. */
+    for (uint32_t lane = 0; lane < call->lane_count; lane += 64) {
+        uint32_t thread = call->first_thread + lane;
+        watcher->now.arrived[thread / 64] |= call->active[lane / 64] << thread % 64;
+    }
+}
+
+static bool all_have_arrived(const checker *watcher)
+{
+    uint32_t count = watcher->time.thread_count;
+    for (uint32_t first = 0; first < count; first += 64) {
+        if (watcher->now.arrived[first / 64] != UINT64_MAX >> (64 - MIN(count - first, 64)))
+            return false;
+    }
+    return true;
+}
+
+static void watch_barrier(checker *watcher, uint32_t site)
+{
+    check_dispatch *now = &watcher->now;
+    if (!all_have_arrived(watcher)) {
+        tally sample = {.kind = KIND_BARRIER_DIVERGENCE};
+        for (uint32_t thread = watcher->time.thread_count; thread-- > 0;) {
+            bool has_arrived = now->arrived[thread / 64] >> thread % 64 & 1;
+            sample.arrived_count += has_arrived;
+            *(has_arrived ? &sample.event : &sample.other) =
+                (check_event){.thread = {now->group_number, thread}, .site = site};
+        }
+        if (!sample.arrived_count)
+            return;
+        count_finding(watcher, site, &sample);
+    }
+    /* A divergent barrier orders all the same, so that one mistake gives one finding. */
+    order_barrier(&watcher->time, site_at(watcher, site)->fences);
+    memset(now->arrived, 0, sizeof(now->arrived));
+}
+
+static void watch_address(checker *watcher, const cpu_hook_call *call)
+{
+    FOR_EACH_LANE(lane, call)
+    {
+        tally sample = {.kind = KIND_MISALIGNED, .event = lane_event(watcher, call, lane)};
+        sample.event.offset = hook_argument(call, 0, lane);
+        count_finding(watcher, call->site, &sample);
+    }
+}
+
+void check_hook(void *context, const cpu_hook_call *call)
+{
+    checker *watcher = context;
+    const check_site *site = site_at(watcher, call->site);
+    switch (site->kind) {
+    case SITE_START:
+        for (uint32_t lane = 0; lane < call->lane_count; lane++)
+            call->result[lane] = watcher->now.watched_bindings;
+        break;
+    case SITE_ACCESS: watch_access(watcher, call); break;
+    case SITE_UNWRITTEN: watch_unwritten(watcher, call); break;
+    case SITE_ADDRESS: watch_address(watcher, call); break;
+    case SITE_USE: watch_use(watcher, call); break;
+    case SITE_NON_FINITE: watch_non_finite(watcher, call); break;
+    case SITE_GUARD:
+        FOR_EACH_LANE(lane, call)
+        watcher->now.work.is_guarded[site->axis] = true;
+        break;
+    case SITE_ARRIVAL: watch_arrival(watcher, call); break;
+    case SITE_BARRIER: watch_barrier(watcher, call->site); break;
+    case SITE_FENCE:
+        order_fence(&watcher->time, site->fences, call->first_thread, call->active, call->lane_count);
+        break;
+    case SITE_MARK: output_mark(watcher, call); break;
+    case SITE_VARIABLE:
+    case SITE_OPERATION: break;
+    }
+}

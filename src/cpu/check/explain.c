@@ -1,0 +1,454 @@
+/* explain.c: puts the findings of a dispatch into words: what happened, where the other half of it is, and the
+ * likely fix, spelled in the shader's language. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cpu/check/describe.h"
+
+/* The threads that older GPUs run in lockstep. */
+enum { LOCKSTEP_THREADS = 32 };
+
+typedef struct dialect {
+    const char *shared_barrier, *device_barrier, *shared_fence, *device_fence, *atomics, *coherent;
+} dialect;
+
+static const dialect hlsl_words = {
+    "GroupMemoryBarrierWithGroupSync()",
+    "DeviceMemoryBarrierWithGroupSync()",
+    "GroupMemoryBarrier()",
+    "DeviceMemoryBarrier()",
+    "Interlocked functions",
+    "globallycoherent",
+};
+static const dialect glsl_words = {
+    "barrier()", "groupMemoryBarrier() and barrier()", "memoryBarrierShared()", "memoryBarrier()", "atomic functions",
+    "coherent",
+};
+
+typedef struct explanation {
+    checker *watcher;
+    const tally *found;
+    const dialect *words;
+    const check_event *event, *other; /* the finding stands at the first; the second may be NULL */
+    treadle_location place, other_place;
+    diagnostic *finding;
+} explanation;
+
+#define FORMAT(e, ...) arena_format(&(e)->watcher->now.memory, __VA_ARGS__)
+
+static const check_site *site_of(const explanation *e, const check_event *event)
+{
+    return site_at(e->watcher, event->site);
+}
+
+static const char *thread_of(const explanation *e, const check_event *event)
+{
+    return describe_thread(e->watcher, event->thread);
+}
+
+static const char *element_of(const explanation *e, const check_event *event)
+{
+    return describe_element(e->watcher, site_of(e, event)->memory, event->index, event->offset);
+}
+
+static const char *name_of(const explanation *e, const check_event *event)
+{
+    return describe_memory(e->watcher, site_of(e, event)->memory);
+}
+
+static const char *verb_of(const explanation *e, const check_event *event)
+{
+    ir_op op = site_of(e, event)->op;
+    return op == IR_LOAD ? "reads" : op == IR_STORE ? "writes" : "atomically updates";
+}
+
+static const char *noun_of(const explanation *e, const check_event *event)
+{
+    ir_op op = site_of(e, event)->op;
+    return op == IR_LOAD ? "read" : op == IR_STORE ? "write" : "atomic";
+}
+
+static void add_thread(const explanation *e, const check_event *event)
+{
+    treadle_thread_id id = thread_id(e->watcher, event->thread);
+    diagnostic_add_thread(e->finding, &id);
+}
+
+static void begin(explanation *e, const char *resource, const char *message)
+{
+    const ir_location *location = site_of(e, e->event)->location;
+    e->place = describe_place(e->watcher, location);
+    if (e->other)
+        e->other_place = describe_place(e->watcher, site_of(e, e->other)->location);
+    e->finding = device_add_finding(e->watcher->device, e->found->severity, e->found->kind, &e->place,
+                                    e->other ? &e->other_place : NULL, resource, e->found->count, "%s", message);
+    describe_calls(e->watcher, e->finding, location);
+}
+
+static void note_other(const explanation *e, const char *message)
+{
+    const ir_location *location = site_of(e, e->other)->location, *first = site_of(e, e->event)->location;
+    diagnostic_note(e->finding, &e->other_place, "%s", message);
+    if (location && (!first || location->caller != first->caller))
+        describe_calls(e->watcher, e->finding, location);
+}
+
+/* ---- Races ------------------------------------------------------------------------------------------------------ */
+
+static const char *group_of(const explanation *e, const check_event *event)
+{
+    return describe_triple(e->watcher, thread_id(e->watcher, event->thread).group);
+}
+
+static const char *why_unordered(const explanation *e)
+{
+    switch (e->found->detail) {
+    case DETAIL_OTHER_GROUP:
+        return FORMAT(e, "the two are in groups %s and %s, and no barrier orders groups", group_of(e, e->event),
+                      group_of(e, e->other));
+    case DETAIL_WRONG_BARRIER:
+        return e->found->kind == KIND_SHARED_RACE ? "the barrier between the two does not order groupshared memory"
+                                                  : "the barrier between the two does not order buffers or textures";
+    case DETAIL_NO_ACQUIRE: return "it is handed over through an atomic, but the receiver does not fence";
+    default: return "no barrier lies between the two";
+    }
+}
+
+/* Whether a barrier lies between the two in the code, so that they can only have met on the way round a loop. */
+static bool is_around_loop(const explanation *e)
+{
+    for (uint32_t site = MIN(e->event->site, e->other->site); site < MAX(e->event->site, e->other->site); site++) {
+        if (site_at(e->watcher, site)->kind == SITE_BARRIER)
+            return e->found->event.site < e->found->other.site;
+    }
+    return false;
+}
+
+static void help_with_race(const explanation *e)
+{
+    bool is_shared = e->found->kind == KIND_SHARED_RACE;
+    const char *barrier = is_shared ? e->words->shared_barrier : e->words->device_barrier;
+    ir_op op = site_of(e, e->event)->op, other_op = site_of(e, e->other)->op;
+    uint32_t line = e->place.line, other_line = e->other_place.line;
+
+    if (e->found->detail == DETAIL_NO_ACQUIRE)
+        diagnostic_help(e->finding, "call %s after reading the atomic, and before the data",
+                        is_shared ? e->words->shared_fence : e->words->device_fence);
+    else if (e->found->detail == DETAIL_WRONG_BARRIER)
+        diagnostic_help(e->finding, "use %s there",
+                        e->words == &hlsl_words ? "AllMemoryBarrierWithGroupSync()" : glsl_words.device_barrier);
+    else if (op == IR_STORE && other_op == IR_STORE && (line == other_line || e->found->detail == DETAIL_OTHER_GROUP))
+        diagnostic_help(e->finding, "give each thread an element of its own%s, or combine the values with %s",
+                        e->found->detail == DETAIL_OTHER_GROUP ? " (the index must differ between groups too)" : "",
+                        e->words->atomics);
+    else if (e->found->detail == DETAIL_OTHER_GROUP && (op == IR_ATOMIC || other_op == IR_ATOMIC))
+        diagnostic_help(e->finding, "make both accesses atomic, or move one to a dispatch of its own");
+    else if (e->found->detail == DETAIL_OTHER_GROUP || (!is_shared && op == IR_LOAD && line < other_line))
+        diagnostic_help(e->finding,
+                        "read from one resource and write to another, or split the work into two "
+                        "dispatches; for a shared total, use %s",
+                        e->words->atomics);
+    else if (line == other_line)
+        diagnostic_help(e->finding, "read into a local, call %s, and then write; for a shared total, use %s", barrier,
+                        e->words->atomics);
+    else if (is_around_loop(e))
+        diagnostic_help(e->finding, "call %s after line %u, before the loop comes round to line %u", barrier,
+                        MAX(line, other_line), MIN(line, other_line));
+    else
+        diagnostic_help(e->finding, "call %s between lines %u and %u", barrier, MIN(line, other_line),
+                        MAX(line, other_line));
+}
+
+static void explain_race(explanation *e)
+{
+    const char *element = element_of(e, e->event), *name = name_of(e, e->event);
+    if (site_of(e, e->other)->op == IR_LOAD) {
+        e->event = &e->found->other;
+        e->other = &e->found->event;
+    }
+    bool both_store = site_of(e, e->event)->op == IR_STORE && site_of(e, e->other)->op == IR_STORE;
+    begin(e, name,
+          FORMAT(e, "%s %s %s while %s %s", thread_of(e, e->event), verb_of(e, e->event), element,
+                 thread_of(e, e->other),
+                 both_store ? "writes another value to it" : FORMAT(e, "%s it", verb_of(e, e->other))));
+    add_thread(e, e->event);
+    add_thread(e, e->other);
+    note_other(e,
+               FORMAT(e, "the %s%s is here; %s", both_store ? "other " : "", noun_of(e, e->other), why_unordered(e)));
+    if (e->found->kind == KIND_SHARED_RACE && e->found->detail == DETAIL_NONE && !both_store &&
+        e->event->thread.index / LOCKSTEP_THREADS == e->other->thread.index / LOCKSTEP_THREADS)
+        diagnostic_note(e->finding, NULL, "this may work where the two run in lockstep, but no API promises that");
+    help_with_race(e);
+}
+
+static void explain_coherence(explanation *e)
+{
+    const char *name = name_of(e, e->event);
+    begin(e, name,
+          FORMAT(e, "%s %s %s, which another group handed over, but %s is not %s", thread_of(e, e->event),
+                 verb_of(e, e->event), element_of(e, e->event), name, e->words->coherent));
+    add_thread(e, e->event);
+    add_thread(e, e->other);
+    note_other(e, FORMAT(e, "%s of group %s wrote it here; a GPU may keep that in a cache that other groups do not see",
+                         thread_of(e, e->other), group_of(e, e->other)));
+    diagnostic_help(e->finding, "declare %s %s", name, e->words->coherent);
+}
+
+static void explain_divergence(explanation *e)
+{
+    const check_event *absent = e->other;
+    e->other = NULL;
+    begin(e, NULL,
+          FORMAT(e, "only %u of the %u threads of group %s reach this barrier: %s does and %s does not",
+                 e->found->arrived_count, ir_thread_count(e->watcher->now.kernel->code), group_of(e, e->event),
+                 thread_of(e, e->event), thread_of(e, absent)));
+    add_thread(e, e->event);
+    add_thread(e, absent);
+    diagnostic_help(e->finding, "let every thread reach the barrier: put the condition around the work, and return "
+                                "only after the last barrier");
+}
+
+/* ---- Addresses -------------------------------------------------------------------------------------------------- */
+
+static const char *list_numbers(const explanation *e, const uint32_t *values, uint32_t count, const char *separator)
+{
+    const char *list = "";
+    for (uint32_t i = 0; i < count; i++)
+        list = FORMAT(e, "%s%s%" PRId32, list, i ? separator : "", (int32_t)values[i]);
+    return list;
+}
+
+static const char *describe_overrun(const explanation *e)
+{
+    const check_kernel *kernel = e->watcher->now.kernel;
+    const check_event *event = e->event;
+    const check_site *site = site_of(e, event);
+    const char *name = name_of(e, event);
+    uint64_t count = e->watcher->now.memories[site->memory->id].count;
+
+    if (memory_is(kernel, site->memory, TREADLE_RESOURCE_TEXTURE) && site->bound_count) {
+        const char *texel = list_numbers(e, event->subscripts, site->bound_count, ",");
+        if (!event->lengths[0])
+            return FORMAT(e, "%s[%s] in a mip level that %s does not have", name, texel, name);
+        return FORMAT(e, "%s[%s], but its size is %s", name, texel,
+                      list_numbers(e, event->lengths, site->bound_count, "x"));
+    }
+    if (memory_is(kernel, site->memory, TREADLE_RESOURCE_RAW_BUFFER))
+        return FORMAT(e, "%s at byte %" PRId32 ", but it has %" PRIu64 " bytes", name, (int32_t)(event->index * 4),
+                      count * 4);
+    for (uint32_t i = 0; i < site->bound_count && (event->index < count || !memory_is_resource(kernel, site->memory));
+         i++) {
+        if (event->subscripts[i] >= event->lengths[i] && (event->index < count || event->index != event->subscripts[i]))
+            return FORMAT(e, "element %" PRId32 " of an array of %u in %s", (int32_t)event->subscripts[i],
+                          event->lengths[i], name);
+    }
+    if (event->index < count)
+        return FORMAT(e, "outside %s", name);
+    return FORMAT(e, "%s[%" PRId32 "], but it has %" PRIu64 " element%s", name, (int32_t)event->index, count,
+                  count == 1 ? "" : "s");
+}
+
+static void explain_out_of_bounds(explanation *e)
+{
+    const check_site *site = site_of(e, e->event);
+    e->other = NULL;
+    begin(e, name_of(e, e->event),
+          FORMAT(e, "%s %s %s", thread_of(e, e->event), verb_of(e, e->event), describe_overrun(e)));
+    add_thread(e, e->event);
+    if (e->found->severity == TREADLE_SEVERITY_WARNING)
+        diagnostic_note(e->finding, NULL, "Direct3D %s, but Vulkan, Metal and OpenGL ES need not",
+                        site->op == IR_LOAD ? "reads zero there" : "drops the write");
+    if (site->uses_id && memory_is_resource(e->watcher->now.kernel, site->memory))
+        diagnostic_help(e->finding, "a dispatch runs whole groups: test the index against the size, or clamp it");
+    else
+        diagnostic_help(e->finding, "test the index against the size, or clamp it");
+}
+
+static void explain_counter(explanation *e)
+{
+    const char *name = name_of(e, e->event), *thread = thread_of(e, e->event);
+    uint64_t count = e->watcher->now.memories[site_of(e, e->event)->memory->id].count;
+    bool is_before_start = (int32_t)e->event->index < 0;
+    e->other = NULL;
+    if (is_before_start) {
+        begin(e, name, FORMAT(e, "%s takes an element from %s, whose counter is already at zero", thread, name));
+        diagnostic_help(e->finding,
+                        "set the counter to the number of elements, and let only that many threads consume");
+    } else {
+        begin(e, name,
+              FORMAT(e, "the counter of %s gives %s element %u, but the buffer has only %" PRIu64, name, thread,
+                     e->event->index, count));
+        diagnostic_help(e->finding,
+                        "the counter keeps its value between dispatches: reset it, or make the buffer larger");
+    }
+    add_thread(e, e->event);
+}
+
+static void explain_misaligned(explanation *e)
+{
+    e->other = NULL;
+    begin(e, name_of(e, e->event),
+          FORMAT(e, "%s %s %s at byte %u, which is not a multiple of 4", thread_of(e, e->event), verb_of(e, e->event),
+                 name_of(e, e->event), e->event->offset));
+    add_thread(e, e->event);
+    diagnostic_help(e->finding, "a raw buffer takes addresses in bytes: multiply a word's index by 4");
+}
+
+/* ---- Values ----------------------------------------------------------------------------------------------------- */
+
+static void explain_unwritten(const explanation *e, const char *value)
+{
+    const ir_memory *memory = site_of(e, e->other)->memory;
+    const char *reader = FORMAT(e, "%s reads it here", thread_of(e, e->other));
+    if (memory->space == IR_SPACE_SHARED) {
+        note_other(e, FORMAT(e, "%s, and no thread of its group has stored to it", reader));
+        diagnostic_help(e->finding, "groupshared memory starts as garbage: store to %s, then call %s", value,
+                        e->words->shared_barrier);
+    } else if (memory->space == IR_SPACE_LOCAL) {
+        note_other(e, FORMAT(e, "%s, before it has assigned it", reader));
+        diagnostic_help(e->finding, "give every element of %s a value first", name_of(e, e->other));
+    } else {
+        if (e->other->site != e->event->site)
+            note_other(e, FORMAT(e, "%s, and neither the host nor a kernel has written it", reader));
+        diagnostic_help(e->finding,
+                        "a new resource holds garbage on a GPU: fill %s from the host or in an earlier dispatch",
+                        name_of(e, e->other));
+    }
+}
+
+static void explain_uninitialized(explanation *e)
+{
+    const check_site *use = site_of(e, e->event), *origin = site_of(e, e->other);
+    bool is_variable = origin->kind == SITE_VARIABLE, is_named = !is_variable || (origin->text && origin->text[0]);
+    const char *name = is_variable ? (is_named ? origin->text : NULL) : name_of(e, e->other);
+    const char *value = is_variable ? (is_named ? name : "a value") : element_of(e, e->other);
+    const char *thread = thread_of(e, e->event);
+
+    if (use->kind == SITE_ACCESS)
+        begin(e, name, FORMAT(e, "%s atomically updates %s, which nothing has written", thread, value));
+    else
+        begin(e, name,
+              FORMAT(e, "%s uses %s, which nothing has written, in %s%s%s", thread, value, use->text,
+                     use->memory ? " " : "", use->memory ? name_of(e, e->event) : ""));
+    add_thread(e, e->event);
+    if (!is_variable) {
+        explain_unwritten(e, value);
+        return;
+    }
+    note_other(e, is_named ? "it is declared here, and this thread's path does not assign it" : "it comes from here");
+    diagnostic_help(e->finding, "give %s a value on every path", is_named ? name : "each variable and result");
+}
+
+static const char *advise_on_operation(const char *operation)
+{
+    static const struct {
+        const char *prefix, *advice;
+    } advice[] = {
+        {"division", "test for a divisor of zero, as when a vector of no length is normalised"},
+        {"normalize", "test for a vector of no length first"},
+        {"sqrt", "keep the argument from going below zero, with max(x, 0)"},
+        {"rsqrt", "keep the argument above zero, which the squared length of a zero vector is not"},
+        {"log", "keep the argument above zero"},
+        {"pow", "keep the base above zero, with abs or max"},
+        {"asin", "clamp the argument between -1 and 1"},
+        {"acos", "clamp the argument between -1 and 1: rounding can take a dot product past them"},
+    };
+    for (size_t i = 0; operation && i < COUNT_OF(advice); i++) {
+        if (strncmp(operation, advice[i].prefix, strlen(advice[i].prefix)) == 0)
+            return advice[i].advice;
+    }
+    return "keep the values within the range that it can take";
+}
+
+static void explain_non_finite(explanation *e)
+{
+    const check_event *store = e->event;
+    const char *operation = site_of(e, e->other)->text;
+    const char *what = e->found->detail == DETAIL_INFINITY ? "an infinity" : "a NaN";
+    e->event = e->other;
+    e->other = store;
+    begin(e, name_of(e, store),
+          FORMAT(e, "%s stores %s to %s, which began with this %s", thread_of(e, store), what, element_of(e, store),
+                 operation ? operation : "overflow"));
+    add_thread(e, store);
+    note_other(e, "the store is here");
+    diagnostic_help(e->finding, "%s", advise_on_operation(operation));
+}
+
+static void explain_assert(explanation *e)
+{
+    const char *condition = site_of(e, e->event)->mark->text;
+    e->other = NULL;
+    begin(e, NULL, FORMAT(e, "assert(%s) fails in %s", condition ? condition : "...", thread_of(e, e->event)));
+    add_thread(e, e->event);
+    uint32_t id[3];
+    dispatch_id(e->watcher, e->event->thread, id);
+    diagnostic_help(e->finding, "--trace %u,%u,%u shows how the thread got here", id[0], id[1], id[2]);
+}
+
+/* ---- All of them ------------------------------------------------------------------------------------------------ */
+
+/* A read that comes too early is both, and the race is the cause. */
+static bool follows_from_race(const checker *watcher, const tally *found)
+{
+    const check_site *origin = site_at(watcher, found->other.site);
+    if (found->kind != KIND_UNINITIALIZED || !origin->memory)
+        return false;
+    for (const tally *race = watcher->now.first_tally; race; race = race->next) {
+        if ((race->kind != KIND_SHARED_RACE && race->kind != KIND_RACE) || race->severity != TREADLE_SEVERITY_ERROR)
+            continue;
+        const check_site *a = site_at(watcher, race->event.site), *b = site_at(watcher, race->other.site);
+        if (b->memory == origin->memory && b->location == origin->location && b->op == origin->op &&
+            a->location != b->location)
+            return true;
+    }
+    return false;
+}
+
+static void explain(checker *watcher, const tally *found)
+{
+    explanation e = {
+        .watcher = watcher,
+        .found = found,
+        .words = kernel_is_hlsl(watcher->now.kernel) ? &hlsl_words : &glsl_words,
+        .event = &found->event,
+        .other = &found->other,
+    };
+    switch (found->kind) {
+    case KIND_SHARED_RACE:
+    case KIND_RACE: explain_race(&e); break;
+    case KIND_COHERENCE: explain_coherence(&e); break;
+    case KIND_BARRIER_DIVERGENCE: explain_divergence(&e); break;
+    case KIND_OUT_OF_BOUNDS: explain_out_of_bounds(&e); break;
+    case KIND_COUNTER: explain_counter(&e); break;
+    case KIND_MISALIGNED: explain_misaligned(&e); break;
+    case KIND_UNINITIALIZED: explain_uninitialized(&e); break;
+    case KIND_NAN: explain_non_finite(&e); break;
+    default: explain_assert(&e); break;
+    }
+}
+
+/* One pair of places keeps its first message, so the most telling goes first. */
+static int rank(const tally *found)
+{
+    if (found->severity != TREADLE_SEVERITY_ERROR)
+        return 2;
+    return found->detail == DETAIL_OTHER_GROUP || (found->kind != KIND_RACE) ? 0 : 1;
+}
+
+static void explain_all(void *context)
+{
+    checker *watcher = context;
+    for (int turn = 0; turn <= 2; turn++) {
+        for (const tally *found = watcher->now.first_tally; found; found = found->next) {
+            if (rank(found) == turn && !follows_from_race(watcher, found))
+                explain(watcher, found);
+        }
+    }
+}
+
+void explain_findings(checker *watcher)
+{
+    if (!arena_protect(&watcher->now.memory, explain_all, watcher))
+        watcher->now.is_out_of_memory = true;
+}

@@ -1,0 +1,221 @@
+/* instrument.c: the pass that adds the checker's hooks to a kernel, in one walk in program order. It runs before the
+ * optimiser, which then removes the shadow values that nothing needs. This file has the walk, barriers and marks. */
+#include "cpu/check/instrument.h"
+
+#include "cpu/check/state.h"
+
+uint32_t add_site(instrumenter *in, const check_site *site)
+{
+    ARRAY_PUSH(in->b.kernel->memory, in->kernel->sites, *site);
+    uint32_t id = in->kernel->sites.count - 1;
+    in->kernel->sites.items[id].location = in->b.location;
+    return id;
+}
+
+ir_node *add_hook(instrumenter *in, uint32_t site, ir_node *const *args, uint32_t arg_count)
+{
+    ir_node *hook = ir_build(&in->b, IR_HOOK, IR_I32, args, arg_count);
+    hook->bits = site;
+    in->kernel->sites.items[site].arg_count = arg_count;
+    return hook;
+}
+
+ir_node *add_hook_if(instrumenter *in, ir_node *condition, uint32_t site, ir_node *const *args, uint32_t arg_count)
+{
+    ir_variable *result = ir_variable_create(in->b.kernel, IR_I32);
+    ir_set(&in->b, result, ir_int(&in->b, 0));
+    ir_node *branch = ir_unary(&in->b, IR_IF, condition);
+
+    ir_builder outside = in->b;
+    in->b.list = branch->body;
+    in->b.before = NULL;
+    ir_set(&in->b, result, add_hook(in, site, args, arg_count));
+    in->b = outside;
+    return ir_get(&in->b, result);
+}
+
+ir_node *is_zero(instrumenter *in, ir_node *value)
+{
+    return ir_binary(&in->b, IR_EQ, value, ir_int(&in->b, 0));
+}
+
+ir_node *or_zero(instrumenter *in, ir_node *shadow)
+{
+    return shadow ? shadow : ir_int(&in->b, 0);
+}
+
+ir_node *greater(instrumenter *in, ir_node *a, ir_node *b)
+{
+    if (!a || !b || a == b)
+        return a ? a : b;
+    return ir_binary(&in->b, IR_UMAX, a, b);
+}
+
+bool on_same_line(const ir_node *a, const ir_node *b)
+{
+    const ir_location *x = a->location, *y = b->location;
+    return x == y || (x && y && x->line == y->line && x->path == y->path && x->caller == y->caller);
+}
+
+static ir_node *is_traced_thread(instrumenter *in)
+{
+    ir_builder *b = &in->b;
+    ir_node *is_traced = ir_bool(b, true);
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        ir_node *id = ir_read_input(b, (ir_input)(IR_INPUT_THREAD_X + axis));
+        is_traced =
+            ir_binary(b, IR_AND, is_traced, ir_binary(b, IR_EQ, id, ir_int(b, in->options->trace_thread[axis])));
+    }
+    return is_traced;
+}
+
+static void add_output(instrumenter *in, const ir_node *mark, ir_node *condition)
+{
+    ir_node **words = ARENA_ARRAY(in->b.kernel->memory, ir_node *, 2 * mark->arg_count + 1);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < mark->arg_count; i++) {
+        ir_node *value = mark->args[i];
+        words[count++] = value->type == IR_F64 ? ir_unary(&in->b, IR_DOUBLE_LOW, value) : value;
+        if (value->type == IR_F64)
+            words[count++] = ir_unary(&in->b, IR_DOUBLE_HIGH, value);
+    }
+    add_hook_if(in, condition, add_site(in, &(check_site){.kind = SITE_MARK, .mark = mark->mark}), words, count);
+}
+
+static void instrument_mark(instrumenter *in, ir_node *node)
+{
+    switch (node->mark->kind) {
+    case IR_MARK_LINE:
+    case IR_MARK_ASSIGN:
+        if (in->options->trace)
+            add_output(in, node, is_traced_thread(in));
+        break;
+    case IR_MARK_PRINT: add_output(in, node, ir_bool(&in->b, true)); break;
+    case IR_MARK_ASSERT: add_output(in, node, ir_not(&in->b, node->args[0])); break;
+    case IR_MARK_TEXEL: in->texel = node; break;
+    case IR_MARK_MATH: break;
+    }
+    ir_remove(node);
+}
+
+static void instrument_barrier(instrumenter *in, ir_node *node)
+{
+    uint32_t fences = (uint32_t)node->bits & (IR_FENCE_SHARED | IR_FENCE_DEVICE);
+    if (node->op == IR_FENCE) {
+        add_hook(in, add_site(in, &(check_site){.kind = SITE_FENCE, .fences = fences}), NULL, 0);
+        in->fences |= fences;
+        return;
+    }
+    add_hook(in, add_site(in, &(check_site){.kind = SITE_ARRIVAL}), NULL, 0);
+    node->bits = fences | (uint64_t)add_site(in, &(check_site){.kind = SITE_BARRIER, .fences = fences}) << 2;
+    in->barriers |= fences;
+}
+
+/* `if (id < count)` with a count that the dispatch meets exactly shows that no more threads were wanted. */
+static void instrument_guard(instrumenter *in, const ir_node *comparison)
+{
+    ir_builder *b = &in->b;
+    bool id_is_first = flow_has(&in->facts, comparison->args[0], FLOW_FROM_ID);
+    if (id_is_first == flow_has(&in->facts, comparison->args[1], FLOW_FROM_ID))
+        return;
+    ir_node *id = comparison->args[!id_is_first], *limit = comparison->args[id_is_first];
+    uint32_t axis = 2;
+    while (!flow_has(&in->facts, id, (flow_flag)(FLOW_FROM_X << axis)))
+        axis--;
+
+    ir_node *one = ir_int(b, 1);
+    ir_node *groups = ir_read_input(b, (ir_input)(IR_INPUT_GROUP_COUNT_X + axis));
+    ir_node *threads = ir_binary(b, IR_MUL, groups, ir_int(b, b->kernel->group_size[axis]));
+    ir_node *thread = ir_read_input(b, (ir_input)(IR_INPUT_THREAD_X + axis));
+    ir_node *is_last = ir_binary(b, IR_EQ, thread, ir_binary(b, IR_SUB, threads, one));
+
+    bool is_strict = comparison->op == IR_ULT || comparison->op == IR_SLT;
+    ir_node *last_allowed = is_strict == id_is_first ? ir_binary(b, IR_SUB, limit, one) : limit;
+    ir_node *stops_next = ir_binary(b, IR_AND, is_last, ir_binary(b, IR_EQ, id, last_allowed));
+    add_hook_if(in, stops_next, add_site(in, &(check_site){.kind = SITE_GUARD, .axis = axis}), NULL, 0);
+}
+
+static void instrument_check(instrumenter *in, ir_node *node)
+{
+    switch (node->op) {
+    case IR_LOAD:
+    case IR_STORE:
+    case IR_ATOMIC: instrument_access(in, node); return;
+    case IR_CLEAR: instrument_clear(in, node); return;
+    case IR_BARRIER:
+    case IR_FENCE: instrument_barrier(in, node); return;
+    case IR_IF: report_undefined(in, in->values[node->args[0]->id].token, "a branch", NULL); return;
+    case IR_ULT:
+    case IR_ULE:
+    case IR_SLT:
+    case IR_SLE:
+        if (!in->values[node->id].is_instrumented)
+            instrument_guard(in, node);
+        break;
+    default: break;
+    }
+    in->b.before = node->next;
+    follow_undefined(in, node);
+    follow_non_finite(in, node);
+}
+
+static void instrument_list(instrumenter *in, ir_list *list)
+{
+    for (ir_node *node = list->first, *next; node; node = next) {
+        next = node->next;
+        in->b = (ir_builder){in->b.kernel, list, node, node->location};
+        if (in->options->check)
+            instrument_check(in, node);
+        if (node->op == IR_MARK) {
+            in->b.before = node;
+            instrument_mark(in, node);
+        }
+        if (node->body)
+            instrument_list(in, node->body);
+        if (node->otherwise)
+            instrument_list(in, node->otherwise);
+    }
+}
+
+/* The importer's own tests of bounds are not the shader's guards. */
+static void exclude_bounds(instrumenter *in, const ir_node *enable)
+{
+    if (enable->op == IR_ULT)
+        in->values[enable->id].is_instrumented = true;
+    for (uint32_t i = 0; enable->op == IR_AND && i < 2; i++)
+        exclude_bounds(in, enable->args[i]);
+}
+
+static void find_bounds(ir_node *node, void *context)
+{
+    if (ir_is_access(node))
+        exclude_bounds(context, node->args[IR_ENABLE]);
+}
+
+static void prepare_to_check(instrumenter *in)
+{
+    ir_kernel *code = in->b.kernel;
+    ir_find_written(code);
+    in->facts = flow_analyse(in->kernel);
+    in->values = ARENA_ARRAY(code->memory, value_shadow, code->node_count);
+    in->variables = ARENA_ARRAY(code->memory, variable_shadow, code->variable_count);
+    in->memories = ARENA_ARRAY(code->memory, memory_shadow, code->memories.count);
+    ir_walk(code->body, find_bounds, in);
+    code->hooks_barriers = true;
+}
+
+check_kernel *check_instrument(checker *watcher, ir_kernel *kernel, const program_kernel *source)
+{
+    check_kernel *result = ARENA_NEW(kernel->memory, check_kernel);
+    *result = (check_kernel){.source = source, .code = kernel, .memory_count = kernel->memories.count};
+    instrumenter in = {.options = &watcher->device->desc, .kernel = result, .b = {.kernel = kernel}};
+    add_site(&in, &(check_site){.kind = SITE_START}); /* so no blame or token is zero */
+    if (in.options->check)
+        prepare_to_check(&in);
+    instrument_list(&in, kernel->body);
+
+    /* Within a group, a barrier has already ordered all that it could hand over. */
+    if (in.reads_atomics)
+        result->hand_overs = in.fences | (in.barriers & IR_FENCE_DEVICE);
+    return result;
+}
