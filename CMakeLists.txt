@@ -43,7 +43,7 @@ function(treadle_sources result)
     set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
-treadle_sources(library_sources base spirv hlsl glsl runtime cpu vulkan gles)
+treadle_sources(library_sources base spirv hlsl glsl runtime cpu gpu vulkan gles)
 add_library(treadle_objects OBJECT ${library_sources})
 include(cmake/libraries.cmake)
 

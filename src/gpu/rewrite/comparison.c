@@ -1,0 +1,140 @@
+/* comparison.c: SampleCmp and GatherCmp. GPUs compare only in depth formats, and treadle's textures are colour,
+ * so the code compares by itself: one texel under a point filter, or the four of a gather, then weighted. */
+#include "gpu/rewrite/editor.h"
+
+#include <spirv/unified1/GLSL.std.450.h>
+
+enum { SAMPLED_WORD = 3, COORDINATE_WORD = 4, REFERENCE_WORD = 5, OPERANDS_WORD = 6 };
+enum { ZERO_BITS = 0, HALF_BITS = 0x3F000000, ONE_BITS = 0x3F800000 };
+
+typedef struct comparison {
+    editor *edit;
+    const spirv_instruction *instruction;
+    const rewrite_binding *sampler;
+    uint32_t scalar, four; /* float and float4 */
+} comparison;
+
+static uint32_t constant(const comparison *job, uint32_t bits)
+{
+    return editor_constant(job->edit, job->scalar, bits);
+}
+
+static uint32_t component(const comparison *job, uint32_t vector, uint32_t index)
+{
+    return editor_value(job->edit, SpvOpCompositeExtract, job->scalar, WORDS(vector, index));
+}
+
+/* 1 or 0. */
+static uint32_t compare(const comparison *job, uint32_t texels, uint32_t index)
+{
+    static const SpvOp tests[] = {
+        [TREADLE_COMPARE_LESS] = SpvOpFOrdLessThan,
+        [TREADLE_COMPARE_EQUAL] = SpvOpFOrdEqual,
+        [TREADLE_COMPARE_LESS_EQUAL] = SpvOpFOrdLessThanEqual,
+        [TREADLE_COMPARE_GREATER] = SpvOpFOrdGreaterThan,
+        [TREADLE_COMPARE_NOT_EQUAL] = SpvOpFUnordNotEqual,
+        [TREADLE_COMPARE_GREATER_EQUAL] = SpvOpFOrdGreaterThanEqual,
+    };
+    treadle_compare test = job->sampler->compare;
+    if (test == TREADLE_COMPARE_NEVER || test == TREADLE_COMPARE_ALWAYS)
+        return constant(job, test == TREADLE_COMPARE_NEVER ? ZERO_BITS : ONE_BITS);
+    uint32_t texel = component(job, texels, index);
+    uint32_t passes = editor_value(job->edit, tests[test], editor_type(job->edit, SpvOpTypeBool, &index, 0),
+                                   WORDS(spirv_word(job->instruction, REFERENCE_WORD), texel));
+    uint32_t one = constant(job, ONE_BITS), zero = constant(job, ZERO_BITS);
+    return editor_value(job->edit, SpvOpSelect, job->scalar, WORDS(passes, one, zero));
+}
+
+/* The same lookup with no reference. A gather takes red, and of a sample's operands keeps only the offset. */
+static uint32_t look_up(const comparison *job, SpvOp opcode)
+{
+    const spirv_instruction *old = job->instruction;
+    uint32_t *words = ARENA_ARRAY(job->edit->memory, uint32_t, old->word_count);
+    uint32_t count = 0, mask = spirv_word(old, OPERANDS_WORD);
+    words[count++] = old->words[SAMPLED_WORD];
+    words[count++] = old->words[COORDINATE_WORD];
+    if (opcode == SpvOpImageGather)
+        words[count++] = editor_constant(job->edit, editor_type(job->edit, SpvOpTypeInt, WORDS(32, 1)), 0);
+    if (opcode != SpvOpImageGather || old->opcode == SpvOpImageDrefGather) {
+        for (uint32_t i = OPERANDS_WORD; i < old->word_count; i++)
+            words[count++] = old->words[i];
+    } else if (mask & SpvImageOperandsConstOffsetMask) {
+        words[count++] = SpvImageOperandsConstOffsetMask;
+        words[count++] = old->words[old->word_count - 1];
+    }
+    return editor_value(job->edit, opcode, job->four, words, count);
+}
+
+static uint32_t mix(const comparison *job, uint32_t a, uint32_t b, uint32_t weight)
+{
+    return editor_value(job->edit, SpvOpExtInst, job->scalar,
+                        WORDS(editor_math_set(job->edit), GLSLstd450FMix, a, b, weight));
+}
+
+/* The bilinear weights of the top mip, which is the one that a gather reads. */
+static void find_weights(const comparison *job, const spirv_instruction *image_type, uint32_t weights[2])
+{
+    editor *edit = job->edit;
+    editor_require(edit, SpvCapabilityImageQuery);
+    uint32_t integer = editor_type(edit, SpvOpTypeInt, WORDS(32, 1));
+    uint32_t size_type = editor_type(edit, SpvOpTypeVector, WORDS(integer, 2 + spirv_word(image_type, 5)));
+    uint32_t image = editor_value(edit, SpvOpImage, image_type->result, WORDS(job->instruction->words[SAMPLED_WORD]));
+    uint32_t size =
+        editor_value(edit, SpvOpImageQuerySizeLod, size_type, WORDS(image, editor_constant(edit, integer, 0)));
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        uint32_t length = editor_value(edit, SpvOpCompositeExtract, integer, WORDS(size, axis));
+        length = editor_value(edit, SpvOpConvertSToF, job->scalar, WORDS(length));
+        uint32_t at = component(job, job->instruction->words[COORDINATE_WORD], axis);
+        at = editor_value(edit, SpvOpFMul, job->scalar, WORDS(at, length));
+        at = editor_value(edit, SpvOpFSub, job->scalar, WORDS(at, constant(job, HALF_BITS)));
+        weights[axis] =
+            editor_value(edit, SpvOpExtInst, job->scalar, WORDS(editor_math_set(edit), GLSLstd450Fract, at));
+    }
+}
+
+static uint32_t gather(const comparison *job, const spirv_instruction *image_type)
+{
+    uint32_t texels = look_up(job, SpvOpImageGather), passed[4], weights[2];
+    for (uint32_t i = 0; i < 4; i++)
+        passed[i] = compare(job, texels, i);
+    if (job->instruction->opcode == SpvOpImageDrefGather)
+        return editor_value(job->edit, SpvOpCompositeConstruct, job->four, passed, 4);
+    find_weights(job, image_type, weights);
+    uint32_t top = mix(job, passed[3], passed[2], weights[0]);
+    uint32_t bottom = mix(job, passed[0], passed[1], weights[0]);
+    return mix(job, top, bottom, weights[1]);
+}
+
+bool rewrite_comparison(editor *edit, const spirv_instruction *instruction)
+{
+    SpvOp opcode = instruction->opcode;
+    if (opcode != SpvOpImageSampleDrefImplicitLod && opcode != SpvOpImageSampleDrefExplicitLod &&
+        opcode != SpvOpImageDrefGather)
+        return false;
+
+    const spirv_instruction *pair = spirv_definition(&edit->module, spirv_word(instruction, SAMPLED_WORD));
+    const spirv_instruction *image_type =
+        spirv_definition(&edit->module, spirv_word(editor_type_of(edit, pair->result), 2));
+    const editor_resource *sampler =
+        editor_resource_of(edit, pair->opcode == SpvOpSampledImage ? spirv_word(pair, 4) : pair->result);
+    if (!sampler) {
+        editor_refuse(edit, NULL, "compares through a sampler that is passed as a value, which needs the cpu device");
+        return true;
+    }
+    comparison job = {edit, instruction, &edit->options->bindings[sampler->index], spirv_word(image_type, 2), 0};
+    job.four = editor_type(edit, SpvOpTypeVector, WORDS(job.scalar, 4));
+
+    uint32_t result;
+    if (opcode != SpvOpImageDrefGather && !job.sampler->is_linear) {
+        bool is_explicit = opcode == SpvOpImageSampleDrefExplicitLod;
+        result =
+            compare(&job, look_up(&job, is_explicit ? SpvOpImageSampleExplicitLod : SpvOpImageSampleImplicitLod), 0);
+    } else if (opcode == SpvOpImageDrefGather || spirv_word(image_type, 3) == SpvDim2D) {
+        result = gather(&job, image_type);
+    } else {
+        editor_refuse(edit, sampler, "filters comparisons, which a GPU device does only in 2-D textures");
+        return true;
+    }
+    editor_emit(edit, SpvOpCopyObject, WORDS(instruction->type, instruction->result, result));
+    return true;
+}

@@ -1,0 +1,83 @@
+/* editor.h: what the parts of the rewriter share. A module is read once, in order; each part may replace an
+ * instruction, and whatever it emits falls into the section where SPIR-V wants it. */
+#ifndef TREADLE_GPU_REWRITE_EDITOR_H
+#define TREADLE_GPU_REWRITE_EDITOR_H
+
+#include "base/map.h"
+#include "base/report.h"
+#include "gpu/rewrite/rewrite.h"
+
+typedef enum editor_section {
+    SECTION_CAPABILITIES,
+    SECTION_EXTENSIONS,
+    SECTION_IMPORTS,
+    SECTION_ENTRY,
+    SECTION_MODES,
+    SECTION_NAMES,
+    SECTION_DECORATIONS,
+    SECTION_TYPES,
+    SECTION_VARIABLES,
+    SECTION_CODE,
+    SECTION_COUNT,
+} editor_section;
+
+/* What the rewriter knows of the variable behind one of the kernel's bindings. */
+typedef struct editor_resource {
+    uint32_t index;
+    uint32_t variable;
+    bool is_read, is_written, is_atomic; /* as a storage image */
+    uint32_t image_type;                 /* its new one, or 0 */
+    uint32_t twin, levels;               /* variables added for OpenGL ES */
+} editor_resource;
+
+typedef struct editor {
+    arena *memory;
+    treadle_error *error;
+    const program_kernel *kernel;
+    const rewrite_options *options;
+    spirv_module module, partner;
+    ARRAY(uint32_t) sections[SECTION_COUNT];
+    bool in_code;
+    uint32_t id_bound;
+    map declarations; /* a type's or constant's words, less the result, to a pointer to its id */
+    uint32_t math_set;
+    editor_resource *resources;
+    editor_resource **resource_of; /* by id: the resource that a variable, pointer or image value comes from */
+    uint32_t *linked_types;        /* by id: the type that a pixel shader's input takes from the vertex shader */
+} editor;
+
+/* Expands to the two arguments `words, count`. */
+#define WORDS(...) (const uint32_t[]){__VA_ARGS__}, (uint32_t)COUNT_OF(((const uint32_t[]){__VA_ARGS__}))
+
+bool editor_open(editor *edit);
+bool editor_close(editor *edit, spirv_module *result);
+
+void editor_emit(editor *edit, SpvOp opcode, const uint32_t *operands, uint32_t count);
+/* `leading` may be 0, for none. */
+void editor_emit_string(editor *edit, SpvOp opcode, uint32_t leading, const char *string);
+void editor_copy(editor *edit, const spirv_instruction *instruction);
+/* Copies it with one word replaced. */
+void editor_copy_with(editor *edit, const spirv_instruction *instruction, uint32_t index, uint32_t word);
+/* Emits an instruction that has a type and a result, and returns the result. */
+uint32_t editor_value(editor *edit, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count);
+
+/* These find what the module has, or add it. */
+uint32_t editor_type(editor *edit, SpvOp opcode, const uint32_t *operands, uint32_t count);
+uint32_t editor_constant(editor *edit, uint32_t type, uint32_t bits);
+uint32_t editor_math_set(editor *edit);
+void editor_require(editor *edit, SpvCapability capability);
+
+const spirv_instruction *editor_type_of(const editor *edit, uint32_t id);
+/* What a pointer value points to. */
+const spirv_instruction *editor_pointee(const editor *edit, uint32_t id);
+editor_resource *editor_resource_of(const editor *edit, uint32_t id);
+void editor_refuse(editor *edit, const editor_resource *resource, const char *why);
+
+/* Notes how each storage image is used. */
+void rewrite_images_begin(editor *edit);
+/* Each part is offered each instruction, and says whether it has dealt with it. */
+bool rewrite_image(editor *edit, const spirv_instruction *instruction);
+bool rewrite_comparison(editor *edit, const spirv_instruction *instruction);
+bool rewrite_varying(editor *edit, const spirv_instruction *instruction);
+
+#endif

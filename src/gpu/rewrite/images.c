@@ -1,0 +1,162 @@
+/* images.c: storage images. In Direct3D the bound view gives an image's format; drivers want it in the type.
+ * So each variable gets a type of its own, and the values loaded from it follow. */
+#include "gpu/rewrite/editor.h"
+
+enum { IMAGE_SAMPLED_WORD = 7, IMAGE_IS_STORAGE = 2 };
+
+static bool is_one_word(SpvImageFormat format)
+{
+    return format == SpvImageFormatR32f || format == SpvImageFormatR32i || format == SpvImageFormatR32ui;
+}
+
+/* The thirteen formats that need no capability. */
+static bool is_basic(SpvImageFormat format)
+{
+    return (format >= SpvImageFormatRgba32f && format <= SpvImageFormatRgba8Snorm) ||
+           (format >= SpvImageFormatRgba32i && format <= SpvImageFormatR32i) ||
+           (format >= SpvImageFormatRgba32ui && format <= SpvImageFormatR32ui);
+}
+
+static void note_use(editor *edit, const spirv_instruction *instruction)
+{
+    editor_resource *resource =
+        editor_resource_of(edit, spirv_word(instruction, instruction->opcode == SpvOpImageWrite ? 1 : 3));
+    if (resource) {
+        resource->is_read |= instruction->opcode == SpvOpImageRead;
+        resource->is_written |= instruction->opcode == SpvOpImageWrite;
+        resource->is_atomic |= instruction->opcode == SpvOpImageTexelPointer;
+    }
+}
+
+void rewrite_images_begin(editor *edit)
+{
+    for (uint32_t i = edit->module.first_function; i < edit->module.instruction_count; i++)
+        note_use(edit, &edit->module.instructions[i]);
+}
+
+static uint32_t add_uniform(editor *edit, uint32_t type, const char *name)
+{
+    uint32_t pointer = editor_type(edit, SpvOpTypePointer, WORDS(SpvStorageClassUniformConstant, type));
+    uint32_t variable = editor_value(edit, SpvOpVariable, pointer, WORDS(SpvStorageClassUniformConstant));
+    editor_emit_string(edit, SpvOpName, variable, name);
+    return variable;
+}
+
+static void add_twin(editor *edit, editor_resource *resource, uint32_t image_type)
+{
+    const program_kernel *kernel = edit->kernel;
+    resource->twin = add_uniform(edit, image_type, arena_format(edit->memory, "treadle_twin_%u", resource->index));
+    editor_emit(edit, SpvOpDecorate, WORDS(resource->twin, SpvDecorationCoherent));
+    editor_emit(edit, SpvOpDecorate,
+                WORDS(resource->twin, SpvDecorationBinding,
+                      edit->options->first_slot + kernel->binding_count + resource->index));
+}
+
+static bool retype_variable(editor *edit, const spirv_instruction *variable, editor_resource *resource)
+{
+    const spirv_instruction *image = editor_pointee(edit, variable->result);
+    if (image->opcode != SpvOpTypeImage || spirv_word(image, IMAGE_SAMPLED_WORD) != IMAGE_IS_STORAGE)
+        return false;
+
+    SpvImageFormat format = edit->options->bindings[resource->index].format;
+    if (resource->is_atomic && !is_one_word(format))
+        editor_refuse(edit, resource, "takes atomics, so it must be r32ui or r32i");
+    if (!is_basic(format))
+        editor_require(edit, SpvCapabilityStorageImageExtendedFormats);
+
+    const uint32_t *old = image->words;
+    uint32_t type = editor_type(edit, SpvOpTypeImage, WORDS(old[2], old[3], old[4], old[5], old[6], old[7], format));
+    if (edit->options->for_gles && resource->is_read && resource->is_written && !is_one_word(format))
+        add_twin(edit, resource, type);
+    if (type == image->result)
+        return false;
+    resource->image_type = type;
+    editor_copy_with(edit, variable, 1,
+                     editor_type(edit, SpvOpTypePointer, WORDS(SpvStorageClassUniformConstant, type)));
+    return true;
+}
+
+static bool retype_value(editor *edit, const spirv_instruction *instruction)
+{
+    const editor_resource *resource = editor_resource_of(edit, instruction->result);
+    if (!resource || !resource->image_type)
+        return false;
+    uint32_t type = resource->image_type;
+    if (spirv_definition(&edit->module, instruction->type)->opcode == SpvOpTypePointer)
+        type = editor_type(edit, SpvOpTypePointer, WORDS(SpvStorageClassUniformConstant, type));
+    editor_copy_with(edit, instruction, 1, type);
+    return true;
+}
+
+/* A retyped image can no longer stand where its old type is wanted. */
+static void check_not_passed_on(editor *edit, const spirv_instruction *instruction)
+{
+    for (uint32_t i = instruction->opcode == SpvOpStore ? 2 : 3; i < instruction->word_count; i++) {
+        const editor_resource *resource = editor_resource_of(edit, instruction->words[i]);
+        if (resource && resource->image_type)
+            editor_refuse(edit, resource,
+                          "is passed on as a value, so it must be bound in the format that it declares");
+        if (instruction->opcode == SpvOpStore)
+            break;
+    }
+}
+
+static bool write_to_twin(editor *edit, const spirv_instruction *write)
+{
+    const editor_resource *resource = editor_resource_of(edit, spirv_word(write, 1));
+    if (!resource || !resource->twin)
+        return false;
+    uint32_t type = resource->image_type ? resource->image_type : editor_pointee(edit, resource->variable)->result;
+    editor_copy_with(edit, write, 1, editor_value(edit, SpvOpLoad, type, WORDS(resource->twin)));
+    return true;
+}
+
+/* GLSL ES has no textureQueryLevels. */
+static void load_levels(editor *edit, const spirv_instruction *query)
+{
+    editor_resource *resource = editor_resource_of(edit, spirv_word(query, 3));
+    if (!resource) {
+        editor_refuse(edit, NULL, "counts the mips of a texture that is passed as a value, which OpenGL ES cannot do");
+        return;
+    }
+    uint32_t type = editor_type(edit, SpvOpTypeInt, WORDS(32, 1));
+    if (!resource->levels)
+        resource->levels = add_uniform(
+            edit, type, arena_format(edit->memory, REWRITE_LEVELS_NAME, edit->options->first_slot + resource->index));
+    uint32_t levels = editor_value(edit, SpvOpLoad, type, WORDS(resource->levels));
+    editor_emit(edit, type == query->type ? SpvOpCopyObject : SpvOpBitcast, WORDS(query->type, query->result, levels));
+}
+
+static void check_filter(editor *edit, uint32_t image, uint32_t sampler)
+{
+    const editor_resource *texture = editor_resource_of(edit, image), *state = editor_resource_of(edit, sampler);
+    const rewrite_binding *bindings = edit->options->bindings;
+    if (texture && state && bindings[texture->index].is_unfilterable && bindings[state->index].is_linear)
+        editor_refuse(edit, texture, "is sampled with a linear filter, which this device lacks for its format");
+}
+
+bool rewrite_image(editor *edit, const spirv_instruction *instruction)
+{
+    editor_resource *resource = editor_resource_of(edit, instruction->result);
+    switch (instruction->opcode) {
+    case SpvOpCapability: /* every storage image ends up with a format */
+        return spirv_word(instruction, 1) == SpvCapabilityStorageImageReadWithoutFormat ||
+               spirv_word(instruction, 1) == SpvCapabilityStorageImageWriteWithoutFormat;
+    case SpvOpVariable: return resource && retype_variable(edit, instruction, resource);
+    case SpvOpLoad:
+    case SpvOpCopyObject:
+        check_filter(edit, instruction->result, instruction->result);
+        return retype_value(edit, instruction);
+    case SpvOpSampledImage: check_filter(edit, spirv_word(instruction, 3), spirv_word(instruction, 4)); return false;
+    case SpvOpImageWrite: return write_to_twin(edit, instruction);
+    case SpvOpImageQueryLevels:
+        if (edit->options->for_gles)
+            load_levels(edit, instruction);
+        return edit->options->for_gles;
+    case SpvOpFunctionCall:
+    case SpvOpPhi:
+    case SpvOpSelect:
+    case SpvOpStore: check_not_passed_on(edit, instruction); return false;
+    default: return false;
+    }
+}

@@ -1,0 +1,172 @@
+/* rewrite.c: the rewriter's one walk over a module, and its smaller jobs: dropping what drivers need not see,
+ * renumbering bindings, and the parts of Direct3D's rules that depend on the device. */
+#include "gpu/rewrite/editor.h"
+
+#include <spirv/unified1/GLSL.std.450.h>
+#include <string.h>
+
+bool gpu_module_declares(const spirv_module *module, SpvOp opcode, uint32_t operand)
+{
+    for (uint32_t i = 0; i < module->first_function; i++)
+        if (module->instructions[i].opcode == opcode && spirv_word(&module->instructions[i], 1) == operand)
+            return true;
+    return false;
+}
+
+static bool starts_with(const char *string, const char *prefix)
+{
+    return string && !strncmp(string, prefix, strlen(prefix));
+}
+
+static bool is_non_semantic(const editor *edit, const spirv_instruction *instruction)
+{
+    switch (instruction->opcode) {
+    case SpvOpLine:
+    case SpvOpNoLine:
+    case SpvOpString:
+    case SpvOpSource:
+    case SpvOpSourceContinued:
+    case SpvOpSourceExtension:
+    case SpvOpModuleProcessed:
+    case SpvOpDecorateId:
+    case SpvOpDecorateString:
+    case SpvOpMemberDecorateString: return true;
+    case SpvOpExtension:
+        return starts_with(spirv_literal_string(instruction, 1), "SPV_KHR_non_semantic_info") ||
+               starts_with(spirv_literal_string(instruction, 1), "SPV_GOOGLE_");
+    case SpvOpExtInstImport: return starts_with(spirv_literal_string(instruction, 2), "NonSemantic.");
+    case SpvOpExtInst: return starts_with(spirv_string(&edit->module, spirv_word(instruction, 3)), "NonSemantic.");
+    case SpvOpName: return is_non_semantic(edit, spirv_definition(&edit->module, spirv_word(instruction, 1)));
+    default: return false;
+    }
+}
+
+static bool drop_non_semantic(editor *edit, const spirv_instruction *instruction)
+{
+    return is_non_semantic(edit, instruction);
+}
+
+static bool renumber(editor *edit, const spirv_instruction *instruction)
+{
+    if (instruction->opcode == SpvOpCapability) {
+        editor_require(edit, (SpvCapability)spirv_word(instruction, 1));
+        return true;
+    }
+    if (instruction->opcode != SpvOpDecorate)
+        return false;
+    const editor_resource *resource = editor_resource_of(edit, spirv_word(instruction, 1));
+    switch (spirv_word(instruction, 2)) {
+    case SpvDecorationDescriptorSet: editor_copy_with(edit, instruction, 3, 0); return true;
+    case SpvDecorationBinding:
+        editor_copy_with(edit, instruction, 3, edit->options->first_slot + (resource ? resource->index : 0));
+        return true;
+    default: return false;
+    }
+}
+
+/* The only specialisation constants left are those by which the HLSL front end asks for an image's default alpha. */
+static bool fix_alpha(editor *edit, const spirv_instruction *instruction)
+{
+    uint32_t binding;
+    if (instruction->opcode == SpvOpDecorate && spirv_word(instruction, 2) == SpvDecorationSpecId)
+        return true;
+    if (instruction->opcode != SpvOpSpecConstant ||
+        !spirv_decoration(&edit->module, instruction->result, SpvDecorationSpecId, &binding) ||
+        binding >= edit->kernel->binding_count)
+        return false;
+    editor_emit(edit, SpvOpConstant,
+                WORDS(instruction->type, instruction->result, edit->options->bindings[binding].lacks_alpha));
+    return true;
+}
+
+/* Robust drivers check the byte offset, which they compute in 32 bits, so a huge index can land inside the buffer. */
+static bool limit_index(editor *edit, const spirv_instruction *chain)
+{
+    if (!edit->options->limit_indices ||
+        (chain->opcode != SpvOpAccessChain && chain->opcode != SpvOpInBoundsAccessChain))
+        return false;
+
+    const spirv_instruction *type = editor_pointee(edit, spirv_word(chain, 3));
+    uint32_t at = 4, member = 0, offset = 0, stride = 0;
+    if (type->opcode == SpvOpTypeStruct && spirv_constant(&edit->module, spirv_word(chain, at), &member)) {
+        spirv_member_decoration(&edit->module, type->result, member, SpvDecorationOffset, &offset);
+        type = spirv_definition(&edit->module, spirv_word(type, 2 + member));
+        at++;
+    }
+    const spirv_instruction *index_type = editor_type_of(edit, spirv_word(chain, at));
+    spirv_decoration(&edit->module, type->result, SpvDecorationArrayStride, &stride);
+    if (type->opcode != SpvOpTypeRuntimeArray || !stride || spirv_word(index_type, 2) != 32)
+        return false;
+
+    uint32_t limit = editor_constant(edit, index_type->result, (UINT32_MAX - offset) / stride - 1);
+    editor_copy_with(edit, chain, at,
+                     editor_value(edit, SpvOpExtInst, index_type->result,
+                                  WORDS(editor_math_set(edit), GLSLstd450UMin, spirv_word(chain, at), limit)));
+    return true;
+}
+
+static bool has_device_barrier(const spirv_module *module)
+{
+    for (uint32_t i = module->first_function; i < module->instruction_count; i++) {
+        const spirv_instruction *barrier = &module->instructions[i];
+        uint32_t semantics;
+        if ((barrier->opcode == SpvOpControlBarrier || barrier->opcode == SpvOpMemoryBarrier) &&
+            spirv_constant(module, spirv_word(barrier, barrier->word_count - 1), &semantics) &&
+            semantics & (SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask))
+            return true;
+    }
+    return false;
+}
+
+/* In Direct3D a device barrier shows a group's writes to that group. Elsewhere it does so only for coherent variables,
+ * which an image and its twin must be too, so that a thread reads what it wrote. */
+static void make_coherent(editor *edit)
+{
+    treadle_language language = edit->kernel->program->desc.language;
+    bool has_barrier =
+        language != TREADLE_LANGUAGE_GLSL && language != TREADLE_LANGUAGE_SPIRV && has_device_barrier(&edit->module);
+    for (uint32_t i = 0; i < edit->kernel->binding_count; i++) {
+        const editor_resource *resource = &edit->resources[i];
+        if (((has_barrier && edit->kernel->bindings[i].is_written) || resource->twin) && resource->variable &&
+            !spirv_decoration(&edit->module, resource->variable, SpvDecorationCoherent, NULL))
+            editor_emit(edit, SpvOpDecorate, WORDS(resource->variable, SpvDecorationCoherent));
+    }
+}
+
+static void preserve_nan(editor *edit)
+{
+    if (gpu_module_declares(&edit->module, SpvOpCapability, SpvCapabilitySignedZeroInfNanPreserve))
+        return;
+    editor_require(edit, SpvCapabilitySignedZeroInfNanPreserve);
+    editor_emit_string(edit, SpvOpExtension, 0, "SPV_KHR_float_controls");
+    for (uint32_t i = 0; i < edit->module.first_function; i++)
+        if (edit->module.instructions[i].opcode == SpvOpEntryPoint)
+            editor_emit(
+                edit, SpvOpExecutionMode,
+                WORDS(spirv_word(&edit->module.instructions[i], 2), SpvExecutionModeSignedZeroInfNanPreserve, 32));
+}
+
+bool gpu_rewrite(spirv_module *result, arena *memory, const program_kernel *kernel, const rewrite_options *options,
+                 treadle_error *error)
+{
+    static bool (*const parts[])(editor *, const spirv_instruction *) = {
+        drop_non_semantic, rewrite_image, rewrite_comparison, rewrite_varying, renumber, fix_alpha, limit_index,
+    };
+    editor edit = {.memory = memory, .error = error, .kernel = kernel, .options = options};
+    if (!editor_open(&edit))
+        return false;
+    rewrite_images_begin(&edit);
+
+    for (uint32_t i = 0; i < edit.module.instruction_count && !failed(error); i++) {
+        edit.in_code = i >= edit.module.first_function;
+        bool is_done = false;
+        for (size_t part = 0; part < COUNT_OF(parts) && !is_done; part++)
+            is_done = parts[part](&edit, &edit.module.instructions[i]);
+        if (!is_done)
+            editor_copy(&edit, &edit.module.instructions[i]);
+    }
+    make_coherent(&edit);
+    if (options->preserve_nan)
+        preserve_nan(&edit);
+    return editor_close(&edit, result);
+}

@@ -1,0 +1,38 @@
+/* rewrite.h: fitting a kernel's SPIR-V to a GPU's API and to what is bound. Call it under arena_protect. */
+#ifndef TREADLE_GPU_REWRITE_H
+#define TREADLE_GPU_REWRITE_H
+
+#include "spirv/module.h"
+#include "spirv/program.h"
+
+/* What the code depends on of one binding. It has no padding, so that an array of them can be a cache key. */
+typedef struct rewrite_binding {
+    SpvImageFormat format;    /* of a storage image */
+    uint32_t lacks_alpha;     /* so a read out of range gives alpha 1 */
+    uint32_t is_unfilterable; /* so it is refused beside a sampler that `is_linear` */
+    uint32_t is_linear;
+    treadle_compare compare;
+} rewrite_binding;
+
+typedef struct rewrite_options {
+    const rewrite_binding *bindings; /* one for each of the kernel's */
+    uint32_t first_slot;             /* binding i moves to set 0, binding first_slot + i */
+    const program_kernel *partner;   /* the other stage of a draw, or NULL */
+    bool preserve_nan;               /* ask for SignedZeroInfNanPreserve */
+    bool limit_indices;              /* keep a buffer index from wrapping around when multiplied by the stride */
+    /* An image that is both read and written gains a twin for the writes, at its slot plus the binding count, unless
+     * it has one 32-bit channel. A texture's mip count comes from the uniform REWRITE_LEVELS_NAME. */
+    bool for_gles;
+} rewrite_options;
+
+/* Takes the slot. */
+#define REWRITE_LEVELS_NAME "treadle_levels_%u"
+
+/* Also removes what only treadle reads: lines, printf and assert. */
+bool gpu_rewrite(spirv_module *result, arena *memory, const program_kernel *kernel, const rewrite_options *options,
+                 treadle_error *error);
+
+/* Whether any instruction has this opcode and this as its first operand. */
+bool gpu_module_declares(const spirv_module *module, SpvOp opcode, uint32_t operand);
+
+#endif
