@@ -24,14 +24,11 @@ typedef struct fact_key {
 typedef struct fact {
     const spirv_instruction *instruction;
     uint32_t operand;
-    SpvDecoration decoration;
-    const struct fact *next; /* the one before it on the same decoration group */
 } fact;
 
 struct spirv_index {
     const spirv_instruction **definitions;
-    map facts;  /* by fact_key */
-    map groups; /* a decoration group's last fact, by id */
+    map facts; /* by fact_key */
 };
 
 static const spirv_instruction nothing = {.opcode = SpvOpNop};
@@ -45,29 +42,8 @@ static const fact *find_fact(const spirv_module *module, uint32_t id, uint32_t m
 static void add_fact(spirv_module *module, arena *memory, fact_key key, const spirv_instruction *instruction,
                      uint32_t operand)
 {
-    bool is_new = !find_fact(module, key.id, key.member, key.subject);
-    fact *added = ARENA_NEW(memory, fact);
-    *added = (fact){instruction, operand, (SpvDecoration)key.subject, NULL};
-    map_put(memory, &module->index->facts, &key, sizeof key, added);
-    if (is_new && key.subject != NAME && spirv_definition(module, key.id)->opcode == SpvOpDecorationGroup) {
-        added->next = map_get(&module->index->groups, &key.id, sizeof key.id);
-        map_put(memory, &module->index->groups, &key.id, sizeof key.id, added);
-    }
-}
-
-static void apply_group(spirv_module *module, arena *memory, const spirv_instruction *instruction)
-{
-    enum { GROUP_DECORATION_LIMIT = 128 }; /* more than there are, so only junk is cut off */
-    bool to_members = instruction->opcode == SpvOpGroupMemberDecorate;
-    uint32_t group = spirv_word(instruction, 1);
-    for (uint32_t i = 2; i < instruction->word_count; i += to_members ? 2 : 1) {
-        const fact *each = map_get(&module->index->groups, &group, sizeof group);
-        for (int n = 0; each && n < GROUP_DECORATION_LIMIT; each = each->next, n++) {
-            fact_key key = {instruction->words[i], to_members ? spirv_word(instruction, i + 1) : WHOLE,
-                            each->decoration};
-            map_put(memory, &module->index->facts, &key, sizeof key, (void *)each);
-        }
-    }
+    fact added = {instruction, operand};
+    map_put(memory, &module->index->facts, &key, sizeof key, arena_copy(memory, &added, sizeof added));
 }
 
 static void file_facts(spirv_module *module, arena *memory, const spirv_instruction *instruction)
@@ -83,8 +59,6 @@ static void file_facts(spirv_module *module, arena *memory, const spirv_instruct
     case SpvOpMemberDecorateString:
         add_fact(module, memory, (fact_key){id, second, spirv_word(instruction, 3)}, instruction, 4);
         break;
-    case SpvOpGroupDecorate:
-    case SpvOpGroupMemberDecorate: apply_group(module, memory, instruction); break;
     default: break;
     }
 }
@@ -117,6 +91,12 @@ static bool frame_instructions(spirv_module *module, arena *memory, const char *
         SpvHasResultAndType(each->opcode, &has_result, &has_type);
         if (each->opcode == SpvOpFunction && i < module->first_function)
             module->first_function = i;
+        if (each->opcode == SpvOpDecorationGroup) {
+            report_error(error, KIND_UNSUPPORTED, &(treadle_location){.file = path},
+                         "the module has decoration groups, which are deprecated; remove them with "
+                         "spirv-opt --flatten-decorations");
+            return false;
+        }
         if (!has_result)
             continue;
         each->type = has_type ? spirv_word(each, 1) : 0;

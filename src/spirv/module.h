@@ -46,7 +46,7 @@ const char *spirv_string(const spirv_module *module, uint32_t id);
 const char *spirv_name(const spirv_module *module, uint32_t id);
 const char *spirv_member_name(const spirv_module *module, uint32_t id, uint32_t member);
 
-/* Whether the decoration is there, directly or through a group. `value`, which may be NULL, receives its first operand
+/* Whether the decoration is there. `value`, which may be NULL, receives its first operand
  * and is otherwise left alone. */
 bool spirv_decoration(const spirv_module *module, uint32_t id, SpvDecoration decoration, uint32_t *value);
 bool spirv_member_decoration(const spirv_module *module, uint32_t id, uint32_t member, SpvDecoration decoration,

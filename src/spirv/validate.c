@@ -1,17 +1,10 @@
-/* validate.c: runs the SPIRV-Tools validator for the oldest Vulkan that takes the module's version. */
+/* validate.c: reports what the SPIRV-Tools validator finds. */
 #include "spirv/validate.h"
 
-#include <spirv-tools/libspirv.h>
 #include <string.h>
 
 #include "base/report.h"
 #include "spirv/tools.h"
-
-spv_target_env spirv_environment(const uint32_t *words, size_t word_count)
-{
-    uint32_t minor = word_count > 1 ? (words[1] >> 8) & 0xFF : 0;
-    return minor <= 3 ? SPV_ENV_VULKAN_1_1 : minor <= 5 ? SPV_ENV_VULKAN_1_2 : SPV_ENV_VULKAN_1_3;
-}
 
 static void report_fault(const char *message, const char *path, treadle_error *error)
 {
@@ -26,16 +19,9 @@ static void report_fault(const char *message, const char *path, treadle_error *e
 
 bool spirv_validate(const uint32_t *words, size_t word_count, const char *path, treadle_error *error)
 {
-    spv_context context = spvContextCreate(spirv_environment(words, word_count));
-    spv_validator_options options = spvValidatorOptionsCreate();
-    spvValidatorOptionsSetScalarBlockLayout(options, true);
-    spv_diagnostic fault = NULL;
-    spv_const_binary_t binary = {words, word_count};
-    bool is_valid = spvValidateWithOptions(context, options, &binary, &fault) == SPV_SUCCESS;
+    char message[2048];
+    bool is_valid = spirv_tools_validate(words, word_count, message, sizeof message);
     if (!is_valid)
-        report_fault(fault ? fault->error : "the validator gives no cause", path, error);
-    spvDiagnosticDestroy(fault);
-    spvValidatorOptionsDestroy(options);
-    spvContextDestroy(context);
+        report_fault(message, path, error);
     return is_valid;
 }

@@ -1,0 +1,207 @@
+/* glsl.c: compiles GLSL for Vulkan under glslang's relaxed rules, which also take OpenGL's plain uniforms and atomic
+ * counters, and hands the module to the SPIR-V front end. What glslang drops on the way is then put back. */
+#include "glsl/glsl.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "glsl/glslang.h"
+#include "glsl/stages.h"
+#include "spirv/front_end.h"
+#include "spirv/source_files.h"
+
+enum { COMPUTE_VERSION = 430, INCLUDE_COUNT_LIMIT = 10000 };
+
+typedef struct compilation {
+    program *target;
+    treadle_error *error;
+    glsl_outline outline;
+    int32_t includers[SOURCE_INCLUDE_DEPTH_LIMIT];
+    source_include include; /* the one being looked for */
+    int32_t found;
+    uint32_t include_count;
+    glslang_result result; /* on the heap, until it has been copied */
+    const char *log;
+    const uint32_t *words;
+} compilation;
+
+/* glslang's frames must unwind normally, and its results be freed, so allocations near it are protected again. */
+static void protect(compilation *job, void (*work)(void *context))
+{
+    if (!arena_protect(&job->target->memory, work, job))
+        report_out_of_memory(job->error);
+}
+
+static void search_include(void *context)
+{
+    compilation *job = context;
+    job->found = source_find_include(job->target, &job->include, job->error);
+}
+
+static bool find_include(void *context, const char *name, bool is_angled, size_t depth, glslang_file *found)
+{
+    compilation *job = context;
+    if (failed(job->error))
+        return false;
+    treadle_location where = {.file = job->target->sources.items[job->includers[depth - 1]].path};
+    if (depth == SOURCE_INCLUDE_DEPTH_LIMIT || ++job->include_count > INCLUDE_COUNT_LIMIT) {
+        report_error(job->error, KIND_TOO_LARGE, &where, "includes pass the limit of %d deep or %d in all",
+                     SOURCE_INCLUDE_DEPTH_LIMIT, INCLUDE_COUNT_LIMIT);
+        return false;
+    }
+    job->include = (source_include){name, is_angled, job->includers, (uint32_t)depth, NULL};
+    protect(job, search_include);
+    if (job->found == SOURCE_NONE || failed(job->error))
+        return false;
+    const program_source *source = &job->target->sources.items[job->found];
+    *found = (glslang_file){source->path, source->text, source->size_bytes};
+    job->includers[depth] = job->found;
+    return true;
+}
+
+static bool is_macro(const compilation *job, const char *define)
+{
+    return !isdigit((unsigned char)*define) &&
+           !map_get(&job->outline.specialization_constants, define, strcspn(define, "="));
+}
+
+static const char *make_preamble(compilation *job)
+{
+    arena *memory = &job->target->memory;
+    /* An ES shader must mean here what it means to a GLES driver. */
+    const char *preamble = arena_format(memory, "#extension GL_GOOGLE_include_directive : enable\n%s",
+                                        job->outline.is_es ? "#undef VULKAN\n" : "");
+    if (job->outline.version && job->outline.version < COMPUTE_VERSION && !job->outline.is_es)
+        preamble = arena_format(memory, "%s#extension GL_ARB_compute_shader : enable\n", preamble);
+    for (const char *const *define = job->target->desc.defines; define && *define; define++) {
+        const char *sign = strchr(*define, '=');
+        if (is_macro(job, *define))
+            preamble = arena_format(memory, "%s#undef %.*s\n#define %.*s %s\n", preamble, (int)strcspn(*define, "="),
+                                    *define, (int)strcspn(*define, "="), *define, sign ? sign + 1 : "1");
+    }
+    return preamble;
+}
+
+static void copy_result(void *context)
+{
+    compilation *job = context;
+    arena *memory = &job->target->memory;
+    job->log = arena_string(memory, job->result.log);
+    if (job->result.words)
+        job->words = arena_copy(memory, job->result.words, job->result.word_count * sizeof(uint32_t));
+}
+
+static void run_glslang(compilation *job, const char *preamble, bool is_for_opengl)
+{
+    const program_source *shader = &job->target->sources.items[0];
+    /* Older desktop versions have compute shaders as an extension, which glslang does not allow them. */
+    bool is_old = job->outline.version && job->outline.version < COMPUTE_VERSION && !job->outline.is_es;
+    job->include_count = 0;
+    job->words = NULL;
+    job->result = glslang_run(&(glslang_request){{shader->path, shader->text, shader->size_bytes},
+                                                 preamble,
+                                                 is_old ? COMPUTE_VERSION : 0,
+                                                 is_for_opengl,
+                                                 find_include,
+                                                 job});
+    protect(job, copy_result);
+    free(job->result.words);
+    free(job->result.log);
+    if (!job->log && !failed(job->error))
+        report_out_of_memory(job->error);
+}
+
+static bool read_result(compilation *job, spirv_module *module)
+{
+    if (!failed(job->error) && (!job->words || !module->words))
+        glsl_report_log(job->target, job->log, !job->words, job->error);
+    return !failed(job->error) && spirv_module_read(module, &job->target->memory, job->words, job->result.word_count,
+                                                    job->target->desc.path, job->error);
+}
+
+static void locate(const compilation *job, const char *name, treadle_location *where)
+{
+    const treadle_location *found = map_get(&job->outline.declarations, name, strcspn(name, "["));
+    if (found)
+        *where = *found;
+}
+
+static void describe_counter(treadle_resource_info *resource)
+{
+    resource->other_name = NULL;
+    resource->declaration = "atomic_uint";
+    if (resource->element->shape == TREADLE_SHAPE_STRUCT)
+        resource->element = resource->element->members[0]->type;
+}
+
+static void describe_resource(compilation *job, treadle_resource_info *resource)
+{
+    locate(job, resource->name, &resource->location);
+    const treadle_type *fields = resource->header ? resource->header : resource->element;
+    for (uint32_t i = 0; fields && i < fields->member_count; i++)
+        locate(job, fields->members[i]->name, &((treadle_member *)fields->members[i])->location);
+    if (strcmp(resource->name, GLSL_GLOBALS_NAME) == 0) {
+        resource->slot = resource->space = -1;
+        resource->location = fields->members[0]->location;
+    }
+}
+
+/* Whether a GLES driver could take the source, and find the resources where the reflection says they are. */
+static bool suits_gles_driver(const compilation *job, const spirv_module *module)
+{
+    const program *target = job->target;
+    bool suits = job->outline.is_es && target->sources.count == 1 && !job->outline.specialization_constants.count &&
+                 !map_get(&job->outline.declarations, "include", strlen("include"));
+    for (uint32_t i = 0; i < module->first_function; i++)
+        suits &= module->instructions[i].opcode != SpvOpSpecConstant;
+    for (uint32_t i = 0; i < target->kernels.items[0]->binding_count; i++) {
+        const program_binding *binding = &target->kernels.items[0]->bindings[i];
+        const treadle_resource_info *resource = binding->resource;
+        suits &= binding->role != BINDING_PUSH_CONSTANTS && resource->space <= 0 &&
+                 resource->kind != TREADLE_RESOURCE_SAMPLER &&
+                 !(job->outline.has_nonzero_offset && strcmp(resource->declaration, "atomic_uint") == 0);
+    }
+    return suits;
+}
+
+void glsl_compile(program *target, treadle_error *error)
+{
+    if (!source_prepare_shader(target, error))
+        return;
+    compilation job = {.target = target, .error = error, .outline = glsl_read_outline(target)};
+    const char *preamble = make_preamble(&job);
+    run_glslang(&job, preamble, false);
+    if (target->sources.count > 1 && !failed(error)) {
+        /* A define that seemed a macro may name a specialisation constant in an included file. */
+        job.outline = glsl_read_outline(target);
+        if (strcmp(preamble, make_preamble(&job)) != 0)
+            run_glslang(&job, preamble = make_preamble(&job), false);
+    }
+    spirv_module module = {0};
+    if (!read_result(&job, &module))
+        return;
+    bool has_initializers = strstr(job.log, "Ignoring initializer") != NULL;
+    bool has_own_bindings = glsl_split_counters(target, &module, error);
+    if (!failed(error))
+        spirv_compile_words(target, module.words, module.word_count, error);
+    if (failed(error))
+        return;
+
+    if (job.outline.group_size.file)
+        target->kernels.items[0]->info.location = job.outline.group_size;
+    for (uint32_t i = 0; i < target->info.resource_count; i++) {
+        treadle_resource_info *resource = (treadle_resource_info *)target->info.resources[i];
+        if (resource->other_name && strcmp(resource->other_name, GLSL_COUNTER_INSTANCE) == 0)
+            describe_counter(resource);
+        describe_resource(&job, resource);
+    }
+    target->is_glsl_es = has_own_bindings && suits_gles_driver(&job, &module);
+    for (uint32_t i = 0; has_initializers && i < target->info.resource_count; i++) {
+        if (strcmp(target->info.resources[i]->name, GLSL_GLOBALS_NAME) != 0)
+            continue;
+        run_glslang(&job, preamble, true);
+        if (read_result(&job, &module))
+            glsl_read_defaults(target, &module, (treadle_resource_info *)target->info.resources[i]);
+    }
+}

@@ -1,0 +1,32 @@
+/* stages.h: the steps around glslang, which glsl.c puts in order. All run under arena_protect on the program's memory.
+ */
+#ifndef TREADLE_GLSL_STAGES_H
+#define TREADLE_GLSL_STAGES_H
+
+#include "base/map.h"
+#include "base/report.h"
+#include "spirv/module.h"
+#include "spirv/program.h"
+
+/* outline.c: what a glance at the text shows and glslang's SPIR-V does not. */
+typedef struct glsl_outline {
+    int version; /* 0 where there is no #version */
+    bool is_es, has_nonzero_offset;
+    map declarations;             /* the treadle_location where each word first comes outside any function */
+    map specialization_constants; /* by name */
+    treadle_location group_size;
+} glsl_outline;
+
+glsl_outline glsl_read_outline(program *target);
+
+/* messages.c */
+void glsl_report_log(program *target, const char *log, bool has_failed, treadle_error *error);
+
+/* counters.c: gives each atomic counter a block of its own. False where two shared a binding, or on failure. */
+#define GLSL_COUNTER_INSTANCE "$counter" /* the name of each such block's variable */
+bool glsl_split_counters(program *target, spirv_module *module, treadle_error *error);
+
+/* defaults.c: sets the resource's defaults from the initialisers in a module that was compiled for OpenGL. */
+void glsl_read_defaults(program *target, const spirv_module *module, treadle_resource_info *globals);
+
+#endif

@@ -1,0 +1,313 @@
+/* extract.c: cuts each compute entry point out into a module of its own. It marks every id that the entry point
+ * reaches, and copies only what is marked, with the bindings numbered afresh so that no two clash. */
+#include "spirv/stages.h"
+
+#include <string.h>
+
+#include "spirv/rewrite.h"
+#include "spirv/tools.h"
+
+enum { KERNEL_LIMIT = 256, TOTAL_WORD_LIMIT = 1 << 26 };
+
+/* What one kernel makes of an id. */
+typedef struct id_use {
+    bool is_live;
+    uint32_t binding; /* of a resource, or of the resource that a pointer or image comes from: its index plus 1 */
+} id_use;
+
+typedef struct extractor {
+    spirv_reflection *state;
+    const spirv_module *module;
+    bool *is_id;            /* by word */
+    uint64_t *packed_bytes; /* by type id: the size with no padding */
+    id_use *uses;           /* by id */
+    ARRAY(uint32_t) pending;
+    const spirv_instruction *entry;
+} extractor;
+
+/* The id in that word of the instruction, or 0 where the word is a literal. */
+static uint32_t id_operand(const extractor *pass, const spirv_instruction *instruction, uint32_t index)
+{
+    bool is_id = index < instruction->word_count && pass->is_id[instruction->words - pass->module->words + index];
+    return is_id && instruction->words[index] < pass->module->id_bound ? instruction->words[index] : 0;
+}
+
+static void measure_types(extractor *pass)
+{
+    uint64_t *sizes = pass->packed_bytes = ARENA_ARRAY(pass->state->memory, uint64_t, pass->module->id_bound);
+    for (uint32_t i = 0; i < pass->module->first_function; i++) {
+        const spirv_instruction *type = &pass->module->instructions[i];
+        uint64_t size = 0;
+        uint32_t count = spirv_word(type, 3);
+        if (type->opcode == SpvOpTypeArray)
+            spirv_constant(pass->module, count, &count);
+        if (type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeVector || type->opcode == SpvOpTypeMatrix)
+            size = sizes[id_operand(pass, type, 2)] * count;
+        else if (type->opcode == SpvOpTypeStruct || type->opcode == SpvOpTypePointer)
+            for (uint32_t word = 2; word < type->word_count; word++)
+                size += sizes[id_operand(pass, type, word)];
+        else if (type->opcode == SpvOpTypeInt || type->opcode == SpvOpTypeFloat || type->opcode == SpvOpTypeBool)
+            size = MAX(spirv_word(type, 2), 32) / 8;
+        sizes[type->result] = MIN(size, UINT32_MAX);
+    }
+}
+
+/* ---- Marking ---- */
+
+/* Debug information beyond OpLine refers to everything, and no back end reads it. */
+static bool is_debug_information(const extractor *pass, const spirv_instruction *instruction)
+{
+    const char *set =
+        instruction->opcode == SpvOpExtInst ? spirv_string(pass->module, spirv_word(instruction, 3)) : NULL;
+    return set && strstr(set, "DebugInfo");
+}
+
+static void mark(extractor *pass, uint32_t id)
+{
+    if (id && !pass->uses[id].is_live) {
+        pass->uses[id].is_live = true;
+        ARRAY_PUSH(pass->state->memory, pass->pending, id);
+    }
+}
+
+static void mark_operands(extractor *pass, const spirv_instruction *instruction)
+{
+    for (uint32_t i = 1; i < instruction->word_count; i++)
+        mark(pass, id_operand(pass, instruction, i));
+}
+
+static void mark_reachable(extractor *pass)
+{
+    while (pass->pending.count) {
+        const spirv_instruction *each = spirv_definition(pass->module, pass->pending.items[--pass->pending.count]);
+        if (each->opcode != SpvOpFunction) {
+            mark_operands(pass, each);
+            continue;
+        }
+        for (; each->opcode != SpvOpFunctionEnd && each->word_count; each++) {
+            if (is_debug_information(pass, each))
+                continue;
+            pass->uses[each->result].is_live = each->result != 0;
+            mark_operands(pass, each);
+        }
+    }
+}
+
+/* ---- The kernel's description ---- */
+
+static bool is_mode_of_entry(const extractor *pass, const spirv_instruction *instruction)
+{
+    return (instruction->opcode == SpvOpExecutionMode || instruction->opcode == SpvOpExecutionModeId) &&
+           spirv_word(instruction, 1) == spirv_word(pass->entry, 2);
+}
+
+/* A constant that is decorated as the size takes the place of the execution mode. */
+static void find_group_size(extractor *pass, uint32_t size[3])
+{
+    const spirv_module *module = pass->module;
+    for (uint32_t i = 0; i < module->first_function; i++) {
+        const spirv_instruction *each = &module->instructions[i];
+        uint32_t mode = is_mode_of_entry(pass, each) ? spirv_word(each, 2) : 0, built_in = 0;
+        spirv_decoration(module, each->result, SpvDecorationBuiltIn, &built_in);
+        bool has_ids = mode == SpvExecutionModeLocalSizeId ||
+                       (built_in == SpvBuiltInWorkgroupSize && each->opcode == SpvOpConstantComposite);
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            if (mode == SpvExecutionModeLocalSize)
+                size[axis] = spirv_word(each, 3 + axis);
+            else if (has_ids)
+                spirv_constant(module, spirv_word(each, 3 + axis), &size[axis]);
+        }
+    }
+    if (!size[0] || !size[1] || !size[2])
+        spirv_refuse(pass->state, KIND_SPIRV, "the group size of '%s' is %u x %u x %u, and none may be 0",
+                     spirv_literal_string(pass->entry, 3), size[0], size[1], size[2]);
+}
+
+static void find_bindings(extractor *pass, program_kernel *kernel)
+{
+    arena *memory = pass->state->memory;
+    ARRAY(program_binding) bindings = {0};
+    ARRAY(const treadle_resource_info *) resources = {0};
+    uint64_t shared_bytes = 0;
+    for (uint32_t i = 0; i < pass->module->first_function; i++) {
+        const spirv_instruction *each = &pass->module->instructions[i];
+        const reflected_variable *variable = &pass->state->variables[each->result];
+        if (each->opcode != SpvOpVariable || !pass->uses[each->result].is_live)
+            continue;
+        if (spirv_word(each, 3) == SpvStorageClassWorkgroup)
+            shared_bytes += pass->packed_bytes[id_operand(pass, each, 1)];
+        if (!variable->resource)
+            continue;
+        program_binding binding = {variable->resource,   variable->role, 0,   bindings.count,
+                                   variable->is_storage, false,          NULL};
+        if (variable->resource->kind == TREADLE_RESOURCE_CONSTANTS)
+            binding.member_is_used = ARENA_ARRAY(memory, bool, variable->resource->element->member_count);
+        ARRAY_PUSH(memory, bindings, binding);
+        pass->uses[each->result].binding = bindings.count;
+        uint32_t listed = 0;
+        while (listed < resources.count && resources.items[listed] != variable->resource)
+            listed++;
+        if (listed == resources.count)
+            ARRAY_PUSH(memory, resources, variable->resource);
+    }
+    kernel->bindings = bindings.items;
+    kernel->binding_count = bindings.count;
+    kernel->info.resources = resources.items;
+    kernel->info.resource_count = resources.count;
+    kernel->info.shared_bytes = (uint32_t)MIN(shared_bytes, UINT32_MAX);
+}
+
+/* Any use but these may write, as passing a pointer to a function may. */
+static void note_use(extractor *pass, const spirv_instruction *user, uint32_t word, program_binding *binding)
+{
+    const spirv_instruction *used = spirv_definition(pass->module, user->words[word]);
+    bool is_chain = user->opcode == SpvOpAccessChain || user->opcode == SpvOpInBoundsAccessChain;
+    bool is_image =
+        binding->resource->kind == TREADLE_RESOURCE_TEXTURE || binding->resource->kind == TREADLE_RESOURCE_TYPED_BUFFER;
+    if (is_chain || user->opcode == SpvOpCopyObject || user->opcode == SpvOpImageTexelPointer ||
+        (user->opcode == SpvOpLoad && is_image))
+        pass->uses[user->result].binding = pass->uses[used->result].binding;
+    else if (user->opcode != SpvOpLoad && user->opcode != SpvOpAtomicLoad && user->opcode != SpvOpArrayLength &&
+             user->opcode != SpvOpImageRead && user->opcode != SpvOpImageQuerySize)
+        binding->is_written = binding->is_storage && binding->resource->writable;
+
+    uint32_t member;
+    if (!binding->member_is_used || used->opcode != SpvOpVariable)
+        return;
+    if (is_chain && spirv_constant(pass->module, spirv_word(user, 4), &member) &&
+        member < binding->resource->element->member_count)
+        ((bool *)binding->member_is_used)[member] = true;
+    else
+        binding->member_is_used = NULL;
+}
+
+static void note_instruction(extractor *pass, const spirv_instruction *instruction, program_kernel *kernel)
+{
+    kernel->uses_waves |=
+        instruction->opcode >= SpvOpGroupNonUniformElect && instruction->opcode <= SpvOpGroupNonUniformQuadSwap;
+    for (uint32_t word = 1; word < instruction->word_count; word++) {
+        uint32_t index = pass->uses[id_operand(pass, instruction, word)].binding;
+        if (index)
+            note_use(pass, instruction, word, (program_binding *)&kernel->bindings[index - 1]);
+    }
+}
+
+/* ---- Copying ---- */
+
+static void copy_entry(extractor *pass, spirv_rewrite *out, const uint32_t size[3])
+{
+    const spirv_instruction *entry = pass->entry;
+    ARRAY(uint32_t) operands = {0};
+    for (uint32_t i = 1; i < entry->word_count; i++)
+        if (!id_operand(pass, entry, i) || pass->uses[entry->words[i]].is_live)
+            ARRAY_PUSH(out->memory, operands, entry->words[i]);
+    spirv_rewrite_add(out, SpvOpEntryPoint, operands.items, operands.count);
+    SPIRV_REWRITE_ADD(out, SpvOpExecutionMode, entry->words[2], SpvExecutionModeLocalSize, size[0], size[1], size[2]);
+}
+
+static void copy_decoration(extractor *pass, spirv_rewrite *out, const spirv_instruction *instruction,
+                            program_kernel *kernel)
+{
+    const id_use *use = &pass->uses[id_operand(pass, instruction, 1)];
+    uint32_t decoration = spirv_word(instruction, 2), value = spirv_word(instruction, 3);
+    if (!use->is_live || (decoration == SpvDecorationBuiltIn && value == SpvBuiltInWorkgroupSize))
+        return;
+    kernel->uses_waves |= decoration == SpvDecorationBuiltIn &&
+                          ((value >= SpvBuiltInSubgroupSize && value <= SpvBuiltInSubgroupLocalInvocationId) ||
+                           (value >= SpvBuiltInSubgroupEqMask && value <= SpvBuiltInSubgroupLtMask));
+    uint32_t *copy = spirv_rewrite_copy(out, instruction);
+    if (use->binding && (decoration == SpvDecorationBinding || decoration == SpvDecorationDescriptorSet))
+        copy[3] = decoration == SpvDecorationBinding ? use->binding - 1 : 0;
+}
+
+static bool keeps_global(extractor *pass, const spirv_instruction *instruction)
+{
+    const char *extension = spirv_literal_string(instruction, 1);
+    switch (instruction->opcode) {
+    case SpvOpCapability:
+    case SpvOpMemoryModel: return true;
+    case SpvOpExtension: /* drivers refuse those that only carry reflection, whose decorations are left out too */
+        return strncmp(extension, "SPV_GOOGLE_", strlen("SPV_GOOGLE_")) != 0;
+    case SpvOpExecutionMode:
+        return is_mode_of_entry(pass, instruction) && spirv_word(instruction, 2) != SpvExecutionModeLocalSize;
+    case SpvOpName:
+    case SpvOpMemberName:
+    case SpvOpMemberDecorate:
+    case SpvOpTypeForwardPointer: return pass->uses[id_operand(pass, instruction, 1)].is_live;
+    default: return pass->uses[instruction->result].is_live;
+    }
+}
+
+static void copy_module(extractor *pass, program_kernel *kernel)
+{
+    const spirv_module *module = pass->module;
+    spirv_rewrite out = spirv_rewrite_start(module, pass->state->memory);
+    bool is_in_live_function = false;
+    for (uint32_t i = 0; i < module->instruction_count; i++) {
+        const spirv_instruction *each = &module->instructions[i], *next = each + 1;
+        if (each->opcode == SpvOpFunction)
+            is_in_live_function = pass->uses[each->result].is_live;
+        bool is_function_line = each->opcode == SpvOpLine && next->opcode == SpvOpFunction &&
+                                pass->uses[next->result].is_live && pass->uses[id_operand(pass, each, 1)].is_live;
+        if (each == pass->entry) {
+            copy_entry(pass, &out, kernel->info.group_size);
+        } else if (each->opcode == SpvOpDecorate) {
+            copy_decoration(pass, &out, each, kernel);
+        } else if (is_in_live_function && !is_debug_information(pass, each)) {
+            note_instruction(pass, each, kernel);
+            spirv_rewrite_copy(&out, each);
+        } else if (is_function_line || (i < module->first_function && keeps_global(pass, each))) {
+            spirv_rewrite_copy(&out, each);
+        }
+        is_in_live_function = is_in_live_function && each->opcode != SpvOpFunctionEnd;
+    }
+    kernel->words = out.words.items;
+    kernel->word_count = out.words.count;
+}
+
+static treadle_location locate_entry(extractor *pass)
+{
+    const spirv_instruction *line = spirv_definition(pass->module, spirv_word(pass->entry, 2)) - 1;
+    const char *path = line->opcode == SpvOpLine ? spirv_string(pass->module, spirv_word(line, 1)) : NULL;
+    if (!path)
+        return (treadle_location){.file = pass->state->target->desc.path};
+    return program_locate(pass->state->target, pass->state->memory, path, spirv_word(line, 2), 0);
+}
+
+static void extract_kernel(extractor *pass)
+{
+    program *target = pass->state->target;
+    program_kernel *kernel = ARENA_NEW(&target->memory, program_kernel);
+    kernel->program = target;
+    kernel->entry_name = kernel->info.name = spirv_literal_string(pass->entry, 3);
+    kernel->info.location = locate_entry(pass);
+    memset(pass->uses, 0, pass->module->id_bound * sizeof *pass->uses);
+    mark(pass, id_operand(pass, pass->entry, 2));
+    mark_reachable(pass);
+    find_group_size(pass, kernel->info.group_size);
+    find_bindings(pass, kernel);
+    copy_module(pass, kernel);
+    ARRAY_PUSH(&target->memory, target->kernels, kernel);
+}
+
+void spirv_extract_kernels(spirv_reflection *state)
+{
+    const spirv_module *module = &state->module;
+    extractor pass = {.state = state, .module = module, .uses = ARENA_ARRAY(state->memory, id_use, module->id_bound)};
+    pass.is_id = ARENA_ARRAY(state->memory, bool, module->word_count);
+    if (!spirv_tools_find_ids(module->words, module->word_count, pass.is_id))
+        report_out_of_memory(state->error);
+    measure_types(&pass);
+    for (uint32_t i = 0; i < module->first_function && !failed(state->error); i++) {
+        pass.entry = &module->instructions[i];
+        if (pass.entry->opcode != SpvOpEntryPoint || spirv_word(pass.entry, 1) != SpvExecutionModelGLCompute)
+            continue;
+        uint32_t count = state->target->kernels.count;
+        if (count == KERNEL_LIMIT || count * module->word_count > TOTAL_WORD_LIMIT)
+            spirv_refuse(state, KIND_TOO_LARGE, "the module has more than %u kernels, the limit for its size", count);
+        else
+            extract_kernel(&pass);
+    }
+    if (!state->target->kernels.count)
+        spirv_refuse(state, KIND_UNSUPPORTED, "the module has no compute entry point");
+}

@@ -1,0 +1,46 @@
+/* stages.h: the steps from another compiler's module to a program, which front_end.c puts in order. All run under
+ * arena_protect on the program's memory, on a module that has passed the validator. */
+#ifndef TREADLE_SPIRV_STAGES_H
+#define TREADLE_SPIRV_STAGES_H
+
+#include "base/map.h"
+#include "base/report.h"
+#include "spirv/module.h"
+#include "spirv/program.h"
+
+/* What a global variable is to the host. */
+typedef struct reflected_variable {
+    treadle_resource_info *resource; /* NULL for an id that is no resource */
+    binding_role role;
+    bool is_storage;
+} reflected_variable;
+
+typedef struct spirv_reflection {
+    program *target;
+    arena *memory;
+    treadle_error *error;
+    spirv_module module;
+    bool is_glsl;      /* names types as GLSL does, and names resources after their blocks */
+    bool is_from_hlsl; /* what SPIR-V calls a matrix's columns are the source's rows */
+    map types;         /* those already reflected */
+    ARRAY(const treadle_type *) structs;
+    reflected_variable *variables; /* by id */
+} spirv_reflection;
+
+diagnostic *spirv_refuse(spirv_reflection *state, diagnostic_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* specialize.c: makes every specialisation constant a plain one, with its value from the defines or its default. */
+bool spirv_specialize(spirv_reflection *state);
+
+/* reflect_type.c: these give NULL on failure. A struct's final array of no length is left out of it. */
+const treadle_type *spirv_reflect_type(spirv_reflection *state, uint32_t id);
+/* The type of a struct's member or, with `wants_element`, of that array's elements. */
+const treadle_type *spirv_reflect_member(spirv_reflection *state, uint32_t id, uint32_t member, bool wants_element);
+
+/* reflect.c: fills in `variables` and the program's resources. */
+bool spirv_reflect_resources(spirv_reflection *state);
+
+/* extract.c: adds a kernel to the program for each compute entry point. */
+void spirv_extract_kernels(spirv_reflection *state);
+
+#endif
