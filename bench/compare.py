@@ -24,11 +24,14 @@ class Result:
         return min(times) / self.least_ms["treadle"] if times else None
 
 
-def agree(got_file: Path, wanted_file: Path, scalar: type) -> bool:
+def agree(got_file: Path, wanted_file: Path, kernel: Kernel) -> bool:
     """Loose enough for another order of rounding: 3/255 in a picture, or a few borderline items in a count."""
+    scalar = kernel.output.scalar
     got, wanted = (np.fromfile(path, scalar).astype(float) for path in (got_file, wanted_file))
     if got.shape != wanted.shape:
         return False
+    if not kernel.is_ordered:
+        return np.setxor1d(got, wanted).size <= np.unique(wanted).size // 10000
     if scalar is np.float32:
         slack = 1e-3 * np.maximum(np.abs(wanted), 0.1)
     elif scalar is np.uint8:
@@ -53,7 +56,7 @@ def measure(kernel: Kernel, peers: list[Peer], options: argparse.Namespace, scra
 
     got = scratch / "treadle.bin"
     run(options.treadle, "run", *arguments, "-o", f"{kernel.output.name}={got}")
-    is_right = agree(got, scratch / f"{runnable[0][0].name}.out", kernel.output.scalar) if runnable else None
+    is_right = agree(got, scratch / f"{runnable[0][0].name}.out", kernel) if runnable else None
     return Result({name: min(samples) for name, samples in times.items()}, is_right)
 
 
@@ -63,7 +66,9 @@ def print_row(*cells: str | float | None) -> None:
 
 def compare_folder(folder: Path, options: argparse.Namespace) -> bool:
     """Returns whether no output was wrong."""
-    kernels = [kernel for kernel in read_workload(folder) if not options.names or kernel.name in options.names]
+    kernels = [
+        kernel for kernel in read_workload(folder) if not options.names or {folder.name, kernel.name} & {*options.names}
+    ]
     if not kernels:
         return True
     results = []
@@ -86,13 +91,14 @@ def compare_folder(folder: Path, options: argparse.Namespace) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("treadle", help="the command to time")
-    parser.add_argument("names", nargs="*", help="only these kernels")
-    parser.add_argument("--folder", type=Path, action="append", help="shaders and their workload.tsv")
+    parser.add_argument("names", nargs="*", help="only these kernels, or those of these workloads")
+    parser.add_argument("--folder", type=Path, action="append", help="other shaders and their workload.tsv")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--check", action="store_true", help="time treadle under its checker")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     folders = options.folder or sorted(path.parent for path in Path(__file__).parent.glob("*/workload.tsv"))
-    if unknown := set(options.names) - {kernel.name for folder in folders for kernel in read_workload(folder)}:
+    known = {name for folder in folders for kernel in read_workload(folder) for name in (folder.name, kernel.name)}
+    if unknown := set(options.names) - known:
         parser.error(f"there is no kernel {', '.join(sorted(unknown))}")
     verdicts = [compare_folder(folder, options) for folder in folders]
     sys.exit(0 if all(verdicts) else 1)

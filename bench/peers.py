@@ -40,15 +40,8 @@ def build_runner(name: str, scratch: Path, *flags: object) -> Path:
 
 def pack_as_direct3d(path: Path) -> None:
     """glslang pads a structured buffer's elements as std430 does. Rewrites the offsets and strides to pack tightly."""
-    op_int, op_float, op_vector, op_runtime_array, op_struct, op_decorate, op_member_decorate = (
-        21,
-        22,
-        23,
-        29,
-        30,
-        71,
-        72,
-    )
+    op_int, op_float, op_vector, op_runtime_array, op_struct = 21, 22, 23, 29, 30
+    op_decorate, op_member_decorate = 71, 72
     array_stride, offset = 6, 35
     words = array("I", path.read_bytes())
     types, stride_places, offset_places = {}, {}, {}

@@ -1,10 +1,12 @@
 """Reads a folder's workload.tsv, and writes each kernel's inputs as files that treadle and the peers all read."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from fills import fill
 from numpy.typing import NDArray
 
 # In the order of the enums in runners/peer.h.
@@ -22,18 +24,18 @@ class Resource:
     width: int
     height: int
     form: str  # a texel format, or floatN or uintN for a buffer's element
-    is_random: bool
+    filling: str
 
     @staticmethod
     def parse(text: str) -> "Resource":
-        name, register, declaration, size, form, fill = text.split(":")
+        name, register, declaration, size, form, filling = text.split(":")
         if "Texture" in declaration:
             kind = "written texture" if register[0] == "u" else "texture"
         else:
             kind = "sampler" if register[0] == "s" else "buffer"
         width, _, height = size.partition("x")
         binding = FIRST_BINDING[register[0]] + int(register[1:])
-        return Resource(name, kind, binding, int(width), int(height or 1), form, fill == "random")
+        return Resource(name, kind, binding, int(width), int(height or 1), form, filling)
 
     @property
     def scalar(self) -> type:
@@ -45,12 +47,7 @@ class Resource:
         else:
             channels = 4 if self.form.startswith("rgba") else 1
         shape = (self.height, self.width, channels)
-        generator = np.random.default_rng(seed)
-        if not self.is_random:
-            return np.zeros(shape, self.scalar)
-        if self.scalar is np.float32:
-            return generator.random(shape, np.float32)
-        return generator.integers(0, 256 if self.scalar is np.uint8 else 2**32, shape).astype(self.scalar)
+        return fill(self.filling, math.prod(shape), self.scalar, seed).reshape(shape)
 
 
 @dataclass
@@ -60,6 +57,7 @@ class Kernel:
     groups: str
     resources: list[Resource]
     output: Resource
+    is_ordered: bool  # false where the output is a set of integers
 
     def write_inputs(self, folder: Path) -> tuple[list[str], list[str]]:
         """Returns the arguments that name the inputs for treadle, and for a peer's runner."""
@@ -87,5 +85,7 @@ def read_workload(folder: Path) -> list[Kernel]:
     for row in (folder / "workload.tsv").read_text().splitlines()[1:]:
         name, groups, output, listed = row.split("\t")
         resources = {resource.name: resource for resource in map(Resource.parse, listed.split())}
-        kernels.append(Kernel(name, folder / f"{name}.hlsl", groups, list(resources.values()), resources[output]))
+        output, _, order = output.partition(":")
+        shader = folder / f"{name}.hlsl"
+        kernels.append(Kernel(name, shader, groups, list(resources.values()), resources[output], order != "unordered"))
     return kernels
