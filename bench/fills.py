@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def binned_points(count: int, side: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+def binned_points(count: int, side: int) -> tuple[NDArray[np.float32], NDArray[Any]]:
     """Points in the unit cube with a fourth number each, and their cells in a grid, x fastest. Sorted by cell."""
     points = np.random.default_rng(count).random((count, 4), np.float32)
     cells = (points[:, :3] * side).astype(np.int64) @ [1, side, side * side]
