@@ -104,7 +104,7 @@ struct treadle_texture {
 
 /* Records that a finding happened `count` times. Returns a new diagnostic to add notes to, or NULL where the finding
  * is allowed (by treadle_device_allow or a comment on either line), or repeats one with the same kind, resource and
- * pair of places, whose count then grows. `other` and `resource` may be NULL. */
+ * line, whose count then grows. `other` and `resource` may be NULL. */
 diagnostic *device_add_finding(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
                                const treadle_location *where, const treadle_location *other, const char *resource,
                                uint64_t count, const char *format, ...) PRINTF_LIKE(8, 9);

@@ -54,9 +54,12 @@ bool finding_is_allowed(const treadle_device *device, diagnostic_kind kind, cons
     return comment_allows(where, diagnostic_kind_name(kind)) || comment_allows(other, diagnostic_kind_name(kind));
 }
 
-/* What has been said about one pair of places. */
+enum { MAX_OTHER_LINES = 4 };
+
+/* What has been said about one line, or about one pair of them. */
 typedef struct occurrence {
     diagnostic *finding;
+    uint32_t other_count;
 } occurrence;
 
 typedef struct occurrence_search {
@@ -77,7 +80,7 @@ static void add_occurrence(void *context)
 static void describe_place(text *out, const treadle_location *where)
 {
     if (where && where->file)
-        text_format(out, "%s:%u:%u", where->file, where->line, where->column);
+        text_format(out, "\n%s:%u", where->file, where->line);
 }
 
 /* NULL where memory ran out. */
@@ -85,19 +88,14 @@ static occurrence *find_occurrence(treadle_device *device, treadle_severity seve
                                    const treadle_location *where, const treadle_location *other, const char *resource,
                                    bool *is_new)
 {
-    text places[2] = {{0}, {0}};
-    describe_place(&places[0], where);
-    describe_place(&places[1], other);
-    bool swap = strcmp(text_string(&places[0]), text_string(&places[1])) > 0;
     occurrence_search search = {.owner = device->private_state};
-    text_format(&search.key, "%d %d %s\n%s\n%s", (int)severity, (int)kind, resource ? resource : "",
-                text_string(&places[swap]), text_string(&places[!swap]));
+    text_format(&search.key, "%d %d %s", (int)severity, (int)kind, resource ? resource : "");
+    describe_place(&search.key, where);
+    describe_place(&search.key, other);
     search.result = map_get(&search.owner->findings_by_place, search.key.data, search.key.length);
     *is_new = !search.result;
     if (*is_new)
         arena_protect(&search.owner->findings_memory, add_occurrence, &search);
-    text_release(&places[0]);
-    text_release(&places[1]);
     text_release(&search.key);
     return search.result;
 }
@@ -108,10 +106,14 @@ diagnostic *device_add_finding(treadle_device *device, treadle_severity severity
 {
     if (finding_is_allowed(device, kind, where, other, resource))
         return NULL;
-    bool is_new;
-    occurrence *seen = find_occurrence(device, severity, kind, where, other, resource, &is_new);
+    bool is_new, other_is_new = false;
+    occurrence *seen = find_occurrence(device, severity, kind, where, NULL, resource, &is_new);
+    if (other && other->file)
+        find_occurrence(device, severity, kind, where, other, resource, &other_is_new);
     if (!is_new) {
         diagnostic_add_count(seen->finding, count);
+        if (other_is_new && ++seen->other_count < MAX_OTHER_LINES)
+            diagnostic_note(seen->finding, other, "the same happens with this line");
         return NULL;
     }
     va_list arguments;

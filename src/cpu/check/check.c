@@ -46,7 +46,7 @@ void checker_destroy(checker *watcher)
     if (!watcher)
         return;
     os_pages_release(watcher->origins, ORIGIN_LIMIT * sizeof(check_event));
-    cell_table_release(&watcher->shared_cells);
+    cell_table_release(&watcher->cells);
     free(watcher);
 }
 
@@ -134,7 +134,6 @@ static void watch_resource(checker *watcher, const device_stage *stage, const ir
         return;
     watched->contents = storage->data;
     watched->start_bytes = bound->count ? (size_t)((uint8_t *)bound->data - storage->data) : 0;
-    watched->order = &watcher->time.device;
     if (binding->texture) {
         watched->levels = storage->levels + binding->first_mip;
         watched->level_count = binding->mip_count;
@@ -147,41 +146,46 @@ static void watch_resource(checker *watcher, const device_stage *stage, const ir
         return;
     while (1u << watched->cell_shift < cell_bytes)
         watched->cell_shift++;
-    size_t cell_count = (storage->size_bytes + cell_bytes - 1) / cell_bytes;
-    if (!cell_table_prepare(&watched->shadow->table, cell_count, watcher->time.generation)) {
-        const treadle_resource_info *resource = memory_binding(now->kernel, memory)->resource;
-        diagnostic *problem =
-            report_error(error, KIND_MEMORY, &resource->location,
-                         "checking %s for races takes %zu MiB of shadow memory, which is not to be had", resource->name,
-                         cell_count * sizeof(race_cell) >> 20);
-        diagnostic_help(problem, "check a smaller input: most races show at any size");
+    watched->order = &watcher->time.device;
+    for (const watched_memory *view = now->memories; view < watched; view++) {
+        if (view->shadow == watched->shadow) {
+            watched->first_cell = view->first_cell;
+            return;
+        }
     }
-    watched->cells = watched->shadow->table.cells;
+    watched->first_cell = now->cell_count;
+    now->cell_count += (storage->size_bytes + cell_bytes - 1) / cell_bytes;
 }
 
-/* All the variables lie one after another, in one table of cells and one copy of their contents. */
-static void watch_shared(checker *watcher, treadle_error *error)
+static void watch_shared(checker *watcher, const ir_memory *memory, treadle_error *error)
 {
     check_dispatch *now = &watcher->now;
-    size_t size_bytes = 0;
-    for (uint32_t i = 0; i < now->kernel->memory_count; i++) {
-        const ir_memory *memory = now->kernel->code->memories.items[i];
-        if (memory->space != IR_SPACE_SHARED)
-            continue;
-        now->memories[i] = (watched_memory){
-            .count = memory->count, .start_bytes = size_bytes, .cell_shift = 2, .order = &watcher->time.shared};
-        size_bytes += (size_t)memory->count * memory->stride_bytes;
-    }
-    if (!size_bytes)
-        return;
-    uint8_t *contents = arena_allocate(&now->memory, size_bytes, 1);
-    if (!contents || !cell_table_prepare(&watcher->shared_cells, size_bytes / 4, watcher->time.generation))
+    watched_memory *watched = &now->memories[memory->id];
+    watched->order = &watcher->time.shared;
+    watched->cell_shift = 2;
+    watched->first_cell = now->cell_count;
+    now->cell_count += (size_t)memory->count * memory->stride_bytes >> watched->cell_shift;
+    watched->contents = arena_allocate(&now->memory, memory->count, memory->stride_bytes);
+    if (!watched->contents)
         report_out_of_memory(error);
+}
+
+static void give_out_cells(checker *watcher, treadle_error *error)
+{
+    check_dispatch *now = &watcher->now;
+    if (!cell_table_prepare(&watcher->cells, now->cell_count, watcher->time.generation)) {
+        const treadle_kernel_info *info = &now->kernel->source->info;
+        diagnostic *problem =
+            report_error(error, KIND_MEMORY, &info->location,
+                         "checking %s takes %zu MiB, which is not available: %zu bytes for each word or texel that it "
+                         "can write",
+                         info->name, now->cell_count * sizeof(race_cell) >> 20, sizeof(race_cell));
+        diagnostic_help(problem, "check a smaller input: most races show at any size");
+        return;
+    }
     for (uint32_t i = 0; i < now->kernel->memory_count; i++) {
-        if (now->memories[i].order == &watcher->time.shared) {
-            now->memories[i].contents = contents;
-            now->memories[i].cells = watcher->shared_cells.cells;
-        }
+        if (now->memories[i].order)
+            now->memories[i].cells = watcher->cells.cells + now->memories[i].first_cell;
     }
 }
 
@@ -195,8 +199,12 @@ static void watch_memories(checker *watcher, const device_stage *stage, const cp
         now->memories[i].count = memory->space == IR_SPACE_DEVICE ? memories[i].count : memory->count;
         if (memory_is_resource(now->kernel, memory))
             watch_resource(watcher, stage, memory, &memories[i], error);
+        else if (memory->space == IR_SPACE_SHARED)
+            watch_shared(watcher, memory, error);
     }
-    watch_shared(watcher, error);
+    if (failed(error))
+        return;
+    give_out_cells(watcher, error);
     coverage_begin(watcher);
 }
 
@@ -283,8 +291,8 @@ static void watch_barrier(checker *watcher, uint32_t site)
         for (uint32_t thread = watcher->time.thread_count; thread-- > 0;) {
             bool has_arrived = now->arrived[thread / 64] >> thread % 64 & 1;
             sample.arrived_count += has_arrived;
-            *(has_arrived ? &sample.event : &sample.other) =
-                (check_event){.thread = {now->group_number, thread}, .site = site};
+            *(has_arrived ? &sample.event : &sample.other) = (check_event){
+                .thread = {now->group_number, thread}, .site = has_arrived ? site : watcher->departures[thread]};
         }
         if (!sample.arrived_count)
             return;
@@ -322,6 +330,10 @@ void check_hook(void *context, const cpu_hook_call *call)
     case SITE_GUARD:
         FOR_EACH_LANE(lane, call)
         watcher->now.work.is_guarded[site->axis] = true;
+        break;
+    case SITE_DEPARTURE:
+        FOR_EACH_LANE(lane, call)
+        watcher->departures[call->first_thread + lane] = call->site;
         break;
     case SITE_ARRIVAL: watch_arrival(watcher, call); break;
     case SITE_BARRIER: watch_barrier(watcher, call->site); break;

@@ -9,20 +9,26 @@
 enum { LOCKSTEP_THREADS = 32 };
 
 typedef struct dialect {
-    const char *shared_barrier, *device_barrier, *shared_fence, *device_fence, *atomics, *coherent;
+    const char *shared_barrier, *device_barrier, *full_barrier, *shared_fence, *device_fence, *atomics, *coherent;
 } dialect;
 
 static const dialect hlsl_words = {
-    "GroupMemoryBarrierWithGroupSync()",
-    "DeviceMemoryBarrierWithGroupSync()",
-    "GroupMemoryBarrier()",
-    "DeviceMemoryBarrier()",
-    "Interlocked functions",
-    "globallycoherent",
+    .shared_barrier = "GroupMemoryBarrierWithGroupSync()",
+    .device_barrier = "DeviceMemoryBarrierWithGroupSync()",
+    .full_barrier = "AllMemoryBarrierWithGroupSync()",
+    .shared_fence = "GroupMemoryBarrier()",
+    .device_fence = "DeviceMemoryBarrier()",
+    .atomics = "an atomic such as InterlockedAdd",
+    .coherent = "globallycoherent",
 };
 static const dialect glsl_words = {
-    "barrier()", "groupMemoryBarrier() and barrier()", "memoryBarrierShared()", "memoryBarrier()", "atomic functions",
-    "coherent",
+    .shared_barrier = "barrier()",
+    .device_barrier = "groupMemoryBarrier() and then barrier()",
+    .full_barrier = "groupMemoryBarrier() and then barrier()",
+    .shared_fence = "memoryBarrierShared()",
+    .device_fence = "memoryBarrier()",
+    .atomics = "an atomic such as atomicAdd",
+    .coherent = "coherent",
 };
 
 typedef struct explanation {
@@ -124,39 +130,59 @@ static bool is_around_loop(const explanation *e)
     return false;
 }
 
-static void help_with_race(const explanation *e)
+static uint32_t call_depth(const ir_location *location)
 {
-    bool is_shared = e->found->kind == KIND_SHARED_RACE;
-    const char *barrier = is_shared ? e->words->shared_barrier : e->words->device_barrier;
-    ir_op op = site_of(e, e->event)->op, other_op = site_of(e, e->other)->op;
-    uint32_t line = e->place.line, other_line = e->other_place.line;
+    return location && location->caller && location->caller->path ? 1 + call_depth(location->caller) : 0;
+}
+
+/* The lines that lead to two places, in the innermost function that runs both. */
+static void find_common_lines(const ir_location *a, const ir_location *b, uint32_t lines[2])
+{
+    while (a && b && a->caller != b->caller) {
+        uint32_t a_depth = call_depth(a), b_depth = call_depth(b);
+        if (!a_depth && !b_depth)
+            break;
+        a = a_depth >= b_depth ? a->caller : a;
+        b = b_depth >= a_depth ? b->caller : b;
+    }
+    lines[0] = a ? a->line : 0;
+    lines[1] = b ? b->line : 0;
+}
+
+static const char *advise_on_race(const explanation *e)
+{
+    const dialect *words = e->words;
+    const check_site *site = site_of(e, e->event), *other = site_of(e, e->other);
+    bool is_shared = e->found->kind == KIND_SHARED_RACE, crosses_groups = e->found->detail == DETAIL_OTHER_GROUP;
+    const char *barrier = is_shared ? words->shared_barrier : words->device_barrier;
+    uint32_t lines[2];
+    find_common_lines(site->location, other->location, lines);
+    uint32_t first = MIN(lines[0], lines[1]), last = MAX(lines[0], lines[1]);
 
     if (e->found->detail == DETAIL_NO_ACQUIRE)
-        diagnostic_help(e->finding, "call %s after reading the atomic, and before the data",
-                        is_shared ? e->words->shared_fence : e->words->device_fence);
-    else if (e->found->detail == DETAIL_WRONG_BARRIER)
-        diagnostic_help(e->finding, "use %s there",
-                        e->words == &hlsl_words ? "AllMemoryBarrierWithGroupSync()" : glsl_words.device_barrier);
-    else if (op == IR_STORE && other_op == IR_STORE && (line == other_line || e->found->detail == DETAIL_OTHER_GROUP))
-        diagnostic_help(e->finding, "give each thread an element of its own%s, or combine the values with %s",
-                        e->found->detail == DETAIL_OTHER_GROUP ? " (the index must differ between groups too)" : "",
-                        e->words->atomics);
-    else if (e->found->detail == DETAIL_OTHER_GROUP && (op == IR_ATOMIC || other_op == IR_ATOMIC))
-        diagnostic_help(e->finding, "make both accesses atomic, or move one to a dispatch of its own");
-    else if (e->found->detail == DETAIL_OTHER_GROUP || (!is_shared && op == IR_LOAD && line < other_line))
-        diagnostic_help(e->finding,
-                        "read from one resource and write to another, or split the work into two "
-                        "dispatches; for a shared total, use %s",
-                        e->words->atomics);
-    else if (line == other_line)
-        diagnostic_help(e->finding, "read into a local, call %s, and then write; for a shared total, use %s", barrier,
-                        e->words->atomics);
-    else if (is_around_loop(e))
-        diagnostic_help(e->finding, "call %s after line %u, before the loop comes round to line %u", barrier,
-                        MAX(line, other_line), MIN(line, other_line));
-    else
-        diagnostic_help(e->finding, "call %s between lines %u and %u", barrier, MIN(line, other_line),
-                        MAX(line, other_line));
+        return FORMAT(e, "call %s after reading the atomic, and before the data",
+                      is_shared ? words->shared_fence : words->device_fence);
+    if (e->found->detail == DETAIL_WRONG_BARRIER)
+        return FORMAT(e, "use %s there", words->full_barrier);
+    if (other->updated_load == e->event->site)
+        return FORMAT(e,
+                      "threads that change one element lose each other's changes: use %s, or give each thread an "
+                      "element of its own",
+                      words->atomics);
+    if (site->op == IR_STORE && other->op == IR_STORE && (first == last || crosses_groups))
+        return FORMAT(e, "give each thread an element of its own%s, or combine the values with %s",
+                      crosses_groups && !site->uses_id ? ", by an index that differs between groups too" : "",
+                      words->atomics);
+    if (crosses_groups && (site->op == IR_ATOMIC || other->op == IR_ATOMIC))
+        return "move one of the two to a dispatch of its own";
+    if (crosses_groups)
+        return site->op == IR_LOAD && lines[0] <= lines[1] ? "read from one resource and write to another"
+                                                           : "split the work into two dispatches";
+    if (first == last)
+        return FORMAT(e, "read into a local, call %s, and then write", barrier);
+    if (is_around_loop(e))
+        return FORMAT(e, "call %s after line %u, before the loop comes round to line %u", barrier, last, first);
+    return FORMAT(e, "call %s between lines %u and %u", barrier, first, last);
 }
 
 static void explain_race(explanation *e)
@@ -178,7 +204,7 @@ static void explain_race(explanation *e)
     if (e->found->kind == KIND_SHARED_RACE && e->found->detail == DETAIL_NONE && !both_store &&
         e->event->thread.index / LOCKSTEP_THREADS == e->other->thread.index / LOCKSTEP_THREADS)
         diagnostic_note(e->finding, NULL, "this may work where the two run in lockstep, but no API promises that");
-    help_with_race(e);
+    diagnostic_help(e->finding, "%s", advise_on_race(e));
 }
 
 static void explain_coherence(explanation *e)
@@ -197,15 +223,25 @@ static void explain_coherence(explanation *e)
 static void explain_divergence(explanation *e)
 {
     const check_event *absent = e->other;
-    e->other = NULL;
     begin(e, NULL,
           FORMAT(e, "only %u of the %u threads of group %s reach this barrier: %s does and %s does not",
                  e->found->arrived_count, ir_thread_count(e->watcher->now.kernel->code), group_of(e, e->event),
                  thread_of(e, e->event), thread_of(e, absent)));
     add_thread(e, e->event);
     add_thread(e, absent);
-    diagnostic_help(e->finding, "let every thread reach the barrier: put the condition around the work, and return "
-                                "only after the last barrier");
+    if (site_of(e, absent)->op == IR_LOOP) {
+        note_other(e, FORMAT(e, "%s leaves the loop here", thread_of(e, absent)));
+        diagnostic_help(
+            e->finding,
+            "let every thread go round the loop equally often, and put the condition around the work inside it");
+    } else if (site_of(e, absent)->op == IR_IF) {
+        note_other(e, FORMAT(e, "%s goes the other way here", thread_of(e, absent)));
+        diagnostic_help(e->finding, "move the barrier out of the branch, so that every thread reaches it");
+    } else {
+        note_other(e, FORMAT(e, "%s leaves here", thread_of(e, absent)));
+        diagnostic_help(e->finding, "let every thread reach the barrier: put the condition around the work, and return "
+                                    "only after the last barrier");
+    }
 }
 
 /* ---- Addresses -------------------------------------------------------------------------------------------------- */
@@ -428,7 +464,7 @@ static void explain(checker *watcher, const tally *found)
     }
 }
 
-/* One pair of places keeps its first message, so the most telling goes first. */
+/* A line keeps its first message, so the most telling goes first. */
 static int rank(const tally *found)
 {
     if (found->severity != TREADLE_SEVERITY_ERROR)

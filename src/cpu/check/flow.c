@@ -95,6 +95,8 @@ static void flow_backward(flow *facts, const ir_list *list)
             flow_backward(facts, node->otherwise);
         if (node->body)
             flow_backward(facts, node->body);
+        if (list->parent && (node->op == IR_BARRIER || flow_has(facts, node, FLOW_HOLDS_BARRIER)))
+            add_flags(facts, &facts->nodes[list->parent->id], FLOW_HOLDS_BARRIER);
         if (!needs_arguments(facts, node))
             continue;
         for (uint32_t i = 0; i < node->arg_count; i++)

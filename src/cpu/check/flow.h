@@ -8,8 +8,9 @@ typedef enum flow_flag {
     FLOW_FROM_X = 1, /* integer arithmetic on the dispatch id or the group id; Y and Z are the next bits */
     FLOW_FROM_ID = 7,
     FLOW_FROM_COUNTER = 8,
-    FLOW_COMPUTED = 16, /* may be the result of floating-point arithmetic */
-    FLOW_LIVE = 32,     /* may reach a branch or an effect */
+    FLOW_COMPUTED = 16,      /* may be the result of floating-point arithmetic */
+    FLOW_LIVE = 32,          /* may reach a branch or an effect */
+    FLOW_HOLDS_BARRIER = 64, /* a block, loop or if */
 } flow_flag;
 
 typedef struct flow_facts {

@@ -111,6 +111,35 @@ static void instrument_barrier(instrumenter *in, ir_node *node)
     in->barriers |= fences;
 }
 
+static bool holds_barrier(const instrumenter *in, const ir_list *list)
+{
+    IR_FOR_EACH (node, list) {
+        if (node->op == IR_BARRIER || flow_has(&in->facts, node, FLOW_HOLDS_BARRIER))
+            return true;
+    }
+    return false;
+}
+
+/* A thread that is missing at a barrier has done nothing since it turned away, so its last departure is the cause. */
+static void instrument_branch(instrumenter *in, const ir_node *branch)
+{
+    ir_node *condition = branch->args[0];
+    report_undefined(in, in->values[condition->id].token, "a branch", NULL);
+    if (!flow_has(&in->facts, branch, FLOW_HOLDS_BARRIER))
+        return;
+    uint32_t site = add_site(in, &(check_site){.kind = SITE_DEPARTURE, .op = IR_IF});
+    if (holds_barrier(in, branch->body))
+        add_hook_if(in, ir_not(&in->b, condition), site, NULL, 0);
+    if (holds_barrier(in, branch->otherwise))
+        add_hook_if(in, condition, site, NULL, 0);
+}
+
+static void instrument_break(instrumenter *in, const ir_node *node)
+{
+    if (flow_has(&in->facts, node->target, FLOW_HOLDS_BARRIER))
+        add_hook(in, add_site(in, &(check_site){.kind = SITE_DEPARTURE, .op = node->target->op}), NULL, 0);
+}
+
 /* `if (id < count)` with a count that the dispatch meets exactly shows that no more threads were wanted. */
 static void instrument_guard(instrumenter *in, const ir_node *comparison)
 {
@@ -144,7 +173,8 @@ static void instrument_check(instrumenter *in, ir_node *node)
     case IR_CLEAR: instrument_clear(in, node); return;
     case IR_BARRIER:
     case IR_FENCE: instrument_barrier(in, node); return;
-    case IR_IF: report_undefined(in, in->values[node->args[0]->id].token, "a branch", NULL); return;
+    case IR_IF: instrument_branch(in, node); return;
+    case IR_BREAK: instrument_break(in, node); return;
     case IR_ULT:
     case IR_ULE:
     case IR_SLT:

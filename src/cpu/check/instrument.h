@@ -8,6 +8,7 @@
 typedef struct value_shadow {
     ir_node *token, *blame;
     ir_node *inherited;      /* of plain arithmetic: the blame of its operands */
+    uint32_t site;           /* of a load */
     bool is_plain;           /* a sum or product, which shares its blame with the others on its line */
     bool is_instrumented;    /* a load, along with an earlier word of its element */
     bool has_alignment_test; /* a raw buffer's word index */

@@ -3,7 +3,7 @@
  * Groupshared and local memories get twins that hold the tokens and blames of what is stored in them. */
 #include "cpu/check/instrument.h"
 
-enum { MAX_ARGUMENTS = ACCESS_VALUES + SITE_MAX_WORDS + 2 * SITE_MAX_BOUNDS };
+enum { MAX_ARGUMENTS = ACCESS_VALUES + SITE_MAX_WORDS + 2 * SITE_MAX_BOUNDS, UPDATE_DEPTH = 3 };
 
 /* Set in a twin's word beside the token, so that zero means that nothing was stored. */
 #define TWIN_IS_STORED 0x80000000u
@@ -77,13 +77,28 @@ static void add_bounds(access_hook *hook, const ir_node *enable)
     }
 }
 
-/* As the untouched fields are in `Particle p = particles[i]; p.age++; particles[i] = p;`. */
-static bool is_write_back(const instrumenter *in, const ir_node *store)
+static bool loads_same_place(const instrumenter *in, const ir_node *load, const ir_node *store)
 {
-    const ir_node *load = flow_source(&in->facts, store->args[IR_VALUE]);
     return load->op == IR_LOAD && load->memory == store->memory &&
            flow_same_value(&in->facts, load->args[IR_INDEX], store->args[IR_INDEX]) &&
            flow_same_value(&in->facts, load->args[IR_OFFSET], store->args[IR_OFFSET]);
+}
+
+/* As the untouched fields are in `Particle p = particles[i]; p.age++; particles[i] = p;`. */
+static bool is_write_back(const instrumenter *in, const ir_node *store)
+{
+    return loads_same_place(in, flow_source(&in->facts, store->args[IR_VALUE]), store);
+}
+
+static uint32_t find_updated_load(const instrumenter *in, const ir_node *value, const ir_node *store, uint32_t depth)
+{
+    value = flow_source(&in->facts, value);
+    if (loads_same_place(in, value, store))
+        return in->values[value->id].site;
+    uint32_t site = 0;
+    for (uint32_t i = 0; i < value->arg_count && !site && depth && ir_op_has(value->op, IR_TRAIT_PURE); i++)
+        site = find_updated_load(in, value->args[i], store, depth - 1);
+    return site;
 }
 
 static void describe_access(instrumenter *in, const access_run *run, access_hook *hook)
@@ -107,6 +122,8 @@ static void describe_access(instrumenter *in, const access_run *run, access_hook
     for (uint32_t i = 0; first->op == IR_STORE && i < run->count; i++) {
         hook->args[hook->arg_count++] = run->words[i]->args[IR_VALUE];
         hook->site.write_back_words |= (uint32_t)is_write_back(in, run->words[i]) << i;
+        if (!hook->site.updated_load)
+            hook->site.updated_load = find_updated_load(in, run->words[i]->args[IR_VALUE], run->words[i], UPDATE_DEPTH);
     }
     if (!hook->site.is_sampled)
         add_bounds(hook, first->args[IR_ENABLE]);
@@ -117,6 +134,8 @@ static ir_node *call(instrumenter *in, access_hook *hook, site_kind kind, ir_nod
 {
     hook->site.kind = kind;
     uint32_t site = add_site(in, &hook->site);
+    for (uint32_t i = 0; kind == SITE_ACCESS && i < hook->run->count; i++)
+        in->values[hook->run->words[i]->id].site = site;
     return condition ? add_hook_if(in, condition, site, hook->args, hook->arg_count)
                      : add_hook(in, site, hook->args, hook->arg_count);
 }
@@ -179,6 +198,8 @@ static void instrument_device(instrumenter *in, access_hook *hook)
         for (uint32_t arg = IR_VALUE; arg < run->words[i]->arg_count && !(hook->site.write_back_words >> i & 1); arg++)
             stored = greater(in, stored, in->values[run->words[i]->args[arg]->id].token);
     }
+    if (stored)
+        stored = ir_ternary(&in->b, IR_SELECT, hook->args[ACCESS_INSIDE], stored, ir_int(&in->b, 0));
     report_undefined(in, stored, "a store to", hook->memory);
 
     ir_node *token = call_for_device(in, hook);

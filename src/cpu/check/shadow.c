@@ -98,7 +98,6 @@ void check_storage_release(cpu_storage *storage)
 {
     if (!storage->shadow)
         return;
-    cell_table_release(&storage->shadow->table);
     free(storage->shadow->written);
     free(storage->shadow);
     storage->shadow = NULL;

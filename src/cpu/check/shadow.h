@@ -12,6 +12,8 @@ typedef struct race_cell {
     stamp others[2]; /* loads, and the write that those replaced */
 } race_cell;
 
+/* Stamps from earlier dispatches are ordered before everything, so one table serves each dispatch in turn, whatever
+ * it writes, and is never cleared between them. */
 typedef struct cell_table {
     race_cell *cells;
     size_t count;
@@ -21,7 +23,6 @@ typedef struct cell_table {
 struct check_shadow {
     size_t unwritten_bytes;
     uint8_t *written; /* a bit for each byte; may be NULL once none is unwritten */
-    cell_table table;
 };
 
 /* Makes room for `count` cells with no stamp from another generation. False when memory runs out. */

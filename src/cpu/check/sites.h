@@ -15,6 +15,7 @@ typedef enum site_kind {
     SITE_USE,        /* a token, whose value reached `text` */
     SITE_NON_FINITE, /* index, offset, then a blame and a float for each word that is stored */
     SITE_GUARD,      /* none; a comparison would have stopped the thread after the last one along `axis` */
+    SITE_DEPARTURE,  /* none; these threads take a way that may lead past a barrier */
     SITE_ARRIVAL,    /* none; these threads are at a barrier */
     SITE_BARRIER,    /* none, and no lanes */
     SITE_FENCE,      /* none */
@@ -48,6 +49,7 @@ typedef struct check_site {
     const ir_memory *memory;
     uint32_t word_count, bound_count;
     uint32_t write_back_words; /* a bit for each word that is stored just as it was loaded from the same place */
+    uint32_t updated_load;     /* for a store, the site of a load from the same place that its value is made from */
     bool is_exchange;
     bool is_observed;  /* an atomic's result is used */
     bool is_sampled;   /* so it is never out of bounds */

@@ -56,12 +56,13 @@ typedef struct coverage {
 /* An ir_memory in this dispatch. */
 typedef struct watched_memory {
     uint64_t count;
-    check_shadow *shadow; /* of a buffer or texture */
-    size_t start_bytes;   /* of element 0, in the shadow, in `contents` and in `cells` */
-    uint8_t *contents;    /* for groupshared memory, a copy */
-    race_cell *cells;     /* NULL where the dispatch cannot write */
-    uint32_t cell_shift;  /* log2 of the bytes that one cell stands for */
-    ordering *order;
+    check_shadow *shadow;    /* of a buffer or texture */
+    size_t start_bytes;      /* of element 0, in the shadow, in `contents` and in `cells` */
+    uint8_t *contents;       /* for groupshared memory, a copy */
+    race_cell *cells;        /* NULL where the dispatch cannot write */
+    ordering *order;         /* likewise */
+    size_t first_cell;       /* in the checker's table */
+    uint32_t cell_shift;     /* log2 of the bytes that one cell stands for */
     const cpu_level *levels; /* a texture's, from its view's first */
     uint32_t level_count;
     coverage written;
@@ -103,6 +104,7 @@ typedef struct check_dispatch {
     uint32_t group_count[3], group[3];
     uint64_t group_number;
     uint32_t watched_bindings;
+    size_t cell_count;
     watched_memory *memories;
     site_state *sites;
     tally *first_tally, *last_tally;
@@ -117,8 +119,9 @@ struct checker {
     treadle_device *device;
     check_dispatch now;
     timeline time;
-    cell_table shared_cells;
-    check_event *origins; /* ORIGIN_LIMIT of them */
+    cell_table cells;
+    uint32_t departures[ORDER_MAX_THREADS]; /* each thread's last, in this group if it is missing at a barrier */
+    check_event *origins;                   /* ORIGIN_LIMIT of them */
     output_queue output;
 };
 
