@@ -78,6 +78,21 @@ data_block data_block_columns(const data_block *block, data_range columns)
     return part;
 }
 
+bool data_block_find_field(arena *memory, data_block *block, const char *path, const treadle_location *where,
+                           treadle_error *error)
+{
+    const data_block parts[] = {*block, data_block_header(block)};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        data_range columns = data_columns_find(parts[i].layout.columns, parts[i].layout.column_count, path, 0);
+        if (columns.count) {
+            *block = data_block_columns(&parts[i], columns);
+            return true;
+        }
+    }
+    data_report_unknown_field(memory, &block->layout, path, where, error);
+    return false;
+}
+
 /* The bytes that hold the column: its own, or for a narrow channel the whole texel, which has 8 at most. */
 static size_t unit_bytes(const data_layout *layout, const data_column *column)
 {

@@ -37,6 +37,9 @@ const char *data_size_text(arena *memory, const data_layout *layout, const uint3
 data_block data_block_header(const data_block *block);
 data_block data_block_columns(const data_block *block, data_range columns);
 data_block data_block_elements(const data_block *block, size_t first, size_t count);
+/* Narrows a borrowed block to a field of its elements or of its header, or reports that there is none. */
+bool data_block_find_field(arena *memory, data_block *block, const char *path, const treadle_location *where,
+                           treadle_error *error);
 
 /* What the shader sees. A value that is stored must be one that the column holds. */
 double data_load(const data_layout *layout, const data_column *column, const uint8_t *element);

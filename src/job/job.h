@@ -38,6 +38,7 @@ typedef struct job_options {
     const char *const *outputs;  /* -o: "NAME" or "NAME=FILE" */
     const char *const *readings; /* --as: "NAME=STRUCT" */
     FILE *output_stream;         /* where "-o NAME" prints CSV; NULL prints nothing */
+    bool output_json;            /* in place of CSV, one line: {"name": ..., "columns": [...], "rows": [[...], ...]} */
 
     bool update; /* `expect` steps write the files that they name, in place of failing against them */
     /* Hears of each file that the job depends on, even when it is missing or broken. A path may come repeatedly. */
@@ -54,6 +55,10 @@ void job_destroy(job *work);
 const treadle_device_desc *job_device_desc(const job *work);
 bool job_has_expectations(const job *work);
 bool job_has_draws(const job *work);
+/* False where the job file's `devices` leaves out that kind of device. NULL is the default device. */
+bool job_suits_device(const job *work, const char *name);
+/* Whether the job file's `allow` covers a finding that the caller makes itself. `resource` may be NULL. */
+bool job_allows(const job *work, const char *kind, const char *resource);
 
 /* ---- Running ---------------------------------------------------------------------------------------------------- */
 
@@ -83,7 +88,7 @@ typedef struct job_step_info {
 } job_step_info;
 
 /* Compiles the shaders, holds every step to them, and makes the resources. Nothing has run yet.
- * Destroy the run before its device. */
+ * The device checks only if the job's options say so. Destroy the run before its device. */
 job_run *job_start(const job *work, treadle_device *device, treadle_error *error);
 void job_run_destroy(job_run *run);
 

@@ -1,0 +1,249 @@
+/* compare.c: compares two blocks scalar by scalar, for `expect` and for two runs side by side. */
+#include "job/compare.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+job_verdict *verdict_create(job_run *run, const char *subject, const node *place)
+{
+    job_verdict *verdict = ARENA_NEW(&run->memory, job_verdict);
+    *verdict = (job_verdict){
+        .subject = arena_string(&run->memory, subject), .location = run_locate(run, place), .passed = true};
+    return verdict;
+}
+
+const char *comparison_spell(const comparison *self, const data_column *column, double value)
+{
+    char spelling[NUMBER_TEXT_BYTES];
+    data_column_format(column, value, spelling);
+    return arena_string(&self->run->memory, spelling);
+}
+
+static const char *element_text(const comparison *self, size_t element)
+{
+    arena *memory = &self->run->scratch;
+    const uint32_t *size = self->got.size;
+    if (!size[0] || data_axis_count(self->got.layout.dimension) == 1)
+        return arena_format(memory, "[%zu]", element);
+    if (data_axis_count(self->got.layout.dimension) == 2)
+        return arena_format(memory, "[%zu,%zu]", element % size[0], element / size[0]);
+    return arena_format(memory, "[%zu,%zu,%zu]", element % size[0], element / size[0] % size[1],
+                        element / size[0] / size[1]);
+}
+
+void comparison_add_mismatch(comparison *self, size_t scalar, double wanted, const char *wanted_text, double got,
+                             const char *got_text)
+{
+    job_verdict *verdict = self->verdict;
+    const data_layout *layout = &self->got.layout;
+    verdict->passed = false;
+    verdict->difference_count++;
+    if (verdict->mismatch_count == JOB_MISMATCH_LIMIT)
+        return;
+    bool has_element = scalar >= layout->header_column_count && !self->is_scalar;
+    size_t element =
+        has_element ? self->first_element + (scalar - layout->header_column_count) / layout->column_count : 0;
+    const data_column *column = data_block_scalar(&self->got, scalar).column;
+    arena *memory = &self->run->memory;
+    verdict->mismatches[verdict->mismatch_count++] = (job_mismatch){
+        .element = element,
+        .field = arena_string(memory, column->name),
+        .place = arena_format(memory, "%s%s%s%s", self->name, has_element ? element_text(self, element) : "",
+                              column->name[0] && column->name[0] != '[' ? "." : "", column->name),
+        .wanted = wanted,
+        .got = got,
+        .wanted_text = wanted_text ? wanted_text : comparison_spell(self, column, wanted),
+        .got_text = got_text ? got_text : comparison_spell(self, column, got)};
+}
+
+bool comparison_is_close(const comparison *self, const data_column *column, double wanted, double got)
+{
+    if (wanted == got || (isnan(wanted) && isnan(got)))
+        return true;
+    double scale = self->integers_are_absolute && data_column_is_integer(column) ? 1 : fmax(fabs(wanted), 1);
+    if (isfinite(wanted) && fabs(wanted - got) <= self->tolerance * scale)
+        return true;
+    /* A narrow channel cannot do better than the nearest value that it holds. */
+    if (column->bits >= 32 || data_column_is_integer(column) || !data_column_holds(column, wanted))
+        return false;
+    uint8_t texel[8] = {0};
+    data_store(&self->got.layout, column, texel, wanted);
+    return data_load(&self->got.layout, column, texel) == got;
+}
+
+/* A word of a raw buffer is whatever the expected number is spelled as. */
+static const data_column *reinterpret_word(const comparison *self, size_t scalar, const data_column *column,
+                                           data_column *as_spelled)
+{
+    if (column->type != DATA_WORD || !self->spellings)
+        return column;
+    number spelled = job_number_at(self->spellings, (uint32_t)scalar, false);
+    *as_spelled = *column;
+    as_spelled->type = !spelled.is_integer ? DATA_FLOAT : spelled.value < 0 ? DATA_INT : DATA_UINT;
+    return as_spelled;
+}
+
+static void compare_scalar(comparison *self, size_t wanted_scalar, data_cursor wanted_at, size_t got_scalar,
+                           data_cursor got_at)
+{
+    data_column spelled[2];
+    const data_column *column = reinterpret_word(self, wanted_scalar, got_at.column, &spelled[0]);
+    double wanted = data_load(&self->wanted.layout,
+                              reinterpret_word(self, wanted_scalar, wanted_at.column, &spelled[1]), wanted_at.element);
+    double got = data_load(&self->got.layout, column, got_at.element);
+    if (wanted == got || (isnan(wanted) && isnan(got)))
+        return;
+    double difference = isnan(wanted - got) ? INFINITY : fabs(wanted - got);
+    self->squared_sum += difference * difference;
+    if (comparison_is_close(self, column, wanted, got))
+        return;
+    job_verdict *verdict = self->verdict;
+    bool is_kept = verdict->mismatch_count < JOB_MISMATCH_LIMIT;
+    verdict->largest_difference = fmax(verdict->largest_difference, difference);
+    comparison_add_mismatch(self, got_scalar, wanted, is_kept ? comparison_spell(self, column, wanted) : NULL, got,
+                            is_kept ? comparison_spell(self, column, got) : NULL);
+}
+
+static bool is_identical(const comparison *self)
+{
+    const data_layout *wanted = &self->wanted.layout, *got = &self->got.layout;
+    return wanted->stride_bytes == got->stride_bytes && wanted->format == got->format &&
+           wanted->columns[0].type == got->columns[0].type &&
+           memcmp(self->wanted.bytes, self->got.bytes, data_block_size_bytes(&self->got)) == 0;
+}
+
+static void compare_values(comparison *self)
+{
+    const data_block *wanted = &self->wanted, *got = &self->got;
+    uint32_t header_count = got->layout.header_column_count, width = got->layout.column_count;
+    for (uint32_t i = 0; i < header_count; i++)
+        compare_scalar(self, i, data_block_scalar(wanted, i), i, data_block_scalar(got, i));
+    const size_t *partners = self->is_unordered ? comparison_pair_elements(self) : NULL;
+    for (size_t element = 0; element < got->count; element++) {
+        size_t partner = partners ? partners[element] : element;
+        for (uint32_t i = 0; i < width; i++)
+            compare_scalar(self, header_count + partner * width + i,
+                           (data_cursor){&wanted->layout.columns[i], data_block_element(wanted, partner)},
+                           header_count + element * width + i,
+                           (data_cursor){&got->layout.columns[i], data_block_element(got, element)});
+    }
+}
+
+void comparison_run(comparison *self)
+{
+    job_verdict *verdict = self->verdict;
+    arena *memory = &self->run->memory;
+    verdict->value_count = data_block_scalar_count(&self->got);
+    if (!is_identical(self))
+        compare_values(self);
+    if (verdict->passed)
+        return;
+    if (verdict->value_count == 1) {
+        verdict->message = arena_format(memory, "%s differs", verdict->subject);
+        return;
+    }
+    const char *extent = isfinite(verdict->largest_difference)
+                             ? arena_format(memory, ", by up to %.6g", verdict->largest_difference)
+                             : "";
+    verdict->message =
+        arena_format(memory, "%" PRIu64 " of %" PRIu64 " values of %s differ%s%s%s", verdict->difference_count,
+                     verdict->value_count, verdict->subject, verdict->difference_count == 1 ? "s" : "",
+                     self->is_unordered ? " in any order" : "", self->is_unordered ? "" : extent);
+}
+
+/* ---- Verdicts --------------------------------------------------------------------------------------------------- */
+
+const job_verdict *job_get_verdict(const job_run *run, size_t index)
+{
+    return run && index < run->verdicts.count ? run->verdicts.items[index] : NULL;
+}
+
+void job_report_verdict(const job_verdict *verdict, treadle_error *error)
+{
+    diagnostic *report = report_error(error, KIND_EXPECT, &verdict->location, "%s", verdict->message);
+    for (uint32_t i = 0; i < verdict->mismatch_count; i++) {
+        const job_mismatch *mismatch = &verdict->mismatches[i];
+        diagnostic_note(report, NULL, "%s: wanted %s, got %s", mismatch->place, mismatch->wanted_text,
+                        mismatch->got_text);
+    }
+    if (verdict->picture_file)
+        diagnostic_note(report, NULL, "'%s' shows where", verdict->picture_file);
+}
+
+/* ---- Two runs --------------------------------------------------------------------------------------------------- */
+
+typedef struct run_pair {
+    job_run *first, *second;
+    double tolerance;
+    void (*visit)(void *context, const job_verdict *difference);
+    void *context;
+    size_t difference_count;
+} run_pair;
+
+/* Compares at most `kept_count` elements, and returns whether they agree. */
+static bool compare_subject(run_pair *pair, const char *name, const run_contents *contents, size_t kept_count)
+{
+    job_run *run = pair->first;
+    const node *place = node_create(&run->scratch, run->action ? run->action->place : NULL, name);
+    run_subject wanted, got;
+    if (!run_subject_read(run, place, &wanted) || !run_subject_read(pair->second, place, &got))
+        return false;
+    job_verdict verdict = {.subject = name, .location = run->info.location, .passed = true};
+    comparison self = {.run = run,
+                       .verdict = &verdict,
+                       .wanted = wanted.block,
+                       .got = got.block,
+                       .name = name,
+                       .is_scalar = got.is_counter,
+                       .tolerance = got.is_counter ? 0 : pair->tolerance,
+                       .integers_are_absolute = true,
+                       .is_unordered = contents->has_counter && !got.is_counter};
+    self.wanted.count = self.got.count = MIN(got.block.count, kept_count);
+    comparison_run(&self);
+    if (verdict.passed)
+        return true;
+    verdict.subject = arena_string(&run->memory, name);
+    pair->difference_count++;
+    pair->visit(pair->context, arena_copy(&run->memory, &verdict, sizeof(verdict)));
+    return false;
+}
+
+static void compare_resource(run_pair *pair, const char *name, const run_contents *contents)
+{
+    job_run *run = pair->first;
+    size_t kept_count = SIZE_MAX;
+    if (contents->buffer && contents->has_counter) {
+        if (!compare_subject(pair, arena_format(&run->scratch, "%s.counter", name), contents, 1))
+            return;
+        kept_count = contents->is_appended ? treadle_buffer_get_counter(contents->buffer, run->error) : SIZE_MAX;
+    }
+    compare_subject(pair, name, contents, kept_count);
+    for (uint32_t mip = 1; contents->texture && mip < treadle_texture_get_desc(contents->texture)->mip_count; mip++)
+        compare_subject(pair, arena_format(&run->scratch, "%s@%u", name, mip), contents, SIZE_MAX);
+}
+
+static void compare_resources(job_run *second, void *context)
+{
+    run_pair *pair = context;
+    for (uint32_t i = 0; i < second->work->resources.count && !failed(second->error); i++) {
+        const run_resource *resource = &pair->first->resources[i];
+        if (!resource->contents || !resource->contents->is_changed)
+            continue;
+        resource->contents->is_changed = false;
+        compare_resource(pair, resource->plan->name->text, resource->contents);
+    }
+}
+
+static void guard_second(job_run *first, void *context)
+{
+    run_guard(((run_pair *)context)->second, compare_resources, context, first->error);
+}
+
+size_t job_compare(job_run *first, job_run *second, double tolerance,
+                   void (*visit)(void *context, const job_verdict *difference), void *context, treadle_error *error)
+{
+    run_pair pair = {first, second, tolerance, visit, context, 0};
+    run_guard(first, guard_second, &pair, error);
+    return pair.difference_count;
+}

@@ -1,0 +1,319 @@
+/* expect.c: judges the entries of an `expect` step: values, files and properties. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "job/compare.h"
+
+typedef struct judgement {
+    job_run *run;
+    const plan_expectation *entry;
+    run_subject subject;
+    size_t counter; /* how many elements are in use; all of them where there is no counter */
+    comparison values;
+} judgement;
+
+static void fail(judgement *self, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The first failure gives the message. */
+static void fail(judgement *self, const char *format, ...)
+{
+    job_verdict *verdict = self->values.verdict;
+    va_list arguments;
+    va_start(arguments, format);
+    if (!verdict->message)
+        verdict->message = arena_vformat(&self->run->memory, format, arguments);
+    va_end(arguments);
+    verdict->passed = false;
+}
+
+/* ---- What is wanted --------------------------------------------------------------------------------------------- */
+
+/* Text is read as floats even for a narrow format, so that a tolerance is measured from what was written. */
+static void widen(arena *memory, data_layout *layout)
+{
+    if (layout->columns->bits >= 32 || data_column_is_integer(layout->columns))
+        return;
+    data_column *columns = arena_copy(memory, layout->columns, layout->column_count * sizeof(data_column));
+    for (uint32_t i = 0; i < layout->column_count; i++)
+        columns[i] = (data_column){.name = columns[i].name, .type = DATA_FLOAT, .offset_bytes = i * 4, .bits = 32};
+    layout->columns = columns;
+    layout->stride_bytes = layout->column_count * 4;
+    layout->format = TREADLE_FORMAT_NONE;
+}
+
+static bool load_wanted(judgement *self)
+{
+    job_run *run = self->run;
+    const data_block *got = &self->subject.block;
+    const char *path = self->entry->file;
+    data_file_kind kind = path ? data_file_kind_of(path) : DATA_FILE_CSV;
+    data_block *wanted = run_temporary(run);
+    wanted->layout = got->layout;
+    /* Where the file can have another size, that is a failed expectation rather than a bad file. */
+    if (kind == DATA_FILE_NPY || (data_file_is_image(kind) && data_axis_count(got->layout.dimension) == 3))
+        memcpy(wanted->size, got->size, sizeof(wanted->size));
+    else if (!data_file_is_image(kind))
+        wanted->layout.is_texture = false;
+    if (kind == DATA_FILE_CSV || kind == DATA_FILE_TSV)
+        widen(&run->scratch, &wanted->layout);
+    if (kind == DATA_FILE_BIN && self->subject.is_field)
+        job_fault(&run->reader, self->entry->subject,
+                  "a .bin file holds whole elements; compare a field with .npy or .csv");
+    else if (path)
+        data_file_read(&run->scratch, wanted, path, data_file_is_image(kind), run->error);
+    else
+        run_store_numbers(run, wanted, &self->entry->values);
+    self->values.wanted = *wanted;
+    return !failed(run->error);
+}
+
+static bool check_size(judgement *self)
+{
+    const data_block *wanted = &self->values.wanted;
+    data_block *got = &self->values.got;
+    const char *name = self->entry->subject->text, *source = self->entry->file ? self->entry->file : "the job";
+    arena *memory = &self->run->scratch;
+    if (self->entry->is_unordered || wanted->count == self->counter)
+        got->count = self->counter;
+    if (wanted->layout.is_texture && memcmp(wanted->size, got->size, sizeof(got->size)) != 0)
+        fail(self, "%s is %s, but %s is %s", name, data_size_text(memory, &got->layout, got->size), source,
+             data_size_text(memory, &got->layout, wanted->size));
+    else if (wanted->count != got->count)
+        fail(self, "%s has %zu %s%s%s, but %s gives %zu", name, got->count,
+             got->layout.is_texture ? "texel" : "element", got->count == 1 ? "" : "s",
+             got->count < self->subject.block.count ? " below its counter" : "", source, wanted->count);
+    return self->values.verdict->passed;
+}
+
+static void judge_rmse(judgement *self)
+{
+    job_verdict *verdict = self->values.verdict;
+    double limit = read_amount(&self->run->reader, self->entry->rmse, "rmse", 0);
+    double rmse = sqrt(self->values.squared_sum / (double)MAX(verdict->value_count, 1));
+    const char *differences = verdict->message;
+    verdict->message = NULL;
+    verdict->passed = true;
+    if (rmse > limit)
+        fail(self, "the root mean square error of %s is %.6g, over the limit of %s%s%s", verdict->subject, rmse,
+             self->entry->rmse->text, differences ? ": " : "", differences ? differences : "");
+    else
+        verdict->difference_count = verdict->mismatch_count = 0;
+}
+
+static void judge_values(judgement *self)
+{
+    const plan_expectation *entry = self->entry;
+    comparison *values = &self->values;
+    data_file_kind kind = entry->file ? data_file_kind_of(entry->file) : DATA_FILE_UNKNOWN;
+    if (!load_wanted(self) || !check_size(self))
+        return;
+    if (data_file_is_image(kind))
+        values->got = picture_of(self->run, &values->got, &values->wanted, kind);
+    if (failed(self->run->error))
+        return;
+    values->spellings = entry->file ? NULL : &entry->values;
+    comparison_run(values);
+    if (entry->rmse)
+        judge_rmse(self);
+    if (!values->verdict->passed && data_file_is_image(kind) && !entry->is_unordered &&
+        !self->run->work->options.update)
+        values->verdict->picture_file = picture_write_difference(values, entry->file);
+}
+
+/* A file that passes is left alone, so that an update changes only what has changed. */
+static void update_file(judgement *self)
+{
+    job_run *run = self->run;
+    job_verdict *verdict = self->values.verdict;
+    treadle_error *error = run->error, attempt = {0};
+    run->error = run->reader.error = &attempt;
+    judge_values(self);
+    run->error = run->reader.error = error;
+    bool is_current = verdict->passed && !failed(&attempt);
+    treadle_error_clear(&attempt);
+    if (is_current)
+        return;
+    *verdict = (job_verdict){.subject = verdict->subject, .location = verdict->location, .passed = true};
+    run_subject kept = self->subject;
+    if (self->entry->is_unordered)
+        kept.block.count = self->counter;
+    if (run_write_file(run, &kept, self->entry->file, self->entry->subject))
+        verdict->updated_file = arena_string(&run->memory, self->entry->file);
+}
+
+/* ---- Properties ------------------------------------------------------------------------------------------------- */
+
+static double scalar_at(const data_block *block, size_t index)
+{
+    data_cursor at = data_block_scalar(block, index);
+    return data_load(&block->layout, at.column, at.element);
+}
+
+static void judge_bound(judgement *self, const node *bound, bool is_upper)
+{
+    comparison *values = &self->values;
+    uint64_t before = values->verdict->difference_count;
+    size_t count = data_block_scalar_count(&values->got);
+    double exact = read_number(&self->run->reader, bound, "bound", 0);
+    const char *rule = arena_format(&self->run->memory, "%s %s", is_upper ? "<=" : ">=", bound->text);
+    for (size_t i = 0; i < count; i++) {
+        data_cursor at = data_block_scalar(&values->got, i);
+        double value = data_load(&values->got.layout, at.column, at.element);
+        double limit = data_column_is_single(at.column) && data_column_holds(at.column, exact) ? (float)exact : exact;
+        if ((is_upper ? value <= limit : value >= limit) ||
+            (!isnan(value) && comparison_is_close(values, at.column, limit, value)))
+            continue;
+        values->verdict->largest_difference = fmax(values->verdict->largest_difference, fabs(value - limit));
+        comparison_add_mismatch(values, i, limit, rule, value, NULL);
+    }
+    if (values->verdict->difference_count > before)
+        fail(self, "%" PRIu64 " of %zu values of %s are not %s", values->verdict->difference_count - before, count,
+             values->verdict->subject, rule);
+}
+
+static void judge_finite(judgement *self, bool is_wanted)
+{
+    comparison *values = &self->values;
+    size_t count = data_block_scalar_count(&values->got), other_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        double value = scalar_at(&values->got, i);
+        other_count += isfinite(value) ? 0 : 1;
+        if (is_wanted && !isfinite(value))
+            comparison_add_mismatch(values, i, NAN, "a finite number", value, NULL);
+    }
+    if (is_wanted && other_count)
+        fail(self, "%zu of %zu values of %s are NaN or infinite", other_count, count, values->verdict->subject);
+    else if (!is_wanted && !other_count)
+        fail(self, "every value of %s is finite", values->verdict->subject);
+}
+
+/* Elements of several fields are in order by the first field in which they differ. */
+static void judge_sorted(judgement *self, bool is_wanted)
+{
+    comparison *values = &self->values;
+    const data_block *got = &values->got;
+    size_t width = got->layout.column_count, fall_count = 0;
+    for (size_t element = 1; element < got->count; element++) {
+        size_t scalar = got->layout.header_column_count + element * width, last = scalar + width - 1;
+        while (scalar < last && scalar_at(got, scalar) == scalar_at(got, scalar - width))
+            scalar++;
+        double previous = scalar_at(got, scalar - width), value = scalar_at(got, scalar);
+        if (value >= previous)
+            continue;
+        const char *rule = NULL;
+        if (is_wanted && values->verdict->mismatch_count < JOB_MISMATCH_LIMIT)
+            rule = arena_format(&self->run->memory, ">= %s",
+                                comparison_spell(values, data_block_scalar(got, scalar).column, previous));
+        if (is_wanted)
+            comparison_add_mismatch(values, scalar, previous, rule, value, NULL);
+        fall_count++;
+    }
+    if (is_wanted && fall_count)
+        fail(self, "%s is not sorted: %zu of its %zu elements are below the one before", values->verdict->subject,
+             fall_count, got->count);
+    else if (!is_wanted && !fall_count)
+        fail(self, "%s is sorted", values->verdict->subject);
+}
+
+static void judge_sum(judgement *self, const node *given)
+{
+    static const data_column exact = {.type = DATA_FLOAT, .bits = 64};
+    comparison *values = &self->values;
+    double wanted = read_number(&self->run->reader, given, "sum", 0), sum = 0;
+    for (size_t i = 0; i < data_block_scalar_count(&values->got); i++)
+        sum += scalar_at(&values->got, i);
+    bool rounds_to_it = data_column_is_single(values->got.layout.columns) && (float)sum == (float)wanted;
+    if (!rounds_to_it && !comparison_is_close(values, &exact, wanted, sum))
+        fail(self, "the sum of %s is %s, not %s", values->verdict->subject, comparison_spell(values, &exact, sum),
+             given->text);
+}
+
+static void judge_properties(judgement *self)
+{
+    const plan_expectation *entry = self->entry;
+    const job_reader *reader = &self->run->reader;
+    comparison *values = &self->values;
+    values->got = self->subject.block;
+    if (entry->is_unordered || self->subject.resource->contents->is_appended)
+        values->got.count = self->counter;
+    values->verdict->value_count = MAX(values->verdict->value_count, data_block_scalar_count(&values->got));
+    if (entry->finite)
+        judge_finite(self, read_flag(reader, entry->finite, "finite"));
+    if (entry->min && values->verdict->passed)
+        judge_bound(self, entry->min, false);
+    if (entry->max && values->verdict->passed)
+        judge_bound(self, entry->max, true);
+    if (entry->sorted && values->verdict->passed)
+        judge_sorted(self, read_flag(reader, entry->sorted, "sorted"));
+    if (entry->sum && values->verdict->passed)
+        judge_sum(self, entry->sum);
+}
+
+/* ---- The step --------------------------------------------------------------------------------------------------- */
+
+static void rehearse(judgement *self)
+{
+    job_run *run = self->run;
+    const char *path = self->entry->file;
+    treadle_location where = run_locate(run, self->entry->subject);
+    if (!path) {
+        if (self->entry->values.whole)
+            load_wanted(self);
+        return;
+    }
+    job_note_input(run->work, path);
+    if (!data_file_check_writable(&self->subject.block.layout, path, &where, run->error) || run->work->options.update ||
+        map_get(&run->saved_files, path, strlen(path)))
+        return;
+    if (!os_file_get_info(path, &(os_file_info){0}))
+        diagnostic_help(report_error(run->error, KIND_FILE, &where, "there is no file '%s'", path),
+                        "`treadle test --update` writes it from the result");
+    else if (run->saved_files.count) /* a bad file must stop the job before anything is overwritten */
+        load_wanted(self);
+}
+
+static void judge(judgement *self)
+{
+    job_run *run = self->run;
+    const plan_expectation *entry = self->entry;
+    const run_subject *subject = &self->subject;
+    const run_contents *contents = subject->resource->contents;
+    job_verdict *verdict = verdict_create(run, entry->subject->text, entry->subject);
+    size_t name_length =
+        subject->is_counter ? strlen(entry->subject->text) : (size_t)(subject->rest - entry->subject->text);
+    self->values = (comparison){.run = run,
+                                .verdict = verdict,
+                                .got = subject->block,
+                                .name = arena_substring(&run->scratch, entry->subject->text, name_length),
+                                .first_element = subject->first_element,
+                                .is_scalar = subject->is_counter,
+                                .tolerance = subject->is_counter ? 0 : entry->tolerance,
+                                .is_unordered = entry->is_unordered};
+    self->counter = subject->block.count;
+    if (contents->buffer && contents->has_counter && !subject->is_counter && subject->rest[0] != '[') {
+        uint32_t counter = treadle_buffer_get_counter(contents->buffer, run->error);
+        self->counter = MIN(self->counter, counter);
+    }
+    if (entry->file && run->work->options.update)
+        update_file(self);
+    else if (entry->file || entry->values.whole)
+        judge_values(self);
+    if (verdict->passed && !failed(run->error))
+        judge_properties(self);
+    if (!verdict->passed)
+        verdict->message =
+            arena_format(&run->memory, "%s%s", verdict->message, plan_walk_round_text(&run->walk, &run->scratch));
+    if (!failed(run->error))
+        ARRAY_PUSH(&run->memory, run->verdicts, verdict);
+}
+
+void run_expect(job_run *run)
+{
+    for (uint32_t i = 0; i < run->action->expectations.count && !failed(run->error); i++) {
+        judgement self = {.run = run, .entry = &run->action->expectations.items[i]};
+        if (run_subject_read(run, self.entry->subject, &self.subject))
+            (run->is_rehearsal ? rehearse : judge)(&self);
+    }
+}

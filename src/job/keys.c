@@ -1,0 +1,382 @@
+/* keys.c: the table of keys, which schema/job.schema.json repeats for editors, and the readers of values. */
+#include "job/keys.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "base/text.h"
+
+#define FAULT_LIMIT 20u
+
+static const char *const profiles[] = {"none", "d3d11", "gles31", "vulkan", NULL};
+static const char *const languages[] = {"auto", "hlsl", "fx", "unity", "glsl", "spirv", NULL};
+static const char *const devices[] = {"cpu", "vulkan", "gles", NULL};
+static const char *const origins[] = {"top", "bottom", NULL};
+static const char *const filters[] = {"linear", "point", NULL};
+static const char *const addresses[] = {"clamp", "wrap", "mirror", "border", "mirror-once", NULL};
+static const char *const comparisons[] = {"never",     "less",          "equal",  "less-equal", "greater",
+                                          "not-equal", "greater-equal", "always", NULL};
+static const char *const topologies[] = {"points", "lines", "line-strip", "triangles", "triangle-strip", NULL};
+static const char *const blends[] = {"none", "add", "alpha", NULL};
+
+#define IN_SHADERS (IN(JOB) | IN(DISPATCH) | IN(DRAW))
+
+static const job_key keys[] = {
+    {"shader", IN_SHADERS | IN(STAGE), NULL},
+    {"defines", IN_SHADERS, NULL},
+    {"allow", IN(JOB) | IN(DISPATCH), NULL},
+    {"include", IN(JOB), NULL},
+    {"language", IN(JOB), languages},
+    {"hlsl_2021", IN(JOB), NULL},
+    {"device", IN(JOB), NULL},
+    {"devices", IN(JOB), devices},
+    {"profile", IN(JOB), profiles},
+    {"timeout", IN(JOB), NULL},
+    {"serial", IN(JOB), NULL},
+    {"wave_size", IN(JOB), NULL},
+    {"resources", IN(JOB), NULL},
+    {"steps", IN(JOB) | IN(REPEAT) | IN(FOR), NULL},
+
+    {"count", IN(RESOURCE), NULL},
+    {"size", IN(RESOURCE) | IN(VIEW) | IN(TRANSFER), NULL},
+    {"stride", IN(RESOURCE) | IN(VIEW), NULL},
+    {"format", IN(RESOURCE) | IN(VIEW), NULL},
+    {"as", IN(RESOURCE) | IN(REPEAT), NULL},
+    {"data", IN(RESOURCE) | IN(PROPERTIES), NULL},
+    {"file", IN(RESOURCE) | IN(PROPERTIES), NULL},
+    {"fill", IN(RESOURCE), NULL},
+    {"fields", IN(RESOURCE), NULL},
+    {"seed", IN(RESOURCE), NULL},
+    {"counter", IN(RESOURCE) | IN(COUNTER), NULL},
+    {"mips", IN(RESOURCE), NULL},
+    {"origin", IN(RESOURCE), origins},
+    {"filter", IN(RESOURCE), filters},
+    {"mip_filter", IN(RESOURCE), filters},
+    {"address", IN(RESOURCE), addresses},
+    {"border", IN(RESOURCE), NULL},
+    {"compare", IN(RESOURCE), comparisons},
+    {"lod_bias", IN(RESOURCE), NULL},
+    {"min_lod", IN(RESOURCE), NULL},
+    {"max_lod", IN(RESOURCE), NULL},
+    {"random", IN(RANDOM), NULL},
+
+    {"dispatch", IN(DISPATCH), NULL},
+    {"threads", IN(DISPATCH), NULL},
+    {"groups", IN(DISPATCH), NULL},
+    {"indirect", IN(DISPATCH) | IN(DRAW), NULL},
+    {"bind", IN(DISPATCH) | IN(DRAW), NULL},
+    {"set", IN(DISPATCH) | IN(DRAW) | IN(SET), NULL},
+    {"raw", IN(DISPATCH) | IN(DRAW) | IN(SET), NULL},
+    {"resource", IN(VIEW) | IN(ARGUMENTS) | IN(ALLOWANCE), NULL},
+    {"offset", IN(VIEW) | IN(ARGUMENTS) | IN(TRANSFER), NULL},
+    {"from", IN(RAMP) | IN(TRANSFER), NULL},
+    {"step", IN(RAMP), NULL},
+    {"kind", IN(ALLOWANCE), NULL},
+
+    {"draw", IN(DRAW), topologies},
+    {"vertices", IN(DRAW), NULL},
+    {"instances", IN(DRAW), NULL},
+    {"vertex", IN(DRAW), NULL},
+    {"pixel", IN(DRAW), NULL},
+    {"target", IN(DRAW), NULL},
+    {"clear", IN(DRAW), NULL},
+    {"depth_test", IN(DRAW), NULL},
+    {"blend", IN(DRAW), blends},
+    {"entry", IN(STAGE), NULL},
+
+    {"repeat", IN(REPEAT), NULL},
+    {"for", IN(FOR), NULL},
+    {"swap", IN(SWAP), NULL},
+    {"copy", IN(COPY), NULL},
+    {"to", IN(TRANSFER), NULL},
+    {"from_offset", IN(TRANSFER), NULL},
+    {"save", IN(SAVE), NULL},
+
+    {"expect", IN(EXPECT), NULL},
+    {"tolerance", IN(EXPECT) | IN(PROPERTIES), NULL},
+    {"unordered", IN(EXPECT) | IN(PROPERTIES), NULL},
+    {"rmse", IN(PROPERTIES), NULL},
+    {"min", IN(PROPERTIES), NULL},
+    {"max", IN(PROPERTIES), NULL},
+    {"sum", IN(PROPERTIES), NULL},
+    {"finite", IN(PROPERTIES), NULL},
+    {"sorted", IN(PROPERTIES), NULL},
+};
+
+static const char *const section_titles[] = {
+#define X(id, definition, title) title,
+    JOB_SECTIONS(X)
+#undef X
+};
+
+static const node no_items = {.text = "", .kind = NODE_LIST}, no_entries = {.text = "", .kind = NODE_MAP};
+
+const job_key *job_key_at(size_t index)
+{
+    return index < COUNT_OF(keys) ? &keys[index] : NULL;
+}
+
+static const job_key *find_key(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (strcmp(keys[i].name, name) == 0)
+            return &keys[i];
+    return NULL;
+}
+
+const char *const *job_key_choices(const char *name)
+{
+    return find_key(name)->choices;
+}
+
+diagnostic *job_fault(const job_reader *reader, const node *place, const char *format, ...)
+{
+    if (failed(reader->error) && treadle_report_count(reader->error->report) >= FAULT_LIMIT)
+        return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(reader->memory, format, arguments);
+    va_end(arguments);
+    treadle_location where = document_locate(reader->file, place);
+    return report_error(reader->error, where.file ? KIND_JOB : KIND_USAGE, &where, "%s", message);
+}
+
+diagnostic *job_fault_type(const job_reader *reader, const node *value, const char *what, const char *wanted)
+{
+    static const char *const kinds[] = {[NODE_EMPTY] = "empty", [NODE_LIST] = "a list", [NODE_MAP] = "a map"};
+    const char *found =
+        value->kind == NODE_TEXT ? arena_format(reader->memory, "'%.60s'", value->text) : kinds[value->kind];
+    if (value->kind == NODE_LIST)
+        found = arena_format(reader->memory, "a list of %u", value->count);
+    return job_fault(reader, value, "'%s' must be %s, but it is %s", what, wanted, found);
+}
+
+void job_suggest(diagnostic *report, const char *given, const char *const *names)
+{
+    suggestion search = {.wanted = given};
+    text all = {0};
+    for (size_t i = 0; names[i]; i++) {
+        suggestion_offer(&search, names[i]);
+        if (i < 24)
+            text_format(&all, "%s%s", i == 0 ? "" : names[i + 1] ? ", " : " and ", names[i]);
+        else if (i == 24)
+            text_format(&all, " and more");
+    }
+    if (search.best)
+        diagnostic_help(report, "did you mean '%s'?", search.best);
+    else if (names[0])
+        diagnostic_help(report, "there %s %s", names[1] ? "are" : "is only", text_string(&all));
+    text_release(&all);
+}
+
+static const char *title_of(uint32_t sections)
+{
+    for (uint32_t i = 0; i < COUNT_OF(section_titles); i++)
+        if (sections == 1u << i)
+            return section_titles[i];
+    return "a step";
+}
+
+static void report_key(const job_reader *reader, const node *key, uint32_t sections)
+{
+    const job_key *known = find_key(key->text);
+    diagnostic *report = known ? job_fault(reader, key, "'%s' does not belong in %s", key->text, title_of(sections))
+                               : job_fault(reader, key, "%s has no key '%.60s'", title_of(sections), key->text);
+    const char *names[COUNT_OF(keys) + 1] = {0};
+    for (size_t i = 0, count = 0; i < COUNT_OF(keys); i++)
+        if (keys[i].sections & sections)
+            names[count++] = keys[i].name;
+    if (strchr(key->text, ':'))
+        diagnostic_help(report, "YAML needs a plain space after the colon");
+    else if (known && (sections & (IN_STEPS | IN(JOB))) && (known->sections & IN_STEPS))
+        diagnostic_help(report, "check the indentation, and that each step starts with '-'");
+    else
+        job_suggest(report, key->text, names);
+}
+
+bool job_check_keys(const job_reader *reader, const node *entries, uint32_t sections)
+{
+    if (entries->kind != NODE_MAP) {
+        diagnostic *report = job_fault(reader, entries, "%s must be a map of keys and values", title_of(sections));
+        if (strchr(entries->text, ':'))
+            diagnostic_help(report, "YAML needs a plain space after the colon");
+        return false;
+    }
+    bool is_good = true;
+    for (uint32_t i = 0; i < entries->count; i++) {
+        const job_key *known = find_key(node_key(entries, i)->text);
+        if (!known || !(known->sections & sections)) {
+            report_key(reader, node_key(entries, i), sections);
+            is_good = false;
+        }
+    }
+    return is_good;
+}
+
+const char *read_text(const job_reader *reader, const node *value, const char *what)
+{
+    if (value && !value->text[0])
+        job_fault_type(reader, value, what, "a name");
+    return value && value->text[0] ? value->text : NULL;
+}
+
+const char *read_path(const job_reader *reader, const node *value, const char *what)
+{
+    if (!value || !value->text[0]) {
+        if (value)
+            job_fault_type(reader, value, what, "a file's name");
+        return NULL;
+    }
+    if (value->line == 0)
+        return value->text;
+    /* A job that was written on Windows must run in any CI. */
+    char *path = arena_string(reader->memory, value->text);
+    for (char *slash = path; (slash = strchr(slash, '\\'));)
+        *slash = '/';
+    const char *folder = os_path_folder(reader->memory, reader->file->path);
+    return strcmp(folder, ".") == 0 ? path : os_path_join(reader->memory, folder, path);
+}
+
+double read_number(const job_reader *reader, const node *value, const char *what, double otherwise)
+{
+    number parsed;
+    if (value && number_parse(value->text, false, &parsed))
+        return parsed.value;
+    if (value)
+        job_fault_type(reader, value, what, "a number");
+    return otherwise;
+}
+
+double read_amount(const job_reader *reader, const node *value, const char *what, double otherwise)
+{
+    number parsed;
+    if (value && number_parse(value->text, false, &parsed) && parsed.value >= 0 && isfinite(parsed.value))
+        return parsed.value;
+    if (value)
+        job_fault_type(reader, value, what, "a number, 0 or more");
+    return otherwise;
+}
+
+uint64_t read_whole(const job_reader *reader, const node *value, const char *what, uint64_t lowest, uint64_t highest)
+{
+    number parsed;
+    if (value && number_parse(value->text, false, &parsed) && parsed.value >= (double)lowest &&
+        parsed.value <= (double)highest && parsed.value == floor(parsed.value))
+        return (uint64_t)parsed.value;
+    if (value)
+        job_fault_type(reader, value, what,
+                       arena_format(reader->memory, "a whole number from %" PRIu64 " to %" PRIu64, lowest, highest));
+    return 0;
+}
+
+bool read_flag(const job_reader *reader, const node *value, const char *what)
+{
+    static const char *const spellings[] = {"false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; value && i < COUNT_OF(spellings); i++)
+        if (text_equal_ignoring_case(value->text, spellings[i]))
+            return i % 2;
+    if (value)
+        job_fault_type(reader, value, what, "true or false");
+    return false;
+}
+
+static int find_word(const job_reader *reader, const node *value, const char *what, const char *const *words)
+{
+    if (!read_text(reader, value, what))
+        return -1;
+    for (int i = 0; words[i]; i++)
+        if (text_equal_ignoring_case(value->text, words[i]))
+            return i;
+    job_suggest(job_fault(reader, value, "'%s' cannot be '%.60s'", what, value->text), value->text, words);
+    return -1;
+}
+
+int read_choice(const job_reader *reader, const node *value, const char *key, int otherwise)
+{
+    int index = find_word(reader, value, key, job_key_choices(key));
+    return index < 0 ? otherwise : index;
+}
+
+treadle_format read_format(const job_reader *reader, const node *value)
+{
+    if (!value)
+        return TREADLE_FORMAT_NONE;
+    ARRAY(const char *) names = {0};
+    const treadle_format_info *info;
+    for (treadle_format format = TREADLE_FORMAT_R8; (info = treadle_format_get_info(format)); format++)
+        ARRAY_PUSH(reader->memory, names, info->name);
+    ARRAY_PUSH(reader->memory, names, NULL);
+    return (treadle_format)(TREADLE_FORMAT_R8 + find_word(reader, value, "format", names.items));
+}
+
+bool read_extent(const job_reader *reader, const node *value, const char *what, uint32_t lowest, uint32_t extent[3])
+{
+    if (!value)
+        return false;
+    const node *list =
+        value->kind == NODE_TEXT ? node_split(reader->memory, value, strchr(value->text, ',') ? ',' : 'x') : value;
+    if (list->kind != NODE_LIST || list->count < 1 || list->count > 3) {
+        job_fault_type(reader, value, what, "one to three whole numbers");
+        return false;
+    }
+    for (uint32_t i = 0; i < 3; i++)
+        extent[i] = i < list->count ? (uint32_t)read_whole(reader, list->items[i], what, lowest, UINT32_MAX) : 1;
+    return true;
+}
+
+const node *read_map(const job_reader *reader, const node *value, const char *what)
+{
+    if (value && value->kind != NODE_MAP)
+        job_fault_type(reader, value, what, "a map, such as {Name: value}");
+    return value && value->kind == NODE_MAP ? value : &no_entries;
+}
+
+const node *read_list(const job_reader *reader, const node *value)
+{
+    if (!value || value->kind == NODE_LIST)
+        return value ? value : &no_items;
+    node *list = node_create(reader->memory, value, "");
+    list->kind = NODE_LIST;
+    list->items = arena_copy(reader->memory, &value, sizeof(value));
+    list->count = 1;
+    return list;
+}
+
+static void gather_numbers(const job_reader *reader, const node *value, const char *what, job_numbers *numbers)
+{
+    if (value->kind == NODE_LIST) {
+        for (uint32_t i = 0; i < value->count; i++)
+            gather_numbers(reader, value->items[i], what, numbers);
+    } else if (number_parse(value->text, false, &(number){0})) {
+        ARRAY_PUSH(reader->memory, *numbers, value);
+    } else {
+        diagnostic *report = job_fault_type(
+            reader, value, what, value == numbers->whole ? "a number or a list of numbers" : "made of numbers");
+        if (strchr(value->text, ' ') && value->text[0] >= '0' && value->text[0] <= '9')
+            diagnostic_help(report, "put commas between the numbers");
+    }
+}
+
+job_numbers read_numbers(const job_reader *reader, const node *value, const char *what)
+{
+    job_numbers numbers = {.whole = value};
+    if (value)
+        gather_numbers(reader, strchr(value->text, ',') ? node_split(reader->memory, value, ',') : value, what,
+                       &numbers);
+    return numbers;
+}
+
+number job_number_at(const job_numbers *numbers, uint32_t index, bool for_float)
+{
+    number result = {0};
+    number_parse(numbers->items[index]->text, for_float, &result);
+    return result;
+}
+
+bool node_is_numeric(arena *memory, const node *value)
+{
+    return value->kind == NODE_TEXT &&
+           number_parse(node_split(memory, value, ',')->items[0]->text, false, &(number){0});
+}

@@ -1,0 +1,206 @@
+/* load.c: reads a job file's top level and its tree of steps, and walks through the loops once to check them. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "base/text.h"
+#include "job/plan.h"
+
+bool job_is_file(const char *path)
+{
+    const char *extension = os_path_extension(path);
+    return text_equal_ignoring_case(extension, ".yaml") || text_equal_ignoring_case(extension, ".yml");
+}
+
+void job_note_input(const job *work, const char *path)
+{
+    if (work->options.on_input)
+        work->options.on_input(work->options.context, path);
+}
+
+static void read_steps(job *work, const job_reader *reader, const node *owner, plan_steps *steps)
+{
+    const node *list = node_find(owner, "steps");
+    if (!list) {
+        job_fault(reader, owner, "%s needs 'steps'", owner == work->file.root ? "a job" : "a loop");
+        return;
+    }
+    if (list->kind != NODE_LIST || list->count == 0) {
+        job_fault_type(reader, list, "steps", "a list with a '-' before each step");
+        return;
+    }
+    for (uint32_t i = 0; i < list->count; i++) {
+        plan_step step = {.source = list->items[i]};
+        if (!plan_read_step_kind(reader, step.source, &step.kind, &step.place))
+            continue;
+        if (step.kind == SECTION_REPEAT || step.kind == SECTION_FOR) {
+            read_text(reader, node_find(step.source, "as"), "as");
+            read_steps(work, reader, step.source, &step.body);
+        } else {
+            step.index = work->step_count++;
+            if (!step.source->has_dollar)
+                step.action = plan_read_action(reader, step.source, step.kind, step.place);
+        }
+        ARRAY_PUSH(reader->memory, *steps, step);
+    }
+}
+
+/* The command line wins wherever it says something. */
+static void read_device(job *work, const job_reader *reader, const node *root)
+{
+    treadle_device_desc *device = &work->device;
+    const char *name = read_text(reader, node_find(root, "device"), "device");
+    int profile = read_choice(reader, node_find(root, "profile"), "profile", TREADLE_PROFILE_NONE);
+    double timeout_seconds = read_amount(reader, node_find(root, "timeout"), "timeout", 0);
+    uint32_t wave_size = (uint32_t)read_whole(reader, node_find(root, "wave_size"), "wave_size", 4, 128);
+    if (wave_size & (wave_size - 1))
+        job_fault_type(reader, node_find(root, "wave_size"), "wave_size", "a power of two");
+    device->name = device->name ? device->name : name;
+    device->profile = device->profile ? device->profile : (treadle_profile)profile;
+    device->timeout_seconds = device->timeout_seconds > 0 ? device->timeout_seconds : timeout_seconds;
+
+    /* These mean something only to the CPU device, and the job should still run on the others. */
+    bool is_serial = read_flag(reader, node_find(root, "serial"), "serial");
+    if (!device->name || strcmp(device->name, "cpu") == 0) {
+        device->serial |= is_serial;
+        device->wave_size = device->wave_size ? device->wave_size : wave_size;
+    }
+    work->devices = read_list(reader, node_find(root, "devices"));
+    for (uint32_t i = 0; i < work->devices->count; i++)
+        read_choice(reader, work->devices->items[i], "devices", 0);
+}
+
+static void read_job(job *work, const job_reader *reader, const node *root)
+{
+    if (!job_check_keys(reader, root, IN(JOB)) && root->kind != NODE_MAP)
+        return;
+    bool has_good_keys = !failed(reader->error);
+    read_device(work, reader, root);
+    work->shader = node_find(root, "shader");
+    read_path(reader, work->shader, "shader");
+    work->defines = plan_read_defines(reader, node_find(root, "defines"));
+    work->allowances = plan_read_allowances(reader, node_find(root, "allow"));
+    work->hlsl_2021 |= read_flag(reader, node_find(root, "hlsl_2021"), "hlsl_2021");
+    int language = read_choice(reader, node_find(root, "language"), "language", TREADLE_LANGUAGE_AUTO);
+    work->language = work->language ? work->language : (treadle_language)language;
+    const node *folders = read_list(reader, node_find(root, "include"));
+    for (uint32_t i = 0; i < folders->count; i++) {
+        const char *folder = read_path(reader, folders->items[i], "include");
+        ARRAY_PUSH(reader->memory, work->include_folders, folder);
+    }
+
+    const node *resources = node_find(root, "resources");
+    resources = read_map(reader, resources && resources->kind == NODE_EMPTY ? NULL : resources, "resources");
+    for (uint32_t i = 0; i < resources->count; i++) {
+        plan_resource resource = plan_read_resource(reader, node_key(resources, i), node_value(resources, i));
+        ARRAY_PUSH(reader->memory, work->resources, resource);
+    }
+    if (has_good_keys || node_find(root, "steps"))
+        read_steps(work, reader, root, &work->steps);
+}
+
+static void survey(job *work, const job_reader *reader)
+{
+    plan_walk walk = {.work = work, .is_survey = true};
+    uint64_t action_count = 0;
+    for (const plan_action *action; (action = plan_walk_next(&walk, reader));) {
+        uint64_t weight = walk.frames[walk.depth].weight;
+        action_count += weight;
+        work->total_steps += action->kind == SECTION_SET ? 0 : weight;
+        work->has_expectations |= action->kind == SECTION_EXPECT;
+        work->has_draws |= action->kind == SECTION_DRAW;
+        if (action_count > JOB_STEP_LIMIT)
+            job_fault(reader, action->place, "the job runs more steps than the limit of %u", JOB_STEP_LIMIT);
+        for (uint32_t i = 0; i < action->stage_count && !failed(reader->error); i++)
+            if (!action->stages[i].shader && !work->shader)
+                job_fault(reader, action->place, "neither this step nor the job names a 'shader'");
+    }
+}
+
+typedef struct loading {
+    job *work;
+    const char *path;
+    treadle_error *error;
+} loading;
+
+static void load(void *context)
+{
+    const loading *self = context;
+    job *work = self->work;
+    const char *path = arena_string(&work->memory, self->path);
+    job_reader reader = {&work->file, &work->memory, self->error};
+    job_note_input(work, path);
+    for (const char *const *folder = work->options.include_folders; folder && *folder; folder++)
+        ARRAY_PUSH(&work->memory, work->include_folders, *folder);
+    if (job_is_file(path)) {
+        if (!document_read(&work->memory, &work->file, path, self->error))
+            return;
+        read_job(work, &reader, work->file.root);
+    }
+    ARRAY_PUSH(&work->memory, work->include_folders, NULL);
+    plan_add_options(work, &reader, job_is_file(path) ? NULL : path);
+    survey(work, &reader);
+}
+
+job *job_load(const char *path, const job_options *options, treadle_error *error)
+{
+    if (failed(error))
+        return NULL;
+    job *work = malloc(sizeof(job));
+    if (work)
+        *work = (job){.options = *options,
+                      .device = options->device,
+                      .language = options->language,
+                      .hlsl_2021 = options->hlsl_2021};
+    if (!work || !arena_protect(&work->memory, load, &(loading){work, path, error}))
+        report_out_of_memory(error);
+    if (!failed(error))
+        return work;
+    job_destroy(work);
+    return NULL;
+}
+
+void job_destroy(job *work)
+{
+    if (work)
+        arena_release(&work->memory);
+    free(work);
+}
+
+const treadle_device_desc *job_device_desc(const job *work)
+{
+    return work ? &work->device : NULL;
+}
+
+bool job_has_expectations(const job *work)
+{
+    return work && work->has_expectations;
+}
+
+bool job_has_draws(const job *work)
+{
+    return work && work->has_draws;
+}
+
+bool job_suits_device(const job *work, const char *name)
+{
+    if (!work || !work->devices || work->devices->count == 0)
+        return true;
+    char kind[16];
+    snprintf(kind, sizeof(kind), "%.*s", name ? (int)strcspn(name, ":") : 3, name ? name : "cpu");
+    for (uint32_t i = 0; i < work->devices->count; i++)
+        if (text_equal_ignoring_case(work->devices->items[i]->text, kind))
+            return true;
+    return false;
+}
+
+bool job_allows(const job *work, const char *kind, const char *resource)
+{
+    for (uint32_t i = 0; work && i < work->allowances.count; i++) {
+        const plan_allowance *allowed = &work->allowances.items[i];
+        if (strcmp(allowed->kind, kind) == 0 &&
+            (!allowed->resource || (resource && strcmp(allowed->resource, resource) == 0)))
+            return true;
+    }
+    return false;
+}

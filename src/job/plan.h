@@ -1,0 +1,203 @@
+/* plan.h: a job as it was read, before any shader has been looked at. */
+#ifndef TREADLE_JOB_PLAN_H
+#define TREADLE_JOB_PLAN_H
+
+#include "job/job.h"
+#include "job/keys.h"
+
+#define JOB_STEP_LIMIT UINT32_MAX
+#define JOB_MIP_LIMIT 16u
+
+/* ---- Resources -------------------------------------------------------------------------------------------------- */
+
+typedef struct plan_fill {
+    const node *field; /* NULL for the whole element */
+    const node *place;
+    data_fill how; /* without its seed */
+} plan_fill;
+
+/* Whether it is a buffer, a texture, a sampler or a constant is for the shaders to say. */
+typedef struct plan_resource {
+    const node *name;
+    const node *value;
+    bool has_count;
+    uint64_t count;
+    uint32_t size[3]; /* zeros where not given */
+    uint32_t stride;
+    treadle_format format;
+    const node *reading; /* the type that a raw buffer is read as */
+
+    job_numbers data;
+    const char *file;
+    ARRAY(plan_fill) fills;
+    const node *seed;
+
+    const node *counter;
+    uint32_t mip_count;
+    const node *origin;
+    bool has_sampler;
+    treadle_sampler sampler;
+} plan_resource;
+
+plan_resource plan_read_resource(const job_reader *reader, const node *name, const node *value);
+
+static inline bool plan_resource_has_contents(const plan_resource *resource)
+{
+    return resource->data.whole || resource->file || resource->fills.count;
+}
+
+/* ---- Actions: steps with their loops' variables filled in ------------------------------------------------------- */
+
+typedef struct plan_stage {
+    const node *shader; /* NULL for the job's */
+    const node *entry;  /* NULL for the only kernel, or "main" */
+} plan_stage;
+
+typedef struct plan_binding {
+    const node *variable;
+    const node *resource; /* "Name" or "Name@mip" */
+    uint64_t offset_bytes, size_bytes;
+    uint32_t stride;
+    treadle_format format;
+} plan_binding;
+
+typedef struct plan_setting {
+    const node *name;
+    bool is_raw;
+    const char *file;
+    job_numbers values;
+    job_numbers steps; /* what each value advances by; none for a plain constant */
+} plan_setting;
+
+typedef struct plan_allowance {
+    const char *kind, *resource;
+} plan_allowance;
+
+typedef struct plan_allowances {
+    plan_allowance *items;
+    uint32_t count, capacity;
+} plan_allowances;
+
+typedef struct plan_expectation {
+    const node *subject;
+    job_numbers values;
+    const char *file;
+    double tolerance;
+    bool is_unordered;
+    const node *rmse, *min, *max, *sum, *finite, *sorted; /* each is known to be of the right type */
+} plan_expectation;
+
+typedef struct plan_output {
+    const node *subject;
+    const node *place;
+    const char *file; /* NULL prints it */
+} plan_output;
+
+typedef struct plan_action {
+    job_section kind;
+    const node *place;
+
+    /* A dispatch has one stage, and a draw two. */
+    plan_stage stages[2];
+    uint32_t stage_count;
+    const node *defines;
+    ARRAY(plan_binding) bindings;
+    ARRAY(plan_setting) settings;
+    plan_allowances allowances;
+    bool has_threads, has_groups;
+    uint32_t counts[3];
+    const node *indirect;
+    uint64_t indirect_offset_bytes;
+    treadle_draw_desc draw; /* without its handles */
+    const node *target;
+
+    const node *from, *to; /* of a copy, or the two names of a swap */
+    uint64_t from_offset_bytes, to_offset_bytes, size_bytes;
+    const node *counters;
+    ARRAY(plan_output) outputs;
+    ARRAY(plan_expectation) expectations;
+} plan_action;
+
+/* Finds the kind of a step, and checks that its keys belong there. */
+bool plan_read_step_kind(const job_reader *reader, const node *step, job_section *kind, const node **place);
+plan_action *plan_read_action(const job_reader *reader, const node *step, job_section kind, const node *place);
+plan_setting plan_read_setting(const job_reader *reader, const node *name, const node *value, bool is_raw);
+plan_allowances plan_read_allowances(const job_reader *reader, const node *value);
+/* Checks `defines`, and gives its entries as a list of "NAME" and "NAME=VALUE". */
+const node *plan_read_defines(const job_reader *reader, const node *value);
+
+/* ---- The job ---------------------------------------------------------------------------------------------------- */
+
+typedef struct plan_step plan_step;
+
+typedef struct plan_steps {
+    plan_step *items;
+    uint32_t count, capacity;
+} plan_steps;
+
+struct plan_step {
+    job_section kind;
+    const node *source, *place;
+    uint32_t index;
+    const plan_action *action; /* NULL for a loop, and for a step that is read anew each time for its variables */
+    plan_steps body;
+};
+
+struct job {
+    arena memory;
+    job_options options;
+    document file; /* empty for a command line */
+
+    treadle_device_desc device;
+    const node *devices;
+    const node *shader, *defines;
+    ARRAY(const char *) include_folders; /* ends in NULL */
+    treadle_language language;
+    bool hlsl_2021;
+    plan_allowances allowances;
+
+    ARRAY(plan_resource) resources;
+    plan_steps steps;
+    uint32_t step_count;  /* in the file */
+    uint64_t total_steps; /* as they run */
+    bool has_expectations, has_draws;
+};
+
+/* Adds the command line's values and outputs to the job and, for a shader's path, the step that dispatches it. */
+void plan_add_options(job *work, const job_reader *reader, const char *shader_path);
+void job_note_input(const job *work, const char *path);
+
+/* ---- Walking through the loops ---------------------------------------------------------------------------------- */
+
+typedef struct plan_frame {
+    const plan_step *loop; /* NULL for the job itself */
+    uint32_t next;
+    uint64_t round, round_count;
+    uint64_t weight; /* how many rounds this one stands for, counting those of the loops around it */
+} plan_frame;
+
+/* Start from {.work = ...}. */
+typedef struct plan_walk {
+    const job *work;
+    bool is_survey; /* skips the rounds that would show nothing new, so that it is quick however long the job runs */
+    plan_frame frames[DOCUMENT_NESTING_LIMIT / 2 + 1];
+    uint32_t depth;
+    uint64_t visit_count;
+    const plan_step *step; /* the current one */
+} plan_walk;
+
+/* NULL at the end, and on failure. The action may live in the reader's arena. */
+const plan_action *plan_walk_next(plan_walk *walk, const job_reader *reader);
+/* " (round 3 of 100)", or "". */
+const char *plan_walk_round_text(const plan_walk *walk, arena *memory);
+
+typedef struct plan_variable {
+    const char *name;
+    const node *value;
+    const struct plan_variable *outer;
+} plan_variable;
+
+/* The tree with "$name" replaced throughout. What has no variable is shared. */
+const node *plan_substitute(const job_reader *reader, const node *tree, const plan_variable *variables);
+
+#endif

@@ -1,0 +1,380 @@
+/* resources.c: makes a buffer or a texture from its description and its declaration, and reads it back.
+ * The CPU device works in the very bytes that were read from the file, so large data is held once. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "job/run.h"
+
+/* ---- Numbers in the job ----------------------------------------------------------------------------------------- */
+
+static uint32_t count_numbers(const node *value)
+{
+    uint32_t count = value->kind != NODE_LIST;
+    for (uint32_t i = 0; value->kind == NODE_LIST && i < value->count; i++)
+        count += count_numbers(value->items[i]);
+    return count;
+}
+
+/* Rows of three for a float4 may add up to whole elements, and are still wrong. */
+static bool check_rows(job_run *run, const data_layout *layout, const node *rows)
+{
+    if (rows->kind != NODE_LIST || rows->count == 0 || layout->header_column_count)
+        return true;
+    uint32_t first_count = count_numbers(rows->items[0]), width = layout->column_count;
+    const node *odd = NULL;
+    for (uint32_t i = 0; i < rows->count; i++) {
+        if (rows->items[i]->kind != NODE_LIST)
+            return true;
+        if (!odd && count_numbers(rows->items[i]) != first_count)
+            odd = rows->items[i];
+    }
+    if (odd ? first_count != width || width == 1 : !first_count || first_count % width == 0 || width % first_count == 0)
+        return true;
+    odd = odd ? odd : rows->items[0];
+    job_fault(&run->reader, odd, "this row has %u numbers, but each %s of '%s' has %u", count_numbers(odd),
+              layout->is_texture ? "texel" : "element", layout->name, width);
+    return false;
+}
+
+bool run_store_numbers(job_run *run, data_block *block, const job_numbers *numbers)
+{
+    const data_layout *layout = &block->layout;
+    treadle_location where = run_locate(run, numbers->whole);
+    if (!check_rows(run, layout, numbers->whole) ||
+        !data_block_allocate_scalars(&run->scratch, block, numbers->count, &where, run->error))
+        return false;
+    for (uint32_t i = 0; i < numbers->count; i++) {
+        data_cursor at = data_block_scalar(block, i);
+        number given = job_number_at(numbers, i, data_column_is_single(at.column));
+        if (at.column->type == DATA_WORD && !given.is_integer)
+            given.value = data_word(given);
+        if (!data_column_holds(at.column, given.value)) {
+            where = run_locate(run, numbers->items[i]);
+            data_report_misfit(layout, at.column, given.value, NULL, &where, run->error);
+            return false;
+        }
+        data_store(layout, at.column, at.element, given.value);
+    }
+    return true;
+}
+
+/* ---- Layouts ---------------------------------------------------------------------------------------------------- */
+
+static void set_texture_layout(job_run *run, const run_resource *resource, data_block *block)
+{
+    const plan_resource *plan = resource->plan;
+    const treadle_resource_info *declaration = resource->declaration;
+    data_layout *layout = &block->layout;
+    layout->is_texture = true;
+    layout->dimension = declaration         ? declaration->dimension
+                        : plan->size[2] > 1 ? TREADLE_DIMENSION_3D
+                                            : TREADLE_DIMENSION_2D;
+    treadle_format format = plan->format                         ? plan->format
+                            : declaration && declaration->format ? declaration->format
+                            : resource->is_target                ? TREADLE_FORMAT_RGBA8
+                                                                 : TREADLE_FORMAT_RGBA32F;
+    data_layout_set_format(&run->memory, layout, format);
+    memcpy(block->size, plan->size, sizeof(block->size));
+    if (plan->has_count)
+        memcpy(block->size, (uint32_t[3]){(uint32_t)MIN(plan->count, UINT32_MAX), 1, 1}, sizeof(block->size));
+    if (layout->dimension >= TREADLE_DIMENSION_CUBE && block->size[2] == 1)
+        block->size[2] = 6;
+}
+
+static void set_buffer_layout(job_run *run, const run_resource *resource, data_layout *layout)
+{
+    const treadle_resource_info *declaration = resource->declaration;
+    treadle_resource_kind kind = declaration ? declaration->kind : TREADLE_RESOURCE_RAW_BUFFER;
+    treadle_format format = resource->plan->format;
+    if (kind == TREADLE_RESOURCE_TYPED_BUFFER || format) {
+        data_layout_set_format(&run->memory, layout, format || !declaration ? format : declaration->format);
+    } else if (kind == TREADLE_RESOURCE_RAW_BUFFER) {
+        data_layout_set_scalar(&run->memory, layout, DATA_WORD);
+    } else if (!declaration->element) {
+        data_layout_set_type(&run->memory, layout, declaration->header, declaration->header_bytes, run->error);
+    } else {
+        uint32_t stride_bytes = declaration->stride_bytes;
+        data_layout_set_type(&run->memory, layout, declaration->element,
+                             kind == TREADLE_RESOURCE_CONSTANTS ? ROUND_UP(stride_bytes, 16) : stride_bytes,
+                             run->error);
+        if (declaration->header)
+            data_layout_set_header(&run->memory, layout, declaration->header, declaration->header_bytes, run->error);
+    }
+}
+
+/* `as`: a struct of any shader, or a scalar or vector. */
+static void set_reading(job_run *run, const node *reading, data_layout *layout)
+{
+    static const struct {
+        const char *name;
+        treadle_encoding encoding;
+    } scalars[] = {{"float", TREADLE_ENCODING_FLOAT}, {"int", TREADLE_ENCODING_SINT}, {"uint", TREADLE_ENCODING_UINT}};
+    static const char *const components[] = {"x", "y", "z", "w"};
+    ARRAY(const char *) names = {0};
+    for (uint32_t i = 0; i < run->shaders.count; i++) {
+        const treadle_shader_info *info = run->shaders.items[i]->info;
+        for (uint32_t j = 0; j < info->struct_count; j++) {
+            if (strcmp(info->structs[j]->name, reading->text) == 0) {
+                data_layout_set_type(&run->memory, layout, info->structs[j], 0, run->error);
+                return;
+            }
+            ARRAY_PUSH(&run->scratch, names, info->structs[j]->name);
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(scalars); i++) {
+        ARRAY_PUSH(&run->scratch, names, scalars[i].name);
+        for (uint32_t width = 1; width <= 4; width++) {
+            if (strcmp(reading->text, arena_format(&run->scratch, width > 1 ? "%s%u" : "%s", scalars[i].name, width)) !=
+                0)
+                continue;
+            data_layout_set_format(&run->memory, layout, data_format_with(scalars[i].encoding, 32, width));
+            data_column *columns = arena_copy(&run->memory, layout->columns, width * sizeof(data_column));
+            for (uint32_t j = 0; width > 1 && j < width; j++)
+                columns[j].name = components[j];
+            layout->columns = columns;
+            return;
+        }
+    }
+    ARRAY_PUSH(&run->scratch, names, NULL);
+    job_suggest(job_fault(&run->reader, reading, "there is no type '%s' to read '%s' as", reading->text, layout->name),
+                reading->text, names.items);
+}
+
+/* ---- Contents --------------------------------------------------------------------------------------------------- */
+
+static void apply_fill(job_run *run, const plan_resource *plan, const data_block *block, const plan_fill *given)
+{
+    data_fill fill = given->how;
+    if (fill.kind == DATA_FILL_VALUES && fill.value_count == 0)
+        return;
+    /* With no seed, each resource has a sequence of its own. */
+    fill.seed = plan->seed ? data_seed(read_whole(&run->reader, plan->seed, "seed", 0, UINT32_MAX), "")
+                           : data_seed(0, plan->name->text);
+    data_block part = *block;
+    if (given->field) {
+        treadle_location where = run_locate(run, given->field);
+        fill.seed = data_seed(fill.seed, given->field->text);
+        if (!data_block_find_field(&run->scratch, &part, given->field->text, &where, run->error))
+            return;
+    }
+    treadle_location where = run_locate(run, given->place);
+    data_block_fill(&part, &fill, &where, run->error);
+}
+
+static void apply_fills(job_run *run, const plan_resource *plan, const data_block *block)
+{
+    for (uint32_t i = 0; i < plan->fills.count && !failed(run->error); i++)
+        apply_fill(run, plan, block, &plan->fills.items[i]);
+}
+
+/* False where the job gives neither `data` nor a file. */
+static bool load_given(job_run *run, const run_resource *resource, data_block *block)
+{
+    const plan_resource *plan = resource->plan;
+    const treadle_resource_info *declaration = resource->declaration;
+    bool file_picks_format =
+        block->layout.is_texture && !plan->format && !(declaration && declaration->format_is_required);
+    if (plan->file)
+        data_file_read(&run->memory, block, plan->file, file_picks_format, run->error);
+    else if (plan->data.whole)
+        run_store_numbers(run, block, &plan->data);
+    return plan->file || plan->data.whole;
+}
+
+static void report_no_size(job_run *run, const plan_resource *plan, bool is_texture)
+{
+    diagnostic *report = job_fault(&run->reader, plan->name, "nothing says how large '%s' is", plan->name->text);
+    if (plan->value->kind == NODE_MAP)
+        diagnostic_help(report, "give it %s", is_texture ? "'size: [256, 256]'" : "'count: 64'");
+    else
+        diagnostic_help(report, "give it a file, or a size as in zeros:%s", is_texture ? "256x256" : "64");
+}
+
+/* Keeps the bytes that both sizes have. */
+static void resize(job_run *run, data_block *block, uint64_t count)
+{
+    data_block old = *block;
+    if (data_block_allocate(block, count, run->error) && old.bytes)
+        memcpy(block->bytes, old.bytes, MIN(data_block_size_bytes(&old), data_block_size_bytes(block)));
+    else if (failed(run->error))
+        *block = (data_block){0};
+    data_block_release(&old);
+}
+
+/* The checker must see data arrive, to know it from what is uninitialised. */
+static bool works_in_place(const job_run *run)
+{
+    return strcmp(treadle_device_get_info(run->device)->name, "cpu") == 0 && !run->work->options.device.check;
+}
+
+static void create_texture(job_run *run, const run_resource *resource, run_contents *contents)
+{
+    const plan_resource *plan = resource->plan;
+    data_block *block = &contents->block;
+    set_texture_layout(run, resource, block);
+    if (!load_given(run, resource, block)) {
+        if (block->size[0])
+            data_block_allocate(block, data_texel_count(block->size), run->error);
+        else
+            report_no_size(run, plan, true);
+    }
+    apply_fills(run, plan, block);
+    bool in_place = works_in_place(run) && plan->mip_count <= 1;
+    contents->texture = treadle_texture_create(
+        run->device,
+        &(treadle_texture_desc){.width = block->size[0],
+                                .height = block->size[1],
+                                .depth = block->size[2],
+                                .format = block->layout.format,
+                                .dimension = block->layout.dimension,
+                                .mip_count = plan->mip_count,
+                                .data = !in_place && plan_resource_has_contents(plan) ? block->bytes : NULL,
+                                .memory = in_place ? block->bytes : NULL,
+                                .sampler = plan->sampler},
+        run->error);
+    if (!in_place)
+        data_block_release(block);
+}
+
+/* Sizes the block from `count`, which is in units that need not be the block's own elements. */
+static void fit_count(job_run *run, const plan_resource *plan, data_block *block, uint32_t unit_bytes, bool is_loaded)
+{
+    const data_layout *layout = &block->layout;
+    uint64_t count = plan->has_count ? plan->count : data_texel_count(plan->size);
+    uint64_t size_bytes =
+        count > DATA_SIZE_LIMIT / unit_bytes ? (DATA_SIZE_LIMIT + 1) * layout->stride_bytes : count * unit_bytes;
+    uint64_t element_count = size_bytes / layout->stride_bytes;
+    if (size_bytes % layout->stride_bytes)
+        job_fault(&run->reader, plan->name, "the %" PRIu64 " bytes of '%s' are no whole number of %s, which has %u",
+                  size_bytes, layout->name, plan->reading ? plan->reading->text : "its element", layout->stride_bytes);
+    else if (!is_loaded || (block->count < element_count && plan->counter)) /* a counter says how much is in use */
+        resize(run, block, element_count);
+    else if (block->count != element_count)
+        job_fault(&run->reader, plan->name, "'%s' is to have %" PRIu64 " elements, but %s has %zu", layout->name,
+                  element_count, plan->file ? plan->file : "its data", block->count);
+}
+
+static void load_buffer(job_run *run, const run_resource *resource, data_block *block, uint32_t unit_bytes)
+{
+    const plan_resource *plan = resource->plan;
+    const treadle_resource_info *declaration = resource->declaration;
+    bool is_loaded = load_given(run, resource, block);
+    if (failed(run->error))
+        return;
+    if (plan->has_count || plan->size[0])
+        fit_count(run, plan, block, unit_bytes, is_loaded);
+    else if (!is_loaded && declaration && (declaration->kind == TREADLE_RESOURCE_CONSTANTS || !declaration->element))
+        resize(run, block, 1);
+    else if (!is_loaded)
+        report_no_size(run, plan, false);
+    apply_fills(run, plan, block);
+}
+
+/* The host's stride is not the shader's. The dispatch will say so, or the job allows it; either way the buffer gets the
+ * host's size, and from then on is read as words. */
+static void load_misfit(job_run *run, const run_resource *resource, data_block *block)
+{
+    const plan_resource *plan = resource->plan;
+    bool is_exact = plan->file && data_file_kind_of(plan->file) == DATA_FILE_BIN;
+    if (is_exact)
+        block->layout.stride_bytes = plan->stride;
+    load_buffer(run, resource, block, block->layout.stride_bytes);
+    if (failed(run->error))
+        return;
+    uint64_t word_count = ROUND_UP(block->layout.header_bytes + (uint64_t)block->count * plan->stride, 4) / 4;
+    size_t old_bytes = data_block_size_bytes(block);
+    block->layout.header_bytes = block->layout.header_column_count = 0;
+    data_layout_set_scalar(&run->memory, &block->layout, DATA_WORD);
+    block->count = old_bytes / 4;
+    resize(run, block, word_count);
+}
+
+static void create_buffer(job_run *run, const run_resource *resource, run_contents *contents)
+{
+    const plan_resource *plan = resource->plan;
+    data_block *block = &contents->block;
+    data_layout *layout = &block->layout;
+    set_buffer_layout(run, resource, layout);
+    if (failed(run->error))
+        return;
+    bool has_elements = layout->columns[0].type != DATA_WORD;
+    bool is_misfit = has_elements && plan->stride && plan->stride != layout->stride_bytes;
+    uint32_t unit_bytes = plan->stride ? plan->stride : layout->stride_bytes;
+    if (plan->reading)
+        set_reading(run, plan->reading, layout);
+    if (failed(run->error))
+        return;
+    if (is_misfit)
+        load_misfit(run, resource, block);
+    else
+        load_buffer(run, resource, block, unit_bytes);
+    if (failed(run->error))
+        return;
+
+    size_t size_bytes = data_block_size_bytes(block), stride = size_bytes % unit_bytes ? 4 : unit_bytes;
+    bool in_place = works_in_place(run);
+    contents->has_own_stride = plan->stride || (has_elements && resource->declaration && !layout->header_bytes &&
+                                                resource->declaration->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER);
+    contents->buffer = treadle_buffer_create(
+        run->device,
+        &(treadle_buffer_desc){.count = size_bytes / stride,
+                               .stride = stride,
+                               .format = plan->format,
+                               .data = !in_place && plan_resource_has_contents(plan) ? block->bytes : NULL,
+                               .memory = in_place ? block->bytes : NULL},
+        run->error);
+    if (!in_place)
+        data_block_release(block);
+    if (plan->counter)
+        treadle_buffer_set_counter(
+            contents->buffer, (uint32_t)read_whole(&run->reader, plan->counter, "counter", 0, UINT32_MAX), run->error);
+}
+
+void run_create_resource(job_run *run, run_resource *resource)
+{
+    const plan_resource *plan = resource->plan;
+    run_contents *contents = resource->contents = ARENA_NEW(&run->memory, run_contents);
+    bool starts_at_bottom = resource->language == TREADLE_LANGUAGE_UNITY || resource->language == TREADLE_LANGUAGE_GLSL;
+    contents->block.layout = (data_layout){
+        .name = plan->name->text, .is_bottom_up = read_choice(&run->reader, plan->origin, "origin", starts_at_bottom)};
+    contents->has_counter = resource->has_counter || plan->counter;
+    contents->is_appended = resource->is_appended;
+    (resource->role == ROLE_TEXTURE ? create_texture : create_buffer)(run, resource, contents);
+}
+
+void run_destroy_contents(run_contents *contents)
+{
+    if (!contents)
+        return;
+    treadle_buffer_destroy(contents->buffer);
+    treadle_texture_destroy(contents->texture);
+    data_block_release(&contents->block);
+}
+
+/* ---- Reading back ----------------------------------------------------------------------------------------------- */
+
+data_block run_level_shape(const run_contents *contents, uint32_t mip)
+{
+    data_block shape = {.layout = contents->block.layout, .count = contents->block.count};
+    if (contents->texture)
+        shape.count = treadle_texture_level_size(contents->texture, mip, shape.size) / shape.layout.stride_bytes;
+    return shape;
+}
+
+data_block run_read_level(job_run *run, const run_contents *contents, uint32_t mip)
+{
+    data_block level = run_level_shape(contents, mip);
+    if (contents->block.bytes) {
+        treadle_device_finish(run->device, run->error);
+        level.bytes = contents->block.bytes;
+        return level;
+    }
+    data_block *copy = run_temporary(run);
+    *copy = level;
+    if (data_block_allocate(copy, level.count, run->error) && contents->texture)
+        treadle_texture_read(contents->texture, mip, copy->bytes, data_block_size_bytes(copy), run->error);
+    else
+        treadle_buffer_read(contents->buffer, copy->bytes, data_block_size_bytes(copy), run->error);
+    level.bytes = copy->bytes;
+    return level;
+}

@@ -1,0 +1,269 @@
+/* run.c: a run from start to end: the survey, the rehearsal, and then the steps one by one. */
+#include "job/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct guarded {
+    job_run *run;
+    void (*work)(job_run *run, void *context);
+    void *context;
+} guarded;
+
+static void call_guarded(void *context)
+{
+    const guarded *call = context;
+    call->work(call->run, call->context);
+}
+
+static void guard_scratch(void *context)
+{
+    job_run *run = ((const guarded *)context)->run;
+    if (!arena_protect(&run->scratch, call_guarded, context))
+        report_out_of_memory(run->error);
+}
+
+void run_guard(job_run *run, void (*work)(job_run *run, void *context), void *context, treadle_error *error)
+{
+    if (!run || failed(error))
+        return;
+    run->error = run->reader.error = error;
+    if (!arena_protect(&run->memory, guard_scratch, &(guarded){run, work, context}))
+        report_out_of_memory(error);
+}
+
+void run_end_step(job_run *run)
+{
+    for (uint32_t i = 0; i < run->written.count; i++) {
+        treadle_buffer_destroy(run->written.items[i].buffer_copy);
+        treadle_texture_destroy(run->written.items[i].texture_copy);
+    }
+    for (uint32_t i = 0; i < run->temporaries.count; i++)
+        data_block_release(run->temporaries.items[i]);
+    run->written.count = run->temporaries.count = 0;
+    run->action = NULL;
+    arena_release(&run->scratch);
+}
+
+data_block *run_temporary(job_run *run)
+{
+    data_block *block = ARENA_NEW(&run->scratch, data_block);
+    ARRAY_PUSH(&run->memory, run->temporaries, block);
+    return block;
+}
+
+treadle_location run_locate(const job_run *run, const node *place)
+{
+    return document_locate(&run->work->file, place);
+}
+
+void run_blame(job_run *run, size_t first, const node *place, const char *note)
+{
+    treadle_error *error = run->error;
+    treadle_location where = run_locate(run, place);
+    if (!failed(error) || !where.file || error->status == TREADLE_CANCELLED)
+        return;
+    treadle_report *blamed = NULL;
+    for (size_t i = 0; i < treadle_report_count(error->report); i++) {
+        treadle_diagnostic entry = *treadle_report_get(error->report, i);
+        bool is_concerned = i >= first && entry.severity == TREADLE_SEVERITY_ERROR;
+        if (is_concerned && !entry.location.file)
+            entry.location = where;
+        diagnostic *copy = report_add_copy(&blamed, &entry);
+        if (is_concerned && note && strcmp(entry.location.file, where.file) != 0)
+            diagnostic_note(copy, &where, "%s", note);
+    }
+    report_destroy(error->report);
+    error->report = blamed;
+}
+
+/* ---- One step --------------------------------------------------------------------------------------------------- */
+
+static const char *list_keys(arena *memory, const plan_action *action)
+{
+    uint32_t count = action->counters ? action->counters->count : action->outputs.count + action->expectations.count;
+    const char *names = "";
+    for (uint32_t i = 0; i < MIN(count, 4); i++) {
+        const node *name = action->counters        ? node_key(action->counters, i)
+                           : action->outputs.count ? action->outputs.items[i].subject
+                                                   : action->expectations.items[i].subject;
+        names = arena_format(memory, "%s%s%s", names, i ? ", " : "", i == 3 ? "..." : name->text);
+    }
+    return names;
+}
+
+static const char *describe(job_run *run)
+{
+    const plan_action *action = run->action;
+    arena *memory = &run->scratch;
+    const char *round = plan_walk_round_text(&run->walk, memory);
+    switch (action->kind) {
+    case SECTION_DISPATCH: return arena_format(memory, "dispatch %s%s", run->info.kernel->name, round);
+    case SECTION_DRAW: return arena_format(memory, "draw into %s%s", action->target->text, round);
+    case SECTION_SWAP: return arena_format(memory, "swap %s and %s%s", action->from->text, action->to->text, round);
+    case SECTION_COPY: return arena_format(memory, "copy %s to %s%s", action->from->text, action->to->text, round);
+    case SECTION_COUNTER: return arena_format(memory, "set the counter of %s%s", list_keys(memory, action), round);
+    case SECTION_SAVE: return arena_format(memory, "save %s%s", list_keys(memory, action), round);
+    default: return arena_format(memory, "expect %s%s", list_keys(memory, action), round);
+    }
+}
+
+static void blame_step(job_run *run, size_t first)
+{
+    if (failed(run->error))
+        run_blame(run, first, run->action->place,
+                  arena_format(&run->scratch, "in this step%s", plan_walk_round_text(&run->walk, &run->scratch)));
+}
+
+static void enter_step(job_run *run, void *unused)
+{
+    (void)unused;
+    const plan_action *action = run->action = plan_walk_next(&run->walk, &run->reader);
+    if (!action)
+        return;
+    size_t first = treadle_report_count(run->error->report);
+    run->info = (job_step_info){.number = run->info.number + (action->kind != SECTION_SET),
+                                .total = run->work->total_steps,
+                                .index = run->walk.step->index,
+                                .location = run_locate(run, action->place)};
+    run_take_settings(run);
+    run->tallies[run->info.index].run_count++;
+    if (action->stage_count && run_find_shaders(run))
+        run_prepare_shaders(run);
+    blame_step(run, first);
+    if (action->kind != SECTION_SET && !failed(run->error)) {
+        run->info.kind = (job_step_kind)action->kind;
+        run->info.description = describe(run);
+    }
+}
+
+static void execute_step(job_run *run, void *unused)
+{
+    static void (*const steps[])(job_run *) = {
+        [SECTION_DISPATCH] = run_dispatch,    [SECTION_DRAW] = run_draw, [SECTION_SWAP] = run_swap,
+        [SECTION_COUNTER] = run_set_counters, [SECTION_COPY] = run_copy, [SECTION_SAVE] = run_save,
+        [SECTION_EXPECT] = run_expect,
+    };
+    (void)unused;
+    if (!run->action)
+        return;
+    size_t first = treadle_report_count(run->error->report);
+    steps[run->action->kind](run);
+    for (uint32_t i = 0; i < run->written.count; i++)
+        run->written.items[i].contents->is_changed |= !run->is_rehearsal;
+    blame_step(run, first);
+}
+
+const job_step_info *job_next(job_run *run, treadle_error *error)
+{
+    if (!run || failed(error))
+        return NULL;
+    do {
+        run_end_step(run);
+        run_guard(run, enter_step, NULL, error);
+    } while (run->action && run->action->kind == SECTION_SET && !failed(error));
+    return run->action && !failed(error) ? &run->info : NULL;
+}
+
+void job_execute(job_run *run, treadle_error *error)
+{
+    run_guard(run, execute_step, NULL, error);
+}
+
+void job_finish(job_run *run, treadle_error *error)
+{
+    while (job_next(run, error))
+        job_execute(run, error);
+    if (run)
+        treadle_device_finish(run->device, error);
+}
+
+/* ---- Starting --------------------------------------------------------------------------------------------------- */
+
+static void list_resources(job_run *run, void *unused)
+{
+    (void)unused;
+    const job *work = run->work;
+    run->tallies = ARENA_ARRAY(&run->memory, run_tally, work->step_count);
+    run->resources = ARENA_ARRAY(&run->memory, run_resource, work->resources.count);
+    for (uint32_t i = 0; i < work->resources.count; i++) {
+        const plan_resource *plan = run->resources[i].plan = &work->resources.items[i];
+        map_put(&run->memory, &run->resources_by_name, plan->name->text, strlen(plan->name->text), &run->resources[i]);
+        if (plan->file)
+            job_note_input(work, plan->file);
+    }
+    for (uint32_t i = 0; i < work->allowances.count; i++)
+        run_allow(run, work->allowances.items[i].kind, work->allowances.items[i].resource);
+}
+
+static void survey_step(job_run *run, void *unused)
+{
+    (void)unused;
+    run->action = plan_walk_next(&run->walk, &run->reader);
+    if (run->action)
+        run_survey_step(run);
+}
+
+static void create_resources(job_run *run, void *unused)
+{
+    (void)unused;
+    run_settle_roles(run);
+    for (uint32_t i = 0; i < run->work->resources.count && !failed(run->error); i++) {
+        run_resource *resource = &run->resources[i];
+        size_t first = treadle_report_count(run->error->report);
+        if (resource->role == ROLE_BUFFER || resource->role == ROLE_TEXTURE)
+            run_create_resource(run, resource);
+        run_blame(run, first, resource->plan->name, "for this resource");
+    }
+}
+
+static void rewind_job(job_run *run, void *unused)
+{
+    (void)unused;
+    run->walk = (plan_walk){.work = run->work, .is_survey = run->is_rehearsal};
+    run->info = (job_step_info){0};
+    memset(run->tallies, 0, run->work->step_count * sizeof(run_tally));
+    run_reset_constants(run);
+}
+
+job_run *job_start(const job *work, treadle_device *device, treadle_error *error)
+{
+    if (!work || !device || failed(error))
+        return NULL;
+    job_run *run = malloc(sizeof(job_run));
+    if (!run) {
+        report_out_of_memory(error);
+        return NULL;
+    }
+    *run = (job_run){.work = work, .device = device, .is_rehearsal = true, .walk = {.work = work, .is_survey = true}};
+    run->reader = (job_reader){.file = &work->file, .memory = &run->scratch};
+    run_guard(run, list_resources, NULL, error);
+    do {
+        run_end_step(run);
+        run_guard(run, survey_step, NULL, error);
+    } while (run->action && !failed(error));
+    run_guard(run, create_resources, NULL, error);
+
+    run_guard(run, rewind_job, NULL, error);
+    while (job_next(run, error))
+        job_execute(run, error);
+    run->is_rehearsal = false;
+    run_guard(run, rewind_job, NULL, error);
+    if (!failed(error))
+        return run;
+    job_run_destroy(run);
+    return NULL;
+}
+
+void job_run_destroy(job_run *run)
+{
+    if (!run)
+        return;
+    run_end_step(run);
+    for (uint32_t i = 0; run->resources && i < run->work->resources.count; i++)
+        run_destroy_contents(run->resources[i].contents);
+    for (uint32_t i = 0; i < run->shaders.count; i++)
+        treadle_shader_destroy(run->shaders.items[i]->handle);
+    arena_release(&run->memory);
+    free(run);
+}

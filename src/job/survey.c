@@ -1,0 +1,176 @@
+/* survey.c: learns from the steps what each resource is. The best of the variables that it is bound to gives its type;
+ * one that is never bound takes after what it is swapped with or copied to. */
+#include <string.h>
+
+#include "job/run.h"
+
+/* Higher is better, and the first of equals wins. */
+static int rank_declaration(const job_run *run, const run_resource *resource, const treadle_resource_info *variable,
+                            const plan_binding *binding)
+{
+    bool is_used = run_step_uses(run, variable);
+    if (variable->kind == TREADLE_RESOURCE_TEXTURE) /* a cube is written as an array, and read as what it is */
+        return 1 + variable->writable + 2 * variable->format_is_required +
+               4 * (variable->dimension >= TREADLE_DIMENSION_CUBE) + 32 * is_used;
+    bool is_whole = !binding || !(binding->offset_bytes || binding->size_bytes || binding->stride || binding->format);
+    return 1 + !binding + 2 * (resource->plan->stride == variable->stride_bytes) + 4 * is_whole +
+           8 * (variable->kind != TREADLE_RESOURCE_CONSTANTS) + 32 * is_used;
+}
+
+/* The checker knows a resource by the shader's name for it, and the job may use its own. */
+static void allow_by_variable(job_run *run, const run_resource *resource, const treadle_resource_info *variable)
+{
+    const plan_allowances *allowances = &run->work->allowances;
+    for (uint32_t i = 0; i < allowances->count; i++)
+        if (allowances->items[i].resource && strcmp(allowances->items[i].resource, resource->plan->name->text) == 0)
+            run_allow(run, allowances->items[i].kind, variable->name);
+}
+
+static void survey_variable(job_run *run, const run_shader *shader, const treadle_resource_info *variable)
+{
+    int mip;
+    run_resource *resource = run_resource_for(run, variable, &mip);
+    if (!resource)
+        return;
+    const plan_binding *binding = run_find_binding(run->action, variable);
+    resource->is_named |= binding != NULL;
+    resource->has_counter |= variable->has_counter;
+    resource->is_appended |= variable->declaration && strncmp(variable->declaration, "Append", 6) == 0;
+    allow_by_variable(run, resource, variable);
+    int rank = rank_declaration(run, resource, variable, binding);
+    if (rank > resource->rank) {
+        resource->rank = rank;
+        resource->declaration = variable;
+        resource->language = shader->info->language;
+    }
+}
+
+static void survey_shaders(job_run *run)
+{
+    const plan_action *action = run->action;
+    for (uint32_t i = 0; i < action->bindings.count; i++) {
+        const node *variable = action->bindings.items[i].variable;
+        if (treadle_shader_find_resource(run->stages[action->stage_count - 1]->handle, variable->text, NULL))
+            continue;
+        size_t first = treadle_report_count(run->error->report);
+        treadle_shader_find_resource(run->stages[0]->handle, variable->text, run->error);
+        run_blame(run, first, variable, "the job binds it here");
+    }
+    for (uint32_t i = 0; i < action->stage_count; i++)
+        for (uint32_t j = 0; j < run->stages[i]->info->resource_count && !failed(run->error); j++)
+            survey_variable(run, run->stages[i], run->stages[i]->info->resources[j]);
+}
+
+/* Returns the resource if the text means all of it. */
+static run_resource *note_name(job_run *run, const node *place)
+{
+    run_subject subject;
+    if (!place || !run_subject_find(run, place, &subject))
+        return NULL;
+    subject.resource->is_named = true;
+    return subject.rest[0] ? NULL : subject.resource;
+}
+
+void run_survey_step(job_run *run)
+{
+    const plan_action *action = run->action;
+    if (action->stage_count && run_find_shaders(run))
+        survey_shaders(run);
+    if (failed(run->error))
+        return;
+    note_name(run, action->indirect);
+    run_resource *target = note_name(run, action->target);
+    if (target)
+        target->is_target = true;
+    run_link link = {{note_name(run, action->from), note_name(run, action->to)}};
+    if (link.ends[0] && link.ends[1])
+        ARRAY_PUSH(&run->memory, run->links, link);
+    for (uint32_t i = 0; action->counters && i < action->counters->count; i++)
+        note_name(run, node_key(action->counters, i));
+    for (uint32_t i = 0; i < action->outputs.count; i++)
+        note_name(run, action->outputs.items[i].subject);
+    for (uint32_t i = 0; i < action->expectations.count; i++)
+        note_name(run, action->expectations.items[i].subject);
+}
+
+static bool inherit(run_resource *to, const run_resource *from)
+{
+    if (to->declaration || !from->declaration)
+        return false;
+    to->declaration = from->declaration;
+    to->language = from->language;
+    return true;
+}
+
+static void report_unused(job_run *run, const plan_resource *plan)
+{
+    const char *name = plan->name->text;
+    treadle_location where = run_locate(run, plan->name);
+    /* In a job file it may be for another variant of the shader. */
+    diagnostic *report =
+        where.file ? report_warning(run->error, KIND_JOB, &where, "no step or shader uses '%s'", name)
+                   : report_error(run->error, KIND_NAME, NULL, "the shader has no resource or constant '%s'", name);
+    job_suggest(report, name, run_shader_names(run, false));
+}
+
+static run_role choose_role(job_run *run, const run_resource *resource)
+{
+    const plan_resource *plan = resource->plan;
+    const treadle_resource_info *declaration = resource->declaration;
+    bool is_value = (plan->data.whole || plan->file) && !plan->has_count && !plan->fills.count && !resource->is_named;
+    if (declaration)
+        return declaration->kind == TREADLE_RESOURCE_CONSTANTS && is_value ? ROLE_CONSTANT : run_role_of(declaration);
+    if (resource->is_named) {
+        bool is_image = plan->file && data_file_is_image(data_file_kind_of(plan->file));
+        return plan->size[0] || is_image || resource->is_target ? ROLE_TEXTURE
+               : plan->has_sampler                              ? ROLE_SAMPLER
+                                                                : ROLE_BUFFER;
+    }
+    if (!run_has_constant(run, plan->name->text))
+        report_unused(run, plan);
+    else if (is_value)
+        return ROLE_CONSTANT;
+    else
+        job_fault(&run->reader, plan->value, "'%s' is a constant, so it takes numbers or a file of them",
+                  plan->name->text);
+    return ROLE_NONE;
+}
+
+/* Reports a key that means nothing for what the resource has turned out to be. */
+static void check_role(job_run *run, const run_resource *resource)
+{
+    const plan_resource *plan = resource->plan;
+    run_role role = resource->role;
+    const char *misfit = NULL;
+    if (role == ROLE_SAMPLER && (plan_resource_has_contents(plan) || plan->has_count || plan->size[0] || plan->format))
+        misfit = "contents; give its state, such as linear,clamp";
+    else if (role == ROLE_BUFFER && plan->has_sampler)
+        misfit = "sampler state";
+    else if (role != ROLE_TEXTURE && plan->mip_count > 1)
+        misfit = "'mips'";
+    else if (role != ROLE_BUFFER && (plan->counter || plan->stride || plan->reading))
+        misfit = plan->counter ? "'counter'" : plan->stride ? "'stride'" : "'as'";
+    if (!misfit || role == ROLE_NONE)
+        return;
+    const char *what = resource->declaration  ? resource->declaration->declaration
+                       : role == ROLE_TEXTURE ? "texture"
+                       : role == ROLE_BUFFER  ? "buffer"
+                       : role == ROLE_SAMPLER ? "sampler"
+                                              : "constant";
+    job_fault(&run->reader, plan->name, "'%s' is a %s, which has no %s", plan->name->text, what, misfit);
+}
+
+void run_settle_roles(job_run *run)
+{
+    for (bool is_spreading = true; is_spreading;) {
+        is_spreading = false;
+        for (uint32_t i = 0; i < run->links.count; i++) {
+            run_resource *const *ends = run->links.items[i].ends;
+            is_spreading |= inherit(ends[0], ends[1]) || inherit(ends[1], ends[0]);
+        }
+    }
+    for (uint32_t i = 0; i < run->work->resources.count; i++) {
+        run->resources[i].role = choose_role(run, &run->resources[i]);
+        check_role(run, &run->resources[i]);
+    }
+}
