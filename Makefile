@@ -34,7 +34,7 @@ demo: all
 	@echo "The picture is $(BUILD)/julia.png"
 
 configure-tests: $(VENV)/installed
-	@tools/install-packages build drivers test
+	@tools/install-packages build drivers test package
 	@cmake -G Ninja -B $(BUILD) --log-level=WARNING $(TEST_FLAGS)
 
 test: configure-tests

@@ -36,10 +36,6 @@ foreach(source ${unit_sources})
     endif()
 endforeach()
 
-if(NOT TARGET treadle_command)
-    return()
-endif()
-
 # treadle_add_jobs(LABEL DEVICE [VARIABLE=VALUE ...]): a test for each folder of jobs/.
 function(treadle_add_jobs label device)
     file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true jobs/*)
@@ -67,7 +63,7 @@ function(treadle_add_pytest name)
                                  PYTHONPATH=${PROJECT_SOURCE_DIR}/python)
 endfunction()
 
-if(TREADLE_PYTHON AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/command)
+if(TREADLE_PYTHON)
     treadle_add_pytest(command command)
     # A sanitized library can only be loaded by a sanitized program.
     if(NOT TREADLE_SANITIZE)

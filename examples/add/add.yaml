@@ -5,8 +5,4 @@ resources:
   Sum: {count: 3, stride: 20}
 steps:
   - {dispatch: Add, threads: [3]}
-  - expect:
-      Sum:
-        - [10, 21, 32, 4, 4]
-        - [4, 4, 4, 8, 10]
-        - [10.5, 11.25, 12, 12, 14]
+  - expect: {Sum: sum.csv}

@@ -1,0 +1,222 @@
+/* arguments.c: parses the command line by the tables. Options and operands may come in any order. */
+#include "cli/arguments.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "base/report.h"
+#include "base/text.h"
+
+word_list words_split(arena *memory, const char *joined, char separator)
+{
+    word_list words = {0};
+    for (const char *end; (end = strchr(joined, separator)) != NULL; joined = end + 1)
+        ARRAY_PUSH(memory, words, arena_substring(memory, joined, (size_t)(end - joined)));
+    ARRAY_PUSH(memory, words, joined);
+    return words;
+}
+
+const char *const *words_terminated(arena *memory, const word_list *words)
+{
+    const char **copy = ARENA_ARRAY(memory, const char *, words->count + 1);
+    for (uint32_t i = 0; i < words->count; i++)
+        copy[i] = words->items[i];
+    return copy;
+}
+
+const command *command_find(const char *name, treadle_error *error)
+{
+    suggestion nearest = {.wanted = name};
+    for (const command *entry = commands; entry->name; entry++) {
+        if (strcmp(entry->name, name) == 0)
+            return entry;
+        suggestion_offer(&nearest, entry->name);
+    }
+    diagnostic *problem = report_error(error, KIND_USAGE, NULL, "there is no command '%s'", name);
+    if (*os_path_extension(name))
+        diagnostic_help(problem, "did you mean 'treadle run %s'?", name);
+    else if (nearest.best)
+        diagnostic_help(problem, "did you mean '%s'?", nearest.best);
+    else
+        diagnostic_help(problem, "'treadle --help' lists the commands");
+    return NULL;
+}
+
+/* `spelling` is "--name" or "-x". */
+static const option *find_option(unsigned among, const char *spelling)
+{
+    for (const option *entry = options; entry->name; entry++) {
+        bool matches = spelling[1] == '-' ? strcmp(entry->name, spelling + 2) == 0 : entry->letter == spelling[1];
+        if (matches && (entry->commands & among))
+            return entry;
+    }
+    return NULL;
+}
+
+static void report_unknown_option(const command *chosen, const char *word, bool exists, treadle_error *error)
+{
+    suggestion nearest = {.wanted = word + strspn(word, "-")};
+    for (const option *entry = options; entry->name && !exists; entry++)
+        if (entry->commands & chosen->bit)
+            suggestion_offer(&nearest, entry->name);
+    diagnostic *problem = exists ? report_error(error, KIND_USAGE, NULL, "'%s' does not take %s", chosen->name, word)
+                                 : report_error(error, KIND_USAGE, NULL, "there is no option %s", word);
+    if (nearest.best)
+        diagnostic_help(problem, "did you mean '--%s'?", nearest.best);
+    else
+        diagnostic_help(problem, "'treadle %s --help' lists its options", chosen->name);
+}
+
+/* Takes "8,4" and "8x4". */
+static bool parse_triple(const char *value, uint32_t least, triple *parsed)
+{
+    *parsed = (triple){.given = true};
+    for (int axis = 0; axis < 3 && isdigit((unsigned char)*value); axis++) {
+        char *end;
+        unsigned long long number = strtoull(value, &end, 10);
+        if (number < least || number > UINT32_MAX)
+            return false;
+        parsed->values[axis] = (uint32_t)number;
+        if (*end != ',' && *end != 'x')
+            return *end == '\0';
+        value = end + 1;
+    }
+    return false;
+}
+
+static bool parse_number(const char *value, double *parsed)
+{
+    char *end;
+    *parsed = strtod(value, &end);
+    return end != value && *end == '\0' && isfinite(*parsed) && *parsed >= 0;
+}
+
+static uint32_t parse_choice(arena *memory, const option *entry, const char *value, treadle_error *error)
+{
+    word_list choices = words_split(memory, entry->choices, ' ');
+    for (uint32_t i = 0; i < choices.count; i++)
+        if (text_equal_ignoring_case(choices.items[i], value))
+            return i + 1;
+    diagnostic *problem = report_error(error, KIND_USAGE, NULL, "--%s cannot be '%s'", entry->name, value);
+    diagnostic_help(problem, "it takes one of: %s", entry->choices);
+    return 0;
+}
+
+static void store_option(arena *memory, const option *entry, const char *value, arguments *parsed, treadle_error *error)
+{
+    void *field = (char *)parsed + entry->offset;
+    uint32_t least = entry->type == OPTION_COUNTS;
+    switch (entry->type) {
+    case OPTION_FLAG: *(bool *)field = true; break;
+    case OPTION_TEXT: *(const char **)field = value; break;
+    case OPTION_LIST: ARRAY_PUSH(memory, *(word_list *)field, value); break;
+    case OPTION_CHOICE: *(uint32_t *)field = parse_choice(memory, entry, value, error); break;
+    case OPTION_COUNTS:
+    case OPTION_ID:
+        if (!parse_triple(value, least, field))
+            report_error(error, KIND_USAGE, NULL, "--%s takes one to three whole numbers from %u to %u, not '%s'",
+                         entry->name, least, UINT32_MAX, value);
+        break;
+    case OPTION_NUMBER:
+        if (!parse_number(value, field))
+            report_error(error, KIND_USAGE, NULL, "--%s takes a number that is not negative, not '%s'", entry->name,
+                         value);
+        break;
+    }
+}
+
+/* Returns whether the option used `next` as its value. */
+static bool parse_option(arena *memory, const char *word, const char *next, arguments *parsed, treadle_error *error)
+{
+    bool is_long = word[1] == '-';
+    size_t name_length = is_long ? strcspn(word, "=") : 2;
+    const char *attached = word[name_length] ? word + name_length + is_long : NULL;
+    const char *spelling = arena_substring(memory, word, name_length);
+    const option *entry = find_option(parsed->command->bit, spelling);
+    if (!entry) {
+        report_unknown_option(parsed->command, is_long ? spelling : word, find_option(~0u, spelling) != NULL, error);
+        return false;
+    }
+    bool is_flag = entry->type == OPTION_FLAG;
+    if (is_flag && attached)
+        report_error(error, KIND_USAGE, NULL, "--%s takes no value", entry->name);
+    else if (!is_flag && !attached && !next)
+        report_error(error, KIND_USAGE, NULL, "%s needs a value: %s", word, entry->value);
+    else
+        store_option(memory, entry, attached ? attached : next, parsed, error);
+    return !is_flag && !attached;
+}
+
+/* A negative number is an operand. */
+static bool is_option(const char *word)
+{
+    char *end;
+    (void)strtod(word, &end);
+    return word[0] == '-' && word[1] && end == word;
+}
+
+static void check_combination(const arguments *parsed, treadle_error *error)
+{
+    const command *chosen = parsed->command;
+    diagnostic *problem = NULL;
+    if (parsed->operands.count < chosen->least)
+        problem = report_error(error, KIND_USAGE, NULL, "'%s' needs %s", chosen->name, chosen->operands);
+    else if (parsed->operands.count > chosen->most)
+        problem = report_error(error, KIND_USAGE, NULL, "'%s' takes only %s, so '%s' is too much", chosen->name,
+                               chosen->operands, parsed->operands.items[chosen->most]);
+    else if (parsed->threads.given && parsed->groups.given)
+        report_error(error, KIND_USAGE, NULL, "give --threads or --groups, not both");
+    else if (chosen->bit == FOR_DIFF && (parsed->devices.count == 0 || parsed->devices.count > 2))
+        problem = report_error(error, KIND_USAGE, NULL, "'diff' compares two devices, each named with --device");
+    else if (chosen->bit != FOR_DIFF && parsed->devices.count > 1)
+        report_error(error, KIND_USAGE, NULL, "'%s' uses one device; 'diff' compares two", chosen->name);
+    diagnostic_help(problem, "for example: treadle %s", chosen->examples[0]);
+}
+
+void arguments_parse(arena *memory, int count, char **words, arguments *parsed, treadle_error *error)
+{
+    bool names_command = count > 1 && words[1][0] != '-';
+    parsed->command = command_find(names_command ? words[1] : "help", error);
+    bool options_ended = false;
+    for (int i = names_command ? 2 : 1; i < count; i++) {
+        if (failed(error)) /* a script that asked for JSON gets the error as JSON */
+            parsed->json |= strcmp(words[i], "--json") == 0;
+        else if (options_ended || !is_option(words[i]))
+            ARRAY_PUSH(memory, parsed->operands, words[i]);
+        else if (strcmp(words[i], "--") == 0)
+            options_ended = true;
+        else
+            i += parse_option(memory, words[i], words[i + 1], parsed, error);
+    }
+    if (!failed(error) && !parsed->help)
+        check_combination(parsed, error);
+}
+
+treadle_device_desc arguments_device(const arguments *given)
+{
+    treadle_device_desc desc = {
+        .name = given->devices.count ? given->devices.items[0] : NULL,
+        .timeout_seconds = given->timeout_seconds,
+        .profile = (treadle_profile)given->profile,
+        .check = given->check || given->command->bit == FOR_CHECK,
+        .serial = given->serial,
+        .trace = given->trace.given,
+        .wave_size = given->wave_size_choice ? 2u << given->wave_size_choice : 0,
+    };
+    memcpy(desc.trace_thread, given->trace.values, sizeof desc.trace_thread);
+    return desc;
+}
+
+treadle_shader_desc arguments_shader(arena *memory, const arguments *given)
+{
+    return (treadle_shader_desc){
+        .path = given->operands.items[0],
+        .language = (treadle_language)given->language,
+        .defines = words_terminated(memory, &given->defines),
+        .include_folders = words_terminated(memory, &given->include_folders),
+        .hlsl_2021 = given->hlsl_2021,
+    };
+}

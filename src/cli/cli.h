@@ -1,0 +1,85 @@
+/* cli.h: what the commands share. main parses the arguments into a `cli`, calls one command, and prints the
+ * diagnostics and the JSON that it leaves there. All of it runs under arena_protect. */
+#ifndef TREADLE_CLI_CLI_H
+#define TREADLE_CLI_CLI_H
+
+#include <cjson/cJSON.h>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "cli/arguments.h"
+
+typedef enum exit_code {
+    EXIT_DONE = 0,
+    EXIT_FOUND = 1, /* a finding, a failed expectation or a difference */
+    EXIT_BAD_INPUT = 2,
+    EXIT_DEVICE = 3,
+    EXIT_INTERRUPTED = 130,
+} exit_code;
+
+typedef struct cli {
+    arena *memory;
+    const arguments *arguments;
+    treadle_error error;
+    cJSON *json;          /* the object that --json prints; NULL without that option */
+    size_t printed_count; /* how many of the error's diagnostics the command has printed itself */
+    /* Hears of each file that the command reads; may be NULL. */
+    void (*on_input)(void *context, const char *path);
+    void *input_context;
+} cli;
+
+/* ---- The commands ---- */
+
+exit_code command_run(cli *call);
+exit_code command_check(cli *call);
+exit_code command_test(cli *call);
+exit_code command_diff(cli *call);
+exit_code command_bench(cli *call);
+exit_code command_info(cli *call);
+exit_code command_compile(cli *call);
+exit_code command_call(cli *call);
+exit_code command_devices(cli *call);
+exit_code command_help(cli *call);
+exit_code command_completion(cli *call);
+
+/* Runs the command once, and prints what it leaves. */
+exit_code invoke(cli *call);
+/* Invokes the command again whenever one of its files changes, until Ctrl-C. */
+exit_code invoke_on_change(const arguments *given);
+
+/* ---- Outcomes ---- */
+
+/* What a failed call means for the process; EXIT_DONE where nothing failed. */
+exit_code failure_code(const treadle_error *error);
+/* The same where findings are the point: a refusal that is one gives EXIT_FOUND, as does a warning when `strict`. */
+exit_code findings_code(const treadle_error *error, bool strict);
+size_t count_diagnostics(const treadle_report *report, treadle_severity severity);
+/* Copies each diagnostic of `from`, unless `to` already has it. Fails nothing. */
+void merge_diagnostics(treadle_error *to, const treadle_report *from);
+/* Merges the diagnostics and the status, and clears `from`. */
+void merge_error(treadle_error *to, treadle_error *from);
+
+/* ---- Output ---- */
+
+typedef enum color { COLOR_BOLD = 1, COLOR_DIM = 2, COLOR_RED = 31, COLOR_GREEN = 32, COLOR_YELLOW = 33 } color;
+
+/* The text, in that colour if standard output takes colours. */
+const char *paint(const cli *call, color shade, const char *words);
+/* Prints a result for people on standard output; nothing under --json. */
+void say(const cli *call, const char *format, ...) PRINTF_LIKE(2, 3);
+/* "1 job", "2 jobs" */
+const char *counted(arena *memory, uint64_t count, const char *noun);
+/* On standard error; nothing under --json. */
+void print_diagnostics(const cli *call, treadle_report *report);
+/* Those of the call's own error that have not been printed yet. */
+void print_new_diagnostics(cli *call);
+void write_file(const char *path, const void *data, size_t size_bytes, treadle_error *error);
+
+/* Like cJSON's own functions, these do nothing given a NULL parent, so commands need not ask about --json. */
+cJSON *json_append_object(cJSON *array);
+void json_append_string(cJSON *array, const char *value);
+void json_add_optional(cJSON *object, const char *name, const char *value); /* left out where NULL */
+void json_add_counts(cJSON *object, const char *name, const uint32_t counts[3]);
+void json_add_diagnostics(cJSON *object, treadle_report *report);
+
+#endif

@@ -1,0 +1,99 @@
+/* main.c: the treadle command. Parses the arguments, calls one command, and prints what that leaves. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "cli/interrupt.h"
+
+static exit_code perform(cli *call)
+{
+    if (failed(&call->error))
+        return failure_code(&call->error);
+    switch (call->arguments->help ? FOR_HELP : call->arguments->command->bit) {
+    case FOR_RUN: return command_run(call);
+    case FOR_CHECK: return command_check(call);
+    case FOR_TEST: return command_test(call);
+    case FOR_DIFF: return command_diff(call);
+    case FOR_BENCH: return command_bench(call);
+    case FOR_INFO: return command_info(call);
+    case FOR_COMPILE: return command_compile(call);
+    case FOR_CALL: return command_call(call);
+    case FOR_DEVICES: return command_devices(call);
+    case FOR_COMPLETION: return command_completion(call);
+    default: return command_help(call);
+    }
+}
+
+static exit_code write_sarif(cli *call)
+{
+    treadle_error problem = {0};
+    const char *sarif = treadle_report_format(call->error.report, TREADLE_REPORT_SARIF);
+    write_file(call->arguments->sarif_file, sarif, strlen(sarif), &problem);
+    exit_code code = failure_code(&problem);
+    merge_error(&call->error, &problem);
+    return code;
+}
+
+static void print_json(cli *call, exit_code code)
+{
+    cJSON_AddNumberToObject(call->json, "exit_code", code);
+    json_add_diagnostics(call->json, call->error.report);
+    char *printed = cJSON_PrintUnformatted(call->json);
+    text valid = {0}; /* a path need not be UTF-8, and JSON must be */
+    if (printed)
+        text_append_utf8(&valid, printed, strlen(printed));
+    puts(text_string(&valid));
+    text_release(&valid);
+    cJSON_free(printed);
+    cJSON_Delete(call->json);
+}
+
+exit_code invoke(cli *call)
+{
+    call->json = call->arguments->json && !call->arguments->help ? cJSON_CreateObject() : NULL;
+    exit_code code = perform(call);
+    if (call->arguments->sarif_file && write_sarif(call) != EXIT_DONE)
+        code = MAX(code, EXIT_BAD_INPUT);
+    if (call->json)
+        print_json(call, code);
+    else
+        print_new_diagnostics(call);
+    treadle_error_clear(&call->error);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fprintf(stderr, "error: cannot write to standard output: %s [file]\n", strerror(errno));
+        code = MAX(code, EXIT_BAD_INPUT);
+    }
+    return code;
+}
+
+typedef struct process {
+    arena memory;
+    int word_count;
+    char **words;
+    exit_code code;
+} process;
+
+static void run_process(void *context)
+{
+    process *self = context;
+    arguments given = {0};
+    cli call = {.memory = &self->memory, .arguments = &given};
+    arguments_parse(&self->memory, self->word_count, self->words, &given, &call.error);
+    interrupt_catch();
+    bool repeats = given.watch && !given.help && !failed(&call.error);
+    self->code = repeats ? invoke_on_change(&given) : invoke(&call);
+    if (self->word_count < 2)
+        self->code = EXIT_BAD_INPUT;
+}
+
+int main(int word_count, char **words)
+{
+    process self = {.word_count = word_count, .words = words};
+    if (!arena_protect(&self.memory, run_process, &self)) {
+        fputs("error: out of memory [memory]\n", stderr);
+        self.code = EXIT_DEVICE;
+    }
+    arena_release(&self.memory);
+    return (int)self.code;
+}

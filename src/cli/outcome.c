@@ -1,0 +1,80 @@
+/* outcome.c: gathers diagnostics from several sources into one report, and turns a report into an exit code. */
+#include <string.h>
+
+#include "cli/cli.h"
+
+exit_code failure_code(const treadle_error *error)
+{
+    switch (error->status) {
+    case TREADLE_OK: return EXIT_DONE;
+    case TREADLE_INVALID:
+    case TREADLE_UNSUPPORTED: return EXIT_BAD_INPUT;
+    case TREADLE_CANCELLED: return EXIT_INTERRUPTED;
+    default: return EXIT_DEVICE;
+    }
+}
+
+static diagnostic_kind kind_of(const treadle_diagnostic *entry)
+{
+    diagnostic_kind kind = KIND_USAGE;
+    diagnostic_kind_find(entry->kind, &kind);
+    return kind;
+}
+
+exit_code findings_code(const treadle_error *error, bool strict)
+{
+    if (failed(error) && error->status != TREADLE_INVALID)
+        return failure_code(error);
+    exit_code code = EXIT_DONE;
+    for (size_t i = 0; i < treadle_report_count(error->report); i++) {
+        const treadle_diagnostic *entry = treadle_report_get(error->report, i);
+        bool is_error = entry->severity == TREADLE_SEVERITY_ERROR;
+        if (is_error && kind_of(entry) != KIND_EXPECT && !diagnostic_kind_is_finding(kind_of(entry)))
+            return EXIT_BAD_INPUT;
+        if (is_error || strict)
+            code = EXIT_FOUND;
+    }
+    return code;
+}
+
+size_t count_diagnostics(const treadle_report *report, treadle_severity severity)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < treadle_report_count(report); i++)
+        count += treadle_report_get(report, i)->severity == severity;
+    return count;
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* The checker gives one finding for a place, whichever thread it names; anything else differs by its words. */
+static bool same_diagnostic(const treadle_diagnostic *a, const treadle_diagnostic *b)
+{
+    return a->location.line == b->location.line && a->location.column == b->location.column &&
+           a->severity == b->severity && same_text(a->kind, b->kind) && same_text(a->location.file, b->location.file) &&
+           same_text(a->resource, b->resource) && (a->thread_count > 0 || same_text(a->message, b->message));
+}
+
+void merge_diagnostics(treadle_error *to, const treadle_report *from)
+{
+    size_t known_count = treadle_report_count(to->report);
+    for (size_t i = 0; i < treadle_report_count(from); i++) {
+        const treadle_diagnostic *entry = treadle_report_get(from, i);
+        bool known = false;
+        for (size_t j = 0; j < known_count && !known; j++)
+            known = same_diagnostic(entry, treadle_report_get(to->report, j));
+        if (!known)
+            report_add_copy(&to->report, entry);
+    }
+}
+
+void merge_error(treadle_error *to, treadle_error *from)
+{
+    merge_diagnostics(to, from->report);
+    if (!failed(to))
+        to->status = from->status;
+    treadle_error_clear(from);
+}

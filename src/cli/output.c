@@ -1,0 +1,93 @@
+/* output.c: results go to standard output, as text or as JSON, and diagnostics to standard error. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/os.h"
+#include "base/os_terminal.h"
+#include "cli/cli.h"
+
+static bool takes_color(const cli *call, FILE *stream)
+{
+    if (call->arguments->color == COLOR_ALWAYS || call->arguments->color == COLOR_NEVER)
+        return call->arguments->color == COLOR_ALWAYS;
+    const char *refusal = getenv("NO_COLOR");
+    return !(refusal && *refusal) && os_is_terminal(stream);
+}
+
+const char *paint(const cli *call, color shade, const char *words)
+{
+    return takes_color(call, stdout) ? arena_format(call->memory, "\033[%dm%s\033[0m", shade, words) : words;
+}
+
+void say(const cli *call, const char *format, ...)
+{
+    if (call->json)
+        return;
+    va_list values;
+    va_start(values, format);
+    vprintf(format, values);
+    va_end(values);
+}
+
+const char *counted(arena *memory, uint64_t count, const char *noun)
+{
+    return arena_format(memory, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+void print_diagnostics(const cli *call, treadle_report *report)
+{
+    if (call->json)
+        return;
+    fflush(stdout);
+    fputs(treadle_report_format(report, takes_color(call, stderr) ? TREADLE_REPORT_COLOR : TREADLE_REPORT_TEXT),
+          stderr);
+}
+
+void print_new_diagnostics(cli *call)
+{
+    treadle_report *fresh = NULL;
+    for (; call->printed_count < treadle_report_count(call->error.report); call->printed_count++)
+        report_add_copy(&fresh, treadle_report_get(call->error.report, call->printed_count));
+    print_diagnostics(call, fresh);
+    report_destroy(fresh);
+}
+
+void write_file(const char *path, const void *data, size_t size_bytes, treadle_error *error)
+{
+    os_output output;
+    if (failed(error) || !os_output_open(&output, path, error))
+        return;
+    fwrite(data, 1, size_bytes, output.stream);
+    os_output_close(&output, error);
+}
+
+cJSON *json_append_object(cJSON *array)
+{
+    cJSON *object = array ? cJSON_CreateObject() : NULL;
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+void json_append_string(cJSON *array, const char *value)
+{
+    if (array)
+        cJSON_AddItemToArray(array, cJSON_CreateString(value));
+}
+
+void json_add_counts(cJSON *object, const char *name, const uint32_t counts[3])
+{
+    if (object)
+        cJSON_AddItemToObject(object, name, cJSON_CreateDoubleArray((double[]){counts[0], counts[1], counts[2]}, 3));
+}
+
+void json_add_diagnostics(cJSON *object, treadle_report *report)
+{
+    if (object)
+        cJSON_AddItemToObject(object, "diagnostics", cJSON_Parse(treadle_report_format(report, TREADLE_REPORT_JSON)));
+}
+
+void json_add_optional(cJSON *object, const char *name, const char *value)
+{
+    if (value)
+        cJSON_AddStringToObject(object, name, value);
+}

@@ -1,0 +1,38 @@
+/* run.c: `treadle run` and `treadle check`, which differ in the device's mode and in what a refusal counts as. */
+#include "cli/session.h"
+
+static void add_verdict(void *array, const job_verdict *verdict)
+{
+    json_add_verdict(array, verdict);
+}
+
+static void run_job(cli *call)
+{
+    loaded_job loaded;
+    load_job(&loaded, call, call->arguments->operands.items[0], NULL, call->json, &call->error);
+    judge_job(&loaded, add_verdict, cJSON_AddArrayToObject(call->json, "expectations"), &call->error);
+    unload_job(&loaded);
+}
+
+exit_code command_run(cli *call)
+{
+    run_job(call);
+    return failed(&call->error) ? failure_code(&call->error) : findings_code(&call->error, false);
+}
+
+exit_code command_check(cli *call)
+{
+    run_job(call);
+    exit_code code = findings_code(&call->error, call->arguments->strict);
+    if (call->json || code > EXIT_FOUND)
+        return code;
+
+    print_new_diagnostics(call);
+    size_t errors = count_diagnostics(call->error.report, TREADLE_SEVERITY_ERROR);
+    size_t warnings = count_diagnostics(call->error.report, TREADLE_SEVERITY_WARNING);
+    if (errors + warnings == 0)
+        fputs("no findings\n", stderr);
+    else
+        fprintf(stderr, "%s\n", counted(call->memory, errors + warnings, "finding"));
+    return code;
+}

@@ -1,0 +1,59 @@
+/* session.h: one job running on one device, with the progress line, Ctrl-C and the shader's printed output. */
+#ifndef TREADLE_CLI_SESSION_H
+#define TREADLE_CLI_SESSION_H
+
+#include "cli/cli.h"
+#include "cli/progress.h"
+#include "job/job.h"
+
+/* A job, and where what it prints goes. It must not move once loaded. */
+typedef struct loaded_job {
+    cli *call;
+    job_options options;
+    job *work;
+    cJSON *json;     /* receives "outputs" and "printed" */
+    text printed;    /* the shader's output, under --json */
+    bool prints_csv; /* so standard output is taken */
+} loaded_job;
+
+/* `json` may be NULL. `extra_define`, if any, wins over the command line's. */
+void load_job(loaded_job *loaded, cli *call, const char *path, const char *extra_define, cJSON *json,
+              treadle_error *error);
+void unload_job(loaded_job *loaded);
+
+/* Start from {0}. It must not move once open. */
+typedef struct session {
+    loaded_job *loaded;
+    bool is_silent; /* the second of a pair: no progress line, and no printed output */
+    treadle_device *device;
+    job_run *run;
+    progress progress;
+} session;
+
+/* With the job's own device where `desc` is NULL. */
+void session_open(session *self, loaded_job *loaded, const treadle_device_desc *desc, treadle_error *error);
+const job_step_info *session_next(session *self, treadle_error *error);
+void session_execute(session *self, const job_step_info *step, treadle_error *error);
+/* Also adds the checker's findings to `error`. */
+void session_close(session *self, treadle_error *error);
+
+/* Runs the whole job, under the checker if its device says so, and leaves findings and failed expectations in
+ * `error`. Calls `visit`, which may be NULL, with every verdict. */
+void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdict *verdict), void *context,
+               treadle_error *error);
+
+/* Runs two sessions of one job in step, and stops after the first step at which they differ, which it returns.
+ * `visit` hears of each difference. Only the first session saves, and only if `saves`. */
+const job_step_info *run_side_by_side(session pair[2], double tolerance, bool saves,
+                                      void (*visit)(void *context, const job_verdict *difference), void *context,
+                                      treadle_error *error);
+
+bool kernel_uses_waves(arena *memory, treadle_shader *shader, const treadle_kernel_info *kernel);
+/* Runs the job again at other wave sizes, and reports a result that depends on the size. */
+void check_wave_sizes(loaded_job *loaded, treadle_error *error);
+
+/* What treadle_dispatch and its like take for exactly this kernel. */
+const char *kernel_selector(arena *memory, const treadle_shader *shader, const treadle_kernel_info *kernel);
+void json_add_verdict(cJSON *array, const job_verdict *verdict);
+
+#endif

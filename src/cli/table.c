@@ -1,0 +1,150 @@
+/* table.c: every command and option, with the words that document it. */
+#include "cli/arguments.h"
+
+#define JOB_OPERANDS "SHADER|JOB.yaml [NAME=VALUE ...]"
+#define ANY UINT32_MAX
+
+/* clang-format off */
+const command commands[] = {
+    {"run", FOR_RUN, JOB_OPERANDS, 1, ANY, "run a shader once, or a job's steps",
+     "Dispatches a shader's kernel once, or runs the steps of a job file. NAME=VALUE binds a resource or sets a "
+     "constant by its name in the shader. With neither --threads nor --groups, the size of the one written resource "
+     "gives the threads.",
+     {"run gradient.compute Result=zeros:256x256 -o Result=gradient.png",
+      "run add.hlsl A=a.csv B=iota:32 Sum=zeros:32 scale=0.5 -o Sum",
+      "run wave.yaml --watch"}},
+    {"check", FOR_CHECK, JOB_OPERANDS, 1, ANY, "run under the checker, and print what is wrong",
+     "Runs on the CPU under the checker, which finds races, divergent barriers, accesses out of bounds, uninitialised "
+     "values, NaNs and mistakes of the host, and names the line and the thread. A kernel that uses wave intrinsics is "
+     "run at every wave size, unless --wave-size picks one.",
+     {"check blur.hlsl Source=photo.png Blurred=zeros:640x480",
+      "check sort.yaml --strict --sarif findings.sarif",
+      "check scan.hlsl Values=iota:64 --trace 5,0,0"}},
+    {"test", FOR_TEST, "JOB.yaml|DIR ...", 1, ANY, "run jobs, and judge their expect steps",
+     "Runs each job file, and each one under a folder, and judges its expect steps. One broken job does not stop the "
+     "rest. A job with no expect step, or one that is not for this device, counts as skipped, and a run in which all "
+     "are skipped fails.",
+     {"test tests/ --check --junit results.xml", "test blur.yaml --update"}},
+    {"diff", FOR_DIFF, JOB_OPERANDS, 1, ANY, "show where two devices' results differ",
+     "Runs on two devices side by side, and stops at the first step after which their results differ. With one "
+     "--device, the other is the CPU.",
+     {"diff wave.yaml --device cpu --device vulkan --tolerance 1e-5"}},
+    {"bench", FOR_BENCH, JOB_OPERANDS, 1, ANY, "time each dispatch, and the compiler",
+     "Warms up, repeats the dispatches for about half a second, and prints the median and the minimum of each by the "
+     "device's own clock.",
+     {"bench blur.hlsl Source=random:1280x720 Blurred=zeros:1280x720",
+      "bench sum.yaml --device vulkan --sweep GROUP_SIZE=32,64,128,256"}},
+    {"info", FOR_INFO, "SHADER", 1, 1, "list a shader's kernels, resources and layouts",
+     "Compiles every kernel of the file, so the exit code says whether the file is good, and lists the kernels, their "
+     "group sizes, the resources, their strides and the offsets of fields and constants. With --device it also "
+     "generates that device's code.",
+     {"info particles.compute", "info particles.compute --all-variants --profile gles31"}},
+    {"compile", FOR_COMPILE, "SHADER -o FILE", 1, 1, "write one kernel as SPIR-V or GLSL ES",
+     "Writes one kernel for other tools: SPIR-V where the file's name ends in .spv, and GLSL ES 3.1 where it ends in "
+     ".glsl or .comp.",
+     {"compile blur.hlsl -k Horizontal -o blur.spv"}},
+    {"call", FOR_CALL, "SHADER FUNCTION [ARGUMENT ...] [CONSTANT=VALUE ...]", 2, ANY,
+     "evaluate one function of a shader",
+     "Calls an HLSL function with no kernel written for it, and prints its result and its out parameters. An argument "
+     "is its scalars in order, with commas between them. The arguments pick the overload; where they cannot, name it "
+     "with its types, as in 'Mix(uint,uint)'.",
+     {"call colour.hlsli Luma 1,0.5,0.25", "call noise.cginc Fbm 0.3,-0.7 octaves=4"}},
+    {"devices", FOR_DEVICES, "[DEVICE ...]", 0, ANY, "list the devices and their limits",
+     "Lists each device with its version and its limits, or why it is unavailable. Given names, it fails if one of "
+     "those is unavailable.",
+     {"devices", "devices vulkan --json"}},
+    {"completion", FOR_COMPLETION, "bash|zsh|fish", 1, 1, "print a shell's completion script",
+     "Prints the script that completes commands and options. An installation already has all three.",
+     {"completion bash > ~/.local/share/bash-completion/completions/treadle"}},
+    {"help", FOR_HELP, "[COMMAND]", 0, 1, "explain a command",
+     "Lists the commands, or gives one command's options and examples.",
+     {"help run"}},
+    {0},
+};
+
+#define DISPATCHING (FOR_RUN | FOR_CHECK | FOR_DIFF | FOR_BENCH)
+#define RUNNING (DISPATCHING | FOR_TEST | FOR_CALL)
+#define COMPILING (RUNNING | FOR_INFO | FOR_COMPILE)
+#define ALL (COMPILING | FOR_DEVICES | FOR_HELP | FOR_COMPLETION)
+#define AT(field) offsetof(arguments, field)
+
+/* The choices of --language and --profile are in the order of their enums. */
+const option options[] = {
+    {"kernel", 'k', OPTION_TEXT, AT(kernel), DISPATCHING | FOR_INFO | FOR_COMPILE, "NAME",
+     "the kernel, where there are several: a function, a #pragma kernel name or index, or Technique/Pass", NULL},
+    {"threads", 0, OPTION_COUNTS, AT(threads), DISPATCHING, "X[,Y[,Z]]",
+     "how many threads are wanted; rounded up to whole groups", NULL},
+    {"groups", 0, OPTION_COUNTS, AT(groups), DISPATCHING, "X[,Y[,Z]]", "the numbers given to Dispatch", NULL},
+    {"output", 'o', OPTION_LIST, AT(outputs), DISPATCHING, "NAME[=FILE]",
+     "save a resource in the format of the file's extension, or print it as CSV", NULL},
+    {"output", 'o', OPTION_TEXT, AT(output_file), FOR_COMPILE, "FILE", "the file to write", NULL},
+    {"as", 0, OPTION_LIST, AT(readings), DISPATCHING, "NAME=STRUCT",
+     "read a raw buffer as a struct of the shader", NULL},
+    {"device", 0, OPTION_LIST, AT(devices), RUNNING | FOR_INFO, "DEVICE",
+     "cpu (the default), vulkan, vulkan:N or gles", "cpu vulkan gles"},
+    {"define", 'D', OPTION_LIST, AT(defines), COMPILING, "NAME[=VALUE]",
+     "define a macro, a Unity keyword or a specialisation constant", NULL},
+    {"include", 'I', OPTION_LIST, AT(include_folders), COMPILING, "DIR", "also look there for included files", NULL},
+    {"language", 0, OPTION_CHOICE, AT(language), COMPILING, "LANGUAGE",
+     "for a file whose extension does not say", "hlsl fx unity glsl spirv"},
+    {"hlsl-2021", 0, OPTION_FLAG, AT(hlsl_2021), COMPILING, NULL,
+     "HLSL 2021's rules: &&, || and ?: short-circuit, and a for variable ends with its loop", NULL},
+    {"profile", 0, OPTION_CHOICE, AT(profile), DISPATCHING | FOR_TEST | FOR_INFO, "API",
+     "also hold the shader to that API's minimum limits", "d3d11 gles31 vulkan"},
+    {"wave-size", 0, OPTION_CHOICE, AT(wave_size_choice), RUNNING, "LANES",
+     "the lanes of a wave on the CPU, by default 32", "4 8 16 32 64 128"},
+    {"serial", 0, OPTION_FLAG, AT(serial), DISPATCHING | FOR_TEST, NULL,
+     "one group after another on the CPU, so that append order and racy results repeat", NULL},
+    {"trace", 0, OPTION_ID, AT(trace), FOR_RUN | FOR_CHECK, "X,Y,Z",
+     "print each line that this one thread runs, with the values that it assigns", NULL},
+    {"timeout", 0, OPTION_NUMBER, AT(timeout_seconds), RUNNING, "SECONDS", "stop a dispatch that runs longer", NULL},
+    {"watch", 0, OPTION_FLAG, AT(watch), FOR_RUN | FOR_CHECK | FOR_TEST | FOR_BENCH, NULL,
+     "run again whenever a shader, an include, the job or its data changes", NULL},
+    {"check", 0, OPTION_FLAG, AT(check), FOR_TEST | FOR_BENCH, NULL, "run under the checker", NULL},
+    {"strict", 0, OPTION_FLAG, AT(strict), FOR_CHECK | FOR_TEST, NULL, "fail on warnings too", NULL},
+    {"sarif", 0, OPTION_TEXT, AT(sarif_file), FOR_CHECK | FOR_TEST | FOR_INFO, "FILE",
+     "also write the diagnostics as SARIF, for code review tools", NULL},
+    {"junit", 0, OPTION_TEXT, AT(junit_file), FOR_TEST, "FILE", "also write the results as JUnit XML", NULL},
+    {"update", 0, OPTION_FLAG, AT(update), FOR_TEST, NULL, "write the files that expect steps name", NULL},
+    {"tolerance", 0, OPTION_NUMBER, AT(tolerance), FOR_DIFF, "NUMBER",
+     "let differences up to this pass, absolute or relative; by default 0", NULL},
+    {"sweep", 0, OPTION_TEXT, AT(sweep), FOR_BENCH, "NAME=A,B,...", "time each value of a define", NULL},
+    {"all-variants", 0, OPTION_FLAG, AT(all_variants), FOR_INFO, NULL,
+     "compile every combination of the multi_compile keywords", NULL},
+    {"man", 0, OPTION_FLAG, AT(manual), FOR_HELP, NULL, "print the manual page, in roff", NULL},
+    {"json", 0, OPTION_FLAG, AT(json), COMPILING | FOR_DEVICES, NULL,
+     "print one JSON object, diagnostics included", NULL},
+    {"color", 0, OPTION_CHOICE, AT(color), COMPILING | FOR_DEVICES, "WHEN",
+     "whether to use colour; auto means on a terminal", "always never auto"},
+    {"help", 'h', OPTION_FLAG, AT(help), ALL, NULL, "explain the command", NULL},
+    {"version", 0, OPTION_FLAG, AT(version), FOR_HELP, NULL, "print the version", NULL},
+    {0},
+};
+
+const term value_forms[] = {
+    {"data.csv", "a file's contents: .csv, .npy, .png, .jpg, .hdr or .bin"},
+    {"zeros:240", "that many elements; zeros:256x256 is a texture, and zeros:256x256:rgba8 gives its format"},
+    {"iota:32", "elements whose scalars count from 0"},
+    {"random:1000", "seeded floats in [0,1), or integers"},
+    {"1,2,3", "a constant's scalars in order, a matrix row by row"},
+    {"linear,clamp", "a sampler: point or linear, and clamp, wrap, mirror or border"},
+    {0},
+};
+
+const term exit_codes[] = {
+    {"0", "done; for check, no finding of severity error"},
+    {"1", "a finding of severity error, a failed expectation, or a difference"},
+    {"2", "bad usage, a bad input file, or a shader that does not compile"},
+    {"3", "the device is missing or failed, or the timeout passed"},
+    {"130", "stopped by Ctrl-C"},
+    {0},
+};
+
+const term environment_variables[] = {
+    {"TREADLE_CACHE", "where the CPU device keeps compiled kernels; empty keeps none"},
+    {"TREADLE_WORKERS", "how many threads the CPU device uses"},
+    {"TREADLE_ISA", "the CPU device's instruction set: avx512, avx2, sse2 or neon"},
+    {"NO_COLOR", "turns colour off"},
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,53 @@
+"""Fixtures for the suites that use treadle from outside. $TREADLE_BUILD names the CMake tree."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("TREADLE_BUILD", ROOT / "build")).resolve()
+
+
+class Treadle:
+    """Runs the command in the test's own folder, and holds it to an exit code."""
+
+    path = BUILD / "treadle"
+
+    def __call__(self, *arguments, code=0, **options):
+        command = [self.path, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=300, **options)
+        assert done.returncode == code, done.stdout + done.stderr
+        return done
+
+    def json(self, *arguments, code=0):
+        done = self(*arguments, "--json", code=code)
+        assert done.stderr == ""
+        result = json.loads(done.stdout)
+        assert result["exit_code"] == code
+        return result
+
+    def need(self, device):
+        if subprocess.run([self.path, "devices", device], capture_output=True).returncode == 3:
+            pytest.skip(f"there is no {device} device")
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def build():
+    return BUILD
+
+
+@pytest.fixture
+def treadle(tmp_path, monkeypatch):
+    """The test starts in a copy of command/shaders."""
+    shutil.copytree(ROOT / "tests/command/shaders", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return Treadle()
