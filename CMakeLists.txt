@@ -22,6 +22,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -ffp-contract=off
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>) # as glslang is built, or UBSan asks for its type information
 if(TREADLE_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -8,6 +8,15 @@
 
 enum { ALIGNMENT = 16, SMALLEST_CHUNK_BYTES = 4 << 10, LARGEST_CHUNK_BYTES = 1 << 20 };
 
+/* AddressSanitizer sees an overrun only where each block is an allocation of its own. */
+#if defined(__SANITIZE_ADDRESS__)
+enum { EACH_BLOCK_ALONE = true };
+#elif defined(__has_feature)
+enum { EACH_BLOCK_ALONE = __has_feature(address_sanitizer) };
+#else
+enum { EACH_BLOCK_ALONE = false };
+#endif
+
 typedef struct arena_chunk {
     struct arena_chunk *previous;
     _Alignas(ALIGNMENT) char bytes[];
@@ -37,7 +46,7 @@ static void *give_up(arena *memory)
 static void *allocate_in_new_chunk(arena *memory, size_t size_bytes)
 {
     size_t usual_bytes = MIN(MAX(memory->used_bytes, (size_t)SMALLEST_CHUNK_BYTES), (size_t)LARGEST_CHUNK_BYTES);
-    bool is_large = size_bytes > usual_bytes / 4;
+    bool is_large = EACH_BLOCK_ALONE || size_bytes > usual_bytes / 4;
     size_t chunk_bytes = is_large ? size_bytes : usual_bytes;
     arena_chunk *chunk = calloc(1, sizeof(arena_chunk) + chunk_bytes);
     if (!chunk)
@@ -56,7 +65,9 @@ void *arena_allocate(arena *memory, size_t count, size_t size_bytes)
 {
     if (size_bytes && count > SIZE_MAX / 4 / size_bytes)
         return give_up(memory);
-    size_t total_bytes = ROUND_UP(MAX(count * size_bytes, 1), ALIGNMENT);
+    size_t total_bytes = MAX(count * size_bytes, 1);
+    if (!EACH_BLOCK_ALONE)
+        total_bytes = ROUND_UP(total_bytes, ALIGNMENT);
     if (memory->limit_bytes && memory->used_bytes + total_bytes > memory->limit_bytes)
         return give_up(memory);
     if (!memory->next || total_bytes > (size_t)(memory->end - memory->next))

@@ -8,6 +8,21 @@
 #include "glsl/glslang.h"
 #include "spirv/rewrite.h"
 
+/* A counter has become a uint in a buffer. glslang's own rewriting of these calls is missing or mistyped. */
+#define OPERATION(name, parameters, meaning)                                                                           \
+    "#define atomicCounter" #name parameters " " meaning "\n#define atomicCounter" #name "ARB atomicCounter" #name "\n"
+/* clang-format off */
+const char glsl_counter_macros[] =
+    "#define atomicCounter(c) atomicAdd(c, 0u)\n"
+    "#define atomicCounterIncrement(c) atomicAdd(c, 1u)\n"
+    "#define atomicCounterDecrement(c) (atomicAdd(c, ~0u) - 1u)\n"
+    "#define memoryBarrierAtomicCounter memoryBarrierBuffer\n"
+    OPERATION(Subtract, "(c, v)", "atomicAdd(c, 0u - (v))")
+    OPERATION(Add, "", "atomicAdd") OPERATION(Min, "", "atomicMin") OPERATION(Max, "", "atomicMax")
+    OPERATION(And, "", "atomicAnd") OPERATION(Or, "", "atomicOr") OPERATION(Xor, "", "atomicXor")
+    OPERATION(Exchange, "", "atomicExchange") OPERATION(CompSwap, "", "atomicCompSwap");
+/* clang-format on */
+
 typedef struct counter {
     const char *name;
     uint32_t type, binding;

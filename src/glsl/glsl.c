@@ -39,6 +39,13 @@ static void search_include(void *context)
     job->found = source_find_include(job->target, &job->include, job->error);
 }
 
+static glslang_file file_for_glslang(const compilation *job, uint32_t index)
+{
+    const program_source *source = &job->target->sources.items[index];
+    return (glslang_file){source->path, index < job->outline.text_count ? job->outline.texts[index] : source->text,
+                          source->size_bytes};
+}
+
 static bool find_include(void *context, const char *name, bool is_angled, size_t depth, glslang_file *found)
 {
     compilation *job = context;
@@ -54,8 +61,7 @@ static bool find_include(void *context, const char *name, bool is_angled, size_t
     protect(job, search_include);
     if (job->found == SOURCE_NONE || failed(job->error))
         return false;
-    const program_source *source = &job->target->sources.items[job->found];
-    *found = (glslang_file){source->path, source->text, source->size_bytes};
+    *found = file_for_glslang(job, (uint32_t)job->found);
     job->includers[depth] = job->found;
     return true;
 }
@@ -66,14 +72,20 @@ static bool is_macro(const compilation *job, const char *define)
            !map_get(&job->outline.specialization_constants, define, strcspn(define, "="));
 }
 
-static const char *make_preamble(compilation *job)
+/* These versions have compute shaders as an extension, which glslang does not allow them. */
+static bool is_old_desktop(const compilation *job)
+{
+    return job->outline.version && job->outline.version < COMPUTE_VERSION && !job->outline.is_es;
+}
+
+static const char *make_preamble(compilation *job, bool is_for_opengl)
 {
     arena *memory = &job->target->memory;
     /* An ES shader must mean here what it means to a GLES driver. */
-    const char *preamble = arena_format(memory, "#extension GL_GOOGLE_include_directive : enable\n%s",
-                                        job->outline.is_es ? "#undef VULKAN\n" : "");
-    if (job->outline.version && job->outline.version < COMPUTE_VERSION && !job->outline.is_es)
-        preamble = arena_format(memory, "%s#extension GL_ARB_compute_shader : enable\n", preamble);
+    const char *preamble = arena_format(memory, "#extension GL_GOOGLE_include_directive : enable\n%s%s%s",
+                                        job->outline.is_es ? "#undef VULKAN\n" : "",
+                                        is_old_desktop(job) ? "#extension GL_ARB_compute_shader : enable\n" : "",
+                                        is_for_opengl ? "" : glsl_counter_macros);
     for (const char *const *define = job->target->desc.defines; define && *define; define++) {
         const char *sign = strchr(*define, '=');
         if (is_macro(job, *define))
@@ -92,19 +104,14 @@ static void copy_result(void *context)
         job->words = arena_copy(memory, job->result.words, job->result.word_count * sizeof(uint32_t));
 }
 
-static void run_glslang(compilation *job, const char *preamble, bool is_for_opengl)
+static void run_glslang(compilation *job, bool is_for_opengl)
 {
-    const program_source *shader = &job->target->sources.items[0];
-    /* Older desktop versions have compute shaders as an extension, which glslang does not allow them. */
-    bool is_old = job->outline.version && job->outline.version < COMPUTE_VERSION && !job->outline.is_es;
+    const char *preamble = make_preamble(job, is_for_opengl);
     job->include_count = 0;
     job->words = NULL;
-    job->result = glslang_run(&(glslang_request){{shader->path, shader->text, shader->size_bytes},
-                                                 preamble,
-                                                 is_old ? COMPUTE_VERSION : 0,
-                                                 is_for_opengl,
-                                                 find_include,
-                                                 job});
+    job->result =
+        glslang_run(&(glslang_request){file_for_glslang(job, 0), preamble, is_old_desktop(job) ? COMPUTE_VERSION : 0,
+                                       is_for_opengl, find_include, job});
     protect(job, copy_result);
     free(job->result.words);
     free(job->result.log);
@@ -151,7 +158,8 @@ static void describe_resource(compilation *job, treadle_resource_info *resource)
 static bool suits_gles_driver(const compilation *job, const spirv_module *module)
 {
     const program *target = job->target;
-    bool suits = job->outline.is_es && target->sources.count == 1 && !job->outline.specialization_constants.count &&
+    bool suits = job->outline.is_es && !job->outline.has_driver_layout && target->sources.count == 1 &&
+                 !job->outline.specialization_constants.count &&
                  !map_get(&job->outline.declarations, "include", strlen("include"));
     for (uint32_t i = 0; i < module->first_function; i++)
         suits &= module->instructions[i].opcode != SpvOpSpecConstant;
@@ -170,14 +178,11 @@ void glsl_compile(program *target, treadle_error *error)
     if (!source_prepare_shader(target, error))
         return;
     compilation job = {.target = target, .error = error, .outline = glsl_read_outline(target)};
-    const char *preamble = make_preamble(&job);
-    run_glslang(&job, preamble, false);
-    if (target->sources.count > 1 && !failed(error)) {
-        /* A define that seemed a macro may name a specialisation constant in an included file. */
+    if (!glsl_check_limits(target, &job.outline, error))
+        return;
+    if (target->sources.count > 1)
         job.outline = glsl_read_outline(target);
-        if (strcmp(preamble, make_preamble(&job)) != 0)
-            run_glslang(&job, preamble = make_preamble(&job), false);
-    }
+    run_glslang(&job, false);
     spirv_module module = {0};
     if (!read_result(&job, &module))
         return;
@@ -200,7 +205,7 @@ void glsl_compile(program *target, treadle_error *error)
     for (uint32_t i = 0; has_initializers && i < target->info.resource_count; i++) {
         if (strcmp(target->info.resources[i]->name, GLSL_GLOBALS_NAME) != 0)
             continue;
-        run_glslang(&job, preamble, true);
+        run_glslang(&job, true);
         if (read_result(&job, &module))
             glsl_read_defaults(target, &module, (treadle_resource_info *)target->info.resources[i]);
     }

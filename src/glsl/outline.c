@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { BLOCK_UNIFORM = 1, BLOCK_BUFFER = 2 };
+
 typedef struct scanner {
     arena *memory;
     glsl_outline *outline;
@@ -18,6 +20,11 @@ typedef struct scanner {
     size_t last_length;
     bool is_in_constant; /* after constant_id, up to the semicolon */
     uint32_t bracket_depth;
+    char *text; /* the copy for glslang */
+    bool is_in_layout;
+    bool has_layout;    /* this declaration names std140 or std430 */
+    int block_kind;     /* and is a BLOCK_UNIFORM or a BLOCK_BUFFER, or 0 */
+    int laid_out_kinds; /* those for which a default has been named */
 } scanner;
 
 static bool is_word_character(char c)
@@ -67,10 +74,29 @@ static void read_word(scanner *in, size_t length)
     in->last_length = length;
     in->last_mark = '\0';
     in->is_in_constant |= last_word_is(in, "constant_id");
+    in->has_layout |= last_word_is(in, "std140") || last_word_is(in, "std430");
+    in->block_kind |= last_word_is(in, "uniform") ? BLOCK_UNIFORM : last_word_is(in, "buffer") ? BLOCK_BUFFER : 0;
+    if (in->is_in_layout && (last_word_is(in, "shared") || last_word_is(in, "packed"))) {
+        memcpy(in->text + (in->at - in->source->text), "std140", length);
+        outline->has_driver_layout = true;
+    }
+}
+
+static void note_layout(scanner *in, char mark)
+{
+    if (mark == '(' || mark == ')')
+        in->is_in_layout = mark == '(' && last_word_is(in, "layout") && !in->last_mark;
+    if (mark == ';' && in->has_layout && (last_word_is(in, "uniform") || last_word_is(in, "buffer")))
+        in->laid_out_kinds |= in->block_kind;
+    if (mark == '{' && !in->has_layout && (in->block_kind & ~in->laid_out_kinds))
+        in->outline->has_driver_layout = true;
+    if (mark == ';' || mark == '{')
+        in->has_layout = false, in->block_kind = 0;
 }
 
 static void read_mark(scanner *in, char mark)
 {
+    note_layout(in, mark);
     if (mark == '{' && (in->body_depth || in->last_mark == ')'))
         in->body_depth++;
     in->body_depth -= mark == '}' && in->body_depth;
@@ -108,10 +134,14 @@ static void scan(scanner *in)
 
 glsl_outline glsl_read_outline(program *target)
 {
-    glsl_outline outline = {0};
+    glsl_outline outline = {.texts = ARENA_ARRAY(&target->memory, const char *, target->sources.count),
+                            .text_count = target->sources.count};
     for (uint32_t i = 0; i < target->sources.count; i++) {
         const program_source *source = &target->sources.items[i];
-        scan(&(scanner){.memory = &target->memory,
+        char *text = arena_substring(&target->memory, source->text, source->size_bytes);
+        outline.texts[i] = text;
+        scan(&(scanner){.text = text,
+                        .memory = &target->memory,
                         .outline = &outline,
                         .source = source,
                         .at = source->text,

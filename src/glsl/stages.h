@@ -15,15 +15,23 @@ typedef struct glsl_outline {
     map declarations;             /* the treadle_location where each word first comes outside any function */
     map specialization_constants; /* by name */
     treadle_location group_size;
+    bool has_driver_layout; /* a block is "shared" or "packed", by name or by default, so a driver would place its
+                               members */
+    const char **texts;     /* of each source, with "std140" for those two words, which SPIR-V cannot express */
+    uint32_t text_count;
 } glsl_outline;
 
 glsl_outline glsl_read_outline(program *target);
+
+/* limits.c: this also loads the files that the shader includes. */
+bool glsl_check_limits(program *target, const glsl_outline *outline, treadle_error *error);
 
 /* messages.c */
 void glsl_report_log(program *target, const char *log, bool has_failed, treadle_error *error);
 
 /* counters.c: gives each atomic counter a block of its own. False where two shared a binding, or on failure. */
 #define GLSL_COUNTER_INSTANCE "$counter" /* the name of each such block's variable */
+extern const char glsl_counter_macros[]; /* for the preamble */
 bool glsl_split_counters(program *target, spirv_module *module, treadle_error *error);
 
 /* defaults.c: sets the resource's defaults from the initialisers in a module that was compiled for OpenGL. */

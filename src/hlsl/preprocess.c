@@ -2,6 +2,7 @@
  * Like FXC, it ignores what follows a directive's operands on the line. */
 #include "hlsl/preprocess.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -30,7 +31,7 @@ diagnostic *preprocessor_warning(preprocessor *state, const hlsl_token *where, c
     map *warned = &state->cache->warned;
     treadle_location location = hlsl_token_location(where);
     const void *line = location.source_line;
-    if (state->wants_only_pragmas || failed(state->error) || warned->count >= WARNING_LIMIT ||
+    if (state->purpose != RUN_HLSL || failed(state->error) || warned->count >= WARNING_LIMIT ||
         map_get(warned, (const void *)&line, sizeof line))
         return NULL;
     map_put(state->memory, warned, (const void *)&line, sizeof line, warned);
@@ -265,11 +266,11 @@ static void include_file(preprocessor *state, const directive *line, const char 
         return;
     }
     source_include include = {preprocessor_intern(state, quoted + 1, length - 2), *quoted == '<', state->file_indices,
-                              state->file_count, unity_find_include};
+                              state->file_count, state->purpose == RUN_GLSL ? NULL : unity_find_include};
     int32_t index = source_find_include(state->target, &include, state->error);
     if (index != SOURCE_NONE)
         enter_file(state, index, current_file(state)->gives_pragmas && strcmp(line->name.text, "include") != 0);
-    else if (state->wants_only_pragmas)
+    else if (state->purpose != RUN_HLSL)
         preprocessor_spend(state, PREPROCESSOR_STEP_LIMIT / 1024); /* a search of the disk is dear */
     else
         report_missing_include(state, line->operands, include.name);
@@ -312,7 +313,7 @@ static void obey_line(preprocessor *state, const directive *line)
 
 static void obey_error(preprocessor *state, const directive *line)
 {
-    if (!state->wants_only_pragmas)
+    if (state->purpose == RUN_HLSL)
         preprocessor_error(state, KIND_PREPROCESSOR, &line->name, "#error %s",
                            tokens_spell(state, line->operands, line->count));
 }
@@ -328,7 +329,7 @@ static void obey_pragma(preprocessor *state, const directive *line)
         current_file(state)->file->once_run = state->cache->run;
         return;
     }
-    if (state->wants_only_pragmas && !current_file(state)->gives_pragmas)
+    if (state->purpose == RUN_GLSL || (state->purpose == RUN_PRAGMAS && !current_file(state)->gives_pragmas))
         return;
     hlsl_token mark = line->name;
     mark.kind = TOKEN_PRAGMA;
@@ -373,7 +374,9 @@ static void obey_directive(preprocessor *state)
     while (row < COUNT_OF(directives) && strcmp(directives[row].name, name.text) != 0)
         row++;
     if (row == COUNT_OF(directives)) {
-        report_unknown_directive(state, &name);
+        if (state->purpose == RUN_HLSL)
+            report_unknown_directive(state, &name);
+        token_list_return(state, read_line(state, lexer));
         return;
     }
     bool has_header = directives[row].obey == obey_include && hlsl_lexer_header_name(lexer, &header);
@@ -403,7 +406,7 @@ hlsl_token preprocessor_read_file(preprocessor *state)
         if (is_directive)
             obey_directive(state);
         file->has_tokens = true;
-        if (!is_directive && !state->wants_only_pragmas)
+        if (!is_directive && state->purpose != RUN_PRAGMAS)
             return interned(state, token);
     }
     /* Just past the last token, which is where something is missing. */
@@ -444,7 +447,9 @@ static void predefine(preprocessor *state)
         define_from_option(state, "__HLSL_VERSION=2021");
     if (desc->language == TREADLE_LANGUAGE_UNITY)
         define_from_options(state, unity_predefined_macros(desc->defines));
-    define_from_options(state, desc->defines);
+    for (const char *const *define = desc->defines; define && *define && preprocessor_spend(state, 32); define++)
+        if (state->purpose != RUN_GLSL || !isdigit((unsigned char)**define)) /* a specialisation constant's id */
+            define_from_option(state, *define);
 }
 
 static void report_stray(preprocessor *state, const hlsl_token *token)
@@ -464,18 +469,15 @@ static void report_stray(preprocessor *state, const hlsl_token *token)
         preprocessor_error(state, KIND_SYNTAX, token, "the character '%c' has no meaning in HLSL", first);
 }
 
-static hlsl_tokens run(program *target, const char *const *extra_defines, bool wants_only_pragmas, treadle_error *error)
+static hlsl_tokens run(program *target, const char *const *extra_defines, run_purpose purpose, treadle_error *error)
 {
     static const hlsl_token end = {.text = ""};
     if (!source_prepare_shader(target, error))
         return (hlsl_tokens){&end, 1};
     if (!target->text_cache)
         target->text_cache = ARENA_NEW(&target->memory, struct hlsl_text_cache);
-    preprocessor state = {.target = target,
-                          .memory = &target->memory,
-                          .error = error,
-                          .cache = target->text_cache,
-                          .wants_only_pragmas = wants_only_pragmas};
+    preprocessor state = {
+        .target = target, .memory = &target->memory, .error = error, .cache = target->text_cache, .purpose = purpose};
     hlsl_source *whole = ARENA_NEW(state.memory, hlsl_source);
     whole->path = target->sources.items[0].path;
     state.last.source = whole;
@@ -486,11 +488,11 @@ static hlsl_tokens run(program *target, const char *const *extra_defines, bool w
 
     hlsl_token token;
     while ((token = macro_next_token(&state)).kind != TOKEN_END) {
-        if (token.kind == TOKEN_OTHER)
+        if (token.kind == TOKEN_OTHER && purpose == RUN_HLSL)
             report_stray(&state, &token);
         emit(&state, token);
     }
-    if (failed(error) && !wants_only_pragmas)
+    if (failed(error) && purpose == RUN_HLSL)
         return (hlsl_tokens){&end, 1};
     ARRAY_PUSH(state.memory, state.output, token);
     return (hlsl_tokens){state.output.items, state.output.count};
@@ -498,13 +500,24 @@ static hlsl_tokens run(program *target, const char *const *extra_defines, bool w
 
 hlsl_tokens hlsl_preprocess(program *target, const char *const *extra_defines, treadle_error *error)
 {
-    return run(target, extra_defines, false, error);
+    return run(target, extra_defines, RUN_HLSL, error);
 }
 
 hlsl_tokens hlsl_preprocess_pragmas(program *target)
 {
     treadle_error ignored = {0};
-    hlsl_tokens pragmas = run(target, NULL, true, &ignored);
+    hlsl_tokens pragmas = run(target, NULL, RUN_PRAGMAS, &ignored);
     treadle_error_clear(&ignored);
     return pragmas;
+}
+
+hlsl_tokens hlsl_preprocess_glsl(program *target, const char *const *extra_defines, treadle_error *error)
+{
+    treadle_error found = {0};
+    hlsl_tokens tokens = run(target, extra_defines, RUN_GLSL, &found);
+    const treadle_diagnostic *fault = failed(&found) ? treadle_report_get(found.report, 0) : NULL;
+    if (fault && strcmp(fault->kind, diagnostic_kind_name(KIND_TOO_LARGE)) == 0)
+        report_error(error, KIND_TOO_LARGE, &fault->location, "%s", fault->message);
+    treadle_error_clear(&found);
+    return tokens;
 }

@@ -19,4 +19,8 @@ hlsl_tokens hlsl_preprocess(program *target, const char *const *extra_defines, t
  * #include_with_pragmas. It reports nothing, since a fault may go away under a kernel's defines. */
 hlsl_tokens hlsl_preprocess_pragmas(program *target);
 
+/* For measuring GLSL before glslang reads it. It reports only a limit that is passed, and leaves other faults to
+ * glslang. */
+hlsl_tokens hlsl_preprocess_glsl(program *target, const char *const *extra_defines, treadle_error *error);
+
 #endif

@@ -66,12 +66,15 @@ typedef struct macro_argument {
     bool is_expanded;
 } macro_argument;
 
+/* A run for anything but HLSL passes over the faults that it can. */
+typedef enum run_purpose { RUN_HLSL, RUN_PRAGMAS, RUN_GLSL } run_purpose;
+
 typedef struct preprocessor {
     program *target;
     arena *memory;
     treadle_error *error;
     struct hlsl_text_cache *cache;
-    bool wants_only_pragmas;
+    run_purpose purpose;
     token_list output;
 
     open_file files[SOURCE_INCLUDE_DEPTH_LIMIT];

@@ -18,9 +18,8 @@ typedef struct id_use {
 typedef struct extractor {
     spirv_reflection *state;
     const spirv_module *module;
-    bool *is_id;            /* by word */
-    uint64_t *packed_bytes; /* by type id: the size with no padding */
-    id_use *uses;           /* by id */
+    bool *is_id;  /* by word */
+    id_use *uses; /* by id */
     ARRAY(uint32_t) pending;
     const spirv_instruction *entry;
 } extractor;
@@ -30,26 +29,6 @@ static uint32_t id_operand(const extractor *pass, const spirv_instruction *instr
 {
     bool is_id = index < instruction->word_count && pass->is_id[instruction->words - pass->module->words + index];
     return is_id && instruction->words[index] < pass->module->id_bound ? instruction->words[index] : 0;
-}
-
-static void measure_types(extractor *pass)
-{
-    uint64_t *sizes = pass->packed_bytes = ARENA_ARRAY(pass->state->memory, uint64_t, pass->module->id_bound);
-    for (uint32_t i = 0; i < pass->module->first_function; i++) {
-        const spirv_instruction *type = &pass->module->instructions[i];
-        uint64_t size = 0;
-        uint32_t count = spirv_word(type, 3);
-        if (type->opcode == SpvOpTypeArray)
-            spirv_constant(pass->module, count, &count);
-        if (type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeVector || type->opcode == SpvOpTypeMatrix)
-            size = sizes[id_operand(pass, type, 2)] * count;
-        else if (type->opcode == SpvOpTypeStruct || type->opcode == SpvOpTypePointer)
-            for (uint32_t word = 2; word < type->word_count; word++)
-                size += sizes[id_operand(pass, type, word)];
-        else if (type->opcode == SpvOpTypeInt || type->opcode == SpvOpTypeFloat || type->opcode == SpvOpTypeBool)
-            size = MAX(spirv_word(type, 2), 32) / 8;
-        sizes[type->result] = MIN(size, UINT32_MAX);
-    }
 }
 
 /* ---- Marking ---- */
@@ -135,7 +114,7 @@ static void find_bindings(extractor *pass, program_kernel *kernel)
         if (each->opcode != SpvOpVariable || !pass->uses[each->result].is_live)
             continue;
         if (spirv_word(each, 3) == SpvStorageClassWorkgroup)
-            shared_bytes += pass->packed_bytes[id_operand(pass, each, 1)];
+            shared_bytes += pass->state->packed_bytes[id_operand(pass, each, 1)];
         if (!variable->resource)
             continue;
         program_binding binding = {variable->resource,   variable->role, 0,   bindings.count,
@@ -297,7 +276,6 @@ void spirv_extract_kernels(spirv_reflection *state)
     pass.is_id = ARENA_ARRAY(state->memory, bool, module->word_count);
     if (!spirv_tools_find_ids(module->words, module->word_count, pass.is_id))
         report_out_of_memory(state->error);
-    measure_types(&pass);
     for (uint32_t i = 0; i < module->first_function && !failed(state->error); i++) {
         pass.entry = &module->instructions[i];
         if (pass.entry->opcode != SpvOpEntryPoint || spirv_word(pass.entry, 1) != SpvExecutionModelGLCompute)

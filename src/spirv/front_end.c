@@ -23,7 +23,8 @@ diagnostic *spirv_refuse(spirv_reflection *state, diagnostic_kind kind, const ch
 
 static bool validate(spirv_reflection *state)
 {
-    return spirv_validate(state->module.words, state->module.word_count, state->target->desc.path, state->error);
+    return spirv_check_limits(state) &&
+           spirv_validate(state->module.words, state->module.word_count, state->target->desc.path, state->error);
 }
 
 /* Text that the module carries lets findings show their lines. */

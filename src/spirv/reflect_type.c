@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { TYPE_DEPTH_LIMIT = 64, TYPE_LIMIT_BYTES = 1 << 30 };
+enum { TYPE_LIMIT_BYTES = 1 << 30 };
 
 /* A matrix's layout is on the struct member that holds it, so one type id can lie in several ways. */
 typedef struct laid_out_type {
@@ -169,8 +169,6 @@ static const treadle_type *reflect(spirv_reflection *state, laid_out_type key, u
     treadle_type *type = depth ? map_get(&state->types, &key, sizeof key) : NULL;
     if (type)
         return type;
-    if (depth == TYPE_DEPTH_LIMIT)
-        spirv_refuse(state, KIND_TOO_LARGE, "types nest deeper than the limit of %d", TYPE_DEPTH_LIMIT);
     type = ARENA_NEW(state->memory, treadle_type);
     if (failed(state->error) || !fill(state, type, key, depth))
         return NULL;

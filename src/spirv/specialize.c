@@ -303,6 +303,7 @@ bool spirv_specialize(spirv_reflection *state)
         return false;
     warn_of_unused_defines(&pass);
     const char *path = state->target->desc.path;
-    return !has_any || (spirv_rewrite_finish(&pass.out, &state->module, path, state->error) &&
-                        spirv_validate(module->words, module->word_count, path, state->error));
+    return !has_any ||
+           (spirv_rewrite_finish(&pass.out, &state->module, path, state->error) && spirv_check_limits(state) &&
+            spirv_validate(module->words, module->word_count, path, state->error));
 }

@@ -24,10 +24,14 @@ typedef struct spirv_reflection {
     bool is_from_hlsl; /* what SPIR-V calls a matrix's columns are the source's rows */
     map types;         /* those already reflected */
     ARRAY(const treadle_type *) structs;
+    uint64_t *packed_bytes;        /* by id: the size of a type, or of what it points to, with no padding */
     reflected_variable *variables; /* by id */
 } spirv_reflection;
 
 diagnostic *spirv_refuse(spirv_reflection *state, diagnostic_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* limits.c: the one step that may come before the validator. It fills in `packed_bytes`. */
+bool spirv_check_limits(spirv_reflection *state);
 
 /* specialize.c: makes every specialisation constant a plain one, with its value from the defines or its default. */
 bool spirv_specialize(spirv_reflection *state);
