@@ -186,7 +186,7 @@ TREADLE_API const treadle_limits *treadle_profile_limits(treadle_profile profile
 
 /* Waits for all work. Reads wait by themselves. */
 TREADLE_API void treadle_device_finish(treadle_device *device, treadle_error *error);
-/* Stops the dispatch that is running, or else the next one. Safe in a signal handler. */
+/* Stops the dispatch that is running, or else fails the next dispatch or finish. Safe in a signal handler. */
 TREADLE_API void treadle_device_cancel(treadle_device *device);
 /* How much of the running dispatch is done, from 0 to 1; 0 where the device cannot tell. */
 TREADLE_API double treadle_device_progress(const treadle_device *device);

@@ -59,8 +59,7 @@ treadle_add_jobs(gles gles)
 # treadle_add_pytest(NAME PATH...)
 function(treadle_add_pytest name)
     treadle_add_test(${name} COMMAND ${TREADLE_PYTHON} -B -m pytest -q -p no:cacheprovider ${ARGN}
-                     ENVIRONMENT TREADLE_BUILD=${PROJECT_BINARY_DIR} TREADLE_LIBRARY=$<TARGET_FILE:treadle_shared>
-                                 PYTHONPATH=${PROJECT_SOURCE_DIR}/python)
+                     ENVIRONMENT TREADLE_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endfunction()
 
 if(TREADLE_PYTHON)

@@ -160,8 +160,12 @@ void treadle_device_list(void (*visit)(void *context, const char *name), void *c
 
 void treadle_device_finish(treadle_device *device, treadle_error *error)
 {
-    if (given(device, "device", error) && device->functions->finish)
+    if (!given(device, "device", error))
+        return;
+    if (device->functions->finish)
         device->functions->finish(device, error);
+    if (!failed(error) && atomic_exchange(&device->cancel_requested, false))
+        report_error(error, KIND_CANCELLED, NULL, "the work was cancelled");
 }
 
 void treadle_device_cancel(treadle_device *device)

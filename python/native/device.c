@@ -1,0 +1,117 @@
+/* device.c: the module itself, and its functions for devices. */
+#include "native.h"
+
+static const char *const profile_names[] = {
+    [TREADLE_PROFILE_NONE] = "none",
+    [TREADLE_PROFILE_D3D11] = "d3d11",
+    [TREADLE_PROFILE_GLES31] = "gles31",
+    [TREADLE_PROFILE_VULKAN] = "vulkan",
+    NULL,
+};
+
+/* Through sys.stdout, so that notebooks and pytest see it. */
+static void print_text(void *context, const char *text)
+{
+    (void)context;
+    PyGILState_STATE state = PyGILState_Ensure();
+    PySys_FormatStdout("%s", text);
+    PyGILState_Release(state);
+}
+
+static PyObject *device_create(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    treadle_device_desc desc = {.print = print_text};
+    PyObject *profile_name;
+    int check, serial, trace;
+    uint32_t *thread = desc.trace_thread;
+    if (!PyArg_ParseTuple(arguments, "sdOppp(O&O&O&)O&O&", &desc.name, &desc.timeout_seconds, &profile_name, &check,
+                          &serial, &trace, as_uint32, &thread[0], as_uint32, &thread[1], as_uint32, &thread[2],
+                          as_uint32, &desc.wave_size, as_uint32, &desc.worker_count))
+        return NULL;
+    int profile = choose(profile_name, "profile", profile_names);
+    if (profile < 0)
+        return NULL;
+    desc.profile = (treadle_profile)profile;
+    desc.check = check;
+    desc.serial = serial;
+    desc.trace = trace;
+    call current = {0};
+    call_release_gil(&current);
+    treadle_device *device = treadle_device_create(&desc, &current.error);
+    if (call_end(&current))
+        return handle_wrap(HANDLE_DEVICE, device, NULL, NULL);
+    treadle_device_destroy(device);
+    return NULL;
+}
+
+static PyObject *device_info(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    handle *device;
+    if (!PyArg_ParseTuple(arguments, "O&", as_device, &device))
+        return NULL;
+    return reflect_device(treadle_device_get_info(device->object));
+}
+
+static PyObject *device_finish(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    call current = {0};
+    if (!PyArg_ParseTuple(arguments, "O&", as_device, &current.device))
+        return NULL;
+    call_wait(&current);
+    treadle_device_finish(current.device->object, &current.error);
+    return call_return(&current);
+}
+
+static PyObject *device_cancel(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    handle *device;
+    if (!PyArg_ParseTuple(arguments, "O&", as_device, &device))
+        return NULL;
+    treadle_device_cancel(device->object);
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *device_allow(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    call current = {0};
+    const char *kind, *resource;
+    if (!PyArg_ParseTuple(arguments, "O&sz", as_device, &current.device, &kind, &resource))
+        return NULL;
+    treadle_device_allow(current.device->object, kind, resource, &current.error);
+    return call_return(&current);
+}
+
+static void append_name(void *list, const char *name)
+{
+    list_append(list, PyUnicode_FromString(name));
+}
+
+static PyObject *device_list(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
+{
+    PyObject *names = PyList_New(0);
+    treadle_device_list(append_name, (void *)&names);
+    return names;
+}
+
+static PyMethodDef device_methods[] = {
+    METHOD(device_create),
+    METHOD(device_info),
+    METHOD(device_finish),
+    METHOD(device_cancel),
+    METHOD(device_allow),
+    METHOD(device_list),
+    {0},
+};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "treadle._native", .m_size = -1,
+                                 .m_methods = device_methods};
+
+PyMODINIT_FUNC PyInit__native(void);
+PyMODINIT_FUNC PyInit__native(void)
+{
+    PyObject *module = call_find_main_thread() ? PyModule_Create(&definition) : NULL;
+    if (module && (PyModule_AddFunctions(module, resource_methods) || PyModule_AddFunctions(module, shader_methods) ||
+                   PyModule_AddStringConstant(module, "version", treadle_version())))
+        Py_CLEAR(module);
+    return module;
+}

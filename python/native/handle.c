@@ -1,0 +1,103 @@
+/* handle.c: the lifetimes of the library's objects. Python may drop one on any thread and in any order, so a device
+ * outlives what was made on it, and nothing is destroyed while the device is at work. The GIL guards all of this. */
+#include "native.h"
+
+static const char *const capsule_names[] = {
+    [HANDLE_DEVICE] = "treadle.device",
+    [HANDLE_SHADER] = "treadle.shader",
+    [HANDLE_BUFFER] = "treadle.buffer",
+    [HANDLE_TEXTURE] = "treadle.texture",
+};
+
+static void destroy(handle *target)
+{
+    switch (target->kind) {
+    case HANDLE_DEVICE: treadle_device_destroy(target->object); break;
+    case HANDLE_SHADER: treadle_shader_destroy(target->object); break;
+    case HANDLE_BUFFER: treadle_buffer_destroy(target->object); break;
+    case HANDLE_TEXTURE: treadle_texture_destroy(target->object); break;
+    }
+    PyBuffer_Release(&target->memory);
+}
+
+static void drop(handle *target)
+{
+    if (--target->reference_count)
+        return;
+    handle *owner = target->kind == HANDLE_DEVICE ? NULL : target->device;
+    destroy(target);
+    PyMem_Free(target);
+    if (owner)
+        drop(owner);
+}
+
+static void capsule_dropped(PyObject *capsule)
+{
+    handle *target = PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule));
+    if (target->device->is_busy) {
+        target->garbage = target->device->garbage;
+        target->device->garbage = target;
+    } else {
+        drop(target);
+    }
+}
+
+void handle_collect_garbage(handle *device)
+{
+    while (device->garbage) {
+        handle *target = device->garbage;
+        device->garbage = target->garbage;
+        drop(target);
+    }
+}
+
+PyObject *handle_wrap(handle_kind kind, void *object, handle *device, Py_buffer *memory)
+{
+    handle contents = {.kind = kind, .object = object, .reference_count = 1};
+    if (memory)
+        contents.memory = *memory;
+    handle *added = PyMem_Malloc(sizeof *added);
+    PyObject *capsule = added ? PyCapsule_New(added, capsule_names[kind], capsule_dropped) : PyErr_NoMemory();
+    if (!capsule) {
+        destroy(&contents);
+        PyMem_Free(added);
+        return NULL;
+    }
+    *added = contents;
+    added->device = device ? device : added;
+    if (device)
+        device->reference_count++;
+    return capsule;
+}
+
+static int unwrap(PyObject *capsule, handle_kind kind, handle **result)
+{
+    *result = PyCapsule_GetPointer(capsule, capsule_names[kind]);
+    return *result != NULL;
+}
+
+int as_device(PyObject *capsule, handle **result)
+{
+    return unwrap(capsule, HANDLE_DEVICE, result);
+}
+
+int as_shader(PyObject *capsule, handle **result)
+{
+    return unwrap(capsule, HANDLE_SHADER, result);
+}
+
+int as_buffer(PyObject *capsule, handle **result)
+{
+    return unwrap(capsule, HANDLE_BUFFER, result);
+}
+
+int as_texture(PyObject *capsule, handle **result)
+{
+    return unwrap(capsule, HANDLE_TEXTURE, result);
+}
+
+int as_optional_buffer(PyObject *capsule, handle **result)
+{
+    *result = NULL;
+    return capsule == Py_None || as_buffer(capsule, result);
+}

@@ -1,0 +1,75 @@
+/* native.h: what the files of the module treadle._native share. It puts the public API within Python's reach, one
+ * function for one; the package's Python code holds the device's lock around each call, and decides what fits what. */
+#ifndef TREADLE_PYTHON_NATIVE_H
+#define TREADLE_PYTHON_NATIVE_H
+
+#define Py_LIMITED_API 0x030b0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <treadle.h>
+
+typedef enum handle_kind { HANDLE_DEVICE, HANDLE_SHADER, HANDLE_BUFFER, HANDLE_TEXTURE } handle_kind;
+
+/* What a capsule owns. */
+typedef struct handle {
+    handle_kind kind;
+    void *object;
+    struct handle *device;  /* itself, for a device */
+    size_t reference_count; /* the capsule, and what was made on a device */
+    Py_buffer memory;       /* the array that a resource uses in place */
+    bool is_busy;           /* a device that is at work without the GIL */
+    struct handle *garbage; /* what was dropped meanwhile, as a list that starts at the device */
+} handle;
+
+/* Takes over `object` and `memory`, which may be NULL. */
+PyObject *handle_wrap(handle_kind kind, void *object, handle *device, Py_buffer *memory);
+void handle_collect_garbage(handle *device);
+
+/* Converters for "O&". An optional buffer, a format and a sampler may be None. */
+int as_device(PyObject *capsule, handle **result);
+int as_shader(PyObject *capsule, handle **result);
+int as_buffer(PyObject *capsule, handle **result);
+int as_texture(PyObject *capsule, handle **result);
+int as_optional_buffer(PyObject *capsule, handle **result);
+int as_uint32(PyObject *number, uint32_t *result);
+int as_size(PyObject *number, size_t *result);
+int as_format(PyObject *name, treadle_format *result);
+int as_dimension(PyObject *name, treadle_dimension *result);
+int as_sampler(PyObject *fields, treadle_sampler *result);
+/* The index of a name in a list that ends in NULL, or else -1 with an exception set. */
+int choose(PyObject *name, const char *what, const char *const *choices);
+extern const char *const dimension_names[];
+
+/* One call into the library. */
+typedef struct call {
+    handle *device; /* may be NULL */
+    bool is_compiling;
+    treadle_error error;
+    PyThreadState *thread;
+    bool watches_interrupt;
+} call;
+
+/* Lets other threads run until call_end. */
+void call_release_gil(call *current);
+/* The same, and Ctrl-C cancels the device's work. */
+void call_wait(call *current);
+/* Turns errors and findings into an exception or a warning. False where one was raised. */
+bool call_end(call *current);
+/* call_end, for a function that returns None. */
+PyObject *call_return(call *current);
+bool call_find_main_thread(void);
+
+PyObject *reflect_shader(const treadle_shader_info *info);
+PyObject *reflect_type(const treadle_type *type);
+PyObject *reflect_device(const treadle_device_info *info);
+/* Appends `item` and drops it. On failure, or where either is NULL, `*list` becomes NULL. */
+void list_append(PyObject **list, PyObject *item);
+
+extern PyMethodDef resource_methods[], shader_methods[];
+#define METHOD(name)                                                                                                   \
+    {                                                                                                                  \
+#name, name, METH_VARARGS, NULL                                                                                \
+    }
+
+#endif

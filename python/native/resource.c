@@ -1,0 +1,180 @@
+/* resource.c: the module's functions for buffers and textures. Arrays arrive through the buffer protocol. */
+#include "native.h"
+
+/* Keeps the array for as long as the resource lies in it. */
+static PyObject *finish_creating(call *current, handle_kind kind, void *object, Py_buffer *memory)
+{
+    if (call_end(current))
+        return handle_wrap(kind, object, current->device, memory);
+    if (kind == HANDLE_BUFFER)
+        treadle_buffer_destroy(object);
+    else
+        treadle_texture_destroy(object);
+    PyBuffer_Release(memory);
+    return NULL;
+}
+
+static PyObject *buffer_create(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    call current = {0};
+    treadle_buffer_desc desc = {0};
+    Py_buffer memory;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&z*", as_device, &current.device, as_size, &desc.count, as_size,
+                          &desc.stride, &memory))
+        return NULL;
+    desc.memory = memory.buf;
+    treadle_buffer *buffer = treadle_buffer_create(current.device->object, &desc, &current.error);
+    return finish_creating(&current, HANDLE_BUFFER, buffer, &memory);
+}
+
+static PyObject *texture_create(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    call current = {0};
+    treadle_texture_desc desc = {0};
+    Py_buffer memory;
+    if (!PyArg_ParseTuple(arguments, "O&(O&O&O&)O&O&O&O&z*", as_device, &current.device, as_uint32, &desc.width,
+                          as_uint32, &desc.height, as_uint32, &desc.depth, as_format, &desc.format, as_dimension,
+                          &desc.dimension, as_uint32, &desc.mip_count, as_sampler, &desc.sampler, &memory))
+        return NULL;
+    desc.memory = memory.buf;
+    treadle_texture *texture = treadle_texture_create(current.device->object, &desc, &current.error);
+    return finish_creating(&current, HANDLE_TEXTURE, texture, &memory);
+}
+
+/* `place` is a buffer's offset or a texture's level. */
+static PyObject *transfer(PyObject *arguments, int (*as_resource)(PyObject *, handle **), bool is_write)
+{
+    handle *resource;
+    size_t place;
+    Py_buffer data;
+    if (!PyArg_ParseTuple(arguments, is_write ? "O&O&y*" : "O&O&w*", as_resource, &resource, as_size, &place, &data))
+        return NULL;
+    call current = {.device = resource->device};
+    size_t size_bytes = (size_t)data.len;
+    call_wait(&current);
+    if (resource->kind == HANDLE_BUFFER && is_write)
+        treadle_buffer_write_at(resource->object, place, data.buf, size_bytes, &current.error);
+    else if (resource->kind == HANDLE_BUFFER)
+        treadle_buffer_read_at(resource->object, place, data.buf, size_bytes, &current.error);
+    else if (is_write)
+        treadle_texture_write(resource->object, (uint32_t)place, data.buf, size_bytes, &current.error);
+    else
+        treadle_texture_read(resource->object, (uint32_t)place, data.buf, size_bytes, &current.error);
+    PyObject *result = call_return(&current);
+    PyBuffer_Release(&data);
+    return result;
+}
+
+static PyObject *buffer_write(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    return transfer(arguments, as_buffer, true);
+}
+
+static PyObject *buffer_read(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    return transfer(arguments, as_buffer, false);
+}
+
+static PyObject *texture_write(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    return transfer(arguments, as_texture, true);
+}
+
+static PyObject *texture_read(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    return transfer(arguments, as_texture, false);
+}
+
+static PyObject *buffer_copy(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    handle *to, *from;
+    size_t to_offset_bytes, from_offset_bytes, size_bytes;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&", as_buffer, &to, as_size, &to_offset_bytes, as_buffer, &from, as_size,
+                          &from_offset_bytes, as_size, &size_bytes))
+        return NULL;
+    call current = {.device = to->device};
+    call_wait(&current);
+    treadle_buffer_copy(to->object, to_offset_bytes, from->object, from_offset_bytes, size_bytes, &current.error);
+    return call_return(&current);
+}
+
+static PyObject *buffer_set_counter(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    handle *buffer;
+    uint32_t value;
+    if (!PyArg_ParseTuple(arguments, "O&O&", as_buffer, &buffer, as_uint32, &value))
+        return NULL;
+    call current = {.device = buffer->device};
+    call_wait(&current);
+    treadle_buffer_set_counter(buffer->object, value, &current.error);
+    return call_return(&current);
+}
+
+static PyObject *buffer_get_counter(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    handle *buffer;
+    if (!PyArg_ParseTuple(arguments, "O&", as_buffer, &buffer))
+        return NULL;
+    call current = {.device = buffer->device};
+    call_wait(&current);
+    uint32_t value = treadle_buffer_get_counter(buffer->object, &current.error);
+    return call_end(&current) ? PyLong_FromUnsignedLong(value) : NULL;
+}
+
+static PyObject *texture_copy(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    handle *to, *from;
+    if (!PyArg_ParseTuple(arguments, "O&O&", as_texture, &to, as_texture, &from))
+        return NULL;
+    call current = {.device = to->device};
+    call_wait(&current);
+    treadle_texture_copy(to->object, from->object, &current.error);
+    return call_return(&current);
+}
+
+static PyObject *texture_generate_mips(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    handle *texture;
+    if (!PyArg_ParseTuple(arguments, "O&", as_texture, &texture))
+        return NULL;
+    call current = {.device = texture->device};
+    call_wait(&current);
+    treadle_texture_generate_mips(texture->object, &current.error);
+    return call_return(&current);
+}
+
+static PyObject *texture_level_size(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    handle *texture;
+    uint32_t mip, size[3];
+    if (!PyArg_ParseTuple(arguments, "O&O&", as_texture, &texture, as_uint32, &mip))
+        return NULL;
+    treadle_texture_level_size(texture->object, mip, size);
+    return Py_BuildValue("(III)", size[0], size[1], size[2]);
+}
+
+static PyObject *format_info(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    static const char *const encoding_names[] = {
+        [TREADLE_ENCODING_UNORM] = "unorm", [TREADLE_ENCODING_SNORM] = "snorm", [TREADLE_ENCODING_UINT] = "uint",
+        [TREADLE_ENCODING_SINT] = "sint",   [TREADLE_ENCODING_FLOAT] = "float", [TREADLE_ENCODING_SRGB] = "srgb",
+    };
+    treadle_format format;
+    if (!PyArg_ParseTuple(arguments, "O&", as_format, &format))
+        return NULL;
+    const treadle_format_info *info = treadle_format_get_info(format);
+    if (!info)
+        return PyErr_Format(PyExc_TypeError, "a format is given by its name");
+    return Py_BuildValue("(ssII)", info->name, encoding_names[info->encoding], info->channel_count,
+                         (unsigned)info->bits[0]);
+}
+
+PyMethodDef resource_methods[] = {
+    METHOD(buffer_create),         METHOD(buffer_write),
+    METHOD(buffer_read),           METHOD(buffer_copy),
+    METHOD(buffer_set_counter),    METHOD(buffer_get_counter),
+    METHOD(texture_create),        METHOD(texture_write),
+    METHOD(texture_read),          METHOD(texture_copy),
+    METHOD(texture_generate_mips), METHOD(texture_level_size),
+    METHOD(format_info),           {0},
+};

@@ -1,0 +1,64 @@
+"""Runs HLSL, Effects, Unity, GLSL and SPIR-V compute shaders on NumPy arrays.
+
+shader = treadle.load("add.hlsl")
+shader.dispatch("Add", threads=len(b), A=a, B=b, scale=2.0)
+luma = shader.call("Luma", colours)
+"""
+
+from . import _native
+from ._device import Device, compile, devices, load
+from ._errors import (
+    CancelledError,
+    CheckError,
+    CompileError,
+    DeviceError,
+    Diagnostic,
+    Error,
+    Note,
+    OutOfMemoryError,
+    ShaderWarning,
+    ThreadId,
+    TimedOutError,
+    UnsupportedError,
+    UsageError,
+)
+from ._reflection import DeviceInfo, Function, Kernel, Location, Member, Resource, ShaderInfo, Type
+from ._resources import Buffer, Sampler, Texture
+from ._shader import Shader
+
+__version__ = _native.version
+__all__ = [
+    "Buffer",
+    "CancelledError",
+    "CheckError",
+    "CompileError",
+    "Device",
+    "DeviceError",
+    "DeviceInfo",
+    "Diagnostic",
+    "Error",
+    "Function",
+    "Kernel",
+    "Location",
+    "Member",
+    "Note",
+    "OutOfMemoryError",
+    "Resource",
+    "Sampler",
+    "Shader",
+    "ShaderInfo",
+    "ShaderWarning",
+    "Texture",
+    "ThreadId",
+    "TimedOutError",
+    "Type",
+    "UnsupportedError",
+    "UsageError",
+    "compile",
+    "devices",
+    "load",
+]
+
+# Tracebacks and pickles use the public names.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,259 @@
+"""Puts Python values under a shader's names. A slot is made once for a name, so a repeated dispatch looks up little."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+from typing import Any, get_args
+
+import numpy as np
+
+from . import _native
+from ._dtypes import Array, DType, Shape, dtype_of, value_shape
+from ._errors import UsageError, refusal, unknown_name
+from ._fitting import Fit, fit, refuse
+from ._reflection import Resource, ShaderInfo
+from ._resources import Buffer, Filter, Sampler, Texture
+
+
+class Slot:
+    def assign(self, value: Any) -> None:
+        raise NotImplementedError
+
+
+class ConstantSlot(Slot):
+    """A constant, a part of one, or a whole block."""
+
+    def __init__(self, shader: object, name: str) -> None:
+        self.shader, self.name = shader, name
+        self.type = _native.shader_find_constant(shader, name)
+        self.shape = value_shape(self.type)
+        self.parts: dict[str, ConstantSlot] = {}
+        self.buffer: Buffer | None = None
+
+    def assign(self, value: Any) -> None:
+        if type(value) is float or type(value) is int:
+            _native.set_number(self.shader, self.name, value)
+        elif isinstance(value, Mapping):
+            for member, inner in value.items():
+                self._part(f".{member}").assign(inner)
+        elif isinstance(value, bytes | bytearray):
+            _native.set_bytes(self.shader, self.name, bytes(value))
+        elif isinstance(value, Buffer):
+            _native.bind_buffer(self.shader, self.name, value._handle, None, value._offset_bytes, value.nbytes)
+            self.buffer = value
+        else:
+            self._assign_array(np.asarray(value))
+
+    def _part(self, step: str) -> "ConstantSlot":
+        if step not in self.parts:
+            self.parts[step] = ConstantSlot(self.shader, self.name + step)
+        return self.parts[step]
+
+    def _assign_array(self, array: Array) -> None:
+        if array.dtype.kind in "biuf":
+            self._check_shape(array.shape)
+            _native.set_doubles(self.shader, self.name, np.require(array, np.float64, ["C", "A"]))
+        elif array.dtype.kind in "OV" and array.ndim and self.type.element:
+            for index, inner in enumerate(array):
+                self._part(f"[{index}]").assign(inner)
+        elif array.dtype.names and array.size == 1 and array.dtype == dtype_of(self.type, array.dtype.itemsize):
+            _native.set_bytes(self.shader, self.name, array.tobytes())
+        elif array.dtype.names and array.size == 1:
+            self.assign({member: array.reshape(())[member] for member in array.dtype.names})
+        else:
+            raise refusal(f"'{self.name}' is a {self.type.name}, which takes numbers, not {array.tolist()!r:.60}")
+
+    def _check_shape(self, shape: Shape) -> None:
+        """The library counts the numbers. What it cannot see is a table that lies the other way round."""
+        if len(shape) > 1 and len(self.shape) > 1:
+            first = 1 if self.type.element else 0
+            if shape[first:] != self.shape[first:]:
+                raise refusal(f"'{self.name}' is a {self.type.name}, which takes shape {self.shape}, not {shape}")
+
+
+class SamplerSlot(Slot):
+    def __init__(self, shader: object, resource: Resource) -> None:
+        self.shader, self.resource = shader, resource
+
+    def assign(self, value: Any) -> None:
+        if isinstance(value, str):
+            words: list[Any] = [word.strip() for word in value.lower().split(",")]
+            filter: Any = words.pop(0) if words[0] in get_args(Filter) else "linear"
+            value = Sampler(filter, tuple(words) or "clamp")
+        if value is not None and not isinstance(value, Sampler):
+            raise refuse(self.resource, f"which takes a treadle.Sampler or 'linear,clamp', not {type(value).__name__}")
+        _native.bind_sampler(self.shader, self.resource.name, value._fields() if value else None)
+
+
+class ListSlot(Slot):
+    """An array of resources."""
+
+    def __init__(self, name: str, elements: list[Slot]) -> None:
+        self.name, self.elements = name, elements
+
+    def assign(self, value: Any) -> None:
+        if not isinstance(value, list | tuple) or len(value) > len(self.elements):
+            raise refusal(f"'{self.name}' is an array of resources, which takes a list of up to {len(self.elements)}")
+        for element, inner in zip(self.elements, value, strict=False):
+            element.assign(inner)
+
+
+class ResourceSlot(Slot):
+    """A buffer or a texture. Where an array cannot be used in place, each run copies it in, and back if written."""
+
+    def __init__(self, owner: "Bindings", declarations: Sequence[Resource]) -> None:
+        self.device, self.shader, self.in_place, self.late = owner.device, owner.shader, owner.in_place, owner.late
+        self.resource = declarations[0]
+        self.name = self.resource.name
+        # Unity's per-kernel defines can give one name several types. Then only the kernel says which holds.
+        self.varies = len({(each.declaration, each.element) for each in declarations}) > 1
+        self.value: Array | Buffer | Texture | None = None
+        self.form: tuple[Resource, DType, Shape] | None = None
+        self.fit = Fit(())
+        self.handle: object = None  # wraps the array, or holds its copy
+        self.staged_fit: Fit | None = None
+
+    def assign(self, value: Any) -> None:
+        if self.varies and isinstance(value, np.ndarray | Buffer | Texture):
+            self.value, self.form = value, None
+            self.late.add(self.name)
+        elif not self.bind(self.resource, value):
+            self.late.add(self.name)
+        elif self.late:
+            self.late.discard(self.name)
+
+    def bind(self, resource: Resource, value: Any) -> bool:
+        """False where the value is an array that has to be copied."""
+        if not isinstance(value, np.ndarray):
+            self._bind_resident(resource, value)
+            self.value, self.handle, self.staged_fit = value, None, None
+            return True
+        flags = value.flags
+        is_direct = flags.c_contiguous and flags.aligned
+        if resource.has_counter or (resource.writable and not (is_direct and flags.writeable)):
+            raise self._unsuited(resource, value)
+        is_same = self._measure(resource, value) and value is self.value
+        is_direct = is_direct and self.in_place and not self.fit.is_transposed
+        if is_direct and not (is_same and self.staged_fit is None and self.handle):
+            self._create(resource, value)
+            self.staged_fit = None
+        self.value = value
+        return is_direct
+
+    def _measure(self, resource: Resource, value: Array | Buffer) -> bool:
+        """Whether the last fit still holds."""
+        form = resource, value.dtype, value.shape
+        if form == self.form:
+            return True
+        self.fit, self.form = fit(*form), form
+        return False
+
+    def _create(self, resource: Resource, memory: Array | None) -> None:
+        layout = self.fit
+        if resource.kind == "texture":
+            handle = _native.texture_create(
+                self.device, layout.size, layout.format, resource.dimension, 1, None, memory
+            )
+            _native.bind_texture(self.shader, self.name, handle)
+        else:
+            handle = _native.buffer_create(self.device, layout.size[0], layout.stride_bytes, memory)
+            _native.bind_buffer(self.shader, self.name, handle, layout.format)
+        self.handle = handle
+
+    def _bind_resident(self, resource: Resource, value: object) -> None:
+        if value is None:
+            _native.bind_buffer(self.shader, self.name, None)
+        elif not isinstance(value, Texture if resource.kind == "texture" else Buffer):
+            noun = "Texture" if resource.kind == "texture" else "Buffer"
+            raise refuse(resource, f"which takes a NumPy array or a treadle.{noun}, not {type(value).__name__}")
+        elif isinstance(value, Buffer | Texture) and value.device._handle is not self.device:
+            help = "make it with shader.device, or load the shaders on one treadle.Device"
+            raise refuse(resource, f"but {value!r} belongs to another device", help=help)
+        elif isinstance(value, Texture):
+            _native.bind_texture(self.shader, self.name, value._handle, value._first_mip, int(value._is_view))
+        elif isinstance(value, Buffer):
+            self._measure(resource, value)
+            if self.fit.is_transposed:
+                help = f"make the buffer with dtype=shader.dtype('{self.name}')"
+                raise refuse(resource, "whose matrices lie column by column, but the buffer holds rows", help=help)
+            place = value._offset_bytes, value.nbytes, self.fit.stride_bytes
+            _native.bind_buffer(self.shader, self.name, value._handle, self.fit.format, *place)
+
+    @staticmethod
+    def _unsuited(resource: Resource, array: Array) -> UsageError:
+        if resource.has_counter:
+            help = "bind shader.device.buffer(array), then use its .counter and .read()"
+            return refuse(resource, "which has a counter, and an array has nowhere to keep one", help=help)
+        if not array.flags.writeable:
+            return refuse(resource, "which can be written, but the array is read-only", help="bind array.copy()")
+        wanted = tuple(int(np.prod(array.shape[axis + 1 :])) * array.itemsize for axis in range(array.ndim))
+        return refuse(
+            resource,
+            f"which is written in place, but the array is not {'aligned' if array.strides == wanted else 'contiguous'}",
+            f"the shader takes strides {wanted}",
+            f"the array has    strides {array.strides}",
+            kind="stride",
+            help="bind array.copy(), and take the results from that",
+        )
+
+    def upload(self, resource: Resource, array: Array) -> None:
+        if self.staged_fit != self.fit:
+            self._create(resource, None)
+            self.staged_fit = self.fit
+        data = np.ascontiguousarray(array.swapaxes(-1, -2) if self.fit.is_transposed else array)
+        (_native.texture_write if resource.kind == "texture" else _native.buffer_write)(self.handle, 0, data)
+
+    def download(self, resource: Resource, array: Array) -> None:
+        stored = np.empty(array.swapaxes(-1, -2).shape, array.dtype) if self.fit.is_transposed else array
+        (_native.texture_read if resource.kind == "texture" else _native.buffer_read)(self.handle, 0, stored)
+        if self.fit.is_transposed:
+            array[...] = stored.swapaxes(-1, -2)
+
+    def extent(self) -> Shape:
+        """The threads that one for each element or texel comes to."""
+        return self.value.size if isinstance(self.value, Texture) else self.fit.size
+
+
+Staged = list[tuple[ResourceSlot, Resource, Array]]
+
+
+class Bindings(dict[str, Slot]):
+    """A shader's slots by name."""
+
+    def __init__(self, device: object, shader: object, info: ShaderInfo, in_place: bool) -> None:
+        self.device, self.shader, self.info, self.in_place = device, shader, info, in_place
+        self.late: set[str] = set()  # the slots with work to do before each run
+
+    def __missing__(self, name: str) -> Slot:
+        self[name] = slot = self._make(name)
+        return slot
+
+    def _make(self, name: str) -> Slot:
+        resources = [each for each in self.info.resources if each.kind != "constants"]
+        if declarations := [each for each in resources if each.name == name]:
+            is_sampler = declarations[0].kind == "sampler"
+            return SamplerSlot(self.shader, declarations[0]) if is_sampler else ResourceSlot(self, declarations)
+        if block := next((each for each in self.info.resources if each.other_name == name != each.name), None):
+            return self[block.name]
+        if elements := dict.fromkeys(each.name for each in resources if each.name.startswith(f"{name}[")):
+            return ListSlot(name, [self[element] for element in elements])
+        known = [each.name for each in self.info.resources if each.name[0] != "$"]
+        blocks = [each.element for each in self.info.resources if each.kind == "constants" and each.element]
+        known += [member.name for block in blocks for member in block.members]
+        if name.isidentifier() and name not in known:
+            raise unknown_name("resource or constant", name, known)
+        return ConstantSlot(self.shader, name)
+
+    def stage(self, resources: Iterable[Resource]) -> Staged:
+        """Uploads the arrays that are not used in place. Returns those to read back after the run."""
+        staged: Staged = []
+        for resource in resources:
+            slot = self[resource.name] if resource.name in self.late else None
+            if isinstance(slot, ResourceSlot) and not slot.bind(resource, slot.value):
+                assert isinstance(slot.value, np.ndarray)
+                slot.upload(resource, slot.value)
+                staged.append((slot, resource, slot.value))
+        for (_, first, a), (_, second, b) in combinations(staged, 2):
+            if (first.writable or second.writable) and np.shares_memory(a, b):
+                problem = f"but its array shares memory with that of '{second.name}', and one of them is written"
+                raise refuse(first, problem, kind="alias", help="bind two separate arrays")
+        return [each for each in staged if each[1].writable]
