@@ -87,8 +87,8 @@ static bool has_sampler(gpu_slot_kind kind)
     return kind == SLOT_SAMPLER || kind == SLOT_IMAGE_AND_SAMPLER;
 }
 
-rewrite_binding gpu_describe_binding(gpu_slot_kind kind, const program_binding *declared, const device_binding *bound,
-                                     treadle_error *error)
+static rewrite_binding describe_binding(gpu_slot_kind kind, const program_binding *declared,
+                                        const device_binding *bound, treadle_error *error)
 {
     rewrite_binding result = {0};
     const treadle_format_info *format = treadle_format_get_info(bound->format);
@@ -115,15 +115,32 @@ static size_t fill_key(gpu_work *work, const gpu_traits *traits, treadle_error *
         const gpu_slot *slot = &work->slots[i];
         treadle_format format = slot->bound->format;
         rewrite_binding *entry = &work->key.bindings[i];
-        *entry = gpu_describe_binding(slot->kind, slot->declared, slot->bound, error);
+        *entry = describe_binding(slot->kind, slot->declared, slot->bound, error);
         if ((slot->kind == SLOT_SAMPLED_IMAGE || slot->kind == SLOT_IMAGE_AND_SAMPLER) && format)
             entry->is_unfilterable = !traits->can_filter[gpu_stored_format(format)] && !gpu_format_is_integer(format);
+        if (traits->lacks_lod_bias && has_sampler(slot->kind))
+            memcpy(&entry->lod_bias_bits, &slot->bound->sampler.lod_bias, sizeof entry->lod_bias_bits);
         filters_matter |= entry->is_unfilterable != 0;
     }
     for (uint32_t i = 0; filters_matter && i < work->slot_count; i++)
         if (has_sampler(work->slots[i].kind))
             work->key.bindings[i].is_linear = is_linear(&work->slots[i].bound->sampler);
     return offsetof(gpu_key, bindings) + work->slot_count * sizeof(rewrite_binding);
+}
+
+void gpu_work_for_export(gpu_work *work, arena *memory, const program_kernel *kernel, treadle_error *error)
+{
+    device_binding *bindings = ARENA_ARRAY(memory, device_binding, kernel->binding_count);
+    for (uint32_t i = 0; i < kernel->binding_count; i++) {
+        const treadle_resource_info *resource = kernel->bindings[i].resource;
+        bindings[i].format = resource->format;
+        bindings[i].sampler =
+            resource->sampler ? *resource->sampler : (treadle_sampler){.compare = TREADLE_COMPARE_LESS_EQUAL};
+    }
+    gpu_traits traits = {.lacks_lod_bias = true};
+    memset(traits.can_filter, true, sizeof traits.can_filter);
+    gpu_work_for_kernel(work, NULL, &(device_stage){.kernel = kernel, .bindings = bindings}, error);
+    fill_key(work, &traits, error);
 }
 
 rewrite_options gpu_rewrite_options(const gpu_work *work, uint32_t stage)

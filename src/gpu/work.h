@@ -49,6 +49,7 @@ typedef struct gpu_work {
 typedef struct gpu_traits {
     size_t alignment_bytes[SLOT_KIND_COUNT]; /* of a view's offset; 0 where the kind is no buffer */
     bool can_filter[TREADLE_FORMAT_RG11B10F + 1];
+    bool lacks_lod_bias;
     /* Runs under arena_protect, and stores what it builds in `*pipeline` at once, so that `release` can undo it. */
     void (*compile)(const gpu_work *work, arena *memory, void **pipeline, treadle_error *error);
     void (*release)(treadle_device *device, void *pipeline);
@@ -56,10 +57,9 @@ typedef struct gpu_traits {
 
 void gpu_work_for_kernel(gpu_work *work, treadle_device *device, const device_stage *stage, treadle_error *error);
 void gpu_work_for_draw(gpu_work *work, treadle_device *device, const device_draw *draw, treadle_error *error);
+/* With no device, and each resource taken to have the format and state that it declares. The key is filled in. */
+void gpu_work_for_export(gpu_work *work, arena *memory, const program_kernel *kernel, treadle_error *error);
 gpu_slot_kind gpu_slot_kind_of(const program_binding *binding);
-/* The key's entry for one binding, leaving out what depends on the device. */
-rewrite_binding gpu_describe_binding(gpu_slot_kind kind, const program_binding *declared, const device_binding *bound,
-                                     treadle_error *error);
 /* With `bindings`, `first_slot` and `partner` set. */
 rewrite_options gpu_rewrite_options(const gpu_work *work, uint32_t stage);
 

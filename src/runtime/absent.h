@@ -15,6 +15,4 @@ static inline void absent(program *target, treadle_error *error)
 #define hlsl_compile_stage(target, stage, entry, error) (absent(target, error), NULL)
 #define hlsl_compile_call(target, function, error) (absent(target, error), NULL)
 
-#define gles_translate(memory, kernel, error) (absent(NULL, error), NULL)
-
 #endif

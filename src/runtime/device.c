@@ -26,7 +26,7 @@ typedef struct back_end {
 static const back_end back_ends[] = {
     // {"cpu", &cpu_functions, false},
     {"vulkan", &vulkan_functions, true},
-    // {"gles", &gles_functions, true},
+    {"gles", &gles_functions, true},
 
     {"none", &none_functions, false},
 };

@@ -2,12 +2,8 @@
  * nothing about where the result will run. */
 #include <string.h>
 
-#if __has_include("gles/translate.h")
 #include "gles/translate.h"
-#endif
 #include "runtime/runtime.h"
-
-#include "runtime/absent.h"
 
 typedef struct translation {
     program *target;

@@ -213,6 +213,18 @@ bool editor_open(editor *edit)
     return true;
 }
 
+void editor_walk(editor *edit, const editor_part *parts, size_t part_count)
+{
+    for (uint32_t i = 0; i < edit->module.instruction_count && !failed(edit->error); i++) {
+        edit->in_code = i >= edit->module.first_function;
+        bool is_done = false;
+        for (size_t part = 0; part < part_count && !is_done; part++)
+            is_done = parts[part](edit, &edit->module.instructions[i]);
+        if (!is_done)
+            editor_copy(edit, &edit->module.instructions[i]);
+    }
+}
+
 bool editor_close(editor *edit, spirv_module *result)
 {
     size_t count = SPIRV_HEADER_WORDS;

@@ -42,14 +42,19 @@ typedef struct editor {
     map declarations; /* a type's or constant's words, less the result, to a pointer to its id */
     uint32_t math_set;
     editor_resource *resources;
-    editor_resource **resource_of; /* by id: the resource that a variable, pointer or image value comes from */
-    uint32_t *linked_types;        /* by id: the type that a pixel shader's input takes from the vertex shader */
+    editor_resource **resource_of;     /* by id: the resource that a variable, pointer or image value comes from */
+    uint32_t *linked_types;            /* by id: the type that a pixel shader's input takes from the vertex shader */
+    struct buffer_words *buffer_words; /* see gles/lower_buffers.c */
 } editor;
 
 /* Expands to the two arguments `words, count`. */
 #define WORDS(...) (const uint32_t[]){__VA_ARGS__}, (uint32_t)COUNT_OF(((const uint32_t[]){__VA_ARGS__}))
 
+/* Each part is offered each instruction, and says whether it has dealt with it. What none takes is copied. */
+typedef bool (*editor_part)(editor *edit, const spirv_instruction *instruction);
+
 bool editor_open(editor *edit);
+void editor_walk(editor *edit, const editor_part *parts, size_t part_count);
 bool editor_close(editor *edit, spirv_module *result);
 
 void editor_emit(editor *edit, SpvOp opcode, const uint32_t *operands, uint32_t count);
@@ -75,7 +80,6 @@ void editor_refuse(editor *edit, const editor_resource *resource, const char *wh
 
 /* Notes how each storage image is used. */
 void rewrite_images_begin(editor *edit);
-/* Each part is offered each instruction, and says whether it has dealt with it. */
 bool rewrite_image(editor *edit, const spirv_instruction *instruction);
 bool rewrite_comparison(editor *edit, const spirv_instruction *instruction);
 bool rewrite_varying(editor *edit, const spirv_instruction *instruction);

@@ -9,8 +9,7 @@ static bool is_one_word(SpvImageFormat format)
     return format == SpvImageFormatR32f || format == SpvImageFormatR32i || format == SpvImageFormatR32ui;
 }
 
-/* The thirteen formats that need no capability. */
-static bool is_basic(SpvImageFormat format)
+bool gpu_image_format_is_basic(SpvImageFormat format)
 {
     return (format >= SpvImageFormatRgba32f && format <= SpvImageFormatRgba8Snorm) ||
            (format >= SpvImageFormatRgba32i && format <= SpvImageFormatR32i) ||
@@ -61,7 +60,7 @@ static bool retype_variable(editor *edit, const spirv_instruction *variable, edi
     SpvImageFormat format = edit->options->bindings[resource->index].format;
     if (resource->is_atomic && !is_one_word(format))
         editor_refuse(edit, resource, "takes atomics, so it must be r32ui or r32i");
-    if (!is_basic(format))
+    if (!gpu_image_format_is_basic(format))
         editor_require(edit, SpvCapabilityStorageImageExtendedFormats);
 
     const uint32_t *old = image->words;

@@ -149,22 +149,14 @@ static void preserve_nan(editor *edit)
 bool gpu_rewrite(spirv_module *result, arena *memory, const program_kernel *kernel, const rewrite_options *options,
                  treadle_error *error)
 {
-    static bool (*const parts[])(editor *, const spirv_instruction *) = {
+    static const editor_part parts[] = {
         drop_non_semantic, rewrite_image, rewrite_comparison, rewrite_varying, renumber, fix_alpha, limit_index,
     };
     editor edit = {.memory = memory, .error = error, .kernel = kernel, .options = options};
     if (!editor_open(&edit))
         return false;
     rewrite_images_begin(&edit);
-
-    for (uint32_t i = 0; i < edit.module.instruction_count && !failed(error); i++) {
-        edit.in_code = i >= edit.module.first_function;
-        bool is_done = false;
-        for (size_t part = 0; part < COUNT_OF(parts) && !is_done; part++)
-            is_done = parts[part](&edit, &edit.module.instructions[i]);
-        if (!is_done)
-            editor_copy(&edit, &edit.module.instructions[i]);
-    }
+    editor_walk(&edit, parts, COUNT_OF(parts));
     make_coherent(&edit);
     if (options->preserve_nan)
         preserve_nan(&edit);

@@ -12,6 +12,7 @@ typedef struct rewrite_binding {
     uint32_t is_unfilterable; /* so it is refused beside a sampler that `is_linear` */
     uint32_t is_linear;
     treadle_compare compare;
+    uint32_t lod_bias_bits; /* a float, which the code adds where samplers have no bias */
 } rewrite_binding;
 
 typedef struct rewrite_options {
@@ -34,5 +35,7 @@ bool gpu_rewrite(spirv_module *result, arena *memory, const program_kernel *kern
 
 /* Whether any instruction has this opcode and this as its first operand. */
 bool gpu_module_declares(const spirv_module *module, SpvOp opcode, uint32_t operand);
+/* The thirteen that every Vulkan and OpenGL ES device has. */
+bool gpu_image_format_is_basic(SpvImageFormat format);
 
 #endif

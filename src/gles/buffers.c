@@ -1,0 +1,107 @@
+/* buffers.c: buffers, which are read through a staging buffer: a driver moves one that is mapped out of the GPU. */
+#include "gles/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/os.h"
+
+static void bind_for_transfer(gles_state *gl, GLenum target, const treadle_buffer *buffer)
+{
+    const gles_resource *resource = buffer->state;
+    gles_before_use(gl, &resource->history, USER_TRANSFER, target == GL_COPY_WRITE_BUFFER);
+    gl->api.BindBuffer(target, resource->name);
+}
+
+void gles_buffer_create(treadle_buffer *buffer, treadle_error *error)
+{
+    gles_state *gl = buffer->device->state;
+    size_t size_bytes = ROUND_UP(MAX(buffer->size_bytes, 1), 16), step = MIN(size_bytes, GLES_STAGING_BYTES);
+    gles_resource *resource = buffer->state = calloc(1, sizeof *resource);
+    void *zeros = calloc(1, step);
+    if (!resource || !zeros || size_bytes > PTRDIFF_MAX)
+        report_out_of_memory(error);
+    else if (gles_enter(gl, error)) {
+        gl->api.GenBuffers(1, &resource->name);
+        gl->api.BindBuffer(GL_COPY_WRITE_BUFFER, resource->name);
+        gl->api.BufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)size_bytes, NULL, GL_STATIC_DRAW);
+        for (size_t done = 0; done < size_bytes && !failed(error); done += step) {
+            gl->api.BufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)done, (GLsizeiptr)MIN(step, size_bytes - done),
+                                  zeros);
+            gles_check(gl, "allocate a buffer", error);
+        }
+        gles_leave(gl, "allocate a buffer", error);
+    }
+    free(zeros);
+}
+
+void gles_buffer_destroy(treadle_buffer *buffer)
+{
+    gles_resource_close(buffer->device->state, buffer->state, false);
+}
+
+void gles_buffer_write(treadle_buffer *buffer, size_t offset_bytes, const void *data, size_t size_bytes,
+                       treadle_error *error)
+{
+    gles_state *gl = buffer->device->state;
+    if (!gles_enter(gl, error))
+        return;
+    bind_for_transfer(gl, GL_COPY_WRITE_BUFFER, buffer);
+    gl->api.BufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)offset_bytes, (GLsizeiptr)size_bytes, data);
+    gles_leave(gl, "write a buffer", error);
+}
+
+GLuint gles_staging(gles_state *gl)
+{
+    bool is_new = !gl->staging;
+    if (is_new)
+        gl->api.GenBuffers(1, &gl->staging);
+    gl->api.BindBuffer(GL_COPY_WRITE_BUFFER, gl->staging);
+    if (is_new)
+        gl->api.BufferData(GL_COPY_WRITE_BUFFER, GLES_STAGING_BYTES, NULL, GL_STREAM_READ);
+    return gl->staging;
+}
+
+const void *gles_map_staging(gles_state *gl, size_t size_bytes, treadle_error *error)
+{
+    gles_wait(gl, os_time_ns(), NULL, error);
+    if (failed(error))
+        return NULL;
+    const void *mapped = gl->api.MapBufferRange(GL_COPY_WRITE_BUFFER, 0, (GLsizeiptr)size_bytes, GL_MAP_READ_BIT);
+    if (!mapped)
+        report_error(error, KIND_MEMORY, NULL, "OpenGL ES failed to map %zu bytes for reading", size_bytes);
+    return mapped;
+}
+
+void gles_buffer_read(treadle_buffer *buffer, size_t offset_bytes, void *data, size_t size_bytes, treadle_error *error)
+{
+    gles_state *gl = buffer->device->state;
+    if (!gles_enter(gl, error))
+        return;
+    bind_for_transfer(gl, GL_COPY_READ_BUFFER, buffer);
+    gles_staging(gl);
+    for (size_t done = 0; done < size_bytes; done += GLES_STAGING_BYTES) {
+        size_t count = MIN(size_bytes - done, GLES_STAGING_BYTES);
+        gl->api.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, (GLintptr)(offset_bytes + done), 0,
+                                  (GLsizeiptr)count);
+        const void *mapped = gles_map_staging(gl, count, error);
+        if (!mapped)
+            break;
+        memcpy((char *)data + done, mapped, count);
+        gl->api.UnmapBuffer(GL_COPY_WRITE_BUFFER);
+    }
+    gles_leave(gl, "read a buffer", error);
+}
+
+void gles_buffer_copy(treadle_buffer *to, size_t to_offset_bytes, treadle_buffer *from, size_t from_offset_bytes,
+                      size_t size_bytes, treadle_error *error)
+{
+    gles_state *gl = to->device->state;
+    if (!gles_enter(gl, error))
+        return;
+    bind_for_transfer(gl, GL_COPY_READ_BUFFER, from);
+    bind_for_transfer(gl, GL_COPY_WRITE_BUFFER, to);
+    gl->api.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, (GLintptr)from_offset_bytes,
+                              (GLintptr)to_offset_bytes, (GLsizeiptr)size_bytes);
+    gles_leave(gl, "copy a buffer", error);
+}

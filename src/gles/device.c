@@ -1,0 +1,214 @@
+/* device.c: opening and closing an OpenGL ES device, what its driver offers, and its table of functions. */
+#include "gles/state.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/formats.h"
+
+GLint gles_integer(const gles_state *gl, GLenum name)
+{
+    GLint value = 0;
+    gl->api.GetIntegerv(name, &value);
+    return value;
+}
+
+static const char *driver_string(gles_state *gl, GLenum name)
+{
+    const char *value = (const char *)gl->api.GetString(name);
+    return arena_string(&gl->memory, value ? value : "");
+}
+
+static void read_strings(void *context)
+{
+    gles_state *gl = context;
+    gl->owner->info.version = driver_string(gl, GL_VERSION);
+    gl->owner->info.description = driver_string(gl, GL_RENDERER);
+    gl->extensions = driver_string(gl, GL_EXTENSIONS);
+}
+
+static void check_version(gles_state *gl, treadle_error *error)
+{
+    static const char prefix[] = "OpenGL ES ";
+    const treadle_device_info *info = &gl->owner->info;
+    long major = 0, minor = 0;
+    if (!strncmp(info->version, prefix, strlen(prefix))) {
+        char *rest;
+        major = strtol(info->version + strlen(prefix), &rest, 10);
+        minor = strtol(rest + (*rest == '.'), NULL, 10);
+    }
+    if (major > 3 || (major == 3 && minor >= 1))
+        gl->version = major == 3 && minor == 1 ? 310 : 320;
+    else
+        report_error(error, KIND_DEVICE, NULL, "%s offers '%s', and compute shaders need OpenGL ES 3.1",
+                     info->description, info->version);
+}
+
+/* What a feature's functions end in, or NULL where the driver lacks it. */
+static const char *suffix_of(const gles_state *gl, const char *feature, bool is_in_320)
+{
+    static const char *const vendors[] = {"EXT", "OES"};
+    if (is_in_320 && gl->version >= 320)
+        return "";
+    for (size_t i = 0; i < COUNT_OF(vendors); i++) {
+        char name[64];
+        snprintf(name, sizeof name, "GL_%s_%s", vendors[i], feature);
+        if (gles_list_has(gl->extensions, name))
+            return vendors[i];
+    }
+    return NULL;
+}
+
+static void (*find_function(const gles_state *gl, const char *function, const char *suffix))(void)
+{
+    char name[64];
+    snprintf(name, sizeof name, "gl%s%s", function, suffix ? suffix : "");
+    return suffix ? gl->egl.GetProcAddress(name) : NULL;
+}
+
+static void find_features(gles_state *gl)
+{
+    /* A software device works while it is being called, so its own timer misses the work. */
+    gl->is_software =
+        strstr(gl->owner->info.description, "llvmpipe") || strstr(gl->owner->info.description, "SwiftShader");
+    const char *timer = gl->is_software ? NULL : suffix_of(gl, "disjoint_timer_query", false);
+    gles_api *api = &gl->api;
+    api->QueryCounter = (PFNGLQUERYCOUNTEREXTPROC)find_function(gl, "QueryCounter", timer);
+    api->GetQueryObjectui64v = (PFNGLGETQUERYOBJECTUI64VEXTPROC)find_function(gl, "GetQueryObjectui64v", timer);
+    api->CopyImageSubData =
+        (PFNGLCOPYIMAGESUBDATAPROC)find_function(gl, "CopyImageSubData", suffix_of(gl, "copy_image", true));
+    api->TexBufferRange =
+        (PFNGLTEXBUFFERRANGEPROC)find_function(gl, "TexBufferRange", suffix_of(gl, "texture_buffer", true));
+    api->TextureView = (PFNGLTEXTUREVIEWEXTPROC)find_function(gl, "TextureView", suffix_of(gl, "texture_view", false));
+    gl->has_border = suffix_of(gl, "texture_border_clamp", true) != NULL;
+    gl->has_cube_arrays = suffix_of(gl, "texture_cube_map_array", true) != NULL;
+    gl->has_mirror_once = suffix_of(gl, "texture_mirror_clamp_to_edge", false) != NULL;
+    gl->has_norm16 = suffix_of(gl, "texture_norm16", false) != NULL;
+    gl->has_float_blend = suffix_of(gl, "float_blend", false) != NULL;
+    gles_find_uniform_functions(gl);
+}
+
+static void read_limits(gles_state *gl)
+{
+    treadle_limits *limits = &gl->owner->info.limits;
+    for (GLuint axis = 0; axis < 3; axis++) {
+        GLint size = 0, count = 0;
+        gl->api.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_SIZE, axis, &size);
+        gl->api.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, axis, &count);
+        limits->group_size[axis] = (uint32_t)size;
+        limits->group_count[axis] = (uint32_t)count;
+    }
+    GLint64 buffer_bytes = 0;
+    gl->api.GetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &buffer_bytes);
+    limits->buffer_bytes = (uint64_t)buffer_bytes;
+    limits->group_thread_count = (uint32_t)gles_integer(gl, GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS);
+    limits->shared_bytes = (uint32_t)gles_integer(gl, GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
+    limits->texture_size = (uint32_t)gles_integer(gl, GL_MAX_TEXTURE_SIZE);
+}
+
+static void describe(gles_state *gl)
+{
+    gl->owner->info.can_draw = true;
+    gl->owner->guards = (program_guards){.arithmetic = true, .buffer_bounds = true, .image_bounds = true};
+    gl->traits = (gpu_traits){.lacks_lod_bias = true, .compile = gles_compile, .release = gles_release};
+    size_t *alignment = gl->traits.alignment_bytes;
+    alignment[SLOT_UNIFORM_BUFFER] = alignment[SLOT_PUSH_CONSTANTS] =
+        (size_t)gles_integer(gl, GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT);
+    alignment[SLOT_STORAGE_BUFFER] = (size_t)gles_integer(gl, GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT);
+    if (gl->api.TexBufferRange)
+        alignment[SLOT_UNIFORM_TEXELS] = alignment[SLOT_STORAGE_TEXELS] =
+            (size_t)gles_integer(gl, GL_TEXTURE_BUFFER_OFFSET_ALIGNMENT);
+    bool filters_floats = suffix_of(gl, "texture_float_linear", false) != NULL;
+    for (size_t format = 1; format < COUNT_OF(gl->traits.can_filter); format++)
+        gl->traits.can_filter[format] = !gpu_format_is_integer((treadle_format)format) &&
+                                        (filters_floats || gles_format_of((treadle_format)format).type != GL_FLOAT);
+}
+
+static void open_device(treadle_device *device, const char *variant, treadle_error *error)
+{
+    if (variant && strcmp(variant, "current") != 0) {
+        report_error(error, KIND_USAGE, NULL, "there is no device 'gles:%s'; write 'gles' or 'gles:current'", variant);
+        return;
+    }
+    gles_state *gl = device->state = calloc(1, sizeof *gl);
+    if (!gl) {
+        report_out_of_memory(error);
+        return;
+    }
+    gl->owner = device;
+    gl->is_borrowed = variant != NULL;
+    gles_context_open(gl, error);
+    if (!gles_enter(gl, error))
+        return;
+    if (arena_protect(&gl->memory, read_strings, gl))
+        check_version(gl, error);
+    else
+        report_out_of_memory(error);
+    if (!failed(error)) {
+        find_features(gl);
+        read_limits(gl);
+        describe(gl);
+        if (!gl->is_borrowed)
+            gles_reset_state(gl);
+    }
+    gles_leave(gl, "describe itself", error);
+}
+
+static void close_device(treadle_device *device)
+{
+    gles_state *gl = device->state;
+    if (!gl)
+        return;
+    gpu_scratch_destroy(gl->draw_counts);
+    gl->timer = TIMER_OFF;
+    if (gl->version && gles_enter_quietly(gl)) {
+        gles_samplers_close(gl);
+        for (int i = 0; i < GLES_SHAPES * GLES_SAMPLER_TYPES; i++)
+            gl->api.DeleteProgram(gl->readers[i / GLES_SAMPLER_TYPES][i % GLES_SAMPLER_TYPES]);
+        gl->api.DeleteBuffers(2, (const GLuint[]){gl->staging, gl->indices});
+        gl->api.DeleteFramebuffers(1, &gl->framebuffer);
+        gl->api.DeleteVertexArrays(1, &gl->vertex_array);
+        gl->api.DeleteQueries(COUNT_OF(gl->timestamps), gl->timestamps);
+        gles_leave_quietly(gl);
+    }
+    gles_context_close(gl);
+    arena_release(&gl->memory);
+    free(gl);
+}
+
+static void prepare(treadle_device *device, const device_stage *stage, treadle_error *error)
+{
+    gles_state *gl = device->state;
+    gpu_work work;
+    gpu_work_for_kernel(&work, device, stage, error);
+    gpu_pipeline(&work, &gl->traits, error);
+}
+
+static void release_compiled(treadle_device *device, void *compiled)
+{
+    gles_state *gl = device->state;
+    gpu_release_pipelines(device, &gl->traits, compiled);
+}
+
+const device_functions gles_functions = {
+    .open = open_device,
+    .close = close_device,
+    .buffer_create = gles_buffer_create,
+    .buffer_destroy = gles_buffer_destroy,
+    .buffer_write = gles_buffer_write,
+    .buffer_read = gles_buffer_read,
+    .buffer_copy = gles_buffer_copy,
+    .texture_create = gles_texture_create,
+    .texture_destroy = gles_texture_destroy,
+    .texture_write = gles_texture_write,
+    .texture_read = gles_texture_read,
+    .texture_copy = gles_texture_copy,
+    .prepare = prepare,
+    .release_compiled = release_compiled,
+    .dispatch = gles_dispatch,
+    .draw = gles_draw,
+    .finish = gles_finish,
+    .timer_start = gles_timer_start,
+    .timer_stop = gles_timer_stop,
+};

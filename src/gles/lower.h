@@ -1,0 +1,12 @@
+/* lower.h: rewriting what SPIR-V has and GLSL ES lacks, ahead of the rewriting that every GPU needs. */
+#ifndef TREADLE_GLES_LOWER_H
+#define TREADLE_GLES_LOWER_H
+
+#include "gpu/rewrite/editor.h"
+
+/* Decides which buffers become arrays of words. */
+void gles_lower_buffers_begin(editor *edit);
+bool gles_lower_buffer(editor *edit, const spirv_instruction *instruction);
+bool gles_lower_image(editor *edit, const spirv_instruction *instruction);
+
+#endif

@@ -1,0 +1,361 @@
+/* lower_buffers.c: GLSL ES lays a block out as std140 or std430 and in no other way. A block whose offsets are any
+ * others becomes an array of words (of uvec4, for constants), and each access finds its words by the old offsets.
+ * So does one with a matrix, whose majorness drivers often get wrong. */
+#include "gles/lower.h"
+
+enum { WORD_BYTES = 4, ROW_WORDS = 4, ROW_BYTES = 16, COPY_LIMIT_WORDS = 1 << 16, PART_LIMIT = 1 << 14 };
+
+typedef struct flat_buffer {
+    const editor_resource *resource;
+    bool is_flat, is_constants;
+    bool compares_signed; /* GLSL takes an atomic's sign from its memory, so this needs a second view, as int */
+    SpvStorageClass storage;
+    uint32_t signed_view;
+} flat_buffer;
+
+/* Where a pointer leads. Offsets and strides count words. */
+typedef struct address {
+    const flat_buffer *buffer;
+    const spirv_instruction *type;
+    uint32_t offset, varying_offset; /* a number, and the id of a uint or 0 */
+    bool varies_within_row;
+    uint32_t column_stride, component_stride;
+} address;
+
+typedef struct buffer_words {
+    flat_buffer *buffers; /* by binding */
+    address **addresses;  /* by id */
+    uint32_t uint_type, int_type;
+    uint32_t copied_words; /* by the current instruction */
+} buffer_words;
+
+typedef struct layout {
+    uint32_t size, alignment; /* both 0 where the type's decorations are not GLSL's own */
+} layout;
+
+static const spirv_instruction *operand_type(const editor *edit, const spirv_instruction *type, uint32_t word)
+{
+    return spirv_definition(&edit->module, spirv_word(type, word));
+}
+
+static uint32_t part_count(const editor *edit, const spirv_instruction *type)
+{
+    uint32_t count = type->opcode == SpvOpTypeStruct ? type->word_count - 2 : spirv_word(type, 3);
+    if (type->opcode == SpvOpTypeArray)
+        spirv_constant(&edit->module, count, &count);
+    return count;
+}
+
+static layout standard_layout(const editor *edit, const spirv_instruction *type, uint32_t least_alignment)
+{
+    layout whole = {0, least_alignment}, part;
+    uint32_t given = 0;
+    switch (type->opcode) {
+    case SpvOpTypeInt:
+    case SpvOpTypeFloat: return (layout){WORD_BYTES, WORD_BYTES};
+    case SpvOpTypeVector: return (layout){spirv_word(type, 3) * WORD_BYTES, spirv_word(type, 3) == 2 ? 8 : ROW_BYTES};
+    case SpvOpTypeArray:
+    case SpvOpTypeRuntimeArray:
+        part = standard_layout(edit, operand_type(edit, type, 2), least_alignment);
+        whole.alignment = MAX(whole.alignment, part.alignment);
+        spirv_decoration(&edit->module, type->result, SpvDecorationArrayStride, &given);
+        whole.size = given * part_count(edit, type);
+        return part.alignment && given == ROUND_UP(part.size, whole.alignment) ? whole : (layout){0};
+    case SpvOpTypeStruct:
+        for (uint32_t i = 0; i < part_count(edit, type); i++) {
+            part = standard_layout(edit, operand_type(edit, type, 2 + i), least_alignment);
+            spirv_member_decoration(&edit->module, type->result, i, SpvDecorationOffset, &given);
+            if (!part.alignment || given != ROUND_UP(whole.size, part.alignment))
+                return (layout){0};
+            whole = (layout){given + part.size, MAX(whole.alignment, part.alignment)};
+        }
+        return (layout){ROUND_UP(whole.size, whole.alignment), whole.alignment};
+    default: return (layout){0};
+    }
+}
+
+static bool is_signed_atomic(SpvOp opcode)
+{
+    return opcode == SpvOpAtomicSMin || opcode == SpvOpAtomicSMax;
+}
+
+static void note_comparison(editor *edit, const spirv_instruction *atomic)
+{
+    const editor_resource *resource = editor_resource_of(edit, spirv_word(atomic, 3));
+    if (!resource)
+        return;
+    flat_buffer *buffer = &edit->buffer_words->buffers[resource->index];
+    buffer->compares_signed |= is_signed_atomic(atomic->opcode);
+    buffer->is_flat |= is_signed_atomic(atomic->opcode) != (spirv_word(editor_type_of(edit, atomic->result), 3) != 0);
+}
+
+void gles_lower_buffers_begin(editor *edit)
+{
+    buffer_words *pass = edit->buffer_words = ARENA_NEW(edit->memory, buffer_words);
+    pass->buffers = ARENA_ARRAY(edit->memory, flat_buffer, edit->kernel->binding_count);
+    pass->addresses = ARENA_ARRAY(edit->memory, address *, edit->module.id_bound);
+    for (uint32_t i = 0; i < edit->kernel->binding_count; i++) {
+        const spirv_instruction *block = editor_pointee(edit, edit->resources[i].variable);
+        flat_buffer *buffer = &pass->buffers[i];
+        buffer->resource = &edit->resources[i];
+        buffer->is_constants = !edit->kernel->bindings[i].is_storage;
+        buffer->is_flat = block->opcode == SpvOpTypeStruct &&
+                          !standard_layout(edit, block, buffer->is_constants ? ROW_BYTES : WORD_BYTES).alignment;
+    }
+    for (uint32_t i = edit->module.first_function; i < edit->module.instruction_count; i++)
+        if (edit->module.instructions[i].opcode >= SpvOpAtomicSMin &&
+            edit->module.instructions[i].opcode <= SpvOpAtomicUMax)
+            note_comparison(edit, &edit->module.instructions[i]);
+}
+
+static uint32_t number(editor *edit, uint32_t value)
+{
+    return editor_constant(edit, edit->buffer_words->uint_type, value);
+}
+
+/* `left` may be 0, for none. */
+static uint32_t combine(editor *edit, SpvOp opcode, uint32_t left, uint32_t right)
+{
+    return left ? editor_value(edit, opcode, edit->buffer_words->uint_type, WORDS(left, right)) : right;
+}
+
+static uint32_t add_number(editor *edit, uint32_t left, uint32_t value)
+{
+    return left && !value ? left : combine(edit, SpvOpIAdd, left, number(edit, value));
+}
+
+static uint32_t reinterpret(editor *edit, uint32_t to_type, uint32_t from_type, uint32_t value)
+{
+    return to_type == from_type ? value : editor_value(edit, SpvOpBitcast, to_type, WORDS(value));
+}
+
+static void declare_view(editor *edit, const flat_buffer *buffer, uint32_t variable, uint32_t word_type)
+{
+    const program_binding *binding = &edit->kernel->bindings[buffer->resource->index];
+    uint32_t array = edit->id_bound++, block = edit->id_bound++;
+    if (buffer->is_constants) {
+        uint32_t row = editor_type(edit, SpvOpTypeVector, WORDS(word_type, ROW_WORDS));
+        uint32_t row_count = number(edit, ROUND_UP(MAX(binding->resource->stride_bytes, 1), ROW_BYTES) / ROW_BYTES);
+        editor_emit(edit, SpvOpTypeArray, WORDS(array, row, row_count));
+    } else {
+        editor_emit(edit, SpvOpTypeRuntimeArray, WORDS(array, word_type));
+    }
+    editor_emit(edit, SpvOpTypeStruct, WORDS(block, array));
+    editor_emit(edit, SpvOpDecorate,
+                WORDS(array, SpvDecorationArrayStride, buffer->is_constants ? ROW_BYTES : WORD_BYTES));
+    editor_emit(edit, SpvOpDecorate, WORDS(block, SpvDecorationBlock));
+    editor_emit(edit, SpvOpMemberDecorate, WORDS(block, 0, SpvDecorationOffset, 0));
+    if (!buffer->is_constants && !binding->is_written)
+        editor_emit(edit, SpvOpMemberDecorate, WORDS(block, 0, SpvDecorationNonWritable));
+
+    const spirv_instruction *old = editor_pointee(edit, buffer->resource->variable);
+    bool is_coherent = buffer->compares_signed;
+    for (uint32_t i = 0; i < part_count(edit, old); i++)
+        is_coherent |= spirv_member_decoration(&edit->module, old->result, i, SpvDecorationCoherent, NULL);
+    if (is_coherent)
+        editor_emit(edit, SpvOpMemberDecorate, WORDS(block, 0, SpvDecorationCoherent));
+    uint32_t pointer = editor_type(edit, SpvOpTypePointer, WORDS(buffer->storage, block));
+    editor_emit(edit, SpvOpVariable, WORDS(pointer, variable, buffer->storage));
+}
+
+static bool declare(editor *edit, const spirv_instruction *variable)
+{
+    buffer_words *pass = edit->buffer_words;
+    const editor_resource *resource = editor_resource_of(edit, variable->result);
+    flat_buffer *buffer = resource ? &pass->buffers[resource->index] : NULL;
+    if (!buffer || !buffer->is_flat)
+        return false;
+    pass->uint_type = editor_type(edit, SpvOpTypeInt, WORDS(32, 0));
+    pass->int_type = editor_type(edit, SpvOpTypeInt, WORDS(32, 1));
+    buffer->storage = buffer->is_constants ? (SpvStorageClass)spirv_word(variable, 3) : SpvStorageClassStorageBuffer;
+    declare_view(edit, buffer, variable->result, pass->uint_type);
+    if (buffer->compares_signed) {
+        const program_binding *binding = &edit->kernel->bindings[resource->index];
+        declare_view(edit, buffer, buffer->signed_view = edit->id_bound++, pass->int_type);
+        editor_emit(edit, SpvOpDecorate, WORDS(buffer->signed_view, SpvDecorationDescriptorSet, binding->set));
+        editor_emit(edit, SpvOpDecorate, WORDS(buffer->signed_view, SpvDecorationBinding, binding->binding));
+    }
+    address start = {.buffer = buffer, .type = editor_pointee(edit, variable->result)};
+    pass->addresses[variable->result] = arena_copy(edit->memory, &start, sizeof start);
+    return true;
+}
+
+/* The distance between the parts of an array, a matrix or a vector. */
+static uint32_t stride_of(const editor *edit, const address *at)
+{
+    uint32_t stride_bytes = 0;
+    if (at->type->opcode == SpvOpTypeVector)
+        return at->component_stride;
+    if (at->type->opcode == SpvOpTypeMatrix)
+        return at->column_stride;
+    spirv_decoration(&edit->module, at->type->result, SpvDecorationArrayStride, &stride_bytes);
+    return stride_bytes / WORD_BYTES;
+}
+
+static address part_of(const editor *edit, address at, uint32_t index)
+{
+    if (at.type->opcode != SpvOpTypeStruct) {
+        at.offset += index * stride_of(edit, &at);
+        at.type = operand_type(edit, at.type, 2);
+        return at;
+    }
+    uint32_t offset_bytes = 0, matrix_bytes = WORD_BYTES;
+    spirv_member_decoration(&edit->module, at.type->result, index, SpvDecorationOffset, &offset_bytes);
+    spirv_member_decoration(&edit->module, at.type->result, index, SpvDecorationMatrixStride, &matrix_bytes);
+    bool is_row_major = spirv_member_decoration(&edit->module, at.type->result, index, SpvDecorationRowMajor, NULL);
+    at.offset += offset_bytes / WORD_BYTES;
+    at.column_stride = is_row_major ? 1 : matrix_bytes / WORD_BYTES;
+    at.component_stride = is_row_major ? matrix_bytes / WORD_BYTES : 1;
+    at.type = operand_type(edit, at.type, 2 + index);
+    return at;
+}
+
+static void follow_chain(editor *edit, const spirv_instruction *chain, address at)
+{
+    buffer_words *pass = edit->buffer_words;
+    for (uint32_t i = 4; i < chain->word_count; i++) {
+        uint32_t index = 0, id = chain->words[i];
+        if (!spirv_constant(&edit->module, id, &index)) {
+            uint32_t stride = stride_of(edit, &at);
+            uint32_t step = reinterpret(edit, pass->uint_type, editor_type_of(edit, id)->result, id);
+            if (stride != 1)
+                step = combine(edit, SpvOpIMul, step, number(edit, stride));
+            at.varying_offset = combine(edit, SpvOpIAdd, at.varying_offset, step);
+            at.varies_within_row |= stride % ROW_WORDS != 0;
+        }
+        at = part_of(edit, at, index);
+    }
+    pass->addresses[chain->result] = arena_copy(edit->memory, &at, sizeof at);
+}
+
+static uint32_t word_pointer(editor *edit, const address *at, uint32_t word_type)
+{
+    const flat_buffer *buffer = at->buffer;
+    uint32_t variable = word_type == edit->buffer_words->int_type ? buffer->signed_view : buffer->resource->variable;
+    uint32_t pointer = editor_type(edit, SpvOpTypePointer, WORDS(buffer->storage, word_type));
+    uint32_t member = number(edit, 0), row, component;
+    if (!buffer->is_constants)
+        return editor_value(edit, SpvOpAccessChain, pointer,
+                            WORDS(variable, member, add_number(edit, at->varying_offset, at->offset)));
+    if (at->varies_within_row) {
+        uint32_t word = add_number(edit, at->varying_offset, at->offset);
+        row = combine(edit, SpvOpUDiv, word, number(edit, ROW_WORDS));
+        component = combine(edit, SpvOpUMod, word, number(edit, ROW_WORDS));
+    } else {
+        row = at->varying_offset ? combine(edit, SpvOpUDiv, at->varying_offset, number(edit, ROW_WORDS)) : 0;
+        row = add_number(edit, row, at->offset / ROW_WORDS);
+        component = number(edit, at->offset % ROW_WORDS);
+    }
+    return editor_value(edit, SpvOpAccessChain, pointer, WORDS(variable, member, row, component));
+}
+
+static bool is_scalar(const spirv_instruction *type)
+{
+    return type->opcode == SpvOpTypeInt || type->opcode == SpvOpTypeFloat;
+}
+
+/* How many parts to copy one by one; none once the copy has grown too large. */
+static uint32_t parts_to_copy(editor *edit, const address *at)
+{
+    uint32_t count = part_count(edit, at->type);
+    if (count <= PART_LIMIT && (edit->buffer_words->copied_words += count) <= COPY_LIMIT_WORDS)
+        return count;
+    editor_refuse(edit, at->buffer->resource,
+                  "has an array copied whole that is too long for OpenGL ES; copy it in a loop");
+    return 0;
+}
+
+static uint32_t load(editor *edit, address at)
+{
+    uint32_t word_type = edit->buffer_words->uint_type;
+    if (is_scalar(at.type))
+        return reinterpret(edit, at.type->result, word_type,
+                           editor_value(edit, SpvOpLoad, word_type, WORDS(word_pointer(edit, &at, word_type))));
+    uint32_t count = parts_to_copy(edit, &at), *parts = ARENA_ARRAY(edit->memory, uint32_t, count + 1);
+    for (uint32_t i = 0; i < count; i++)
+        parts[i] = load(edit, part_of(edit, at, i));
+    return editor_value(edit, SpvOpCompositeConstruct, at.type->result, parts, count);
+}
+
+static void store(editor *edit, address at, uint32_t value)
+{
+    uint32_t word_type = edit->buffer_words->uint_type;
+    if (is_scalar(at.type)) {
+        uint32_t word = reinterpret(edit, word_type, at.type->result, value);
+        editor_emit(edit, SpvOpStore, WORDS(word_pointer(edit, &at, word_type), word));
+        return;
+    }
+    for (uint32_t i = 0, count = parts_to_copy(edit, &at); i < count; i++) {
+        address part = part_of(edit, at, i);
+        store(edit, part, editor_value(edit, SpvOpCompositeExtract, part.type->result, WORDS(value, i)));
+    }
+}
+
+static void measure(editor *edit, const spirv_instruction *query, address block)
+{
+    address array = part_of(edit, block, spirv_word(query, 4));
+    uint32_t words = editor_value(edit, SpvOpArrayLength, query->type, WORDS(block.buffer->resource->variable, 0));
+    if (array.offset)
+        words = combine(edit, SpvOpISub, words, number(edit, array.offset));
+    editor_emit(edit, SpvOpUDiv, WORDS(query->type, query->result, words, number(edit, stride_of(edit, &array))));
+}
+
+static void update(editor *edit, const spirv_instruction *atomic, address at)
+{
+    const buffer_words *pass = edit->buffer_words;
+    uint32_t word_type = is_signed_atomic(atomic->opcode) ? pass->int_type : pass->uint_type;
+    uint32_t first_value = atomic->opcode == SpvOpAtomicCompareExchange ? 7 : 6;
+    uint32_t *words = arena_copy(edit->memory, atomic->words, atomic->word_count * sizeof *words);
+    for (uint32_t i = first_value; i < atomic->word_count; i++)
+        words[i] = reinterpret(edit, word_type, atomic->type, words[i]);
+    words[3] = word_pointer(edit, &at, word_type);
+    uint32_t old = editor_value(edit, atomic->opcode, word_type, words + 3, atomic->word_count - 3);
+    editor_emit(edit, word_type == atomic->type ? SpvOpCopyObject : SpvOpBitcast,
+                WORDS(atomic->type, atomic->result, old));
+}
+
+static const address *address_of(const editor *edit, const spirv_instruction *instruction, uint32_t word)
+{
+    uint32_t id = spirv_word(instruction, word);
+    return id < edit->module.id_bound ? edit->buffer_words->addresses[id] : NULL;
+}
+
+static bool copy_memory(editor *edit, const spirv_instruction *copy)
+{
+    const address *to = address_of(edit, copy, 1), *from = address_of(edit, copy, 2);
+    if (!to && !from)
+        return false;
+    uint32_t value = from ? load(edit, *from) : editor_value(edit, SpvOpLoad, to->type->result, WORDS(copy->words[2]));
+    if (to)
+        store(edit, *to, value);
+    else
+        editor_emit(edit, SpvOpStore, WORDS(copy->words[1], value));
+    return true;
+}
+
+bool gles_lower_buffer(editor *edit, const spirv_instruction *instruction)
+{
+    SpvOp opcode = instruction->opcode;
+    const address *at = address_of(edit, instruction, instruction->result ? 3 : 1);
+    edit->buffer_words->copied_words = 0;
+    if (opcode == SpvOpVariable)
+        return declare(edit, instruction);
+    if (opcode == SpvOpCopyMemory)
+        return copy_memory(edit, instruction);
+    if (!at)
+        return false;
+
+    if (opcode == SpvOpAccessChain || opcode == SpvOpInBoundsAccessChain || opcode == SpvOpCopyObject)
+        follow_chain(edit, instruction, *at);
+    else if (opcode == SpvOpLoad)
+        editor_emit(edit, SpvOpCopyObject, WORDS(instruction->type, instruction->result, load(edit, *at)));
+    else if (opcode == SpvOpStore || opcode == SpvOpAtomicStore)
+        store(edit, *at, spirv_word(instruction, opcode == SpvOpStore ? 2 : 4));
+    else if (opcode == SpvOpArrayLength)
+        measure(edit, instruction, *at);
+    else if (opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor)
+        update(edit, instruction, *at);
+    else
+        return false;
+    return true;
+}
