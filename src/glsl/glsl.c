@@ -21,6 +21,7 @@ typedef struct compilation {
     source_include include; /* the one being looked for */
     int32_t found;
     uint32_t include_count;
+    bool frees_keywords;
     glslang_result result; /* on the heap, until it has been copied */
     const char *log;
     const uint32_t *words;
@@ -82,10 +83,11 @@ static const char *make_preamble(compilation *job, bool is_for_opengl)
 {
     arena *memory = &job->target->memory;
     /* An ES shader must mean here what it means to a GLES driver. */
-    const char *preamble = arena_format(memory, "#extension GL_GOOGLE_include_directive : enable\n%s%s%s",
-                                        job->outline.is_es ? "#undef VULKAN\n" : "",
-                                        is_old_desktop(job) ? "#extension GL_ARB_compute_shader : enable\n" : "",
-                                        is_for_opengl ? "" : glsl_counter_macros);
+    const char *preamble =
+        arena_format(memory, "#extension GL_GOOGLE_include_directive : enable\n%s%s%s%s",
+                     job->outline.is_es ? "#undef VULKAN\n" : "",
+                     is_old_desktop(job) ? "#extension GL_ARB_compute_shader : enable\n" : "",
+                     is_for_opengl ? "" : glsl_counter_macros, job->frees_keywords ? glsl_keyword_macros : "");
     for (const char *const *define = job->target->desc.defines; define && *define; define++) {
         const char *sign = strchr(*define, '=');
         if (is_macro(job, *define))
@@ -127,6 +129,19 @@ static bool read_result(compilation *job, spirv_module *module)
                                                     job->target->desc.path, job->error);
 }
 
+static bool compile_for_vulkan(compilation *job, spirv_module *module)
+{
+    run_glslang(job, false);
+    if (!job->words && job->log && (strstr(job->log, "unexpected SAMPLER") || strstr(job->log, "unexpected TEXTURE"))) {
+        job->frees_keywords = true;
+        run_glslang(job, false);
+    }
+    if (!job->words && !failed(job->error) && job->outline.counter_parameter.file)
+        report_error(job->error, KIND_UNSUPPORTED, &job->outline.counter_parameter,
+                     "an atomic counter as a parameter is not supported: name the counter in the function");
+    return read_result(job, module) && glsl_repair(job->target, module, job->error);
+}
+
 static void locate(const compilation *job, const char *name, treadle_location *where)
 {
     const treadle_location *found = map_get(&job->outline.declarations, name, strcspn(name, "["));
@@ -145,6 +160,9 @@ static void describe_counter(treadle_resource_info *resource)
 static void describe_resource(compilation *job, treadle_resource_info *resource)
 {
     locate(job, resource->name, &resource->location);
+    const char *subscript = strchr(resource->name, '[');
+    if (subscript && job->outline.is_es) /* in OpenGL each element has a binding of its own */
+        resource->slot += (int32_t)strtol(subscript + 1, NULL, 10);
     const treadle_type *fields = resource->header ? resource->header : resource->element;
     for (uint32_t i = 0; fields && i < fields->member_count; i++)
         locate(job, fields->members[i]->name, &((treadle_member *)fields->members[i])->location);
@@ -158,8 +176,8 @@ static void describe_resource(compilation *job, treadle_resource_info *resource)
 static bool suits_gles_driver(const compilation *job, const spirv_module *module)
 {
     const program *target = job->target;
-    bool suits = job->outline.is_es && !job->outline.has_driver_layout && target->sources.count == 1 &&
-                 !job->outline.specialization_constants.count &&
+    bool suits = job->outline.is_es && job->outline.group_size.file && !job->outline.has_driver_layout &&
+                 target->sources.count == 1 && !job->outline.specialization_constants.count &&
                  !map_get(&job->outline.declarations, "include", strlen("include"));
     for (uint32_t i = 0; i < module->first_function; i++)
         suits &= module->instructions[i].opcode != SpvOpSpecConstant;
@@ -182,9 +200,8 @@ void glsl_compile(program *target, treadle_error *error)
         return;
     if (target->sources.count > 1)
         job.outline = glsl_read_outline(target);
-    run_glslang(&job, false);
     spirv_module module = {0};
-    if (!read_result(&job, &module))
+    if (!compile_for_vulkan(&job, &module))
         return;
     bool has_initializers = strstr(job.log, "Ignoring initializer") != NULL;
     bool has_own_bindings = glsl_split_counters(target, &module, error);
@@ -195,6 +212,10 @@ void glsl_compile(program *target, treadle_error *error)
 
     if (job.outline.group_size.file)
         target->kernels.items[0]->info.location = job.outline.group_size;
+    else if (job.outline.is_es)
+        diagnostic_help(report_warning(error, KIND_COMPILE, &target->kernels.items[0]->info.location,
+                                       "the shader has no group size, so OpenGL ES would not link it; 1 is assumed"),
+                        "add layout(local_size_x = 1) in;");
     for (uint32_t i = 0; i < target->info.resource_count; i++) {
         treadle_resource_info *resource = (treadle_resource_info *)target->info.resources[i];
         if (resource->other_name && strcmp(resource->other_name, GLSL_COUNTER_INSTANCE) == 0)

@@ -111,6 +111,8 @@ static void report_line(program *target, const log_line *line, bool is_error, tr
     const char *message =
         *line->token ? arena_format(&target->memory, "'%s': %s", line->token, line->cause) : line->cause;
     diagnostic *added = (is_error ? report_error : report_warning)(error, kind, &line->where, "%s", message);
+    if (kind == KIND_SYNTAX && strstr(target->sources.items[0].text, "[numthreads"))
+        diagnostic_help(added, "this looks like HLSL: name the file .hlsl, or use --language hlsl");
     if (is_unknown_name)
         suggest_name(target, added, line->token);
 }

@@ -74,6 +74,8 @@ static void read_word(scanner *in, size_t length)
     in->last_length = length;
     in->last_mark = '\0';
     in->is_in_constant |= last_word_is(in, "constant_id");
+    if (in->bracket_depth && last_word_is(in, "atomic_uint"))
+        outline->counter_parameter = locate(in, length);
     in->has_layout |= last_word_is(in, "std140") || last_word_is(in, "std430");
     in->block_kind |= last_word_is(in, "uniform") ? BLOCK_UNIFORM : last_word_is(in, "buffer") ? BLOCK_BUFFER : 0;
     if (in->is_in_layout && (last_word_is(in, "shared") || last_word_is(in, "packed"))) {

@@ -14,7 +14,7 @@ typedef struct glsl_outline {
     bool is_es, has_nonzero_offset;
     map declarations;             /* the treadle_location where each word first comes outside any function */
     map specialization_constants; /* by name */
-    treadle_location group_size;
+    treadle_location group_size, counter_parameter;
     bool has_driver_layout; /* a block is "shared" or "packed", by name or by default, so a driver would place its
                                members */
     const char **texts;     /* of each source, with "std140" for those two words, which SPIR-V cannot express */
@@ -28,6 +28,10 @@ bool glsl_check_limits(program *target, const glsl_outline *outline, treadle_err
 
 /* messages.c */
 void glsl_report_log(program *target, const char *log, bool has_failed, treadle_error *error);
+
+/* repair.c */
+extern const char glsl_keyword_macros[]; /* for the preamble: frees Vulkan's keywords for use as names */
+bool glsl_repair(program *target, spirv_module *module, treadle_error *error);
 
 /* counters.c: gives each atomic counter a block of its own. False where two shared a binding, or on failure. */
 #define GLSL_COUNTER_INSTANCE "$counter" /* the name of each such block's variable */

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "spirv/rewrite.h"
-#include "spirv/tools.h"
 
 enum { KERNEL_LIMIT = 256, TOTAL_WORD_LIMIT = 1 << 26 };
 
@@ -18,28 +17,12 @@ typedef struct id_use {
 typedef struct extractor {
     spirv_reflection *state;
     const spirv_module *module;
-    bool *is_id;  /* by word */
     id_use *uses; /* by id */
     ARRAY(uint32_t) pending;
     const spirv_instruction *entry;
 } extractor;
 
-/* The id in that word of the instruction, or 0 where the word is a literal. */
-static uint32_t id_operand(const extractor *pass, const spirv_instruction *instruction, uint32_t index)
-{
-    bool is_id = index < instruction->word_count && pass->is_id[instruction->words - pass->module->words + index];
-    return is_id && instruction->words[index] < pass->module->id_bound ? instruction->words[index] : 0;
-}
-
 /* ---- Marking ---- */
-
-/* Debug information beyond OpLine refers to everything, and no back end reads it. */
-static bool is_debug_information(const extractor *pass, const spirv_instruction *instruction)
-{
-    const char *set =
-        instruction->opcode == SpvOpExtInst ? spirv_string(pass->module, spirv_word(instruction, 3)) : NULL;
-    return set && strstr(set, "DebugInfo");
-}
 
 static void mark(extractor *pass, uint32_t id)
 {
@@ -52,7 +35,7 @@ static void mark(extractor *pass, uint32_t id)
 static void mark_operands(extractor *pass, const spirv_instruction *instruction)
 {
     for (uint32_t i = 1; i < instruction->word_count; i++)
-        mark(pass, id_operand(pass, instruction, i));
+        mark(pass, spirv_id_operand(pass->state, instruction, i));
 }
 
 static void mark_reachable(extractor *pass)
@@ -64,7 +47,7 @@ static void mark_reachable(extractor *pass)
             continue;
         }
         for (; each->opcode != SpvOpFunctionEnd && each->word_count; each++) {
-            if (is_debug_information(pass, each))
+            if (spirv_is_debug_information(pass->module, each))
                 continue;
             pass->uses[each->result].is_live = each->result != 0;
             mark_operands(pass, each);
@@ -114,7 +97,7 @@ static void find_bindings(extractor *pass, program_kernel *kernel)
         if (each->opcode != SpvOpVariable || !pass->uses[each->result].is_live)
             continue;
         if (spirv_word(each, 3) == SpvStorageClassWorkgroup)
-            shared_bytes += pass->state->packed_bytes[id_operand(pass, each, 1)];
+            shared_bytes += pass->state->packed_bytes[spirv_id_operand(pass->state, each, 1)];
         if (!variable->resource)
             continue;
         program_binding binding = {variable->resource,   variable->role, 0,   bindings.count,
@@ -165,7 +148,7 @@ static void note_instruction(extractor *pass, const spirv_instruction *instructi
     kernel->uses_waves |=
         instruction->opcode >= SpvOpGroupNonUniformElect && instruction->opcode <= SpvOpGroupNonUniformQuadSwap;
     for (uint32_t word = 1; word < instruction->word_count; word++) {
-        uint32_t index = pass->uses[id_operand(pass, instruction, word)].binding;
+        uint32_t index = pass->uses[spirv_id_operand(pass->state, instruction, word)].binding;
         if (index)
             note_use(pass, instruction, word, (program_binding *)&kernel->bindings[index - 1]);
     }
@@ -178,7 +161,7 @@ static void copy_entry(extractor *pass, spirv_rewrite *out, const uint32_t size[
     const spirv_instruction *entry = pass->entry;
     ARRAY(uint32_t) operands = {0};
     for (uint32_t i = 1; i < entry->word_count; i++)
-        if (!id_operand(pass, entry, i) || pass->uses[entry->words[i]].is_live)
+        if (!spirv_id_operand(pass->state, entry, i) || pass->uses[entry->words[i]].is_live)
             ARRAY_PUSH(out->memory, operands, entry->words[i]);
     spirv_rewrite_add(out, SpvOpEntryPoint, operands.items, operands.count);
     SPIRV_REWRITE_ADD(out, SpvOpExecutionMode, entry->words[2], SpvExecutionModeLocalSize, size[0], size[1], size[2]);
@@ -187,7 +170,7 @@ static void copy_entry(extractor *pass, spirv_rewrite *out, const uint32_t size[
 static void copy_decoration(extractor *pass, spirv_rewrite *out, const spirv_instruction *instruction,
                             program_kernel *kernel)
 {
-    const id_use *use = &pass->uses[id_operand(pass, instruction, 1)];
+    const id_use *use = &pass->uses[spirv_id_operand(pass->state, instruction, 1)];
     uint32_t decoration = spirv_word(instruction, 2), value = spirv_word(instruction, 3);
     if (!use->is_live || (decoration == SpvDecorationBuiltIn && value == SpvBuiltInWorkgroupSize))
         return;
@@ -212,7 +195,7 @@ static bool keeps_global(extractor *pass, const spirv_instruction *instruction)
     case SpvOpName:
     case SpvOpMemberName:
     case SpvOpMemberDecorate:
-    case SpvOpTypeForwardPointer: return pass->uses[id_operand(pass, instruction, 1)].is_live;
+    case SpvOpTypeForwardPointer: return pass->uses[spirv_id_operand(pass->state, instruction, 1)].is_live;
     default: return pass->uses[instruction->result].is_live;
     }
 }
@@ -227,12 +210,13 @@ static void copy_module(extractor *pass, program_kernel *kernel)
         if (each->opcode == SpvOpFunction)
             is_in_live_function = pass->uses[each->result].is_live;
         bool is_function_line = each->opcode == SpvOpLine && next->opcode == SpvOpFunction &&
-                                pass->uses[next->result].is_live && pass->uses[id_operand(pass, each, 1)].is_live;
+                                pass->uses[next->result].is_live &&
+                                pass->uses[spirv_id_operand(pass->state, each, 1)].is_live;
         if (each == pass->entry) {
             copy_entry(pass, &out, kernel->info.group_size);
         } else if (each->opcode == SpvOpDecorate) {
             copy_decoration(pass, &out, each, kernel);
-        } else if (is_in_live_function && !is_debug_information(pass, each)) {
+        } else if (is_in_live_function && !spirv_is_debug_information(pass->module, each)) {
             note_instruction(pass, each, kernel);
             spirv_rewrite_copy(&out, each);
         } else if (is_function_line || (i < module->first_function && keeps_global(pass, each))) {
@@ -261,7 +245,7 @@ static void extract_kernel(extractor *pass)
     kernel->entry_name = kernel->info.name = spirv_literal_string(pass->entry, 3);
     kernel->info.location = locate_entry(pass);
     memset(pass->uses, 0, pass->module->id_bound * sizeof *pass->uses);
-    mark(pass, id_operand(pass, pass->entry, 2));
+    mark(pass, spirv_id_operand(pass->state, pass->entry, 2));
     mark_reachable(pass);
     find_group_size(pass, kernel->info.group_size);
     find_bindings(pass, kernel);
@@ -273,9 +257,6 @@ void spirv_extract_kernels(spirv_reflection *state)
 {
     const spirv_module *module = &state->module;
     extractor pass = {.state = state, .module = module, .uses = ARENA_ARRAY(state->memory, id_use, module->id_bound)};
-    pass.is_id = ARENA_ARRAY(state->memory, bool, module->word_count);
-    if (!spirv_tools_find_ids(module->words, module->word_count, pass.is_id))
-        report_out_of_memory(state->error);
     for (uint32_t i = 0; i < module->first_function && !failed(state->error); i++) {
         pass.entry = &module->instructions[i];
         if (pass.entry->opcode != SpvOpEntryPoint || spirv_word(pass.entry, 1) != SpvExecutionModelGLCompute)

@@ -8,7 +8,7 @@
 #include "spirv/tools.h"
 #include "spirv/validate.h"
 
-enum { MODULE_LIMIT_BYTES = 16 << 20, RESOURCE_ARRAY_LIMIT = 128, SOURCE_LANGUAGE_SLANG = 11 };
+enum { MODULE_LIMIT_BYTES = 16 << 20, SOURCE_LANGUAGE_SLANG = 11 };
 
 diagnostic *spirv_refuse(spirv_reflection *state, diagnostic_kind kind, const char *format, ...)
 {
@@ -23,8 +23,31 @@ diagnostic *spirv_refuse(spirv_reflection *state, diagnostic_kind kind, const ch
 
 static bool validate(spirv_reflection *state)
 {
-    return spirv_check_limits(state) &&
-           spirv_validate(state->module.words, state->module.word_count, state->target->desc.path, state->error);
+    const spirv_module *module = &state->module;
+    if (!spirv_check_limits(state) ||
+        !spirv_validate(module->words, module->word_count, state->target->desc.path, state->error))
+        return false;
+    state->is_id = ARENA_ARRAY(state->memory, bool, module->word_count);
+    if (!spirv_tools_find_ids(module->words, module->word_count, state->is_id))
+        report_out_of_memory(state->error);
+    return !failed(state->error);
+}
+
+bool spirv_adopt(spirv_reflection *state, spirv_rewrite *changed)
+{
+    return spirv_rewrite_finish(changed, &state->module, state->target->desc.path, state->error) && validate(state);
+}
+
+uint32_t spirv_id_operand(const spirv_reflection *state, const spirv_instruction *instruction, uint32_t index)
+{
+    bool is_id = index < instruction->word_count && state->is_id[instruction->words - state->module.words + index];
+    return is_id && instruction->words[index] < state->module.id_bound ? instruction->words[index] : 0;
+}
+
+bool spirv_is_debug_information(const spirv_module *module, const spirv_instruction *instruction)
+{
+    const char *set = instruction->opcode == SpvOpExtInst ? spirv_string(module, spirv_word(instruction, 3)) : NULL;
+    return set && strstr(set, "DebugInfo");
 }
 
 /* Text that the module carries lets findings show their lines. */
@@ -55,56 +78,13 @@ static void read_origin(spirv_reflection *state, uint32_t *words)
     }
 }
 
-/* How many resources the module's arrays of them hold, or more than the limit. */
-static uint64_t count_arrayed_resources(spirv_reflection *state)
-{
-    const spirv_module *module = &state->module;
-    uint64_t total = 0;
-    for (uint32_t i = 0; i < module->first_function && total <= RESOURCE_ARRAY_LIMIT; i++) {
-        const spirv_instruction *each = &module->instructions[i];
-        if (each->opcode != SpvOpVariable || !spirv_decoration(module, each->result, SpvDecorationBinding, NULL))
-            continue;
-        const spirv_instruction *type = spirv_definition(module, spirv_word(spirv_definition(module, each->type), 3));
-        uint32_t length = 0;
-        if (type->opcode == SpvOpTypeArray && spirv_constant(module, spirv_word(type, 3), &length) &&
-            spirv_definition(module, spirv_word(type, 2))->opcode == SpvOpTypeArray)
-            spirv_refuse(state, KIND_UNSUPPORTED, "arrays of arrays of resources are not supported");
-        total += length;
-    }
-    return total;
-}
-
-static bool split_resource_arrays(spirv_reflection *state)
-{
-    uint64_t count = count_arrayed_resources(state);
-    if (count > RESOURCE_ARRAY_LIMIT)
-        spirv_refuse(state, KIND_TOO_LARGE, "arrays of resources hold more than the limit of %d", RESOURCE_ARRAY_LIMIT);
-    if (count == 0 || failed(state->error))
-        return !failed(state->error);
-
-    const spirv_module *module = &state->module;
-    size_t capacity = 0, word_count = 2 * module->word_count;
-    uint32_t *words = NULL;
-    while (word_count > capacity) {
-        capacity = word_count;
-        words = ARENA_ARRAY(state->memory, uint32_t, capacity);
-        word_count = spirv_tools_split_resource_arrays(module->words, module->word_count, words, capacity);
-    }
-    if (!word_count)
-        spirv_refuse(state, KIND_UNSUPPORTED, "an array of resources is used other than by indexing it");
-    return word_count &&
-           spirv_module_read(&state->module, state->memory, words, word_count, state->target->desc.path,
-                             state->error) &&
-           validate(state);
-}
-
 static void compile(program *target, uint32_t *words, size_t word_count, treadle_error *error)
 {
     spirv_reflection state = {.target = target, .memory = &target->memory, .error = error};
     if (!spirv_module_read(&state.module, state.memory, words, word_count, target->desc.path, error))
         return;
     read_origin(&state, words);
-    if (validate(&state) && spirv_specialize(&state) && split_resource_arrays(&state) &&
+    if (validate(&state) && spirv_specialize(&state) && spirv_split_resource_arrays(&state) &&
         spirv_reflect_resources(&state))
         spirv_extract_kernels(&state);
 }

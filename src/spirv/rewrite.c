@@ -5,7 +5,7 @@
 
 enum { BOUND_WORD = 3 };
 
-static void append(spirv_rewrite *out, const uint32_t *words, uint32_t count)
+void spirv_rewrite_append(spirv_rewrite *out, const uint32_t *words, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
         ARRAY_PUSH(out->memory, out->words, words[i]);
@@ -14,7 +14,7 @@ static void append(spirv_rewrite *out, const uint32_t *words, uint32_t count)
 spirv_rewrite spirv_rewrite_start(const spirv_module *module, arena *memory)
 {
     spirv_rewrite out = {.memory = memory};
-    append(&out, module->words, SPIRV_HEADER_WORDS);
+    spirv_rewrite_append(&out, module->words, SPIRV_HEADER_WORDS);
     return out;
 }
 
@@ -26,7 +26,7 @@ uint32_t spirv_rewrite_new_id(spirv_rewrite *out)
 uint32_t *spirv_rewrite_add(spirv_rewrite *out, SpvOp opcode, const uint32_t *operands, uint32_t operand_count)
 {
     ARRAY_PUSH(out->memory, out->words, (operand_count + 1) << SpvWordCountShift | opcode);
-    append(out, operands, operand_count);
+    spirv_rewrite_append(out, operands, operand_count);
     return out->words.items + out->words.count - operand_count - 1;
 }
 

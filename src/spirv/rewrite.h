@@ -13,6 +13,8 @@ typedef struct spirv_rewrite {
 spirv_rewrite spirv_rewrite_start(const spirv_module *module, arena *memory);
 uint32_t spirv_rewrite_new_id(spirv_rewrite *out);
 
+void spirv_rewrite_append(spirv_rewrite *out, const uint32_t *words, uint32_t count);
+
 /* These two return the new instruction's words, which may be changed until more is added. */
 uint32_t *spirv_rewrite_copy(spirv_rewrite *out, const spirv_instruction *instruction);
 uint32_t *spirv_rewrite_add(spirv_rewrite *out, SpvOp opcode, const uint32_t *operands, uint32_t operand_count);

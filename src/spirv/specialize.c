@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "spirv/rewrite.h"
-#include "spirv/validate.h"
 
 enum { COMPONENT_LIMIT = 4 };
 
@@ -302,8 +301,5 @@ bool spirv_specialize(spirv_reflection *state)
     if (failed(state->error))
         return false;
     warn_of_unused_defines(&pass);
-    const char *path = state->target->desc.path;
-    return !has_any ||
-           (spirv_rewrite_finish(&pass.out, &state->module, path, state->error) && spirv_check_limits(state) &&
-            spirv_validate(module->words, module->word_count, path, state->error));
+    return !has_any || spirv_adopt(state, &pass.out);
 }

@@ -7,6 +7,7 @@
 #include "base/report.h"
 #include "spirv/module.h"
 #include "spirv/program.h"
+#include "spirv/rewrite.h"
 
 /* What a global variable is to the host. */
 typedef struct reflected_variable {
@@ -24,17 +25,27 @@ typedef struct spirv_reflection {
     bool is_from_hlsl; /* what SPIR-V calls a matrix's columns are the source's rows */
     map types;         /* those already reflected */
     ARRAY(const treadle_type *) structs;
+    bool *is_id;                   /* by word */
     uint64_t *packed_bytes;        /* by id: the size of a type, or of what it points to, with no padding */
     reflected_variable *variables; /* by id */
 } spirv_reflection;
 
 diagnostic *spirv_refuse(spirv_reflection *state, diagnostic_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Makes the changed copy the module, and validates it. */
+bool spirv_adopt(spirv_reflection *state, spirv_rewrite *changed);
+/* The id in that word of the instruction, or 0 where the word is a literal or the result. */
+uint32_t spirv_id_operand(const spirv_reflection *state, const spirv_instruction *instruction, uint32_t index);
+/* Debug information beyond OpLine refers to everything, and no back end reads it. */
+bool spirv_is_debug_information(const spirv_module *module, const spirv_instruction *instruction);
 
 /* limits.c: the one step that may come before the validator. It fills in `packed_bytes`. */
 bool spirv_check_limits(spirv_reflection *state);
 
 /* specialize.c: makes every specialisation constant a plain one, with its value from the defines or its default. */
 bool spirv_specialize(spirv_reflection *state);
+
+/* split_arrays.c */
+bool spirv_split_resource_arrays(spirv_reflection *state);
 
 /* reflect_type.c: these give NULL on failure. A struct's final array of no length is left out of it. */
 const treadle_type *spirv_reflect_type(spirv_reflection *state, uint32_t id);

@@ -1,10 +1,9 @@
-/* tools.cpp: wraps SPIRV-Tools. It is C++ because the optimiser has no C interface, the library throws when memory runs
- * out, and some versions of libspirv.h define a variable, which two C files could not both include. */
+/* tools.cpp: wraps SPIRV-Tools. It is C++ because the library throws when memory runs out, and some versions of
+ * libspirv.h define a variable, which two C files could not both include. */
 #include "spirv/tools.h"
 
-#include <algorithm>
 #include <cstdio>
-#include <spirv-tools/optimizer.hpp>
+#include <spirv-tools/libspirv.hpp>
 
 namespace
 {
@@ -55,22 +54,4 @@ try {
     return spvBinaryParse(context.CContext(), &is_id, words, word_count, nullptr, note_ids, nullptr) == SPV_SUCCESS;
 } catch (const std::exception &) {
     return false;
-}
-
-size_t spirv_tools_split_resource_arrays(const uint32_t *words, size_t word_count, uint32_t *out, size_t capacity)
-try {
-    spvtools::Optimizer optimizer(environment(words, word_count));
-    optimizer.SetMessageConsumer([](spv_message_level_t, const char *, const spv_position_t &, const char *) {});
-    optimizer.RegisterPass(spvtools::CreateReplaceDescArrayAccessUsingVarIndexPass());
-    optimizer.RegisterPass(spvtools::CreateDescriptorScalarReplacementPass());
-    spvtools::OptimizerOptions options;
-    options.set_run_validator(false);
-    std::vector<uint32_t> result;
-    if (!optimizer.Run(words, word_count, &result, options))
-        return 0;
-    if (result.size() <= capacity)
-        std::copy(result.begin(), result.end(), out);
-    return result.size();
-} catch (const std::exception &) {
-    return 0;
 }

@@ -17,10 +17,6 @@ bool spirv_tools_validate(const uint32_t *words, size_t word_count, char *messag
 /* Sets the flag of each word that refers to an id. False where memory ran out. */
 bool spirv_tools_find_ids(const uint32_t *words, size_t word_count, bool *is_id);
 
-/* Makes each element of an array of resources a variable of its own, named "Array[0]", and each choice among them a
- * switch. Returns the new module's length, and writes it if it fits; 0 on failure. */
-size_t spirv_tools_split_resource_arrays(const uint32_t *words, size_t word_count, uint32_t *out, size_t capacity);
-
 #ifdef __cplusplus
 }
 #endif

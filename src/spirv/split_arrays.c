@@ -1,0 +1,353 @@
+/* split_arrays.c: makes each element of an array of resources a variable of its own, named "Array[0]", so that no back
+ * end meets such an array. An instruction that uses an element chosen at run time becomes a call of a new function,
+ * which switches on the index and repeats the steps from the element to that instruction. No block is ever split. */
+#include "spirv/stages.h"
+
+#include <string.h>
+
+#include "spirv/rewrite.h"
+
+enum { ELEMENT_LIMIT = 128, STEP_LIMIT = 16, PARAMETER_LIMIT = 64, CASE_LIMIT = 1 << 13 };
+
+typedef struct id_facts {
+    uint32_t length, first_element;  /* of an array's variable; the elements' ids are consecutive */
+    const spirv_instruction *choice; /* the access chain with a run-time index that this value comes from */
+    uint32_t new_id;                 /* what stands for it in the code being written, if not itself */
+} id_facts;
+
+/* The instructions from a choice to one use of it, and the values that they take from the function around them. */
+typedef struct chosen_use {
+    const spirv_instruction *choice, *steps[STEP_LIMIT];
+    uint32_t step_count, parameters[PARAMETER_LIMIT], parameter_count;
+} chosen_use;
+
+typedef struct splitter {
+    spirv_reflection *state;
+    const spirv_module *module;
+    id_facts *facts; /* by id */
+    map types;       /* pointer, function and void types, by their words with no result id */
+    spirv_rewrite out, new_globals, code, new_functions;
+    const spirv_instruction *line;
+    uint32_t case_count;
+} splitter;
+
+static id_facts *operand_facts(const splitter *pass, const spirv_instruction *instruction, uint32_t word)
+{
+    return &pass->facts[spirv_id_operand(pass->state, instruction, word)];
+}
+
+static const spirv_instruction *pointee(const spirv_module *module, const spirv_instruction *pointer)
+{
+    return spirv_definition(module, spirv_word(spirv_definition(module, pointer->type), 3));
+}
+
+static const char *array_name(const splitter *pass, uint32_t id)
+{
+    uint32_t binding = 0;
+    spirv_decoration(pass->module, id, SpvDecorationBinding, &binding);
+    const char *name = spirv_name(pass->module, id);
+    return name ? arena_format(pass->out.memory, "%.200s", name) : arena_format(pass->out.memory, "binding%u", binding);
+}
+
+/* `words` has the opcode in the place of the result id. An id of 0 asks for a new type unless there is one. */
+static uint32_t find_type(splitter *pass, uint32_t *words, uint32_t count, uint32_t id)
+{
+    const uint32_t *known = map_get(&pass->types, words, count * sizeof *words);
+    if (known)
+        return *known;
+    uint32_t result = id ? id : spirv_rewrite_new_id(&pass->out);
+    map_put(pass->out.memory, &pass->types, words, count * sizeof *words,
+            arena_copy(pass->out.memory, &result, sizeof result));
+    if (!id)
+        spirv_rewrite_add(&pass->new_globals, (SpvOp)words[0], words, count)[1] = result;
+    return result;
+}
+
+static void note_type(splitter *pass, const spirv_instruction *type)
+{
+    if (type->opcode != SpvOpTypePointer && type->opcode != SpvOpTypeFunction && type->opcode != SpvOpTypeVoid)
+        return;
+    uint32_t *key = arena_copy(pass->out.memory, type->words + 1, (type->word_count - 1) * sizeof *key);
+    key[0] = type->opcode;
+    find_type(pass, key, type->word_count - 1, type->result);
+}
+
+static uint32_t add_elements(splitter *pass, const spirv_instruction *variable)
+{
+    const spirv_instruction *array = pointee(pass->module, variable);
+    id_facts *facts = &pass->facts[variable->result];
+    uint32_t storage = spirv_word(variable, 3), element = spirv_word(array, 2);
+    spirv_constant(pass->module, spirv_word(array, 3), &facts->length);
+    if (spirv_definition(pass->module, element)->opcode == SpvOpTypeArray)
+        spirv_refuse(pass->state, KIND_UNSUPPORTED, "'%s' is an array of arrays of resources, which is not supported",
+                     array_name(pass, variable->result));
+    uint32_t pointer = find_type(pass, (uint32_t[]){SpvOpTypePointer, storage, element}, 3, 0);
+    for (uint32_t i = 0; i < MIN(facts->length, ELEMENT_LIMIT); i++) {
+        facts->first_element = spirv_rewrite_new_id(&pass->out) - i;
+        SPIRV_REWRITE_ADD(&pass->new_globals, SpvOpVariable, pointer, facts->first_element + i, storage);
+    }
+    return MIN(facts->length, ELEMENT_LIMIT + 1);
+}
+
+static bool is_resource_array(const spirv_module *module, const spirv_instruction *instruction)
+{
+    return instruction->opcode == SpvOpVariable && pointee(module, instruction)->opcode == SpvOpTypeArray &&
+           spirv_decoration(module, instruction->result, SpvDecorationBinding, NULL);
+}
+
+/* ---- Code ---- */
+
+static uint32_t *copy_renamed(splitter *pass, spirv_rewrite *to, const spirv_instruction *instruction)
+{
+    uint32_t *copy = spirv_rewrite_copy(to, instruction);
+    for (uint32_t i = 1; i < instruction->word_count; i++)
+        if (operand_facts(pass, instruction, i)->new_id)
+            copy[i] = operand_facts(pass, instruction, i)->new_id;
+    return copy;
+}
+
+/* Writes the access chain as one that starts from the element. Returns the id of the pointer. */
+static uint32_t copy_chain(splitter *pass, spirv_rewrite *to, const spirv_instruction *chain, uint32_t index,
+                           uint32_t result)
+{
+    const id_facts *array = operand_facts(pass, chain, 3);
+    uint32_t element = array->first_element + MIN(index, array->length - 1);
+    if (chain->word_count == 5)
+        return element;
+    uint32_t *copy = copy_renamed(pass, to, chain);
+    copy[0] -= 1 << SpvWordCountShift;
+    copy[2] = result;
+    copy[3] = element;
+    memmove(copy + 4, copy + 5, (chain->word_count - 5) * sizeof *copy);
+    to->words.count--;
+    return result;
+}
+
+static bool add_parameter(chosen_use *use, uint32_t id)
+{
+    for (uint32_t i = 0; i < use->parameter_count; i++)
+        if (use->parameters[i] == id)
+            return true;
+    if (use->parameter_count == PARAMETER_LIMIT)
+        return false;
+    use->parameters[use->parameter_count++] = id;
+    return true;
+}
+
+static bool collect_steps(splitter *pass, chosen_use *use, const spirv_instruction *step, uint32_t depth)
+{
+    const spirv_instruction *first_local = &pass->module->instructions[pass->module->first_function];
+    bool is_possible = depth < STEP_LIMIT && step->opcode != SpvOpPhi;
+    for (uint32_t i = 1; is_possible && i < step->word_count; i++) {
+        const spirv_instruction *operand = spirv_definition(pass->module, spirv_id_operand(pass->state, step, i));
+        const id_facts *facts = &pass->facts[operand->result];
+        if (facts->choice)
+            is_possible = facts->choice == use->choice && collect_steps(pass, use, operand, depth + 1);
+        else if (operand->type && operand > first_local && operand->opcode != SpvOpFunction && !facts->new_id)
+            is_possible = add_parameter(use, operand->result);
+    }
+    if (!is_possible || use->step_count == STEP_LIMIT)
+        return false;
+    use->steps[use->step_count++] = step;
+    return true;
+}
+
+static void write_case(splitter *pass, const chosen_use *use, uint32_t index, bool has_value)
+{
+    spirv_rewrite *to = &pass->new_functions;
+    uint32_t result = 0;
+    if (pass->line)
+        spirv_rewrite_copy(to, pass->line);
+    for (uint32_t i = 0; i < use->step_count; i++) {
+        const spirv_instruction *step = use->steps[i];
+        result = spirv_rewrite_new_id(&pass->out);
+        if (step == use->choice)
+            result = copy_chain(pass, to, step, index, result);
+        else if (step->result)
+            copy_renamed(pass, to, step)[2] = result;
+        else
+            copy_renamed(pass, to, step);
+        if (i + 1 < use->step_count)
+            pass->facts[step->result].new_id = result;
+    }
+    spirv_rewrite_add(to, has_value ? SpvOpReturnValue : SpvOpReturn, &result, has_value);
+}
+
+/* An index past the end takes the last element. */
+static void write_switch(splitter *pass, const chosen_use *use, bool has_value)
+{
+    spirv_rewrite *to = &pass->new_functions;
+    uint32_t length = operand_facts(pass, use->choice, 3)->length, merge = spirv_rewrite_new_id(&pass->out);
+    uint32_t operands[2 + 2 * ELEMENT_LIMIT] = {operand_facts(pass, use->choice, 4)->new_id, merge + length};
+    for (uint32_t i = 0; i < length; i++) {
+        operands[2 + 2 * i] = i;
+        operands[3 + 2 * i] = spirv_rewrite_new_id(&pass->out);
+    }
+    uint32_t entry = spirv_rewrite_new_id(&pass->out);
+    SPIRV_REWRITE_ADD(to, SpvOpLabel, entry);
+    SPIRV_REWRITE_ADD(to, SpvOpSelectionMerge, merge, SpvSelectionControlMaskNone);
+    spirv_rewrite_add(to, SpvOpSwitch, operands, 2 * length);
+    for (uint32_t i = 0; i < length; i++) {
+        SPIRV_REWRITE_ADD(to, SpvOpLabel, operands[3 + 2 * i]);
+        write_case(pass, use, i, has_value);
+    }
+    SPIRV_REWRITE_ADD(to, SpvOpLabel, merge);
+    spirv_rewrite_add(to, SpvOpUnreachable, NULL, 0);
+    pass->case_count += length;
+}
+
+static void write_call(splitter *pass, const chosen_use *use, const spirv_instruction *user)
+{
+    uint32_t void_type = find_type(pass, (uint32_t[]){SpvOpTypeVoid}, 1, 0), type = user->type ? user->type : void_type;
+    uint32_t function = spirv_rewrite_new_id(&pass->out), count = use->parameter_count;
+    uint32_t signature[2 + PARAMETER_LIMIT] = {SpvOpTypeFunction, type};
+    uint32_t call[3 + PARAMETER_LIMIT] = {type, user->result ? user->result : spirv_rewrite_new_id(&pass->out),
+                                          function};
+    for (uint32_t i = 0; i < count; i++) {
+        signature[2 + i] = spirv_definition(pass->module, use->parameters[i])->type;
+        call[3 + i] = use->parameters[i];
+    }
+    spirv_rewrite_add(&pass->code, SpvOpFunctionCall, call, 3 + count);
+
+    uint32_t function_type = find_type(pass, signature, 2 + count, 0);
+    SPIRV_REWRITE_ADD(&pass->new_functions, SpvOpFunction, type, function, SpvFunctionControlMaskNone, function_type);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t id = pass->facts[use->parameters[i]].new_id = spirv_rewrite_new_id(&pass->out);
+        SPIRV_REWRITE_ADD(&pass->new_functions, SpvOpFunctionParameter, signature[2 + i], id);
+    }
+    write_switch(pass, use, type != void_type);
+    spirv_rewrite_add(&pass->new_functions, SpvOpFunctionEnd, NULL, 0);
+    for (uint32_t i = 0; i < count; i++)
+        pass->facts[use->parameters[i]].new_id = 0;
+}
+
+/* Whether the result is still a resource, or a place in one. */
+static bool gives_handle(const spirv_module *module, const spirv_instruction *instruction)
+{
+    SpvOp type = spirv_definition(module, instruction->type)->opcode;
+    return type == SpvOpTypePointer || type == SpvOpTypeImage || type == SpvOpTypeSampler ||
+           type == SpvOpTypeSampledImage;
+}
+
+static void rewrite_use(splitter *pass, const spirv_instruction *user, const spirv_instruction *choice)
+{
+    chosen_use use = {choice, .parameters = {choice->words[4]}, .parameter_count = 1};
+    if (gives_handle(pass->module, user) && user->opcode != SpvOpPhi && user->opcode != SpvOpFunctionCall)
+        pass->facts[user->result].choice = choice;
+    else if (gives_handle(pass->module, user) || user->opcode == SpvOpReturnValue ||
+             !collect_steps(pass, &use, user, 0))
+        spirv_refuse(pass->state, KIND_UNSUPPORTED,
+                     "an element of '%s' that is chosen at run time is kept in a variable, or used with another such, "
+                     "which is not supported",
+                     array_name(pass, choice->words[3]));
+    else if (pass->case_count > CASE_LIMIT)
+        spirv_refuse(pass->state, KIND_TOO_LARGE,
+                     "the uses of arrays of resources choose among more than the limit of %d elements in all",
+                     CASE_LIMIT);
+    else
+        write_call(pass, &use, user);
+}
+
+static void rewrite_code(splitter *pass, const spirv_instruction *each)
+{
+    bool is_chain = each->opcode == SpvOpAccessChain || each->opcode == SpvOpInBoundsAccessChain;
+    uint32_t index;
+    if (is_chain && each->word_count >= 5 && operand_facts(pass, each, 3)->length) {
+        if (!spirv_constant(pass->module, each->words[4], &index))
+            pass->facts[each->result].choice = each;
+        else if (each->word_count == 5)
+            pass->facts[each->result].new_id = copy_chain(pass, &pass->code, each, index, each->result);
+        else
+            copy_chain(pass, &pass->code, each, index, each->result);
+        return;
+    }
+    const spirv_instruction *choice = NULL;
+    for (uint32_t i = 1; i < each->word_count; i++) {
+        choice = choice ? choice : operand_facts(pass, each, i)->choice;
+        if (operand_facts(pass, each, i)->length)
+            spirv_refuse(pass->state, KIND_UNSUPPORTED,
+                         "the array of resources '%s' is used whole, which is not supported: pass one element",
+                         array_name(pass, each->words[i]));
+    }
+    pass->line = each->opcode == SpvOpLine ? each : pass->line;
+    if (choice)
+        rewrite_use(pass, each, choice);
+    else
+        copy_renamed(pass, &pass->code, each);
+}
+
+/* ---- Declarations ---- */
+
+static void copy_entry_point(splitter *pass, const spirv_instruction *entry)
+{
+    ARRAY(uint32_t) operands = {0};
+    for (uint32_t i = 1; i < entry->word_count; i++) {
+        const id_facts *facts = operand_facts(pass, entry, i);
+        for (uint32_t element = 0; element < MAX(facts->length, 1) && operands.count < UINT16_MAX - 1; element++)
+            ARRAY_PUSH(pass->out.memory, operands, facts->length ? facts->first_element + element : entry->words[i]);
+    }
+    spirv_rewrite_add(&pass->out, SpvOpEntryPoint, operands.items, operands.count);
+}
+
+static void name_elements(splitter *pass)
+{
+    for (uint32_t id = 0; id < pass->module->id_bound; id++)
+        for (uint32_t i = 0; i < pass->facts[id].length; i++)
+            spirv_rewrite_name(&pass->out, pass->facts[id].first_element + i,
+                               arena_format(pass->out.memory, "%s[%u]", array_name(pass, id), i));
+}
+
+static void copy_declarations(splitter *pass)
+{
+    bool has_names = false;
+    for (uint32_t i = 0; i < pass->module->first_function; i++) {
+        const spirv_instruction *each = &pass->module->instructions[i];
+        bool decorates =
+            each->opcode == SpvOpDecorate || each->opcode == SpvOpDecorateString || each->opcode == SpvOpDecorateId;
+        bool follows_names = decorates || each->opcode == SpvOpMemberDecorate || each->opcode == SpvOpModuleProcessed;
+        if (follows_names && !has_names)
+            name_elements(pass);
+        has_names |= follows_names;
+        const id_facts *subject =
+            decorates || each->opcode == SpvOpName ? operand_facts(pass, each, 1) : &pass->facts[each->result];
+        for (uint32_t element = 0; each->opcode == SpvOpDecorate && element < subject->length; element++)
+            spirv_rewrite_copy(&pass->out, each)[1] = subject->first_element + element;
+        if (each->opcode == SpvOpEntryPoint)
+            copy_entry_point(pass, each);
+        else if (!subject->length && !subject->choice && !subject->new_id &&
+                 !spirv_is_debug_information(pass->module, each))
+            spirv_rewrite_copy(&pass->out, each);
+    }
+}
+
+bool spirv_split_resource_arrays(spirv_reflection *state)
+{
+    const spirv_module *module = &state->module;
+    bool has_any = false;
+    for (uint32_t i = 0; i < module->first_function; i++)
+        has_any |= is_resource_array(module, &module->instructions[i]);
+    if (!has_any)
+        return true;
+
+    splitter pass = {state, module, ARENA_ARRAY(state->memory, id_facts, module->id_bound),
+                     .out = spirv_rewrite_start(module, state->memory)};
+    pass.new_globals = pass.code = pass.new_functions = (spirv_rewrite){.memory = state->memory};
+    uint32_t element_count = 0;
+    for (uint32_t i = 0; i < module->first_function; i++)
+        note_type(&pass, &module->instructions[i]);
+    for (uint32_t i = 0; i < module->first_function && element_count <= ELEMENT_LIMIT; i++)
+        if (is_resource_array(module, &module->instructions[i]))
+            element_count += add_elements(&pass, &module->instructions[i]);
+    if (element_count > ELEMENT_LIMIT)
+        spirv_refuse(state, KIND_TOO_LARGE, "arrays of resources hold more than the limit of %d", ELEMENT_LIMIT);
+    for (uint32_t i = module->first_function; i < module->instruction_count && !failed(state->error); i++)
+        if (!spirv_is_debug_information(module, &module->instructions[i]))
+            rewrite_code(&pass, &module->instructions[i]);
+    if (failed(state->error))
+        return false;
+    copy_declarations(&pass);
+    spirv_rewrite_append(&pass.out, pass.new_globals.words.items, pass.new_globals.words.count);
+    spirv_rewrite_append(&pass.out, pass.code.words.items, pass.code.words.count);
+    spirv_rewrite_append(&pass.out, pass.new_functions.words.items, pass.new_functions.words.count);
+    return spirv_adopt(state, &pass.out);
+}
