@@ -222,16 +222,27 @@ static bool is_comment(const csv_row *row)
     return cell[0] == '#' && !(isupper((unsigned char)cell[1]) && strpbrk(cell, "!?/"));
 }
 
+/* In a table of one column, a word under another may be a header under a title, or a bad value under a header. */
+static bool follows_lone_header(const csv_table *table, const csv_row *row)
+{
+    if (row->count != 1 || table->header.count != 1 || find_field(table, row->cells[0]))
+        return false;
+    const char *last_word = strrchr(row->cells[0], ' ');
+    bool ends_in_number = last_word && number_parse(last_word + 1, false, &(number){0});
+    return table->named_count == table->field_count || (ends_in_number && table->header.line + 1 == row->line);
+}
+
 static void take_words(csv_table *table, const csv_row *row, uint32_t first_word, bool has_numbers)
 {
     arena *memory = table->input->memory;
+    bool is_doubtful =
+        !is_comment(row) && (has_numbers || looks_like_data(row->cells[first_word]) || follows_lone_header(table, row));
     uint32_t skipped = strcmp(row->cells[0], "#") == 0 && row->separator == ' ';
     table->header = (csv_row){.count = row->count - skipped, .line = row->line};
     table->header.cells = ARENA_ARRAY(memory, char *, row->count);
     for (uint32_t i = 0; i < table->header.count; i++)
         table->header.cells[i] = arena_string(memory, row->cells[i + skipped]);
 
-    bool is_doubtful = !is_comment(row) && (has_numbers || looks_like_data(row->cells[first_word]));
     if (!is_doubtful)
         table->doubtful_word = (remembered_cell){0};
     else if (!table->doubtful_word.spelling)
@@ -354,12 +365,35 @@ static void take_named_row(csv_table *table, const csv_row *row)
             return;
 }
 
+static bool is_grid(const csv_table *table)
+{
+    const data_layout *layout = table->layout;
+    return (layout->is_texture || layout->column_count == 1) &&
+           (table->width - table->first_cell) % layout->column_count == 0;
+}
+
+/* Of several rows, each is an element, a row of texels or of a matrix, or a single scalar. */
+static bool check_width(const csv_table *table)
+{
+    const data_layout *layout = table->layout;
+    uint32_t width = table->width - table->first_cell;
+    bool is_matrix_row = layout->type && layout->type->shape == TREADLE_SHAPE_MATRIX && width == layout->type->columns;
+    if (width == layout->column_count || width == 1 || is_grid(table) || is_matrix_row || layout->header_column_count)
+        return true;
+    treadle_location where = at_line(table, table->first_line);
+    report_error(table->input->error, KIND_DATA, &where, "the rows have %u values, but each %s of '%s' has %u", width,
+                 layout->is_texture ? "texel" : "element", layout->name, layout->column_count);
+    return false;
+}
+
 static void take_plain_row(csv_table *table, const csv_row *row)
 {
     if (row->count != table->width && !table->layout->header_column_count) {
         report_ragged(table, row);
         return;
     }
+    if (table->row_count == 1 && !check_width(table))
+        return;
     for (uint32_t i = table->first_cell; i < row->count; i++)
         if (!append_cell(table, row, i))
             return;
@@ -370,6 +404,9 @@ static void take_plain_row(csv_table *table, const csv_row *row)
 static void take_row(void *context, const csv_row *row)
 {
     csv_table *table = context;
+    /* A lone "" is how a table of one column marks a missing value. In any other, it is an empty row. */
+    if (row->count == 1 && !row->cells[0][0] && (table->has_started ? table->width != 1 : table->named_count != 1))
+        return;
     if (!table->has_started) {
         uint32_t first_word = NO_CELL;
         bool has_numbers = false;
@@ -390,14 +427,11 @@ static void take_row(void *context, const csv_row *row)
     table->row_count++;
 }
 
-/* A row is an element, a row of texels or of a matrix, or else the table is one long row or column. */
 static void check_plain_shape(csv_table *table)
 {
     data_block *block = table->input->block;
     const data_layout *layout = table->layout;
     uint32_t width = table->width - table->first_cell, columns = layout->column_count;
-    bool is_matrix_row = layout->type && layout->type->shape == TREADLE_SHAPE_MATRIX && width == layout->type->columns;
-    bool is_grid = (layout->is_texture || columns == 1) && width % columns == 0;
     bool is_line = width == 1 || table->row_count == 1;
     treadle_location where = at_line(table, table->first_line);
 
@@ -406,10 +440,7 @@ static void check_plain_shape(csv_table *table)
                                           "these may be two columns, or one column with decimal commas");
         diagnostic_help(report,
                         "use decimal points, or put 'sep=;' (one column) on the first line, or remove the title (two)");
-    } else if (width != columns && !is_grid && !is_line && !is_matrix_row && !layout->header_column_count) {
-        report_error(table->input->error, KIND_DATA, &where, "the rows have %u values, but each %s of '%s' has %u",
-                     width, layout->is_texture ? "texel" : "element", layout->name, columns);
-    } else if (layout->is_texture && is_grid && width > columns && table->row_count <= UINT32_MAX) {
+    } else if (layout->is_texture && is_grid(table) && width > columns && table->row_count <= UINT32_MAX) {
         uint32_t size[3] = {width / columns, (uint32_t)table->row_count, 1};
         if (!block->size[0] && data_axis_count(layout->dimension) == 2)
             memcpy(block->size, size, sizeof(size));

@@ -29,7 +29,7 @@ static unsigned separators_in(const char *line, size_t length)
         size_t start = i;
         char separator = line[i];
         for (; is_blank(line[i]) && i + 1 < length && is_blank(line[i + 1]); i++)
-            separator = line[i + 1] == '\t' ? '\t' : separator;
+            separator = (char)(line[i + 1] == '\t' ? '\t' : separator);
         if (is_blank(separator) &&
             (start == 0 || i + 1 == length || strchr(",;|", line[start - 1]) || strchr(",;|", line[i + 1])))
             continue;
@@ -116,7 +116,7 @@ static void end_row(int terminator, void *context)
     self->cells.count = 0;
     for (size_t at = 0; at < self->cell_text.length; at += strlen(self->cell_text.data + at) + 1) {
         ARRAY_PUSH(self->input->memory, self->cells, self->cell_text.data + at);
-        if (self->cell_text.data[at])
+        if (self->cell_text.data[at] || self->cell_text.length == 1)
             row.count = self->cells.count;
     }
     row.cells = self->cells.items;

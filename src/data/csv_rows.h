@@ -6,7 +6,7 @@
 
 typedef struct csv_row {
     char **cells;   /* trimmed and unquoted; the visitor may change them, and must copy what it keeps */
-    uint32_t count; /* without the empty cells at the end, and never 0 */
+    uint32_t count; /* never 0; without the empty cells at the end, unless one stands alone */
     uint32_t line;
     char separator;
 } csv_row;

@@ -110,7 +110,7 @@ static char other_component(char letter)
 {
     static const char letters[] = "xyzwrgba";
     const char *found = letter ? strchr(letters, letter) : NULL;
-    return found ? letters[(found - letters) ^ 4] : letter;
+    return (char)(found ? letters[(found - letters) ^ 4] : letter);
 }
 
 static bool path_covers(const char *path, const char *name, bool loosely)

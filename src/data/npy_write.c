@@ -18,7 +18,7 @@ static npy_type type_of_column(const data_layout *layout, const data_column *col
     if (column->type == DATA_BOOL)
         return (npy_type){'b', 1};
     bool is_signed = column->type == DATA_INT || column->type == DATA_SNORM;
-    return (npy_type){column->type == DATA_FLOAT ? 'f' : is_signed ? 'i' : 'u', column->bits / 8u};
+    return (npy_type){(char)(column->type == DATA_FLOAT ? 'f' : is_signed ? 'i' : 'u'), column->bits / 8u};
 }
 
 static void describe_type(text *out, npy_type type)

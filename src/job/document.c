@@ -107,12 +107,15 @@ static void report_syntax(const builder *self)
     if (parser->context && context.line != where.line)
         diagnostic_note(report, &context, "%s that starts here", parser->context);
     const char *line = where.source_line ? where.source_line : "";
+    const char *previous = where.source_line && where.line > 1 ? self->file->lines.items[where.line - 2] : "";
     if (line[strspn(line, " ")] == '\t')
         diagnostic_help(report, "indent with spaces: YAML does not take tabs");
     else if (strncmp(line, "```", 3) == 0)
         diagnostic_help(report, "remove the lines of ```, which are Markdown's");
-    else if (strstr(line, "\xc2\xa0"))
-        diagnostic_help(report, "the line has a no-break space; replace it by a plain one");
+    else if (strstr(line, "\xc2\xa0") || strstr(previous, "\xc2\xa0"))
+        diagnostic_help(report, "this line or the one above has a no-break space; replace it by a plain one");
+    else if (strpbrk(line, "{[") && (strstr(line, "${") || strstr(line, "]:") || strstr(line, "].")))
+        diagnostic_help(report, "inside { } or [ ], a name with brackets or braces of its own needs quotes");
 }
 
 static bool next_event(builder *self)

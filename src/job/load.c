@@ -45,11 +45,23 @@ static void read_steps(job *work, const job_reader *reader, const node *owner, p
     }
 }
 
+static void check_device_name(const job_reader *reader, const node *name)
+{
+    const char *kind = node_split(reader->memory, name, ':')->items[0]->text, *const *kinds =
+                                                                                  job_key_choices("devices");
+    for (size_t i = 0; kinds[i]; i++)
+        if (strcmp(kind, kinds[i]) == 0)
+            return;
+    job_suggest(job_fault(reader, name, "there is no device '%.60s'", name->text), kind, kinds);
+}
+
 /* The command line wins wherever it says something. */
 static void read_device(job *work, const job_reader *reader, const node *root)
 {
     treadle_device_desc *device = &work->device;
     const char *name = read_text(reader, node_find(root, "device"), "device");
+    if (name)
+        check_device_name(reader, node_find(root, "device"));
     int profile = read_choice(reader, node_find(root, "profile"), "profile", TREADLE_PROFILE_NONE);
     double timeout_seconds = read_amount(reader, node_find(root, "timeout"), "timeout", 0);
     uint32_t wave_size = (uint32_t)read_whole(reader, node_find(root, "wave_size"), "wave_size", 4, 128);

@@ -90,8 +90,6 @@ static void set_buffer_layout(job_run *run, const run_resource *resource, data_l
         data_layout_set_format(&run->memory, layout, format || !declaration ? format : declaration->format);
     } else if (kind == TREADLE_RESOURCE_RAW_BUFFER) {
         data_layout_set_scalar(&run->memory, layout, DATA_WORD);
-    } else if (!declaration->element) {
-        data_layout_set_type(&run->memory, layout, declaration->header, declaration->header_bytes, run->error);
     } else {
         uint32_t stride_bytes = declaration->stride_bytes;
         data_layout_set_type(&run->memory, layout, declaration->element,
@@ -254,16 +252,24 @@ static void fit_count(job_run *run, const plan_resource *plan, data_block *block
                   element_count, plan->file ? plan->file : "its data", block->count);
 }
 
+/* A cbuffer, or a GLSL block with no array at its end, which is its own element. */
+static bool is_one_block(const run_resource *resource)
+{
+    const treadle_resource_info *declaration = resource->declaration;
+    return declaration && (declaration->kind == TREADLE_RESOURCE_CONSTANTS ||
+                           (resource->language == TREADLE_LANGUAGE_GLSL &&
+                            strcmp(declaration->element->name, declaration->name) == 0));
+}
+
 static void load_buffer(job_run *run, const run_resource *resource, data_block *block, uint32_t unit_bytes)
 {
     const plan_resource *plan = resource->plan;
-    const treadle_resource_info *declaration = resource->declaration;
     bool is_loaded = load_given(run, resource, block);
     if (failed(run->error))
         return;
     if (plan->has_count || plan->size[0])
         fit_count(run, plan, block, unit_bytes, is_loaded);
-    else if (!is_loaded && declaration && (declaration->kind == TREADLE_RESOURCE_CONSTANTS || !declaration->element))
+    else if (!is_loaded && is_one_block(resource))
         resize(run, block, 1);
     else if (!is_loaded)
         report_no_size(run, plan, false);
