@@ -189,6 +189,10 @@ static void find_resource(inspection *job, uint32_t slot)
     gpu_slot_kind kind = job->work->slots[slot].kind;
     GLuint index;
     GLint location, number;
+    if (job->work->key.bindings[slot].lod_bias_bits)
+        job->misfit = arena_format(job->memory, "'%s' has a mip bias, which OpenGL ES samplers lack", name);
+    if (job->work->key.bindings[slot].compare)
+        job->misfit = arena_format(job->memory, "'%s' compares, which OpenGL ES does only in depth textures", name);
     if (*name == '$') {
         find_uniforms(job, slot);
     } else if (!strcmp(binding->resource->declaration, "atomic_uint")) {

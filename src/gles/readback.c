@@ -105,7 +105,9 @@ static void encode(treadle_format format, char *texels, const char *fetched, siz
 
 static bool can_read_pixels(const band *part, gles_format form)
 {
+    /* Mesa clamps signed normalised texels to 0 on the way. */
     return gles_attach(part->gl, part->texture, part->mip, part->slice, 0) &&
+           treadle_format_get_info(part->texture->desc.format)->encoding != TREADLE_ENCODING_SNORM &&
            ((form.channels == GL_RGBA && form.type == GL_UNSIGNED_BYTE) ||
             ((GLenum)gles_integer(part->gl, GL_IMPLEMENTATION_COLOR_READ_FORMAT) == form.channels &&
              (GLenum)gles_integer(part->gl, GL_IMPLEMENTATION_COLOR_READ_TYPE) == form.type));
