@@ -13,15 +13,17 @@
  *     treadle_error_clear(&error);
  *     treadle_device_destroy(device);
  *
- * Errors.    A call that can fail takes a treadle_error. Once that holds a failure, later calls given it do nothing,
- *            so one check at the end is enough. The library never prints, exits or aborts on bad input.
+ * Errors.    A call that can fail takes a treadle_error, which must not be NULL. Once that holds a failure, later calls
+ *            given it do nothing, so one check at the end is enough. The library never prints, exits or aborts on bad
+ *            input.
  * Ownership. Arguments are copied unless a comment says "borrowed". A device owns its shaders and resources:
  *            destroying it destroys them. Every destroy function accepts NULL.
  * Order.     Dispatches, copies, reads and writes take effect in the order of the calls, as in Direct3D 11.
  * Threads.   Use a device and what it owns from one thread at a time; only treadle_device_cancel and
  *            treadle_device_progress may be called from anywhere. Different devices share nothing.
  * Growth.    Zero means the default in every field of a struct that you fill in, and `reserved` must be zero, so use
- *            an initialiser. Structs that treadle hands out may gain fields at the end, and enums may gain values. */
+ *            an initialiser. Structs that treadle hands out by pointer may gain fields at the end, and enums may gain
+ *            values. treadle_error, treadle_location, treadle_thread_id and treadle_field stay as they are. */
 #ifndef TREADLE_H
 #define TREADLE_H
 
