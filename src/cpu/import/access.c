@@ -1,0 +1,446 @@
+/* access.c: access chains, loads and stores. A pointer steps down its type one level at a time, and a whole value is
+ * moved by stepping to each of its scalars. In memory, a step by whole elements moves the index, which is what bounds
+ * are checked on, and any other moves the offset. */
+#include "cpu/import/importer.h"
+
+import_pointer import_point_at(importer *im, ir_memory *memory, const import_type *type)
+{
+    ir_node *zero = integer(im, 0);
+    return (import_pointer){
+        .type = type, .memory = memory, .index = zero, .offset = zero, .enable = ir_bool(&im->b, true)};
+}
+
+static void advance(importer *im, import_pointer *pointer, ir_node *count, uint32_t stride_bytes)
+{
+    uint32_t element_bytes = pointer->memory->stride_bytes;
+    bool is_whole = stride_bytes % element_bytes == 0;
+    ir_node **moved = is_whole ? &pointer->index : &pointer->offset;
+    uint32_t scale = is_whole ? stride_bytes / element_bytes : stride_bytes;
+    ir_node *distance =
+        count->op == IR_CONSTANT ? integer(im, (uint32_t)count->bits * scale) : with_integer(im, IR_MUL, count, scale);
+    *moved = binary(im, IR_ADD, *moved, distance);
+}
+
+static void move_to(importer *im, import_pointer *pointer, ir_memory *memory)
+{
+    const char *name = pointer->name;
+    *pointer = import_point_at(im, memory, pointer->type);
+    pointer->name = name;
+}
+
+/* ---- Blocks ---- */
+
+static uint32_t member_offset(const importer *im, const import_type *type, uint32_t member)
+{
+    uint32_t offset = 0;
+    spirv_member_decoration(&im->module, type->id, member, SpvDecorationOffset, &offset);
+    return offset;
+}
+
+static uint32_t array_stride(const importer *im, const import_type *type)
+{
+    uint32_t stride = type->element->packed_bytes;
+    spirv_decoration(&im->module, type->id, SpvDecorationArrayStride, &stride);
+    return stride;
+}
+
+static bool holds_elements(const import_pointer *block, uint32_t member)
+{
+    SpvOp kind = block->type->members[member]->kind;
+    return kind == SpvOpTypeRuntimeArray ||
+           (kind == SpvOpTypeArray && block->type->length == 1 && block->resource->binding->is_storage);
+}
+
+/* The HLSL front end declares a structured buffer as words, but its bounds go by whole elements. */
+static ir_memory *find_elements(importer *im, const import_pointer *block, uint32_t member)
+{
+    import_resource *resource = block->resource;
+    const treadle_resource_info *info = resource->binding->resource;
+    const import_type *array = block->type->members[member];
+    if (resource->elements)
+        return resource->elements;
+    bool is_structured = info->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER && resource->binding->role != BINDING_COUNTER;
+    uint32_t stride = is_structured && !array->length ? info->stride_bytes : array_stride(im, array);
+    if (!stride || stride % 4)
+        import_refuse(im, KIND_UNSUPPORTED, "the elements of '%s' are not made of whole words", info->name);
+    ir_memory desc = {
+        .stride_bytes = stride, .count = array->length, .start_bytes = member_offset(im, block->type, member)};
+    return resource->elements = import_binding_memory(im, resource, desc);
+}
+
+static void step_to_member(importer *im, import_pointer *pointer, uint32_t member)
+{
+    const import_type *type = pointer->type;
+    import_resource *block = pointer->resource;
+    uint32_t offset = 0;
+    if (block && holds_elements(pointer, member)) {
+        move_to(im, pointer, find_elements(im, pointer, member));
+    } else if (block || pointer->memory->space == IR_SPACE_DEVICE) {
+        if (block && !block->words)
+            block->words = import_binding_memory(im, block, (ir_memory){.stride_bytes = 4});
+        if (block)
+            move_to(im, pointer, block->words);
+        offset = member_offset(im, type, member);
+    } else {
+        for (uint32_t i = 0; i < member; i++)
+            offset += type->members[i]->packed_bytes;
+    }
+    if (offset)
+        advance(im, pointer, integer(im, 1), offset);
+
+    pointer->column_stride_bytes = pointer->component_stride_bytes = 0;
+    if (pointer->memory->space == IR_SPACE_DEVICE) {
+        bool is_row_major = spirv_member_decoration(&im->module, type->id, member, SpvDecorationRowMajor, NULL);
+        spirv_member_decoration(&im->module, type->id, member, SpvDecorationMatrixStride,
+                                is_row_major ? &pointer->component_stride_bytes : &pointer->column_stride_bytes);
+    }
+}
+
+/* ---- Steps ---- */
+
+static uint32_t part_stride(const importer *im, const import_pointer *pointer)
+{
+    const import_type *type = pointer->type;
+    if (type->kind == SpvOpTypeVector && pointer->component_stride_bytes)
+        return pointer->component_stride_bytes;
+    if (type->kind == SpvOpTypeMatrix && pointer->component_stride_bytes)
+        return type->element->element->packed_bytes;
+    if (type->kind == SpvOpTypeMatrix && pointer->column_stride_bytes)
+        return pointer->column_stride_bytes;
+    return pointer->memory->space == IR_SPACE_DEVICE && !type->scalar ? array_stride(im, type)
+                                                                      : type->element->packed_bytes;
+}
+
+/* An inner index that runs over stays inside the memory, so only the checker needs to see it. A block of constants is
+ * the exception: what lies past it reads as zero, however far the index wraps. */
+static void step_in_memory(importer *im, import_pointer *pointer, ir_node *index)
+{
+    const ir_memory *memory = pointer->memory;
+    uint32_t length = pointer->type->length, stride = part_stride(im, pointer);
+    bool spans_memory = stride == memory->stride_bytes && length == memory->count;
+    bool is_block = memory->space == IR_SPACE_DEVICE && memory == im->resources[memory->binding].words;
+    if (length && !spans_memory && (im->options->is_checked || is_block))
+        pointer->enable = binary(im, IR_AND, pointer->enable, with_integer(im, IR_ULT, index, length));
+    advance(im, pointer, index, stride);
+}
+
+static void step_in_slots(importer *im, import_pointer *pointer, ir_node *index)
+{
+    const import_type *type = pointer->type;
+    if (type->members) {
+        for (uint32_t i = 0; i < index->bits; i++)
+            pointer->slots += type->members[i]->slot_count;
+        return;
+    }
+    uint32_t width = type->element->slot_count;
+    if (index->op == IR_CONSTANT && index->bits < type->length) {
+        pointer->slots += index->bits * width;
+        return;
+    }
+    ir_node *choice = with_integer(im, IR_MUL, index, width);
+    pointer->choice = pointer->choice ? binary(im, IR_ADD, pointer->choice, choice) : choice;
+    pointer->choice_step = width;
+    pointer->last_choice += (type->length - 1) * width;
+}
+
+static import_pointer step(importer *im, import_pointer pointer, ir_node *index)
+{
+    const import_type *type = pointer.type;
+    import_spend(im, type->members ? 1 + (uint32_t)index->bits / 16 : 1);
+    if (pointer.slots && type->needs_memory)
+        move_to(im, &pointer, pointer.slots->memory);
+    if (pointer.slots)
+        step_in_slots(im, &pointer, index);
+    else if (type->members)
+        step_to_member(im, &pointer, (uint32_t)index->bits);
+    else
+        step_in_memory(im, &pointer, index);
+    pointer.type = import_part_type(type, (uint32_t)index->bits);
+    return pointer;
+}
+
+static bool is_words_of_elements(const importer *im, const import_pointer *pointer)
+{
+    return pointer->type->kind == SpvOpTypeRuntimeArray &&
+           array_stride(im, pointer->type) < pointer->memory->stride_bytes;
+}
+
+/* Takes `element * stride + word + ...` apart again, since the product may have wrapped. */
+static void step_to_word(importer *im, import_pointer *pointer, uint32_t id)
+{
+    uint32_t word_bytes = array_stride(im, pointer->type), stride = pointer->memory->stride_bytes / word_bytes;
+    const spirv_instruction *term = spirv_definition(&im->module, id);
+    ir_node *whole = import_find_value(im, id)->scalars[0], *within = integer(im, 0);
+    for (; term->opcode == SpvOpIAdd; term = spirv_definition(&im->module, spirv_word(term, 3)))
+        within = binary(im, IR_ADD, import_find_value(im, spirv_word(term, 4))->scalars[0], within);
+
+    uint32_t constant;
+    if (term->opcode == SpvOpIMul && spirv_constant(&im->module, spirv_word(term, 4), &constant) &&
+        constant == stride) {
+        pointer->index = import_find_value(im, spirv_word(term, 3))->scalars[0];
+    } else if (whole->op != IR_CONSTANT && spirv_constant(&im->module, term->result, &constant)) {
+        pointer->index = integer(im, constant / stride);
+        within = with_integer(im, IR_ADD, within, constant % stride);
+    } else {
+        pointer->index = with_integer(im, IR_UDIV, whole, stride);
+        within = with_integer(im, IR_UREM, whole, stride);
+    }
+    pointer->offset = with_integer(im, IR_MUL, within, word_bytes);
+    pointer->type = pointer->type->element;
+}
+
+static const char *name_part(importer *im, const import_pointer *pointer, const ir_node *index)
+{
+    const import_type *type = pointer->type;
+    if (pointer->resource && holds_elements(pointer, (uint32_t)index->bits))
+        return pointer->name;
+    const char *member = type->members ? spirv_member_name(&im->module, type->id, (uint32_t)index->bits) : NULL;
+    if (member)
+        return arena_format(im->memory, "%s.%s", pointer->name, member);
+    if (index->op != IR_CONSTANT || is_words_of_elements(im, pointer))
+        return arena_format(im->memory, "%s[...]", pointer->name);
+    if (type->kind == SpvOpTypeVector && index->bits < 4)
+        return arena_format(im->memory, "%s.%c", pointer->name, "xyzw"[index->bits]);
+    return arena_format(im->memory, "%s[%u]", pointer->name, (uint32_t)index->bits);
+}
+
+static const import_pointer *pointer_operand(importer *im, uint32_t index)
+{
+    const import_pointer *pointer = operand(im, index)->pointer;
+    if (!pointer)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support null or undefined pointers");
+    return pointer;
+}
+
+static void import_chain(importer *im)
+{
+    import_pointer pointer = *pointer_operand(im, 3);
+    for (uint32_t at = 4; at < im->now->word_count; at++) {
+        ir_node *index = scalar_operand(im, at);
+        if (pointer.name)
+            pointer.name = name_part(im, &pointer, index);
+        if (is_words_of_elements(im, &pointer))
+            step_to_word(im, &pointer, word(im, at));
+        else
+            pointer = step(im, pointer, index);
+    }
+    import_spend(im, sizeof pointer / sizeof(ir_node *));
+    im->ids[im->now->result].value =
+        (import_value){.type = result_type(im), .pointer = arena_copy(im->memory, &pointer, sizeof pointer)};
+}
+
+/* ---- Scalars ---- */
+
+uint32_t import_to_words(importer *im, ir_node *scalar, ir_node **words)
+{
+    switch (scalar->type) {
+    case IR_BOOL: words[0] = choose(im, scalar, integer(im, 1), integer(im, 0)); return 1;
+    case IR_F32: words[0] = as_bits(im, scalar); return 1;
+    case IR_F64:
+        words[0] = unary(im, IR_DOUBLE_LOW, scalar);
+        words[1] = unary(im, IR_DOUBLE_HIGH, scalar);
+        return 2;
+    default: words[0] = scalar; return 1;
+    }
+}
+
+ir_node *import_from_words(importer *im, ir_type type, ir_node *const *words)
+{
+    switch (type) {
+    case IR_BOOL: return with_integer(im, IR_NE, words[0], 0);
+    case IR_F32: return as_real(im, words[0]);
+    case IR_F64: return binary(im, IR_MAKE_DOUBLE, words[0], words[1]);
+    default: return words[0];
+    }
+}
+
+ir_node *import_access_word(importer *im, ir_op op, const import_pointer *pointer, ir_node *value, ir_node *comparand)
+{
+    const ir_memory *memory = pointer->memory;
+    ir_node *args[] = {pointer->index, pointer->offset, pointer->enable, value, comparand};
+    if (memory->space == IR_SPACE_TABLE && args[IR_INDEX]->op == IR_CONSTANT && args[IR_OFFSET]->op == IR_CONSTANT &&
+        ir_is_constant(args[IR_ENABLE], true) && args[IR_INDEX]->bits < memory->count &&
+        args[IR_OFFSET]->bits < memory->stride_bytes)
+        return integer(im, memory->data[(args[IR_INDEX]->bits * memory->stride_bytes + args[IR_OFFSET]->bits) / 4]);
+    for (size_t i = 0; i < COUNT_OF(args) && args[i]; i++)
+        args[i] = import_visible(im, args[i]);
+    return ir_access(&im->b, op, pointer->memory, args);
+}
+
+/* What was stored is still there if that store always comes first, and no later one can have come round again. */
+static ir_node *read_slot(importer *im, const import_slot *slot)
+{
+    bool is_known = !slot->variable || (slot->last && slot->stored_in->is_open && slot->region == im->region);
+    /* The checker has every array in memory, and must fuse the same products. */
+    return is_known && !(slot->is_in_array && slot->last->op == IR_FMUL) ? slot->last : ir_get(&im->b, slot->variable);
+}
+
+static void write_slot(importer *im, import_slot *slot, ir_node *value)
+{
+    slot->last = import_visible(im, value);
+    slot->stored_in = im->b.list;
+    slot->region = im->region;
+    ir_set(&im->b, slot->variable, slot->last);
+}
+
+static ir_node *load_scalar(importer *im, import_pointer pointer)
+{
+    ir_type type = pointer.type->scalar;
+    if (pointer.slots && !pointer.choice)
+        return read_slot(im, pointer.slots);
+    if (pointer.slots) {
+        ir_node *found = ir_constant(im->b.kernel, type, 0);
+        for (uint32_t i = 0; i <= pointer.last_choice; i += pointer.choice_step)
+            found = choose(im, with_integer(im, IR_EQ, pointer.choice, i), read_slot(im, &pointer.slots[i]), found);
+        return found;
+    }
+    ir_node *words[2] = {import_access_word(im, IR_LOAD, &pointer, NULL, NULL)};
+    if (type == IR_F64) {
+        advance(im, &pointer, integer(im, 1), 4);
+        words[1] = import_access_word(im, IR_LOAD, &pointer, NULL, NULL);
+    }
+    return import_from_words(im, type, words);
+}
+
+static void store_scalar(importer *im, import_pointer pointer, ir_node *value)
+{
+    if (pointer.slots && !pointer.choice) {
+        write_slot(im, pointer.slots, value);
+    } else if (pointer.slots) {
+        for (uint32_t i = 0; i <= pointer.last_choice; i += pointer.choice_step) {
+            ir_node *old = read_slot(im, &pointer.slots[i]);
+            write_slot(im, &pointer.slots[i], choose(im, with_integer(im, IR_EQ, pointer.choice, i), value, old));
+        }
+    } else {
+        ir_node *words[2];
+        for (uint32_t i = 0, count = import_to_words(im, value, words); i < count; i++) {
+            advance(im, &pointer, integer(im, i), 4);
+            import_access_word(im, IR_STORE, &pointer, words[i], NULL);
+        }
+    }
+}
+
+/* ---- Whole values ---- */
+
+static void load(importer *im, const import_pointer *pointer, ir_node **out)
+{
+    const import_type *type = pointer->type;
+    if (type->scalar && !type->length)
+        *out = load_scalar(im, *pointer);
+    for (uint32_t i = 0; type->scalar_count && i < type->length; i++) {
+        import_pointer part = step(im, *pointer, integer(im, i));
+        load(im, &part, out);
+        out += part.type->scalar_count;
+    }
+}
+
+/* An array that only ever gets constants becomes a table, which all threads share. Zeros need no stores either. */
+static bool store_constants(importer *im, const import_pointer *pointer, ir_node *const *scalars)
+{
+    import_slot *slot = pointer->slots;
+    uint32_t count = pointer->type->scalar_count;
+    uint64_t any_bits = 0;
+    for (uint32_t i = 0; i < count; any_bits |= scalars[i++]->bits) {
+        if (scalars[i]->op != IR_CONSTANT)
+            return false;
+    }
+    if (slot->memory->space == IR_SPACE_TABLE)
+        return true;
+    if (pointer->is_written_once) {
+        uint32_t *data = ARENA_ARRAY(im->memory, uint32_t, pointer->type->packed_bytes / 4);
+        slot->memory->space = IR_SPACE_TABLE;
+        slot->memory->data = data;
+        for (uint32_t i = 0; i < count; i++) {
+            *data++ = (uint32_t)scalars[i]->bits;
+            if (scalars[i]->type == IR_F64)
+                *data++ = (uint32_t)(scalars[i]->bits >> 32);
+        }
+        ir_remove(slot->last);
+        return true;
+    }
+    if (any_bits || im->options->is_checked)
+        return false;
+    ir_access(&im->b, IR_CLEAR, slot->memory, NULL);
+    return true;
+}
+
+void import_store(importer *im, const import_pointer *pointer, ir_node *const *scalars)
+{
+    const import_type *type = pointer->type;
+    if (!type->scalar_count || (pointer->slots && type->needs_memory && store_constants(im, pointer, scalars)))
+        return;
+    if (!type->length)
+        store_scalar(im, *pointer, *scalars);
+    for (uint32_t i = 0; i < type->length; i++) {
+        import_pointer part = step(im, *pointer, integer(im, i));
+        import_store(im, &part, scalars);
+        scalars += part.type->scalar_count;
+    }
+}
+
+/* The words of one access share their nodes, which is how the checker knows that they are one. */
+static import_pointer prepare(importer *im, uint32_t pointer_word, uint32_t flags_word)
+{
+    import_pointer pointer = *pointer_operand(im, pointer_word);
+    if (!pointer.memory)
+        return pointer;
+    pointer.index = import_visible(im, pointer.index);
+    pointer.enable = import_visible(im, pointer.enable);
+    uint32_t shared_flags =
+        SpvMemoryAccessVolatileMask | SpvMemoryAccessMakePointerAvailableMask | SpvMemoryAccessMakePointerVisibleMask;
+    pointer.memory->is_coherent |= pointer.memory->space == IR_SPACE_DEVICE && word(im, flags_word) & shared_flags;
+    return pointer;
+}
+
+static void import_load(importer *im)
+{
+    import_pointer pointer = prepare(im, 3, 4);
+    if (pointer.resource && !pointer.type->members)
+        im->ids[im->now->result].value =
+            (import_value){.type = pointer.type, .image = pointer.resource, .sampler = pointer.resource};
+    else
+        load(im, &pointer, import_result(im));
+}
+
+static void import_store_or_copy(importer *im)
+{
+    import_pointer pointer = prepare(im, 1, 3);
+    ir_node **scalars = operand(im, 2)->scalars;
+    if (im->now->opcode == SpvOpCopyMemory) {
+        import_pointer source = prepare(im, 2, 3);
+        scalars = import_new_scalars(im, source.type);
+        load(im, &source, scalars);
+    }
+    if (!scalars)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device cannot keep a pointer or a resource in a variable");
+
+    /* A function that is inlined twice may give a global two different constants. */
+    const spirv_instruction *target = spirv_definition(&im->module, word(im, 1));
+    pointer.is_written_once &= spirv_word(spirv_definition(&im->module, target->type), 2) == SpvStorageClassFunction ||
+                               import_in_entry_point(im) ||
+                               (target->opcode == SpvOpVariable &&
+                                spirv_definition(&im->module, word(im, 2))->opcode == SpvOpConstantComposite);
+    import_store(im, &pointer, scalars);
+    import_mark_assignment(im, &pointer, scalars);
+}
+
+static void import_array_length(importer *im)
+{
+    import_pointer array = step(im, *pointer_operand(im, 3), integer(im, word(im, 4)));
+    ir_node *count = ir_access(&im->b, IR_COUNT, array.memory, NULL);
+    *import_result(im) = with_integer(im, IR_MUL, count, array.memory->stride_bytes / array_stride(im, array.type));
+}
+
+bool import_access(importer *im)
+{
+    switch (im->now->opcode) {
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain: import_chain(im); break;
+    case SpvOpLoad: import_load(im); break;
+    case SpvOpStore:
+    case SpvOpCopyMemory: import_store_or_copy(im); break;
+    case SpvOpArrayLength: import_array_length(im); break;
+    default: return false;
+    }
+    return true;
+}

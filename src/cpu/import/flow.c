@@ -1,0 +1,340 @@
+/* flow.c: SPIR-V's structured control flow as a tree. While a construct is open, the labels that lead out of it stand
+ * for a BREAK; a branch to any other label imports that block in place. Phis and results become variables. */
+#include <string.h>
+
+#include "cpu/import/importer.h"
+
+typedef struct import_label {
+    ir_node *exit;               /* what a branch here leaves, while that is open */
+    struct switch_case *case_of; /* set while its switch is open */
+    bool is_reached, is_imported;
+} import_label;
+
+typedef struct switch_case {
+    uint32_t label;
+    ir_node *condition, *block;
+    struct switch_case *next; /* which it falls into */
+    bool follows_another;
+    struct switch_state *owner;
+} switch_case;
+
+typedef struct switch_state {
+    ir_variable *has_fallen;
+    switch_case *current;
+} switch_state;
+
+typedef struct import_frame {
+    uint32_t number;
+    ir_node *block;
+    ir_variable **results;
+    struct import_frame *caller;
+} import_frame;
+
+static void import_blocks(importer *im, uint32_t label);
+
+static import_label *find_label(importer *im, uint32_t id)
+{
+    import_id *known = &im->ids[id];
+    if (known->frame != im->frame->number)
+        known->label = ARENA_NEW(im->memory, import_label);
+    known->frame = im->frame->number;
+    return known->label;
+}
+
+/* ---- Values that arrive by several ways ---- */
+
+static ir_variable **create_variables(importer *im, const import_type *type)
+{
+    const import_type **leaves = import_leaves(im, type);
+    ir_variable **variables = ARENA_ARRAY(im->memory, ir_variable *, type->scalar_count);
+    for (uint32_t i = 0; i < type->scalar_count; i++)
+        variables[i] = ir_variable_create(im->b.kernel, leaves[i]->scalar);
+    return variables;
+}
+
+static void set_variables(importer *im, ir_variable *const *variables, uint32_t id)
+{
+    const import_value *value = import_find_value(im, id);
+    for (uint32_t i = 0; i < value->type->scalar_count; i++)
+        set_variable(im, variables[i], value->scalars[i]);
+}
+
+static void get_variables(importer *im, ir_variable *const *variables)
+{
+    ir_node **out = import_result(im);
+    for (uint32_t i = 0; i < result_type(im)->scalar_count; i++)
+        out[i] = ir_get(&im->b, variables[i]);
+}
+
+static ir_variable **phi_variables(importer *im, const spirv_instruction *phi)
+{
+    import_id *known = &im->ids[phi->result];
+    if (known->frame != im->frame->number)
+        known->phi = create_variables(im, import_find_type(im, phi->type));
+    known->frame = im->frame->number;
+    return known->phi;
+}
+
+static void set_phis(importer *im, uint32_t from, uint32_t to)
+{
+    const spirv_instruction *each = spirv_definition(&im->module, to) + 1;
+    for (; each->opcode == SpvOpPhi || each->opcode == SpvOpLine || each->opcode == SpvOpNoLine ||
+           each->opcode == SpvOpExtInst;
+         each++) {
+        import_spend(im, each->word_count / 16 + 1);
+        for (uint32_t i = 3; each->opcode == SpvOpPhi && i + 1 < each->word_count; i += 2) {
+            if (each->words[i + 1] == from)
+                set_variables(im, phi_variables(im, each), each->words[i]);
+        }
+    }
+}
+
+/* ---- Branches. Those that give a label give the block to go on with in the same list, or 0 ---- */
+
+static bool leads_out(importer *im, uint32_t label)
+{
+    return find_label(im, label)->exit || find_label(im, label)->case_of;
+}
+
+static uint32_t branch(importer *im, uint32_t from, uint32_t to)
+{
+    import_label *label = find_label(im, to);
+    set_phis(im, from, to);
+    label->is_reached = true;
+    if (label->exit) {
+        ir_break(&im->b, label->exit);
+    } else if (label->case_of) {
+        switch_state *owner = label->case_of->owner;
+        owner->current->next = label->case_of;
+        label->case_of->follows_another = true;
+        ir_set(&im->b, owner->has_fallen, ir_bool(&im->b, true));
+        ir_break(&im->b, owner->current->block);
+    } else {
+        return to;
+    }
+    return 0;
+}
+
+static uint32_t branch_conditionally(importer *im, uint32_t from, const spirv_instruction *instruction)
+{
+    ir_node *condition = import_find_value(im, spirv_word(instruction, 1))->scalars[0];
+    uint32_t yes = spirv_word(instruction, 2), no = spirv_word(instruction, 3);
+    if (yes == no || condition->op == IR_CONSTANT)
+        return branch(im, from, yes == no || condition->bits ? yes : no);
+
+    if (leads_out(im, yes) != leads_out(im, no)) {
+        bool leaves_if_true = leads_out(im, yes);
+        ir_node *node = import_emit(im, IR_IF, IR_VOID, &condition, 1);
+        import_enter(im, leaves_if_true ? node->body : node->otherwise);
+        branch(im, from, leaves_if_true ? yes : no);
+        import_leave(im);
+        return branch(im, from, leaves_if_true ? no : yes);
+    }
+
+    const ir_location *location = im->b.location;
+    ir_node *node = import_begin(im, IR_IF, condition);
+    import_blocks(im, branch(im, from, yes));
+    import_leave(im);
+    im->b.location = location;
+    import_enter(im, node->otherwise);
+    import_blocks(im, branch(im, from, no));
+    import_leave(im);
+    return 0;
+}
+
+/* A BLOCK or LOOP that a branch to `label` leaves. */
+typedef struct construct {
+    uint32_t id;
+    import_label *label, saved;
+} construct;
+
+static construct begin_construct(importer *im, ir_op op, uint32_t id)
+{
+    import_label *label = find_label(im, id);
+    construct begun = {id, label, *label};
+    *label = (import_label){.exit = import_begin(im, op, NULL), .is_imported = label->is_imported};
+    return begun;
+}
+
+static uint32_t end_construct(importer *im, const construct *open)
+{
+    bool is_reached = open->label->is_reached;
+    import_leave(im);
+    *open->label = open->saved;
+    return is_reached ? branch(im, 0, open->id) : 0;
+}
+
+static void import_case(importer *im, uint32_t from, switch_case *each)
+{
+    const ir_list *region = im->region;
+    each->owner->current = each;
+    each->block = import_begin(im, IR_BLOCK, NULL);
+    im->region = each->block->body;
+    import_begin(im, IR_IF, each->condition);
+    set_phis(im, from, each->label);
+    import_leave(im);
+
+    import_begin(im, IR_IF, binary(im, IR_OR, each->condition, ir_get(&im->b, each->owner->has_fallen)));
+    import_blocks(im, find_label(im, each->label)->exit ? branch(im, 0, each->label) : each->label);
+    import_leave(im);
+    import_leave(im);
+    im->region = region;
+}
+
+/* The cases stand side by side, each right after any that falls into it, so a long switch does not nest. */
+static void import_switch(importer *im, uint32_t from, const spirv_instruction *instruction)
+{
+    ir_node *selector = import_find_value(im, spirv_word(instruction, 1))->scalars[0];
+    switch_state state = {.has_fallen = ir_variable_create(im->b.kernel, IR_BOOL)};
+    switch_case *cases = ARENA_ARRAY(im->memory, switch_case, instruction->word_count / 2);
+    uint32_t count = 0;
+    ir_node *any = ir_bool(&im->b, false);
+    ir_set(&im->b, state.has_fallen, any);
+    for (uint32_t at = 3; at <= instruction->word_count; at += 2) {
+        bool is_default = at == instruction->word_count;
+        uint32_t id = instruction->words[is_default ? 2 : at + 1];
+        ir_node *matches = is_default ? invert(im, any) : with_integer(im, IR_EQ, selector, instruction->words[at]);
+        import_label *label = find_label(im, id);
+        if (!label->case_of || label->case_of->owner != &state) {
+            cases[count] = (switch_case){.label = id, .condition = ir_bool(&im->b, false), .owner = &state};
+            label->case_of = &cases[count++];
+        }
+        label->case_of->condition = binary(im, IR_OR, label->case_of->condition, matches);
+        any = binary(im, IR_OR, any, matches);
+    }
+
+    const ir_location *location = im->b.location;
+    for (uint32_t i = 0; i < count; i++, im->b.location = location)
+        import_case(im, from, &cases[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        find_label(im, cases[i].label)->case_of = NULL;
+        for (switch_case *each = &cases[i]; each && !cases[i].follows_another; each = each->next) {
+            ir_remove(each->block);
+            ir_insert(im->b.list, NULL, each->block);
+        }
+    }
+    ir_break(&im->b, im->b.list->parent);
+}
+
+static uint32_t import_terminator(importer *im, uint32_t from, const spirv_instruction *instruction)
+{
+    switch (instruction->opcode) {
+    case SpvOpBranch: return branch(im, from, spirv_word(instruction, 1));
+    case SpvOpBranchConditional: return branch_conditionally(im, from, instruction);
+    case SpvOpReturnValue: set_variables(im, im->frame->results, spirv_word(instruction, 1)); break;
+    case SpvOpReturn:
+    case SpvOpUnreachable: break;
+    default:
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support SPIR-V's opcode %u here",
+                      instruction->opcode);
+    }
+    ir_break(&im->b, im->frame->block);
+    return 0;
+}
+
+/* ---- Blocks ---- */
+
+static bool is_terminator(SpvOp opcode)
+{
+    return (opcode >= SpvOpBranch && opcode <= SpvOpUnreachable) || opcode == SpvOpTerminateInvocation ||
+           opcode == SpvOpFunctionEnd;
+}
+
+/* Imports a block's instructions, and what follows it up to its selection's merge. */
+static uint32_t import_block(importer *im, uint32_t label)
+{
+    const spirv_instruction *each = spirv_definition(&im->module, label) + 1;
+    uint32_t merge = 0;
+    for (; !is_terminator(each->opcode); each++) {
+        im->now = each;
+        import_spend(im, 1);
+        if (each->opcode == SpvOpPhi)
+            get_variables(im, phi_variables(im, each));
+        else if (each->opcode == SpvOpSelectionMerge)
+            merge = spirv_word(each, 1);
+        else if (each->opcode != SpvOpLoopMerge)
+            import_instruction(im);
+    }
+    if (!merge)
+        return import_terminator(im, label, each);
+
+    construct selection = begin_construct(im, IR_BLOCK, merge);
+    if (each->opcode == SpvOpSwitch)
+        import_switch(im, label, each);
+    else
+        import_blocks(im, import_terminator(im, label, each));
+    return end_construct(im, &selection);
+}
+
+static uint32_t import_loop(importer *im, uint32_t header, const spirv_instruction *merge)
+{
+    const ir_list *region = im->region;
+    uint32_t continuing = spirv_word(merge, 2), control = spirv_word(merge, 3);
+    construct loop = begin_construct(im, IR_LOOP, spirv_word(merge, 1));
+    loop.label->exit->bits = control & SpvLoopControlUnrollMask       ? IR_LOOP_UNROLL
+                             : control & SpvLoopControlDontUnrollMask ? IR_LOOP_KEEP
+                                                                      : 0;
+    im->region = im->b.list;
+    construct trip = begin_construct(im, IR_BLOCK, header);
+    if (continuing == header) {
+        import_blocks(im, import_block(im, header));
+    } else {
+        construct body = begin_construct(im, IR_BLOCK, continuing);
+        import_blocks(im, import_block(im, header));
+        import_blocks(im, end_construct(im, &body));
+    }
+    import_leave(im);
+    *trip.label = trip.saved;
+    im->region = region;
+    return end_construct(im, &loop);
+}
+
+static void import_blocks(importer *im, uint32_t label)
+{
+    while (label) {
+        if (find_label(im, label)->is_imported)
+            import_refuse(im, KIND_UNSUPPORTED, "the control flow at block %%%u is not structured", label);
+        find_label(im, label)->is_imported = true;
+        const spirv_instruction *each = spirv_definition(&im->module, label);
+        while (each->opcode != SpvOpLoopMerge && !is_terminator(each->opcode))
+            each++;
+        label = each->opcode == SpvOpLoopMerge ? import_loop(im, label, each) : import_block(im, label);
+    }
+}
+
+/* ---- Calls ---- */
+
+bool import_in_entry_point(const importer *im)
+{
+    return !im->frame->caller;
+}
+
+void import_call(importer *im, uint32_t function, const spirv_instruction *call)
+{
+    const spirv_instruction *each = spirv_definition(&im->module, function);
+    const import_type *type = import_find_type(im, each->type);
+    for (uint32_t argument = 4; each->opcode != SpvOpLabel; each++) {
+        if (each->opcode == SpvOpFunctionEnd)
+            import_refuse(im, KIND_UNSUPPORTED, "a function that is called has no body");
+        if (each->opcode == SpvOpFunctionParameter && call)
+            im->ids[each->result].value = *import_find_value(im, spirv_word(call, argument++));
+    }
+
+    const ir_location *location = im->b.location;
+    const char *name = spirv_name(&im->module, function);
+    ir_location *inside = ARENA_NEW(im->memory, ir_location);
+    /* glslang's names carry the parameters' types after a bracket. */
+    inside->function = name ? arena_substring(im->memory, name, strcspn(name, "(")) : NULL;
+    inside->caller = location;
+    im->b.location = inside;
+
+    import_frame frame = {++im->frame_count, import_begin(im, IR_BLOCK, NULL), create_variables(im, type), im->frame};
+    im->frame = &frame;
+    import_blocks(im, each->result);
+    import_leave(im);
+    im->frame = frame.caller;
+    im->b.location = location;
+    im->now = call;
+    if (call)
+        get_variables(im, frame.results);
+}

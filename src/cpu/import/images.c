@@ -1,0 +1,288 @@
+/* images.c: the image instructions, and all of them that need no sampler. The format is compiled in, and sizes are read
+ * when the kernel runs. A texel out of bounds loads as zero words, which decode to just what Direct3D asks for. */
+#include <stddef.h>
+
+#include "cpu/abi.h"
+#include "cpu/import/texels.h"
+
+static const struct {
+    uint32_t axis_count;
+    bool is_array, is_cube;
+} shapes[] = {
+    [TREADLE_DIMENSION_1D] = {1, false, false},  [TREADLE_DIMENSION_1D_ARRAY] = {1, true, false},
+    [TREADLE_DIMENSION_2D] = {2, false, false},  [TREADLE_DIMENSION_2D_ARRAY] = {2, true, false},
+    [TREADLE_DIMENSION_CUBE] = {2, false, true}, [TREADLE_DIMENSION_CUBE_ARRAY] = {2, true, true},
+    [TREADLE_DIMENSION_3D] = {3, false, false},
+};
+
+static image_access describe_image(importer *im, import_resource *resource)
+{
+    if (!resource)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device cannot tell which texture this is");
+    const treadle_resource_info *info = resource->binding->resource;
+    image_access image = {.resource = resource, .format = treadle_format_get_info(resource->state->format)};
+    if (info->kind == TREADLE_RESOURCE_TEXTURE) {
+        image.axis_count = shapes[info->dimension].axis_count;
+        image.is_array = shapes[info->dimension].is_array;
+        image.is_cube = shapes[info->dimension].is_cube;
+    }
+    return image;
+}
+
+/* Their order is that of their bits in the mask. */
+static image_access read_operands(importer *im, uint32_t image_word, uint32_t mask_word)
+{
+    image_access image = describe_image(im, operand(im, image_word)->image);
+    uint32_t mask = word(im, mask_word), at = mask_word + 1;
+    image.coordinates = operand(im, image_word + 1);
+    if (mask & (SpvImageOperandsBiasMask | SpvImageOperandsLodMask))
+        image.lod = scalar_operand(im, at++);
+    for (uint32_t i = 0; mask & SpvImageOperandsGradMask && i < 2; i++)
+        image.gradients[i] = operand(im, at++);
+    if (mask & (SpvImageOperandsConstOffsetMask | SpvImageOperandsOffsetMask))
+        image.offset = operand(im, at++);
+    if (mask & SpvImageOperandsConstOffsetsMask)
+        image.gather_offsets = operand(im, at++);
+    if (mask & SpvImageOperandsSampleMask)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support multisampled textures");
+    if (mask & SpvImageOperandsMinLodMask)
+        image.min_lod = scalar_operand(im, at);
+    if (mask & SpvImageOperandsOffsetsMask)
+        image.gather_offsets = operand(im, im->now->word_count - 1);
+    return image;
+}
+
+/* ---- Addressing ---- */
+
+static ir_memory *find_levels(importer *im, import_resource *resource)
+{
+    if (!resource->levels)
+        resource->levels = import_binding_memory(
+            im, resource, (ir_memory){.space = IR_SPACE_LEVELS, .stride_bytes = sizeof(cpu_level)});
+    return resource->levels;
+}
+
+static ir_node *read_level_field(importer *im, const image_access *image, ir_node *level, size_t offset_bytes)
+{
+    import_pointer field = import_point_at(im, find_levels(im, image->resource), NULL);
+    field.index = level;
+    field.offset = integer(im, (uint32_t)offset_bytes);
+    return import_access_word(im, IR_LOAD, &field, NULL, NULL);
+}
+
+image_level image_read_level(importer *im, const image_access *image, ir_node *level)
+{
+    image_level found = {.first_texel = integer(im, 0)};
+    for (size_t i = 0; i < 3; i++)
+        found.size[i] = read_level_field(im, image, level, offsetof(cpu_level, width) + i * sizeof(uint32_t));
+    if (!ir_is_constant(level, 0)) {
+        ir_node *top = read_level_field(im, image, integer(im, 0), offsetof(cpu_level, first_texel));
+        found.first_texel =
+            binary(im, IR_SUB, read_level_field(im, image, level, offsetof(cpu_level, first_texel)), top);
+    }
+    return found;
+}
+
+ir_node *image_level_count(importer *im, const image_access *image)
+{
+    return ir_access(&im->b, IR_COUNT, find_levels(im, image->resource), NULL);
+}
+
+ir_node *image_texel_index(importer *im, const image_level *level, ir_node *const *position, uint32_t count)
+{
+    ir_node *index = position[--count];
+    while (count--)
+        index = binary(im, IR_ADD, binary(im, IR_MUL, index, level->size[count]), position[count]);
+    return binary(im, IR_ADD, index, level->first_texel);
+}
+
+import_pointer image_point_at(importer *im, const image_access *image, ir_node *index, bool wants_pair)
+{
+    ir_memory **memory = wants_pair ? &image->resource->pairs : &image->resource->elements;
+    uint32_t size_bytes = image->format->size_bytes;
+    if (!*memory)
+        *memory = import_binding_memory(im, image->resource,
+                                        (ir_memory){.stride_bytes = size_bytes,
+                                                    .element_bytes = wants_pair ? 2 * size_bytes : size_bytes,
+                                                    .unit_bytes = MIN(size_bytes, 4)});
+    import_pointer texel = import_point_at(im, *memory, NULL);
+    texel.index = import_visible(im, index);
+    return texel;
+}
+
+void image_load_words(importer *im, import_pointer at, uint32_t count, bool is_sampled, ir_node **words)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        at.offset = integer(im, 4 * i);
+        words[i] = import_access_word(im, IR_LOAD, &at, NULL, NULL);
+        words[i]->bits = is_sampled;
+    }
+}
+
+static import_pointer locate_texel(importer *im, const image_access *image)
+{
+    if (!image->axis_count)
+        return image_point_at(im, image, image->coordinates->scalars[0], false);
+    bool has_levels = image->lod && image->resource->state->has_mips;
+    image_level level = image_read_level(im, image, has_levels ? image->lod : integer(im, 0));
+    uint32_t count = image->axis_count + (image->is_array || image->is_cube);
+    ir_node *position[3] = {0}, *enable = ir_bool(&im->b, true);
+    for (uint32_t i = 0; i < count; i++) {
+        position[i] = component(image->coordinates, i);
+        if (image->offset && i < image->axis_count)
+            position[i] = binary(im, IR_ADD, position[i], component(image->offset, i));
+        enable = binary(im, IR_AND, enable, binary(im, IR_ULT, position[i], level.size[i]));
+    }
+    if (image->lod && !has_levels)
+        enable = binary(im, IR_AND, enable, with_integer(im, IR_ULT, image->lod, 1));
+    import_pointer texel = image_point_at(im, image, image_texel_index(im, &level, position, count), false);
+    texel.enable = enable;
+    return texel;
+}
+
+/* ---- Instructions ---- */
+
+/* A view whose format is of another class than the declaration's moves bits. */
+static ir_node *reinterpret(importer *im, ir_node *x, ir_type type)
+{
+    if (x->type == IR_F64 || type == IR_F64)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support textures of doubles");
+    return x->type == type ? x : convert(im, IR_BITCAST, type, x);
+}
+
+/* Channels that are NULL, as all are where nothing is bound, read as zero. */
+static void give_channels(importer *im, ir_node *const channels[4])
+{
+    const import_type *type = result_type(im);
+    ir_node **out = import_result(im);
+    for (uint32_t i = 0; i < type->scalar_count; i++)
+        out[i] = reinterpret(im, channels[i] ? channels[i] : integer(im, 0), type->scalar);
+}
+
+static void import_read(importer *im)
+{
+    image_access image = read_operands(im, 3, 5);
+    ir_node *words[TEXEL_MAX_WORDS], *channels[4] = {0};
+    if (image.format)
+        image_load_words(im, locate_texel(im, &image), texel_word_count(image.format), false, words);
+    for (uint32_t i = 0; image.format && i < result_type(im)->scalar_count; i++)
+        channels[i] = texel_decode(im, image.format, words, i);
+    give_channels(im, channels);
+}
+
+static void import_write(importer *im)
+{
+    image_access image = read_operands(im, 1, 4);
+    const treadle_format_info *format = image.format;
+    const import_value *value = operand(im, 3);
+    if (!format)
+        return;
+    ir_node *words[TEXEL_MAX_WORDS], *channels[4];
+    for (uint32_t i = 0; i < format->channel_count; i++)
+        channels[i] = reinterpret(im, component(value, i), texel_is_integer(format) ? IR_I32 : IR_F32);
+    import_pointer texel = locate_texel(im, &image);
+    texel_encode(im, format, channels, words);
+    if (!texel_is_integer(format))
+        import_mark(im, IR_MARK_TEXEL, NULL, channels, format->channel_count, NULL);
+    for (uint32_t i = 0; i < texel_word_count(format); i++) {
+        texel.offset = integer(im, 4 * i);
+        import_access_word(im, IR_STORE, &texel, words[i], NULL);
+    }
+    if (im->options->marks_lines) {
+        const char *name = arena_format(im->memory, "%s[...]", image.resource->binding->resource->name);
+        import_mark_assignment(im, &(import_pointer){.type = value->type, .name = name}, value->scalars);
+    }
+}
+
+static void import_texel_pointer(importer *im)
+{
+    const import_pointer *variable = operand(im, 3)->pointer;
+    image_access image = describe_image(im, variable ? variable->resource : NULL);
+    image.coordinates = operand(im, 4);
+    if (!image.format)
+        image.format = treadle_format_get_info(TREADLE_FORMAT_R32UI);
+    if (image.format->size_bytes != 4 || image.format->channel_count != 1)
+        import_refuse(im, KIND_USAGE, "an atomic on '%s' needs a format of one 32-bit channel, and %s is bound",
+                      image.resource->binding->resource->name, image.format->name);
+    import_pointer texel = locate_texel(im, &image);
+    texel.type = result_type(im)->element;
+    im->ids[im->now->result].value =
+        (import_value){.type = result_type(im), .pointer = arena_copy(im->memory, &texel, sizeof texel)};
+}
+
+static void import_size(importer *im)
+{
+    image_access image = describe_image(im, operand(im, 3)->image);
+    ir_node **out = import_result(im);
+    if (im->now->opcode == SpvOpImageQueryLevels) {
+        *out = image_level_count(im, &image);
+    } else if (!image.axis_count) {
+        *out = image.format
+                   ? ir_access(&im->b, IR_COUNT, image_point_at(im, &image, integer(im, 0), false).memory, NULL)
+                   : integer(im, 0);
+    } else {
+        bool has_lod = im->now->opcode == SpvOpImageQuerySizeLod;
+        image_level level = image_read_level(im, &image, has_lod ? scalar_operand(im, 4) : integer(im, 0));
+        for (uint32_t i = 0; i < MIN(result_type(im)->scalar_count, 3); i++)
+            out[i] = image.is_cube && i == 2 ? with_integer(im, IR_UDIV, level.size[i], 6) : level.size[i];
+    }
+}
+
+/* Divides by the coordinate that follows the image's own. */
+static void project(importer *im, image_access *image, ir_node **reference)
+{
+    import_value *projected = arena_copy(im->memory, image->coordinates, sizeof *projected);
+    ir_node *divisor = component(image->coordinates, image->axis_count);
+    projected->scalars = import_new_scalars(im, projected->type);
+    for (uint32_t i = 0; i < image->axis_count; i++)
+        projected->scalars[i] = binary(im, IR_FDIV, image->coordinates->scalars[i], divisor);
+    image->coordinates = projected;
+    if (*reference)
+        *reference = binary(im, IR_FDIV, *reference, divisor);
+}
+
+/* A compute shader has no derivatives, so an implicit level is the top one. */
+static void import_sample(importer *im)
+{
+    SpvOp opcode = im->now->opcode;
+    bool is_gather = opcode == SpvOpImageGather || opcode == SpvOpImageDrefGather;
+    bool compares = is_gather ? opcode == SpvOpImageDrefGather : (opcode - SpvOpImageSampleImplicitLod) / 2 % 2;
+    image_access image = read_operands(im, 3, is_gather || compares ? 6 : 5);
+    const treadle_sampler *sampler = &operand(im, 3)->sampler->state->sampler;
+    ir_node *reference = compares ? scalar_operand(im, 5) : NULL, *channels[4] = {0};
+    if (!image.axis_count)
+        import_refuse(im, KIND_UNSUPPORTED, "a typed buffer cannot be sampled");
+    if (!is_gather && opcode >= SpvOpImageSampleProjImplicitLod)
+        project(im, &image, &reference);
+    if (image.format && is_gather)
+        image_gather(im, &image, sampler, reference, compares ? 0 : (uint32_t)scalar_operand(im, 5)->bits % 4,
+                     channels);
+    else if (image.format)
+        image_sample(im, &image, sampler, reference, channels);
+    give_channels(im, channels);
+}
+
+bool import_image(importer *im)
+{
+    SpvOp opcode = im->now->opcode;
+    switch (opcode) {
+    case SpvOpSampledImage:
+    case SpvOpImage:
+        im->ids[im->now->result].value = (import_value){.type = result_type(im),
+                                                        .image = operand(im, 3)->image,
+                                                        .sampler = operand(im, opcode == SpvOpImage ? 3 : 4)->sampler};
+        return true;
+    case SpvOpImageFetch:
+    case SpvOpImageRead: import_read(im); return true;
+    case SpvOpImageWrite: import_write(im); return true;
+    case SpvOpImageTexelPointer: import_texel_pointer(im); return true;
+    case SpvOpImageQuerySize:
+    case SpvOpImageQuerySizeLod:
+    case SpvOpImageQueryLevels: import_size(im); return true;
+    default:
+        if (opcode < SpvOpImageSampleImplicitLod || opcode > SpvOpImageDrefGather)
+            return false;
+        import_sample(im);
+        return true;
+    }
+}

@@ -1,0 +1,82 @@
+/* import.c: finds the entry point, and hands each instruction to the file that knows it. */
+#include <string.h>
+
+#include "cpu/import/importer.h"
+
+static void import_instruction_of_set(importer *im)
+{
+    static const char non_semantic[] = "NonSemantic.";
+    const char *set = spirv_string(&im->module, word(im, 3));
+    if (strcmp(set, "GLSL.std.450") == 0)
+        import_extended(im);
+    else if (strncmp(set, non_semantic, strlen(non_semantic)) == 0)
+        import_non_semantic(im, set);
+    else if (!strstr(set, "DebugInfo"))
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support the instruction set '%s'", set);
+}
+
+void import_instruction(importer *im)
+{
+    switch (im->now->opcode) {
+    case SpvOpNop:
+    case SpvOpNoLine: return;
+    case SpvOpLine: import_line(im, word(im, 1), word(im, 2), word(im, 3)); return;
+    case SpvOpVariable: import_variable(im, im->now); return;
+    case SpvOpFunctionCall: import_call(im, word(im, 3), im->now); return;
+    case SpvOpExtInst: import_instruction_of_set(im); return;
+    default: break;
+    }
+    if (import_access(im) || import_composite(im) || import_arithmetic(im) || import_synchronization(im) ||
+        import_image(im) || import_wave(im))
+        return;
+    if (im->now->opcode >= SpvOpDPdx && im->now->opcode <= SpvOpFwidthCoarse)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support derivatives in compute shaders");
+    import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support SPIR-V's opcode %u", im->now->opcode);
+}
+
+static uint32_t find_entry_point(importer *im)
+{
+    for (uint32_t i = 0; i < im->module.first_function; i++) {
+        const spirv_instruction *each = &im->module.instructions[i];
+        if (each->opcode == SpvOpEntryPoint && spirv_word(each, 1) == SpvExecutionModelGLCompute &&
+            strcmp(spirv_literal_string(each, 3), im->source->entry_name) == 0)
+            return spirv_word(each, 2);
+    }
+    import_refuse(im, KIND_UNSUPPORTED, "'%s' is not a compute shader, which is all that the CPU device runs",
+                  im->source->entry_name);
+}
+
+static bool import_entry_point(importer *im)
+{
+    if (setjmp(im->on_refusal))
+        return false;
+    uint32_t entry = find_entry_point(im);
+    import_survey_writes(im, entry, 0);
+    import_enter(im, im->b.kernel->body);
+    import_call(im, entry, NULL);
+    im->b.kernel->body->is_open = false;
+    return true;
+}
+
+ir_kernel *import_kernel(arena *memory, const program_kernel *source, const import_options *options,
+                         treadle_error *error)
+{
+    const treadle_shader_desc *desc = &source->program->desc;
+    importer *im = ARENA_NEW(memory, importer);
+    *im = (importer){.memory = memory, .source = source, .options = options, .error = error};
+    if (!spirv_module_read(&im->module, memory, source->words, source->word_count, desc->path, error))
+        return NULL;
+
+    im->is_glsl = desc->language == TREADLE_LANGUAGE_GLSL;
+    for (uint32_t i = 0; i < im->module.first_function; i++) {
+        const spirv_instruction *each = &im->module.instructions[i];
+        im->is_glsl |= each->opcode == SpvOpSource &&
+                       (spirv_word(each, 1) == SpvSourceLanguageGLSL || spirv_word(each, 1) == SpvSourceLanguageESSL);
+    }
+    im->b.kernel = ir_kernel_create(memory, source->info.group_size);
+    im->ids = ARENA_ARRAY(memory, import_id, im->module.id_bound);
+    im->resources = ARENA_ARRAY(memory, import_resource, source->binding_count);
+    for (uint32_t i = 0; i < source->binding_count; i++)
+        im->resources[i] = (import_resource){.index = i, &source->bindings[i], &options->bindings[i]};
+    return import_entry_point(im) ? im->b.kernel : NULL;
+}

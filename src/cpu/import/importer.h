@@ -1,0 +1,284 @@
+/* importer.h: what the importer's files share. They walk the entry point once, inlining each call, and hold every
+ * SPIR-V value as a flat list of scalar nodes and every pointer as a description that loads and stores spell out. */
+#ifndef TREADLE_CPU_IMPORT_IMPORTER_H
+#define TREADLE_CPU_IMPORT_IMPORTER_H
+
+#include <setjmp.h>
+
+#include "base/report.h"
+#include "cpu/import/import.h"
+#include "spirv/module.h"
+
+enum {
+    IMPORT_NODE_LIMIT = 1 << 20,
+    IMPORT_WORK_LIMIT = 16 << 20,  /* instructions visited and scalars copied */
+    IMPORT_SCALAR_LIMIT = 1 << 16, /* in one value or one local array */
+    IMPORT_TYPE_DEPTH_LIMIT = 256,
+};
+
+typedef struct import_type {
+    SpvOp kind;
+    uint32_t id;
+    ir_type scalar; /* of a scalar, vector or matrix; else IR_VOID */
+    bool is_signed;
+    bool needs_memory; /* an array that is too long to index by selects */
+    uint32_t length;   /* components, columns, elements or members */
+    const struct import_type *element;
+    const struct import_type **members;
+    uint32_t scalar_count, packed_bytes, slot_count; /* these saturate */
+} import_type;
+
+/* One part of a thread's variable: a scalar, a whole array, or, with neither, an input. */
+typedef struct import_slot {
+    ir_variable *variable;
+    ir_memory *memory;
+    ir_node *last;                     /* the value last stored, or the array's CLEAR */
+    const ir_list *stored_in, *region; /* where that was */
+    bool is_in_array;
+} import_slot;
+
+/* A binding, with the memories that stand for it. Each is made when first needed. */
+typedef struct import_resource {
+    uint32_t index;
+    const program_binding *binding;
+    const import_binding *state;
+    bool is_coherent;
+    ir_memory *elements; /* a block's final array, or texels */
+    ir_memory *words;    /* the rest of a block */
+    ir_memory *pairs, *levels;
+} import_resource;
+
+typedef struct import_pointer {
+    const import_type *type;
+    const char *name;          /* kept only for a trace */
+    import_resource *resource; /* set while it points at a whole block, image or sampler */
+
+    import_slot *slots;
+    ir_node *choice; /* a slot's number, where a vector or matrix has a computed index: a multiple of the step */
+    uint32_t choice_step, last_choice;
+    bool is_written_once;
+
+    ir_memory *memory;
+    ir_node *index, *offset, *enable;
+    uint32_t column_stride_bytes, component_stride_bytes; /* of a matrix in a buffer; else 0 */
+} import_pointer;
+
+typedef struct import_value {
+    const import_type *type;
+    ir_node **scalars;
+    const import_pointer *pointer;
+    import_resource *image, *sampler;
+} import_value;
+
+/* What is known of one id. Functions cannot recurse, so each inlining overwrites what the last one left. */
+typedef struct import_id {
+    import_value value;
+    const import_type *type;
+    struct import_label *label;
+    ir_variable **phi;
+    uint32_t frame; /* the inlining that `label` or `phi` belongs to */
+    uint32_t root;  /* the variable or parameter that a pointer comes from */
+    uint32_t write_count;
+    bool is_surveyed;
+} import_id;
+
+typedef struct importer {
+    arena *memory;
+    const program_kernel *source;
+    const import_options *options;
+    treadle_error *error;
+    jmp_buf on_refusal;
+    spirv_module module;
+    bool is_glsl;
+
+    ir_builder b;
+    const ir_list *region; /* the innermost list that can be entered from code that is still to be imported */
+    uint32_t depth, work, frame_count;
+    struct import_frame *frame;
+    const spirv_instruction *now;
+    import_id *ids;
+    import_resource *resources;
+    map escapes;        /* by node id: the variable that carries a value out of its list */
+    map exact_products; /* by node id: those that must not be fused */
+    ir_memory *srgb_table;
+} importer;
+
+/* ---- emit.c ---- */
+
+/* Reports the error at the current line and abandons the import. */
+_Noreturn void import_refuse(importer *im, diagnostic_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+void import_spend(importer *im, uint32_t work);
+/* The node itself, or a copy that can be used at the builder's place. */
+ir_node *import_visible(importer *im, ir_node *node);
+/* Any operation on values. Its arguments need not be visible, and constants are folded. */
+ir_node *import_emit(importer *im, ir_op op, ir_type type, ir_node *const *args, uint32_t arg_count);
+void import_enter(importer *im, ir_list *list);
+void import_leave(importer *im);
+/* Builds a BLOCK, LOOP or (with a condition) IF, and enters its body. */
+ir_node *import_begin(importer *im, ir_op op, ir_node *condition);
+/* These fuse a product into the sum unless `is_exact`, or the product was. */
+ir_node *import_multiply(importer *im, ir_node *x, ir_node *y, bool is_exact);
+ir_node *import_add(importer *im, ir_node *x, ir_node *y, bool is_exact);
+ir_node *import_subtract(importer *im, ir_node *x, ir_node *y, bool is_exact);
+ir_node *import_dot(importer *im, ir_node *const *x, ir_node *const *y, uint32_t count, bool is_exact);
+/* False where the node is no floating-point constant. */
+bool import_real_constant(const ir_node *node, double *value);
+
+/* ---- values.c ---- */
+
+const import_type *import_find_type(importer *im, uint32_t id);
+const import_type *import_part_type(const import_type *type, uint32_t index);
+/* The type of each scalar in turn. */
+const import_type **import_leaves(importer *im, const import_type *type);
+ir_node **import_new_scalars(importer *im, const import_type *type);
+const import_value *import_find_value(importer *im, uint32_t id);
+/* Gives the current instruction's result, for the caller to fill in. */
+ir_node **import_result(importer *im);
+bool import_composite(importer *im);
+
+/* ---- The rest: those that give a bool tell whether the current instruction was theirs ---- */
+
+void import_instruction(importer *im);
+void import_call(importer *im, uint32_t function, const spirv_instruction *call);
+bool import_in_entry_point(const importer *im);
+
+void import_line(importer *im, uint32_t file, uint32_t line, uint32_t column);
+void import_non_semantic(importer *im, const char *set);
+/* `scalars` may be NULL where the mark prints nothing. */
+void import_mark(importer *im, ir_mark_kind kind, const char *label, ir_node *const *args, uint32_t arg_count,
+                 const treadle_scalar *scalars);
+void import_mark_assignment(importer *im, const import_pointer *pointer, ir_node *const *scalars);
+const treadle_type *import_describe_type(importer *im, const import_type *type);
+
+void import_survey_writes(importer *im, uint32_t function, uint32_t depth);
+void import_variable(importer *im, const spirv_instruction *variable);
+ir_memory *import_binding_memory(importer *im, const import_resource *resource, ir_memory desc);
+
+bool import_access(importer *im);
+import_pointer import_point_at(importer *im, ir_memory *memory, const import_type *type);
+void import_store(importer *im, const import_pointer *pointer, ir_node *const *scalars);
+ir_node *import_access_word(importer *im, ir_op op, const import_pointer *pointer, ir_node *value, ir_node *comparand);
+/* Writes a scalar's one or two words, and gives their count. */
+uint32_t import_to_words(importer *im, ir_node *scalar, ir_node **words);
+ir_node *import_from_words(importer *im, ir_type type, ir_node *const *words);
+
+bool import_synchronization(importer *im);
+bool import_arithmetic(importer *im);
+void import_extended(importer *im);
+bool import_wave(importer *im);
+/* Notes that the kernel depends on it. */
+uint32_t import_wave_size(importer *im);
+/* False for an input that is not about waves. */
+bool import_wave_input(importer *im, SpvBuiltIn input, ir_node *scalars[4]);
+bool import_image(importer *im);
+
+/* ---- Shorthand ---- */
+
+static inline uint32_t word(const importer *im, uint32_t index)
+{
+    return spirv_word(im->now, index);
+}
+
+static inline const import_value *operand(importer *im, uint32_t index)
+{
+    return import_find_value(im, word(im, index));
+}
+
+/* A scalar stands for each component of a vector. */
+static inline ir_node *component(const import_value *value, uint32_t index)
+{
+    return value->scalars[index < value->type->scalar_count ? index : 0];
+}
+
+static inline ir_node *scalar_operand(importer *im, uint32_t index)
+{
+    return operand(im, index)->scalars[0];
+}
+
+static inline const import_type *result_type(importer *im)
+{
+    return import_find_type(im, im->now->type);
+}
+
+static inline bool is_exact(const importer *im)
+{
+    return spirv_decoration(&im->module, im->now->result, SpvDecorationNoContraction, NULL);
+}
+
+static inline ir_node *integer(importer *im, uint32_t value)
+{
+    return ir_int(&im->b, value);
+}
+
+static inline ir_node *real(importer *im, double value)
+{
+    return ir_real(&im->b, IR_F32, value);
+}
+
+static inline ir_node *real_like(importer *im, const ir_node *model, double value)
+{
+    return ir_real(&im->b, model->type, value);
+}
+
+static inline ir_node *convert(importer *im, ir_op op, ir_type type, ir_node *x)
+{
+    return import_emit(im, op, type, &x, 1);
+}
+
+static inline ir_node *unary(importer *im, ir_op op, ir_node *x)
+{
+    return convert(im, op, IR_VOID, x);
+}
+
+static inline ir_node *binary(importer *im, ir_op op, ir_node *x, ir_node *y)
+{
+    return import_emit(im, op, IR_VOID, (ir_node *[]){x, y}, 2);
+}
+
+static inline ir_node *with_integer(importer *im, ir_op op, ir_node *x, uint32_t y)
+{
+    return binary(im, op, x, integer(im, y));
+}
+
+static inline ir_node *with_real(importer *im, ir_op op, ir_node *x, double y)
+{
+    return binary(im, op, x, real_like(im, x, y));
+}
+
+static inline ir_node *fused(importer *im, ir_node *x, ir_node *y, ir_node *z)
+{
+    return import_emit(im, IR_FMA, IR_VOID, (ir_node *[]){x, y, z}, 3);
+}
+
+static inline ir_node *choose(importer *im, ir_node *condition, ir_node *yes, ir_node *no)
+{
+    return import_emit(im, IR_SELECT, IR_VOID, (ir_node *[]){condition, yes, no}, 3);
+}
+
+static inline ir_node *invert(importer *im, ir_node *x)
+{
+    return binary(im, IR_XOR, x, x->type == IR_BOOL ? ir_bool(&im->b, true) : integer(im, UINT32_MAX));
+}
+
+static inline ir_node *as_bits(importer *im, ir_node *x)
+{
+    return convert(im, IR_BITCAST, IR_I32, x);
+}
+
+static inline ir_node *as_real(importer *im, ir_node *x)
+{
+    return convert(im, IR_BITCAST, IR_F32, x);
+}
+
+/* A NaN gives `low`. */
+static inline ir_node *clamp_real(importer *im, ir_node *x, double low, double high)
+{
+    return with_real(im, IR_FMIN, with_real(im, IR_FMAX, x, low), high);
+}
+
+static inline void set_variable(importer *im, ir_variable *variable, ir_node *value)
+{
+    ir_set(&im->b, variable, import_visible(im, value));
+}
+
+#endif

@@ -1,0 +1,163 @@
+/* marks.c: what the checker, printf and the trace need to know of the source: places, names and types. */
+#include <spirv/unified1/NonSemanticDebugPrintf.h>
+#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+#include <string.h>
+
+#include "cpu/import/importer.h"
+
+enum { MAX_SCALARS_TRACED = 64 };
+
+void import_mark(importer *im, ir_mark_kind kind, const char *label, ir_node *const *args, uint32_t arg_count,
+                 const treadle_scalar *scalars)
+{
+    if (!im->options->is_checked)
+        return;
+    ir_node **visible = ARENA_ARRAY(im->memory, ir_node *, arg_count);
+    for (uint32_t i = 0; i < arg_count; i++)
+        visible[i] = import_visible(im, args[i]);
+    ir_mark mark = {kind, label, scalars};
+    ir_build(&im->b, IR_MARK, IR_VOID, visible, arg_count)->mark = arena_copy(im->memory, &mark, sizeof mark);
+}
+
+static bool has_line_mark(const importer *im, const ir_location *location)
+{
+    for (const ir_node *node = im->b.list->last; node; node = node->previous) {
+        if (node->op == IR_MARK && node->mark->kind == IR_MARK_LINE)
+            return node->location->line == location->line && node->location->path == location->path;
+    }
+    /* A line that opens a branch goes on inside it, but each trip of a loop starts its lines again. */
+    const ir_node *parent = im->b.list->parent;
+    while (parent && parent->op == IR_BLOCK && !parent->previous)
+        parent = parent->list->parent;
+    return parent && parent->op != IR_LOOP && parent->location->line == location->line &&
+           parent->location->path == location->path;
+}
+
+void import_line(importer *im, uint32_t file, uint32_t line, uint32_t column)
+{
+    ir_location *location = arena_copy(im->memory, im->b.location, sizeof *location);
+    location->path = spirv_string(&im->module, file);
+    location->line = line;
+    location->column = column;
+    im->b.location = location;
+    if (im->options->marks_lines && line && !has_line_mark(im, location))
+        import_mark(im, IR_MARK_LINE, NULL, NULL, 0, NULL);
+}
+
+static treadle_scalar scalar_of(const import_type *type)
+{
+    switch (type->scalar) {
+    case IR_BOOL: return TREADLE_SCALAR_BOOL;
+    case IR_F32: return TREADLE_SCALAR_FLOAT;
+    case IR_F64: return TREADLE_SCALAR_DOUBLE;
+    default: return type->is_signed ? TREADLE_SCALAR_INT : TREADLE_SCALAR_UINT;
+    }
+}
+
+void import_mark_assignment(importer *im, const import_pointer *pointer, ir_node *const *scalars)
+{
+    uint32_t count = pointer->type->scalar_count;
+    if (!pointer->name || count > MAX_SCALARS_TRACED)
+        return;
+    const import_type **leaves = import_leaves(im, pointer->type);
+    treadle_scalar *kinds = ARENA_ARRAY(im->memory, treadle_scalar, count);
+    ir_node *shown[MAX_SCALARS_TRACED];
+    for (uint32_t i = 0; i < count; i++) {
+        /* The HLSL front end stores a float to a buffer as a word. */
+        bool is_cast = pointer->memory && pointer->memory->space == IR_SPACE_DEVICE && !im->is_glsl &&
+                       scalars[i]->op == IR_BITCAST && scalars[i]->type == IR_I32;
+        shown[i] = is_cast ? scalars[i]->args[0] : scalars[i];
+        kinds[i] = is_cast ? TREADLE_SCALAR_FLOAT : scalar_of(leaves[i]);
+    }
+    import_mark(im, IR_MARK_ASSIGN, pointer->name, shown, count, kinds);
+}
+
+static void mark_print(importer *im)
+{
+    ARRAY(ir_node *) args = {0};
+    ARRAY(treadle_scalar) kinds = {0};
+    for (uint32_t at = 6; at < im->now->word_count; at++) {
+        const import_value *value = operand(im, at);
+        const import_type **leaves = import_leaves(im, value->type);
+        for (uint32_t i = 0; i < value->type->scalar_count; i++) {
+            ARRAY_PUSH(im->memory, args, value->scalars[i]);
+            ARRAY_PUSH(im->memory, kinds, scalar_of(leaves[i]));
+        }
+    }
+    const char *format = spirv_string(&im->module, word(im, 5));
+    import_mark(im, IR_MARK_PRINT, format ? format : "", args.items, args.count, kinds.items);
+}
+
+static void mark_assertion(importer *im)
+{
+    static const treadle_scalar kind = TREADLE_SCALAR_BOOL;
+    const import_value *condition = operand(im, 5);
+    const char *spelling = spirv_string(&im->module, word(im, 6));
+    if (condition->type->scalar != IR_BOOL)
+        import_refuse(im, KIND_SPIRV, "this is not valid SPIR-V: an assertion's condition is not a bool");
+    import_mark(im, IR_MARK_ASSERT, spelling ? spelling : "", condition->scalars, 1, &kind);
+}
+
+static void read_debug_line(importer *im)
+{
+    uint32_t line = 0, column = 0;
+    spirv_constant(&im->module, word(im, 6), &line);
+    spirv_constant(&im->module, word(im, 8), &column);
+    import_line(im, spirv_word(spirv_definition(&im->module, word(im, 5)), 5), line, column);
+}
+
+void import_non_semantic(importer *im, const char *set)
+{
+    uint32_t instruction = word(im, 4);
+    if (strcmp(set, "NonSemantic.DebugPrintf") == 0 && instruction == NonSemanticDebugPrintfDebugPrintf)
+        mark_print(im);
+    else if (strcmp(set, PROGRAM_ASSERT_SET) == 0 && instruction == PROGRAM_ASSERT_INSTRUCTION)
+        mark_assertion(im);
+    else if (strcmp(set, "NonSemantic.Shader.DebugInfo.100") == 0 &&
+             instruction == NonSemanticShaderDebugInfo100DebugLine)
+        read_debug_line(im);
+}
+
+static void describe_members(importer *im, const import_type *type, treadle_type *described)
+{
+    const treadle_member **members = ARENA_ARRAY(im->memory, const treadle_member *, type->length);
+    for (uint32_t i = 0, offset = 0; i < type->length; offset += type->members[i++]->packed_bytes) {
+        const char *name = spirv_member_name(&im->module, type->id, i);
+        treadle_member member = {.name = name ? name : arena_format(im->memory, "member%u", i),
+                                 .type = import_describe_type(im, type->members[i]),
+                                 .offset_bytes = offset};
+        members[i] = arena_copy(im->memory, &member, sizeof member);
+    }
+    described->members = members;
+    described->member_count = type->length;
+}
+
+const treadle_type *import_describe_type(importer *im, const import_type *type)
+{
+    import_spend(im, sizeof(treadle_type) / sizeof(ir_node *));
+    treadle_type *described = ARENA_NEW(im->memory, treadle_type);
+    *described = (treadle_type){.name = "",
+                                .size_bytes = type->packed_bytes,
+                                .scalar_count = type->scalar_count,
+                                .scalar = scalar_of(type),
+                                .rows = 1,
+                                .columns = MAX(type->length, 1),
+                                .stride_bytes = type->element ? type->element->packed_bytes : 0};
+    if (type->kind == SpvOpTypeVector) {
+        described->shape = TREADLE_SHAPE_VECTOR;
+    } else if (type->kind == SpvOpTypeMatrix) {
+        /* What SPIR-V calls columns are HLSL's rows. */
+        described->shape = TREADLE_SHAPE_MATRIX;
+        described->row_major = !im->is_glsl;
+        described->rows = im->is_glsl ? type->element->length : type->length;
+        described->columns = type->scalar_count / described->rows;
+    } else if (type->kind == SpvOpTypeArray) {
+        described->shape = TREADLE_SHAPE_ARRAY;
+        described->element = import_describe_type(im, type->element);
+        described->element_count = type->length;
+    } else if (type->kind == SpvOpTypeStruct) {
+        described->shape = TREADLE_SHAPE_STRUCT;
+        describe_members(im, type, described);
+    }
+    return described;
+}

@@ -1,0 +1,105 @@
+/* synchronization.c: atomics, barriers and fences. */
+#include "cpu/import/importer.h"
+
+static uint32_t constant_operand(importer *im, uint32_t index)
+{
+    return (uint32_t)scalar_operand(im, index)->bits;
+}
+
+static ir_node *atomic(importer *im, const import_pointer *pointer, ir_atomic kind, ir_node *value, ir_node *comparand)
+{
+    if (!pointer || !pointer->memory || pointer->memory->space == IR_SPACE_TABLE || pointer->type->scalar == IR_F64)
+        import_refuse(im, KIND_UNSUPPORTED, "an atomic needs a 32-bit word of a buffer, a texture or shared memory");
+    ir_node *bits;
+    import_to_words(im, value, &bits);
+    ir_node *old = import_access_word(im, IR_ATOMIC, pointer, bits, comparand ? comparand : integer(im, 0));
+    old->bits = kind;
+    return import_from_words(im, pointer->type->scalar, &old);
+}
+
+/* Tries to swap the new value in until no other thread has got there first. */
+static ir_node *real_atomic(importer *im, const import_pointer *pointer, ir_op op, ir_node *value)
+{
+    ir_variable *seen = ir_variable_create(im->b.kernel, IR_F32);
+    set_variable(im, seen, atomic(im, pointer, IR_ATOMIC_OR, integer(im, 0), NULL));
+    ir_node *loop = import_begin(im, IR_LOOP, NULL), *expected = ir_get(&im->b, seen);
+    ir_node *old =
+        atomic(im, pointer, IR_ATOMIC_COMPARE_EXCHANGE, binary(im, op, expected, value), as_bits(im, expected));
+    set_variable(im, seen, old);
+    import_begin(im, IR_IF, binary(im, IR_EQ, as_bits(im, old), as_bits(im, expected)));
+    ir_break(&im->b, loop);
+    import_leave(im);
+    import_leave(im);
+    return ir_get(&im->b, seen);
+}
+
+static ir_node *import_atomic(importer *im)
+{
+    static const struct {
+        SpvOp opcode;
+        ir_atomic kind;
+    } plain[] = {
+        {SpvOpAtomicIAdd, IR_ATOMIC_ADD},  {SpvOpAtomicAnd, IR_ATOMIC_AND},   {SpvOpAtomicOr, IR_ATOMIC_OR},
+        {SpvOpAtomicXor, IR_ATOMIC_XOR},   {SpvOpAtomicUMin, IR_ATOMIC_UMIN}, {SpvOpAtomicUMax, IR_ATOMIC_UMAX},
+        {SpvOpAtomicSMin, IR_ATOMIC_SMIN}, {SpvOpAtomicSMax, IR_ATOMIC_SMAX}, {SpvOpAtomicExchange, IR_ATOMIC_EXCHANGE},
+    };
+    const import_pointer *pointer = operand(im, 3)->pointer;
+    for (size_t i = 0; i < COUNT_OF(plain); i++) {
+        if (plain[i].opcode == im->now->opcode)
+            return atomic(im, pointer, plain[i].kind, scalar_operand(im, 6), NULL);
+    }
+    switch (im->now->opcode) {
+    case SpvOpAtomicLoad: return atomic(im, pointer, IR_ATOMIC_OR, integer(im, 0), NULL);
+    case SpvOpAtomicIIncrement: return atomic(im, pointer, IR_ATOMIC_ADD, integer(im, 1), NULL);
+    case SpvOpAtomicIDecrement: return atomic(im, pointer, IR_ATOMIC_ADD, integer(im, UINT32_MAX), NULL);
+    case SpvOpAtomicISub:
+        return atomic(im, pointer, IR_ATOMIC_ADD, binary(im, IR_SUB, integer(im, 0), scalar_operand(im, 6)), NULL);
+    case SpvOpAtomicFAddEXT: return real_atomic(im, pointer, IR_FADD, scalar_operand(im, 6));
+    case SpvOpAtomicFMinEXT: return real_atomic(im, pointer, IR_FMIN, scalar_operand(im, 6));
+    case SpvOpAtomicFMaxEXT: return real_atomic(im, pointer, IR_FMAX, scalar_operand(im, 6));
+    default: return atomic(im, pointer, IR_ATOMIC_COMPARE_EXCHANGE, scalar_operand(im, 7), scalar_operand(im, 8));
+    }
+}
+
+static void fence(importer *im, ir_op op, uint32_t semantics)
+{
+    uint32_t device = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask |
+                      SpvMemorySemanticsAtomicCounterMemoryMask;
+    uint32_t flags = (semantics & SpvMemorySemanticsWorkgroupMemoryMask ? IR_FENCE_SHARED : 0) |
+                     (semantics & device ? IR_FENCE_DEVICE : 0);
+    if (flags || op == IR_BARRIER)
+        ir_build(&im->b, op, IR_VOID, NULL, 0)->bits = flags;
+}
+
+/* An atomic that releases has a fence before it, and one that acquires has a fence after it. */
+static void fence_atomic(importer *im, uint32_t semantics, uint32_t order)
+{
+    if (semantics & (order | SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask))
+        fence(im, IR_FENCE, semantics);
+}
+
+bool import_synchronization(importer *im)
+{
+    SpvOp opcode = im->now->opcode;
+    if (opcode == SpvOpControlBarrier) {
+        /* A wave is one batch, so its threads are always together. */
+        bool is_wave = constant_operand(im, 1) == SpvScopeSubgroup;
+        if (is_wave)
+            import_wave_size(im);
+        fence(im, is_wave ? IR_FENCE : IR_BARRIER, constant_operand(im, 3));
+    } else if (opcode == SpvOpMemoryBarrier) {
+        fence(im, IR_FENCE, constant_operand(im, 2));
+    } else if (opcode == SpvOpAtomicStore) {
+        fence_atomic(im, constant_operand(im, 3), SpvMemorySemanticsReleaseMask);
+        atomic(im, operand(im, 1)->pointer, IR_ATOMIC_EXCHANGE, scalar_operand(im, 4), NULL);
+    } else if ((opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor) || opcode == SpvOpAtomicFAddEXT ||
+               opcode == SpvOpAtomicFMinEXT || opcode == SpvOpAtomicFMaxEXT) {
+        fence_atomic(im, constant_operand(im, 5), SpvMemorySemanticsReleaseMask);
+        ir_node *old = import_atomic(im);
+        fence_atomic(im, constant_operand(im, 5), SpvMemorySemanticsAcquireMask);
+        *import_result(im) = old;
+    } else {
+        return false;
+    }
+    return true;
+}
