@@ -323,6 +323,7 @@ void check_hook(void *context, const cpu_hook_call *call)
             call->result[lane] = watcher->now.watched_bindings;
         break;
     case SITE_ACCESS: watch_access(watcher, call); break;
+    case SITE_GATED_LOAD: watch_races(watcher, call); break;
     case SITE_UNWRITTEN: watch_unwritten(watcher, call); break;
     case SITE_ADDRESS: watch_address(watcher, call); break;
     case SITE_USE: watch_use(watcher, call); break;

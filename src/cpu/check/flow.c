@@ -79,7 +79,7 @@ static void flow_forward(ir_node *node, void *context)
     }
 }
 
-static bool needs_arguments(const flow *facts, const ir_node *node)
+bool flow_needs_arguments(const flow *facts, const ir_node *node)
 {
     if (node->op == IR_SET)
         return facts->variables[node->variable->id].flags & FLOW_LIVE;
@@ -97,7 +97,7 @@ static void flow_backward(flow *facts, const ir_list *list)
             flow_backward(facts, node->body);
         if (list->parent && (node->op == IR_BARRIER || flow_has(facts, node, FLOW_HOLDS_BARRIER)))
             add_flags(facts, &facts->nodes[list->parent->id], FLOW_HOLDS_BARRIER);
-        if (!needs_arguments(facts, node))
+        if (!flow_needs_arguments(facts, node))
             continue;
         for (uint32_t i = 0; i < node->arg_count; i++)
             add_flags(facts, &facts->nodes[node->args[i]->id], FLOW_LIVE);
@@ -123,6 +123,7 @@ flow flow_analyse(const check_kernel *kernel)
         facts.has_changed = false;
         flow_backward(&facts, code->body);
     } while (facts.has_changed);
+    flow_find_unopposed(&facts);
     return facts;
 }
 

@@ -11,6 +11,7 @@ typedef enum flow_flag {
     FLOW_COMPUTED = 16,      /* may be the result of floating-point arithmetic */
     FLOW_LIVE = 32,          /* may reach a branch or an effect */
     FLOW_HOLDS_BARRIER = 64, /* a block, loop or if */
+    FLOW_UNOPPOSED = 128,    /* a groupshared access that meets none but its like between barriers */
 } flow_flag;
 
 typedef struct flow_facts {
@@ -27,6 +28,8 @@ typedef struct flow {
 } flow;
 
 flow flow_analyse(const check_kernel *kernel);
+void flow_find_unopposed(flow *facts); /* intervals.c */
+bool flow_needs_arguments(const flow *facts, const ir_node *node);
 /* The node that this one is a copy of, through variables and bit casts, or else itself. */
 const ir_node *flow_source(const flow *facts, const ir_node *node);
 /* Whether the two are spelled alike, once copies are seen through. */

@@ -166,6 +166,7 @@ static void instrument_guard(instrumenter *in, const ir_node *comparison)
 
 static void instrument_check(instrumenter *in, ir_node *node)
 {
+    instrument_gate(in, node);
     switch (node->op) {
     case IR_LOAD:
     case IR_STORE:
@@ -227,6 +228,7 @@ static void prepare_to_check(instrumenter *in)
     ir_kernel *code = in->b.kernel;
     ir_find_written(code);
     in->facts = flow_analyse(in->kernel);
+    in->gates = gates_find(&in->facts);
     in->values = ARENA_ARRAY(code->memory, value_shadow, code->node_count);
     in->variables = ARENA_ARRAY(code->memory, variable_shadow, code->variable_count);
     in->memories = ARENA_ARRAY(code->memory, memory_shadow, code->memories.count);

@@ -2,16 +2,17 @@
 #ifndef TREADLE_CPU_CHECK_INSTRUMENT_H
 #define TREADLE_CPU_CHECK_INSTRUMENT_H
 
-#include "cpu/check/flow.h"
+#include "cpu/check/gates.h"
 
 /* What travels beside a value. NULL is a token of zero, or the blame of a value that the kernel only copied. */
 typedef struct value_shadow {
     ir_node *token, *blame;
-    ir_node *inherited;      /* of plain arithmetic: the blame of its operands */
-    uint32_t site;           /* of a load */
-    bool is_plain;           /* a sum or product, which shares its blame with the others on its line */
-    bool is_instrumented;    /* a load, along with an earlier word of its element */
-    bool has_alignment_test; /* a raw buffer's word index */
+    ir_node *inherited;         /* of plain arithmetic: the blame of its operands */
+    uint32_t site;              /* of a load */
+    struct gated_load *waiting; /* at a gate */
+    bool is_plain;              /* a sum or product, which shares its blame with the others on its line */
+    bool is_instrumented;       /* a load, along with an earlier word of its element */
+    bool has_alignment_test;    /* a raw buffer's word index */
 } value_shadow;
 
 typedef struct variable_shadow {
@@ -34,6 +35,7 @@ typedef struct instrumenter {
     check_kernel *kernel;
     ir_builder b;
     flow facts;
+    const gate *gates;
     value_shadow *values;
     variable_shadow *variables;
     memory_shadow *memories;
@@ -57,6 +59,7 @@ bool on_same_line(const ir_node *a, const ir_node *b);
 
 /* instrument_access.c. The builder stands in front of the node. */
 void instrument_access(instrumenter *in, ir_node *node);
+void instrument_gate(instrumenter *in, const ir_node *node);
 void instrument_clear(instrumenter *in, const ir_node *node);
 
 /* instrument_undefined.c and instrument_non_finite.c. To follow a node, the builder stands behind it. */

@@ -17,6 +17,13 @@ typedef struct access_hook {
     uint32_t arg_count;
 } access_hook;
 
+typedef struct gated_load {
+    uint32_t site;
+    bool is_true;
+    ir_node *args[ACCESS_VALUES];
+    struct gated_load *next;
+} gated_load;
+
 /* ---- Runs of words ---------------------------------------------------------------------------------------------- */
 
 /* A value as something that varies, or NULL, plus a constant. */
@@ -129,15 +136,55 @@ static void describe_access(instrumenter *in, const access_run *run, access_hook
         add_bounds(hook, first->args[IR_ENABLE]);
 }
 
+static bool may_race(const instrumenter *in, const ir_node *access)
+{
+    if (access->memory->space == IR_SPACE_SHARED)
+        return !flow_has(&in->facts, access, FLOW_UNOPPOSED);
+    return memory_is_resource(in->kernel, access->memory) && access->memory->is_written;
+}
+
+static void note_site(instrumenter *in, const access_run *run, uint32_t site)
+{
+    for (uint32_t i = 0; i < run->count; i++)
+        in->values[run->words[i]->id].site = site;
+}
+
 /* A NULL condition always holds. */
 static ir_node *call(instrumenter *in, access_hook *hook, site_kind kind, ir_node *condition)
 {
     hook->site.kind = kind;
     uint32_t site = add_site(in, &hook->site);
-    for (uint32_t i = 0; kind == SITE_ACCESS && i < hook->run->count; i++)
-        in->values[hook->run->words[i]->id].site = site;
+    if (kind == SITE_ACCESS && !hook->site.is_gated)
+        note_site(in, hook->run, site);
     return condition ? add_hook_if(in, condition, site, hook->args, hook->arg_count)
                      : add_hook(in, site, hook->args, hook->arg_count);
+}
+
+/* Leaves the test for races until the load's gate, if all of its words have the same one. */
+static void wait_at_gate(instrumenter *in, access_hook *hook)
+{
+    gate way = in->gates[hook->first->id];
+    for (uint32_t i = 0; i < hook->run->count; i++) {
+        if (!way.node || !gate_equals(way, in->gates[hook->run->words[i]->id]))
+            return;
+    }
+    hook->site.kind = SITE_GATED_LOAD;
+    gated_load *load = ARENA_NEW(in->b.kernel->memory, gated_load);
+    *load = (gated_load){add_site(in, &hook->site),
+                         way.is_true,
+                         {hook->args[0], hook->args[1], hook->args[2]},
+                         in->values[way.node->id].waiting};
+    in->values[way.node->id].waiting = load;
+    note_site(in, hook->run, load->site);
+    hook->site.is_gated = true;
+}
+
+void instrument_gate(instrumenter *in, const ir_node *node)
+{
+    for (const gated_load *load = in->values[node->id].waiting; load; load = load->next) {
+        ir_node *is_open = load->is_true ? node->args[0] : ir_not(&in->b, node->args[0]);
+        add_hook_if(in, is_open, load->site, load->args, ACCESS_VALUES);
+    }
 }
 
 /* A hook's token, narrowed to one of the words that it stands for. */
@@ -182,7 +229,7 @@ static ir_node *is_watched(instrumenter *in, const ir_memory *memory)
 static ir_node *call_for_device(instrumenter *in, access_hook *hook)
 {
     bool is_resource = memory_is_resource(in->kernel, hook->memory);
-    if (is_resource && hook->memory->is_written)
+    if (may_race(in, hook->first))
         return call(in, hook, SITE_ACCESS, NULL);
     ir_node *condition = hook->site.is_sampled ? ir_bool(&in->b, false) : ir_not(&in->b, hook->args[ACCESS_INSIDE]);
     if (!is_resource)
@@ -278,7 +325,7 @@ static void update_twin(instrumenter *in, const access_hook *hook)
 static void instrument_own(instrumenter *in, access_hook *hook)
 {
     ir_op op = hook->site.op;
-    if (hook->memory->space == IR_SPACE_SHARED)
+    if (may_race(in, hook->first) && !hook->site.is_gated)
         call(in, hook, SITE_ACCESS, NULL);
     else if (op != IR_LOAD)
         call(in, hook, SITE_ACCESS, ir_not(&in->b, hook->args[ACCESS_INSIDE]));
@@ -320,6 +367,8 @@ static void instrument_run(instrumenter *in, const access_run *run)
     report_undefined(in, address, "an index into", hook.memory);
     if (kernel_is_hlsl(in->kernel) && memory_is(in->kernel, hook.memory, TREADLE_RESOURCE_RAW_BUFFER))
         test_alignment(in, &hook);
+    if (first->op == IR_LOAD && may_race(in, first))
+        wait_at_gate(in, &hook);
 
     if (hook.memory->space == IR_SPACE_SHARED || hook.memory->space == IR_SPACE_LOCAL)
         instrument_own(in, &hook);

@@ -10,6 +10,7 @@ enum { SITE_MAX_WORDS = 8, SITE_MAX_BOUNDS = 4 };
 typedef enum site_kind {
     SITE_START,      /* none; returns watch_bit for each binding whose loads need their hook */
     SITE_ACCESS,     /* see access_argument; a load or atomic of device memory returns a token */
+    SITE_GATED_LOAD, /* index, offset and inside, of a load that is now known to be used; see gates.h */
     SITE_UNWRITTEN,  /* the same, for a groupshared, local or table word that was never stored; returns a token */
     SITE_ADDRESS,    /* a byte address that is not a multiple of 4 */
     SITE_USE,        /* a token, whose value reached `text` */
@@ -50,6 +51,7 @@ typedef struct check_site {
     uint32_t word_count, bound_count;
     uint32_t write_back_words; /* a bit for each word that is stored just as it was loaded from the same place */
     uint32_t updated_load;     /* for a store, the site of a load from the same place that its value is made from */
+    bool is_gated;             /* so races are left to its SITE_GATED_LOAD */
     bool is_exchange;
     bool is_observed;  /* an atomic's result is used */
     bool is_sampled;   /* so it is never out of bounds */

@@ -223,6 +223,8 @@ void watch_races(checker *watcher, const cpu_hook_call *call)
     const check_site *site = site_at(watcher, call->site);
     const watched_memory *memory = &watcher->now.memories[site->memory->id];
     race_test test = {watcher, call, site, memory, memory->order, watcher->now.kernel->hand_overs != 0, 0, 0};
+    if (!memory->cells)
+        return;
     watcher->now.access_count++;
     if (site->op == IR_LOAD) {
         test_loads(&test);

@@ -110,7 +110,7 @@ void watch_access(checker *watcher, const cpu_hook_call *call)
 {
     const check_site *site = site_at(watcher, call->site);
     const watched_memory *memory = &watcher->now.memories[site->memory->id];
-    if (memory->cells)
+    if (!site->is_gated)
         watch_races(watcher, call);
     if (memory->shadow && site->op != IR_LOAD)
         coverage_note_writes(watcher, call);

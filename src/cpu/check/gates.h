@@ -1,0 +1,22 @@
+/* gates.h: the condition, if there is one, without which a thread drops a value unused. */
+#ifndef TREADLE_CPU_CHECK_GATES_H
+#define TREADLE_CPU_CHECK_GATES_H
+
+#include "cpu/check/flow.h"
+
+/* The value is used only where the first argument of `node` is `is_true`. That node comes later in the value's own
+ * list, with no barrier, fence or atomic between. NULL where there is no such node. */
+typedef struct gate {
+    const ir_node *node;
+    bool is_true;
+} gate;
+
+static inline bool gate_equals(gate a, gate b)
+{
+    return a.node == b.node && a.is_true == b.is_true;
+}
+
+/* By node id. */
+gate *gates_find(const flow *facts);
+
+#endif
