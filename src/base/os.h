@@ -25,7 +25,7 @@ bool os_folder_list(const char *path, void (*visit)(void *context, const char *n
 /* With its parents. */
 bool os_folder_create(const char *path, bool is_private);
 
-char *os_path_folder(arena *memory, const char *path); /* "." where it has none */
+char *os_path_folder(arena *memory, const char *path);                   /* "." where it has none */
 char *os_path_join(arena *memory, const char *folder, const char *path); /* an absolute `path` wins */
 char *os_path_absolute(arena *memory, const char *path);
 const char *os_path_extension(const char *path); /* with the dot, or "" */
@@ -49,6 +49,9 @@ void *os_pages_allocate(size_t size_bytes);
 void os_pages_release(void *pages, size_t size_bytes);
 /* Makes the pages read-only and runnable. */
 bool os_pages_make_executable(void *pages, size_t size_bytes);
+
+/* The linker's id for the executable or library that holds treadle. The size is 0 where it has none. */
+const void *os_build_id(size_t *size_bytes);
 
 typedef void (*os_function)(void);
 void *os_library_open(const char *name); /* NULL where it is missing; never unloaded */

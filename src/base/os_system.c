@@ -1,6 +1,7 @@
 /* os_system.c: time, memory pages and shared libraries on POSIX systems. */
-#define _DEFAULT_SOURCE
+#define _GNU_SOURCE
 #include <dlfcn.h>
+#include <link.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -59,6 +60,40 @@ bool os_pages_make_executable(void *pages, size_t size_bytes)
 {
     __builtin___clear_cache((char *)pages, (char *)pages + size_bytes);
     return !mprotect(pages, size_bytes, PROT_READ | PROT_EXEC);
+}
+
+typedef struct build_id {
+    const void *bytes;
+    size_t size_bytes;
+} build_id;
+
+static int find_build_id(struct dl_phdr_info *module, size_t size_bytes, void *context)
+{
+    (void)size_bytes;
+    build_id found = {0};
+    bool is_ours = false;
+    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++) {
+        uintptr_t start = module->dlpi_addr + part->p_vaddr;
+        is_ours |= part->p_type == PT_LOAD && (uintptr_t)find_build_id - start < part->p_memsz;
+        for (uintptr_t at = start; part->p_type == PT_NOTE && at + sizeof(ElfW(Nhdr)) <= start + part->p_memsz;) {
+            const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at; /* NOLINT(performance-no-int-to-ptr) */
+            const char *text = (const char *)(note + 1) + ROUND_UP((size_t)note->n_namesz, 4);
+            if (note->n_type == NT_GNU_BUILD_ID)
+                found = (build_id){text, note->n_descsz};
+            at = (uintptr_t)text + ROUND_UP((size_t)note->n_descsz, 4);
+        }
+    }
+    if (is_ours)
+        *(build_id *)context = found;
+    return is_ours;
+}
+
+const void *os_build_id(size_t *size_bytes)
+{
+    build_id found = {0};
+    dl_iterate_phdr(find_build_id, &found);
+    *size_bytes = found.size_bytes;
+    return found.bytes;
 }
 
 void *os_library_open(const char *name)

@@ -3,6 +3,7 @@
 #define TREADLE_CPU_ABI_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { CPU_MAX_LANES = 128 };
@@ -17,6 +18,7 @@ typedef struct cpu_level {
 typedef struct cpu_memory {
     void *data;
     uint64_t count;
+    bool is_exclusive; /* no other worker touches it, so atomics can be plain operations */
 } cpu_memory;
 
 /* A batch's call of a HOOK. Lane i is the thread with SV_GroupIndex `first_thread + i`. */
@@ -38,5 +40,18 @@ typedef struct cpu_arguments {
     void *hook_context;
     uint32_t group_count[3];
 } cpu_arguments;
+
+/* What a kernel leaves at the start of its scratch when it finds `stop` set inside a loop. */
+typedef struct cpu_stop_site {
+    const char *path; /* NULL where the loop has no place in the source */
+    uint32_t line, column;
+    uint32_t x;           /* the group's, or along rows the batch's first thread's */
+    uint32_t lane_offset; /* SV_GroupIndex, or along rows the lane */
+} cpu_stop_site;
+
+/* Runs a span of one row of groups, or along rows, of threads. `scratch` is the worker's own, 64-byte aligned.
+ * Nonzero if it stopped early. */
+typedef uint32_t cpu_kernel_function(const cpu_arguments *arguments, void *scratch, uint32_t x_begin, uint32_t x_end,
+                                     uint32_t y, uint32_t z);
 
 #endif

@@ -24,7 +24,7 @@ typedef struct back_end {
 } back_end;
 
 static const back_end back_ends[] = {
-    // {"cpu", &cpu_functions, false},
+    {"cpu", &cpu_functions, false},
     {"vulkan", &vulkan_functions, true},
     {"gles", &gles_functions, true},
 

@@ -152,3 +152,22 @@ uint64_t ir_evaluate(ir_op op, ir_type result, ir_type operand, const uint64_t *
         return evaluate_real(op, result, operand, args);
     return evaluate_integer(op, (uint32_t)args[0], (uint32_t)args[1]);
 }
+
+static const struct {
+    ir_op op;
+    uint32_t identity;
+} atomics[] = {
+    [IR_ATOMIC_ADD] = {IR_ADD, 0},           [IR_ATOMIC_AND] = {IR_AND, UINT32_MAX},   [IR_ATOMIC_OR] = {IR_OR, 0},
+    [IR_ATOMIC_XOR] = {IR_XOR, 0},           [IR_ATOMIC_UMIN] = {IR_UMIN, UINT32_MAX}, [IR_ATOMIC_UMAX] = {IR_UMAX, 0},
+    [IR_ATOMIC_SMIN] = {IR_SMIN, INT32_MAX}, [IR_ATOMIC_SMAX] = {IR_SMAX, 0x80000000},
+};
+
+ir_op ir_atomic_op(ir_atomic kind)
+{
+    return atomics[kind].op;
+}
+
+uint32_t ir_atomic_identity(ir_atomic kind)
+{
+    return atomics[kind].identity;
+}

@@ -47,6 +47,8 @@ typedef enum ir_atomic {
 } ir_atomic;
 
 typedef enum ir_fence { IR_FENCE_SHARED = 1, IR_FENCE_DEVICE = 2 } ir_fence;
+/* An IF's `bits`, where its first arm is all but certain. */
+enum { IR_IF_LIKELY = 1 };
 typedef enum ir_loop_hint { IR_LOOP_UNROLL = 1, IR_LOOP_KEEP = 2 } ir_loop_hint;
 
 /* The arguments of LOAD, STORE and ATOMIC. An access is void unless ENABLE is true, INDEX is below the memory's count
@@ -84,7 +86,6 @@ typedef struct ir_memory {
     const treadle_type *type; /* a shared or local variable's whole type, for naming a byte in it; may be NULL */
     const ir_location *location;
 
-    bool is_private; /* each worker updates a copy of its own; see privatize.c */
     bool is_written; /* by this kernel, through any memory of the same binding; ir_find_written sets it */
 } ir_memory;
 
@@ -180,6 +181,15 @@ const char *ir_op_name(ir_op op);
 bool ir_op_has(ir_op op, ir_trait trait);
 
 #define IR_FOR_EACH(node, in) for (ir_node *node = (in)->first; node; node = node->next)
+
+static inline bool ir_op_is_slow(ir_op op)
+{
+    return (op >= IR_UDIV && op <= IR_SREM) || op == IR_FDIV || op == IR_SQRT;
+}
+
+/* The operation on two words that an atomic below IR_ATOMIC_EXCHANGE does, and the word that it ignores. */
+ir_op ir_atomic_op(ir_atomic kind);
+uint32_t ir_atomic_identity(ir_atomic kind);
 
 static inline bool ir_is_access(const ir_node *node)
 {

@@ -162,6 +162,7 @@ bool ir_version_interior(ir_kernel *kernel, ir_lanes lanes)
         return false;
 
     ir_node *choice = ir_unary(&v.test, IR_IF, v.passes);
+    choice->bits = IR_IF_LIKELY;
     copy_list(&v, kernel->body, choice->body, ARENA_ARRAY(kernel->memory, ir_variable *, kernel->variable_count));
     ir_move_tail(kernel->body->first, choice->otherwise, NULL);
     kernel->body = v.test.list;

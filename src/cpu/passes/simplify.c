@@ -179,8 +179,7 @@ static uint32_t speculation_cost(const ir_list *list)
             node->op == IR_LOAD && !node->memory->is_written && node->args[IR_INDEX]->op == IR_CONSTANT;
         if (!ir_op_has(node->op, IR_TRAIT_PURE) && !reads_constant)
             return SELECT_COST + 1;
-        bool is_slow = (node->op >= IR_UDIV && node->op <= IR_SREM) || node->op == IR_FDIV || node->op == IR_SQRT;
-        cost += is_slow ? 6 : node->op != IR_BITCAST;
+        cost += ir_op_is_slow(node->op) ? 6 : node->op != IR_BITCAST;
     }
     return cost;
 }
@@ -200,6 +199,7 @@ static bool rebuild_if(simplifier *s, const ir_node *old)
         return rebuild_list(s, condition->bits ? old->body : old->otherwise);
 
     construct c = begin_construct(s, old, ir_unary(s->b, IR_IF, condition));
+    c.built->bits = old->bits;
     for (int arm = 0; arm < 2; arm++) {
         enter(s, arm ? c.built->otherwise : c.built->body);
         if (rebuild_list(s, arm ? old->otherwise : old->body))

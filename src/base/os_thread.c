@@ -1,0 +1,129 @@
+/* os_thread.c: threads on POSIX systems. */
+#define _GNU_SOURCE
+#include "base/os_thread.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { NS_PER_SECOND = 1000000000 };
+
+bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context)
+{
+    sigset_t all, old;
+    sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+    bool started = pthread_create(thread, NULL, run, context) == 0;
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    return started;
+}
+
+void os_thread_join(os_thread thread)
+{
+    pthread_join(thread, NULL);
+}
+
+void os_thread_pause(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+void os_thread_yield(void)
+{
+    sched_yield();
+}
+
+/* The file holds "QUOTA PERIOD", or "max PERIOD". */
+static long processors_in_quota(void)
+{
+    char line[64] = "", *rest = line;
+    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
+    if (!file)
+        return 0;
+    long quota = fgets(line, sizeof line, file) ? strtol(line, &rest, 10) : 0, period = strtol(rest, NULL, 10);
+    fclose(file);
+    return quota > 0 && period > 0 ? (quota + period - 1) / period : 0;
+}
+
+uint32_t os_processor_count(void)
+{
+    long count = sysconf(_SC_NPROCESSORS_ONLN), quota = processors_in_quota();
+#if defined(__linux__)
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        count = CPU_COUNT(&allowed);
+#endif
+    return (uint32_t)(quota && quota < count ? quota : count > 0 ? count : 1);
+}
+
+static uint32_t fork_count;
+
+static void count_fork(void)
+{
+    fork_count++;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, count_fork);
+}
+
+uint32_t os_fork_count(void)
+{
+    static os_once once = OS_ONCE_START;
+    os_run_once(&once, watch_forks);
+    return fork_count;
+}
+
+void os_monitor_create(os_monitor *monitor)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&monitor->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+    pthread_mutex_init(&monitor->lock, NULL);
+}
+
+void os_monitor_destroy(os_monitor *monitor)
+{
+    pthread_cond_destroy(&monitor->changed);
+    pthread_mutex_destroy(&monitor->lock);
+}
+
+void os_monitor_lock(os_monitor *monitor)
+{
+    pthread_mutex_lock(&monitor->lock);
+}
+
+void os_monitor_unlock(os_monitor *monitor)
+{
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+void os_monitor_wait(os_monitor *monitor, uint64_t deadline_ns)
+{
+    struct timespec deadline = {(time_t)(deadline_ns / NS_PER_SECOND), (long)(deadline_ns % NS_PER_SECOND)};
+    if (deadline_ns)
+        pthread_cond_timedwait(&monitor->changed, &monitor->lock, &deadline);
+    else
+        pthread_cond_wait(&monitor->changed, &monitor->lock);
+}
+
+void os_monitor_wake_all(os_monitor *monitor)
+{
+    pthread_cond_broadcast(&monitor->changed);
+}
+
+void os_run_once(os_once *once, void (*run)(void))
+{
+    pthread_once(once, run);
+}

@@ -1,0 +1,39 @@
+/* os_thread.h: threads, and a lock that they can sleep on. */
+#ifndef TREADLE_BASE_OS_THREAD_H
+#define TREADLE_BASE_OS_THREAD_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef pthread_t os_thread;
+
+/* The thread takes no signals, so that a program's handlers run where it expects them. */
+bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context);
+void os_thread_join(os_thread thread);
+/* For the body of a loop that waits on memory. */
+void os_thread_pause(void);
+void os_thread_yield(void);
+/* Those that this process may use, by its affinity and its container's quota. */
+uint32_t os_processor_count(void);
+/* Rises in the child of each fork, which has lost every thread but one. */
+uint32_t os_fork_count(void);
+
+typedef struct os_monitor {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+} os_monitor;
+
+void os_monitor_create(os_monitor *monitor);
+void os_monitor_destroy(os_monitor *monitor);
+void os_monitor_lock(os_monitor *monitor);
+void os_monitor_unlock(os_monitor *monitor);
+/* With the lock held. The deadline is a time of os_time_ns, or 0 for none. It may return early. */
+void os_monitor_wait(os_monitor *monitor, uint64_t deadline_ns);
+void os_monitor_wake_all(os_monitor *monitor);
+
+typedef pthread_once_t os_once;
+#define OS_ONCE_START PTHREAD_ONCE_INIT
+void os_run_once(os_once *once, void (*run)(void));
+
+#endif

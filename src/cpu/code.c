@@ -1,0 +1,115 @@
+/* code.c: from IR to an image, and from an image to code that can run. */
+#include "cpu/code.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/report.h"
+#include "cpu/codegen/codegen.h"
+
+typedef struct memory_use {
+    bool is_other; /* something reads it, or updates it in a second way */
+    bool has_atomic;
+    ir_atomic kind;
+} memory_use;
+
+typedef struct survey {
+    memory_use *uses;
+    bool has_coherent_memory;
+} survey;
+
+static void survey_node(ir_node *node, void *context)
+{
+    survey *found = context;
+    for (uint32_t i = 0; i < node->arg_count; i++) {
+        if (node->args[i]->op == IR_ATOMIC)
+            found->uses[node->args[i]->memory->id].is_other = true;
+    }
+    if (!ir_is_access(node))
+        return;
+    found->has_coherent_memory |= node->memory->is_coherent;
+    memory_use *use = &found->uses[node->memory->id];
+    use->is_other |=
+        node->op != IR_ATOMIC || node->bits >= IR_ATOMIC_EXCHANGE || (use->has_atomic && use->kind != node->bits);
+    use->has_atomic |= node->op == IR_ATOMIC;
+    use->kind = node->op == IR_ATOMIC ? (ir_atomic)node->bits : use->kind;
+}
+
+static void plan_memories(ir_kernel *kernel, cpu_plan *plan)
+{
+    survey found = {ARENA_ARRAY(kernel->memory, memory_use, kernel->memories.count), false};
+    ir_walk(kernel->body, survey_node, &found);
+    plan->groups_may_wait = found.has_coherent_memory;
+    for (uint32_t id = 0; id < plan->memory_count; id++) {
+        const ir_memory *memory = kernel->memories.items[id];
+        const memory_use *use = &found.uses[id];
+        plan->memories[id] = (cpu_memory_plan){
+            .space = memory->space,
+            .binding = memory->binding,
+            .start_bytes = memory->start_bytes,
+            .stride_bytes = memory->stride_bytes,
+            .element_bytes = memory->element_bytes,
+            .count = memory->count,
+            .is_accumulated =
+                memory->space == IR_SPACE_DEVICE && use->has_atomic && !use->is_other && !found.has_coherent_memory,
+            .accumulation = use->kind,
+        };
+    }
+}
+
+bool cpu_code_compile(ir_kernel *kernel, const cpu_code_options *options, cpu_image *image, treadle_error *error)
+{
+    const cpu_target *target = options->target;
+    ir_lanes lanes = ir_run_pipeline(kernel, &(ir_pipeline_options){
+                                                 .native_width = target->lane_count,
+                                                 .may_pair_batches = target->isa <= CPU_AVX2,
+                                                 .keeps_groups = options->keeps_groups,
+                                                 .watch = options->watch,
+                                                 .watch_context = options->watch_context,
+                                             });
+    codegen_result generated;
+    if (!codegen_kernel(kernel, lanes, target, &generated, error))
+        return false;
+
+    cpu_plan head = {
+        .scratch_bytes = generated.scratch_bytes,
+        .width = lanes.width,
+        .along_rows = lanes.along_rows,
+        .flushes_denormals = generated.flushes_denormals,
+        .memory_count = kernel->memories.count,
+    };
+    memcpy(head.group_size, kernel->group_size, sizeof head.group_size);
+    image->size_bytes = cpu_plan_bytes(&head) + generated.object_bytes;
+    cpu_plan *plan = arena_allocate(kernel->memory, 1, image->size_bytes);
+    *plan = head;
+    plan_memories(kernel, plan);
+    memcpy((char *)plan + cpu_plan_bytes(plan), generated.object, generated.object_bytes);
+    image->plan = plan;
+    return true;
+}
+
+bool cpu_code_load(cpu_image image, cpu_code *code, treadle_error *error)
+{
+    size_t plan_bytes = cpu_plan_bytes(image.plan);
+    *code = (cpu_code){.plan = malloc(plan_bytes)};
+    if (!code->plan) {
+        report_out_of_memory(error);
+        return false;
+    }
+    memcpy(code->plan, image.plan, plan_bytes);
+    return object_load((const char *)image.plan + plan_bytes, CODEGEN_ENTRY_NAME, &code->object, error);
+}
+
+bool cpu_code_build(ir_kernel *kernel, const cpu_code_options *options, cpu_code *code, treadle_error *error)
+{
+    cpu_image image;
+    *code = (cpu_code){0};
+    return cpu_code_compile(kernel, options, &image, error) && cpu_code_load(image, code, error);
+}
+
+void cpu_code_release(cpu_code *code)
+{
+    object_unload(&code->object);
+    free(code->plan);
+    code->plan = NULL;
+}

@@ -1,0 +1,60 @@
+/* code.h: a kernel as machine code, with all that running it takes. Its image is what the cache stores. */
+#ifndef TREADLE_CPU_CODE_H
+#define TREADLE_CPU_CODE_H
+
+#include "cpu/abi.h"
+#include "cpu/object.h"
+#include "cpu/passes/passes.h"
+#include "cpu/target.h"
+
+/* The part of an ir_memory that a dispatch needs. */
+typedef struct cpu_memory_plan {
+    ir_space space;
+    uint32_t binding, start_bytes, stride_bytes, element_bytes, count;
+    /* The kernel only adds to it (or takes minima, ...), so workers can each fill a copy and merge them afterwards. */
+    uint32_t is_accumulated;
+    ir_atomic accumulation;
+} cpu_memory_plan;
+
+/* The start of an image. The object file follows the memories. */
+typedef struct cpu_plan {
+    uint64_t scratch_bytes;
+    uint32_t group_size[3];
+    uint32_t width, along_rows, flushes_denormals;
+    uint32_t groups_may_wait; /* for earlier groups, so none should queue behind another on one worker */
+    uint32_t memory_count;
+    cpu_memory_plan memories[];
+} cpu_plan;
+
+typedef struct cpu_image {
+    const cpu_plan *plan;
+    size_t size_bytes;
+} cpu_image;
+
+typedef struct cpu_code {
+    cpu_plan *plan;
+    loaded_object object;
+    double item_ns; /* what a group, or along rows a batch, took last time; 0 before the first run */
+} cpu_code;
+
+typedef struct cpu_code_options {
+    const cpu_target *target;
+    bool keeps_groups;
+    /* Optional, as in ir_pipeline_options. */
+    void (*watch)(void *context, ir_kernel *kernel, const char *pass);
+    void *watch_context;
+} cpu_code_options;
+
+/* Optimises the kernel in place and compiles it, under arena_protect. The image lies in the kernel's arena. */
+bool cpu_code_compile(ir_kernel *kernel, const cpu_code_options *options, cpu_image *image, treadle_error *error);
+bool cpu_code_load(cpu_image image, cpu_code *code, treadle_error *error);
+/* Both of those. */
+bool cpu_code_build(ir_kernel *kernel, const cpu_code_options *options, cpu_code *code, treadle_error *error);
+void cpu_code_release(cpu_code *code);
+
+static inline size_t cpu_plan_bytes(const cpu_plan *plan)
+{
+    return sizeof *plan + plan->memory_count * sizeof(cpu_memory_plan);
+}
+
+#endif

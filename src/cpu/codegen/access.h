@@ -1,0 +1,50 @@
+/* access.h: one batch's access to memory, once its addresses are LLVM values. */
+#ifndef TREADLE_CPU_CODEGEN_ACCESS_H
+#define TREADLE_CPU_CODEGEN_ACCESS_H
+
+#include "cpu/codegen/emitter.h"
+
+typedef struct access_word {
+    const ir_node *node;
+    uint32_t delta; /* elements past the access's first */
+    uint32_t byte;  /* from the start of the first element */
+} access_word;
+
+/* A lane's word k is at base + index * stride + offset + words[k].byte. */
+typedef struct access {
+    const ir_memory *memory;
+    uint32_t lanes, stride, unit;
+    bool is_plane; /* a batch of zeros lies at each end, and no other worker can see it */
+    value base, count;
+    value index;    /* as `facts` says: a scalar for lane 0, or a vector */
+    ir_facts facts; /* of the index */
+    value offset;   /* NULL, or the part that is not constant, which is within the element */
+    value enable;   /* NULL, a scalar or a mask */
+    value mask;
+    uint32_t word_count;
+    access_word words[MAX_ACCESS_WORDS]; /* ascending */
+    value values[MAX_ACCESS_WORDS];      /* vectors of words: what is to be stored, or what was loaded */
+} access;
+
+/* access.c */
+access resolve_access(emitter *e, const access_group *group);
+value index_vector(const emitter *e, const access *a);
+/* Where element index + delta exists and the access is enabled; NULL where that always holds. */
+value is_valid(const emitter *e, const access *a, uint32_t delta);
+value element_offsets(const emitter *e, const access *a); /* from `base`, in bytes */
+
+/* dense.c: for an affine index. `words_per_lane` is 0 where wide loads and shuffles would not pay. */
+uint32_t words_per_lane(const access *a);
+void load_dense(const emitter *e, access *a);
+void store_dense(const emitter *e, access *a);
+
+/* scattered.c: for any index. The compact forms are slower, and less code. */
+void gather(const emitter *e, access *a);
+void gather_compactly(const emitter *e, access *a);
+void scatter(const emitter *e, access *a);
+
+/* locals.c: false where the access is as general as any other. */
+bool load_local(const emitter *e, access *a);
+bool store_local(const emitter *e, access *a);
+
+#endif

@@ -1,0 +1,225 @@
+/* arithmetic.c: the pure operations, with a defined result wherever LLVM has none. */
+#include <assert.h>
+
+#include "cpu/codegen/emitter.h"
+
+typedef enum lowering { SPECIAL, BINARY, SHIFT, COMPARE, COMPARE_REALS, INTRINSIC, CAST } lowering;
+
+static const struct {
+    lowering how;
+    int code;
+    const char *name;
+} lowerings[IR_BREAK + 1] = {
+    [IR_ADD] = {BINARY, LLVMAdd, NULL},
+    [IR_SUB] = {BINARY, LLVMSub, NULL},
+    [IR_MUL] = {BINARY, LLVMMul, NULL},
+    [IR_AND] = {BINARY, LLVMAnd, NULL},
+    [IR_OR] = {BINARY, LLVMOr, NULL},
+    [IR_XOR] = {BINARY, LLVMXor, NULL},
+    [IR_FADD] = {BINARY, LLVMFAdd, NULL},
+    [IR_FSUB] = {BINARY, LLVMFSub, NULL},
+    [IR_FMUL] = {BINARY, LLVMFMul, NULL},
+    [IR_FDIV] = {BINARY, LLVMFDiv, NULL},
+    [IR_SHL] = {SHIFT, LLVMShl, NULL},
+    [IR_USHR] = {SHIFT, LLVMLShr, NULL},
+    [IR_SSHR] = {SHIFT, LLVMAShr, NULL},
+    [IR_EQ] = {COMPARE, LLVMIntEQ, NULL},
+    [IR_NE] = {COMPARE, LLVMIntNE, NULL},
+    [IR_ULT] = {COMPARE, LLVMIntULT, NULL},
+    [IR_ULE] = {COMPARE, LLVMIntULE, NULL},
+    [IR_SLT] = {COMPARE, LLVMIntSLT, NULL},
+    [IR_SLE] = {COMPARE, LLVMIntSLE, NULL},
+    [IR_FEQ] = {COMPARE_REALS, LLVMRealOEQ, NULL},
+    [IR_FNE] = {COMPARE_REALS, LLVMRealUNE, NULL},
+    [IR_FLT] = {COMPARE_REALS, LLVMRealOLT, NULL},
+    [IR_FLE] = {COMPARE_REALS, LLVMRealOLE, NULL},
+    [IR_UMIN] = {INTRINSIC, 2, "umin"},
+    [IR_UMAX] = {INTRINSIC, 2, "umax"},
+    [IR_SMIN] = {INTRINSIC, 2, "smin"},
+    [IR_SMAX] = {INTRINSIC, 2, "smax"},
+    [IR_COUNT_BITS] = {INTRINSIC, 1, "ctpop"},
+    [IR_REVERSE_BITS] = {INTRINSIC, 1, "bitreverse"},
+    [IR_FMA] = {INTRINSIC, 3, "fma"},
+    [IR_FABS] = {INTRINSIC, 1, "fabs"},
+    [IR_SQRT] = {INTRINSIC, 1, "sqrt"},
+    [IR_FLOOR] = {INTRINSIC, 1, "floor"},
+    [IR_CEIL] = {INTRINSIC, 1, "ceil"},
+    [IR_TRUNC] = {INTRINSIC, 1, "trunc"},
+    [IR_ROUND_EVEN] = {INTRINSIC, 1, "nearbyint"},
+    [IR_BITCAST] = {CAST, LLVMBitCast, NULL},
+    [IR_S_TO_F] = {CAST, LLVMSIToFP, NULL},
+    [IR_U_TO_F] = {CAST, LLVMUIToFP, NULL},
+};
+
+/* Out of range, LLVM's conversion gives poison, which would spread through masks and addresses. */
+static value truncate_in_range(const emitter *e, value x, bool is_signed)
+{
+    return llvm.BuildFreeze(e->builder, cast(e, is_signed ? LLVMFPToSI : LLVMFPToUI, x, e->i32), "");
+}
+
+static value truncate_saturating(const emitter *e, value x, bool is_signed)
+{
+    if (e->target->isa == CPU_NEON) {
+        value_type type = integer_type(e, 32, lanes_of(x));
+        const char *name = arena_format(e->kernel->memory, "llvm.fpto%ci.sat.%s.%s", is_signed ? 's' : 'u',
+                                        type_suffix(e, type), type_suffix(e, llvm.TypeOf(x)));
+        return call(e, name, type, &x, 1);
+    }
+    value lowest = real_like(e, x, is_signed ? -0x1p31 : 0);
+    value result = truncate_in_range(e, choose(e, compare_reals(e, LLVMRealOGT, x, lowest), x, lowest), is_signed);
+    value is_too_high = compare_reals(e, LLVMRealOGE, x, real_like(e, x, is_signed ? 0x1p31 : 0x1p32));
+    result = choose(e, is_too_high, int32(e, is_signed ? INT32_MAX : UINT32_MAX), result);
+    return is_signed ? choose(e, compare_reals(e, LLVMRealORD, x, x), result, int32(e, 0)) : result;
+}
+
+/* In doubles, (x + 0.5) / y is too far from a whole number for two roundings to carry it over one. */
+static value divide_unsigned(const emitter *e, value x, value y)
+{
+    if (!lanes_of(x) && !lanes_of(y))
+        return binary(e, LLVMUDiv, x, y);
+    value dividend = cast(e, LLVMUIToFP, x, e->f64), divisor = cast(e, LLVMUIToFP, y, e->f64);
+    dividend = binary(e, LLVMFAdd, dividend, real_like(e, dividend, 0.5));
+    value quotient = lanes_of(y)
+                         ? binary(e, LLVMFDiv, dividend, divisor)
+                         : binary(e, LLVMFMul, dividend, binary(e, LLVMFDiv, real_like(e, divisor, 1), divisor));
+    return truncate_in_range(e, quotient, false);
+}
+
+static value negate_where(const emitter *e, value x, value sign)
+{
+    value ones = binary_int(e, LLVMAShr, sign, 31);
+    return binary(e, LLVMSub, binary(e, LLVMXor, x, ones), ones);
+}
+
+static value divide(const emitter *e, ir_op op, value x, value y)
+{
+    bool is_signed = op == IR_SDIV || op == IR_SREM, wants_rest = op == IR_UREM || op == IR_SREM;
+    if (llvm.IsConstant(y) && !lanes_of(y) && y != int32(e, 0) && y != int32(e, UINT32_MAX))
+        return binary(e, is_signed ? wants_rest ? LLVMSRem : LLVMSDiv : wants_rest ? LLVMURem : LLVMUDiv, x, y);
+
+    value is_zero = compare(e, LLVMIntEQ, y, int32(e, 0)), divisor = choose(e, is_zero, int32(e, 1), y);
+    value result = is_signed ? divide_unsigned(e, negate_where(e, x, x), negate_where(e, divisor, divisor))
+                             : divide_unsigned(e, x, divisor);
+    if (is_signed)
+        result = negate_where(e, result, binary(e, LLVMXor, x, y));
+    if (wants_rest)
+        result = binary(e, LLVMSub, x, binary(e, LLVMMul, result, y));
+    return choose(e, is_zero, int32(e, UINT32_MAX), result);
+}
+
+static value multiply_high(const emitter *e, LLVMOpcode extend, value x, value y)
+{
+    value product = binary(e, LLVMMul, cast(e, extend, x, e->i64), cast(e, extend, y, e->i64));
+    return resize(e, binary_int(e, LLVMLShr, product, 32), 32);
+}
+
+static value half_to_float(const emitter *e, value x)
+{
+    if (e->target->isa != CPU_SSE2)
+        return cast(e, LLVMFPExt, cast(e, LLVMBitCast, resize(e, x, 16), llvm.HalfTypeInContext(e->context)), e->f32);
+    value magnitude = binary_int(e, LLVMAnd, x, 0x7fff), shifted = binary_int(e, LLVMShl, magnitude, 13);
+    value small = cast(e, LLVMSIToFP, magnitude, e->f32);
+    small = cast(e, LLVMBitCast, binary(e, LLVMFMul, small, real_like(e, small, 0x1p-24)), e->i32);
+    value bits = choose(e, compare(e, LLVMIntULT, magnitude, int32(e, 0x7c00)),
+                        binary_int(e, LLVMAdd, shifted, 112 << 23), binary_int(e, LLVMOr, shifted, 0x7f800000));
+    bits = choose(e, compare(e, LLVMIntULT, magnitude, int32(e, 0x400)), small, bits);
+    value sign = binary_int(e, LLVMShl, binary_int(e, LLVMAnd, x, 0x8000), 16);
+    return cast(e, LLVMBitCast, binary(e, LLVMOr, bits, sign), e->f32);
+}
+
+static value operate_specially(const emitter *e, ir_op op, ir_type result, const value *args)
+{
+    value x = args[0];
+    switch (op) {
+    case IR_UMUL_HIGH: return multiply_high(e, LLVMZExt, x, args[1]);
+    case IR_SMUL_HIGH: return multiply_high(e, LLVMSExt, x, args[1]);
+    case IR_UDIV:
+    case IR_UREM:
+    case IR_SDIV:
+    case IR_SREM: return divide(e, op, x, args[1]);
+    case IR_LEADING_ZEROS: return intrinsic(e, "ctlz", (value[]){x, llvm.ConstNull(e->i1)}, 2);
+    case IR_TRAILING_ZEROS: return intrinsic(e, "cttz", (value[]){x, llvm.ConstNull(e->i1)}, 2);
+    case IR_FMIN:
+    case IR_FMAX: {
+        value picked = choose(e, compare_reals(e, op == IR_FMIN ? LLVMRealOLT : LLVMRealOGT, x, args[1]), x, args[1]);
+        return choose(e, compare_reals(e, LLVMRealUNO, args[1], args[1]), x, picked);
+    }
+    case IR_FNEG: return llvm.BuildFNeg(e->builder, x, "");
+    case IR_SELECT: return choose(e, x, args[1], args[2]);
+    case IR_F_TO_F:
+        if (llvm.TypeOf(x) == type_of(e, result, lanes_of(x)))
+            return x;
+        return cast(e, result == IR_F64 ? LLVMFPExt : LLVMFPTrunc, x, type_of(e, result, 0));
+    case IR_F_TO_S: return truncate_saturating(e, x, true);
+    case IR_F_TO_U: return truncate_saturating(e, x, false);
+    case IR_F_TO_S_IN_RANGE: return truncate_in_range(e, x, true);
+    case IR_HALF_TO_F: return half_to_float(e, x);
+    case IR_MAKE_DOUBLE:
+        return cast(e, LLVMBitCast,
+                    binary(e, LLVMOr, resize(e, x, 64), binary_int(e, LLVMShl, resize(e, args[1], 64), 32)), e->f64);
+    case IR_DOUBLE_LOW: return resize(e, cast(e, LLVMBitCast, x, e->i64), 32);
+    case IR_DOUBLE_HIGH: return resize(e, binary_int(e, LLVMLShr, cast(e, LLVMBitCast, x, e->i64), 32), 32);
+    default: assert(false); return NULL;
+    }
+}
+
+static value operate_in_any_mode(const emitter *e, ir_op op, ir_type result, const value *args)
+{
+    int code = lowerings[op].code;
+    switch (lowerings[op].how) {
+    case BINARY: return binary(e, (LLVMOpcode)code, args[0], args[1]);
+    case SHIFT: return binary(e, (LLVMOpcode)code, args[0], binary_int(e, LLVMAnd, args[1], 31));
+    case COMPARE: return compare(e, (LLVMIntPredicate)code, args[0], args[1]);
+    case COMPARE_REALS: return compare_reals(e, (LLVMRealPredicate)code, args[0], args[1]);
+    case CAST: return cast(e, (LLVMOpcode)code, args[0], type_of(e, result, 0));
+    case INTRINSIC: {
+        value alike[3];
+        uint32_t lanes = 0;
+        for (int i = 0; i < code; i++)
+            lanes = MAX(lanes, lanes_of(args[i]));
+        for (int i = 0; i < code; i++)
+            alike[i] = splat(e, args[i], lanes);
+        return intrinsic(e, lowerings[op].name, alike, (uint32_t)code);
+    }
+    default: return operate_specially(e, op, result, args);
+    }
+}
+
+static value flush_denormal(const emitter *e, value x)
+{
+    value bits = cast(e, LLVMBitCast, x, e->i32);
+    value is_tiny = compare(e, LLVMIntEQ, binary_int(e, LLVMAnd, bits, 0x7f800000), int32(e, 0));
+    return cast(e, LLVMBitCast, choose(e, is_tiny, binary_int(e, LLVMAnd, bits, 0x80000000), bits), e->f32);
+}
+
+/* `args` has three entries, of which the unused are NULL. Scalars among vectors stand for every lane. */
+value operate(const emitter *e, ir_op op, ir_type result, ir_type operand, const value *args)
+{
+    bool is_arithmetic = (op >= IR_FADD && op <= IR_FLE && op != IR_FNEG && op != IR_FABS) || op == IR_F_TO_F;
+    if (!e->flushes_itself || !is_arithmetic)
+        return operate_in_any_mode(e, op, result, args);
+    value flushed[3] = {0};
+    for (uint32_t i = 0; i < 3 && args[i]; i++)
+        flushed[i] = operand == IR_F32 ? flush_denormal(e, args[i]) : args[i];
+    value outcome = operate_in_any_mode(e, op, result, flushed);
+    return result == IR_F32 ? flush_denormal(e, outcome) : outcome;
+}
+
+value compute(emitter *e, const ir_node *node)
+{
+    uint32_t lanes = is_scalar(&node->facts) ? 0 : e->width;
+    switch (node->op) {
+    case IR_INPUT: return e->inputs[node->bits];
+    case IR_COUNT: return e->memories[node->memory->id].count;
+    case IR_GET: return load(e, type_of(e, node->type, lanes), variable_address(e, node->variable));
+    case IR_FIRST_LANE: return extract(e, fetch(e, node->args[0]), 0);
+    default: break;
+    }
+    value args[3] = {0};
+    for (uint32_t i = 0; i < node->arg_count; i++) {
+        const ir_node *arg = node->args[i];
+        bool must_be_mask = arg->type == IR_BOOL && !(node->op == IR_SELECT && i == 0);
+        args[i] = !lanes ? fetch(e, arg) : must_be_mask ? fetch_vector(e, arg) : fetch_uniform_or_vector(e, arg);
+    }
+    return operate(e, node->op, node->type, node->args[0]->type, args);
+}

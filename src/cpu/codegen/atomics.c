@@ -1,0 +1,125 @@
+/* atomics.c: a group stays on one worker, so only device memory that other workers share needs the processor's
+ * atomics. Lanes with one address combine first, and get their old values from a prefix scan. */
+#include "cpu/codegen/access.h"
+
+static const LLVMAtomicRMWBinOp locked_operations[] = {
+    [IR_ATOMIC_ADD] = LLVMAtomicRMWBinOpAdd,       [IR_ATOMIC_AND] = LLVMAtomicRMWBinOpAnd,
+    [IR_ATOMIC_OR] = LLVMAtomicRMWBinOpOr,         [IR_ATOMIC_XOR] = LLVMAtomicRMWBinOpXor,
+    [IR_ATOMIC_UMIN] = LLVMAtomicRMWBinOpUMin,     [IR_ATOMIC_UMAX] = LLVMAtomicRMWBinOpUMax,
+    [IR_ATOMIC_SMIN] = LLVMAtomicRMWBinOpMin,      [IR_ATOMIC_SMAX] = LLVMAtomicRMWBinOpMax,
+    [IR_ATOMIC_EXCHANGE] = LLVMAtomicRMWBinOpXchg,
+};
+
+static value combine(const emitter *e, ir_atomic kind, value old, value x, value comparand)
+{
+    if (kind == IR_ATOMIC_COMPARE_EXCHANGE)
+        return choose(e, compare(e, LLVMIntEQ, old, comparand), x, old);
+    return kind == IR_ATOMIC_EXCHANGE ? x : operate(e, ir_atomic_op(kind), IR_I32, IR_I32, (value[3]){old, x});
+}
+
+static value update(const emitter *e, ir_atomic kind, bool is_locked, value address, value x, value comparand)
+{
+    LLVMAtomicOrdering relaxed = LLVMAtomicOrderingMonotonic;
+    if (is_locked && kind == IR_ATOMIC_COMPARE_EXCHANGE)
+        return llvm.BuildExtractValue(
+            e->builder, llvm.BuildAtomicCmpXchg(e->builder, address, comparand, x, relaxed, relaxed, false), 0, "");
+    if (is_locked)
+        return llvm.BuildAtomicRMW(e->builder, locked_operations[kind], address, x, relaxed, false);
+    value old = load(e, e->i32, address);
+    store(e, combine(e, kind, old, x, comparand), address);
+    return old;
+}
+
+static value update_together(const emitter *e, const access *a, ir_atomic kind, bool is_locked, value mask, value x)
+{
+    value identity = int32(e, ir_atomic_identity(kind));
+    value given = choose(e, mask, splat(e, x, a->lanes), identity), total;
+    if (kind == IR_ATOMIC_ADD && !lanes_of(x)) {
+        value bits = mask_integer(e, mask_or_all(e, mask, a->lanes));
+        total = binary(e, LLVMMul, resize(e, intrinsic(e, "ctpop", &bits, 1), 32), x);
+    } else {
+        total = reduce_lanes(e, ir_atomic_op(kind), IR_I32, given);
+    }
+    fork wanted = fork_begin(e, mask_any(e, mask), false);
+    value address = offset_by_constant(e, offset_by(e, a->base, element_offsets(e, a)), a->words[0].byte);
+    value old = update(e, kind, is_locked, address, total, NULL);
+    fork_otherwise(e, &wanted, &old, 1);
+    old = int32(e, 0);
+    fork_end(e, &wanted, &old, 1);
+    return combine(e, kind, old, prefix_lanes(e, ir_atomic_op(kind), IR_I32, given, identity), NULL);
+}
+
+static value lane_of(const emitter *e, value x, uint32_t slot, value lane)
+{
+    return x && lanes_of(x) ? load(e, e->i32, lane_address(e, temporary(e, slot), lane, 4)) : x;
+}
+
+typedef struct lane_update {
+    const access *a;
+    ir_atomic kind;
+    bool is_locked, wants_old;
+    value operands[3]; /* offset, value and comparand; the vectors among them are in those temporaries */
+} lane_update;
+
+static void update_lane(const emitter *e, const lane_update *u, value lane)
+{
+    value offset = lane_of(e, u->operands[0], 0, lane);
+    if (lanes_of(u->operands[0]))
+        llvm.SetVolatile(offset, true);
+    value address = offset_by(e, offset_by_constant(e, u->a->base, u->a->words[0].byte), offset);
+    value old = update(e, u->kind, u->is_locked, address, lane_of(e, u->operands[1], 1, lane),
+                       lane_of(e, u->operands[2], 2, lane));
+    if (u->wants_old)
+        store(e, old, lane_address(e, temporary(e, 3), lane, 4));
+}
+
+static value update_in_turn(const emitter *e, const lane_update *u, value mask)
+{
+    for (uint32_t i = 0; i < 3; i++) {
+        if (u->operands[i] && lanes_of(u->operands[i]))
+            llvm.SetVolatile(store(e, u->operands[i], temporary(e, i)), true);
+    }
+    if (!mask && !e->is_compact) {
+        for (uint32_t lane = 0; lane < e->width; lane++)
+            update_lane(e, u, int32(e, lane));
+    } else {
+        lane_loop loop = each_lane_begin(e, mask, e->width);
+        update_lane(e, u, loop.lane);
+        each_lane_end(e, &loop);
+    }
+    return load(e, type_of(e, IR_I32, e->width), temporary(e, 3));
+}
+
+static value emit_update(emitter *e, access *a, const ir_node *node, bool is_locked)
+{
+    ir_atomic kind = (ir_atomic)node->bits;
+    value x = fetch_uniform_or_vector(e, node->args[IR_VALUE]), valid = is_valid(e, a, 0),
+          mask = mask_and(e, a->mask, valid);
+    value comparand = kind == IR_ATOMIC_COMPARE_EXCHANGE ? fetch_uniform_or_vector(e, node->args[IR_COMPARAND]) : NULL;
+    value offsets = element_offsets(e, a), old;
+    if (!lanes_of(offsets) && kind < IR_ATOMIC_EXCHANGE) {
+        old = update_together(e, a, kind, is_locked, mask, x);
+    } else if (!is_locked && a->facts.spread == IR_AFFINE && words_per_lane(a) == 1) {
+        load_dense(e, a);
+        old = a->values[0];
+        a->values[0] = splat(e, combine(e, kind, old, x, comparand), e->width);
+        store_dense(e, a);
+    } else {
+        lane_update u = {a, kind, is_locked, state_of(e, node)->use_count > 0, {offsets, x, comparand}};
+        old = update_in_turn(e, &u, mask);
+    }
+    return choose(e, valid, old, int32(e, 0));
+}
+
+value emit_atomic(emitter *e, const ir_node *node)
+{
+    access a = resolve_access(e, &(access_group){node, {node}, 1});
+    if (ir_is_fixed(node->memory))
+        return emit_update(e, &a, node, false);
+    fork alone = fork_begin(e, e->memories[node->memory->id].is_exclusive, false);
+    value old = emit_update(e, &a, node, false);
+    fork_otherwise(e, &alone, &old, 1);
+    old = emit_update(e, &a, node, true);
+    fork_end(e, &alone, &old, 1);
+    return old;
+}

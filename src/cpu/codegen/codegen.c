@@ -1,0 +1,130 @@
+/* codegen.c: owns LLVM's objects while a kernel is emitted, tidied and turned into machine code. */
+#include <stdlib.h>
+
+#include "base/report.h"
+#include "cpu/codegen/emitter.h"
+
+enum {
+    COMPACT_NODES = 4000,      /* past this, gathers and scatters take their short, slower forms */
+    UNOPTIMISED_NODES = 60000, /* past this, LLVM's register allocator would take minutes */
+    MAX_SCRATCH_BYTES = 1 << 30,
+};
+
+/* The code is already vectorised and folded, so LLVM has little to add. */
+static const char tidying_passes[] = "function(sroa,early-cse,simplifycfg,adce)";
+
+typedef struct job {
+    emitter e;
+    LLVMTargetMachineRef machine;
+    LLVMMemoryBufferRef object;
+    codegen_result *result;
+    treadle_error *error;
+} job;
+
+static bool fail(const job *j, char *message)
+{
+    report_error(j->error, KIND_DEVICE, NULL, "LLVM could not compile the kernel: %s", message);
+    llvm.DisposeMessage(message);
+    return false;
+}
+
+static bool create_machine(job *j, bool optimises)
+{
+    const cpu_target *target = j->e.target;
+    LLVMTargetRef found = NULL;
+    char *message = NULL;
+    if (llvm.GetTargetFromTriple(target->triple, &found, &message))
+        return fail(j, message);
+    j->machine = llvm.CreateTargetMachine(found, target->triple, target->processor, target->features,
+                                          optimises ? LLVMCodeGenLevelLess : LLVMCodeGenLevelNone, LLVMRelocPIC,
+                                          LLVMCodeModelSmall);
+    LLVMTargetDataRef layout = llvm.CreateTargetDataLayout(j->machine);
+    llvm.SetTarget(j->e.module, target->triple);
+    llvm.SetModuleDataLayout(j->e.module, layout);
+    llvm.DisposeTargetData(layout);
+    return true;
+}
+
+static bool make_object(job *j)
+{
+    char *message = NULL;
+    if (llvm.VerifyModule(j->e.module, LLVMReturnStatusAction, &message))
+        return fail(j, message);
+    llvm.DisposeMessage(message);
+
+    LLVMPassBuilderOptionsRef options = llvm.CreatePassBuilderOptions();
+    LLVMErrorRef failure = llvm.RunPasses(j->e.module, tidying_passes, j->machine, options);
+    llvm.DisposePassBuilderOptions(options);
+    if (failure) {
+        message = llvm.GetErrorMessage(failure);
+        report_error(j->error, KIND_DEVICE, NULL, "LLVM could not optimise the kernel: %s", message);
+        llvm.DisposeErrorMessage(message);
+        return false;
+    }
+    return !llvm.TargetMachineEmitToMemoryBuffer(j->machine, j->e.module, LLVMObjectFile, &message, &j->object) ||
+           fail(j, message);
+}
+
+static void generate(void *context)
+{
+    job *j = context;
+    emitter *e = &j->e;
+    ir_kernel *kernel = e->kernel;
+    uint32_t size = ir_count_nodes(kernel->body) * MAX(1, e->width / e->target->lane_count);
+    e->is_compact = size > COMPACT_NODES;
+    e->nodes = ARENA_ARRAY(kernel->memory, node_state, kernel->node_count);
+    e->variables = ARENA_ARRAY(kernel->memory, variable_state, kernel->variable_count);
+    e->memories = ARENA_ARRAY(kernel->memory, memory_state, kernel->memories.count);
+    if (!create_machine(j, size <= UNOPTIMISED_NODES))
+        return;
+    emit_kernel(e);
+    if (e->scratch_bytes > MAX_SCRATCH_BYTES) {
+        report_error(j->error, KIND_TOO_LARGE, NULL, "a group's local arrays and saved values need more than %d MiB",
+                     MAX_SCRATCH_BYTES >> 20);
+        return;
+    }
+    if (!make_object(j))
+        return;
+    size_t object_bytes = llvm.GetBufferSize(j->object);
+    *j->result = (codegen_result){arena_copy(kernel->memory, llvm.GetBufferStart(j->object), object_bytes),
+                                  object_bytes, e->scratch_bytes, !e->flushes_itself};
+}
+
+bool codegen_kernel(ir_kernel *kernel, ir_lanes lanes, const cpu_target *target, codegen_result *result,
+                    treadle_error *error)
+{
+    if (!llvm_open(target, error))
+        return false;
+    LLVMContextRef context = llvm.ContextCreate();
+    llvm.ContextSetDiscardValueNames(context, true);
+    job j = {.result = result, .error = error};
+    j.e = (emitter){
+        .kernel = kernel,
+        .target = target,
+        .width = lanes.width,
+        .batch_count = lanes.along_rows ? 1 : (ir_thread_count(kernel) + lanes.width - 1) / lanes.width,
+        .along_rows = lanes.along_rows,
+        .context = context,
+        .module = llvm.ModuleCreateWithNameInContext("", context),
+        .builder = llvm.CreateBuilderInContext(context),
+        .slot_builder = llvm.CreateBuilderInContext(context),
+        .i1 = llvm.IntTypeInContext(context, 1),
+        .i8 = llvm.IntTypeInContext(context, 8),
+        .i32 = llvm.IntTypeInContext(context, 32),
+        .i64 = llvm.IntTypeInContext(context, 64),
+        .f32 = llvm.FloatTypeInContext(context),
+        .f64 = llvm.DoubleTypeInContext(context),
+        .pointer = llvm.PointerTypeInContext(context, 0),
+    };
+    if (!arena_protect(kernel->memory, generate, &j))
+        report_error(error, KIND_TOO_LARGE, NULL, "the kernel is too large to compile");
+
+    if (j.object)
+        llvm.DisposeMemoryBuffer(j.object);
+    if (j.machine)
+        llvm.DisposeTargetMachine(j.machine);
+    llvm.DisposeBuilder(j.e.builder);
+    llvm.DisposeBuilder(j.e.slot_builder);
+    llvm.ContextDispose(context);
+    return !failed(error);
+}

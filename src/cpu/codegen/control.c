@@ -1,0 +1,201 @@
+/* control.c: ifs, blocks and loops. Uniform ones are real branches, and the rest run under masks.
+ *
+ * Code runs only while some lane is on, but for short arms that do no harm without one. When the last lane leaves,
+ * control jumps to `skip`: the nearest place where others may be waiting. */
+#include "cpu/codegen/emitter.h"
+
+enum { BRANCHLESS_COST = 24 };
+
+static bool diverges(const ir_node *construct)
+{
+    return construct->facts.spread == IR_VARYING;
+}
+
+static void add_lanes(emitter *e, const ir_node *construct)
+{
+    value slot = state_of(e, construct)->arrived;
+    if (slot) {
+        value before = load(e, type_of(e, IR_BOOL, e->width), slot);
+        store(e, binary(e, LLVMOr, before, mask_or_all(e, e->mask, e->width)), slot);
+    }
+}
+
+static void emit_break(emitter *e, const ir_node *node)
+{
+    add_lanes(e, node->target);
+    llvm.BuildBr(e->builder, diverges(node->target) ? e->skip : state_of(e, node->target)->exit);
+    place(e, new_label(e));
+}
+
+static void emit_set(emitter *e, const ir_node *node)
+{
+    const ir_variable *variable = node->variable;
+    /* A run of sets is one parallel assignment, and a later region reads a variable where it lies. */
+    for (const ir_node *set = node; set && set->op == IR_SET && !state_of(e, set)->result; set = set->next) {
+        bool is_vector = !is_scalar(&set->variable->facts);
+        state_of(e, set)->result = is_vector ? fetch_vector(e, set->args[0]) : fetch(e, set->args[0]);
+    }
+    value x = state_of(e, node)->result, address = variable_address(e, variable);
+    bool is_first_way = variable->owner->op == IR_IF && node->list == variable->owner->body;
+    if (!variable->is_carried && diverges(variable->owner) && !is_first_way)
+        x = choose(e, e->mask, x, load(e, llvm.TypeOf(x), address));
+    store(e, x, address);
+}
+
+/* What it costs to run the list with no lane on; over BRANCHLESS_COST where that is wrong or slow. */
+static uint32_t idle_cost(const emitter *e, const ir_list *list, uint32_t depth)
+{
+    uint32_t cost = 0;
+    for (const ir_node *node = list->first; node && cost <= BRANCHLESS_COST; node = node->next) {
+        if (node->op == IR_IF && diverges(node) && !node->loses_lanes && depth < 4)
+            cost += 1 + idle_cost(e, node->body, depth + 1) + idle_cost(e, node->otherwise, depth + 1);
+        else if (ir_op_has(node->op, IR_TRAIT_PURE))
+            cost += is_scalar(&node->facts) || node->op == IR_BITCAST ? 0 : ir_op_is_slow(node->op) ? 8 : 1;
+        else if (node->op == IR_GET || node->op == IR_SET || node->op == IR_BREAK)
+            cost += node->op == IR_SET;
+        else
+            cost += ir_is_access(node) && access_is_cheap(e, node) ? 2 : BRANCHLESS_COST + 1;
+    }
+    return cost;
+}
+
+static void emit_masked_arm(emitter *e, const ir_node *node, const ir_list *arm, value mask)
+{
+    label outer_skip = e->skip, after = new_label(e);
+    /* A test against a thread's id goes the same way for most batches, so skipping is nearly free. */
+    const ir_node *condition = node->args[0];
+    bool is_predictable = condition->arg_count == 2 && condition->args[0]->type == IR_I32 &&
+                          is_scalar(&condition->args[0]->facts) && is_scalar(&condition->args[1]->facts);
+    if (idle_cost(e, arm, 0) > (is_predictable ? 4 : BRANCHLESS_COST)) {
+        label body = new_label(e);
+        branch(e, mask_any(e, mask), body, after, false);
+        place(e, body);
+    }
+    e->mask = mask;
+    e->skip = after;
+    emit_list(e, arm);
+    add_lanes(e, node);
+    fall_into(e, after);
+    e->skip = outer_skip;
+}
+
+static void emit_if(emitter *e, const ir_node *node)
+{
+    value entry = e->mask, condition = fetch(e, node->args[0]);
+    if (diverges(node)) {
+        emit_masked_arm(e, node, node->body, mask_and(e, entry, condition));
+        emit_masked_arm(e, node, node->otherwise, mask_and(e, entry, mask_not(e, condition)));
+        return;
+    }
+    fork ways = fork_begin(e, condition, node->bits == IR_IF_LIKELY);
+    emit_list(e, node->body);
+    add_lanes(e, node);
+    fork_otherwise(e, &ways, NULL, 0);
+    e->mask = entry;
+    emit_list(e, node->otherwise);
+    add_lanes(e, node);
+    fork_end(e, &ways, NULL, 0);
+}
+
+static void emit_loop_body(emitter *e, const ir_node *node)
+{
+    value_type mask_type = type_of(e, IR_BOOL, e->width);
+    value looping = diverges(node) || node->loses_lanes ? new_slot(e, mask_type) : NULL;
+    if (looping)
+        store(e, mask_or_all(e, e->mask, e->width), looping);
+    label head = new_label(e);
+    fall_into(e, head);
+    if (looping)
+        e->mask = load(e, mask_type, looping);
+    emit_list(e, node->body);
+    if (looping)
+        store(e, mask_or_all(e, e->mask, e->width), looping);
+    emit_stop_test(e, node, head);
+}
+
+static void emit_block_or_loop(emitter *e, const ir_node *node)
+{
+    label outer_skip = e->skip, exit = state_of(e, node)->exit = new_label(e);
+    if (diverges(node))
+        e->skip = exit;
+    if (node->op == IR_LOOP) {
+        emit_loop_body(e, node);
+    } else {
+        emit_list(e, node->body);
+        add_lanes(e, node);
+        llvm.BuildBr(e->builder, exit);
+    }
+    place(e, exit);
+    e->skip = outer_skip;
+}
+
+static void emit_construct(emitter *e, const ir_node *node)
+{
+    node_state *state = state_of(e, node);
+    value entry = e->mask;
+    value_type mask_type = type_of(e, IR_BOOL, e->width);
+    if (node->loses_lanes) {
+        state->arrived = new_slot(e, mask_type);
+        store(e, llvm.ConstNull(mask_type), state->arrived);
+    }
+    /* The analysis bounds idle lanes too, so they must hold something known. */
+    for (const variable_state *merged = state->variables; merged && diverges(node); merged = merged->next) {
+        if (!merged->variable->is_carried)
+            store(e, llvm.ConstNull(type_of(e, merged->variable->type, e->width)), merged->slot);
+    }
+
+    (node->op == IR_IF ? emit_if : emit_block_or_loop)(e, node);
+
+    e->mask = node->loses_lanes ? load(e, mask_type, state->arrived) : entry;
+    if (node->loses_lanes && diverges(node)) {
+        label rest = new_label(e);
+        branch(e, mask_any(e, e->mask), rest, e->skip, false);
+        place(e, rest);
+    }
+}
+
+static void emit_fence(emitter *e, const ir_node *node)
+{
+    if (e->has_coherent_memory && node->bits & IR_FENCE_DEVICE)
+        llvm.BuildFence(e->builder, LLVMAtomicOrderingSequentiallyConsistent, false, "");
+    if (node->op == IR_BARRIER && e->kernel->hooks_barriers)
+        emit_hook(e, node);
+}
+
+void emit_node(emitter *e, const ir_node *node)
+{
+    if (state_of(e, node)->is_done)
+        return;
+    if (ir_op_has(node->op, IR_TRAIT_PURE) || node->op == IR_GET) {
+        define(e, node, compute(e, node));
+        return;
+    }
+    if (node->op != IR_LOAD && node->op != IR_STORE)
+        flush_stores(e);
+    switch (node->op) {
+    case IR_LOAD: emit_load(e, node); break;
+    case IR_STORE: emit_store(e, node); break;
+    case IR_SET: emit_set(e, node); break;
+    case IR_ATOMIC: define(e, node, emit_atomic(e, node)); break;
+    case IR_CLEAR: emit_clear(e, node); break;
+    case IR_BARRIER:
+    case IR_FENCE: emit_fence(e, node); break;
+    case IR_HOOK: define(e, node, emit_hook(e, node)); break;
+    case IR_BREAK: emit_break(e, node); break;
+    case IR_BLOCK:
+    case IR_LOOP:
+    case IR_IF: emit_construct(e, node); break;
+    default: define(e, node, emit_wave(e, node));
+    }
+}
+
+void emit_list(emitter *e, const ir_list *list)
+{
+    if (!e->region) {
+        emit_regions(e, list);
+        return;
+    }
+    IR_FOR_EACH (node, list)
+        emit_node(e, node);
+    flush_stores(e);
+}

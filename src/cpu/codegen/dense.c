@@ -1,0 +1,166 @@
+/* dense.c: accesses whose lanes lie side by side, or one small struct apart: wide loads and stores, and shuffles. */
+#include "cpu/codegen/access.h"
+
+uint32_t words_per_lane(const access *a)
+{
+    uint64_t words = (uint64_t)a->facts.step * a->stride / a->unit;
+    bool pays = words <= MAX_DENSE_STRIDE && words <= 4 * (uint64_t)a->word_count && (words % 2 == 0 || words < 10);
+    return pays && !a->offset && a->stride % a->unit == 0 ? (uint32_t)words : 0;
+}
+
+static value_type row_type(const emitter *e, const access *a)
+{
+    return integer_type(e, 8 * a->unit, a->lanes);
+}
+
+static bool has_masked_moves(const emitter *e, const access *a)
+{
+    return e->target->isa == CPU_AVX512 || (e->target->isa == CPU_AVX2 && a->unit == 4);
+}
+
+static const char *masked_name(const emitter *e, const access *a, const char *verb)
+{
+    return arena_format(e->kernel->memory, "llvm.masked.%s.%s.p0", verb, type_suffix(e, row_type(e, a)));
+}
+
+static void store_masked(const emitter *e, const access *a, value x, value address, value mask)
+{
+    if (!mask)
+        store(e, x, address);
+    else
+        call(e, masked_name(e, a, "store"), NULL,
+             (value[]){x, address, int32(e, 1), mask_bits(e, mask_or_all(e, mask, a->lanes))}, 4);
+}
+
+/* Where the rows start in lane 0's element: at 0 if the words allow it, so that the last row ends with an element. */
+static uint32_t first_byte(const access *a)
+{
+    return a->words[a->word_count - 1].byte < words_per_lane(a) * a->unit ? 0 : a->words[0].byte;
+}
+
+/* The index is sign-extended, since in `id - 1` only lane 0 is outside. */
+static value row_address(const emitter *e, const access *a, uint32_t row)
+{
+    value element = offset_by(e, a->base, binary_int(e, LLVMMul, cast(e, LLVMSExt, a->index, e->i64), a->stride));
+    return offset_by_constant(e, element, first_byte(a) + (uint64_t)row * a->lanes * a->unit);
+}
+
+static value rows_are_inside(const emitter *e, const access *a)
+{
+    uint32_t row_bytes = a->lanes * words_per_lane(a) * a->unit, last_delta = 0;
+    for (uint32_t i = 0; i < a->word_count; i++)
+        last_delta = MAX(last_delta, a->words[i].delta);
+    uint64_t spanned = (first_byte(a) + row_bytes + a->stride - 1) / a->stride;
+    uint64_t needed = MAX(spanned, a->facts.step * (a->lanes - 1) + last_delta + 1);
+    return compare(e, LLVMIntULE, binary_int(e, LLVMAdd, resize(e, a->index, 64), needed), resize(e, a->count, 64));
+}
+
+/* A batch that is wholly outside a plane moves to the zeros beside it. */
+static value plane_address(const emitter *e, const access *a)
+{
+    if (a->facts.high < a->memory->count)
+        return lane_address(e, a->base, a->index, 4);
+    value shifted = binary_int(e, LLVMAdd, a->index, a->lanes);
+    shifted = operate(e, IR_UMIN, IR_I32, IR_I32, (value[3]){shifted, int32(e, a->memory->count + a->lanes)});
+    return offset_by(e, lane_address(e, a->base, shifted, 4), int32(e, 0 - 4 * a->lanes));
+}
+
+static uint32_t field_of(const access *a, uint32_t word)
+{
+    return (a->words[word].byte - first_byte(a)) / a->unit;
+}
+
+void load_dense(const emitter *e, access *a)
+{
+    uint32_t count = words_per_lane(a);
+    value_type type = row_type(e, a);
+    if (count == 1 && a->is_plane) {
+        a->values[0] = choose(e, a->enable, load(e, type, plane_address(e, a)), int32(e, 0));
+        return;
+    }
+    if (count == 1 && has_masked_moves(e, a) && (e->target->isa == CPU_AVX512 || e->is_compact)) {
+        value valid = mask_bits(e, mask_or_all(e, is_valid(e, a, 0), a->lanes));
+        value args[] = {row_address(e, a, 0), int32(e, 1), valid, llvm.ConstNull(type)};
+        a->values[0] = resize(e, call(e, masked_name(e, a, "load"), type, args, 4), 32);
+        return;
+    }
+
+    fork inside = fork_begin(e, rows_are_inside(e, a), true);
+    value rows[MAX_DENSE_STRIDE];
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = resize(e, load(e, type, row_address(e, a, i)), 32);
+    deinterleave(e, rows, count, a->lanes);
+    for (uint32_t i = 0; i < a->word_count; i++)
+        a->values[i] = choose(e, a->enable, rows[field_of(a, i)], int32(e, 0));
+    fork_otherwise(e, &inside, a->values, a->word_count);
+    gather_compactly(e, a);
+    fork_end(e, &inside, a->values, a->word_count);
+}
+
+/* The part of a row that holds stored fields of lanes in `mask`; NULL for all of it. */
+static value row_mask(const emitter *e, const access *a, uint32_t row, value mask)
+{
+    uint32_t count = words_per_lane(a), stored = 0, picks[CPU_MAX_LANES];
+    if (!mask && a->word_count == count)
+        return NULL;
+    for (uint32_t i = 0; i < a->word_count; i++)
+        stored |= 1U << field_of(a, i);
+    for (uint32_t i = 0; i < a->lanes; i++) {
+        uint32_t word = row * a->lanes + i;
+        picks[i] = stored >> word % count & 1 ? word / count : a->lanes;
+    }
+    mask = mask_or_all(e, mask, a->lanes);
+    return shuffle(e, mask, zero_like(mask), picks, a->lanes);
+}
+
+static void store_rows(const emitter *e, const access *a, value mask)
+{
+    uint32_t count = words_per_lane(a);
+    value rows[MAX_DENSE_STRIDE];
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = llvm.GetUndef(llvm.TypeOf(a->values[0]));
+    for (uint32_t i = 0; i < a->word_count; i++)
+        rows[field_of(a, i)] = a->values[i];
+    interleave(e, rows, count, a->lanes);
+    for (uint32_t i = 0; i < count; i++) {
+        value row = resize(e, rows[i], 8 * a->unit), address = row_address(e, a, i), wanted = row_mask(e, a, i, mask);
+        if (a->is_plane)
+            store(e, choose(e, wanted, row, load(e, llvm.TypeOf(row), address)), address);
+        else
+            store_masked(e, a, row, address, wanted);
+    }
+}
+
+void store_dense(const emitter *e, access *a)
+{
+    uint32_t count = words_per_lane(a);
+    /* Blending keeps the store whole, so that the next region's load need not wait for it to reach the cache.
+     * Device memory is never blended: another worker may own the lanes that are off. */
+    if (count == 1 && a->is_plane) {
+        value address = plane_address(e, a), mask = mask_and(e, a->mask, is_valid(e, a, 0));
+        store(e, choose(e, mask, a->values[0], load(e, row_type(e, a), address)), address);
+        return;
+    }
+    bool masks_are_free = e->target->isa == CPU_AVX512 || a->is_plane;
+    if (count == 1 && masks_are_free) {
+        store_masked(e, a, resize(e, a->values[0], 8 * a->unit), row_address(e, a, 0),
+                     mask_and(e, a->mask, is_valid(e, a, 0)));
+        return;
+    }
+    if (a->word_count < count && !masks_are_free) {
+        scatter(e, a);
+        return;
+    }
+
+    value mask = mask_and(e, a->mask, a->enable);
+    bool takes_mask = a->is_plane || (masks_are_free && count <= 4);
+    fork whole =
+        fork_begin(e, mask_and(e, rows_are_inside(e, a), takes_mask ? NULL : mask_all(e, mask)), takes_mask || !mask);
+    store_rows(e, a, takes_mask ? mask : NULL);
+    fork_otherwise(e, &whole, NULL, 0);
+    if (count == 1 && has_masked_moves(e, a))
+        store_masked(e, a, a->values[0], row_address(e, a, 0), mask_and(e, a->mask, is_valid(e, a, 0)));
+    else
+        scatter(e, a);
+    fork_end(e, &whole, NULL, 0);
+}

@@ -1,0 +1,132 @@
+/* layout.c: where each memory lies.
+ *
+ * Groupshared arrays and tables are private to the kernel, so each word of their elements gets a plane of its own,
+ * and a float4 tile reads like four float tiles. Local arrays hold each word for all of a batch's lanes together. */
+#include <stddef.h>
+#include <string.h>
+
+#include "cpu/codegen/emitter.h"
+
+enum { MAX_PLANES = 64, LINE_WORDS = 16 };
+
+typedef struct usage {
+    uint32_t gathered, other;
+} usage;
+
+static void count_access(ir_node *node, void *context)
+{
+    usage *found = context;
+    if (node->op == IR_COUNT || node->op == IR_CLEAR)
+        found[node->memory->id].other++;
+    else if (ir_is_access(node))
+        *(node->args[IR_INDEX]->facts.run == 1 ? &found[node->memory->id].gathered : &found[node->memory->id].other) +=
+            1;
+}
+
+static uint32_t margin_words(const emitter *e)
+{
+    return MAX(e->width, LINE_WORDS);
+}
+
+/* Returns the memory's size in bytes. A whole element is cheaper to gather from one place. */
+static uint64_t choose_planes(emitter *e, const ir_memory *memory, const usage *use)
+{
+    uint32_t words = memory->stride_bytes / 4;
+    bool is_gathered = words > 1 && use->gathered > 2 * use->other && memory->count > 2 * e->target->lane_count;
+    if (words > MAX_PLANES || is_gathered)
+        return (uint64_t)memory->count * memory->stride_bytes;
+    uint32_t plane_words = e->memories[memory->id].plane_words = ROUND_UP(memory->count, LINE_WORDS) + margin_words(e);
+    return 4 * (margin_words(e) + (uint64_t)words * plane_words);
+}
+
+static value first_element(const emitter *e, const ir_memory *memory, value start)
+{
+    return offset_by_constant(e, start, e->memories[memory->id].plane_words ? 4 * (uint64_t)margin_words(e) : 0);
+}
+
+static value table_constant(emitter *e, const ir_memory *memory, uint64_t size_bytes)
+{
+    uint32_t words = memory->stride_bytes / 4, plane_words = e->memories[memory->id].plane_words;
+    if (!plane_words)
+        return constant_bytes(e, memory->data, size_bytes);
+    uint32_t *planes = arena_allocate(e->kernel->memory, 1, size_bytes);
+    for (size_t i = 0; i < (size_t)memory->count * words; i++)
+        planes[margin_words(e) + i % words * plane_words + i / words] = memory->data[i];
+    return constant_bytes(e, planes, size_bytes);
+}
+
+static void read_binding(emitter *e, const ir_memory *memory)
+{
+    memory_state *state = &e->memories[memory->id];
+    value all = load(e, e->pointer, offset_by_constant(e, e->arguments, offsetof(cpu_arguments, memories)));
+    value entry = offset_by_constant(e, all, memory->id * sizeof(cpu_memory));
+    state->base = load(e, e->pointer, entry);
+    state->count = resize(e, load(e, e->i64, offset_by_constant(e, entry, offsetof(cpu_memory, count))), 32);
+    state->is_exclusive =
+        resize(e, load(e, e->i8, offset_by_constant(e, entry, offsetof(cpu_memory, is_exclusive))), 1);
+}
+
+static void lay_out(emitter *e, const ir_memory *memory, const usage *use)
+{
+    memory_state *state = &e->memories[memory->id];
+    state->count = int32(e, memory->count);
+    if (memory->space == IR_SPACE_TABLE) {
+        state->base = first_element(e, memory, table_constant(e, memory, choose_planes(e, memory, use)));
+    } else if (memory->space == IR_SPACE_SHARED) {
+        uint64_t offset = reserve_scratch(e, choose_planes(e, memory, use));
+        state->base = first_element(e, memory, offset_by_constant(e, e->scratch, offset));
+    } else if (memory->space == IR_SPACE_LOCAL) {
+        state->batch_bytes = (uint64_t)memory->count * memory->stride_bytes * e->width;
+        uint32_t copies = e->has_barriers ? e->batch_count : 1;
+        state->base = offset_by_constant(e, e->scratch, reserve_scratch(e, copies * state->batch_bytes));
+    } else {
+        read_binding(e, memory);
+    }
+}
+
+void lay_out_memories(emitter *e)
+{
+    usage *uses = ARENA_ARRAY(e->kernel->memory, usage, e->kernel->memories.count);
+    ir_walk(e->kernel->body, count_access, uses);
+    e->shared_offset = e->scratch_bytes;
+    for (int is_shared = 1; is_shared >= 0; is_shared--) {
+        for (uint32_t id = 0; id < e->kernel->memories.count; id++) {
+            const ir_memory *memory = e->kernel->memories.items[id];
+            if ((uses[id].gathered || uses[id].other) && (memory->space == IR_SPACE_SHARED) == is_shared)
+                lay_out(e, memory, &uses[id]);
+        }
+        if (is_shared)
+            e->shared_bytes = e->scratch_bytes - e->shared_offset;
+    }
+}
+
+value memory_base(const emitter *e, const ir_memory *memory)
+{
+    const memory_state *state = &e->memories[memory->id];
+    if (memory->space != IR_SPACE_LOCAL || !e->has_barriers)
+        return state->base;
+    return lane_address(e, state->base, e->inputs[IR_INPUT_LOCAL_INDEX], (uint32_t)(state->batch_bytes / e->width));
+}
+
+static void fill_with_zeros(const emitter *e, value start, uint64_t size_bytes)
+{
+    value args[] = {start, llvm.ConstNull(e->i8), llvm.ConstInt(e->i64, size_bytes, false), llvm.ConstNull(e->i1)};
+    call(e, "llvm.memset.p0.i64", NULL, args, COUNT_OF(args));
+}
+
+void clear_shared_memory(emitter *e)
+{
+    if (e->shared_bytes)
+        fill_with_zeros(e, offset_by_constant(e, e->scratch, e->shared_offset), e->shared_bytes);
+}
+
+void emit_clear(emitter *e, const ir_node *node)
+{
+    value base = memory_base(e, node->memory);
+    uint64_t size_bytes = e->memories[node->memory->id].batch_bytes;
+    /* A loop, since a call would spill every vector register. */
+    counted_loop rows = count_from(e, int32(e, 0));
+    value address = offset_by(e, base, rows.counter), zeros = llvm.ConstNull(type_of(e, IR_I32, e->width));
+    store(e, choose(e, e->mask, zeros, load(e, llvm.TypeOf(zeros), address)), address);
+    count_until(e, &rows, 4 * e->width, int32(e, (uint32_t)size_bytes));
+}

@@ -1,0 +1,230 @@
+/* scattered.c: accesses with no pattern that the analysis can see.
+ *
+ * A processor's gather instruction takes several times as long as the same loads written out, and moves one word a
+ * lane where a load moves four. So it serves only where code must be short. Small tables are permuted instead. */
+#include "cpu/codegen/access.h"
+
+enum { BLOCK_WORDS = 4, MAX_PERMUTED_AVX512 = 16, MAX_PERMUTED_AVX2 = 4 };
+
+void gather_compactly(const emitter *e, access *a)
+{
+    value offsets = splat(e, element_offsets(e, a), a->lanes);
+    value_type words = type_of(e, IR_I32, a->lanes);
+    for (uint32_t i = 0; i < a->word_count; i++) {
+        value mask = mask_or_all(e, mask_and(e, a->mask, is_valid(e, a, a->words[i].delta)), a->lanes);
+        value base = offset_by_constant(e, a->base, a->words[i].byte);
+        if (e->target->isa <= CPU_AVX2 && a->unit == 4) {
+            value addresses = offset_by(e, base, offsets);
+            const char *name = arena_format(e->kernel->memory, "llvm.masked.gather.%s.%s", type_suffix(e, words),
+                                            type_suffix(e, llvm.TypeOf(addresses)));
+            a->values[i] =
+                call(e, name, words, (value[]){addresses, int32(e, 1), mask_bits(e, mask), llvm.ConstNull(words)}, 4);
+            continue;
+        }
+        store(e, offsets, temporary(e, 0));
+        store(e, llvm.ConstNull(words), temporary(e, 1));
+        lane_loop loop = each_lane_begin(e, mask, a->lanes);
+        value address = offset_by(e, base, load(e, e->i32, lane_address(e, temporary(e, 0), loop.lane, 4)));
+        store(e, resize(e, load(e, integer_type(e, 8 * a->unit, 0), address), 32),
+              lane_address(e, temporary(e, 1), loop.lane, 4));
+        each_lane_end(e, &loop);
+        a->values[i] = load(e, words, temporary(e, 1));
+    }
+}
+
+static uint32_t last_delta(const access *a)
+{
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < a->word_count; i++)
+        last = MAX(last, a->words[i].delta);
+    return last;
+}
+
+/* Loads `size` words from each lane's address, as `size` vectors. They are built so that the transpose stays inside
+ * 128-bit blocks, where shuffles are cheapest. */
+static void load_pieces(const emitter *e, const access *a, const value *addresses, uint32_t size, value *fields)
+{
+    value_type piece = a->unit < 4 ? integer_type(e, 8 * a->unit, 0) : size == 1 ? e->f32 : e->f64;
+    value_type block_type = llvm.VectorType(a->unit < 4 ? e->i32 : piece, BLOCK_WORDS / size);
+    value_type words = type_of(e, IR_F32, BLOCK_WORDS);
+    for (uint32_t k = 0; k < size; k++) {
+        value blocks[CPU_MAX_LANES / BLOCK_WORDS];
+        for (uint32_t q = 0; q < a->lanes / BLOCK_WORDS; q++) {
+            const value *own = &addresses[q * BLOCK_WORDS + k * (BLOCK_WORDS / size)];
+            value block = size == BLOCK_WORDS ? load(e, words, own[0]) : llvm.GetUndef(block_type);
+            for (uint32_t j = 0; size < BLOCK_WORDS && j < BLOCK_WORDS / size; j++) {
+                value x = load(e, piece, own[j]);
+                block = llvm.BuildInsertElement(e->builder, block, a->unit < 4 ? resize(e, x, 32) : x, int32(e, j), "");
+            }
+            blocks[q] = reinterpret(e, block, words);
+        }
+        fields[k] = concatenate(e, blocks, a->lanes / BLOCK_WORDS);
+    }
+    deinterleave(e, fields, size, BLOCK_WORDS);
+}
+
+/* Every lane of `valid` has all its words inside the memory. The other lanes read element 0, or zeros. */
+static void gather_by_loads(const emitter *e, access *a, value valid)
+{
+    uint32_t readable = MAX(a->memory->element_bytes, a->words[a->word_count - 1].byte + a->unit);
+    value wanted = mask_and(e, a->mask, valid), base = a->base;
+    value offsets = splat(e, element_offsets(e, a), a->lanes);
+    if (valid)
+        offsets = choose(e, wanted, offsets, int32(e, 0));
+    fork any = {0};
+    if (readable > ZERO_BYTES && valid)
+        any = fork_begin(e, mask_any(e, wanted), true);
+    else if (valid)
+        base = choose(e, compare(e, LLVMIntUGT, a->count, int32(e, last_delta(a))), base, e->zeros);
+
+    /* Volatile, or LLVM would extract each offset from the register, which is slower. */
+    value lane_offsets[CPU_MAX_LANES], addresses[CPU_MAX_LANES];
+    llvm.SetVolatile(store(e, offsets, temporary(e, 0)), true);
+    for (uint32_t lane = 0; lane < a->lanes; lane++) {
+        value offset = load(e, e->i32, offset_by_constant(e, temporary(e, 0), 4 * (uint64_t)lane));
+        llvm.SetVolatile(offset, true);
+        lane_offsets[lane] = resize(e, offset, 64);
+    }
+    for (uint32_t i = 0, next; i < a->word_count; i = next) {
+        uint32_t start = a->words[i].byte, room = a->unit < 4 ? 1 : (readable - start) / 4;
+        uint32_t most = room >= 4 ? 4 : room >= 2 ? 2 : 1;
+        for (next = i + 1; next < a->word_count && a->words[next].byte + a->unit <= start + most * a->unit;)
+            next++;
+        uint32_t span = (a->words[next - 1].byte - start) / 4 + 1, size = span == 3 ? 4 : span;
+        for (uint32_t lane = 0; lane < a->lanes; lane++)
+            addresses[lane] = offset_by(e, offset_by_constant(e, base, start), lane_offsets[lane]);
+        value fields[BLOCK_WORDS];
+        load_pieces(e, a, addresses, size, fields);
+        for (uint32_t j = i; j < next; j++)
+            a->values[j] =
+                choose(e, valid, cast(e, LLVMBitCast, fields[(a->words[j].byte - start) / 4], e->i32), int32(e, 0));
+    }
+    if (!any.end)
+        return;
+    fork_otherwise(e, &any, a->values, a->word_count);
+    for (uint32_t i = 0; i < a->word_count; i++)
+        a->values[i] = zero_like(a->values[i]);
+    fork_end(e, &any, a->values, a->word_count);
+}
+
+static void gather_anywhere(const emitter *e, access *a)
+{
+    value valid = is_valid(e, a, 0);
+    if (!last_delta(a)) {
+        gather_by_loads(e, a, valid);
+        return;
+    }
+    /* Each element has its own bounds, so a lane may be partly outside. */
+    valid = mask_and(e, valid, is_valid(e, a, last_delta(a)));
+    value stray = valid ? mask_and(e, mask_and(e, a->mask, a->enable), mask_not(e, valid)) : llvm.ConstNull(e->i1);
+    fork whole = fork_begin(e, mask_not(e, mask_any(e, stray)), true);
+    gather_by_loads(e, a, valid);
+    fork_otherwise(e, &whole, a->values, a->word_count);
+    gather_compactly(e, a);
+    fork_end(e, &whole, a->values, a->word_count);
+}
+
+static bool permute_table(const emitter *e, access *a)
+{
+    uint32_t count = 1, used = (uint32_t)MIN(a->memory->count, (uint64_t)a->facts.high + 1),
+             lanes = e->target->lane_count;
+    while (count * lanes < used)
+        count *= 2;
+    uint32_t most = e->is_compact ? 4 : e->target->isa == CPU_AVX512 ? MAX_PERMUTED_AVX512 : MAX_PERMUTED_AVX2;
+    if (!a->is_plane || a->offset || count > most || a->lanes % lanes || !can_permute(e, lanes))
+        return false;
+    value rows[MAX_PERMUTED_AVX512], parts[CPU_MAX_LANES / 8], index = index_vector(e, a);
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = i * lanes < used
+                      ? load(e, type_of(e, IR_I32, lanes), offset_by_constant(e, a->base, 4ULL * i * lanes))
+                      : rows[i - count / 2];
+    for (uint32_t i = 0; i < a->lanes / lanes; i++)
+        parts[i] = permute(e, rows, count, slice(e, index, i * lanes, lanes));
+    a->values[0] = choose(e, is_valid(e, a, 0), concatenate(e, parts, a->lanes / lanes), int32(e, 0));
+    return true;
+}
+
+/* Clamped, wrapped or scaled coordinates mostly fall within two vectors, which one permute can pick from. */
+static void gather_nearby(const emitter *e, access *a)
+{
+    uint32_t window = 2 * a->lanes;
+    value index = index_vector(e, a), first = extract(e, index, 0), margin = int32(e, a->lanes / 4);
+    first = binary(e, LLVMSub, operate(e, IR_UMAX, IR_I32, IR_I32, (value[3]){first, margin}), margin);
+    value picks = binary(e, LLVMSub, index, first);
+    value stray = mask_and(e, mask_and(e, a->mask, a->enable), compare(e, LLVMIntUGE, picks, int32(e, window)));
+    value is_inside =
+        compare(e, LLVMIntULE, binary_int(e, LLVMAdd, resize(e, first, 64), window), resize(e, a->count, 64));
+
+    fork near = fork_begin(e, mask_and(e, is_inside, mask_not(e, mask_any(e, stray))), false);
+    value rows[2], start = offset_by_constant(e, lane_address(e, a->base, first, 4), a->words[0].byte);
+    for (uint32_t i = 0; i < 2; i++)
+        rows[i] = load(e, llvm.TypeOf(index), offset_by_constant(e, start, 4ULL * i * a->lanes));
+    a->values[0] = choose(e, a->enable, permute(e, rows, 2, picks), int32(e, 0));
+    fork_otherwise(e, &near, a->values, 1);
+    gather_anywhere(e, a);
+    fork_end(e, &near, a->values, 1);
+}
+
+void gather(const emitter *e, access *a)
+{
+    if (permute_table(e, a))
+        return;
+    bool is_one_array = a->stride == 4 && a->unit == 4 && a->word_count == 1 && !a->offset;
+    if (e->is_compact)
+        gather_compactly(e, a);
+    else if (is_one_array && a->facts.is_smooth && a->facts.run == 1 && can_permute(e, a->lanes))
+        gather_nearby(e, a);
+    else
+        gather_anywhere(e, a);
+}
+
+/* One loop over the lanes that are on, which copies up to four neighbouring words at a time. */
+static void scatter_words(const emitter *e, const access *a, uint32_t first, uint32_t end, value mask)
+{
+    uint32_t sizes[MAX_ACCESS_WORDS] = {0};
+    uint64_t row_bytes = 4 * (uint64_t)a->lanes;
+    value staged = temporary(e, 1);
+    store(e, splat(e, element_offsets(e, a), a->lanes), temporary(e, 0));
+    for (uint32_t i = first; i < end; i += sizes[i]) {
+        uint32_t adjacent = 1;
+        while (a->unit == 4 && adjacent < 4 && i + adjacent < end &&
+               a->words[i + adjacent].byte == a->words[i].byte + 4 * adjacent)
+            adjacent++;
+        sizes[i] = adjacent == 3 ? 2 : adjacent;
+        value rows[BLOCK_WORDS];
+        for (uint32_t k = 0; k < sizes[i]; k++)
+            rows[k] = a->values[i + k];
+        interleave(e, rows, sizes[i], a->lanes);
+        for (uint32_t k = 0; k < sizes[i]; k++)
+            store(e, rows[k], offset_by_constant(e, staged, (i + k) * row_bytes));
+    }
+
+    lane_loop loop = each_lane_begin(e, mask, a->lanes);
+    value element = offset_by(e, a->base, load(e, e->i32, lane_address(e, temporary(e, 0), loop.lane, 4)));
+    for (uint32_t i = first; i < end; i += sizes[i]) {
+        value_type piece = sizes[i] == 4 ? type_of(e, IR_I32, 4) : integer_type(e, 8 * a->unit * sizes[i], 0);
+        value x =
+            load(e, piece, lane_address(e, offset_by_constant(e, staged, i * row_bytes), loop.lane, 4 * sizes[i]));
+        store(e, x, offset_by_constant(e, element, a->words[i].byte));
+    }
+    each_lane_end(e, &loop);
+}
+
+void scatter(const emitter *e, access *a)
+{
+    value valid = is_valid(e, a, 0);
+    if (!last_delta(a)) {
+        scatter_words(e, a, 0, a->word_count, mask_and(e, a->mask, valid));
+        return;
+    }
+    valid = mask_and(e, valid, is_valid(e, a, last_delta(a)));
+    scatter_words(e, a, 0, a->word_count, mask_and(e, a->mask, valid));
+    if (!valid)
+        return;
+    value stray = mask_and(e, mask_and(e, a->mask, a->enable), mask_not(e, valid));
+    fork whole = fork_begin(e, mask_not(e, mask_any(e, stray)), true);
+    fork_otherwise(e, &whole, NULL, 0);
+    for (uint32_t i = 0; i < a->word_count; i++)
+        scatter_words(e, a, i, i + 1, mask_and(e, stray, is_valid(e, a, a->words[i].delta)));
+    fork_end(e, &whole, NULL, 0);
+}

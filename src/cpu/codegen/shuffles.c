@@ -1,0 +1,101 @@
+/* shuffles.c: moving words between lanes, which is what turns arrays of structs into vectors without a gather. */
+#include <string.h>
+
+#include "cpu/codegen/emitter.h"
+
+/* Every second word of x and then of y, within each block. */
+static value unzip(const emitter *e, value x, value y, uint32_t odd, uint32_t block)
+{
+    uint32_t lanes = lanes_of(x), picks[CPU_MAX_LANES];
+    for (uint32_t i = 0; i < lanes; i++) {
+        uint32_t word = i % block * 2 + odd;
+        picks[i] = i / block * block + word % block + word / block * lanes;
+    }
+    return shuffle(e, x, y, picks, lanes);
+}
+
+static value zip(const emitter *e, value x, value y, uint32_t high, uint32_t block)
+{
+    uint32_t lanes = lanes_of(x), picks[CPU_MAX_LANES];
+    for (uint32_t i = 0; i < lanes; i++)
+        picks[i] = i / block * block + (high * block + i % block) / 2 + i % 2 * lanes;
+    return shuffle(e, x, y, picks, lanes);
+}
+
+/* Lane i gets word sources[i] of the vectors in a row. */
+static value collect(const emitter *e, const value *vectors, uint32_t count, const uint32_t *sources)
+{
+    uint32_t lanes = lanes_of(vectors[0]), picks[CPU_MAX_LANES];
+    value result = vectors[0];
+    for (uint32_t k = 1; k < count; k++) {
+        for (uint32_t i = 0; i < lanes; i++) {
+            uint32_t vector = sources[i] / lanes, lane = sources[i] % lanes;
+            picks[i] = vector == k ? lanes + lane : k == 1 && vector == 0 ? lane : i;
+        }
+        result = shuffle(e, result, vectors[k], picks, lanes);
+    }
+    return result;
+}
+
+static void transpose_odd(const emitter *e, value *vectors, uint32_t count, bool to_fields)
+{
+    uint32_t lanes = lanes_of(vectors[0]), sources[CPU_MAX_LANES];
+    value old[MAX_DENSE_STRIDE];
+    memcpy(old, vectors, count * sizeof(value));
+    for (uint32_t k = 0; k < count; k++) {
+        for (uint32_t i = 0; i < lanes; i++) {
+            uint32_t word = k * lanes + i;
+            sources[i] = to_fields ? i * count + k : word % count * lanes + word / count;
+        }
+        vectors[k] = collect(e, old, count, sources);
+    }
+}
+
+void deinterleave(const emitter *e, value *vectors, uint32_t count, uint32_t block)
+{
+    if (count % 2) {
+        transpose_odd(e, vectors, count, true);
+        return;
+    }
+    value halves[2][MAX_DENSE_STRIDE / 2] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        halves[i % 2][i / 2] = unzip(e, vectors[i & ~1U], vectors[i | 1], i % 2, block);
+    deinterleave(e, halves[0], count / 2, block);
+    deinterleave(e, halves[1], count / 2, block);
+    for (uint32_t i = 0; i < count; i++)
+        vectors[i] = halves[i % 2][i / 2];
+}
+
+void interleave(const emitter *e, value *vectors, uint32_t count, uint32_t block)
+{
+    if (count % 2) {
+        transpose_odd(e, vectors, count, false);
+        return;
+    }
+    value halves[2][MAX_DENSE_STRIDE / 2] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        halves[i % 2][i / 2] = vectors[i];
+    interleave(e, halves[0], count / 2, block);
+    interleave(e, halves[1], count / 2, block);
+    for (uint32_t i = 0; i < count; i++)
+        vectors[i] = zip(e, halves[0][i / 2], halves[1][i / 2], i % 2, block);
+}
+
+bool can_permute(const emitter *e, uint32_t lanes)
+{
+    return e->target->isa <= CPU_AVX2 && lanes == e->target->lane_count;
+}
+
+value permute(const emitter *e, const value *vectors, uint32_t count, value picks)
+{
+    bool is_avx512 = e->target->isa == CPU_AVX512;
+    value_type type = llvm.TypeOf(picks);
+    if (count == 1)
+        return call(e, is_avx512 ? "llvm.x86.avx512.permvar.si.512" : "llvm.x86.avx2.permd", type,
+                    (value[]){vectors[0], picks}, 2);
+    if (count == 2 && is_avx512)
+        return call(e, "llvm.x86.avx512.vpermi2var.d.512", type, (value[]){vectors[0], picks, vectors[1]}, 3);
+    value upper = binary_int(e, LLVMAnd, picks, (uint64_t)count / 2 * lanes_of(picks));
+    return choose(e, compare(e, LLVMIntEQ, upper, zero_like(upper)), permute(e, vectors, count / 2, picks),
+                  permute(e, vectors + count / 2, count / 2, picks));
+}

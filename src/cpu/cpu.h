@@ -1,0 +1,60 @@
+/* cpu.h: what the parts of the CPU device share. */
+#ifndef TREADLE_CPU_CPU_H
+#define TREADLE_CPU_CPU_H
+
+#include "cpu/check/check.h"
+#include "cpu/import/import.h"
+#include "cpu/schedule.h"
+#include "cpu/watchdog.h"
+
+/* So that a byte offset fits a signed word, with room for a batch beyond it. */
+#define CPU_MAX_RESOURCE_BYTES ((UINT64_C(1) << 31) - (1 << 16))
+
+typedef struct cpu_device {
+    arena memory;
+    const cpu_target *target;
+    const char *cache_folder; /* or NULL */
+    const char *dump_folder;  /* or NULL */
+    cpu_scheduler *scheduler;
+    watchdog *dog;
+    uint32_t dog_fork_count;
+    uint32_t paged_count; /* of large allocations so far */
+    checker *watcher;     /* made when first needed */
+} cpu_device;
+
+/* A kernel, compiled for one choice of formats and samplers. */
+typedef struct cpu_variant {
+    struct cpu_variant *next;
+    arena memory;
+    import_binding *bindings;
+    bool keeps_groups;
+    cpu_code code;
+    check_kernel *checked; /* or NULL */
+    cpu_memory *memories;  /* filled for each dispatch */
+} cpu_variant;
+
+/* variants.c. `group_count` may be NULL, for a dispatch of any usual shape. */
+cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage, const uint32_t *group_count,
+                              treadle_error *error);
+void cpu_release_variants(treadle_device *device, void *compiled);
+
+/* dispatch.c */
+void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, treadle_error *error);
+
+/* storage.c: as in device_functions. */
+void cpu_buffer_create(treadle_buffer *buffer, treadle_error *error);
+void cpu_buffer_destroy(treadle_buffer *buffer);
+void cpu_buffer_write(treadle_buffer *buffer, size_t offset_bytes, const void *data, size_t size_bytes,
+                      treadle_error *error);
+void cpu_buffer_read(treadle_buffer *buffer, size_t offset_bytes, void *data, size_t size_bytes, treadle_error *error);
+void cpu_buffer_copy(treadle_buffer *to, size_t to_offset_bytes, treadle_buffer *from, size_t from_offset_bytes,
+                     size_t size_bytes, treadle_error *error);
+void cpu_texture_create(treadle_texture *texture, treadle_error *error);
+void cpu_texture_destroy(treadle_texture *texture);
+void cpu_texture_write(treadle_texture *texture, uint32_t mip, const void *data, treadle_error *error);
+void cpu_texture_read(treadle_texture *texture, uint32_t mip, void *data, treadle_error *error);
+void cpu_texture_copy(treadle_texture *to, treadle_texture *from, treadle_error *error);
+/* Where a level starts in its texture's data. `mip` may be one past the last. */
+size_t cpu_level_offset(const treadle_texture *texture, uint32_t mip);
+
+#endif

@@ -1,0 +1,123 @@
+/* dispatch.c: one dispatch on the CPU: points the code at what is bound, runs it, and says why if it stopped. */
+#include <string.h>
+
+#include "base/os_thread.h"
+#include "cpu/cpu.h"
+
+static cpu_memory locate(const cpu_memory_plan *plan, const device_binding *bound)
+{
+    const treadle_texture *texture = bound->texture;
+    const cpu_storage *storage = texture ? texture->state : bound->buffer ? bound->buffer->state : NULL;
+    if (plan->space == IR_SPACE_LEVELS)
+        return texture ? (cpu_memory){storage->levels + bound->first_mip, bound->mip_count, false} : (cpu_memory){0};
+
+    size_t offset_bytes = texture ? cpu_level_offset(texture, bound->first_mip) : bound->offset_bytes;
+    size_t size_bytes =
+        texture ? cpu_level_offset(texture, bound->first_mip + bound->mip_count) - offset_bytes : bound->size_bytes;
+    /* Elements that overlap are pairs of texels, and the last pair ends in the texture's padding. */
+    if (texture && !storage->is_borrowed)
+        size_bytes += plan->element_bytes - plan->stride_bytes;
+    const uint8_t *data = storage ? storage->data + offset_bytes : bound->constants;
+    if (!data || size_bytes < (size_t)plan->start_bytes + plan->element_bytes)
+        return (cpu_memory){0};
+    size_t count = (size_bytes - plan->start_bytes - plan->element_bytes) / plan->stride_bytes + 1;
+    return (cpu_memory){(void *)(data + plan->start_bytes), MIN(count, plan->count), false};
+}
+
+static bool read_group_count(const treadle_device *device, const device_dispatch *dispatch, uint32_t count[3],
+                             treadle_error *error)
+{
+    const uint32_t *limit = device->info.limits.group_count;
+    if (dispatch->arguments)
+        cpu_buffer_read(dispatch->arguments, dispatch->arguments_offset_bytes, count, 3 * sizeof(uint32_t), error);
+    else
+        memcpy(count, dispatch->group_count, 3 * sizeof(uint32_t));
+    if (!count[0] || !count[1] || !count[2])
+        return false;
+    if (count[0] > limit[0] || count[1] > limit[1] || count[2] > limit[2])
+        report_error(error, KIND_LIMIT, &dispatch->stage.kernel->info.location,
+                     "the indirect dispatch of '%s' asks for %u x %u x %u groups, and the limit is %u on each axis",
+                     dispatch->stage.kernel->info.name, count[0], count[1], count[2], limit[0]);
+    return !failed(error);
+}
+
+static bool start_timeout(treadle_device *device, treadle_error *error)
+{
+    cpu_device *cpu = device->state;
+    if (!cpu->dog || cpu->dog_fork_count != os_fork_count()) {
+        cpu->dog = watchdog_create(&device->cancel_requested);
+        cpu->dog_fork_count = os_fork_count();
+    }
+    if (cpu->dog)
+        watchdog_arm(cpu->dog, os_time_ns() + (uint64_t)(MIN(device->desc.timeout_seconds, 1e9) * 1e9));
+    else
+        report_error(error, KIND_DEVICE, NULL, "the thread that watches the timeout could not start");
+    return cpu->dog != NULL;
+}
+
+static void report_stop(const treadle_device *device, const program_kernel *kernel, const cpu_run *run, bool timed_out,
+                        treadle_error *error)
+{
+    arena memory = {0};
+    treadle_location where = kernel->info.location;
+    if (run->stopped_in_loop && run->loop.file)
+        where = program_locate(kernel->program, &memory, run->loop.file, run->loop.line, run->loop.column);
+    const char *place = run->stopped_in_loop ? ", in this loop" : "";
+    diagnostic *subject =
+        timed_out ? report_error(error, KIND_HANG, &where, "'%s' was still running after the timeout of %g s%s",
+                                 kernel->info.name, device->desc.timeout_seconds, place)
+                  : report_error(error, KIND_CANCELLED, &where, "the dispatch of '%s' was cancelled%s",
+                                 kernel->info.name, place);
+    if (run->stopped_in_loop)
+        diagnostic_add_thread(subject, &run->thread);
+    if (timed_out)
+        diagnostic_help(subject, run->stopped_in_loop ? "check that the loop ends for this thread, and does not wait "
+                                                        "for another thread of its group; or raise the timeout"
+                                                      : "dispatch fewer groups, or raise the timeout");
+    arena_release(&memory);
+}
+
+static void begin_group(void *watcher, const uint32_t group[3])
+{
+    check_begin_group(watcher, group);
+}
+
+void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, treadle_error *error)
+{
+    cpu_device *cpu = device->state;
+    const device_stage *stage = &dispatch->stage;
+    cpu_run run = {.arguments.stop = &device->cancel_requested, .progress_per_million = &device->progress_per_million};
+    if (!read_group_count(device, dispatch, run.arguments.group_count, error))
+        return;
+    cpu_variant *variant = cpu_find_variant(device, stage, run.arguments.group_count, error);
+    if (!variant)
+        return;
+    const cpu_plan *plan = variant->code.plan;
+    for (uint32_t id = 0; id < plan->memory_count; id++) {
+        if (plan->memories[id].space < IR_SPACE_TABLE)
+            variant->memories[id] = locate(&plan->memories[id], &stage->bindings[plan->memories[id].binding]);
+    }
+    run.code = &variant->code;
+    run.arguments.memories = variant->memories;
+    if (variant->checked) {
+        run.arguments.hook = check_hook;
+        run.arguments.hook_context = cpu->watcher;
+        run.begin_group = begin_group;
+        check_begin_dispatch(cpu->watcher, variant->checked, stage, variant->memories, run.arguments.group_count,
+                             error);
+        if (failed(error))
+            return;
+    }
+
+    bool has_timeout = device->desc.timeout_seconds > 0 && start_timeout(device, error);
+    cpu_outcome outcome = failed(error) ? CPU_STOPPED : cpu_scheduler_run(cpu->scheduler, &run);
+    bool timed_out = has_timeout && watchdog_disarm(cpu->dog);
+    if (variant->checked)
+        check_end_dispatch(cpu->watcher, outcome == CPU_COMPLETED, error);
+    if (outcome == CPU_STOPPED || timed_out)
+        atomic_store(&device->cancel_requested, false);
+    if (outcome == CPU_OUT_OF_MEMORY)
+        report_out_of_memory(error);
+    else if (outcome == CPU_STOPPED && !failed(error))
+        report_stop(device, stage->kernel, &run, timed_out, error);
+}

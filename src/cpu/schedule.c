@@ -1,0 +1,275 @@
+/* schedule.c: workers claim chunks of items from one counter, in ascending order, so a group can wait for an earlier
+ * one. An item is a group, or along rows a batch. Chunks shrink towards the end, so that workers finish together.
+ * A dispatch that was brief last time starts on the caller alone, who calls for help if it turns out otherwise. */
+#include "cpu/schedule.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/os_thread.h"
+#include "cpu/accumulate.h"
+#include "cpu/pool.h"
+
+enum {
+    ALONE_NS = 10000,          /* shorter work is not worth sharing */
+    SHORTEST_CHUNK_NS = 2000,  /* or claiming it would show */
+    LONGEST_CHUNK_NS = 500000, /* or progress and balance would suffer */
+    FIRST_RUN_CHUNK = 256,
+    SMALL_ITEM_COUNT = 4,
+    CACHE_LINE_BYTES = 64,
+};
+
+typedef struct worker {
+    void *scratch;
+    size_t scratch_bytes;
+    bool stopped_in_loop;
+    uint32_t y, z; /* of the row that it stopped in */
+} worker;
+
+struct cpu_scheduler {
+    pool *helpers;
+    uint32_t worker_count, fork_count;
+
+    cpu_run *run;
+    uint64_t item_count, shortest_chunk, longest_chunk;
+    uint32_t row_items, row_count_y, item_width;
+    char before[CACHE_LINE_BYTES];
+    _Atomic uint64_t next_item;
+    char after[CACHE_LINE_BYTES];
+    worker workers[];
+};
+
+cpu_scheduler *cpu_scheduler_create(uint32_t worker_count)
+{
+    cpu_scheduler *s = calloc(1, sizeof *s + worker_count * sizeof(worker));
+    if (s)
+        s->worker_count = worker_count;
+    return s;
+}
+
+/* A fork's child has none of the pool's threads, so it can only forget them. */
+static pool *live_pool(cpu_scheduler *s)
+{
+    if (s->helpers && s->fork_count != os_fork_count())
+        s->helpers = NULL;
+    return s->helpers;
+}
+
+void cpu_scheduler_destroy(cpu_scheduler *scheduler)
+{
+    if (!scheduler)
+        return;
+    pool_destroy(live_pool(scheduler));
+    for (uint32_t i = 0; i < scheduler->worker_count; i++)
+        os_pages_release(scheduler->workers[i].scratch, scheduler->workers[i].scratch_bytes);
+    free(scheduler);
+}
+
+static bool reserve_scratch(worker *w, size_t size_bytes)
+{
+    if (size_bytes > w->scratch_bytes) {
+        os_pages_release(w->scratch, w->scratch_bytes);
+        w->scratch = os_pages_allocate(size_bytes);
+        w->scratch_bytes = w->scratch ? size_bytes : 0;
+    }
+    return w->scratch != NULL;
+}
+
+/* False once the run is to stop. */
+static bool run_items(const cpu_scheduler *s, worker *w, const cpu_arguments *arguments, uint64_t first, uint64_t end)
+{
+    const cpu_run *run = s->run;
+    cpu_kernel_function *kernel = (cpu_kernel_function *)run->code->object.entry;
+    uint64_t row = first / s->row_items;
+    uint32_t x = (uint32_t)(first % s->row_items), y = (uint32_t)(row % s->row_count_y),
+             z = (uint32_t)(row / s->row_count_y);
+    while (first < end) {
+        uint32_t count = run->begin_group ? 1 : (uint32_t)MIN(end - first, s->row_items - x);
+        if (atomic_load_explicit(arguments->stop, memory_order_relaxed))
+            return false;
+        if (run->begin_group)
+            run->begin_group(arguments->hook_context, (const uint32_t[]){x, y, z});
+        if (kernel(arguments, w->scratch, x * s->item_width, (x + count) * s->item_width, y, z)) {
+            *w = (worker){w->scratch, w->scratch_bytes, true, y, z};
+            return false;
+        }
+        first += count;
+        x = (x + count) % s->row_items;
+        y = x ? y : (y + 1) % s->row_count_y;
+        z += !x && !y;
+    }
+    return true;
+}
+
+static void show_progress(const cpu_scheduler *s, uint64_t done)
+{
+    if (s->run->progress_per_million)
+        atomic_store_explicit(s->run->progress_per_million, (uint32_t)(1e6 * (double)done / (double)s->item_count),
+                              memory_order_relaxed);
+}
+
+static void claim_chunks(cpu_scheduler *s, worker *w, const cpu_arguments *arguments)
+{
+    for (uint64_t seen = 0;;) {
+        uint64_t size = (s->item_count - MIN(seen, s->item_count)) / (4ULL * s->worker_count);
+        size = MIN(MAX(size, s->shortest_chunk), s->longest_chunk);
+        uint64_t first = atomic_fetch_add_explicit(&s->next_item, size, memory_order_relaxed);
+        if (first >= s->item_count || !run_items(s, w, arguments, first, MIN(first + size, s->item_count)))
+            return;
+        seen = first + size * s->worker_count;
+        if (w == s->workers)
+            show_progress(s, first);
+    }
+}
+
+/* A worker's view of the memories lies after the kernel's part of its scratch, and then its private copies. */
+static size_t memories_offset(const cpu_plan *plan)
+{
+    return plan->scratch_bytes;
+}
+
+static size_t copies_offset(const cpu_plan *plan)
+{
+    return memories_offset(plan) + ROUND_UP(plan->memory_count * sizeof(cpu_memory), CACHE_LINE_BYTES);
+}
+
+static cpu_arguments own_arguments(const cpu_scheduler *s, const worker *w, bool is_alone)
+{
+    const cpu_plan *plan = s->run->code->plan;
+    cpu_arguments arguments = s->run->arguments;
+    cpu_memory *memories = (void *)((char *)w->scratch + memories_offset(plan));
+    for (uint32_t id = 0; id < plan->memory_count; id++)
+        memories[id] = (cpu_memory){arguments.memories[id].data, arguments.memories[id].count, is_alone};
+    arguments.memories = memories;
+    return arguments;
+}
+
+static void work_with_others(cpu_scheduler *s, worker *w)
+{
+    const cpu_plan *plan = s->run->code->plan;
+    const cpu_memory *shared = s->run->arguments.memories;
+    uint64_t thread_share =
+        s->item_count / s->worker_count *
+        (plan->along_rows ? plan->width : plan->group_size[0] * plan->group_size[1] * plan->group_size[2]);
+    if (atomic_load_explicit(&s->next_item, memory_order_relaxed) >= s->item_count ||
+        !reserve_scratch(w, copies_offset(plan) + ACCUMULATE_ROOM_BYTES))
+        return;
+    cpu_arguments arguments = own_arguments(s, w, false);
+    cpu_memory *own = (void *)((char *)w->scratch + memories_offset(plan));
+    accumulate_begin(plan, own, (char *)w->scratch + copies_offset(plan), thread_share);
+    claim_chunks(s, w, &arguments);
+    accumulate_end(plan, own, shared);
+}
+
+static void help(void *context, uint32_t helper)
+{
+    cpu_scheduler *s = context;
+    cpu_float_mode_enter(s->run->code->plan->flushes_denormals);
+    work_with_others(s, &s->workers[helper + 1]);
+}
+
+static uint64_t items_in(const cpu_code *code, double duration_ns)
+{
+    return (uint64_t)MIN(MAX(duration_ns / code->item_ns, 1), 1e6);
+}
+
+/* Returns how many items are done. */
+static uint64_t work_alone(cpu_scheduler *s, uint64_t start_ns, bool may_share)
+{
+    const cpu_code *code = s->run->code;
+    cpu_arguments arguments = own_arguments(s, s->workers, true);
+    uint64_t done = 0;
+    for (uint64_t size = may_share ? 1 + s->item_count / 8 : s->longest_chunk; done < s->item_count;
+         size += may_share ? size : 0) {
+        uint64_t end = MIN(done + size, s->item_count);
+        if (!run_items(s, s->workers, &arguments, done, end))
+            return s->item_count;
+        done = end;
+        show_progress(s, done);
+        if (may_share && done < s->item_count &&
+            os_time_ns() - start_ns > (code->item_ns > 0 ? 2 : 1) * (uint64_t)ALONE_NS)
+            break;
+    }
+    return done;
+}
+
+static void describe_stop(const worker *w, cpu_run *run)
+{
+    const cpu_stop_site *site = w->scratch;
+    const uint32_t *size = run->code->plan->group_size;
+    uint32_t index = site->lane_offset, position[] = {site->x, w->y, w->z};
+    run->stopped_in_loop = true;
+    run->loop = (treadle_location){.file = site->path, .line = site->line, .column = site->column};
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        if (run->code->plan->along_rows) {
+            uint32_t id = position[axis] + (axis ? 0 : site->lane_offset);
+            run->thread.group[axis] = id / size[axis];
+            run->thread.thread[axis] = id % size[axis];
+        } else {
+            run->thread.group[axis] = position[axis];
+            run->thread.thread[axis] = index % size[axis];
+            index /= size[axis];
+        }
+    }
+}
+
+static void divide_into_items(cpu_scheduler *s, const cpu_run *run)
+{
+    const cpu_code *code = run->code;
+    const cpu_plan *plan = code->plan;
+    uint32_t extent[3];
+    for (uint32_t axis = 0; axis < 3; axis++)
+        extent[axis] = run->arguments.group_count[axis] * (plan->along_rows ? plan->group_size[axis] : 1);
+    s->item_width = plan->along_rows ? plan->width : 1;
+    s->row_items = (extent[0] + s->item_width - 1) / s->item_width;
+    s->row_count_y = extent[1];
+    s->item_count = (uint64_t)s->row_items * extent[1] * extent[2];
+    s->shortest_chunk = code->item_ns > 0 ? items_in(code, SHORTEST_CHUNK_NS) : 1;
+    s->longest_chunk = plan->groups_may_wait ? 1
+                       : code->item_ns > 0   ? items_in(code, LONGEST_CHUNK_NS)
+                                             : FIRST_RUN_CHUNK;
+}
+
+cpu_outcome cpu_scheduler_run(cpu_scheduler *scheduler, cpu_run *run)
+{
+    cpu_scheduler *s = scheduler;
+    cpu_code *code = run->code;
+    if (!reserve_scratch(s->workers, copies_offset(code->plan) + ACCUMULATE_ROOM_BYTES))
+        return CPU_OUT_OF_MEMORY;
+    s->run = run;
+    divide_into_items(s, run);
+    bool may_share = s->worker_count > 1 && !run->begin_group && s->item_count > 1;
+    bool is_brief =
+        code->item_ns > 0 ? code->item_ns * (double)s->item_count < ALONE_NS : s->item_count <= SMALL_ITEM_COUNT;
+
+    uint64_t caller_mode = cpu_float_mode_enter(code->plan->flushes_denormals), start_ns = os_time_ns();
+    uint64_t done = is_brief || !may_share ? work_alone(s, start_ns, may_share) : 0;
+    bool is_shared = done < s->item_count;
+    if (is_shared) {
+        if (!live_pool(s)) {
+            s->fork_count = os_fork_count();
+            s->helpers = pool_create(s->worker_count - 1);
+        }
+        atomic_store_explicit(&s->next_item, done, memory_order_relaxed);
+        if (s->helpers)
+            pool_open(s->helpers, help, s);
+        work_with_others(s, s->workers);
+        if (s->helpers)
+            pool_close(s->helpers);
+    }
+    cpu_float_mode_restore(caller_mode);
+    uint64_t busy_count = is_shared ? MIN(s->worker_count, s->item_count) : 1;
+    code->item_ns = (double)((os_time_ns() - start_ns + 1) * busy_count) / (double)s->item_count;
+    /* Sharing has a cost of its own, which must not make brief work look long for ever. */
+    if (is_shared && os_time_ns() - start_ns < ALONE_NS)
+        code->item_ns /= (double)busy_count;
+    show_progress(s, 0);
+
+    if (!atomic_load(run->arguments.stop))
+        return CPU_COMPLETED;
+    for (worker *w = s->workers + s->worker_count; w-- > s->workers; w->stopped_in_loop = false) {
+        if (w->stopped_in_loop)
+            describe_stop(w, run);
+    }
+    return CPU_STOPPED;
+}

@@ -1,0 +1,31 @@
+/* schedule.h: shares one dispatch among the caller and a pool of workers. */
+#ifndef TREADLE_CPU_SCHEDULE_H
+#define TREADLE_CPU_SCHEDULE_H
+
+#include "cpu/code.h"
+
+enum { CPU_MAX_WORKERS = 1024 };
+
+typedef struct cpu_scheduler cpu_scheduler;
+
+typedef enum cpu_outcome { CPU_COMPLETED, CPU_STOPPED, CPU_OUT_OF_MEMORY } cpu_outcome;
+
+typedef struct cpu_run {
+    cpu_code *code;
+    cpu_arguments arguments;
+    /* Optional: called before each group, which then run in order on the caller. Not for code that runs along rows. */
+    void (*begin_group)(void *hook_context, const uint32_t group[3]);
+    _Atomic uint32_t *progress_per_million; /* optional */
+
+    /* Set when the run stopped inside a loop. The path is borrowed from the code. */
+    bool stopped_in_loop;
+    treadle_location loop;
+    treadle_thread_id thread;
+} cpu_run;
+
+/* The count includes the caller. Threads start when first needed. NULL where memory runs out. */
+cpu_scheduler *cpu_scheduler_create(uint32_t worker_count);
+void cpu_scheduler_destroy(cpu_scheduler *scheduler);
+cpu_outcome cpu_scheduler_run(cpu_scheduler *scheduler, cpu_run *run);
+
+#endif

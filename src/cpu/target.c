@@ -1,0 +1,66 @@
+/* target.c: the table of instruction sets, and the little that depends on the processor treadle itself runs on. */
+#include "cpu/target.h"
+
+#include <string.h>
+
+#include "base/arena.h"
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+/* Objects are ELF on every system, since treadle loads them itself. Widest first. */
+static const cpu_target targets[] = {
+    {CPU_AVX512, "avx512", "X86", "x86_64-unknown-linux-gnu", "x86-64-v4", "-prefer-256-bit,+fast-gather", 16},
+    {CPU_AVX2, "avx2", "X86", "x86_64-unknown-linux-gnu", "x86-64-v3", "+fast-gather", 8},
+    {CPU_SSE2, "sse2", "X86", "x86_64-unknown-linux-gnu", "x86-64", "", 4},
+    {CPU_NEON, "neon", "AArch64", "aarch64-unknown-linux-gnu", "generic", "+neon,+reserve-x18", 8},
+};
+
+bool cpu_target_runs_here(const cpu_target *target)
+{
+#if defined(__x86_64__)
+    bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+    bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512cd");
+    return target->isa == CPU_SSE2 || (target->isa == CPU_AVX2 && has_avx2) ||
+           (target->isa == CPU_AVX512 && has_avx2 && has_avx512);
+#elif defined(__aarch64__)
+    return target->isa == CPU_NEON;
+#else
+    return !target;
+#endif
+}
+
+const cpu_target *cpu_target_find(const char *name)
+{
+    for (const cpu_target *target = targets; target < targets + COUNT_OF(targets); target++) {
+        if (name ? strcmp(target->name, name) == 0 : cpu_target_runs_here(target))
+            return target;
+    }
+    return NULL;
+}
+
+uint64_t cpu_float_mode_enter(bool flushes_denormals)
+{
+    uint64_t old = 0;
+#if defined(__x86_64__)
+    enum { MASK_ALL_TRAPS = 0x1f80, FLUSH_INPUTS_AND_RESULTS = 0x8040 };
+    old = _mm_getcsr();
+    cpu_float_mode_restore(MASK_ALL_TRAPS | (flushes_denormals ? FLUSH_INPUTS_AND_RESULTS : 0));
+#elif defined(__aarch64__)
+    enum { FLUSH_TO_ZERO = 1 << 24 };
+    __asm__ volatile("mrs %0, fpcr" : "=r"(old));
+    cpu_float_mode_restore(flushes_denormals ? FLUSH_TO_ZERO : 0);
+#endif
+    return old;
+}
+
+void cpu_float_mode_restore(uint64_t mode)
+{
+#if defined(__x86_64__)
+    _mm_setcsr((unsigned)mode);
+#elif defined(__aarch64__)
+    __asm__ volatile("msr fpcr, %0" : : "r"(mode));
+#endif
+}

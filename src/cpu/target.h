@@ -1,0 +1,25 @@
+/* target.h: the instruction sets that kernels are compiled for. */
+#ifndef TREADLE_CPU_TARGET_H
+#define TREADLE_CPU_TARGET_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum cpu_isa { CPU_AVX512, CPU_AVX2, CPU_SSE2, CPU_NEON } cpu_isa;
+
+typedef struct cpu_target {
+    cpu_isa isa;
+    const char *name;
+    const char *llvm_name, *triple, *processor, *features;
+    uint32_t lane_count; /* of a batch */
+} cpu_target;
+
+/* NULL for an unknown name. A NULL name gives the widest that this processor runs. */
+const cpu_target *cpu_target_find(const char *name);
+bool cpu_target_runs_here(const cpu_target *target);
+
+/* Sets this thread to round to nearest, with no traps, and returns the mode to restore. */
+uint64_t cpu_float_mode_enter(bool flushes_denormals);
+void cpu_float_mode_restore(uint64_t mode);
+
+#endif

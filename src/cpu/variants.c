@@ -1,0 +1,220 @@
+/* variants.c: finds a kernel's code for what is bound to it: in memory, then in the cache, and else by compiling. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/cache.h"
+#include "cpu/cpu.h"
+
+enum { DEFAULT_WAVE_SIZE = 32, MAX_VARIANTS = 32, COMPILE_LIMIT_MIB = 1536 };
+
+typedef struct request {
+    treadle_device *device;
+    cpu_device *cpu;
+    const device_stage *stage;
+    cpu_variant *variant;
+    arena *memory; /* for the IR: the variant's own where the checker will read it later */
+    uint32_t dump_count;
+    treadle_error *error;
+} request;
+
+static import_binding specialise(const device_binding *bound)
+{
+    const treadle_texture *texture = bound->texture;
+    return (import_binding){
+        .format = bound->format,
+        .sampler = bound->sampler,
+        .has_mips = bound->mip_count > 1,
+        .is_padded = texture && !((const cpu_storage *)texture->state)->is_borrowed,
+    };
+}
+
+/* Rows much shorter than a batch would leave most lanes idle, where a group might fill them. */
+static bool should_keep_groups(const treadle_device *device, const program_kernel *kernel, const uint32_t *group_count)
+{
+    const uint32_t *size = kernel->info.group_size;
+    uint32_t lane_count = ((const cpu_device *)device->state)->target->lane_count;
+    return device->desc.serial || (group_count && group_count[0] * size[0] <= lane_count / 2 && size[1] * size[2] > 1);
+}
+
+static bool suits(const cpu_variant *variant, const device_stage *stage, bool keeps_groups)
+{
+    if (keeps_groups ? variant->code.plan->along_rows : variant->keeps_groups)
+        return false;
+    for (uint32_t i = 0; i < stage->kernel->binding_count; i++) {
+        const device_binding *bound = &stage->bindings[i];
+        if (!bound->format && !variant->bindings[i].format && (bound->buffer || bound->constants))
+            continue;
+        import_binding wanted = specialise(bound);
+        if (memcmp((const char *)&wanted, (const char *)&variant->bindings[i], sizeof wanted) != 0)
+            return false;
+    }
+    return true;
+}
+
+static import_options options_for(const request *r)
+{
+    const program_kernel *kernel = r->stage->kernel;
+    const treadle_device_desc *desc = &r->device->desc;
+    return (import_options){
+        .bindings = r->variant->bindings,
+        .wave_size = kernel->wave_size ? kernel->wave_size
+                     : desc->wave_size ? desc->wave_size
+                                       : DEFAULT_WAVE_SIZE,
+        .is_checked = check_is_wanted(r->device, kernel),
+        .marks_lines = desc->trace,
+    };
+}
+
+/* The build's id stands for treadle's own compiler. LLVM's version changes no result, so it is left out. */
+static cache_key key_for(const request *r, const import_options *options)
+{
+    const program_kernel *kernel = r->stage->kernel;
+    cache_key key = {0};
+    size_t id_bytes = 0;
+    const void *id = os_build_id(&id_bytes);
+    cache_key_add(&key, id, id_bytes);
+    cache_key_add(&key, TREADLE_VERSION, sizeof TREADLE_VERSION);
+    const uint32_t choices[] = {r->cpu->target->isa, options->wave_size, r->variant->keeps_groups,
+                                kernel->program->desc.language};
+    cache_key_add(&key, choices, sizeof choices);
+    cache_key_add(&key, kernel->words, kernel->word_count * sizeof(uint32_t));
+    cache_key_add(&key, kernel->entry_name, strlen(kernel->entry_name));
+    cache_key_add(&key, kernel->info.group_size, sizeof kernel->info.group_size);
+    cache_key_add(&key, options->bindings, kernel->binding_count * sizeof(import_binding));
+    for (const program_binding *binding = kernel->bindings; binding < kernel->bindings + kernel->binding_count;
+         binding++) {
+        const treadle_resource_info *resource = binding->resource;
+        const uint32_t facts[] = {binding->role,          binding->set,           binding->binding,   resource->kind,
+                                  resource->stride_bytes, resource->header_bytes, resource->dimension};
+        cache_key_add(&key, facts, sizeof facts);
+    }
+    return key;
+}
+
+static void dump(request *r, const char *name, const void *data, size_t size_bytes)
+{
+    const char *path = arena_format(r->memory, "%s/%s.%02u.%s", r->cpu->dump_folder, r->stage->kernel->info.name,
+                                    r->dump_count++, name);
+    os_output output;
+    if (os_output_open(&output, path, r->error)) {
+        fwrite(data, 1, size_bytes, output.stream);
+        os_output_close(&output, r->error);
+    }
+}
+
+static void dump_pass(void *context, ir_kernel *kernel, const char *pass)
+{
+    request *r = context;
+    const char *fault = ir_verify(kernel), *name = arena_format(r->memory, "%s.ir", pass);
+    if (fault)
+        report_error(r->error, KIND_DEVICE, NULL, "the IR is malformed after the pass '%s': %s", pass, fault);
+    text printed = {0};
+    ir_print(kernel, &printed);
+    const char *kept = arena_string(r->memory, text_string(&printed));
+    text_release(&printed);
+    dump(r, name, kept, strlen(kept));
+}
+
+static bool compile(request *r, const import_options *options, cpu_image *image)
+{
+    cpu_device *cpu = r->cpu;
+    if (options->is_checked && !cpu->watcher && !(cpu->watcher = checker_create(r->device, r->error)))
+        return false;
+    ir_kernel *kernel = import_kernel(r->memory, r->stage->kernel, options, r->error);
+    if (!kernel)
+        return false;
+    if (options->is_checked)
+        r->variant->checked = check_instrument(cpu->watcher, kernel, r->stage->kernel);
+    cpu_code_options code_options = {cpu->target, r->variant->keeps_groups || options->is_checked,
+                                     cpu->dump_folder ? dump_pass : NULL, r};
+    if (!cpu_code_compile(kernel, &code_options, image, r->error))
+        return false;
+    if (cpu->dump_folder)
+        dump(r, "o", (const char *)image->plan + cpu_plan_bytes(image->plan),
+             image->size_bytes - cpu_plan_bytes(image->plan));
+    return true;
+}
+
+static void find_code(void *context)
+{
+    request *r = context;
+    import_options options = options_for(r);
+    /* The checker's sites point into the IR, which the cache does not keep. */
+    const char *folder = options.is_checked || r->cpu->dump_folder ? NULL : r->cpu->cache_folder;
+    cache_key key = folder ? key_for(r, &options) : (cache_key){0};
+    cpu_image image = {0};
+    image.plan = folder ? cache_read(r->memory, folder, key, &image.size_bytes) : NULL;
+    if (!image.plan) {
+        if (!compile(r, &options, &image))
+            return;
+        if (folder)
+            cache_write(r->memory, folder, key, image.plan, image.size_bytes, CACHE_LIMIT_BYTES);
+    }
+    cpu_code_load(image, &r->variant->code, r->error);
+}
+
+static cpu_variant *create_variant(treadle_device *device, const device_stage *stage, bool keeps_groups,
+                                   treadle_error *error)
+{
+    const program_kernel *kernel = stage->kernel;
+    cpu_variant *variant = calloc(1, sizeof *variant);
+    if (!variant || !(variant->bindings = ARENA_ARRAY(&variant->memory, import_binding, kernel->binding_count + 1))) {
+        free(variant);
+        report_out_of_memory(error);
+        return NULL;
+    }
+    variant->keeps_groups = keeps_groups;
+    for (uint32_t i = 0; i < kernel->binding_count; i++)
+        variant->bindings[i] = specialise(&stage->bindings[i]);
+
+    arena passing = {0};
+    request r = {device, device->state, stage, variant, check_is_wanted(device, kernel) ? &variant->memory : &passing,
+                 0,      error};
+    r.memory->limit_bytes = (size_t)COMPILE_LIMIT_MIB << 20;
+    if (!arena_protect(r.memory, find_code, &r))
+        report_error(error, KIND_TOO_LARGE, &kernel->info.location,
+                     "compiling '%s' needs more memory than there is, or than the limit of %d MiB", kernel->info.name,
+                     COMPILE_LIMIT_MIB);
+    arena_release(&passing);
+    if (!failed(error) &&
+        !(variant->memories = ARENA_ARRAY(&variant->memory, cpu_memory, variant->code.plan->memory_count + 1)))
+        report_out_of_memory(error);
+    if (!failed(error))
+        return variant;
+    cpu_release_variants(device, variant);
+    return NULL;
+}
+
+cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage, const uint32_t *group_count,
+                              treadle_error *error)
+{
+    bool keeps_groups = should_keep_groups(device, stage->kernel, group_count);
+    uint32_t count = 0;
+    for (cpu_variant *variant = *stage->compiled; variant; variant = variant->next) {
+        if (suits(variant, stage, keeps_groups))
+            return variant;
+        if (++count == MAX_VARIANTS) {
+            cpu_release_variants(device, variant->next);
+            variant->next = NULL;
+        }
+    }
+    uint64_t start_ns = os_time_ns();
+    cpu_variant *variant = create_variant(device, stage, keeps_groups, error);
+    device->statistics.compile_ms += (double)(os_time_ns() - start_ns) / 1e6;
+    if (variant) {
+        variant->next = *stage->compiled;
+        *stage->compiled = variant;
+    }
+    return variant;
+}
+
+void cpu_release_variants(treadle_device *device, void *compiled)
+{
+    (void)device;
+    for (cpu_variant *variant = compiled, *next; variant; variant = next) {
+        next = variant->next;
+        cpu_code_release(&variant->code);
+        arena_release(&variant->memory);
+        free(variant);
+    }
+}
