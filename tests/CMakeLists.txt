@@ -55,6 +55,13 @@ endif()
 treadle_add_jobs(vulkan vulkan ${vulkan_validation} TREADLE_VULKAN_BOUNDS=device)
 treadle_add_jobs(vulkan-guards vulkan ${vulkan_validation} TREADLE_VULKAN_BOUNDS=shader)
 treadle_add_jobs(gles gles)
+# Mesa can pose as a driver of version 3.1 that can neither copy a texture nor view a part of one.
+set(gles31 MESA_GLES_VERSION_OVERRIDE=3.1
+           "MESA_EXTENSION_OVERRIDE=-GL_OES_texture_view -GL_EXT_texture_view -GL_OES_copy_image -GL_EXT_copy_image")
+treadle_add_test(gles31/unit COMMAND test_gpu gles ENVIRONMENT ${gles31})
+foreach(name gpu draw)
+    treadle_add_test(gles31/${name} COMMAND sh run-jobs.sh $<TARGET_FILE:treadle_command> gles jobs/${name} ENVIRONMENT ${gles31})
+endforeach()
 
 # treadle_add_pytest(NAME PATH...)
 function(treadle_add_pytest name)

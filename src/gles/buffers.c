@@ -19,8 +19,11 @@ void gles_buffer_create(treadle_buffer *buffer, treadle_error *error)
     size_t size_bytes = ROUND_UP(MAX(buffer->size_bytes, 1), 16), step = MIN(size_bytes, GLES_STAGING_BYTES);
     gles_resource *resource = buffer->state = calloc(1, sizeof *resource);
     void *zeros = calloc(1, step);
-    if (!resource || !zeros || size_bytes > PTRDIFF_MAX)
+    if (!resource || !zeros)
         report_out_of_memory(error);
+    else if (size_bytes > MIN(UINT32_MAX, PTRDIFF_MAX)) /* some drivers promise any size, and fail when it is used */
+        report_error(error, KIND_MEMORY, NULL,
+                     "a buffer of %zu bytes is more memory than OpenGL ES can allocate at once", buffer->size_bytes);
     else if (gles_enter(gl, error)) {
         gl->api.GenBuffers(1, &resource->name);
         gl->api.BindBuffer(GL_COPY_WRITE_BUFFER, resource->name);

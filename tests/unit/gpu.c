@@ -347,7 +347,8 @@ static void a_device_moves_between_threads(void **state)
     assert_int_equal(first_word(out), 2);
 }
 
-int main(void)
+/* An argument names one device to test. */
+int main(int argc, char **argv)
 {
 #define TEST(name) cmocka_unit_test_teardown(name, close_device)
     const struct CMUnitTest tests[] = {
@@ -362,8 +363,12 @@ int main(void)
         TEST(a_lost_device_fails_from_then_on),
         TEST(a_device_moves_between_threads),
     };
-    device_name = "vulkan";
-    int failures = cmocka_run_group_tests_name(device_name, tests, NULL, NULL);
-    device_name = "gles";
-    return failures + cmocka_run_group_tests_name(device_name, tests, NULL, NULL);
+    static const char *const names[] = {"vulkan", "gles"};
+    int failures = 0;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        device_name = names[i];
+        if (argc < 2 || !strcmp(argv[1], device_name))
+            failures += cmocka_run_group_tests_name(device_name, tests, NULL, NULL);
+    }
+    return failures;
 }

@@ -2,7 +2,6 @@
  * renumbering bindings, and the parts of Direct3D's rules that depend on the device. */
 #include "gpu/rewrite/editor.h"
 
-#include <spirv/unified1/GLSL.std.450.h>
 #include <string.h>
 
 bool gpu_module_declares(const spirv_module *module, SpvOp opcode, uint32_t operand)
@@ -79,32 +78,6 @@ static bool fix_alpha(editor *edit, const spirv_instruction *instruction)
     return true;
 }
 
-/* Robust drivers check the byte offset, which they compute in 32 bits, so a huge index can land inside the buffer. */
-static bool limit_index(editor *edit, const spirv_instruction *chain)
-{
-    if (!edit->options->limit_indices ||
-        (chain->opcode != SpvOpAccessChain && chain->opcode != SpvOpInBoundsAccessChain))
-        return false;
-
-    const spirv_instruction *type = editor_pointee(edit, spirv_word(chain, 3));
-    uint32_t at = 4, member = 0, offset = 0, stride = 0;
-    if (type->opcode == SpvOpTypeStruct && spirv_constant(&edit->module, spirv_word(chain, at), &member)) {
-        spirv_member_decoration(&edit->module, type->result, member, SpvDecorationOffset, &offset);
-        type = spirv_definition(&edit->module, spirv_word(type, 2 + member));
-        at++;
-    }
-    const spirv_instruction *index_type = editor_type_of(edit, spirv_word(chain, at));
-    spirv_decoration(&edit->module, type->result, SpvDecorationArrayStride, &stride);
-    if (type->opcode != SpvOpTypeRuntimeArray || !stride || spirv_word(index_type, 2) != 32)
-        return false;
-
-    uint32_t limit = editor_constant(edit, index_type->result, (UINT32_MAX - offset) / stride - 1);
-    editor_copy_with(edit, chain, at,
-                     editor_value(edit, SpvOpExtInst, index_type->result,
-                                  WORDS(editor_math_set(edit), GLSLstd450UMin, spirv_word(chain, at), limit)));
-    return true;
-}
-
 static bool has_device_barrier(const spirv_module *module)
 {
     for (uint32_t i = module->first_function; i < module->instruction_count; i++) {
@@ -122,9 +95,7 @@ static bool has_device_barrier(const spirv_module *module)
  * which an image and its twin must be too, so that a thread reads what it wrote. */
 static void make_coherent(editor *edit)
 {
-    treadle_language language = edit->kernel->program->desc.language;
-    bool has_barrier =
-        language != TREADLE_LANGUAGE_GLSL && language != TREADLE_LANGUAGE_SPIRV && has_device_barrier(&edit->module);
+    bool has_barrier = editor_is_from_hlsl(edit->kernel) && has_device_barrier(&edit->module);
     for (uint32_t i = 0; i < edit->kernel->binding_count; i++) {
         const editor_resource *resource = &edit->resources[i];
         if (((has_barrier && edit->kernel->bindings[i].is_written) || resource->twin) && resource->variable &&
@@ -150,12 +121,13 @@ bool gpu_rewrite(spirv_module *result, arena *memory, const program_kernel *kern
                  treadle_error *error)
 {
     static const editor_part parts[] = {
-        drop_non_semantic, rewrite_image, rewrite_comparison, rewrite_varying, renumber, fix_alpha, limit_index,
+        drop_non_semantic, rewrite_image, rewrite_comparison, rewrite_varying, renumber, fix_alpha, rewrite_buffer,
     };
     editor edit = {.memory = memory, .error = error, .kernel = kernel, .options = options};
     if (!editor_open(&edit))
         return false;
     rewrite_images_begin(&edit);
+    rewrite_buffers_begin(&edit);
     editor_walk(&edit, parts, COUNT_OF(parts));
     make_coherent(&edit);
     if (options->preserve_nan)

@@ -11,17 +11,11 @@ static bool is_varying(const spirv_module *module, const spirv_instruction *vari
            spirv_decoration(module, variable->result, SpvDecorationLocation, NULL);
 }
 
-static bool has_semantics(const program_kernel *kernel)
-{
-    treadle_language language = kernel->program->desc.language;
-    return language != TREADLE_LANGUAGE_GLSL && language != TREADLE_LANGUAGE_SPIRV;
-}
-
 static const char *label(editor *edit, const spirv_module *module, uint32_t variable)
 {
     uint32_t location = 0;
     const char *name = spirv_name(module, variable);
-    if (name && has_semantics(edit->kernel) && has_semantics(edit->options->partner))
+    if (name && editor_is_from_hlsl(edit->kernel) && editor_is_from_hlsl(edit->options->partner))
         return name;
     spirv_decoration(module, variable, SpvDecorationLocation, &location);
     return arena_format(edit->memory, "location %u", location);

@@ -1,0 +1,67 @@
+/* buffers.c: robust drivers check a byte offset, which is computed in 32 bits, so a huge index can land inside the
+ * buffer. Each index is first limited to the largest that cannot wrap around. */
+#include "gpu/rewrite/editor.h"
+
+#include <spirv/unified1/GLSL.std.450.h>
+
+enum { WORD_BYTES = 4, LARGEST_ACCESS_BYTES = 4096 };
+
+/* An operand of the instruction with this result must not pass `most`. */
+typedef struct index_limit {
+    uint32_t word, most;
+} index_limit;
+
+/* The HLSL front end indexes words, by (element * stride + offset) or ((address >> 2) + offset). The product can wrap
+ * too, and all the words of an access share it. */
+static bool limit_element(editor *edit, uint32_t index)
+{
+    const spirv_instruction *sum = spirv_definition(&edit->module, index);
+    const spirv_instruction *start = spirv_definition(&edit->module, spirv_word(sum, 3));
+    uint32_t factor;
+    if (!editor_is_from_hlsl(edit->kernel) || sum->opcode != SpvOpIAdd ||
+        (start->opcode != SpvOpIMul && start->opcode != SpvOpShiftRightLogical) ||
+        !spirv_constant(&edit->module, spirv_word(start, 4), &factor) || !factor)
+        return false;
+    edit->index_limits[start->result] = (index_limit){
+        3, start->opcode == SpvOpIMul ? UINT32_MAX / WORD_BYTES / factor - 1 : UINT32_MAX - LARGEST_ACCESS_BYTES};
+    return true;
+}
+
+static void limit_chain(editor *edit, const spirv_instruction *chain)
+{
+    const spirv_instruction *type = editor_pointee(edit, spirv_word(chain, 3));
+    uint32_t at = 4, member = 0, offset = 0, stride = 0;
+    if (type->opcode == SpvOpTypeStruct && spirv_constant(&edit->module, spirv_word(chain, at), &member)) {
+        spirv_member_decoration(&edit->module, type->result, member, SpvDecorationOffset, &offset);
+        type = spirv_definition(&edit->module, spirv_word(type, 2 + member));
+        at++;
+    }
+    uint32_t index = spirv_word(chain, at);
+    spirv_decoration(&edit->module, type->result, SpvDecorationArrayStride, &stride);
+    if (type->opcode == SpvOpTypeRuntimeArray && stride && spirv_word(editor_type_of(edit, index), 2) == 32 &&
+        !limit_element(edit, index))
+        edit->index_limits[chain->result] = (index_limit){at, (UINT32_MAX - offset) / stride - 1};
+}
+
+void rewrite_buffers_begin(editor *edit)
+{
+    edit->index_limits = ARENA_ARRAY(edit->memory, index_limit, edit->module.id_bound);
+    for (uint32_t i = edit->module.first_function; edit->options->limit_indices && i < edit->module.instruction_count;
+         i++) {
+        const spirv_instruction *chain = &edit->module.instructions[i];
+        if (chain->opcode == SpvOpAccessChain || chain->opcode == SpvOpInBoundsAccessChain)
+            limit_chain(edit, chain);
+    }
+}
+
+bool rewrite_buffer(editor *edit, const spirv_instruction *instruction)
+{
+    index_limit limit = edit->index_limits[instruction->result];
+    if (!limit.word)
+        return false;
+    uint32_t index = instruction->words[limit.word], type = editor_type_of(edit, index)->result;
+    uint32_t most = editor_constant(edit, type, limit.most);
+    editor_copy_with(edit, instruction, limit.word,
+                     editor_value(edit, SpvOpExtInst, type, WORDS(editor_math_set(edit), GLSLstd450UMin, index, most)));
+    return true;
+}
