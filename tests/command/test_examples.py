@@ -20,7 +20,8 @@ def enter(treadle, monkeypatch):
 
 
 def test_every_example_is_listed():
-    assert {folder for folder, _ in LISTED} == {path.name for path in EXAMPLES.iterdir() if path.is_dir()}
+    listed = re.findall(r"^\| `(.+?)` \|", (EXAMPLES / "README.md").read_text(), re.M)
+    assert set(listed) == {path.name for path in EXAMPLES.iterdir() if path.is_dir()}
 
 
 @pytest.mark.parametrize(("folder", "command"), LISTED)
