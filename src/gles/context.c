@@ -153,6 +153,8 @@ bool gles_enter(gles_state *gl, treadle_error *error)
 {
     if (gl->is_lost && !failed(error))
         report_error(error, KIND_DEVICE, NULL, "the OpenGL ES context was lost earlier; open a new device");
+    if (!failed(error))
+        gles_await_launch(gl, NULL, error);
     if (failed(error))
         return false;
     if (gl->depth) {
@@ -192,7 +194,8 @@ void gles_check(gles_state *gl, const char *action, treadle_error *error)
 
 void gles_leave(gles_state *gl, const char *action, treadle_error *error)
 {
-    gles_check(gl, action, error);
+    if (!gl->launch)
+        gles_check(gl, action, error);
     if (--gl->depth)
         return;
     gles_mark_time(gl, true);

@@ -107,10 +107,9 @@ void gles_dispatch(treadle_device *device, const device_dispatch *dispatch, trea
         gles_before_use(gl, &arguments->history, USER_SHADER, false);
         arguments->history.read_at = gl->shader_count + 1;
         gl->api.BindBuffer(GL_DISPATCH_INDIRECT_BUFFER, arguments->name);
-        gl->api.DispatchComputeIndirect((GLintptr)dispatch->arguments_offset_bytes);
-    } else if (!failed(error)) {
-        gl->api.DispatchCompute(dispatch->group_count[0], dispatch->group_count[1], dispatch->group_count[2]);
     }
+    if (!failed(error))
+        gles_launch(gl, dispatch, error);
     gles_conclude(gl, &work, start_ns, error);
     gles_leave(gl, "dispatch a kernel", error);
 }

@@ -78,7 +78,8 @@ typedef struct gles_state {
     bool is_borrowed;
     egl_binding previous; /* what the thread had before gles_enter */
     struct caller_state *caller;
-    uint32_t depth; /* of gles_enter */
+    struct launch *launch; /* another thread, while it has the context */
+    uint32_t depth;        /* of gles_enter */
     bool is_lost, is_overdue, is_software;
     uint32_t version; /* 310 or 320 */
     const char *extensions;
@@ -129,6 +130,10 @@ void gles_mark_time(gles_state *gl, bool is_end);
 void gles_finish(treadle_device *device, treadle_error *error);
 void gles_timer_start(treadle_device *device, treadle_error *error);
 double gles_timer_stop(treadle_device *device, treadle_error *error);
+
+/* launch.c */
+void gles_launch(gles_state *gl, const device_dispatch *dispatch, treadle_error *error);
+void gles_await_launch(gles_state *gl, const program_kernel *kernel, treadle_error *error);
 
 /* buffers.c */
 void gles_buffer_create(treadle_buffer *buffer, treadle_error *error);
