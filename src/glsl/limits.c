@@ -4,7 +4,14 @@
 
 #include "hlsl/preprocess.h"
 
-enum { TOKEN_LIMIT = 1 << 20, BRACKET_LIMIT = 256, TREE_DEPTH_LIMIT = 2048, STRUCT_PART_LIMIT = 1 << 12 };
+enum {
+    TOKEN_LIMIT = 1 << 18,
+    BRACKET_LIMIT = 256,
+    TREE_DEPTH_LIMIT = 2048,
+    STRUCT_PART_LIMIT = 4096,
+    BODY_LIMIT =
+        4096, /* of functions and statements; glslang's time is quadratic in the first, its stack linear in both */
+};
 
 /* What has been seen inside one pair of brackets. */
 typedef struct level {
@@ -66,6 +73,21 @@ static bool check_nesting(hlsl_tokens tokens, treadle_error *error)
     return true;
 }
 
+static bool check_bodies(hlsl_tokens tokens, treadle_error *error)
+{
+    static const char *const branches[] = {"if", "for", "while", "case"};
+    uint32_t count = 0, depth = 0;
+    for (const hlsl_token *token = tokens.items; token->kind != TOKEN_END; token++) {
+        count += (token->kind == TOKEN_LEFT_BRACE && depth++ == 0) || token->kind == TOKEN_QUESTION;
+        depth -= token->kind == TOKEN_RIGHT_BRACE;
+        for (size_t i = 0; i < COUNT_OF(branches); i++)
+            count += hlsl_token_is(token, branches[i]);
+        if (count > BODY_LIMIT)
+            return refuse(token, "the shader has more functions, branches and loops than", BODY_LIMIT, error);
+    }
+    return true;
+}
+
 /* Counts each struct's members at every depth. */
 static void check_structs(arena *memory, hlsl_tokens tokens, treadle_error *error)
 {
@@ -99,7 +121,7 @@ bool glsl_check_limits(program *target, const glsl_outline *outline, treadle_err
         return false;
     if (tokens.count > TOKEN_LIMIT)
         refuse(&tokens.items[TOKEN_LIMIT - 1], "the shader expands to more tokens than", TOKEN_LIMIT, error);
-    else if (check_nesting(tokens, error))
+    else if (check_nesting(tokens, error) && check_bodies(tokens, error))
         check_structs(&target->memory, tokens, error);
     return !failed(error);
 }

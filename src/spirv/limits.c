@@ -8,6 +8,8 @@ enum {
     TYPE_PART_LIMIT = 1 << 16, /* members at every depth, counting an array's element once */
     VARIABLE_LIMIT_BYTES = 1 << 20,
     BLOCK_LIMIT = 1 << 14, /* in a module: the validator's time is quadratic in them */
+    CONSTRUCT_DEPTH_LIMIT = 256,
+    NESTED_WORK_LIMIT = 1 << 25, /* the sum of each block's depth squared, which is the validator's other cost */
     CALL_DEPTH_LIMIT = 128,
     INLINED_LIMIT = 1 << 20,
 };
@@ -21,6 +23,8 @@ typedef struct meter {
     spirv_reflection *state;
     const spirv_module *module;
     extent *extents; /* by id */
+    uint8_t *closes; /* likewise: how much less deep the code is after that label */
+    uint32_t block_count, depth, nested_work;
 } meter;
 
 static uint32_t id_in(const spirv_module *module, const spirv_instruction *instruction, uint32_t word)
@@ -96,20 +100,39 @@ static extent measure_function(meter *pass, const spirv_instruction *function, u
     return *known = whole;
 }
 
+/* A branch or loop is open from its header to its merge block. A loop counts twice, for its continue construct. */
+static void check_blocks(meter *pass, const spirv_instruction *instruction)
+{
+    if (instruction->opcode == SpvOpSelectionMerge || instruction->opcode == SpvOpLoopMerge) {
+        pass->depth += pass->closes[id_in(pass->module, instruction, 1)] =
+            instruction->opcode == SpvOpLoopMerge ? 2 : 1;
+    } else if (instruction->opcode == SpvOpLabel) {
+        pass->depth -= pass->closes[instruction->result];
+        pass->nested_work += pass->depth * pass->depth;
+        pass->block_count++;
+    }
+    if (pass->nested_work > NESTED_WORK_LIMIT)
+        spirv_refuse(pass->state, KIND_TOO_LARGE, "the code passes the limit on how much may be nested this deeply");
+    else if (pass->depth > CONSTRUCT_DEPTH_LIMIT)
+        spirv_refuse(pass->state, KIND_TOO_LARGE, "branches and loops nest deeper than the limit of %d",
+                     CONSTRUCT_DEPTH_LIMIT);
+    else if (pass->block_count > BLOCK_LIMIT)
+        spirv_refuse(pass->state, KIND_TOO_LARGE, "the code has more than the limit of %d basic blocks", BLOCK_LIMIT);
+}
+
 bool spirv_check_limits(spirv_reflection *state)
 {
     const spirv_module *module = &state->module;
-    meter pass = {state, module, ARENA_ARRAY(state->memory, extent, module->id_bound + 1)};
+    meter pass = {state, module, ARENA_ARRAY(state->memory, extent, module->id_bound + 1),
+                  .closes = ARENA_ARRAY(state->memory, uint8_t, module->id_bound + 1)};
     state->packed_bytes = ARENA_ARRAY(state->memory, uint64_t, module->id_bound + 1);
-    uint32_t block_count = 0;
     for (uint32_t i = 0; i < module->instruction_count && !failed(state->error); i++) {
         const spirv_instruction *each = &module->instructions[i];
         measure_type(&pass, each);
         check_value(&pass, each);
         if (each->opcode == SpvOpFunction)
             measure_function(&pass, each, 0);
-        if (each->opcode == SpvOpLabel && ++block_count > BLOCK_LIMIT)
-            spirv_refuse(state, KIND_TOO_LARGE, "the code has more than the limit of %d basic blocks", BLOCK_LIMIT);
+        check_blocks(&pass, each);
     }
     return !failed(state->error);
 }

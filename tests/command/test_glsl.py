@@ -1,0 +1,44 @@
+"""Messages about GLSL. What good shaders compute is in jobs/glsl."""
+
+from pathlib import Path
+
+import pytest
+
+START = "#version 450\nlayout(local_size_x = 1) in;\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("uniform float speed;\nvoid main() { float x = sped; }", "bad.comp:4:25: error: 'sped': undeclared"),
+        ("uniform float speed;\nvoid main() { float x = sped; }", "did you mean 'speed'?"),
+        ('#include "part.glsl"', "part.glsl:2:"),
+        ('#include "absent.glsl"', "absent.glsl"),
+        ("[numthreads(1, 1, 1)] void main() {}", "this looks like HLSL"),
+        ("uniform sampler2DRect t; void main() { texture(t, vec2(0)); }", "rectangle textures are not supported"),
+        ("struct S { sampler2D t; }; uniform S s; void main() { texture(s.t, vec2(0)); }", "inside a struct"),
+        ("uint f(atomic_uint c) { return atomicCounter(c); } void main() {}", "3:8: error: an atomic counter as a"),
+        ("uniform sampler2D t[2]; void f(sampler2D s[2]) {} void main() { f(t); }", "'t' is used whole"),
+    ],
+)
+def test_a_fault_names_its_place_and_cause(treadle, source, message):
+    Path("part.glsl").write_text("\nint x = ;\n")
+    Path("bad.comp").write_text(START + source + "\n")
+    assert message in treadle("info", "bad.comp", code=2).stderr
+
+
+def test_a_file_saved_on_windows_compiles(treadle):
+    Path("saved.comp").write_bytes((START + "void main() {} // é").replace("\n", "\r\n").encode("utf-8-sig"))
+    assert treadle.json("info", "saved.comp")["kernels"][0]["group_size"] == [1, 1, 1]
+
+
+def test_es_needs_a_group_size(treadle):
+    Path("sizeless.comp").write_text("#version 310 es\nvoid main() {}\n")
+    assert "OpenGL ES would not link it" in treadle("info", "sizeless.comp").stderr
+
+
+def test_unused_elements_of_an_array_can_be_bound(treadle):
+    Path("array.comp").write_text(START + "uniform sampler2D t[3]; void main() { texture(t[1], vec2(0)); }\n")
+    info = treadle.json("info", "array.comp")
+    assert [resource["name"] for resource in info["resources"]] == ["t[0]", "t[1]", "t[2]"]
+    assert info["kernels"][0]["resources"] == ["t[1]"]

@@ -1,0 +1,59 @@
+"""SPIR-V files that are unusual or bad. What good ones compute is in jobs/spirv."""
+
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+JOBS = Path(__file__).parent.parent / "jobs/spirv"
+HEADER_BYTES = 20
+
+
+def assemble(source):
+    command = ["spirv-as", "--target-env", "vulkan1.1", "-o", "-", "-"]
+    return subprocess.run(command, input=source.encode(), capture_output=True, check=True).stdout
+
+
+def changed(old, new):
+    source = (JOBS / "stripped.spvasm").read_text()
+    assert old in source
+    return assemble(source.replace(old, new))
+
+
+@pytest.mark.parametrize("source", sorted(JOBS.glob("*.spvasm")), ids=lambda path: path.stem)
+def test_the_binaries_match_their_sources(source):
+    assert assemble(source.read_text())[HEADER_BYTES:] == source.with_suffix(".spv").read_bytes()[HEADER_BYTES:]
+
+
+def test_the_other_byte_order_is_read(treadle):
+    data = (JOBS / "append.spv").read_bytes()
+    Path("big.spv").write_bytes(b"".join(struct.pack(">I", word) for (word,) in struct.iter_unpack("<I", data)))
+    kernels = treadle.json("info", "big.spv")["kernels"]
+    assert [(kernel["name"], kernel["resources"]) for kernel in kernels] == [
+        ("Turn", ["Params", "Found"]),
+        ("Fetch", ["Raw", "Found"]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: b"", "lacks the magic number"),
+        (lambda: (JOBS / "append.spvasm").read_bytes(), "spirv-as makes it from assembly text"),
+        (lambda: (JOBS / "append.spv").read_bytes()[:-1], "not whole words"),
+        (lambda: (JOBS / "append.spv").read_bytes()[:24], "it ends inside an instruction"),
+        (lambda: changed("OpIMul %int", "OpFMul %int"), "not valid SPIR-V"),
+        (lambda: changed("OpSpecConstant %uint 2", "OpSpecConstant %uint 0"), "0 x 1 x 1"),
+    ],
+)
+def test_a_bad_module_is_refused(treadle, make, cause):
+    Path("bad.spv").write_bytes(make())
+    message = treadle("info", "bad.spv", code=2).stderr
+    assert message.startswith("bad.spv: error:")
+    assert cause in message
+
+
+def test_a_define_must_suit_its_specialisation_constant(treadle):
+    assert "32-bit signed integer" in treadle("info", JOBS / "stripped.spv", "-DSCALE=1.5", code=2).stderr
+    assert "did you mean 'SCALE'?" in treadle("info", JOBS / "stripped.spv", "-DSCAEL=1").stderr
