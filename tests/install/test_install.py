@@ -69,17 +69,8 @@ def test_the_header_is_cpp_too(prefix, libraries, outside):
     (outside / "main.cpp").write_text(
         '#include <treadle.h>\n#include <cstdio>\nint main() { std::printf("treadle %s\\n", treadle_version()); }\n'
     )
-    run(
-        "c++",
-        "-std=c++11",
-        "-Wall",
-        "-Wextra",
-        "-Wpedantic",
-        "-Werror",
-        "main.cpp",
-        *pkg_config(libraries),
-        f"-Wl,-rpath,{libraries}",
-    )
+    strictly = ["-std=c++11", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+    run("c++", *strictly, "main.cpp", *pkg_config(libraries), f"-Wl,-rpath,{libraries}")
     assert run("./a.out") == run(prefix / "bin/treadle", "--version")
 
 
@@ -99,9 +90,15 @@ def test_find_package(prefix, outside, target):
 
 
 def test_fetch_content(root, outside):
-    """From the working tree, which stands in for the clone that a git URL would give."""
+    """From a repository that holds the working tree, so that uncommitted changes are tested too."""
+    git = ["git", f"--git-dir={outside}/treadle.git", f"--work-tree={root}"]
+    run("git", "init", "--bare", "--initial-branch=main", "treadle.git")
+    run(*git, "add", "--all", cwd=root)
+    run(*git, "-c", "user.name=test", "-c", "user.email=test", "commit", "--message=Snapshot")
     finding = (
-        f'include(FetchContent)\nFetchContent_Declare(treadle SOURCE_DIR "{root}")\nFetchContent_MakeAvailable(treadle)'
+        "include(FetchContent)\n"
+        f"FetchContent_Declare(treadle GIT_REPOSITORY file://{outside}/treadle.git GIT_TAG main)\n"
+        "FetchContent_MakeAvailable(treadle)"
     )
     configure(outside, finding, "treadle::treadle")
     run("cmake", "--build", "out", "--target", "add")
