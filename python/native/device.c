@@ -38,10 +38,7 @@ static PyObject *device_create(PyObject *Py_UNUSED(module), PyObject *arguments)
     call current = {0};
     call_release_gil(&current);
     treadle_device *device = treadle_device_create(&desc, &current.error);
-    if (call_end(&current))
-        return handle_wrap(HANDLE_DEVICE, device, NULL, NULL);
-    treadle_device_destroy(device);
-    return NULL;
+    return call_return_handle(&current, HANDLE_DEVICE, device, NULL);
 }
 
 static PyObject *device_info(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -110,7 +107,8 @@ PyMODINIT_FUNC PyInit__native(void);
 PyMODINIT_FUNC PyInit__native(void)
 {
     PyObject *module = call_find_main_thread() ? PyModule_Create(&definition) : NULL;
-    if (module && (PyModule_AddFunctions(module, resource_methods) || PyModule_AddFunctions(module, shader_methods) ||
+    if (module && (PyModule_AddFunctions(module, assign_methods) || PyModule_AddFunctions(module, resource_methods) ||
+                   PyModule_AddFunctions(module, shader_methods) ||
                    PyModule_AddStringConstant(module, "version", treadle_version())))
         Py_CLEAR(module);
     return module;

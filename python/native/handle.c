@@ -9,15 +9,25 @@ static const char *const capsule_names[] = {
     [HANDLE_TEXTURE] = "treadle.texture",
 };
 
+void destroy_object(handle_kind kind, void *object)
+{
+    switch (kind) {
+    case HANDLE_DEVICE: treadle_device_destroy(object); break;
+    case HANDLE_SHADER: treadle_shader_destroy(object); break;
+    case HANDLE_BUFFER: treadle_buffer_destroy(object); break;
+    case HANDLE_TEXTURE: treadle_texture_destroy(object); break;
+    }
+}
+
 static void destroy(handle *target)
 {
-    switch (target->kind) {
-    case HANDLE_DEVICE: treadle_device_destroy(target->object); break;
-    case HANDLE_SHADER: treadle_shader_destroy(target->object); break;
-    case HANDLE_BUFFER: treadle_buffer_destroy(target->object); break;
-    case HANDLE_TEXTURE: treadle_texture_destroy(target->object); break;
-    }
-    PyBuffer_Release(&target->memory);
+    destroy_object(target->kind, target->object);
+    release_array(&target->array);
+}
+
+handle *handle_of(PyObject *capsule)
+{
+    return PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule));
 }
 
 static void drop(handle *target)
@@ -33,7 +43,7 @@ static void drop(handle *target)
 
 static void capsule_dropped(PyObject *capsule)
 {
-    handle *target = PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule));
+    handle *target = handle_of(capsule);
     if (target->device->is_busy) {
         target->garbage = target->device->garbage;
         target->device->garbage = target;
@@ -51,22 +61,26 @@ void handle_collect_garbage(handle *device)
     }
 }
 
-PyObject *handle_wrap(handle_kind kind, void *object, handle *device, Py_buffer *memory)
+PyObject *call_return_handle(call *current, handle_kind kind, void *object, const borrowed_array *array)
 {
     handle contents = {.kind = kind, .object = object, .reference_count = 1};
-    if (memory)
-        contents.memory = *memory;
-    handle *added = PyMem_Malloc(sizeof *added);
-    PyObject *capsule = added ? PyCapsule_New(added, capsule_names[kind], capsule_dropped) : PyErr_NoMemory();
+    if (array)
+        contents.array = *array;
+    handle *added = NULL;
+    PyObject *capsule = NULL;
+    if (call_end(current)) {
+        added = PyMem_Malloc(sizeof *added);
+        capsule = added ? PyCapsule_New(added, capsule_names[kind], capsule_dropped) : PyErr_NoMemory();
+    }
     if (!capsule) {
         destroy(&contents);
         PyMem_Free(added);
         return NULL;
     }
     *added = contents;
-    added->device = device ? device : added;
-    if (device)
-        device->reference_count++;
+    added->device = current->device ? current->device : added;
+    if (current->device)
+        current->device->reference_count++;
     return capsule;
 }
 

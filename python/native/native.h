@@ -11,19 +11,29 @@
 
 typedef enum handle_kind { HANDLE_DEVICE, HANDLE_SHADER, HANDLE_BUFFER, HANDLE_TEXTURE } handle_kind;
 
+/* A contiguous NumPy array that cannot go away, with the dtype that it had when it was borrowed. */
+typedef struct borrowed_array {
+    Py_buffer view;
+    PyObject *dtype;
+} borrowed_array;
+
+/* None gives an empty one. False with an exception set on failure. */
+bool borrow_array(PyObject *array, borrowed_array *result);
+void release_array(borrowed_array *array);
+
 /* What a capsule owns. */
 typedef struct handle {
     handle_kind kind;
     void *object;
     struct handle *device;  /* itself, for a device */
     size_t reference_count; /* the capsule, and what was made on a device */
-    Py_buffer memory;       /* the array that a resource uses in place */
+    borrowed_array array;   /* what a resource uses in place */
     bool is_busy;           /* a device that is at work without the GIL */
     struct handle *garbage; /* what was dropped meanwhile, as a list that starts at the device */
 } handle;
 
-/* Takes over `object` and `memory`, which may be NULL. */
-PyObject *handle_wrap(handle_kind kind, void *object, handle *device, Py_buffer *memory);
+void destroy_object(handle_kind kind, void *object);
+handle *handle_of(PyObject *capsule);
 void handle_collect_garbage(handle *device);
 
 /* Converters for "O&". An optional buffer, a format and a sampler may be None. */
@@ -58,6 +68,8 @@ void call_wait(call *current);
 bool call_end(call *current);
 /* call_end, for a function that returns None. */
 PyObject *call_return(call *current);
+/* call_end, for a function that returns a capsule. Takes over `object`, and `array` unless that is NULL. */
+PyObject *call_return_handle(call *current, handle_kind kind, void *object, const borrowed_array *array);
 bool call_find_main_thread(void);
 
 PyObject *reflect_shader(const treadle_shader_info *info);
@@ -66,7 +78,7 @@ PyObject *reflect_device(const treadle_device_info *info);
 /* Appends `item` and drops it. On failure, or where either is NULL, `*list` becomes NULL. */
 void list_append(PyObject **list, PyObject *item);
 
-extern PyMethodDef resource_methods[], shader_methods[];
+extern PyMethodDef assign_methods[], resource_methods[], shader_methods[];
 #define METHOD(name)                                                                                                   \
     {                                                                                                                  \
 #name, name, METH_VARARGS, NULL                                                                                \

@@ -1,44 +1,35 @@
 /* resource.c: the module's functions for buffers and textures. Arrays arrive through the buffer protocol. */
 #include "native.h"
 
-/* Keeps the array for as long as the resource lies in it. */
-static PyObject *finish_creating(call *current, handle_kind kind, void *object, Py_buffer *memory)
-{
-    if (call_end(current))
-        return handle_wrap(kind, object, current->device, memory);
-    if (kind == HANDLE_BUFFER)
-        treadle_buffer_destroy(object);
-    else
-        treadle_texture_destroy(object);
-    PyBuffer_Release(memory);
-    return NULL;
-}
-
 static PyObject *buffer_create(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     call current = {0};
     treadle_buffer_desc desc = {0};
-    Py_buffer memory;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&z*", as_device, &current.device, as_size, &desc.count, as_size,
-                          &desc.stride, &memory))
+    PyObject *memory;
+    borrowed_array array;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O", as_device, &current.device, as_size, &desc.count, as_size,
+                          &desc.stride, as_format, &desc.format, &memory) ||
+        !borrow_array(memory, &array))
         return NULL;
-    desc.memory = memory.buf;
+    desc.memory = array.view.buf;
     treadle_buffer *buffer = treadle_buffer_create(current.device->object, &desc, &current.error);
-    return finish_creating(&current, HANDLE_BUFFER, buffer, &memory);
+    return call_return_handle(&current, HANDLE_BUFFER, buffer, &array);
 }
 
 static PyObject *texture_create(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     call current = {0};
     treadle_texture_desc desc = {0};
-    Py_buffer memory;
-    if (!PyArg_ParseTuple(arguments, "O&(O&O&O&)O&O&O&O&z*", as_device, &current.device, as_uint32, &desc.width,
+    PyObject *memory;
+    borrowed_array array;
+    if (!PyArg_ParseTuple(arguments, "O&(O&O&O&)O&O&O&O&O", as_device, &current.device, as_uint32, &desc.width,
                           as_uint32, &desc.height, as_uint32, &desc.depth, as_format, &desc.format, as_dimension,
-                          &desc.dimension, as_uint32, &desc.mip_count, as_sampler, &desc.sampler, &memory))
+                          &desc.dimension, as_uint32, &desc.mip_count, as_sampler, &desc.sampler, &memory) ||
+        !borrow_array(memory, &array))
         return NULL;
-    desc.memory = memory.buf;
+    desc.memory = array.view.buf;
     treadle_texture *texture = treadle_texture_create(current.device->object, &desc, &current.error);
-    return finish_creating(&current, HANDLE_TEXTURE, texture, &memory);
+    return call_return_handle(&current, HANDLE_TEXTURE, texture, &array);
 }
 
 /* `place` is a buffer's offset or a texture's level. */

@@ -48,10 +48,7 @@ static PyObject *compile(call *current, const treadle_shader_desc *desc)
 {
     call_release_gil(current);
     treadle_shader *shader = treadle_shader_create(current->device->object, desc, &current->error);
-    if (call_end(current))
-        return handle_wrap(HANDLE_SHADER, shader, current->device, NULL);
-    treadle_shader_destroy(shader);
-    return NULL;
+    return call_return_handle(current, HANDLE_SHADER, shader, NULL);
 }
 
 static PyObject *shader_create(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -154,18 +151,6 @@ static PyObject *bind_sampler(PyObject *Py_UNUSED(module), PyObject *arguments)
         return NULL;
     call current = {.device = shader->device};
     treadle_bind_sampler(shader->object, name, fields == Py_None ? NULL : &sampler, &current.error);
-    return call_return(&current);
-}
-
-static PyObject *set_number(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    handle *shader;
-    const char *name;
-    double value;
-    if (!PyArg_ParseTuple(arguments, "O&sd", as_shader, &shader, &name, &value))
-        return NULL;
-    call current = {.device = shader->device};
-    treadle_set_doubles(shader->object, name, &value, 1, &current.error);
     return call_return(&current);
 }
 
@@ -281,7 +266,7 @@ PyMethodDef shader_methods[] = {
     METHOD(bind_buffer),
     METHOD(bind_texture),
     METHOD(bind_sampler),
-    METHOD(set_number),
+
     METHOD(set_doubles),
     METHOD(set_bytes),
     METHOD(dispatch),

@@ -66,7 +66,7 @@ class Buffer:
             raise refusal(f"a buffer cannot hold {self.dtype} in shape {self.shape}")
         self._offset_bytes = 0
         with device._lock:
-            self._handle = _native.buffer_create(device._handle, self.nbytes, 1, None)
+            self._handle = _native.buffer_create(device._handle, self.nbytes, 1, None, None)
 
     def __repr__(self) -> str:
         return f"<treadle.Buffer {describe(self.dtype)}, shape {self.shape}, on {self.device.info.name}>"

@@ -69,8 +69,7 @@ class Shader:
     def set(self, values: Mapping[str, object] | None = None, /, **more: object) -> None:
         """Gives names their values. The mapping is for those that are no keywords, such as "lights[1].colour"."""
         with self._lock:
-            for name, value in {**(values or {}), **more}.items():
-                self._bindings[name].assign(value)
+            _native.assign(self._handle, self._bindings, self._bindings.short_cuts, {**(values or {}), **more})
 
     def dispatch(
         self,
@@ -90,8 +89,7 @@ class Shader:
             kernel = str(kernel)
         bindings = self._bindings
         with self._lock:
-            for name, value in values.items():
-                bindings[name].assign(value)
+            _native.assign(self._handle, bindings, bindings.short_cuts, values)
             written = bindings.stage(self.kernel(kernel).resources) if bindings.late else ()
             if groups is None and type(threads) is int:
                 _native.dispatch(self._handle, kernel, True, threads)
@@ -110,15 +108,13 @@ class Shader:
     def _threads_for(self, kernel: Kernel) -> Shape:
         written = [each for each in kernel.resources if each.writable]
         slots = [self._bindings[each.name] for each in written]
-        if any(isinstance(slot, ResourceSlot) and slot.value is None for slot in slots):
+        extents = [slot.extent() for slot in slots if isinstance(slot, ResourceSlot)]
+        if None in extents:
             return (0,)  # The library names what is unbound.
-        extents = {slot.extent() for slot in slots if isinstance(slot, ResourceSlot)}
-        if len(extents) == 1 and not any(
-            each.kind == "raw-buffer" or each.has_counter or each.header for each in written
-        ):
-            extent = extents.pop()
-            if all(size == 1 for size in kernel.group_size[len(extent) :]):
-                return extent
+        has_elements = not any(each.kind == "raw-buffer" or each.has_counter or each.header for each in written)
+        extent = extents[0] if has_elements and len(set(extents)) == 1 else None
+        if extent and all(size == 1 for size in kernel.group_size[len(extent) :]):
+            return extent
         raise refusal(
             f"what '{kernel.name}' writes does not say how many threads to run", help="give threads or groups"
         )

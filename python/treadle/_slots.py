@@ -30,9 +30,7 @@ class ConstantSlot(Slot):
         self.buffer: Buffer | None = None
 
     def assign(self, value: Any) -> None:
-        if type(value) is float or type(value) is int:
-            _native.set_number(self.shader, self.name, value)
-        elif isinstance(value, Mapping):
+        if isinstance(value, Mapping):
             for member, inner in value.items():
                 self._part(f".{member}").assign(inner)
         elif isinstance(value, bytes | bytearray):
@@ -101,51 +99,48 @@ class ResourceSlot(Slot):
     """A buffer or a texture. Where an array cannot be used in place, each run copies it in, and back if written."""
 
     def __init__(self, owner: "Bindings", declarations: Sequence[Resource]) -> None:
-        self.device, self.shader, self.in_place, self.late = owner.device, owner.shader, owner.in_place, owner.late
+        self.device, self.shader, self.in_place = owner.device, owner.shader, owner.in_place
+        self.late, self.short_cuts = owner.late, owner.short_cuts
         self.resource = declarations[0]
         self.name = self.resource.name
         # Unity's per-kernel defines can give one name several types. Then only the kernel says which holds.
         self.varies = len({(each.declaration, each.element) for each in declarations}) > 1
-        self.value: Array | Buffer | Texture | None = None
+        self.value: Array | Buffer | Texture | None = None  # None too for an array in place, which `handle` holds
+        self.handle: object = None  # the resource that lies in the array, or holds its copy
         self.form: tuple[Resource, DType, Shape] | None = None
         self.fit = Fit(())
-        self.handle: object = None  # wraps the array, or holds its copy
         self.staged_fit: Fit | None = None
 
     def assign(self, value: Any) -> None:
-        if self.varies and isinstance(value, np.ndarray | Buffer | Texture):
-            self.value, self.form = value, None
-            self.late.add(self.name)
-        elif not self.bind(self.resource, value):
-            self.late.add(self.name)
-        elif self.late:
-            self.late.discard(self.name)
+        is_late = self.varies and isinstance(value, np.ndarray | Buffer | Texture)
+        is_late = is_late or not self.bind(self.resource, value)
+        is_in_place = not is_late and isinstance(value, np.ndarray)
+        self.value = None if is_in_place else value
+        (self.late.add if is_late else self.late.discard)(self.name)
+        if is_in_place:
+            self.short_cuts[self.name] = self.handle
+        else:
+            self.short_cuts.pop(self.name, None)
 
     def bind(self, resource: Resource, value: Any) -> bool:
         """False where the value is an array that has to be copied."""
         if not isinstance(value, np.ndarray):
             self._bind_resident(resource, value)
-            self.value, self.handle, self.staged_fit = value, None, None
+            self.handle = self.staged_fit = None
             return True
-        flags = value.flags
-        is_direct = flags.c_contiguous and flags.aligned
-        if resource.has_counter or (resource.writable and not (is_direct and flags.writeable)):
+        is_direct = value.flags.c_contiguous and value.flags.aligned
+        if resource.has_counter or (resource.writable and not (is_direct and value.flags.writeable)):
             raise self._unsuited(resource, value)
-        is_same = self._measure(resource, value) and value is self.value
-        is_direct = is_direct and self.in_place and not self.fit.is_transposed
-        if is_direct and not (is_same and self.staged_fit is None and self.handle):
-            self._create(resource, value)
-            self.staged_fit = None
-        self.value = value
-        return is_direct
+        self._measure(resource, value)
+        if not is_direct or not self.in_place or self.fit.is_transposed:
+            return False
+        self._create(resource, value)
+        return True
 
-    def _measure(self, resource: Resource, value: Array | Buffer) -> bool:
-        """Whether the last fit still holds."""
+    def _measure(self, resource: Resource, value: Array | Buffer) -> None:
         form = resource, value.dtype, value.shape
-        if form == self.form:
-            return True
-        self.fit, self.form = fit(*form), form
-        return False
+        if form != self.form:
+            self.fit, self.form = fit(*form), form
 
     def _create(self, resource: Resource, memory: Array | None) -> None:
         layout = self.fit
@@ -155,9 +150,9 @@ class ResourceSlot(Slot):
             )
             _native.bind_texture(self.shader, self.name, handle)
         else:
-            handle = _native.buffer_create(self.device, layout.size[0], layout.stride_bytes, memory)
-            _native.bind_buffer(self.shader, self.name, handle, layout.format)
-        self.handle = handle
+            handle = _native.buffer_create(self.device, layout.size[0], layout.stride_bytes, layout.format, memory)
+            _native.bind_buffer(self.shader, self.name, handle)
+        self.handle, self.staged_fit = handle, layout if memory is None else None
 
     def _bind_resident(self, resource: Resource, value: object) -> None:
         if value is None:
@@ -198,7 +193,6 @@ class ResourceSlot(Slot):
     def upload(self, resource: Resource, array: Array) -> None:
         if self.staged_fit != self.fit:
             self._create(resource, None)
-            self.staged_fit = self.fit
         data = np.ascontiguousarray(array.swapaxes(-1, -2) if self.fit.is_transposed else array)
         (_native.texture_write if resource.kind == "texture" else _native.buffer_write)(self.handle, 0, data)
 
@@ -208,8 +202,10 @@ class ResourceSlot(Slot):
         if self.fit.is_transposed:
             array[...] = stored.swapaxes(-1, -2)
 
-    def extent(self) -> Shape:
-        """The threads that one for each element or texel comes to."""
+    def extent(self) -> Shape | None:
+        """The threads that one for each element or texel comes to. None where nothing is bound."""
+        if self.value is None and self.handle is None:
+            return None
         return self.value.size if isinstance(self.value, Texture) else self.fit.size
 
 
@@ -222,6 +218,7 @@ class Bindings(dict[str, Slot]):
     def __init__(self, device: object, shader: object, info: ShaderInfo, in_place: bool) -> None:
         self.device, self.shader, self.info, self.in_place = device, shader, info, in_place
         self.late: set[str] = set()  # the slots with work to do before each run
+        self.short_cuts: dict[str, object] = {}  # see native/assign.c
 
     def __missing__(self, name: str) -> Slot:
         self[name] = slot = self._make(name)
@@ -241,7 +238,9 @@ class Bindings(dict[str, Slot]):
         known += [member.name for block in blocks for member in block.members]
         if name.isidentifier() and name not in known:
             raise unknown_name("resource or constant", name, known)
-        return ConstantSlot(self.shader, name)
+        constant = ConstantSlot(self.shader, name)
+        self.short_cuts[name] = None
+        return constant
 
     def stage(self, resources: Iterable[Resource]) -> Staged:
         """Uploads the arrays that are not used in place. Returns those to read back after the run."""
