@@ -71,11 +71,6 @@ typedef struct splitter {
     char separator;
 } splitter;
 
-static int is_padding(unsigned char c)
-{
-    return is_blank((char)c);
-}
-
 static int is_tab(unsigned char c)
 {
     return c == '\t';
@@ -136,9 +131,9 @@ static size_t start_table(splitter *self, const char *sample)
     bool is_declared = strncmp(sample + skipped, "sep=", 4) == 0 && sample[skipped + 4];
     self->separator = (char)(is_declared ? sample[skipped + 4] : guess_separator(sample + skipped));
     csv_set_delim(&self->parser, (unsigned char)self->separator);
-    csv_set_space_func(&self->parser, self->separator == ' '    ? is_tab
-                                      : self->separator == '\t' ? is_space
-                                                                : is_padding);
+    /* libcsv takes both blanks for padding. */
+    if (is_blank(self->separator))
+        csv_set_space_func(&self->parser, self->separator == ' ' ? is_tab : is_space);
     return skipped + (is_declared ? 5 : 0);
 }
 

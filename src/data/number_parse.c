@@ -7,6 +7,8 @@
 
 #include "base/text.h"
 
+#define EXACT_DIGIT_COUNT 15
+
 static const struct {
     const char *spelling;
     number meaning;
@@ -39,8 +41,30 @@ static bool may_round_twice(double value)
     return (bits & 0x1fffffff) == 0x10000000 || (value != 0 && value < 0x1p-126);
 }
 
+/* Most numbers are a few digits and a point. Those digits and their power of ten are exact doubles, so one division
+ * rounds correctly (Clinger's fast path), in a fraction of strtod's time. */
+static bool parse_short_decimal(const char *digits, number *result)
+{
+    int64_t mantissa = 0, divisor = 1;
+    bool has_point = false;
+    for (int i = 0; digits[i]; i++) {
+        if (digits[i] == '.' && !has_point) {
+            has_point = true;
+        } else if (is_digit(digits[i]) && i < EXACT_DIGIT_COUNT) {
+            mantissa = mantissa * 10 + (digits[i] - '0');
+            divisor *= has_point ? 10 : 1;
+        } else {
+            return false;
+        }
+    }
+    *result = (number){(double)mantissa / (double)divisor, !has_point};
+    return true;
+}
+
 static bool parse_digits(const char *digits, bool for_float, number *result)
 {
+    if (parse_short_decimal(digits, result) && !(for_float && may_round_twice(result->value)))
+        return true;
     char *end;
     double value = strtod(digits, &end);
     bool is_hexadecimal = digits[0] == '0' && (digits[1] == 'x' || digits[1] == 'X');

@@ -98,6 +98,20 @@ static void doubles_read_back(void **state)
     }
 }
 
+static void decimals_parse_as_the_c_library_does(void **state)
+{
+    for (int i = 0; i < 50000; i++) {
+        char spelling[24] = {0};
+        size_t length = 2 + next_random(*state) % 18;
+        for (size_t j = 0; j < length; j++)
+            spelling[j] = (char)('0' + next_random(*state) % 10);
+        spelling[next_random(*state) % (length + 1)] = '.';
+        number parsed;
+        assert_true(number_parse(spelling, false, &parsed) && parsed.value == strtod(spelling, NULL));
+        assert_true(number_parse(spelling, true, &parsed) && (float)parsed.value == strtof(spelling, NULL));
+    }
+}
+
 static void text_rounds_to_a_float_once(void **state)
 {
     (void)state;
@@ -219,6 +233,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(floats_read_back_from_their_shortest_text),
         cmocka_unit_test(doubles_read_back),
+        cmocka_unit_test(decimals_parse_as_the_c_library_does),
         cmocka_unit_test(text_rounds_to_a_float_once),
         cmocka_unit_test(only_numbers_parse),
         cmocka_unit_test(every_format_survives_every_file_that_holds_it),
