@@ -81,6 +81,10 @@ access resolve_access(emitter *e, const access_group *group)
                               : binary_int(e, LLVMAdd, fetch(e, first->args[IR_INDEX]),
                                            index_constant(lowest) - index_constant(first));
     resolve_offset(e, &a, first->args[IR_OFFSET]);
+    if (a.enable && !lanes_of(a.enable) && !ir_is_fixed(memory)) {
+        a.count = choose(e, a.enable, a.count, int32(e, 0));
+        a.enable = NULL;
+    }
     if (memory->space == IR_SPACE_LOCAL && lanes_of(a.offset))
         a.offset = binary(e, LLVMAdd, a.offset, lane_steps(e, e->width, 4));
     return a;

@@ -128,7 +128,7 @@ static bool permute_table(const emitter *e, access *a)
 {
     uint32_t count = 1, used = (uint32_t)MIN(a->memory->count, (uint64_t)a->facts.high + 1),
              lanes = e->target->lane_count;
-    while (count * lanes < used)
+    while (count <= MAX_PERMUTED_AVX512 && count * lanes < used)
         count *= 2;
     uint32_t most = e->is_compact ? 4 : e->target->isa == CPU_AVX512 ? MAX_PERMUTED_AVX512 : MAX_PERMUTED_AVX2;
     if (!a->is_plane || a->offset || count > most || a->lanes % lanes || !can_permute(e, lanes))
