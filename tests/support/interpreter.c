@@ -13,6 +13,8 @@ typedef struct interpreter {
     uint8_t **own;                  /* shared and local memories, by id */
     const ir_node **waits_for;      /* the construct at whose end an idle thread wakes; NULL for an active one */
     uint32_t active_count;
+    uint32_t group_size[3], group_count[3]; /* along rows, each batch runs as a group */
+    const ir_node *belied;
 } interpreter;
 
 #define FOR_ACTIVE(thread, in)                                                                                         \
@@ -41,7 +43,7 @@ static void log_event(const interpreter *in, interpreter_event event)
 
 static uint32_t read_input(const interpreter *in, ir_input input, uint32_t thread)
 {
-    const uint32_t *size = in->kernel->group_size;
+    const uint32_t *size = in->group_size;
     uint32_t local[] = {thread % size[0], thread / size[0] % size[1], thread / size[0] / size[1]}, axis = input % 3;
     switch (input - axis) {
     case IR_INPUT_THREAD_X: return in->group_id[axis] * size[axis] + local[axis];
@@ -62,9 +64,10 @@ static size_t size_of(const ir_memory *memory)
 static cpu_memory find_memory(const interpreter *in, const ir_memory *memory, uint32_t thread)
 {
     switch (memory->space) {
-    case IR_SPACE_TABLE: return (cpu_memory){(void *)memory->data, memory->count};
-    case IR_SPACE_SHARED: return (cpu_memory){in->own[memory->id], memory->count};
-    case IR_SPACE_LOCAL: return (cpu_memory){in->own[memory->id] + thread * size_of(memory), memory->count};
+    case IR_SPACE_TABLE: return (cpu_memory){.data = (void *)memory->data, .count = memory->count};
+    case IR_SPACE_SHARED: return (cpu_memory){.data = in->own[memory->id], .count = memory->count};
+    case IR_SPACE_LOCAL:
+        return (cpu_memory){.data = in->own[memory->id] + thread * size_of(memory), .count = memory->count};
     default: return in->desc->memories[memory->id];
     }
 }
@@ -162,7 +165,7 @@ static uint64_t run_pure(const interpreter *in, const ir_node *node, uint32_t th
     case IR_UNDEFINED: return 0;
     case IR_INPUT: return read_input(in, (ir_input)node->bits, thread);
     case IR_COUNT: return find_memory(in, node->memory, thread).count;
-    case IR_FIRST_LANE: return argument(in, node, 0, thread - thread % in->desc->lane_count);
+    case IR_FIRST_LANE: return argument(in, node, 0, thread - thread % in->desc->lanes.width);
     default: break;
     }
     uint64_t args[3] = {0};
@@ -253,10 +256,30 @@ static void run_node(interpreter *in, const ir_node *node)
     }
 }
 
+static bool keeps_to_facts(const interpreter *in, const ir_node *node)
+{
+    const ir_facts *facts = &node->facts;
+    const uint64_t *values = in->values[node->id];
+    uint32_t run = MIN(MAX(facts->run, 1), in->desc->lanes.width), previous = UINT32_MAX;
+    FOR_ACTIVE (thread, in) {
+        uint32_t value = (uint32_t)values[thread];
+        if (node->type == IR_I32 && (value < facts->low || value > facts->high))
+            return false;
+        bool is_tied = previous != UINT32_MAX && (previous / run == thread / run || facts->spread <= IR_SAME_IN_GROUP);
+        if (is_tied && value != (uint32_t)values[previous] + facts->step * (thread - previous))
+            return false;
+        previous = thread;
+    }
+    return true;
+}
+
 static void run_list(interpreter *in, const ir_list *list)
 {
-    for (const ir_node *node = list->first; node && in->active_count; node = node->next)
+    for (const ir_node *node = list->first; node && in->active_count; node = node->next) {
         run_node(in, node);
+        if (in->desc->lanes.width && node->type != IR_VOID && !in->belied && !keeps_to_facts(in, node))
+            in->belied = node;
+    }
 }
 
 static void run_group(interpreter *in)
@@ -277,7 +300,7 @@ static void run_groups(void *context)
 {
     interpreter *in = context;
     const ir_kernel *kernel = in->kernel;
-    const uint32_t *count = in->desc->group_count;
+    const uint32_t *count = in->group_count;
     in->values = ARENA_ARRAY(&in->memory, uint64_t *, kernel->node_count);
     in->variables = ARENA_ARRAY(&in->memory, uint64_t *, kernel->variable_count);
     in->waits_for = ARENA_ARRAY(&in->memory, const ir_node *, in->thread_count);
@@ -296,11 +319,18 @@ static void run_groups(void *context)
     }
 }
 
-void interpreter_run(const interpreter_desc *desc)
+const ir_node *interpreter_run(const interpreter_desc *desc)
 {
-    uint32_t thread_count = ir_thread_count(desc->kernel);
-    interpreter in = {desc, desc->kernel, .thread_count = thread_count, .active_count = thread_count};
+    interpreter in = {.desc = desc, .kernel = desc->kernel, .thread_count = 1};
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t size = desc->kernel->group_size[axis], threads = size * desc->group_count[axis];
+        in.group_size[axis] = !desc->lanes.along_rows ? size : axis ? 1 : desc->lanes.width;
+        in.group_count[axis] = (threads + in.group_size[axis] - 1) / in.group_size[axis];
+        in.thread_count *= in.group_size[axis];
+    }
+    in.active_count = in.thread_count;
     if (!arena_protect(&in.memory, run_groups, &in))
         abort();
     arena_release(&in.memory);
+    return in.belied;
 }

@@ -4,7 +4,7 @@
 #define TREADLE_TESTS_INTERPRETER_H
 
 #include "cpu/abi.h"
-#include "cpu/ir/ir.h"
+#include "cpu/passes/passes.h"
 
 /* One thread's LOAD, STORE or ATOMIC that is not void, or its arrival at a BARRIER or FENCE. */
 typedef struct interpreter_event {
@@ -19,11 +19,12 @@ typedef struct interpreter_desc {
     const ir_kernel *kernel;
     const cpu_memory *memories; /* by id; only those of the device and levels spaces are read */
     uint32_t group_count[3];
-    uint32_t lane_count;                                            /* of a batch, for IR_FIRST_LANE */
+    ir_lanes lanes; /* for a kernel that has been through the passes, whose facts are then checked; else zero */
     void (*log)(void *log_context, const interpreter_event *event); /* optional */
     void *log_context;
 } interpreter_desc;
 
-void interpreter_run(const interpreter_desc *desc);
+/* Gives the first node whose value belied its facts, or NULL. */
+const ir_node *interpreter_run(const interpreter_desc *desc);
 
 #endif

@@ -65,7 +65,11 @@ static ir_memory *find_elements(importer *im, const import_pointer *block, uint3
         import_refuse(im, KIND_UNSUPPORTED, "the elements of '%s' are not made of whole words", info->name);
     ir_memory desc = {
         .stride_bytes = stride, .count = array->length, .start_bytes = member_offset(im, block->type, member)};
-    return resource->elements = import_binding_memory(im, resource, desc);
+    resource->elements = import_binding_memory(im, resource, desc);
+    const char *name = spirv_member_name(&im->module, block->type->id, member);
+    if (im->is_glsl && name)
+        resource->elements->name = name;
+    return resource->elements;
 }
 
 static void step_to_member(importer *im, import_pointer *pointer, uint32_t member)

@@ -271,6 +271,11 @@ static uint32_t import_loop(importer *im, uint32_t header, const spirv_instructi
     const ir_list *region = im->region;
     uint32_t continuing = spirv_word(merge, 2), control = spirv_word(merge, 3);
     construct loop = begin_construct(im, IR_LOOP, spirv_word(merge, 1));
+    const spirv_instruction *line = merge;
+    while (line->opcode != SpvOpLine && line->opcode != SpvOpLabel)
+        line--;
+    if (line->opcode == SpvOpLine)
+        loop.label->exit->location = import_locate(im, spirv_word(line, 1), spirv_word(line, 2), spirv_word(line, 3));
     loop.label->exit->bits = control & SpvLoopControlUnrollMask       ? IR_LOOP_UNROLL
                              : control & SpvLoopControlDontUnrollMask ? IR_LOOP_KEEP
                                                                       : 0;

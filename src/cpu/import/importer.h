@@ -142,6 +142,7 @@ void import_instruction(importer *im);
 void import_call(importer *im, uint32_t function, const spirv_instruction *call);
 bool import_in_entry_point(const importer *im);
 
+const ir_location *import_locate(importer *im, uint32_t file, uint32_t line, uint32_t column);
 void import_line(importer *im, uint32_t file, uint32_t line, uint32_t column);
 void import_non_semantic(importer *im, const char *set);
 /* `scalars` may be NULL where the mark prints nothing. */

@@ -33,14 +33,19 @@ static bool has_line_mark(const importer *im, const ir_location *location)
            parent->location->path == location->path;
 }
 
-void import_line(importer *im, uint32_t file, uint32_t line, uint32_t column)
+const ir_location *import_locate(importer *im, uint32_t file, uint32_t line, uint32_t column)
 {
     ir_location *location = arena_copy(im->memory, im->b.location, sizeof *location);
     location->path = spirv_string(&im->module, file);
     location->line = line;
     location->column = column;
-    im->b.location = location;
-    if (im->options->marks_lines && line && !has_line_mark(im, location))
+    return location;
+}
+
+void import_line(importer *im, uint32_t file, uint32_t line, uint32_t column)
+{
+    im->b.location = import_locate(im, file, line, column);
+    if (im->options->marks_lines && line && !has_line_mark(im, im->b.location))
         import_mark(im, IR_MARK_LINE, NULL, NULL, 0, NULL);
 }
 

@@ -79,6 +79,25 @@ static ir_memory *create_memory(importer *im, ir_space space, const import_type 
                                           });
 }
 
+static ir_node *undefined(importer *im, ir_type type, const char *name)
+{
+    if (!im->options->is_checked)
+        return ir_constant(im->b.kernel, type, 0);
+    ir_node *node = ir_build(&im->b, IR_UNDEFINED, type, NULL, 0);
+    node->mark = arena_copy(im->memory, &(ir_mark){.text = name}, sizeof(ir_mark));
+    return node;
+}
+
+static const char *name_part(importer *im, const import_type *type, const char *name, uint32_t index)
+{
+    const char *member = type->members ? spirv_member_name(&im->module, type->id, index) : NULL;
+    if (!name || !im->options->is_checked || (type->members && !member))
+        return name;
+    if (type->kind == SpvOpTypeVector)
+        return arena_format(im->memory, "%s.%c", name, "xyzw"[index]);
+    return member ? arena_format(im->memory, "%s.%s", name, member) : arena_format(im->memory, "%s[%u]", name, index);
+}
+
 static import_slot *create_slots(importer *im, const import_type *type, const char *name, import_slot *slot)
 {
     import_spend(im, 1);
@@ -93,23 +112,12 @@ static import_slot *create_slots(importer *im, const import_type *type, const ch
         slot[i].is_in_array = true;
     if (!type->length) {
         slot->variable = ir_variable_create(im->b.kernel, type->scalar);
+        ir_set(&im->b, slot->variable, undefined(im, type->scalar, name));
         return slot + 1;
     }
-    for (uint32_t i = 0; i < type->length; i++) {
-        const char *member = type->members && name ? spirv_member_name(&im->module, type->id, i) : NULL;
-        const char *path = member && im->options->is_checked ? arena_format(im->memory, "%s.%s", name, member) : name;
-        slot = create_slots(im, import_part_type(type, i), path, slot);
-    }
+    for (uint32_t i = 0; i < type->length; i++)
+        slot = create_slots(im, import_part_type(type, i), name_part(im, type, name, i), slot);
     return slot;
-}
-
-static ir_node *undefined(importer *im, ir_type type, const char *name)
-{
-    if (!im->options->is_checked)
-        return ir_constant(im->b.kernel, type, 0);
-    ir_node *node = ir_build(&im->b, IR_UNDEFINED, type, NULL, 0);
-    node->mark = arena_copy(im->memory, &(ir_mark){.text = name}, sizeof(ir_mark));
-    return node;
 }
 
 static void create_own(importer *im, const spirv_instruction *variable, import_pointer *pointer)
@@ -123,14 +131,8 @@ static void create_own(importer *im, const spirv_instruction *variable, import_p
     pointer->slots = ARENA_ARRAY(im->memory, import_slot, type->slot_count + 1);
     pointer->is_written_once = im->ids[variable->result].write_count + (initializer != 0) == 1;
     create_slots(im, type, name, pointer->slots);
-    if (initializer) {
+    if (initializer)
         import_store(im, pointer, import_find_value(im, initializer)->scalars);
-        return;
-    }
-    for (import_slot *slot = pointer->slots; slot < pointer->slots + type->slot_count; slot++) {
-        if (slot->variable)
-            ir_set(&im->b, slot->variable, undefined(im, slot->variable->type, name));
-    }
 }
 
 static void create_shared(importer *im, const spirv_instruction *variable, import_pointer *pointer)

@@ -72,7 +72,11 @@ static ir_node *assume_interior(versioner *v, const ir_node *node, ir_node *cons
     case IR_UMAX:
     case IR_SMAX: assume_in_every_lane(v, at_most, count, bound, false); return count;
     case IR_UREM:
-    case IR_SREM: assume_in_every_lane(v, node->op == IR_SREM ? IR_SLT : IR_ULT, count, bound, true); return count;
+    case IR_SREM:
+        if (!count_is_left)
+            return NULL;
+        assume_in_every_lane(v, node->op == IR_SREM ? IR_SLT : IR_ULT, count, bound, true);
+        return count;
     case IR_AND:
         if (bound->op != IR_CONSTANT || bound->bits < 255 || bound->bits & (bound->bits + 1) ||
             node->facts.spread != IR_VARYING)
