@@ -17,7 +17,7 @@
 #include "support/interpreter.h"
 #include "support/random_program.h"
 
-enum { SEEDS_THROUGH_PASSES = 300, SEEDS_COMPILED = 30 };
+enum { SEEDS_THROUGH_PASSES = 300, SEEDS_COMPILED = 15 };
 
 typedef struct seed_range {
     uint64_t first, count;

@@ -22,6 +22,7 @@ typedef ARRAY(assignment) assignments;
 
 /* One way out of a construct: a break, or the end of a list. */
 typedef struct edge {
+    ir_node *leaving; /* the break, which may since have moved to an outer list; else NULL */
     ir_list *list;
     assignments changes;
 } edge;
@@ -85,9 +86,9 @@ static bool is_first_sight(simplifier *s, const ir_variable *variable)
     return is_first;
 }
 
-static void add_edge(simplifier *s, construct *to)
+static void add_edge(simplifier *s, construct *to, ir_node *leaving)
 {
-    edge way = {.list = s->b->list};
+    edge way = {.leaving = leaving, .list = s->b->list};
     s->stamp++;
     for (uint32_t i = to->trail_start; i < s->trail.count; i++) {
         const ir_variable *variable = s->trail.items[i].variable;
@@ -133,8 +134,9 @@ static void merge_variable(simplifier *s, const construct *c, const ir_variable 
     ir_variable *merged = ir_variable_create(s->kernel, old->type);
     merged->owner = c->built;
     for (uint32_t i = 0; i < c->edges.count; i++) {
-        ir_list *list = c->edges.items[i].list;
-        ir_builder at_edge = {s->kernel, list, ir_ends_in_break(list) ? list->last : NULL, c->built->location};
+        const edge *way = &c->edges.items[i];
+        ir_builder at_edge = {s->kernel, way->leaving ? way->leaving->list : way->list, way->leaving,
+                              c->built->location};
         ir_set(&at_edge, merged, values[i]);
     }
     assign(s, old, ir_get(s->b, merged));
@@ -203,7 +205,7 @@ static bool rebuild_if(simplifier *s, const ir_node *old)
     for (int arm = 0; arm < 2; arm++) {
         enter(s, arm ? c.built->otherwise : c.built->body);
         if (rebuild_list(s, arm ? old->otherwise : old->body))
-            add_edge(s, &c);
+            add_edge(s, &c, NULL);
         leave(s);
         undo(s, c.trail_start);
     }
@@ -216,14 +218,14 @@ static bool rebuild_if(simplifier *s, const ir_node *old)
 static bool end_block(simplifier *s, construct *c, bool reaches_end)
 {
     ir_list *body = c->built->body;
-    if (c->edges.count == 1 && c->edges.items[0].list == body) {
+    if (c->edges.count == 1 && c->edges.items[0].leaving->list == body) {
         ir_remove(body->last);
         c->edges.count = 0;
         reaches_end = true;
     }
     bool is_needed = c->edges.count > 0;
     if (is_needed && reaches_end)
-        add_edge(s, c);
+        add_edge(s, c, NULL);
     leave(s);
     if (is_needed)
         return merge_edges(s, c, NULL);
@@ -374,8 +376,8 @@ static bool rebuild_nodes(simplifier *s, const ir_list *list)
     IR_FOR_EACH (old, list) {
         s->b->location = old->location;
         if (old->op == IR_BREAK) {
-            add_edge(s, s->open[old->target->id]);
-            ir_break(s->b, s->open[old->target->id]->built);
+            construct *target = s->open[old->target->id];
+            add_edge(s, target, ir_break(s->b, target->built));
             return false;
         }
         if (!old->body)
