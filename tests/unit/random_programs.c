@@ -1,20 +1,15 @@
 /* random_programs.c: the passes and the generated code must leave the same bytes as the interpreter does on the
  * program as it was made. `test_random_programs FIRST COUNT [passes|avx2|...]` tries other seeds; with a count of 1,
  * a failure is shrunk and printed after each pass. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
 #include "base/os.h"
 #include "cpu/schedule.h"
 #include "support/interpreter.h"
+#include "support/outcome.h"
 #include "support/random_program.h"
 
 enum { SEEDS_THROUGH_PASSES = 300, SEEDS_COMPILED = 15 };
@@ -36,6 +31,7 @@ typedef struct trial {
     uint64_t seed;
     const cpu_target *target;
     cpu_scheduler *schedulers[2];
+    cpu_code *soiler;
     bool is_left_out[RANDOM_MAX_STATEMENTS];
     bool prints;
     uint32_t statement_count;
@@ -140,6 +136,41 @@ static void try_passes(trial *t, const random_program *program, const buffers *e
     compare_and_release(t, expected, &got);
 }
 
+/* A kernel that fills its worker's scratch with junk, so that no other can count on finding zeros there. */
+static void build_soiler(void *context)
+{
+    enum { THREADS = 1024, WORDS = 1 << 17 };
+    trial *t = context;
+    ir_kernel *kernel = ir_kernel_create(&t->memory, (uint32_t[]){THREADS, 1, 1});
+    ir_memory *sink = ir_memory_create(kernel, &(ir_memory){.stride_bytes = 4});
+    ir_memory *shared =
+        ir_memory_create(kernel, &(ir_memory){.space = IR_SPACE_SHARED, .stride_bytes = 4, .count = WORDS});
+    ir_builder b = {.kernel = kernel, .list = kernel->body};
+    ir_node *thread = ir_read_input(&b, IR_INPUT_LOCAL_INDEX);
+    ir_node *args[] = {NULL, ir_int(&b, 0), ir_bool(&b, true), ir_not(&b, thread)};
+    for (uint32_t first = 0; first < WORDS; first += THREADS) {
+        args[IR_INDEX] = ir_binary(&b, IR_ADD, thread, ir_int(&b, first));
+        ir_access(&b, IR_STORE, shared, args);
+    }
+    args[IR_INDEX] = thread;
+    ir_build(&b, IR_BARRIER, IR_VOID, NULL, 0)->bits = IR_FENCE_SHARED;
+    args[IR_VALUE] = ir_access(&b, IR_LOAD, shared, args);
+    ir_access(&b, IR_STORE, sink, args);
+    treadle_error error = {0};
+    cpu_code_build(kernel, &(cpu_code_options){.target = t->target}, t->soiler, &error);
+    assert_clean(&error);
+}
+
+static void run_code(cpu_scheduler *scheduler, cpu_code *code, const cpu_memory *memories,
+                     const uint32_t group_count[3])
+{
+    atomic_bool stop = false;
+    cpu_run run = {.code = code, .arguments = {.memories = memories, .stop = &stop}};
+    memcpy(run.arguments.group_count, group_count, sizeof run.arguments.group_count);
+    code->item_ns = 1e6; /* so that even this little work is shared */
+    assert_int_equal(cpu_scheduler_run(scheduler, &run), CPU_COMPLETED);
+}
+
 static void try_code(trial *t, const random_program *program, const random_program *original, const buffers *expected)
 {
     treadle_error error = {0};
@@ -150,11 +181,8 @@ static void try_code(trial *t, const random_program *program, const random_progr
         snprintf(t->fault, sizeof t->fault, "%s", treadle_error_message(&error));
     for (size_t i = 0; i < COUNT_OF(t->schedulers) && !*t->fault; i++) {
         buffers got = create_buffers(original, t->seed);
-        atomic_bool stop = false;
-        cpu_run run = {.code = &code, .arguments = {.memories = got.memories, .stop = &stop}};
-        memcpy(run.arguments.group_count, program->group_count, sizeof program->group_count);
-        code.item_ns = 1e6; /* so that even this little work is shared */
-        assert_int_equal(cpu_scheduler_run(t->schedulers[i], &run), CPU_COMPLETED);
+        run_code(t->schedulers[i], t->soiler, (cpu_memory[RANDOM_MAX_MEMORIES]){{0}}, (uint32_t[]){1, 1, 1});
+        run_code(t->schedulers[i], &code, got.memories, program->group_count);
         compare_and_release(t, expected, &got);
     }
     cpu_code_release(&code);
@@ -207,9 +235,13 @@ static void programs_agree(void **state)
     if (target && !cpu_target_runs_here(target))
         skip();
     cpu_scheduler *alone = cpu_scheduler_create(1), *shared = cpu_scheduler_create(3);
+    cpu_code soiler = {0};
+    trial setup = {.target = target, .soiler = &soiler};
+    assert_true(!target || arena_protect(&setup.memory, build_soiler, &setup));
+    arena_release(&setup.memory);
     uint32_t failure_count = 0;
     for (uint64_t seed = range->first; seed < range->first + range->count; seed++) {
-        trial t = {.seed = seed, .target = target, .schedulers = {alone, shared}};
+        trial t = {.seed = seed, .target = target, .schedulers = {alone, shared}, .soiler = &soiler};
         if (!fails(&t))
             continue;
         print_error("seed %ju: %s\n", (uintmax_t)seed, t.fault);
@@ -217,6 +249,7 @@ static void programs_agree(void **state)
         if (range->count == 1)
             shrink_and_print(&t);
     }
+    cpu_code_release(&soiler);
     cpu_scheduler_destroy(alone);
     cpu_scheduler_destroy(shared);
     assert_int_equal(failure_count, 0);
