@@ -28,7 +28,7 @@ typedef struct cpu_hook_call {
     uint32_t first_thread;
     uint32_t lane_count;
     const uint32_t *args; /* [argument][lane] */
-    uint32_t *result;     /* [lane] */
+    uint32_t *result;     /* [lane]; starts as zero */
 } cpu_hook_call;
 
 typedef void cpu_hook(void *context, const cpu_hook_call *call);

@@ -62,7 +62,14 @@ static void report_stop(const treadle_device *device, const program_kernel *kern
     treadle_location where = kernel->info.location;
     if (run->stopped_in_loop && run->loop.file)
         where = program_locate(kernel->program, &memory, run->loop.file, run->loop.line, run->loop.column);
-    const char *place = run->stopped_in_loop ? ", in this loop" : "";
+    const char *place = "";
+    if (run->stopped_in_loop) {
+        uint32_t id[3];
+        for (uint32_t axis = 0; axis < 3; axis++)
+            id[axis] = run->thread.group[axis] * kernel->info.group_size[axis] + run->thread.thread[axis];
+        place = arena_format(&memory, ", with thread (%u,%u,%u) in this loop", id[0], id[1], id[2]);
+    }
+    place = place ? place : "";
     diagnostic *subject =
         timed_out ? report_error(error, KIND_HANG, &where, "'%s' was still running after the timeout of %g s%s",
                                  kernel->info.name, device->desc.timeout_seconds, place)

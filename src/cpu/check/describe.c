@@ -42,6 +42,15 @@ const char *describe_memory(const checker *watcher, const ir_memory *memory)
     return memory->name && memory->name[0] ? memory->name : "an array";
 }
 
+const char *describe_array(checker *watcher, const ir_memory *memory)
+{
+    const program_binding *binding = memory_binding(watcher->now.kernel, memory);
+    if (!binding || !memory->name || memory->name == binding->resource->name)
+        return describe_memory(watcher, memory);
+    const char *instance = binding->resource->other_name;
+    return instance ? arena_format(&watcher->now.memory, "%s.%s", instance, memory->name) : memory->name;
+}
+
 static const treadle_member *member_at(const treadle_type *type, size_t byte)
 {
     for (uint32_t i = 0; i < type->member_count; i++) {
@@ -123,7 +132,8 @@ const char *describe_element(checker *watcher, const ir_memory *memory, uint32_t
     default: return describe_field(scratch, name, resource->element, byte);
     }
     if (byte < resource->header_bytes)
-        return describe_field(scratch, name, resource->header, byte);
+        return describe_field(scratch, resource->other_name ? resource->other_name : name, resource->header, byte);
+    name = describe_array(watcher, memory);
     byte -= resource->header_bytes;
     size_t stride = MAX(resource->stride_bytes, 1);
     return describe_field(scratch, arena_format(scratch, "%s[%zu]", name, byte / stride), resource->element,

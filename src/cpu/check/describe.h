@@ -13,6 +13,8 @@ void describe_calls(checker *watcher, diagnostic *finding, const ir_location *lo
 const char *describe_triple(checker *watcher, const uint32_t values[3]); /* "(3,0,0)" */
 const char *describe_thread(checker *watcher, check_thread thread);      /* "thread (3,0,0)", by its dispatch id */
 const char *describe_memory(const checker *watcher, const ir_memory *memory);
+/* The same, but for the array in a GLSL block, the name that the code indexes. */
+const char *describe_array(checker *watcher, const ir_memory *memory);
 /* "Particles[3].position.x", "Board[2,5]" or "Words at byte 12". */
 const char *describe_element(checker *watcher, const ir_memory *memory, uint32_t index, uint32_t offset_bytes);
 

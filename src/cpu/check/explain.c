@@ -259,7 +259,7 @@ static const char *describe_overrun(const explanation *e)
     const check_kernel *kernel = e->watcher->now.kernel;
     const check_event *event = e->event;
     const check_site *site = site_of(e, event);
-    const char *name = name_of(e, event);
+    const char *name = describe_array(e->watcher, site->memory);
     uint64_t count = e->watcher->now.memories[site->memory->id].count;
 
     if (memory_is(kernel, site->memory, TREADLE_RESOURCE_TEXTURE) && site->bound_count) {

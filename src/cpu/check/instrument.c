@@ -111,13 +111,12 @@ static void instrument_barrier(instrumenter *in, ir_node *node)
     in->barriers |= fences;
 }
 
-static bool holds_barrier(const instrumenter *in, const ir_list *list)
+/* In this node or in those that follow it in its list. */
+static bool has_barrier_from(const instrumenter *in, const ir_node *node)
 {
-    IR_FOR_EACH (node, list) {
-        if (node->op == IR_BARRIER || flow_has(&in->facts, node, FLOW_HOLDS_BARRIER))
-            return true;
-    }
-    return false;
+    while (node && node->op != IR_BARRIER && !flow_has(&in->facts, node, FLOW_HOLDS_BARRIER))
+        node = node->next;
+    return node != NULL;
 }
 
 /* A thread that is missing at a barrier has done nothing since it turned away, so its last departure is the cause. */
@@ -128,15 +127,27 @@ static void instrument_branch(instrumenter *in, const ir_node *branch)
     if (!flow_has(&in->facts, branch, FLOW_HOLDS_BARRIER))
         return;
     uint32_t site = add_site(in, &(check_site){.kind = SITE_DEPARTURE, .op = IR_IF});
-    if (holds_barrier(in, branch->body))
+    if (has_barrier_from(in, branch->body->first))
         add_hook_if(in, ir_not(&in->b, condition), site, NULL, 0);
-    if (holds_barrier(in, branch->otherwise))
+    if (has_barrier_from(in, branch->otherwise->first))
         add_hook_if(in, condition, site, NULL, 0);
+}
+
+static bool skips_barrier(const instrumenter *in, const ir_node *jump)
+{
+    if (!flow_has(&in->facts, jump->target, FLOW_HOLDS_BARRIER))
+        return false;
+    for (const ir_node *node = jump; node != jump->target; node = node->list->parent) {
+        const ir_node *parent = node->list->parent;
+        if (parent->op == IR_LOOP ? flow_has(&in->facts, parent, FLOW_HOLDS_BARRIER) : has_barrier_from(in, node->next))
+            return true;
+    }
+    return false;
 }
 
 static void instrument_break(instrumenter *in, const ir_node *node)
 {
-    if (flow_has(&in->facts, node->target, FLOW_HOLDS_BARRIER))
+    if (skips_barrier(in, node))
         add_hook(in, add_site(in, &(check_site){.kind = SITE_DEPARTURE, .op = node->target->op}), NULL, 0);
 }
 

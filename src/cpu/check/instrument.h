@@ -39,6 +39,7 @@ typedef struct instrumenter {
     value_shadow *values;
     variable_shadow *variables;
     memory_shadow *memories;
+    map operations;       /* from a location and a name to a SITE_OPERATION */
     ir_node *watched;     /* SITE_START's result */
     access_run stores;    /* held back until the last of their run */
     const ir_node *texel; /* the mark of the texel that is about to be stored */

@@ -49,9 +49,20 @@ static ir_node *any_blame(instrumenter *in, ir_node *const *args, uint32_t count
     return blame;
 }
 
+/* The components of a vector share a site, so that one store of them counts once. */
 static ir_node *blame_operation(instrumenter *in, ir_node *result, ir_node *inherited, const char *name)
 {
-    return settle_blame(in, result, inherited, add_site(in, &(check_site){.kind = SITE_OPERATION, .text = name}));
+    const struct {
+        const ir_location *location;
+        const char *name;
+    } key = {in->b.location, name};
+    uint32_t *site = map_get(&in->operations, &key, sizeof(key));
+    if (!site) {
+        site = ARENA_NEW(in->b.kernel->memory, uint32_t);
+        *site = add_site(in, &(check_site){.kind = SITE_OPERATION, .text = name});
+        map_put(in->b.kernel->memory, &in->operations, &key, sizeof(key), site);
+    }
+    return settle_blame(in, result, inherited, *site);
 }
 
 /* Sums and products keep a NaN or an infinity, so one test at the end serves all those of a line. */

@@ -126,12 +126,17 @@ struct checker {
 };
 
 #define FOR_EACH_LANE(lane, call)                                                                                      \
-    for (uint32_t lane = 0; lane < (call)->lane_count; lane++)                                                         \
+    for (uint32_t lane = 0, end_ = (call)->lane_count; lane < end_; lane++)                                            \
         if ((call)->active[lane / 64] >> lane % 64 & 1)
+
+static inline const uint32_t *hook_arguments(const cpu_hook_call *call, uint32_t argument)
+{
+    return call->args + argument * call->lane_count;
+}
 
 static inline uint32_t hook_argument(const cpu_hook_call *call, uint32_t argument, uint32_t lane)
 {
-    return call->args[argument * call->lane_count + lane];
+    return hook_arguments(call, argument)[lane];
 }
 
 static inline const check_site *site_at(const checker *watcher, uint32_t site)

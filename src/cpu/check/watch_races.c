@@ -13,7 +13,7 @@ typedef struct race_test {
     ordering *order;
     bool follows_hand_overs;
     uint32_t lane;
-    uint32_t slow_count; /* how many stamps barriers did not order */
+
 } race_test;
 
 static void count_race(const race_test *test, const race_cell *cell, stamp earlier, tally *sample)
@@ -58,12 +58,12 @@ static bool needs_coherence(const race_test *test, stamp earlier, stamp now)
            !test->site->memory->is_coherent;
 }
 
-static void judge(race_test *test, const race_cell *cell, stamp earlier, stamp now)
+static void judge(const race_test *test, const race_cell *cell, stamp earlier, stamp now)
 {
     const timeline *time = &test->watcher->time;
     uint32_t thread = stamp_thread(now);
     stamp_kind a = stamp_get_kind(earlier), b = stamp_get_kind(now);
-    test->slow_count++;
+
     if ((a == b && a != STAMP_STORE) || time->is_exhausted || follows_own_atomic(test, cell, earlier, thread))
         return;
 
@@ -89,7 +89,7 @@ static void judge(race_test *test, const race_cell *cell, stamp earlier, stamp n
     count_race(test, cell, earlier, &sample);
 }
 
-static inline void test_pair(race_test *test, const race_cell *cell, const stamp pair[2], stamp now)
+static void test_pair(const race_test *test, const race_cell *cell, const stamp pair[2], stamp now)
 {
     if (!order_is_plain(test->order, pair[0], stamp_thread(now)))
         judge(test, cell, pair[0], now);
@@ -106,18 +106,25 @@ static inline void remember(const ordering *order, stamp pair[2], stamp now)
     pair[0] = now;
 }
 
-static inline void test_load(race_test *test, race_cell *cell, stamp now)
+static void test_load(const race_test *test, race_cell *cell, stamp now)
 {
     test_pair(test, cell, cell->writes, now);
     remember(test->order, cell->others, now);
-    if (test->follows_hand_overs && stamp_get_kind(cell->writes[0]) == STAMP_ATOMIC) {
+    if (test->follows_hand_overs && stamp_get_kind(cell->writes[0]) == STAMP_ATOMIC)
         order_exchange(&test->watcher->time, cell, stamp_thread(now), true, false);
-        test->slow_count++;
-    }
+}
+
+/* A later write that is like the new one must still be ordered after the old, so that is kept unless it has raced. */
+static inline void replace_write(race_cell *cell, stamp now, bool keeps_old)
+{
+    if (keeps_old)
+        cell->others[1] = cell->writes[0];
+    cell->writes[0] = now;
+    cell->writes[1] = 0;
 }
 
 /* `is_alike` says that it cannot race with the cell's present writes. */
-static inline void test_write(race_test *test, race_cell *cell, stamp now, bool is_alike)
+static void test_write(const race_test *test, race_cell *cell, stamp now, bool is_alike)
 {
     const ordering *order = test->order;
     test_pair(test, cell, cell->others, now);
@@ -126,118 +133,177 @@ static inline void test_write(race_test *test, race_cell *cell, stamp now, bool 
         return;
     }
     test_pair(test, cell, cell->writes, now);
-    /* A later write that is like this one must still be ordered after the one that this replaces. */
-    if (stamp_epoch(cell->writes[0]) >= order->live_from && order_is_plain(order, cell->writes[0], stamp_thread(now)))
-        cell->others[1] = cell->writes[0];
-    cell->writes[0] = now;
-    cell->writes[1] = 0;
+    replace_write(cell, now,
+                  stamp_epoch(cell->writes[0]) >= order->live_from &&
+                      order_is_plain(order, cell->writes[0], stamp_thread(now)));
 }
 
-static inline size_t lane_byte(const race_test *test, uint32_t lane)
+static void test_store(const race_test *test, race_cell *cell, stamp now, bool has_changed, bool is_write_back)
 {
-    const ir_memory *memory = test->site->memory;
-    return test->memory->start_bytes + (size_t)hook_argument(test->call, ACCESS_INDEX, lane) * memory->stride_bytes +
-           (hook_argument(test->call, ACCESS_OFFSET, lane) & ~(memory->unit_bytes - 1));
+    stamp latest = cell->writes[0];
+    bool follows_atomic = stamp_get_kind(latest) == STAMP_ATOMIC && stamp_epoch(latest) >= test->order->live_from;
+    /* Putting back what was loaded disturbs no reader, so it races only with what a load would. */
+    if (is_write_back && !has_changed && !follows_atomic)
+        test_load(test, cell, stamp_make(stamp_epoch(now), stamp_site(now), STAMP_LOAD, stamp_thread(now)));
+    else
+        test_write(test, cell, now, !has_changed && stamp_get_kind(latest) == STAMP_STORE);
 }
 
-static inline stamp lane_stamp(const race_test *test, stamp_kind kind)
+static void test_atomic(const race_test *test, race_cell *cell, stamp now)
 {
-    return stamp_make(test->watcher->time.epoch, test->call->site, kind, test->call->first_thread + test->lane);
-}
-
-static void test_loads(race_test *test)
-{
-    const cpu_hook_call *call = test->call;
-    race_cell *cells = test->memory->cells;
-    uint32_t shift = test->memory->cell_shift;
-    size_t last_word = (test->site->word_count - 1) * test->site->memory->unit_bytes, previous = SIZE_MAX;
-    uint32_t repeats = 0;
-    FOR_EACH_LANE(lane, call)
-    {
-        if (!hook_argument(call, ACCESS_INSIDE, lane))
-            continue;
-        /* Where two threads could load a word, any can, and the cell has no room for a third. */
-        size_t byte = lane_byte(test, lane);
-        repeats = byte == previous ? repeats + 1 : 0;
-        previous = byte;
-        if (repeats >= 2 && !test->slow_count)
-            continue;
-        test->lane = lane;
-        stamp now = lane_stamp(test, STAMP_LOAD);
-        for (size_t cell = byte >> shift; cell <= (byte + last_word) >> shift; cell++)
-            test_load(test, &cells[cell], now);
-    }
-}
-
-/* Makes the store ahead of the kernel, so that the next lane meets its value. True if that changes anything. */
-static inline bool store_word(const race_test *test, size_t byte, uint32_t value)
-{
-    uint8_t *place = test->memory->contents + byte;
-    uint32_t old = value;
-    if (test->site->memory->unit_bytes == sizeof(value)) {
-        memcpy(&old, place, sizeof(value));
-        memcpy(place, &value, sizeof(value));
-    } else {
-        memcpy(&old, place, test->site->memory->unit_bytes);
-        memcpy(place, &value, test->site->memory->unit_bytes);
-    }
-    return old != value;
-}
-
-static inline void test_store(race_test *test, size_t byte, stamp now)
-{
-    const check_site *site = test->site;
-    uint32_t shift = test->memory->cell_shift, unit_bytes = site->memory->unit_bytes;
-    bool has_changed = false, is_write_back = true;
-    for (uint32_t word = 0; word < site->word_count; word++, byte += unit_bytes) {
-        has_changed |= store_word(test, byte, hook_argument(test->call, ACCESS_VALUES + word, test->lane));
-        is_write_back &= site->write_back_words >> word & 1;
-        if (word + 1 < site->word_count && (byte + unit_bytes) >> shift == byte >> shift)
-            continue;
-
-        race_cell *cell = &test->memory->cells[byte >> shift];
-        bool follows_atomic =
-            stamp_get_kind(cell->writes[0]) == STAMP_ATOMIC && stamp_epoch(cell->writes[0]) >= test->order->live_from;
-        /* Putting back what was loaded disturbs no reader, so it races only with what a load would. */
-        if (is_write_back && !has_changed && !follows_atomic)
-            test_load(test, cell, lane_stamp(test, STAMP_LOAD));
-        else
-            test_write(test, cell, now, !has_changed && stamp_get_kind(cell->writes[0]) == STAMP_STORE);
-        has_changed = false;
-        is_write_back = true;
-    }
-}
-
-static void test_atomic(race_test *test, size_t byte)
-{
-    race_cell *cell = &test->memory->cells[byte >> test->memory->cell_shift];
-    stamp now = lane_stamp(test, STAMP_ATOMIC);
     /* What the atomic sees orders the atomic itself, as when it takes a lock that the last holder had read. */
     if (test->follows_hand_overs)
         order_exchange(&test->watcher->time, cell, stamp_thread(now), test->site->is_observed, true);
     test_write(test, cell, now, stamp_get_kind(cell->writes[0]) == STAMP_ATOMIC);
 }
 
+/* ---- A batch's lanes. Most of the checker's time goes here, so the usual cases have short cuts ------------------ */
+
+/* Copies of what every lane needs, which the compiler can keep in registers. */
+typedef struct batch {
+    const uint32_t *indices, *offsets, *inside;
+    race_cell *cells;
+    size_t start_bytes, stride_bytes;
+    uint32_t unit_bytes, word_count, cell_shift;
+    stamp first_stamp; /* lane 0's */
+    stamp live_from, group_start, synced_span;
+} batch;
+
+static inline batch open_batch(const race_test *test, stamp_kind kind)
+{
+    const cpu_hook_call *call = test->call;
+    const ordering *order = test->order;
+    return (batch){
+        .indices = hook_arguments(call, ACCESS_INDEX),
+        .offsets = hook_arguments(call, ACCESS_OFFSET),
+        .inside = hook_arguments(call, ACCESS_INSIDE),
+        .cells = test->memory->cells,
+        .start_bytes = test->memory->start_bytes,
+        .stride_bytes = test->site->memory->stride_bytes,
+        .unit_bytes = test->site->memory->unit_bytes,
+        .word_count = test->site->word_count,
+        .cell_shift = test->memory->cell_shift,
+        .first_stamp = stamp_make(test->watcher->time.epoch, call->site, kind, call->first_thread),
+        .live_from = stamp_make(order->live_from, 0, 0, 0),
+        .group_start = stamp_make(order->group_start, 0, 0, 0),
+        .synced_span = stamp_make(MAX(order->all_synced, order->group_start) - order->group_start, 0, 0, 0),
+    };
+}
+
+static inline size_t lane_byte(const batch *lanes, uint32_t lane)
+{
+    return lanes->start_bytes + lanes->indices[lane] * lanes->stride_bytes +
+           (lanes->offsets[lane] & ~(lanes->unit_bytes - 1));
+}
+
+/* Most of what order_is_plain accepts: an earlier dispatch's access, one before the last barrier, or the thread's own.
+ */
+static inline bool is_settled(const batch *lanes, stamp earlier, stamp now)
+{
+    return earlier < lanes->live_from || earlier - lanes->group_start < lanes->synced_span ||
+           (stamp_thread(earlier ^ now) == 0 && earlier >= lanes->group_start);
+}
+
+static inline bool are_settled(const batch *lanes, const stamp pair[2], stamp now)
+{
+    return is_settled(lanes, pair[0], now) && is_settled(lanes, pair[1], now);
+}
+
+static void test_loads(race_test *test)
+{
+    const batch lanes = open_batch(test, STAMP_LOAD);
+    const bool may_be_quick = !test->follows_hand_overs;
+    const size_t last_word = (lanes.word_count - 1) * lanes.unit_bytes;
+    FOR_EACH_LANE(lane, test->call)
+    {
+        if (!lanes.inside[lane])
+            continue;
+        size_t byte = lane_byte(&lanes, lane);
+        stamp now = lanes.first_stamp + lane;
+        race_cell *last = &lanes.cells[(byte + last_word) >> lanes.cell_shift];
+        for (race_cell *cell = &lanes.cells[byte >> lanes.cell_shift]; cell <= last; cell++) {
+            if (!may_be_quick || !are_settled(&lanes, cell->writes, now)) {
+                test->lane = lane;
+                test_load(test, cell, now);
+            } else if (is_settled(&lanes, cell->others[0], now)) {
+                cell->others[0] = now;
+            } else {
+                remember(test->order, cell->others, now);
+            }
+        }
+    }
+}
+
+/* Makes the store ahead of the kernel, so that the next lane meets its value. True if that changes anything. */
+static inline bool store_unit(uint8_t *place, uint32_t value, uint32_t unit_bytes)
+{
+    uint32_t old = value;
+    if (unit_bytes == sizeof(value)) {
+        memcpy(&old, place, sizeof(value));
+        memcpy(place, &value, sizeof(value));
+    } else {
+        memcpy(&old, place, unit_bytes);
+        memcpy(place, &value, unit_bytes);
+    }
+    return old != value;
+}
+
+static void test_stores(race_test *test)
+{
+    const batch lanes = open_batch(test, STAMP_STORE);
+    const uint32_t *values = hook_arguments(test->call, ACCESS_VALUES);
+    const uint32_t lane_count = test->call->lane_count, write_back_words = test->site->write_back_words;
+    uint8_t *contents = test->memory->contents;
+    FOR_EACH_LANE(lane, test->call)
+    {
+        if (!lanes.inside[lane])
+            continue;
+        size_t byte = lane_byte(&lanes, lane);
+        stamp now = lanes.first_stamp + lane;
+        for (uint32_t word = 0; word < lanes.word_count;) {
+            size_t number = byte >> lanes.cell_shift;
+            bool has_changed = false, is_write_back = true;
+            do {
+                has_changed |= store_unit(contents + byte, values[word * lane_count + lane], lanes.unit_bytes);
+                is_write_back &= write_back_words >> word & 1;
+                byte += lanes.unit_bytes;
+            } while (++word < lanes.word_count && byte >> lanes.cell_shift == number);
+
+            race_cell *cell = &lanes.cells[number];
+            if (!is_write_back && are_settled(&lanes, cell->writes, now) && are_settled(&lanes, cell->others, now) &&
+                (has_changed || cell->writes[0] < lanes.live_from)) {
+                replace_write(cell, now, cell->writes[0] >= lanes.live_from);
+            } else {
+                test->lane = lane;
+                test_store(test, cell, now, has_changed, is_write_back);
+            }
+        }
+    }
+}
+
+static void test_atomics(race_test *test)
+{
+    const batch lanes = open_batch(test, STAMP_ATOMIC);
+    FOR_EACH_LANE(lane, test->call)
+    {
+        test->lane = lane;
+        if (lanes.inside[lane])
+            test_atomic(test, &lanes.cells[lane_byte(&lanes, lane) >> lanes.cell_shift], lanes.first_stamp + lane);
+    }
+}
+
 void watch_races(checker *watcher, const cpu_hook_call *call)
 {
     const check_site *site = site_at(watcher, call->site);
     const watched_memory *memory = &watcher->now.memories[site->memory->id];
-    race_test test = {watcher, call, site, memory, memory->order, watcher->now.kernel->hand_overs != 0, 0, 0};
+    race_test test = {watcher, call, site, memory, memory->order, watcher->now.kernel->hand_overs != 0, 0};
     if (!memory->cells)
         return;
     watcher->now.access_count++;
-    if (site->op == IR_LOAD) {
+    if (site->op == IR_LOAD)
         test_loads(&test);
-        return;
-    }
-    FOR_EACH_LANE(lane, call)
-    {
-        if (!hook_argument(call, ACCESS_INSIDE, lane))
-            continue;
-        test.lane = lane;
-        if (site->op == IR_STORE)
-            test_store(&test, lane_byte(&test, lane), lane_stamp(&test, STAMP_STORE));
-        else
-            test_atomic(&test, lane_byte(&test, lane));
-    }
+    else if (site->op == IR_STORE)
+        test_stores(&test);
+    else
+        test_atomics(&test);
 }

@@ -1,7 +1,5 @@
 /* watch_values.c: the hooks about values: accesses out of bounds, words that nothing wrote, and NaNs.
  * A bad load is only noted as an origin, and gives a token. It is reported when the token comes back. */
-#include <string.h>
-
 #include "cpu/check/state.h"
 
 static check_event access_event(const checker *watcher, const cpu_hook_call *call, uint32_t lane)
@@ -106,6 +104,16 @@ static uint32_t watch_written(checker *watcher, const cpu_hook_call *call, uint3
     return 0;
 }
 
+/* Idle lanes count too, which is quicker than telling them apart. */
+static bool all_are_inside(const cpu_hook_call *call)
+{
+    const uint32_t *inside = hook_arguments(call, ACCESS_INSIDE);
+    uint32_t all = 1;
+    for (uint32_t lane = 0; lane < call->lane_count; lane++)
+        all &= inside[lane];
+    return all;
+}
+
 void watch_access(checker *watcher, const cpu_hook_call *call)
 {
     const check_site *site = site_at(watcher, call->site);
@@ -115,8 +123,9 @@ void watch_access(checker *watcher, const cpu_hook_call *call)
     if (memory->shadow && site->op != IR_LOAD)
         coverage_note_writes(watcher, call);
 
-    memset(call->result, 0, call->lane_count * sizeof(uint32_t));
     bool has_unwritten = memory->shadow && memory->shadow->unwritten_bytes;
+    if (!has_unwritten && all_are_inside(call))
+        return;
     FOR_EACH_LANE(lane, call)
     {
         if (!hook_argument(call, ACCESS_INSIDE, lane))
