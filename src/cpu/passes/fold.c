@@ -262,6 +262,8 @@ static ir_node *fold_load(folder *f, const ir_memory *memory, ir_node *const *ar
     if (ir_is_constant(args[IR_ENABLE], false) || (is_constant(index) && index->bits >= memory->count) ||
         (is_constant(offset) && offset->bits >= memory->element_bytes))
         return ir_int(&f->builder, 0);
+    if (memory->space == IR_SPACE_SHARED && !memory->is_written)
+        return ir_int(&f->builder, 0);
     if (memory->space == IR_SPACE_TABLE && is_constant(index) && is_constant(offset) && is_constant(args[IR_ENABLE]))
         return ir_int(&f->builder, memory->data[(index->bits * memory->stride_bytes + offset->bits) / 4]);
     return NULL;
