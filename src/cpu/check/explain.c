@@ -94,7 +94,8 @@ static void begin(explanation *e, const char *resource, const char *message)
 static void note_other(const explanation *e, const char *message)
 {
     const ir_location *location = site_of(e, e->other)->location, *first = site_of(e, e->event)->location;
-    diagnostic_note(e->finding, &e->other_place, "%s", message);
+    bool is_race = e->found->kind == KIND_RACE || e->found->kind == KIND_SHARED_RACE;
+    diagnostic_note(e->finding, location == first && !is_race ? NULL : &e->other_place, "%s", message);
     if (location && (!first || location->caller != first->caller))
         describe_calls(e->watcher, e->finding, location);
 }
@@ -275,8 +276,8 @@ static const char *describe_overrun(const explanation *e)
     for (uint32_t i = 0; i < site->bound_count && (event->index < count || !memory_is_resource(kernel, site->memory));
          i++) {
         if (event->subscripts[i] >= event->lengths[i] && (event->index < count || event->index != event->subscripts[i]))
-            return FORMAT(e, "element %" PRId32 " of an array of %u in %s", (int32_t)event->subscripts[i],
-                          event->lengths[i], name);
+            return FORMAT(e, "%s with index %" PRId32 ", into an array of %u", name, (int32_t)event->subscripts[i],
+                          event->lengths[i]);
     }
     if (event->index < count)
         return FORMAT(e, "outside %s", name);
@@ -371,7 +372,11 @@ static void explain_uninitialized(explanation *e)
         explain_unwritten(e, value);
         return;
     }
-    note_other(e, is_named ? "it is declared here, and this thread's path does not assign it" : "it comes from here");
+    if (is_named)
+        note_other(e, FORMAT(e, "it is %s here, and this thread's path does not assign it",
+                             e->words == &hlsl_words ? "declared" : "first used"));
+    else if (origin->location != use->location)
+        note_other(e, "it comes from here");
     diagnostic_help(e->finding, "give %s a value on every path", is_named ? name : "each variable and result");
 }
 

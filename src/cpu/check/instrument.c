@@ -102,7 +102,7 @@ static void instrument_barrier(instrumenter *in, ir_node *node)
 {
     uint32_t fences = (uint32_t)node->bits & (IR_FENCE_SHARED | IR_FENCE_DEVICE);
     if (node->op == IR_FENCE) {
-        add_hook(in, add_site(in, &(check_site){.kind = SITE_FENCE, .fences = fences}), NULL, 0);
+        add_hook(in, add_site(in, &(check_site){.kind = SITE_FENCE, .fences = (uint32_t)node->bits}), NULL, 0);
         in->fences |= fences;
         return;
     }

@@ -8,7 +8,7 @@
 typedef struct value_shadow {
     ir_node *token, *blame;
     ir_node *inherited;         /* of plain arithmetic: the blame of its operands */
-    uint32_t site;              /* of a load */
+    uint32_t site;              /* of a load or an UNDEFINED */
     struct gated_load *waiting; /* at a gate */
     bool is_plain;              /* a sum or product, which shares its blame with the others on its line */
     bool is_instrumented;       /* a load, along with an earlier word of its element */
@@ -17,6 +17,7 @@ typedef struct value_shadow {
 
 typedef struct variable_shadow {
     ir_variable *token, *blame;
+    uint32_t unplaced_site; /* a SITE_VARIABLE that waits for the variable's first use */
 } variable_shadow;
 
 typedef struct memory_shadow {

@@ -191,8 +191,8 @@ void instrument_gate(instrumenter *in, const ir_node *node)
 static ir_node *word_token(instrumenter *in, ir_node *token, uint32_t word)
 {
     ir_builder *b = &in->b;
-    ir_node *narrowed = ir_binary(b, IR_AND, token, ir_int(b, ~(uint32_t)TOKEN_WORDS | 1u << word));
-    ir_node *is_defined = is_zero(in, ir_binary(b, IR_AND, token, ir_int(b, 1u << word)));
+    ir_node *narrowed = ir_binary(b, IR_AND, token, ir_int(b, ~(uint32_t)TOKEN_WORDS | token_word_bit(word)));
+    ir_node *is_defined = is_zero(in, ir_binary(b, IR_AND, token, ir_int(b, token_word_bit(word))));
     return ir_ternary(b, IR_SELECT, is_defined, ir_int(b, 0), narrowed);
 }
 
@@ -289,7 +289,7 @@ static void load_twins(instrumenter *in, access_hook *hook)
     ir_node *origin = call(in, hook, SITE_UNWRITTEN, is_zero(in, least));
     for (uint32_t i = 0; i < hook->run->count; i++) {
         value_shadow *shadow = &in->values[hook->run->words[i]->id];
-        ir_node *fresh = ir_binary(b, IR_AND, origin, ir_int(b, ~(uint32_t)TOKEN_WORDS | 1u << i));
+        ir_node *fresh = ir_binary(b, IR_AND, origin, ir_int(b, ~(uint32_t)TOKEN_WORDS | token_word_bit(i)));
         ir_node *stored = ir_binary(b, IR_AND, words[i], ir_int(b, ~TWIN_IS_STORED));
         shadow->token = ir_ternary(b, IR_SELECT, is_zero(in, words[i]), fresh, stored);
         shadow->blame = twins->blames ? access_twin(in, hook, twins->blames, i, NULL) : NULL;

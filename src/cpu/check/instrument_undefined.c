@@ -69,6 +69,7 @@ static ir_node *find_token(instrumenter *in, const ir_node *node)
     case IR_UNDEFINED: {
         uint32_t site =
             add_site(in, &(check_site){.kind = SITE_VARIABLE, .text = node->mark ? node->mark->text : NULL});
+        in->values[node->id].site = site;
         return ir_int(&in->b, TOKEN_IS_ERROR | site << TOKEN_WORD_BITS);
     }
     case IR_GET: return ir_get(&in->b, token_variable(in, node->variable));
@@ -85,8 +86,22 @@ static ir_node *find_token(instrumenter *in, const ir_node *node)
     }
 }
 
+/* Other compilers give a variable's declaration no line, so its first use stands in. */
+static void place_variable(instrumenter *in, const ir_node *node)
+{
+    uint32_t *site = &in->variables[node->variable->id].unplaced_site;
+    if (node->op == IR_SET && node->args[0]->op == IR_UNDEFINED) {
+        *site = in->values[node->args[0]->id].site;
+    } else if (node->op == IR_GET && *site) {
+        in->kernel->sites.items[*site].location = node->location;
+        *site = 0;
+    }
+}
+
 void follow_undefined(instrumenter *in, ir_node *node)
 {
+    if ((node->op == IR_SET || node->op == IR_GET) && !kernel_is_hlsl(in->kernel))
+        place_variable(in, node);
     if (node->op == IR_SET) {
         if (in->facts.variables[node->variable->id].flags & FLOW_LIVE)
             ir_set(&in->b, token_variable(in, node->variable), or_zero(in, token_of(in, node->args[0])));

@@ -181,6 +181,10 @@ void order_fence(timeline *time, uint32_t fences, uint32_t first_thread, const u
             fence(time, &time->shared, first_thread + lane);
         if (fences & IR_FENCE_DEVICE)
             fence(time, &time->device, first_thread + lane);
+        if (fences & IR_FENCE_WAVE) {
+            time->shared.wave_synced[first_thread + lane] = time->shared.fenced[first_thread + lane];
+            time->device.wave_synced[first_thread + lane] = time->device.fenced[first_thread + lane];
+        }
     }
 }
 

@@ -72,6 +72,7 @@ typedef struct ordering {
     uint32_t synced[ORDER_MAX_THREADS]; /* as are each thread's before its own */
     uint32_t last_synced, last_fenced;
     uint32_t fenced[ORDER_MAX_THREADS];
+    uint32_t wave_synced[ORDER_MAX_THREADS]; /* like `synced`, within a wave */
     hand_overs graph;
     uint32_t thread_knows[KNOWLEDGE_LEVELS][ORDER_MAX_THREADS];
 } ordering;
@@ -96,6 +97,12 @@ static inline bool order_is_plain(const ordering *order, stamp earlier, uint32_t
     if (epoch < order->group_start)
         return epoch < order->live_from;
     return epoch < order->all_synced || stamp_thread(earlier) == thread || epoch < order->synced[stamp_thread(earlier)];
+}
+
+static inline bool order_is_within_wave(const ordering *order, stamp earlier, uint32_t thread, uint32_t wave_size)
+{
+    return (stamp_thread(earlier) ^ thread) < wave_size && stamp_epoch(earlier) >= order->group_start &&
+           stamp_epoch(earlier) < order->wave_synced[stamp_thread(earlier)];
 }
 
 /* Whether a chain of releases leads from the earlier access to this thread. */

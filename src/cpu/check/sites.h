@@ -33,6 +33,12 @@ typedef enum access_argument { ACCESS_INDEX, ACCESS_OFFSET, ACCESS_INSIDE, ACCES
  * Where tokens meet, the greater wins. */
 enum { TOKEN_WORD_BITS = SITE_MAX_WORDS, TOKEN_WORDS = (1 << TOKEN_WORD_BITS) - 1, TOKEN_IS_ERROR = 1 << 30 };
 
+/* The first word has the highest bit, so it is the one that gets named. */
+static inline uint32_t token_word_bit(uint32_t word)
+{
+    return 1u << (TOKEN_WORD_BITS - 1 - word);
+}
+
 /* A blame travels beside a float. It is zero while that is finite, else the operation's site, or this. */
 #define BLAME_INPUT UINT32_MAX
 

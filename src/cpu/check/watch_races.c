@@ -64,7 +64,8 @@ static void judge(const race_test *test, const race_cell *cell, stamp earlier, s
     uint32_t thread = stamp_thread(now);
     stamp_kind a = stamp_get_kind(earlier), b = stamp_get_kind(now);
 
-    if ((a == b && a != STAMP_STORE) || time->is_exhausted || follows_own_atomic(test, cell, earlier, thread))
+    if ((a == b && a != STAMP_STORE) || time->is_exhausted || follows_own_atomic(test, cell, earlier, thread) ||
+        order_is_within_wave(test->order, earlier, thread, test->watcher->now.kernel->code->wave_size))
         return;
 
     tally sample = {.kind = test->order == &time->shared ? KIND_SHARED_RACE : KIND_RACE};

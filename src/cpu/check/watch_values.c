@@ -64,11 +64,6 @@ static uint32_t make_token(checker *watcher, const check_event *event, uint32_t 
     return (is_harmless ? 0u : TOKEN_IS_ERROR) | origin << TOKEN_WORD_BITS | words;
 }
 
-static uint32_t all_words(const check_site *site)
-{
-    return (1u << site->word_count) - 1;
-}
-
 static uint32_t watch_outside(checker *watcher, const cpu_hook_call *call, uint32_t lane)
 {
     const check_site *site = site_at(watcher, call->site);
@@ -78,7 +73,7 @@ static uint32_t watch_outside(checker *watcher, const cpu_hook_call *call, uint3
     /* Where the API does not define it, a load past a resource's end can crash, whatever becomes of its value. */
     bool can_crash = leaves_resource(watcher, &event) && !is_defined_outside(watcher, &event);
     if (site->op == IR_LOAD && !can_crash && !overruns_counter(watcher, &event))
-        return make_token(watcher, &event, all_words(site));
+        return make_token(watcher, &event, TOKEN_WORDS);
     count_outside(watcher, &event);
     return 0;
 }
@@ -91,7 +86,7 @@ static uint32_t watch_written(checker *watcher, const cpu_hook_call *call, uint3
     size_t byte = memory->start_bytes + (size_t)hook_argument(call, ACCESS_INDEX, lane) * site->memory->stride_bytes +
                   (hook_argument(call, ACCESS_OFFSET, lane) & ~(unit_bytes - 1));
     for (uint32_t word = 0; word < site->word_count; word++, byte += unit_bytes) {
-        unwritten |= (uint32_t)(shadow_missing_bits(memory->shadow, byte, unit_bytes) != 0) << word;
+        unwritten |= shadow_missing_bits(memory->shadow, byte, unit_bytes) ? token_word_bit(word) : 0;
         if (site->op != IR_LOAD && !(site->write_back_words >> word & 1))
             shadow_mark_unit(memory->shadow, byte, unit_bytes);
     }
@@ -140,7 +135,7 @@ void watch_unwritten(checker *watcher, const cpu_hook_call *call)
     FOR_EACH_LANE(lane, call)
     {
         check_event event = access_event(watcher, call, lane);
-        call->result[lane] = make_token(watcher, &event, all_words(site_at(watcher, call->site)));
+        call->result[lane] = make_token(watcher, &event, TOKEN_WORDS);
     }
 }
 
@@ -166,7 +161,7 @@ void watch_use(checker *watcher, const cpu_hook_call *call)
             continue;
         }
         tally sample = {.kind = KIND_UNINITIALIZED, .event = lane_event(watcher, call, lane), .other = *origin};
-        for (uint32_t words = token & TOKEN_WORDS; words && !(words & 1); words >>= 1)
+        for (uint32_t word = 0; token & TOKEN_WORDS && !(token & token_word_bit(word)); word++)
             sample.other.offset += site_at(watcher, origin->site)->memory->unit_bytes;
         count_finding(watcher, origin->site, &sample);
     }

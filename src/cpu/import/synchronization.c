@@ -87,6 +87,8 @@ bool import_synchronization(importer *im)
         if (is_wave)
             import_wave_size(im);
         fence(im, is_wave ? IR_FENCE : IR_BARRIER, constant_operand(im, 3));
+        if (is_wave && im->options->is_checked)
+            ir_build(&im->b, IR_FENCE, IR_VOID, NULL, 0)->bits = IR_FENCE_WAVE;
     } else if (opcode == SpvOpMemoryBarrier) {
         fence(im, IR_FENCE, constant_operand(im, 2));
     } else if (opcode == SpvOpAtomicStore) {

@@ -163,8 +163,11 @@ static void read_constant(importer *im, const spirv_instruction *definition)
         concatenate(im, definition, scalars);
     } else if (definition->opcode == SpvOpConstantNull || definition->opcode == SpvOpUndef) {
         const import_type **leaves = import_leaves(im, type);
+        bool is_followed = definition->opcode == SpvOpUndef && im->options->is_checked;
+        ir_builder start = {im->b.kernel, im->b.kernel->body, im->b.kernel->body->first, im->b.location};
         for (uint32_t i = 0; i < type->scalar_count; i++)
-            scalars[i] = ir_constant(im->b.kernel, leaves[i]->scalar, 0);
+            scalars[i] = is_followed ? ir_build(&start, IR_UNDEFINED, leaves[i]->scalar, NULL, 0)
+                                     : ir_constant(im->b.kernel, leaves[i]->scalar, 0);
     } else if (spirv_constant(&im->module, definition->result, &low)) {
         scalars[0] = ir_constant(im->b.kernel, type->scalar, low | (uint64_t)spirv_word(definition, 4) << 32);
     } else {

@@ -46,7 +46,8 @@ typedef enum ir_atomic {
     IR_ATOMIC_COMPARE_EXCHANGE,
 } ir_atomic;
 
-typedef enum ir_fence { IR_FENCE_SHARED = 1, IR_FENCE_DEVICE = 2 } ir_fence;
+/* WAVE marks a FENCE that is also a barrier for its wave, which only the checker needs to know. */
+typedef enum ir_fence { IR_FENCE_SHARED = 1, IR_FENCE_DEVICE = 2, IR_FENCE_WAVE = 4 } ir_fence;
 /* An IF's `bits`, where its first arm is all but certain. */
 enum { IR_IF_LIKELY = 1 };
 typedef enum ir_loop_hint { IR_LOOP_UNROLL = 1, IR_LOOP_KEEP = 2 } ir_loop_hint;
