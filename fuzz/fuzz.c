@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu/import/import.h"
 #include "runtime/runtime.h"
 #include "spirv/validate.h"
 
@@ -56,6 +57,23 @@ static void check_resource(const treadle_resource_info *resource, const treadle_
                  "an element fits its stride", error);
 }
 
+typedef struct import_job {
+    arena memory;
+    const program_kernel *kernel;
+    treadle_error error;
+} import_job;
+
+/* The CPU device is the one reader of a kernel's code that is our own. It may refuse what it does not support. */
+static void import(void *context)
+{
+    import_job *job = context;
+    import_binding *bindings = ARENA_ARRAY(&job->memory, import_binding, job->kernel->binding_count);
+    for (uint32_t i = 0; i < job->kernel->binding_count; i++)
+        bindings[i].format = job->kernel->bindings[i].resource->format;
+    import_options options = {bindings, .wave_size = 32, .is_checked = job->kernel->word_count % 2};
+    import_kernel(&job->memory, job->kernel, &options, &job->error);
+}
+
 void fuzz_compile(const treadle_shader_desc *desc)
 {
     treadle_error error = {0};
@@ -70,6 +88,10 @@ void fuzz_compile(const treadle_shader_desc *desc)
         const program_kernel *kernel = compiled.kernels.items[i];
         fuzz_require(spirv_validate(kernel->words, kernel->word_count, desc->path, &error), "a kernel is valid SPIR-V",
                      &error);
+        import_job job = {.memory.limit_bytes = 64 << 20, .kernel = kernel};
+        arena_protect(&job.memory, import, &job);
+        treadle_error_clear(&job.error);
+        arena_release(&job.memory);
     }
     arena_release(&compiled.memory);
     treadle_error_clear(&error);

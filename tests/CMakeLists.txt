@@ -23,6 +23,10 @@ set_target_properties(treadle_test_support PROPERTIES LINKER_LANGUAGE C)
 target_include_directories(treadle_test_support PUBLIC .)
 target_link_libraries(treadle_test_support PUBLIC treadle_jobs ${cmocka})
 
+# Only compiled here, so that they keep up with the library. fuzz/README.md says how to run them.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS ../fuzz/*.c)
+add_library(treadle_fuzz_targets OBJECT ${fuzz_sources})
+
 add_custom_target(thread_tests)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 foreach(source ${unit_sources})

@@ -263,6 +263,7 @@ static void check_argument_count(preprocessor *state, macro_call *call)
 static void read_arguments(preprocessor *state, macro_call *call)
 {
     uint32_t depth = 0, start = 0;
+    int32_t brace_depth = 0; /* to FXC, a comma in braces or square brackets parts no arguments either */
     for (hlsl_token token = read_token(state); token.kind != TOKEN_RIGHT_PAREN || depth; token = read_token(state)) {
         if (token.kind == TOKEN_END) {
             preprocessor_error(state, KIND_PREPROCESSOR, &call->name, "this call of macro '%s' has no closing ')'",
@@ -270,7 +271,7 @@ static void read_arguments(preprocessor *state, macro_call *call)
             return;
         }
         uint32_t number = state->arguments.count - call->first_argument + 1;
-        if (token.kind == TOKEN_COMMA && !depth &&
+        if (token.kind == TOKEN_COMMA && !depth && (brace_depth <= 0 || state->target->desc.hlsl_2021) &&
             !(call->callee->is_variadic && number == call->callee->parameter_count)) {
             preprocessor_spend(state, 4);
             add_argument(state, start, call->tokens.count);
@@ -279,6 +280,8 @@ static void read_arguments(preprocessor *state, macro_call *call)
         }
         depth += token.kind == TOKEN_LEFT_PAREN;
         depth -= token.kind == TOKEN_RIGHT_PAREN;
+        brace_depth += token.kind == TOKEN_LEFT_BRACE || token.kind == TOKEN_LEFT_BRACKET;
+        brace_depth -= token.kind == TOKEN_RIGHT_BRACE || token.kind == TOKEN_RIGHT_BRACKET;
         token_list_push(state, &call->tokens, token);
     }
     add_argument(state, start, call->tokens.count);

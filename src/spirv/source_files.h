@@ -29,7 +29,7 @@ bool source_prepare_shader(program *target, treadle_error *error);
 int32_t source_find_include(program *target, const source_include *include, treadle_error *error);
 /* `name` may differ in letter case from the path on disk. */
 int32_t source_add_file(program *target, const char *folder, const char *name, treadle_error *error);
-int32_t source_add_text(program *target, const char *path, const char *text, treadle_error *error);
+int32_t source_add_text(program *target, const char *path, const char *contents, treadle_error *error);
 
 /* Drops "." and each "folder/.." without looking at the disk. */
 char *source_tidy_path(arena *memory, const char *path);

@@ -94,6 +94,7 @@ static void macros_expand_as_in_c(void **state)
     static const example examples[] = {
         {"#define A B\n#define B A + 1\nA B", "A + 1 B + 1"},
         {"#define F(x) [x]\nF + F\n(1) F((a, b)) F()", "F + [ 1 ] [ ( a , b ) ] [ ]"},
+        {"#define F(a, b) b a\nF({1, 2}, [3, 4])", "[ 3 , 4 ] { 1 , 2 }"},
         {"#define F (x)\nF(1)", "( x ) ( 1 )"},
         {"#define F(x) x F\nF(1)(2)", "1 F ( 2 )"},
         {"#define F(x) (x)\nF(F(1))", "( ( 1 ) )"},
