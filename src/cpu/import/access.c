@@ -409,6 +409,12 @@ static void import_load(importer *im)
 static void import_store_or_copy(importer *im)
 {
     import_pointer pointer = prepare(im, 1, 3);
+    const spirv_instruction *target = spirv_definition(&im->module, word(im, 1));
+    if (target->opcode == SpvOpVariable && spirv_word(target, 3) == SpvStorageClassFunction &&
+        spirv_definition(&im->module, word(im, 2))->opcode == SpvOpUndef) {
+        import_redeclare(im, &pointer);
+        return;
+    }
     ir_node **scalars = operand(im, 2)->scalars;
     if (im->now->opcode == SpvOpCopyMemory) {
         import_pointer source = prepare(im, 2, 3);
@@ -419,7 +425,6 @@ static void import_store_or_copy(importer *im)
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device cannot keep a pointer or a resource in a variable");
 
     /* A function that is inlined twice may give a global two different constants. */
-    const spirv_instruction *target = spirv_definition(&im->module, word(im, 1));
     pointer.is_written_once &= spirv_word(spirv_definition(&im->module, target->type), 2) == SpvStorageClassFunction ||
                                import_in_entry_point(im) ||
                                (target->opcode == SpvOpVariable &&

@@ -35,6 +35,7 @@ typedef struct import_slot {
     ir_node *last;                     /* the value last stored, or the array's CLEAR */
     const ir_list *stored_in, *region; /* where that was */
     bool is_in_array;
+    const char *name;
 } import_slot;
 
 /* A binding, with the memories that stand for it. Each is made when first needed. */
@@ -152,6 +153,8 @@ void import_mark_assignment(importer *im, const import_pointer *pointer, ir_node
 const treadle_type *import_describe_type(importer *im, const import_type *type);
 
 void import_survey_writes(importer *im, uint32_t function, uint32_t depth);
+/* Starts the life of a function's variable again, as a declaration inside a loop does. */
+void import_redeclare(importer *im, const import_pointer *variable);
 void import_variable(importer *im, const spirv_instruction *variable);
 ir_memory *import_binding_memory(importer *im, const import_resource *resource, ir_memory desc);
 

@@ -112,6 +112,7 @@ static import_slot *create_slots(importer *im, const import_type *type, const ch
         slot[i].is_in_array = true;
     if (!type->length) {
         slot->variable = ir_variable_create(im->b.kernel, type->scalar);
+        slot->name = name;
         ir_set(&im->b, slot->variable, undefined(im, type->scalar, name));
         return slot + 1;
     }
@@ -133,6 +134,19 @@ static void create_own(importer *im, const spirv_instruction *variable, import_p
     create_slots(im, type, name, pointer->slots);
     if (initializer)
         import_store(im, pointer, import_find_value(im, initializer)->scalars);
+}
+
+void import_redeclare(importer *im, const import_pointer *variable)
+{
+    import_spend(im, variable->type->slot_count);
+    for (import_slot *slot = variable->slots; slot < variable->slots + variable->type->slot_count; slot++) {
+        if (slot->variable) {
+            slot->last = NULL;
+            ir_set(&im->b, slot->variable, undefined(im, slot->variable->type, slot->name));
+        } else if (slot->memory->space == IR_SPACE_LOCAL) {
+            ir_access(&im->b, IR_CLEAR, slot->memory, NULL);
+        }
+    }
 }
 
 static void create_shared(importer *im, const spirv_instruction *variable, import_pointer *pointer)
