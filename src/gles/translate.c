@@ -235,7 +235,7 @@ static void name_format(translation *job, const gles_unit *image)
     };
     char *name = arena_string(job->memory, names[job->work->slots[image->slot].bound->format]);
     for (char *c = name; *c; c++)
-        *c = strcmp(c, "_EXT") ? (char)tolower((unsigned char)*c) : '\0';
+        *c = (char)(strcmp(c, "_EXT") != 0 ? tolower((unsigned char)*c) : 0);
     const char *stand_in = arena_format(job->memory, "(binding = %u, rgba32f", image->number),
                *at = strstr(job->text, stand_in);
     if (at)

@@ -150,6 +150,7 @@ rewrite_options gpu_rewrite_options(const gpu_work *work, uint32_t stage)
         .bindings = work->key.bindings + first_slot,
         .first_slot = first_slot,
         .partner = work->draw ? work->stages[1 - stage].kernel : NULL,
+        .target = work->draw ? work->draw->target->desc.format : TREADLE_FORMAT_NONE,
     };
 }
 

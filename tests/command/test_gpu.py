@@ -23,7 +23,9 @@ def mesa(treadle):
 
 
 def test_a_missing_driver_says_what_to_install(treadle):
-    nothing = under(VK_DRIVER_FILES="none.json", VK_ICD_FILENAMES="none.json", __EGL_VENDOR_LIBRARY_FILENAMES="none.json")
+    nothing = under(
+        VK_DRIVER_FILES="none.json", VK_ICD_FILENAMES="none.json", __EGL_VENDOR_LIBRARY_FILENAMES="none.json"
+    )
     for device in ("vulkan", "gles"):
         done = treadle("devices", device, code=3, env=nothing)
         assert "install" in done.stdout + done.stderr
@@ -71,3 +73,22 @@ def test_exported_glsl_is_valid_version_310(treadle, root):
     for name in ("atomics.glsl", "paint.glsl"):
         assert Path(name).read_text().startswith("#version 310 es\n")
         subprocess.run(["glslangValidator", "-S", "comp", name], check=True)
+
+
+@pytest.mark.parametrize("device", ["vulkan", "gles"])
+@pytest.mark.parametrize(
+    ("pixel", "message"),
+    [
+        ("float4 P(float2 uv : TEXCOORD1) : SV_Target { return uv.x; }", "reads TEXCOORD1, which"),
+        ("float4 P(float3 uv : TEXCOORD0) : SV_Target { return uv.z; }", "with more components"),
+        ("uint4 P() : SV_Target { return 1; }", "returns uint, but a target of rgba8 takes float"),
+    ],
+)
+def test_stages_that_do_not_fit_are_refused(treadle, device, pixel, message):
+    treadle.need(device)
+    Path("a.hlsl").write_text("float4 V(out float2 uv : TEXCOORD0) : SV_Position { uv = 0; return 1; }\n" + pixel)
+    Path("a.yaml").write_text(
+        "shader: a.hlsl\nresources: {Screen: {size: [1, 1], format: rgba8}}\n"
+        "steps: [{draw: points, vertices: 1, vertex: {entry: V}, pixel: {entry: P}, target: Screen}]"
+    )
+    assert message in treadle("run", "a.yaml", "--device", device, code=2).stderr

@@ -19,6 +19,7 @@ typedef struct rewrite_options {
     const rewrite_binding *bindings; /* one for each of the kernel's */
     uint32_t first_slot;             /* binding i moves to set 0, binding first_slot + i */
     const program_kernel *partner;   /* the other stage of a draw, or NULL */
+    treadle_format target;           /* of a draw */
     bool preserve_nan;               /* ask for SignedZeroInfNanPreserve */
     bool limit_indices;              /* keep a buffer index from wrapping around when multiplied by the stride */
     /* An image that is both read and written gains a twin for the writes, at its slot plus the binding count, unless

@@ -128,8 +128,28 @@ static bool link_variable(editor *edit, const spirv_instruction *variable)
     return type != 0;
 }
 
+/* No API says what happens where the two differ. */
+static void check_color(editor *edit, const spirv_instruction *output)
+{
+    const treadle_format_info *format = treadle_format_get_info(edit->options->target);
+    const spirv_instruction *scalar;
+    uint32_t location = 0;
+    split_type(&edit->module, output, &scalar);
+    spirv_decoration(&edit->module, output->result, SpvDecorationLocation, &location);
+    const char *returned = scalar->opcode != SpvOpTypeInt ? "float" : spirv_word(scalar, 3) ? "int" : "uint";
+    const char *wanted = format->encoding == TREADLE_ENCODING_UINT   ? "uint"
+                         : format->encoding == TREADLE_ENCODING_SINT ? "int"
+                                                                     : "float";
+    if (location == 0 && strcmp(returned, wanted) != 0)
+        report_error(edit->error, KIND_USAGE, &edit->kernel->info.location,
+                     "the pixel shader '%s' returns %s, but a target of %s takes %s", edit->kernel->info.name, returned,
+                     format->name, wanted);
+}
+
 bool rewrite_varying(editor *edit, const spirv_instruction *instruction)
 {
+    if (edit->kernel->stage == STAGE_PIXEL && is_varying(&edit->module, instruction, SpvStorageClassOutput))
+        check_color(edit, instruction);
     if (instruction->opcode == SpvOpDecorate)
         return is_replaced(edit, instruction);
     if (is_linked(edit, instruction))
