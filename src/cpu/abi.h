@@ -18,7 +18,9 @@ typedef struct cpu_level {
 typedef struct cpu_memory {
     void *data;
     uint64_t count;
-    bool is_exclusive; /* no other worker touches it, so atomics can be plain operations */
+    uint32_t row_bytes; /* of a texture's first level, as a hint for prefetching */
+    bool is_exclusive;  /* no other worker touches it, so atomics can be plain operations */
+    bool is_streamed;   /* it is only stored to, and would not stay in the cache, so whole lines can go past it */
 } cpu_memory;
 
 /* A batch's call of a HOOK. Lane i is the thread with SV_GroupIndex `first_thread + i`. */

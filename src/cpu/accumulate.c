@@ -33,7 +33,7 @@ void accumulate_begin(const cpu_plan *plan, cpu_memory *own, char *room, uint64_
         uint32_t *copy = (void *)(room + used_bytes), identity = ir_atomic_identity(memory->accumulation);
         for (size_t i = 0; i < word_count; i++)
             copy[i] = identity;
-        own[id] = (cpu_memory){copy, own[id].count, true};
+        own[id] = (cpu_memory){.data = copy, .count = own[id].count, .is_exclusive = true};
         used_bytes += word_count * 4;
     }
 }

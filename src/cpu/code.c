@@ -9,7 +9,7 @@
 
 typedef struct memory_use {
     bool is_other; /* something reads it, or updates it in a second way */
-    bool has_atomic;
+    bool has_atomic, has_load, has_store;
     ir_atomic kind;
 } memory_use;
 
@@ -32,6 +32,8 @@ static void survey_node(ir_node *node, void *context)
     use->is_other |=
         node->op != IR_ATOMIC || node->bits >= IR_ATOMIC_EXCHANGE || (use->has_atomic && use->kind != node->bits);
     use->has_atomic |= node->op == IR_ATOMIC;
+    use->has_load |= node->op == IR_LOAD;
+    use->has_store |= node->op == IR_STORE;
     use->kind = node->op == IR_ATOMIC ? (ir_atomic)node->bits : use->kind;
 }
 
@@ -53,6 +55,7 @@ static void plan_memories(ir_kernel *kernel, cpu_plan *plan)
             .is_accumulated =
                 memory->space == IR_SPACE_DEVICE && use->has_atomic && !use->is_other && !found.has_coherent_memory,
             .accumulation = use->kind,
+            .is_only_stored = use->has_store && !use->has_load && !use->has_atomic && !found.has_coherent_memory,
         };
     }
 }
@@ -68,13 +71,14 @@ bool cpu_code_compile(ir_kernel *kernel, const cpu_code_options *options, cpu_im
                                                  .watch_context = options->watch_context,
                                              });
     codegen_result generated;
-    if (!codegen_kernel(kernel, lanes, target, &generated, error))
+    if (!codegen_kernel(kernel, lanes, target, options->has_fast_gather, &generated, error))
         return false;
 
     cpu_plan head = {
         .scratch_bytes = generated.scratch_bytes,
         .width = lanes.width,
         .along_rows = lanes.along_rows,
+        .row_count = lanes.row_count,
         .flushes_denormals = generated.flushes_denormals,
         .memory_count = kernel->memories.count,
     };

@@ -14,13 +14,15 @@ typedef struct cpu_memory_plan {
     /* The kernel only adds to it (or takes minima, ...), so workers can each fill a copy and merge them afterwards. */
     uint32_t is_accumulated;
     ir_atomic accumulation;
+    uint32_t is_only_stored;
 } cpu_memory_plan;
 
 /* The start of an image. The object file follows the memories. */
 typedef struct cpu_plan {
     uint64_t scratch_bytes;
     uint32_t group_size[3];
-    uint32_t width, along_rows, flushes_denormals;
+    uint32_t width, along_rows, row_count; /* as in ir_lanes */
+    uint32_t flushes_denormals;
     uint32_t groups_may_wait; /* for earlier groups, so none should queue behind another on one worker */
     uint32_t memory_count;
     cpu_memory_plan memories[];
@@ -40,6 +42,7 @@ typedef struct cpu_code {
 typedef struct cpu_code_options {
     const cpu_target *target;
     bool keeps_groups;
+    bool has_fast_gather;
     /* Optional, as in ir_pipeline_options. */
     void (*watch)(void *context, ir_kernel *kernel, const char *pass);
     void *watch_context;

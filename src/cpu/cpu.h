@@ -13,13 +13,13 @@
 typedef struct cpu_device {
     arena memory;
     const cpu_target *target;
+    bool has_fast_gather;
     const char *cache_folder; /* or NULL */
     const char *dump_folder;  /* or NULL */
     cpu_scheduler *scheduler;
     watchdog *dog;
     uint32_t dog_fork_count;
-    uint32_t paged_count; /* of large allocations so far */
-    checker *watcher;     /* made when first needed */
+    checker *watcher; /* made when first needed */
 } cpu_device;
 
 /* A kernel, compiled for one choice of formats and samplers. */

@@ -4,24 +4,28 @@
 #include "base/os_thread.h"
 #include "cpu/cpu.h"
 
+/* Smaller outputs are likely to be in the cache still when the next dispatch reads them. */
+enum { STREAMED_BYTES = 7 << 20 };
+
 static cpu_memory locate(const cpu_memory_plan *plan, const device_binding *bound)
 {
     const treadle_texture *texture = bound->texture;
     const cpu_storage *storage = texture ? texture->state : bound->buffer ? bound->buffer->state : NULL;
     if (plan->space == IR_SPACE_LEVELS)
-        return texture ? (cpu_memory){storage->levels + bound->first_mip, bound->mip_count, false} : (cpu_memory){0};
+        return texture ? (cpu_memory){.data = storage->levels + bound->first_mip, .count = bound->mip_count}
+                       : (cpu_memory){0};
 
     size_t offset_bytes = texture ? cpu_level_offset(texture, bound->first_mip) : bound->offset_bytes;
     size_t size_bytes =
         texture ? cpu_level_offset(texture, bound->first_mip + bound->mip_count) - offset_bytes : bound->size_bytes;
-    /* Elements that overlap are pairs of texels, and the last pair ends in the texture's padding. */
-    if (texture && !storage->is_borrowed)
-        size_bytes += plan->element_bytes - plan->stride_bytes;
     const uint8_t *data = storage ? storage->data + offset_bytes : bound->constants;
     if (!data || size_bytes < (size_t)plan->start_bytes + plan->element_bytes)
         return (cpu_memory){0};
     size_t count = (size_bytes - plan->start_bytes - plan->element_bytes) / plan->stride_bytes + 1;
-    return (cpu_memory){(void *)(data + plan->start_bytes), MIN(count, plan->count), false};
+    return (cpu_memory){.data = (void *)(data + plan->start_bytes),
+                        .count = MIN(count, plan->count),
+                        .is_streamed = plan->is_only_stored && size_bytes >= STREAMED_BYTES,
+                        .row_bytes = texture ? storage->levels[bound->first_mip].width * plan->stride_bytes : 0};
 }
 
 static bool read_group_count(const treadle_device *device, const device_dispatch *dispatch, uint32_t count[3],

@@ -89,7 +89,8 @@ static bool run_items(const cpu_scheduler *s, worker *w, const cpu_arguments *ar
             return false;
         if (run->begin_group)
             run->begin_group(arguments->hook_context, (const uint32_t[]){x, y, z});
-        if (kernel(arguments, w->scratch, x * s->item_width, (x + count) * s->item_width, y, z)) {
+        if (kernel(arguments, w->scratch, x * s->item_width, (x + count) * s->item_width,
+                   y * run->code->plan->row_count, z)) {
             *w = (worker){w->scratch, w->scratch_bytes, true, y, z};
             return false;
         }
@@ -138,8 +139,10 @@ static cpu_arguments own_arguments(const cpu_scheduler *s, const worker *w, bool
     const cpu_plan *plan = s->run->code->plan;
     cpu_arguments arguments = s->run->arguments;
     cpu_memory *memories = (void *)((char *)w->scratch + memories_offset(plan));
-    for (uint32_t id = 0; id < plan->memory_count; id++)
-        memories[id] = (cpu_memory){arguments.memories[id].data, arguments.memories[id].count, is_alone};
+    for (uint32_t id = 0; id < plan->memory_count; id++) {
+        memories[id] = arguments.memories[id];
+        memories[id].is_exclusive = is_alone;
+    }
     arguments.memories = memories;
     return arguments;
 }
@@ -166,6 +169,7 @@ static void help(void *context, uint32_t helper)
     cpu_scheduler *s = context;
     cpu_float_mode_enter(s->run->code->plan->flushes_denormals);
     work_with_others(s, &s->workers[helper + 1]);
+    cpu_finish_stores();
 }
 
 static uint64_t items_in(const cpu_code *code, double duration_ns)
@@ -196,13 +200,15 @@ static uint64_t work_alone(cpu_scheduler *s, uint64_t start_ns, bool may_share)
 static void describe_stop(const worker *w, cpu_run *run)
 {
     const cpu_stop_site *site = w->scratch;
-    const uint32_t *size = run->code->plan->group_size;
-    uint32_t index = site->lane_offset, position[] = {site->x, w->y, w->z};
+    const cpu_plan *plan = run->code->plan;
+    const uint32_t *size = plan->group_size;
+    uint32_t index = site->lane_offset, position[] = {site->x, w->y * plan->row_count, w->z};
+    uint32_t row_lanes = plan->width / plan->row_count, in_batch[] = {index % row_lanes, index / row_lanes, 0};
     run->stopped_in_loop = true;
     run->loop = (treadle_location){.file = site->path, .line = site->line, .column = site->column};
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (run->code->plan->along_rows) {
-            uint32_t id = position[axis] + (axis ? 0 : site->lane_offset);
+            uint32_t id = position[axis] + in_batch[axis];
             run->thread.group[axis] = id / size[axis];
             run->thread.thread[axis] = id % size[axis];
         } else {
@@ -220,7 +226,8 @@ static void divide_into_items(cpu_scheduler *s, const cpu_run *run)
     uint32_t extent[3];
     for (uint32_t axis = 0; axis < 3; axis++)
         extent[axis] = run->arguments.group_count[axis] * (plan->along_rows ? plan->group_size[axis] : 1);
-    s->item_width = plan->along_rows ? plan->width : 1;
+    extent[1] /= plan->row_count;
+    s->item_width = plan->along_rows ? plan->width / plan->row_count : 1;
     s->row_items = (extent[0] + s->item_width - 1) / s->item_width;
     s->row_count_y = extent[1];
     s->item_count = (uint64_t)s->row_items * extent[1] * extent[2];
@@ -257,6 +264,7 @@ cpu_outcome cpu_scheduler_run(cpu_scheduler *scheduler, cpu_run *run)
         if (s->helpers)
             pool_close(s->helpers);
     }
+    cpu_finish_stores();
     cpu_float_mode_restore(caller_mode);
     uint64_t busy_count = is_shared ? MIN(s->worker_count, s->item_count) : 1;
     code->item_ns = (double)((os_time_ns() - start_ns + 1) * busy_count) / (double)s->item_count;

@@ -6,10 +6,7 @@
 
 enum {
     LINE_BYTES = 64,
-    PADDING_BYTES = 64, /* after a texture, so that texels can be fetched in pairs */
     PAGED_BYTES = 64 << 10,
-    STAGGER_BYTES = 5 * LINE_BYTES,
-    STAGGER_COUNT = 12,
 };
 
 typedef struct allocation {
@@ -32,23 +29,18 @@ static void release(void *state)
     free(owned);
 }
 
-/* Large buffers would otherwise all start on a page, and a kernel's streams through them would share cache sets. */
-static bool allocate(cpu_device *cpu, allocation *owned, size_t size_bytes)
+static bool allocate(allocation *owned, size_t size_bytes)
 {
-    owned->size_bytes = ROUND_UP(size_bytes + PADDING_BYTES, LINE_BYTES);
-    size_t lead_bytes =
-        owned->size_bytes >= PAGED_BYTES ? (size_t)cpu->paged_count++ % STAGGER_COUNT * STAGGER_BYTES : 0;
-    owned->size_bytes += lead_bytes;
+    owned->size_bytes = ROUND_UP(MAX(size_bytes, 1), LINE_BYTES);
     if (owned->size_bytes >= PAGED_BYTES)
         owned->start = os_pages_allocate(owned->size_bytes);
     else if ((owned->start = aligned_alloc(LINE_BYTES, owned->size_bytes)))
         memset(owned->start, 0, owned->size_bytes);
-    owned->storage.data = owned->start ? (uint8_t *)owned->start + lead_bytes : NULL;
+    owned->storage.data = owned->start;
     return owned->start != NULL;
 }
 
-static cpu_storage *create(treadle_device *device, size_t size_bytes, void *borrowed, uint32_t level_count,
-                           treadle_error *error)
+static cpu_storage *create(size_t size_bytes, void *borrowed, uint32_t level_count, treadle_error *error)
 {
     if (size_bytes > CPU_MAX_RESOURCE_BYTES) {
         report_error(error, KIND_TOO_LARGE, NULL,
@@ -59,7 +51,7 @@ static cpu_storage *create(treadle_device *device, size_t size_bytes, void *borr
     if (owned)
         owned->storage =
             (cpu_storage){borrowed, size_bytes, borrowed != NULL, level_count ? owned->levels : NULL, NULL};
-    if (owned && (borrowed || allocate(device->state, owned, size_bytes)))
+    if (owned && (borrowed || allocate(owned, size_bytes)))
         return &owned->storage;
     free(owned);
     report_out_of_memory(error);
@@ -84,7 +76,7 @@ static void copy_bytes(const treadle_device *device, cpu_storage *to, size_t to_
 
 void cpu_buffer_create(treadle_buffer *buffer, treadle_error *error)
 {
-    buffer->state = create(buffer->device, buffer->size_bytes, buffer->desc.memory, 0, error);
+    buffer->state = create(buffer->size_bytes, buffer->desc.memory, 0, error);
 }
 
 void cpu_buffer_destroy(treadle_buffer *buffer)
@@ -116,8 +108,7 @@ void cpu_texture_create(treadle_texture *texture, treadle_error *error)
     size_t size_bytes = 0;
     for (uint32_t mip = 0; mip < level_count; mip++)
         size_bytes += treadle_texture_level_size(texture, mip, NULL);
-    cpu_storage *storage = texture->state =
-        create(texture->device, size_bytes, texture->desc.memory, level_count, error);
+    cpu_storage *storage = texture->state = create(size_bytes, texture->desc.memory, level_count, error);
     for (uint32_t mip = 0; storage && mip < level_count; mip++) {
         treadle_texture_level_size(texture, mip, size);
         storage->levels[mip] = (cpu_level){size[0], size[1], size[2], first_texel};

@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "base/arena.h"
+#include "base/os.h"
 
 #if defined(__x86_64__)
-#include <xmmintrin.h>
+#include <immintrin.h>
 #endif
 
 /* Objects are ELF on every system, since treadle loads them itself. Widest first. */
@@ -41,6 +41,42 @@ const cpu_target *cpu_target_find(const char *name)
     return NULL;
 }
 
+#if defined(__x86_64__)
+enum { TRIAL_COUNT = 7, TRIAL_LENGTH = 128 };
+
+/* Eight words a step: by one gather, or by twenty loads, which stand for the offsets, the words and the inserts. */
+__attribute__((target("avx2"))) static uint64_t time_trial(bool gathers)
+{
+    static const int words[8];
+    uint64_t start_ns = os_time_ns();
+    for (int i = 0; i < TRIAL_LENGTH; i++) {
+        if (gathers)
+            __asm__ volatile(
+                "vpxor %%xmm0, %%xmm0, %%xmm0; vpxor %%xmm1, %%xmm1, %%xmm1; vpcmpeqd %%ymm2, %%ymm2, %%ymm2;"
+                "vpgatherdd %%ymm2, (%0, %%ymm1, 4), %%ymm0"
+                :
+                : "r"(words)
+                : "xmm0", "xmm1", "xmm2");
+        else
+            __asm__ volatile(".rept 20; movl (%0), %%eax; .endr" : : "r"(words) : "eax");
+    }
+    _mm256_zeroupper();
+    return os_time_ns() - start_ns;
+}
+#endif
+
+bool cpu_has_fast_gather(const cpu_target *target)
+{
+    uint64_t least_ns[2] = {UINT64_MAX, UINT64_MAX};
+#if defined(__x86_64__)
+    for (int trial = 0; target->isa <= CPU_AVX2 && trial < 2 * TRIAL_COUNT; trial++) {
+        uint64_t taken_ns = time_trial(trial % 2);
+        least_ns[trial % 2] = MIN(least_ns[trial % 2], taken_ns);
+    }
+#endif
+    return target->isa <= CPU_AVX2 && least_ns[1] < least_ns[0];
+}
+
 uint64_t cpu_float_mode_enter(bool flushes_denormals)
 {
     uint64_t old = 0;
@@ -62,5 +98,12 @@ void cpu_float_mode_restore(uint64_t mode)
     _mm_setcsr((unsigned)mode);
 #elif defined(__aarch64__)
     __asm__ volatile("msr fpcr, %0" : : "r"(mode));
+#endif
+}
+
+void cpu_finish_stores(void)
+{
+#if defined(__x86_64__)
+    _mm_sfence();
 #endif
 }

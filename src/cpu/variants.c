@@ -17,14 +17,18 @@ typedef struct request {
     treadle_error *error;
 } request;
 
-static import_binding specialise(const device_binding *bound)
+/* Ahead of a dispatch a texture may not be bound yet, and is taken to be of a usual size. */
+static import_binding specialise(const device_stage *stage, uint32_t binding)
 {
-    const treadle_texture *texture = bound->texture;
+    const device_binding *bound = &stage->bindings[binding];
+    bool is_texture = bound->format && stage->kernel->bindings[binding].resource->kind == TREADLE_RESOURCE_TEXTURE;
+    const cpu_level *first =
+        bound->texture ? ((const cpu_storage *)bound->texture->state)->levels + bound->first_mip : NULL;
     return (import_binding){
         .format = bound->format,
         .sampler = bound->sampler,
         .has_mips = bound->mip_count > 1,
-        .is_padded = texture && !((const cpu_storage *)texture->state)->is_borrowed,
+        .has_pairs = is_texture && (!first || first->width > 1 || first->height > 1),
     };
 }
 
@@ -44,7 +48,7 @@ static bool suits(const cpu_variant *variant, const device_stage *stage, bool ke
         const device_binding *bound = &stage->bindings[i];
         if (!bound->format && !variant->bindings[i].format && (bound->buffer || bound->constants))
             continue;
-        import_binding wanted = specialise(bound);
+        import_binding wanted = specialise(stage, i);
         if (memcmp((const char *)&wanted, (const char *)&variant->bindings[i], sizeof wanted) != 0)
             return false;
     }
@@ -74,8 +78,8 @@ static cache_key key_for(const request *r, const import_options *options)
     const void *id = os_build_id(&id_bytes);
     cache_key_add(&key, id, id_bytes);
     cache_key_add(&key, TREADLE_VERSION, sizeof TREADLE_VERSION);
-    const uint32_t choices[] = {r->cpu->target->isa, options->wave_size, r->variant->keeps_groups,
-                                kernel->program->desc.language};
+    const uint32_t choices[] = {r->cpu->target->isa, r->cpu->has_fast_gather, options->wave_size,
+                                r->variant->keeps_groups, kernel->program->desc.language};
     cache_key_add(&key, choices, sizeof choices);
     cache_key_add(&key, kernel->words, kernel->word_count * sizeof(uint32_t));
     cache_key_add(&key, kernel->entry_name, strlen(kernel->entry_name));
@@ -125,7 +129,7 @@ static bool compile(request *r, const import_options *options, cpu_image *image)
         return false;
     if (options->is_checked)
         r->variant->checked = check_instrument(cpu->watcher, kernel, r->stage->kernel);
-    cpu_code_options code_options = {cpu->target, r->variant->keeps_groups || options->is_checked,
+    cpu_code_options code_options = {cpu->target, r->variant->keeps_groups || options->is_checked, cpu->has_fast_gather,
                                      cpu->dump_folder ? dump_pass : NULL, r};
     if (!cpu_code_compile(kernel, &code_options, image, r->error))
         return false;
@@ -165,7 +169,7 @@ static cpu_variant *create_variant(treadle_device *device, const device_stage *s
     }
     variant->keeps_groups = keeps_groups;
     for (uint32_t i = 0; i < kernel->binding_count; i++)
-        variant->bindings[i] = specialise(&stage->bindings[i]);
+        variant->bindings[i] = specialise(stage, i);
 
     arena passing = {0};
     request r = {device, device->state, stage, variant, check_is_wanted(device, kernel) ? &variant->memory : &passing,

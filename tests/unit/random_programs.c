@@ -175,8 +175,11 @@ static void try_code(trial *t, const random_program *program, const random_progr
 {
     treadle_error error = {0};
     cpu_code code = {0};
-    cpu_code_options options = {
-        .target = t->target, .keeps_groups = t->seed % 5 == 0, .watch = watch, .watch_context = t};
+    cpu_code_options options = {.target = t->target,
+                                .keeps_groups = t->seed % 5 == 0,
+                                .has_fast_gather = t->seed % 3 == 0,
+                                .watch = watch,
+                                .watch_context = t};
     if (!cpu_code_build(program->kernel, &options, &code, &error))
         snprintf(t->fault, sizeof t->fault, "%s", treadle_error_message(&error));
     for (size_t i = 0; i < COUNT_OF(t->schedulers) && !*t->fault; i++) {

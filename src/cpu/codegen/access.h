@@ -37,6 +37,7 @@ value element_offsets(const emitter *e, const access *a); /* from `base`, in byt
 uint32_t words_per_lane(const access *a);
 void load_dense(const emitter *e, access *a);
 void store_dense(const emitter *e, access *a);
+void prefetch_ahead(const emitter *e, const access *a, value address, uint32_t size_bytes);
 
 /* scattered.c: for any index. The compact forms are slower, and less code. */
 void gather(const emitter *e, access *a);

@@ -127,6 +127,49 @@ static value half_to_float(const emitter *e, value x)
     return cast(e, LLVMBitCast, binary(e, LLVMOr, bits, sign), e->f32);
 }
 
+static value fused(const emitter *e, value x, value y, value z)
+{
+    return intrinsic(e, "fma", (value[]){x, y, z}, 3);
+}
+
+/* Gives zeros, infinity and negative numbers their own results. */
+static value mend_reciprocal_root(const emitter *e, value x, value y)
+{
+    uint32_t lanes = lanes_of(x), native = e->target->lane_count;
+    if (e->target->isa == CPU_AVX512 && lanes >= native) {
+        /* A digit for each class of x: NaN twice, zero, one, minus and plus infinity, negative, positive. */
+        value table = splat(e, int32(e, 0x03830622), native), parts[CPU_MAX_LANES / 16];
+        for (uint32_t i = 0; i < lanes / native; i++) {
+            value args[] = {slice(e, y, i * native, native),
+                            slice(e, x, i * native, native),
+                            table,
+                            int32(e, 0),
+                            llvm.ConstAllOnes(integer_type(e, 16, 0)),
+                            int32(e, 4)};
+            parts[i] = call(e, "llvm.x86.avx512.mask.fixupimm.ps.512", llvm.TypeOf(args[0]), args, COUNT_OF(args));
+        }
+        return concatenate(e, parts, lanes / native);
+    }
+    value bits = cast(e, LLVMBitCast, x, e->i32), zero = zero_like(x);
+    value swapped = binary_int(e, LLVMXor, binary_int(e, LLVMAnd, bits, 0xff800000), 0x7f800000);
+    value special = choose(e, compare_reals(e, LLVMRealOGE, x, zero), swapped, int32(e, 0x7fc00000));
+    value is_normal = compare(e, LLVMIntSGE, binary_int(e, LLVMAdd, bits, 0x00800000), int32(e, 0x01000000));
+    return choose(e, is_normal, y, cast(e, LLVMBitCast, special, e->f32));
+}
+
+/* Several times the throughput of a square root and a division. The estimate instructions differ by processor. */
+static value reciprocal_root(const emitter *e, value x)
+{
+    value halved = binary_int(e, LLVMLShr, cast(e, LLVMBitCast, x, e->i32), 1);
+    value y = cast(e, LLVMBitCast, binary(e, LLVMSub, int32(e, IR_RSQRT_GUESS), halved), e->f32);
+    value step =
+        fused(e, llvm.BuildFNeg(e->builder, binary(e, LLVMFMul, x, y), ""), y, real_like(e, x, IR_RSQRT_OFFSET));
+    y = binary(e, LLVMFMul, binary(e, LLVMFMul, y, real_like(e, x, IR_RSQRT_SCALE)), step);
+    value error = fused(e, llvm.BuildFNeg(e->builder, binary(e, LLVMFMul, x, y), ""), y, real_like(e, x, 1));
+    value series = fused(e, error, real_like(e, x, 0.375), real_like(e, x, 0.5));
+    return mend_reciprocal_root(e, x, fused(e, binary(e, LLVMFMul, y, error), series, y));
+}
+
 static value operate_specially(const emitter *e, ir_op op, ir_type result, const value *args)
 {
     value x = args[0];
@@ -144,6 +187,9 @@ static value operate_specially(const emitter *e, ir_op op, ir_type result, const
         value picked = choose(e, compare_reals(e, op == IR_FMIN ? LLVMRealOLT : LLVMRealOGT, x, args[1]), x, args[1]);
         return choose(e, compare_reals(e, LLVMRealUNO, args[1], args[1]), x, picked);
     }
+    case IR_RSQRT:
+        return result == IR_F32 ? reciprocal_root(e, x)
+                                : binary(e, LLVMFDiv, real_like(e, x, 1), intrinsic(e, "sqrt", &x, 1));
     case IR_FNEG: return llvm.BuildFNeg(e->builder, x, "");
     case IR_SELECT: return choose(e, x, args[1], args[2]);
     case IR_F_TO_F:
@@ -214,6 +260,16 @@ value compute(emitter *e, const ir_node *node)
     case IR_GET: return load(e, type_of(e, node->type, lanes), variable_address(e, node->variable));
     case IR_FIRST_LANE: return extract(e, fetch(e, node->args[0]), 0);
     default: break;
+    }
+    if (node->facts.spread == IR_AFFINE && node->facts.zero_bits < 32 && !(node->facts.high >> node->facts.zero_bits))
+        return int32(e, 0);
+    /* As a select, a uniform test such as a loop's bound stays in the scalar unit. */
+    bool is_logic = lanes && node->type == IR_BOOL && (node->op == IR_AND || node->op == IR_OR);
+    if (is_logic && is_uniform(node->args[0]) != is_uniform(node->args[1])) {
+        value test = fetch(e, node->args[is_uniform(node->args[1])]),
+              mask = fetch(e, node->args[is_uniform(node->args[0])]);
+        return node->op == IR_AND ? choose(e, test, mask, zero_like(mask))
+                                  : choose(e, test, mask_or_all(e, NULL, lanes), mask);
     }
     value args[3] = {0};
     for (uint32_t i = 0; i < node->arg_count; i++) {

@@ -2,6 +2,9 @@
  * atomics. Lanes with one address combine first, and get their old values from a prefix scan. */
 #include "cpu/codegen/access.h"
 
+/* Offsets are read ahead of the stores, since a load may have to wait for every earlier store's address. */
+enum { LANES_AT_ONCE = 8 };
+
 static const LLVMAtomicRMWBinOp locked_operations[] = {
     [IR_ATOMIC_ADD] = LLVMAtomicRMWBinOpAdd,       [IR_ATOMIC_AND] = LLVMAtomicRMWBinOpAnd,
     [IR_ATOMIC_OR] = LLVMAtomicRMWBinOpOr,         [IR_ATOMIC_XOR] = LLVMAtomicRMWBinOpXor,
@@ -61,11 +64,17 @@ typedef struct lane_update {
     value operands[3]; /* offset, value and comparand; the vectors among them are in those temporaries */
 } lane_update;
 
-static void update_lane(const emitter *e, const lane_update *u, value lane)
+/* Volatile, or LLVM would extract it from the register, which is slower. */
+static value offset_of_lane(const emitter *e, const lane_update *u, value lane)
 {
     value offset = lane_of(e, u->operands[0], 0, lane);
     if (lanes_of(u->operands[0]))
         llvm.SetVolatile(offset, true);
+    return offset;
+}
+
+static void update_lane(const emitter *e, const lane_update *u, value lane, value offset)
+{
     value address = offset_by(e, offset_by_constant(e, u->a->base, u->a->words[0].byte), offset);
     value old = update(e, u->kind, u->is_locked, address, lane_of(e, u->operands[1], 1, lane),
                        lane_of(e, u->operands[2], 2, lane));
@@ -80,11 +89,17 @@ static value update_in_turn(const emitter *e, const lane_update *u, value mask)
             llvm.SetVolatile(store(e, u->operands[i], temporary(e, i)), true);
     }
     if (!mask && !e->is_compact) {
-        for (uint32_t lane = 0; lane < e->width; lane++)
-            update_lane(e, u, int32(e, lane));
+        for (uint32_t first = 0; first < e->width; first += LANES_AT_ONCE) {
+            value offsets[LANES_AT_ONCE];
+            uint32_t count = MIN(LANES_AT_ONCE, e->width);
+            for (uint32_t i = 0; i < count; i++)
+                offsets[i] = offset_of_lane(e, u, int32(e, first + i));
+            for (uint32_t i = 0; i < count; i++)
+                update_lane(e, u, int32(e, first + i), offsets[i]);
+        }
     } else {
         lane_loop loop = each_lane_begin(e, mask, e->width);
-        update_lane(e, u, loop.lane);
+        update_lane(e, u, loop.lane, offset_of_lane(e, u, loop.lane));
         each_lane_end(e, &loop);
     }
     return load(e, type_of(e, IR_I32, e->width), temporary(e, 3));

@@ -5,6 +5,7 @@
 #include "cpu/codegen/emitter.h"
 
 enum {
+    SMALL_NODES = 1500,        /* up to this, accesses may have several forms to choose from as they run */
     COMPACT_NODES = 4000,      /* past this, gathers and scatters take their short, slower forms */
     UNOPTIMISED_NODES = 60000, /* past this, LLVM's register allocator would take minutes */
     MAX_SCRATCH_BYTES = 1 << 30,
@@ -71,6 +72,7 @@ static void generate(void *context)
     emitter *e = &j->e;
     ir_kernel *kernel = e->kernel;
     uint32_t size = ir_count_nodes(kernel->body) * MAX(1, e->width / e->target->lane_count);
+    e->is_small = size <= SMALL_NODES;
     e->is_compact = size > COMPACT_NODES;
     e->nodes = ARENA_ARRAY(kernel->memory, node_state, kernel->node_count);
     e->variables = ARENA_ARRAY(kernel->memory, variable_state, kernel->variable_count);
@@ -90,8 +92,8 @@ static void generate(void *context)
                                   object_bytes, e->scratch_bytes, !e->flushes_itself};
 }
 
-bool codegen_kernel(ir_kernel *kernel, ir_lanes lanes, const cpu_target *target, codegen_result *result,
-                    treadle_error *error)
+bool codegen_kernel(ir_kernel *kernel, ir_lanes lanes, const cpu_target *target, bool has_fast_gather,
+                    codegen_result *result, treadle_error *error)
 {
     if (!llvm_open(target, error))
         return false;
@@ -104,6 +106,8 @@ bool codegen_kernel(ir_kernel *kernel, ir_lanes lanes, const cpu_target *target,
         .width = lanes.width,
         .batch_count = lanes.along_rows ? 1 : (ir_thread_count(kernel) + lanes.width - 1) / lanes.width,
         .along_rows = lanes.along_rows,
+        .row_count = lanes.row_count,
+        .has_fast_gather = has_fast_gather && target->isa <= CPU_AVX2,
         .context = context,
         .module = llvm.ModuleCreateWithNameInContext("", context),
         .builder = llvm.CreateBuilderInContext(context),

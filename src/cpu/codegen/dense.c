@@ -1,6 +1,8 @@
 /* dense.c: accesses whose lanes lie side by side, or one small struct apart: wide loads and stores, and shuffles. */
 #include "cpu/codegen/access.h"
 
+enum { CACHE_LINE_BYTES = 64, STREAM_AHEAD_BYTES = 2048 };
+
 uint32_t words_per_lane(const access *a)
 {
     uint64_t words = (uint64_t)a->facts.step * a->stride / a->unit;
@@ -70,8 +72,22 @@ static uint32_t field_of(const access *a, uint32_t word)
     return (a->words[word].byte - first_byte(a)) / a->unit;
 }
 
+/* The processor's own prefetcher stops at each page, and cannot follow all the rows of a 2-D group. */
+void prefetch_ahead(const emitter *e, const access *a, value address, uint32_t size_bytes)
+{
+    const uint32_t *size = e->kernel->group_size;
+    if (ir_is_fixed(a->memory) || !e->is_small)
+        return;
+    bool is_tiled = !e->along_rows && size[1] * size[2] > 1;
+
+    uint32_t ahead_bytes = is_tiled ? MAX(size[0] * a->stride, 2 * CACHE_LINE_BYTES) : STREAM_AHEAD_BYTES;
+    for (uint32_t byte = 0; byte < size_bytes; byte += CACHE_LINE_BYTES)
+        prefetch(e, offset_by_constant(e, address, ahead_bytes + byte));
+}
+
 void load_dense(const emitter *e, access *a)
 {
+    prefetch_ahead(e, a, row_address(e, a, 0), words_per_lane(a) * a->lanes * a->unit);
     uint32_t count = words_per_lane(a);
     value_type type = row_type(e, a);
     if (count == 1 && a->is_plane) {
@@ -113,7 +129,15 @@ static value row_mask(const emitter *e, const access *a, uint32_t row, value mas
     return shuffle(e, mask, zero_like(mask), picks, a->lanes);
 }
 
-static void store_rows(const emitter *e, const access *a, value mask)
+static void store_past_cache(const emitter *e, value row, value address)
+{
+    value instruction = store(e, row, address), one = int32(e, 1);
+    llvm.SetAlignment(instruction, MIN(4 * lanes_of(row), CACHE_LINE_BYTES));
+    llvm.SetMetadata(instruction, llvm.GetMDKindIDInContext(e->context, "nontemporal", 11),
+                     llvm.MDNodeInContext(e->context, &one, 1));
+}
+
+static void store_rows(const emitter *e, const access *a, value mask, bool streams)
 {
     uint32_t count = words_per_lane(a);
     value rows[MAX_DENSE_STRIDE];
@@ -124,14 +148,16 @@ static void store_rows(const emitter *e, const access *a, value mask)
     interleave(e, rows, count, a->lanes);
     for (uint32_t i = 0; i < count; i++) {
         value row = resize(e, rows[i], 8 * a->unit), address = row_address(e, a, i), wanted = row_mask(e, a, i, mask);
-        if (a->is_plane)
+        if (streams)
+            store_past_cache(e, row, address);
+        else if (a->is_plane)
             store(e, choose(e, wanted, row, load(e, llvm.TypeOf(row), address)), address);
         else
             store_masked(e, a, row, address, wanted);
     }
 }
 
-void store_dense(const emitter *e, access *a)
+static void store_through_cache(const emitter *e, access *a)
 {
     uint32_t count = words_per_lane(a);
     /* Blending keeps the store whole, so that the next region's load need not wait for it to reach the cache.
@@ -156,11 +182,32 @@ void store_dense(const emitter *e, access *a)
     bool takes_mask = a->is_plane || (masks_are_free && count <= 4);
     fork whole =
         fork_begin(e, mask_and(e, rows_are_inside(e, a), takes_mask ? NULL : mask_all(e, mask)), takes_mask || !mask);
-    store_rows(e, a, takes_mask ? mask : NULL);
+    store_rows(e, a, takes_mask ? mask : NULL, false);
     fork_otherwise(e, &whole, NULL, 0);
     if (count == 1 && has_masked_moves(e, a))
         store_masked(e, a, a->values[0], row_address(e, a, 0), mask_and(e, a->mask, is_valid(e, a, 0)));
     else
         scatter(e, a);
+    fork_end(e, &whole, NULL, 0);
+}
+
+/* A store of whole lines need not read them first, which saves a third of a large kernel's traffic. */
+void store_dense(const emitter *e, access *a)
+{
+    value is_streamed = e->memories[a->memory->id].is_streamed;
+    uint32_t size_bytes = words_per_lane(a) * a->lanes * a->unit, alignment = MIN(4 * a->lanes, CACHE_LINE_BYTES);
+    bool fills_lines = size_bytes % CACHE_LINE_BYTES == 0 || (e->along_rows && a->lanes == e->width);
+    if (!is_streamed || a->word_count < words_per_lane(a) || a->unit < 4 || !fills_lines) {
+        store_through_cache(e, a);
+        return;
+    }
+    access streamed = *a;
+    streamed.count = choose(e, is_streamed, a->count, int32(e, 0));
+    value low_bits = binary_int(e, LLVMAnd, cast(e, LLVMPtrToInt, row_address(e, a, 0), e->i64), alignment - 1);
+    value is_whole = mask_and(e, rows_are_inside(e, &streamed), compare(e, LLVMIntEQ, low_bits, zero_like(low_bits)));
+    fork whole = fork_begin(e, mask_and(e, is_whole, mask_all(e, mask_and(e, a->mask, a->enable))), false);
+    store_rows(e, a, NULL, true);
+    fork_otherwise(e, &whole, NULL, 0);
+    store_through_cache(e, a);
     fork_end(e, &whole, NULL, 0);
 }

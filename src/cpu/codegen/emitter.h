@@ -35,7 +35,8 @@ typedef struct node_state {
 } node_state;
 
 typedef struct memory_state {
-    value base, count, is_exclusive;
+    value base, count, row_bytes, is_exclusive;
+    value is_streamed;    /* NULL where the kernel also reads the memory */
     uint32_t plane_words; /* nonzero where word k of every element lies in an array of its own, with zeros around it */
     uint64_t batch_bytes; /* of a local array */
 } memory_state;
@@ -50,8 +51,10 @@ typedef struct access_group {
 typedef struct emitter {
     ir_kernel *kernel;
     const cpu_target *target;
-    uint32_t width, batch_count;
+    uint32_t width, row_count, batch_count;
+    bool has_fast_gather;
     bool along_rows, flushes_itself, has_barriers, has_coherent_memory;
+    bool is_small;
     bool is_compact; /* the kernel is so large that code size matters more than speed */
 
     LLVMContextRef context;
@@ -67,6 +70,7 @@ typedef struct emitter {
     uint64_t scratch_bytes, shared_offset, shared_bytes;
 
     value inputs[IR_INPUT_LOCAL_INDEX + 1];
+    value x; /* the place in the span that the function was given */
     value mask;
     label skip;      /* where to go once no lane is left */
     uint32_t region; /* 0 outside the loops over batches */
@@ -104,6 +108,7 @@ value offset_by(const emitter *e, value pointer, value bytes); /* sign-extends *
 value offset_by_constant(const emitter *e, value pointer, uint64_t bytes);
 value load(const emitter *e, value_type type, value pointer);
 value store(const emitter *e, value x, value pointer);
+void prefetch(const emitter *e, value pointer);
 value new_slot(const emitter *e, value_type type);
 value temporary(const emitter *e, uint32_t slot); /* room for two words a lane, until the next operation */
 value constant_bytes(const emitter *e, const void *data, size_t size_bytes);

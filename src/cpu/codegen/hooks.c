@@ -84,8 +84,7 @@ void emit_stop_test(emitter *e, const ir_node *loop, label head)
     set_field(e, e->scratch, offsetof(cpu_stop_site, path), path_constant(e, where.path));
     set_field(e, e->scratch, offsetof(cpu_stop_site, line), int32(e, where.line));
     set_field(e, e->scratch, offsetof(cpu_stop_site, column), int32(e, where.column));
-    set_field(e, e->scratch, offsetof(cpu_stop_site, x),
-              e->inputs[e->along_rows ? IR_INPUT_THREAD_X : IR_INPUT_GROUP_X]);
+    set_field(e, e->scratch, offsetof(cpu_stop_site, x), e->x);
     set_field(e, e->scratch, offsetof(cpu_stop_site, lane_offset),
               binary(e, LLVMAdd, e->inputs[IR_INPUT_LOCAL_INDEX], first_active_lane(e, e->mask)));
     llvm.BuildRet(e->builder, int32(e, 1));

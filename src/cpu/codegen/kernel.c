@@ -56,6 +56,13 @@ static value read_argument(const emitter *e, value_type type, size_t offset)
     return load(e, type, offset_by_constant(e, e->arguments, offset));
 }
 
+static value spread_over_tile(const emitter *e, value first, LLVMOpcode lane_to_axis)
+{
+    if (e->row_count == 1)
+        return first;
+    return binary(e, LLVMAdd, first, binary_int(e, lane_to_axis, lane_steps(e, e->width, 1), e->width / e->row_count));
+}
+
 void emit_kernel(emitter *e)
 {
     ir_walk(e->kernel->body, survey, e);
@@ -70,11 +77,11 @@ void emit_kernel(emitter *e)
     e->zeros = constant_bytes(e, (const char[ZERO_BYTES]){0}, ZERO_BYTES);
     e->temporaries = new_slot(e, llvm.ArrayType(e->i64, TEMPORARY_SLOTS * e->width));
     reserve_scratch(e, sizeof(cpu_stop_site));
-    lay_out_memories(e);
     plan_regions(e);
+    lay_out_memories(e);
 
     ir_input x = e->along_rows ? IR_INPUT_THREAD_X : IR_INPUT_GROUP_X;
-    e->inputs[x + 1] = llvm.GetParam(e->function, Y);
+    e->inputs[x + 1] = spread_over_tile(e, llvm.GetParam(e->function, Y), LLVMUDiv);
     e->inputs[x + 2] = llvm.GetParam(e->function, Z);
     for (size_t axis = 0; axis < 3; axis++)
         e->inputs[IR_INPUT_GROUP_COUNT_X + axis] =
@@ -82,12 +89,13 @@ void emit_kernel(emitter *e)
     ir_walk(e->kernel->body, hoist_invariant, e);
 
     counted_loop span = count_from(e, llvm.GetParam(e->function, X_BEGIN));
-    e->inputs[x] = span.counter;
+    e->x = span.counter;
+    e->inputs[x] = spread_over_tile(e, span.counter, LLVMURem);
     e->inputs[IR_INPUT_LOCAL_INDEX] = int32(e, 0);
     e->region = e->along_rows;
     clear_shared_memory(e);
     emit_list(e, e->kernel->body);
-    count_until(e, &span, e->along_rows ? e->width : 1, llvm.GetParam(e->function, X_END));
+    count_until(e, &span, e->along_rows ? e->width / e->row_count : 1, llvm.GetParam(e->function, X_END));
     llvm.BuildRet(e->builder, int32(e, 0));
     llvm.BuildBr(e->slot_builder, start);
 }

@@ -11,16 +11,20 @@ enum { MAX_PLANES = 64, LINE_WORDS = 16 };
 
 typedef struct usage {
     uint32_t gathered, other;
+    bool is_read;
 } usage;
 
 static void count_access(ir_node *node, void *context)
 {
     usage *found = context;
+    if (node->op == IR_LOAD || node->op == IR_ATOMIC)
+        found[node->memory->id].is_read = true;
     if (node->op == IR_COUNT || node->op == IR_CLEAR)
         found[node->memory->id].other++;
     else if (ir_is_access(node))
-        *(node->args[IR_INDEX]->facts.run == 1 ? &found[node->memory->id].gathered : &found[node->memory->id].other) +=
-            1;
+        *(node->args[IR_INDEX]->facts.run == 1 && !node->args[IR_INDEX]->facts.is_smooth
+              ? &found[node->memory->id].gathered
+              : &found[node->memory->id].other) += 1;
 }
 
 static uint32_t margin_words(const emitter *e)
@@ -55,15 +59,22 @@ static value table_constant(emitter *e, const ir_memory *memory, uint64_t size_b
     return constant_bytes(e, planes, size_bytes);
 }
 
-static void read_binding(emitter *e, const ir_memory *memory)
+static value read_flag(const emitter *e, value entry, size_t offset)
+{
+    return resize(e, load(e, e->i8, offset_by_constant(e, entry, offset)), 1);
+}
+
+static void read_binding(emitter *e, const ir_memory *memory, const usage *use)
 {
     memory_state *state = &e->memories[memory->id];
     value all = load(e, e->pointer, offset_by_constant(e, e->arguments, offsetof(cpu_arguments, memories)));
     value entry = offset_by_constant(e, all, memory->id * sizeof(cpu_memory));
     state->base = load(e, e->pointer, entry);
     state->count = resize(e, load(e, e->i64, offset_by_constant(e, entry, offsetof(cpu_memory, count))), 32);
-    state->is_exclusive =
-        resize(e, load(e, e->i8, offset_by_constant(e, entry, offsetof(cpu_memory, is_exclusive))), 1);
+    state->row_bytes = load(e, e->i32, offset_by_constant(e, entry, offsetof(cpu_memory, row_bytes)));
+    state->is_exclusive = read_flag(e, entry, offsetof(cpu_memory, is_exclusive));
+    if (!use->is_read && e->is_small && e->target->isa <= CPU_AVX2)
+        state->is_streamed = read_flag(e, entry, offsetof(cpu_memory, is_streamed));
 }
 
 static void lay_out(emitter *e, const ir_memory *memory, const usage *use)
@@ -80,7 +91,7 @@ static void lay_out(emitter *e, const ir_memory *memory, const usage *use)
         uint32_t copies = e->has_barriers ? e->batch_count : 1;
         state->base = offset_by_constant(e, e->scratch, reserve_scratch(e, copies * state->batch_bytes));
     } else {
-        read_binding(e, memory);
+        read_binding(e, memory, use);
     }
 }
 

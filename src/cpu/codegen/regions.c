@@ -36,6 +36,39 @@ static void find_group_level(ir_node *node, void *context)
     }
 }
 
+typedef struct loop_survey {
+    uint32_t stream_count, carried_count;
+} loop_survey;
+
+static void survey_loop(ir_node *node, void *context)
+{
+    loop_survey *found = context;
+    found->stream_count +=
+        ir_is_access(node) && node->memory->space == IR_SPACE_DEVICE && node->args[IR_INDEX]->facts.spread == IR_AFFINE;
+    found->carried_count += node->op == IR_GET && node->variable->is_carried && !is_scalar(&node->facts);
+}
+
+/* In a loop where a group strides through a buffer, one batch at a time would skip about in memory. With the
+ * batches inside the loop, the group reads it in order, as it does on a GPU. */
+static void find_streaming_loop(ir_node *node, void *context)
+{
+    emitter *e = context;
+    if (node->op != IR_LOOP || node->has_barrier || e->batch_count < 4 || e->kernel->group_size[1] > 1 ||
+        e->kernel->hooks_barriers)
+        return;
+    for (const ir_node *outer = node; outer; outer = outer->list->parent) {
+        if (!is_group_uniform(&outer->facts) || outer->loses_lanes)
+            return;
+    }
+    loop_survey found = {0};
+    ir_walk(node->body, survey_loop, &found);
+    if (!found.stream_count || found.carried_count > 4 * found.stream_count)
+        return;
+    for (const ir_node *outer = node; outer; outer = outer->list->parent)
+        state_of(e, outer)->is_group_level = true;
+    e->has_barriers = true;
+}
+
 static uint32_t recompute_cost(const ir_node *node, uint32_t budget)
 {
     if (is_group_uniform(&node->facts) || node->op == IR_INPUT)
@@ -118,6 +151,7 @@ static void number_regions(planner *p, ir_list *list)
 void plan_regions(emitter *e)
 {
     planner p = {.e = e};
+    ir_walk(e->kernel->body, find_streaming_loop, e);
     do {
         p.changed = false;
         ir_walk(e->kernel->body, find_group_level, &p);
@@ -214,8 +248,8 @@ static value threads_meeting(emitter *e, const ir_node *condition)
     if (index->op != IR_INPUT || index->bits != IR_INPUT_LOCAL_INDEX || !is_group_uniform(&bound->facts) ||
         (bound->op != IR_CONSTANT && !state_of(e, bound)->result))
         return NULL;
-    value count =
-        operate(e, IR_UMIN, IR_I32, IR_I32, (value[3]){fetch(e, bound), int32(e, ir_thread_count(e->kernel))});
+    value count = fetch(e, bound), all = int32(e, ir_thread_count(e->kernel));
+    count = choose(e, compare(e, LLVMIntULT, count, all), count, all);
     return binary_int(e, LLVMAdd, count, condition->op != IR_ULT && condition->op != IR_SLT);
 }
 

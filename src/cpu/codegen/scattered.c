@@ -6,29 +6,57 @@
 
 enum { BLOCK_WORDS = 4, MAX_PERMUTED_AVX512 = 16, MAX_PERMUTED_AVX2 = 4 };
 
+static value gather_by_instruction(const emitter *e, value base, value offsets, value mask, value_type element)
+{
+    uint32_t lanes = lanes_of(offsets);
+    value_type type = llvm.VectorType(element, lanes);
+    value addresses = offset_by(e, base, offsets), bits = mask_bits(e, mask_or_all(e, mask, lanes));
+    const char *name = arena_format(e->kernel->memory, "llvm.masked.gather.%s.%s", type_suffix(e, type),
+                                    type_suffix(e, llvm.TypeOf(addresses)));
+    return call(e, name, type, (value[]){addresses, int32(e, 1), bits, llvm.ConstNull(type)}, 4);
+}
+
+static bool is_pair(const access *a, uint32_t i)
+{
+    return i + 1 < a->word_count && a->words[i + 1].byte == a->words[i].byte + 4 &&
+           a->words[i + 1].delta == a->words[i].delta;
+}
+
+static void gather_pair(const emitter *e, access *a, uint32_t i, value offsets, value mask)
+{
+    uint32_t half = a->lanes / 2;
+    for (uint32_t k = 0; k < 2; k++) {
+        value pairs = gather_by_instruction(e, offset_by_constant(e, a->base, a->words[i].byte),
+                                            slice(e, offsets, k * half, half), slice(e, mask, k * half, half), e->i64);
+        a->values[i + k] = reinterpret(e, pairs, type_of(e, IR_I32, a->lanes));
+    }
+    deinterleave(e, &a->values[i], 2, a->lanes);
+}
+
+static value gather_in_turn(const emitter *e, const access *a, value base, value offsets, value mask)
+{
+    store(e, offsets, temporary(e, 0));
+    store(e, zero_like(offsets), temporary(e, 1));
+    lane_loop loop = each_lane_begin(e, mask, a->lanes);
+    value address = offset_by(e, base, load(e, e->i32, lane_address(e, temporary(e, 0), loop.lane, 4)));
+    store(e, resize(e, load(e, integer_type(e, 8 * a->unit, 0), address), 32),
+          lane_address(e, temporary(e, 1), loop.lane, 4));
+    each_lane_end(e, &loop);
+    return load(e, llvm.TypeOf(offsets), temporary(e, 1));
+}
+
 void gather_compactly(const emitter *e, access *a)
 {
     value offsets = splat(e, element_offsets(e, a), a->lanes);
-    value_type words = type_of(e, IR_I32, a->lanes);
     for (uint32_t i = 0; i < a->word_count; i++) {
-        value mask = mask_or_all(e, mask_and(e, a->mask, is_valid(e, a, a->words[i].delta)), a->lanes);
+        value mask = mask_and(e, a->mask, is_valid(e, a, a->words[i].delta));
         value base = offset_by_constant(e, a->base, a->words[i].byte);
-        if (e->target->isa <= CPU_AVX2 && a->unit == 4) {
-            value addresses = offset_by(e, base, offsets);
-            const char *name = arena_format(e->kernel->memory, "llvm.masked.gather.%s.%s", type_suffix(e, words),
-                                            type_suffix(e, llvm.TypeOf(addresses)));
-            a->values[i] =
-                call(e, name, words, (value[]){addresses, int32(e, 1), mask_bits(e, mask), llvm.ConstNull(words)}, 4);
-            continue;
-        }
-        store(e, offsets, temporary(e, 0));
-        store(e, llvm.ConstNull(words), temporary(e, 1));
-        lane_loop loop = each_lane_begin(e, mask, a->lanes);
-        value address = offset_by(e, base, load(e, e->i32, lane_address(e, temporary(e, 0), loop.lane, 4)));
-        store(e, resize(e, load(e, integer_type(e, 8 * a->unit, 0), address), 32),
-              lane_address(e, temporary(e, 1), loop.lane, 4));
-        each_lane_end(e, &loop);
-        a->values[i] = load(e, words, temporary(e, 1));
+        if (e->target->isa > CPU_AVX2 || a->unit < 4)
+            a->values[i] = gather_in_turn(e, a, base, offsets, mask);
+        else if (is_pair(a, i) && a->lanes >= e->target->lane_count)
+            gather_pair(e, a, i++, offsets, mask);
+        else
+            a->values[i] = gather_by_instruction(e, base, offsets, mask, e->i32);
     }
 }
 
@@ -40,9 +68,17 @@ static uint32_t last_delta(const access *a)
     return last;
 }
 
+/* The offset is read as volatile, or LLVM would extract it from the register, which is slower. */
+static value staged_address(const emitter *e, value base, uint32_t lane)
+{
+    value offset = load(e, e->i32, offset_by_constant(e, temporary(e, 0), 4 * (uint64_t)lane));
+    llvm.SetVolatile(offset, true);
+    return offset_by(e, base, resize(e, offset, 64));
+}
+
 /* Loads `size` words from each lane's address, as `size` vectors. They are built so that the transpose stays inside
  * 128-bit blocks, where shuffles are cheapest. */
-static void load_pieces(const emitter *e, const access *a, const value *addresses, uint32_t size, value *fields)
+static void load_pieces(const emitter *e, const access *a, value base, uint32_t size, value *fields)
 {
     value_type piece = a->unit < 4 ? integer_type(e, 8 * a->unit, 0) : size == 1 ? e->f32 : e->f64;
     value_type block_type = llvm.VectorType(a->unit < 4 ? e->i32 : piece, BLOCK_WORDS / size);
@@ -50,10 +86,11 @@ static void load_pieces(const emitter *e, const access *a, const value *addresse
     for (uint32_t k = 0; k < size; k++) {
         value blocks[CPU_MAX_LANES / BLOCK_WORDS];
         for (uint32_t q = 0; q < a->lanes / BLOCK_WORDS; q++) {
-            const value *own = &addresses[q * BLOCK_WORDS + k * (BLOCK_WORDS / size)];
-            value block = size == BLOCK_WORDS ? load(e, words, own[0]) : llvm.GetUndef(block_type);
+            uint32_t lane = q * BLOCK_WORDS + k * (BLOCK_WORDS / size);
+            value block =
+                size == BLOCK_WORDS ? load(e, words, staged_address(e, base, lane)) : llvm.GetUndef(block_type);
             for (uint32_t j = 0; size < BLOCK_WORDS && j < BLOCK_WORDS / size; j++) {
-                value x = load(e, piece, own[j]);
+                value x = load(e, piece, staged_address(e, base, lane + j));
                 block = llvm.BuildInsertElement(e->builder, block, a->unit < 4 ? resize(e, x, 32) : x, int32(e, j), "");
             }
             blocks[q] = reinterpret(e, block, words);
@@ -77,24 +114,15 @@ static void gather_by_loads(const emitter *e, access *a, value valid)
     else if (valid)
         base = choose(e, compare(e, LLVMIntUGT, a->count, int32(e, last_delta(a))), base, e->zeros);
 
-    /* Volatile, or LLVM would extract each offset from the register, which is slower. */
-    value lane_offsets[CPU_MAX_LANES], addresses[CPU_MAX_LANES];
     llvm.SetVolatile(store(e, offsets, temporary(e, 0)), true);
-    for (uint32_t lane = 0; lane < a->lanes; lane++) {
-        value offset = load(e, e->i32, offset_by_constant(e, temporary(e, 0), 4 * (uint64_t)lane));
-        llvm.SetVolatile(offset, true);
-        lane_offsets[lane] = resize(e, offset, 64);
-    }
     for (uint32_t i = 0, next; i < a->word_count; i = next) {
         uint32_t start = a->words[i].byte, room = a->unit < 4 ? 1 : (readable - start) / 4;
         uint32_t most = room >= 4 ? 4 : room >= 2 ? 2 : 1;
         for (next = i + 1; next < a->word_count && a->words[next].byte + a->unit <= start + most * a->unit;)
             next++;
         uint32_t span = (a->words[next - 1].byte - start) / 4 + 1, size = span == 3 ? 4 : span;
-        for (uint32_t lane = 0; lane < a->lanes; lane++)
-            addresses[lane] = offset_by(e, offset_by_constant(e, base, start), lane_offsets[lane]);
         value fields[BLOCK_WORDS];
-        load_pieces(e, a, addresses, size, fields);
+        load_pieces(e, a, offset_by_constant(e, base, start), size, fields);
         for (uint32_t j = i; j < next; j++)
             a->values[j] =
                 choose(e, valid, cast(e, LLVMBitCast, fields[(a->words[j].byte - start) / 4], e->i32), int32(e, 0));
@@ -109,6 +137,10 @@ static void gather_by_loads(const emitter *e, access *a, value valid)
 
 static void gather_anywhere(const emitter *e, access *a)
 {
+    if (e->is_compact || (e->has_fast_gather && a->unit == 4 && a->word_count <= 2)) {
+        gather_compactly(e, a);
+        return;
+    }
     value valid = is_valid(e, a, 0);
     if (!last_delta(a)) {
         gather_by_loads(e, a, valid);
@@ -144,6 +176,19 @@ static bool permute_table(const emitter *e, access *a)
     return true;
 }
 
+/* A slanted line through a texture is no stream that the processor can follow, but the next line lies just below. */
+static void prefetch_neighbours(const emitter *e, const access *a)
+{
+    value row_bytes = e->memories[a->memory->id].row_bytes;
+    for (uint32_t lane = 0; row_bytes && lane < a->lanes; lane += a->lanes / 2) {
+        value address = lane_address(e, a->base, extract(e, a->index, lane), a->stride);
+        if (e->along_rows)
+            prefetch(e, offset_by(e, address, binary_int(e, LLVMMul, row_bytes, 2)));
+        else
+            prefetch_ahead(e, a, address, MIN(a->lanes * a->stride / 2, 128));
+    }
+}
+
 /* Clamped, wrapped or scaled coordinates mostly fall within two vectors, which one permute can pick from. */
 static void gather_nearby(const emitter *e, access *a)
 {
@@ -151,7 +196,8 @@ static void gather_nearby(const emitter *e, access *a)
     value index = index_vector(e, a), first = extract(e, index, 0), margin = int32(e, a->lanes / 4);
     first = binary(e, LLVMSub, operate(e, IR_UMAX, IR_I32, IR_I32, (value[3]){first, margin}), margin);
     value picks = binary(e, LLVMSub, index, first);
-    value stray = mask_and(e, mask_and(e, a->mask, a->enable), compare(e, LLVMIntUGE, picks, int32(e, window)));
+    uint32_t reach = (a->words[a->word_count - 1].byte - a->words[0].byte) / 4;
+    value stray = mask_and(e, mask_and(e, a->mask, a->enable), compare(e, LLVMIntUGE, picks, int32(e, window - reach)));
     value is_inside =
         compare(e, LLVMIntULE, binary_int(e, LLVMAdd, resize(e, first, 64), window), resize(e, a->count, 64));
 
@@ -159,28 +205,69 @@ static void gather_nearby(const emitter *e, access *a)
     value rows[2], start = offset_by_constant(e, lane_address(e, a->base, first, 4), a->words[0].byte);
     for (uint32_t i = 0; i < 2; i++)
         rows[i] = load(e, llvm.TypeOf(index), offset_by_constant(e, start, 4ULL * i * a->lanes));
-    a->values[0] = choose(e, a->enable, permute(e, rows, 2, picks), int32(e, 0));
-    fork_otherwise(e, &near, a->values, 1);
+    for (uint32_t i = 0; i < a->word_count; i++) {
+        value shifted = binary_int(e, LLVMAdd, picks, (a->words[i].byte - a->words[0].byte) / 4);
+        a->values[i] = choose(e, a->enable, permute(e, rows, 2, shifted), int32(e, 0));
+    }
+    fork_otherwise(e, &near, a->values, a->word_count);
+    prefetch_neighbours(e, a);
     gather_anywhere(e, a);
-    fork_end(e, &near, a->values, 1);
+    fork_end(e, &near, a->values, a->word_count);
+}
+
+/* The access as it would be if its index counted up from lane 0's. `holds` is NULL where that is not worth a test. */
+static access as_consecutive(const emitter *e, const access *a, value *holds)
+{
+    access dense = *a;
+    dense.facts.step = 1;
+    *holds = NULL;
+    if (!e->is_small || !a->facts.is_smooth || a->facts.run > 1 || !lanes_of(a->index) || !words_per_lane(&dense) ||
+        last_delta(a) || a->memory->space == IR_SPACE_LOCAL || a->words[a->word_count - 1].byte >= a->stride)
+        return dense;
+    dense.index = extract(e, a->index, 0);
+    *holds = mask_all(e, compare(e, LLVMIntEQ, a->index, index_vector(e, &dense)));
+    return dense;
 }
 
 void gather(const emitter *e, access *a)
 {
     if (permute_table(e, a))
         return;
-    bool is_one_array = a->stride == 4 && a->unit == 4 && a->word_count == 1 && !a->offset;
-    if (e->is_compact)
-        gather_compactly(e, a);
-    else if (is_one_array && a->facts.is_smooth && a->facts.run == 1 && can_permute(e, a->lanes))
+    bool is_one_array = a->stride == 4 && a->unit == 4 && !a->offset && a->words[a->word_count - 1].byte <= 4;
+    if (is_one_array && e->is_small && a->facts.is_smooth && a->facts.run == 1 && can_permute(e, a->lanes)) {
         gather_nearby(e, a);
-    else
+        return;
+    }
+    value is_consecutive;
+    access dense = as_consecutive(e, a, &is_consecutive);
+    if (!is_consecutive) {
         gather_anywhere(e, a);
+        return;
+    }
+    fork ways = fork_begin(e, is_consecutive, false);
+    load_dense(e, &dense);
+    fork_otherwise(e, &ways, dense.values, a->word_count);
+    prefetch_neighbours(e, a);
+    gather_anywhere(e, a);
+    fork_end(e, &ways, a->values, a->word_count);
+}
+
+static void scatter_by_instruction(const emitter *e, const access *a, uint32_t word, value mask)
+{
+    value offsets = splat(e, element_offsets(e, a), a->lanes), x = a->values[word];
+    value addresses = offset_by(e, offset_by_constant(e, a->base, a->words[word].byte), offsets);
+    const char *name = arena_format(e->kernel->memory, "llvm.masked.scatter.%s.%s", type_suffix(e, llvm.TypeOf(x)),
+                                    type_suffix(e, llvm.TypeOf(addresses)));
+    call(e, name, NULL, (value[]){x, addresses, int32(e, 1), mask_bits(e, mask_or_all(e, mask, a->lanes))}, 4);
 }
 
 /* One loop over the lanes that are on, which copies up to four neighbouring words at a time. */
 static void scatter_words(const emitter *e, const access *a, uint32_t first, uint32_t end, value mask)
 {
+    if (e->target->isa == CPU_AVX512 && a->unit == 4 && (e->is_compact || e->has_fast_gather) && end - first == 1) {
+        scatter_by_instruction(e, a, first, mask);
+        return;
+    }
     uint32_t sizes[MAX_ACCESS_WORDS] = {0};
     uint64_t row_bytes = 4 * (uint64_t)a->lanes;
     value staged = temporary(e, 1);
@@ -210,7 +297,7 @@ static void scatter_words(const emitter *e, const access *a, uint32_t first, uin
     each_lane_end(e, &loop);
 }
 
-void scatter(const emitter *e, access *a)
+static void scatter_anywhere(const emitter *e, const access *a)
 {
     value valid = is_valid(e, a, 0);
     if (!last_delta(a)) {
@@ -227,4 +314,19 @@ void scatter(const emitter *e, access *a)
     for (uint32_t i = 0; i < a->word_count; i++)
         scatter_words(e, a, i, i + 1, mask_and(e, stray, is_valid(e, a, a->words[i].delta)));
     fork_end(e, &whole, NULL, 0);
+}
+
+void scatter(const emitter *e, access *a)
+{
+    value is_consecutive;
+    access dense = as_consecutive(e, a, &is_consecutive);
+    if (!is_consecutive) {
+        scatter_anywhere(e, a);
+        return;
+    }
+    fork ways = fork_begin(e, is_consecutive, false);
+    store_dense(e, &dense);
+    fork_otherwise(e, &ways, NULL, 0);
+    scatter_anywhere(e, a);
+    fork_end(e, &ways, NULL, 0);
 }

@@ -150,8 +150,8 @@ value choose(const emitter *e, value condition, value yes, value no)
 
 value call(const emitter *e, const char *name, value_type result, const value *args, uint32_t count)
 {
-    value_type types[4];
-    value copies[4];
+    value_type types[6];
+    value copies[6];
     for (uint32_t i = 0; i < count; i++) {
         copies[i] = args[i];
         types[i] = llvm.TypeOf(args[i]);
@@ -200,6 +200,12 @@ value store(const emitter *e, value x, value pointer)
     value instruction = llvm.BuildStore(e->builder, x, pointer);
     llvm.SetAlignment(instruction, 1);
     return instruction;
+}
+
+void prefetch(const emitter *e, value pointer)
+{
+    enum { READ = 0, SECOND_LEVEL = 2, DATA = 1 };
+    call(e, "llvm.prefetch.p0", NULL, (value[]){pointer, int32(e, READ), int32(e, SECOND_LEVEL), int32(e, DATA)}, 4);
 }
 
 value new_slot(const emitter *e, value_type type)

@@ -11,7 +11,7 @@ typedef struct import_binding {
     treadle_format format;
     treadle_sampler sampler;
     uint32_t has_mips;  /* the view has more than one level */
-    uint32_t is_padded; /* one more texel can be read after the last, so neighbours can be fetched in pairs */
+    uint32_t has_pairs; /* the view has two texels or more, so neighbours can be fetched together */
 } import_binding;
 
 typedef struct import_options {

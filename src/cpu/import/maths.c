@@ -90,7 +90,7 @@ ir_node *maths_log(importer *im, ir_node *x)
 
 ir_node *maths_rsqrt(importer *im, ir_node *x)
 {
-    return binary(im, IR_FDIV, real_like(im, x, 1), unary(im, IR_SQRT, x));
+    return unary(im, IR_RSQRT, x);
 }
 
 static ir_node *multiply_out(importer *im, ir_node *x, uint32_t power)

@@ -248,7 +248,7 @@ static import_pointer locate_tap(const sampling *s, const image_level *level, co
 /* With a clamp and no offset, the second texel of a row is either the next in memory or has no weight. */
 static bool can_load_pairs(const sampling *s)
 {
-    return s->image->resource->state->is_padded && !s->im->options->is_checked && !s->is_gather && !s->face &&
+    return s->image->resource->state->has_pairs && !s->im->options->is_checked && !s->is_gather && !s->face &&
            s->sampler->address[0] == TREADLE_ADDRESS_CLAMP && !s->offsets[0] &&
            (s->format->size_bytes == 4 || s->format->size_bytes == 8);
 }
@@ -261,7 +261,13 @@ static uint32_t load_taps(const sampling *s, const image_level *level, const axi
     for (uint32_t tap = 0; tap < tap_count; tap += taps_per_load) {
         ir_node *words[TEXEL_MAX_WORDS];
         import_pointer texel = locate_tap(s, level, axes, tap, taps_per_load == 2);
+        ir_node *wanted = texel.index;
+        if (taps_per_load == 2)
+            texel.index = binary(im, IR_UMIN, wanted, last_of(im, ir_access(&im->b, IR_COUNT, texel.memory, NULL)));
         image_load_words(im, texel, word_count * taps_per_load, true, words);
+        /* The very last texel starts no pair, but ends one. */
+        for (uint32_t i = 0; taps_per_load == 2 && i < word_count; i++)
+            words[i] = choose(im, binary(im, IR_EQ, wanted, texel.index), words[i], words[word_count + i]);
         /* Even with no weight, an infinity from the next row would spoil the result. */
         for (uint32_t i = 0; taps_per_load == 2 && s->format->encoding == TREADLE_ENCODING_FLOAT && i < word_count; i++)
             words[word_count + i] =

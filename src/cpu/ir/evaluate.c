@@ -90,6 +90,16 @@ static uint32_t evaluate_integer(ir_op op, uint32_t x, uint32_t y)
     }
 }
 
+static float reciprocal_root(float x)
+{
+    if (!(x > 0) || isinf(x))
+        return 1 / sqrtf(x);
+    float y = (pun){.word = IR_RSQRT_GUESS - ((pun){.single = x}.word >> 1)}.single;
+    y = y * IR_RSQRT_SCALE * fmaf(-(x * y), y, IR_RSQRT_OFFSET);
+    float error = fmaf(-(x * y), y, 1);
+    return fmaf(y * error, fmaf(error, 0.375f, 0.5f), y);
+}
+
 static uint64_t evaluate_real(ir_op op, ir_type result, ir_type type, const uint64_t *args)
 {
     uint64_t sign = type == IR_F64 ? 1ULL << 63 : 1ULL << 31;
@@ -98,6 +108,7 @@ static uint64_t evaluate_real(ir_op op, ir_type result, ir_type type, const uint
     case IR_FNEG: return args[0] ^ sign;
     case IR_FABS: return args[0] & ~sign;
     case IR_SQRT: return from_real(type, sqrt(x));
+    case IR_RSQRT: return from_real(type, type == IR_F64 ? 1 / sqrt(x) : reciprocal_root((float)x));
     case IR_FLOOR: return from_real(type, floor(x));
     case IR_CEIL: return from_real(type, ceil(x));
     case IR_TRUNC: return from_real(type, trunc(x));

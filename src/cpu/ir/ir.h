@@ -185,7 +185,7 @@ bool ir_op_has(ir_op op, ir_trait trait);
 
 static inline bool ir_op_is_slow(ir_op op)
 {
-    return (op >= IR_UDIV && op <= IR_SREM) || op == IR_FDIV || op == IR_SQRT;
+    return (op >= IR_UDIV && op <= IR_SREM) || op == IR_FDIV || op == IR_SQRT || op == IR_RSQRT;
 }
 
 /* The operation on two words that an atomic below IR_ATOMIC_EXCHANGE does, and the word that it ignores. */
@@ -278,6 +278,10 @@ void ir_walk(ir_list *list, void (*visit)(ir_node *node, void *context), void *c
 void ir_find_written(ir_kernel *kernel);
 /* The result's bits for a PURE operation that has arguments, in any floating-point mode of the caller's. */
 uint64_t ir_evaluate(ir_op op, ir_type result, ir_type operand, const uint64_t *args);
+/* RSQRT guesses by halving the exponent, and refines with a tuned Newton step and then a third-order one. */
+#define IR_RSQRT_GUESS 0x5f1ffff9u
+#define IR_RSQRT_SCALE 0.703952253f
+#define IR_RSQRT_OFFSET 2.38924456f
 void ir_print(const ir_kernel *kernel, text *out);
 /* NULL if the kernel is well formed, else what is wrong. */
 const char *ir_verify(ir_kernel *kernel);

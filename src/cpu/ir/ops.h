@@ -49,6 +49,7 @@
     X(FNEG, 1, SAME, PURE)                                                                                             \
     X(FABS, 1, SAME, PURE)                                                                                             \
     X(SQRT, 1, SAME, PURE)                                                                                             \
+    X(RSQRT, 1, SAME, PURE) /* within 1 ULP, and the same on every processor: see IR_RSQRT_GUESS */                    \
     X(FLOOR, 1, SAME, PURE)                                                                                            \
     X(CEIL, 1, SAME, PURE)                                                                                             \
     X(TRUNC, 1, SAME, PURE)                                                                                            \

@@ -26,11 +26,15 @@ static ir_facts input_facts(const analyser *a, ir_input input)
     uint32_t width = a->lanes.width, threads = MAX_GROUP_COUNT * a->kernel->group_size[input % 3];
     ir_facts facts = unknown(a, input >= IR_INPUT_GROUP_COUNT_X ? IR_SAME_IN_DISPATCH : IR_SAME_IN_GROUP);
     facts.high = input <= IR_INPUT_THREAD_Z ? threads : MAX_GROUP_COUNT;
+    uint32_t row_lanes = width / MAX(a->lanes.row_count, 1);
     if (input == IR_INPUT_THREAD_X || input == IR_INPUT_LOCAL_INDEX) {
-        facts.spread = IR_AFFINE;
         facts.step = 1;
-        facts.zero_bits = ir_trailing_zeros(width);
-        facts.high = ROUND_UP(input == IR_INPUT_THREAD_X ? threads : ir_thread_count(a->kernel), width) - 1;
+        facts.zero_bits = ir_trailing_zeros(row_lanes);
+        facts.high = ROUND_UP(input == IR_INPUT_THREAD_X ? threads : ir_thread_count(a->kernel), row_lanes) - 1;
+    }
+    if (facts.step || (input == IR_INPUT_THREAD_Y && row_lanes < width)) {
+        facts.run = row_lanes;
+        facts_settle(&facts, IR_VARYING, width);
     }
     return facts;
 }

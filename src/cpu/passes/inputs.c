@@ -2,7 +2,7 @@
  * Along rows that is SV_DispatchThreadID; otherwise it is SV_GroupID and SV_GroupIndex. */
 #include "cpu/passes/passes.h"
 
-enum { WIDEST_ROW_BATCH = 32 };
+enum { WIDEST_ROW_BATCH = 64 };
 
 static void find_group_ties(ir_node *node, void *is_tied)
 {

@@ -151,7 +151,7 @@ static void copy_list(versioner *v, const ir_list *from, ir_list *to, ir_variabl
 
 bool ir_version_interior(ir_kernel *kernel, ir_lanes lanes)
 {
-    if (!lanes.along_rows || ir_count_nodes(kernel->body) > MAX_KERNEL_NODES)
+    if (!lanes.along_rows || lanes.row_count > 1 || ir_count_nodes(kernel->body) > MAX_KERNEL_NODES)
         return false;
     versioner v = {
         .kernel = kernel,

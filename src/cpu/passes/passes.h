@@ -7,7 +7,8 @@
 /* How threads are dealt to the lanes of a batch. */
 typedef struct ir_lanes {
     uint32_t width;
-    bool along_rows; /* lanes follow SV_DispatchThreadID.x across groups, not SV_GroupIndex inside one */
+    bool along_rows;    /* lanes follow SV_DispatchThreadID.x across groups, not SV_GroupIndex inside one */
+    uint32_t row_count; /* along rows, a batch may be a tile of several; otherwise 1 */
 } ir_lanes;
 
 typedef struct ir_pipeline_options {
@@ -31,6 +32,7 @@ bool ir_simplify(ir_kernel *kernel, uint32_t *unroll_budget);
 void ir_sweep(ir_kernel *kernel);
 bool ir_promote_locals(ir_kernel *kernel);
 void ir_analyse(ir_kernel *kernel, ir_lanes lanes);
+ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, bool along_rows);
 /* These need the analysis, and spoil it. */
 bool ir_apply_ranges(ir_kernel *kernel);
 bool ir_predicate_barriers(ir_kernel *kernel, ir_lanes lanes);

@@ -1,10 +1,9 @@
-/* pipeline.c: the order of the passes, and the choice of lanes. */
+/* pipeline.c: the order of the passes. */
 #include "cpu/passes/passes.h"
 
 enum {
     MAX_ROUNDS = 6,
     UNROLL_BUDGET = 6000,
-    PAIRED_KERNEL_NODES = 500, /* past this, twice the lanes would spill more than they hide */
 };
 
 typedef struct pipeline {
@@ -46,40 +45,6 @@ uint32_t ir_count_nodes(ir_list *list)
     return count;
 }
 
-typedef struct survey {
-    bool has_loop, has_slow_access;
-} survey;
-
-static void survey_node(ir_node *node, void *context)
-{
-    survey *found = context;
-    found->has_loop |= node->op == IR_LOOP;
-    found->has_slow_access |= node->op == IR_HOOK || node->op == IR_BARRIER ||
-                              (ir_is_access(node) && node->args[IR_INDEX]->facts.spread == IR_VARYING);
-}
-
-/* A small loop of arithmetic waits on its own results, so two batches at once take little longer than one. */
-static bool gains_from_pairing(ir_kernel *kernel)
-{
-    survey found = {0};
-    ir_walk(kernel->body, survey_node, &found);
-    return found.has_loop && !found.has_slow_access && ir_count_nodes(kernel->body) <= PAIRED_KERNEL_NODES;
-}
-
-static uint32_t choose_width(const pipeline *p, bool along_rows)
-{
-    if (p->kernel->wave_size)
-        return p->kernel->wave_size;
-    ir_lanes lanes = {p->options->native_width, along_rows};
-    if (along_rows && p->options->may_pair_batches) {
-        ir_analyse(p->kernel, lanes);
-        return gains_from_pairing(p->kernel) ? 2 * lanes.width : lanes.width;
-    }
-    while (!along_rows && lanes.width > 4 && lanes.width / 2 >= ir_thread_count(p->kernel))
-        lanes.width /= 2;
-    return lanes.width;
-}
-
 static void refine(pipeline *p, ir_lanes lanes, bool changed, const char *pass)
 {
     if (!changed)
@@ -95,11 +60,11 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
     watch(&p, "import");
     ir_find_written(kernel);
 
-    ir_lanes lanes = {.along_rows = !options->keeps_groups && ir_can_run_along_rows(kernel)};
-    ir_lower_inputs(kernel, lanes.along_rows);
+    bool along_rows = !options->keeps_groups && ir_can_run_along_rows(kernel);
+    ir_lower_inputs(kernel, along_rows);
     simplify_until_stable(&p);
 
-    lanes.width = choose_width(&p, lanes.along_rows);
+    ir_lanes lanes = ir_choose_lanes(kernel, options, along_rows);
     ir_analyse(kernel, lanes);
     refine(&p, lanes, ir_apply_ranges(kernel), "ranges");
     while (ir_predicate_barriers(kernel, lanes))

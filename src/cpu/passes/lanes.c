@@ -1,0 +1,90 @@
+/* lanes.c: chooses how many threads make a batch, and in what shape.
+ * A long chain of arithmetic waits on its own results, so two or four vectors at once take little longer than one. */
+#include "cpu/passes/passes.h"
+
+enum {
+    LONG_CHAIN = 14,         /* operations that each need the last */
+    PAIRED_LOOP_NODES = 300, /* past these, more lanes would spill more than they hide */
+    PAIRED_KERNEL_NODES = 1200,
+    QUADRUPLED_LOOP_NODES = 40,
+    QUADRUPLED_KERNEL_NODES = 200,
+    FULL_REGISTER_FILE_WIDTH = 16, /* narrower targets have half the registers */
+    TILE_WIDTH = 8,
+};
+
+typedef struct survey {
+    uint32_t *chains; /* by node */
+    uint32_t longest_chain;
+    uint32_t loop_nodes; /* of the largest innermost loop */
+    bool has_divergent_loop, has_slow_access;
+} survey;
+
+static void find_loop(ir_node *node, void *has_loop)
+{
+    *(bool *)has_loop |= node->op == IR_LOOP;
+}
+
+static void survey_loop(survey *found, ir_node *loop)
+{
+    bool has_inner_loop = false;
+    ir_walk(loop->body, find_loop, &has_inner_loop);
+    uint32_t size = has_inner_loop || loop->has_barrier ? 0 : ir_count_nodes(loop->body);
+    found->loop_nodes = MAX(found->loop_nodes, size);
+    found->has_divergent_loop |= loop->facts.spread == IR_VARYING;
+}
+
+static void survey_node(ir_node *node, void *context)
+{
+    survey *found = context;
+    found->has_slow_access |= node->op == IR_HOOK || node->op == IR_ATOMIC ||
+                              (ir_is_access(node) && node->args[IR_INDEX]->facts.spread == IR_VARYING);
+    if (node->op == IR_LOOP)
+        survey_loop(found, node);
+    if (!ir_op_has(node->op, IR_TRAIT_PURE) || node->facts.spread != IR_VARYING)
+        return;
+    uint32_t chain = 0;
+    for (uint32_t i = 0; i < node->arg_count; i++)
+        chain = MAX(chain, found->chains[node->args[i]->id]);
+    chain += ir_op_is_slow(node->op) ? 6 : node->type == IR_F32 && node->op != IR_BITCAST;
+    found->chains[node->id] = chain;
+    found->longest_chain = MAX(found->longest_chain, chain);
+}
+
+static uint32_t vectors_per_batch(const survey *found, uint32_t node_count, uint32_t native_width)
+{
+    bool waits = found->loop_nodes || found->longest_chain >= LONG_CHAIN;
+    if (!waits || found->has_slow_access || found->loop_nodes > PAIRED_LOOP_NODES || node_count > PAIRED_KERNEL_NODES)
+        return 1;
+    bool is_tiny =
+        found->loop_nodes && found->loop_nodes <= QUADRUPLED_LOOP_NODES && node_count <= QUADRUPLED_KERNEL_NODES;
+    return is_tiny && !found->has_divergent_loop && native_width >= FULL_REGISTER_FILE_WIDTH ? 4 : 2;
+}
+
+ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, bool along_rows)
+{
+    const uint32_t *size = kernel->group_size;
+    ir_lanes lanes = {kernel->wave_size ? kernel->wave_size : options->native_width, along_rows, 1};
+    if (kernel->wave_size)
+        return lanes;
+    if (!along_rows && ir_thread_count(kernel) <= lanes.width) {
+        while (lanes.width > 4 && lanes.width / 2 >= ir_thread_count(kernel))
+            lanes.width /= 2;
+        return lanes;
+    }
+
+    survey found = {.chains = ARENA_ARRAY(kernel->memory, uint32_t, kernel->node_count)};
+    ir_analyse(kernel, lanes);
+    ir_walk(kernel->body, survey_node, &found);
+    uint32_t vector_count =
+        options->may_pair_batches ? vectors_per_batch(&found, ir_count_nodes(kernel->body), lanes.width) : 1;
+    while (!along_rows && vector_count > 1 && size[0] % (vector_count * lanes.width))
+        vector_count /= 2;
+    lanes.width *= vector_count;
+
+    /* Threads in a tile of an image leave a loop closer together than those along a line. */
+    uint32_t row_count = lanes.width / TILE_WIDTH;
+    if (along_rows && found.has_divergent_loop && row_count > 1 && size[0] % TILE_WIDTH == 0 &&
+        size[1] % row_count == 0)
+        lanes.row_count = row_count;
+    return lanes;
+}
