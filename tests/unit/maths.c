@@ -24,6 +24,11 @@ static double reciprocal(double x)
     return 1 / x;
 }
 
+static double sevenths(double x)
+{
+    return x / -7;
+}
+
 static double fraction(double x)
 {
     return isfinite(x) ? fmin(x - floor(x), 1 - 0x1p-24) : NAN;
@@ -66,6 +71,7 @@ static const function functions[] = {
     {"sqrt(x)", sqrt, 0, 4, .bound = 0x1p-24},
     {"inversesqrt(x)", inverse_root, 0, 4, .bound = 0x1p-23},
     {"1.0 / x", reciprocal, -2, 2, .bound = 0x1p-24},
+    {"x / -7.0", sevenths, -2, 2, .bound = 0x1p-24, .least_size = 0x1p-98},
     {"fract(x)", fraction, -2, 2, .bound = 0x1p-24},
     {"exp(x)", exp, -20, 20, .bound = DIRECT3D_BOUND, .grows = true},
     {"log(x)", log, 0.25, 4, .bound = DIRECT3D_BOUND},
@@ -111,7 +117,7 @@ static double measure_error(const function *f, float x, float got)
     /* An infinity stands for anything past the largest float, and a result that would be denormal may be zero. */
     double limited = fmin(fmax(exact, -0x1p128), 0x1p128), size = fmax(fabs(limited), f->least_size);
     double error = fabs(fmin(fmax(got, -0x1p128), 0x1p128) - limited);
-    if (size < FLT_MIN * 1.001 && error <= FLT_MIN * 1.001)
+    if (fabs(limited) < FLT_MIN * 1.001 && error <= FLT_MIN * 1.001)
         return 0;
     return error / (size * f->bound * (f->grows ? 1 + fabs(log2(size)) / 2 : 1));
 }

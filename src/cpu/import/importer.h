@@ -12,7 +12,7 @@
 enum {
     IMPORT_NODE_LIMIT = 1 << 20,
     IMPORT_WORK_LIMIT = 16 << 20,  /* instructions visited and scalars copied */
-    IMPORT_SCALAR_LIMIT = 1 << 16, /* in one value or one local array */
+    IMPORT_SCALAR_LIMIT = 1 << 18, /* in one value or one local array */
     IMPORT_TYPE_DEPTH_LIMIT = 256,
 };
 

@@ -4,7 +4,6 @@
 #include "cpu/import/maths.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define PI 3.14159265358979323846
 #define LN_2 0.69314718055994530942
@@ -114,13 +113,24 @@ ir_node *maths_pow(importer *im, ir_node *x, ir_node *y)
     return maths_exp2(im, binary(im, IR_FMUL, y, maths_log2(im, x)));
 }
 
+/* The reciprocal's two parts have one sign, so that an infinity stays one. */
+ir_node *maths_divide_by(importer *im, ir_node *x, double divisor)
+{
+    double reciprocal = 1 / divisor;
+    float head = (float)reciprocal;
+    if (head == reciprocal)
+        return with_real(im, IR_FMUL, x, head);
+    if (head / reciprocal > 1)
+        head = nextafterf(head, 0);
+    return fused(im, x, real(im, head), with_real(im, IR_FMUL, x, reciprocal - head));
+}
+
 ir_node *maths_divide(importer *im, ir_node *x, ir_node *y)
 {
     double divisor;
-    int exponent;
-    if (import_real_constant(y, &divisor) && fabs(frexp(divisor, &exponent)) == 0.5 && abs(exponent) < 126)
-        return with_real(im, IR_FMUL, x, 1 / divisor);
-    return binary(im, IR_FDIV, x, y);
+    bool is_moderate = import_real_constant(y, &divisor) && fabs(divisor) > 0x1p-64 && fabs(divisor) < 0x1p64;
+    return is_moderate && x->type == IR_F32 && x->op != IR_CONSTANT ? maths_divide_by(im, x, divisor)
+                                                                    : binary(im, IR_FDIV, x, y);
 }
 
 /* ---- Angles ---- */

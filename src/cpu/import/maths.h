@@ -11,7 +11,8 @@ maths_function maths_sin, maths_cos, maths_tan, maths_asin, maths_acos, maths_at
 maths_function maths_sinh, maths_cosh, maths_tanh, maths_asinh, maths_acosh, maths_atanh;
 ir_node *maths_atan2(importer *im, ir_node *y, ir_node *x);
 ir_node *maths_pow(importer *im, ir_node *x, ir_node *y);
-/* A division by a power of two becomes a product. */
+/* A constant divisor becomes a reciprocal of twice a float's digits, so exact quotients stay exact. */
+ir_node *maths_divide_by(importer *im, ir_node *x, double divisor);
 ir_node *maths_divide(importer *im, ir_node *x, ir_node *y);
 
 /* A float of 16, 11 or 10 bits. Direct3D rounds toward zero, so that a finite value stays finite. */

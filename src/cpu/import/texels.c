@@ -80,15 +80,13 @@ ir_node *texel_unpack(importer *im, const treadle_format_info *format, ir_node *
     return unary(im, IR_HALF_TO_F, bits == 16 ? code : with_integer(im, IR_SHL, code, 15 - bits));
 }
 
-/* With the reciprocal in two parts, the product is the exact quotient for every code. */
 ir_node *texel_scale(importer *im, const treadle_format_info *format, ir_node *unpacked, uint32_t channel)
 {
     treadle_encoding encoding = encoding_of(format, channel);
     if (channel >= format->channel_count || (encoding != TREADLE_ENCODING_UNORM && encoding != TREADLE_ENCODING_SNORM))
         return unpacked;
     uint32_t largest = largest_code(format->bits[channel]) >> (encoding == TREADLE_ENCODING_SNORM);
-    double reciprocal = 1.0 / (largest << unshifted_bits(format, channel)), head = (float)reciprocal;
-    return fused(im, unpacked, real(im, head), with_real(im, IR_FMUL, unpacked, reciprocal - head));
+    return maths_divide_by(im, unpacked, largest << unshifted_bits(format, channel));
 }
 
 ir_node *texel_decode(importer *im, const treadle_format_info *format, ir_node *const *words, uint32_t channel)
