@@ -176,16 +176,19 @@ static void store_uniform(const emitter *e, const access *a)
 
 /* ---- Runs and butterflies --------------------------------------------------------------------------------------- */
 
-static access take_run(const emitter *e, const access *a, uint32_t first_lane)
+static access take_lanes(const emitter *e, const access *a, uint32_t first, uint32_t count)
 {
-    access run = *a;
-    run.lanes = a->facts.run;
-    run.index = extract(e, a->index, first_lane);
-    run.enable = slice(e, a->enable, first_lane, run.lanes);
-    run.mask = slice(e, a->mask, first_lane, run.lanes);
+    access part = *a;
+    part.lanes = count;
+    part.index = count <= a->facts.run ? binary_int(e, LLVMAdd, extract(e, a->index, first),
+                                                    lanes_of(a->index) ? 0 : first * a->facts.step)
+                                       : slice(e, a->index, first, count);
+    part.offset = slice(e, a->offset, first, count);
+    part.enable = slice(e, a->enable, first, count);
+    part.mask = slice(e, a->mask, first, count);
     for (uint32_t i = 0; i < a->word_count; i++)
-        run.values[i] = slice(e, a->values[i], first_lane, run.lanes);
-    return run;
+        part.values[i] = slice(e, a->values[i], first, count);
+    return part;
 }
 
 static bool has_dense_runs(const emitter *e, const access *a)
@@ -193,18 +196,18 @@ static bool has_dense_runs(const emitter *e, const access *a)
     return a->facts.run >= (e->is_compact ? e->width / 2 : SHORTEST_RUN) && a->facts.run > 1 && words_per_lane(a);
 }
 
-static void load_runs(const emitter *e, access *a)
+static void load_in_parts(const emitter *e, access *a, uint32_t lanes, void (*load_part)(const emitter *, access *))
 {
     value parts[MAX_ACCESS_WORDS][CPU_MAX_LANES / 2];
-    uint32_t run_count = a->lanes / a->facts.run;
-    for (uint32_t r = 0; r < run_count; r++) {
-        access run = take_run(e, a, r * a->facts.run);
-        (a->facts.step ? load_dense : load_uniform)(e, &run);
+    uint32_t part_count = a->lanes / lanes;
+    for (uint32_t k = 0; k < part_count; k++) {
+        access part = take_lanes(e, a, k * lanes, lanes);
+        load_part(e, &part);
         for (uint32_t i = 0; i < a->word_count; i++)
-            parts[i][r] = splat(e, run.values[i], run.lanes);
+            parts[i][k] = splat(e, part.values[i], lanes);
     }
     for (uint32_t i = 0; i < a->word_count; i++)
-        a->values[i] = concatenate(e, parts[i], run_count);
+        a->values[i] = concatenate(e, parts[i], part_count);
 }
 
 /* In `id ^ k`, as sorting networks and FFTs use, a batch's partners are another whole batch in another order.
@@ -358,7 +361,10 @@ static void load_group(emitter *e, access *a, const ir_node *node)
     else if (!is_local && has_one_address(a))
         load_uniform(e, a);
     else if (has_dense_runs(e, a) || (a->facts.run >= e->width / 2 && a->facts.run > 1 && !a->facts.step && !a->offset))
-        load_runs(e, a);
+        load_in_parts(e, a, a->facts.run, a->facts.step ? load_dense : load_uniform);
+    else if (!is_local && a->facts.is_smooth && a->facts.run == 1 &&
+             can_permute(e, MIN(e->width, e->target->lane_count)))
+        load_in_parts(e, a, e->target->lane_count, gather);
     else
         gather(e, a);
 }
@@ -395,7 +401,7 @@ void flush_stores(emitter *e)
         store_uniform(e, &a);
     } else if (has_dense_runs(e, &a)) {
         for (uint32_t lane = 0; lane < e->width; lane += a.facts.run) {
-            access run = take_run(e, &a, lane);
+            access run = take_lanes(e, &a, lane, a.facts.run);
             store_dense(e, &run);
         }
     } else {

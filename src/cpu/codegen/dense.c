@@ -72,6 +72,13 @@ static uint32_t field_of(const access *a, uint32_t word)
     return (a->words[word].byte - first_byte(a)) / a->unit;
 }
 
+static void load_masked(const emitter *e, access *a)
+{
+    value valid = mask_bits(e, mask_or_all(e, is_valid(e, a, 0), a->lanes));
+    value args[] = {row_address(e, a, 0), int32(e, 1), valid, llvm.ConstNull(row_type(e, a))};
+    a->values[0] = resize(e, call(e, masked_name(e, a, "load"), row_type(e, a), args, 4), 32);
+}
+
 /* The processor's own prefetcher stops at each page, and cannot follow all the rows of a 2-D group. */
 void prefetch_ahead(const emitter *e, const access *a, value address, uint32_t size_bytes)
 {
@@ -94,13 +101,13 @@ void load_dense(const emitter *e, access *a)
         a->values[0] = choose(e, a->enable, load(e, type, plane_address(e, a)), int32(e, 0));
         return;
     }
-    if (count == 1 && has_masked_moves(e, a) && (e->target->isa == CPU_AVX512 || e->is_compact)) {
-        value valid = mask_bits(e, mask_or_all(e, is_valid(e, a, 0), a->lanes));
-        value args[] = {row_address(e, a, 0), int32(e, 1), valid, llvm.ConstNull(type)};
-        a->values[0] = resize(e, call(e, masked_name(e, a, "load"), type, args, 4), 32);
+    bool can_mask = count == 1 && has_masked_moves(e, a);
+    if (can_mask && !e->is_small) {
+        load_masked(e, a);
         return;
     }
 
+    /* Testing the bounds of the whole batch leaves the vector units to the shader. */
     fork inside = fork_begin(e, rows_are_inside(e, a), true);
     value rows[MAX_DENSE_STRIDE];
     for (uint32_t i = 0; i < count; i++)
@@ -109,7 +116,7 @@ void load_dense(const emitter *e, access *a)
     for (uint32_t i = 0; i < a->word_count; i++)
         a->values[i] = choose(e, a->enable, rows[field_of(a, i)], int32(e, 0));
     fork_otherwise(e, &inside, a->values, a->word_count);
-    gather_compactly(e, a);
+    (can_mask ? load_masked : gather_compactly)(e, a);
     fork_end(e, &inside, a->values, a->word_count);
 }
 

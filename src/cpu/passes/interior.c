@@ -1,30 +1,39 @@
-/* interior.c: a second copy of a small kernel for batches that touch no edge.
+/* interior.c: a second copy of a small kernel, or of its inner loops' bodies, for batches that touch no edge.
  *
- * Guards such as `id.x < width`, clamped coordinates and texture bounds all compare a count across the lanes with
- * a uniform bound, and nearly every batch passes them whole. One scalar test up front picks a copy without them, in
- * which all lanes are on and clamped accesses are contiguous. */
+ * Guards such as `id.x < width`, clamped or wrapped coordinates and texture bounds all compare a count across the
+ * lanes with a uniform bound, and nearly every batch passes them whole. One scalar test up front picks a copy without
+ * them, in which all lanes are on and clamped accesses are contiguous. */
 #include "cpu/passes/facts.h"
 #include "cpu/passes/passes.h"
 
-enum { MAX_KERNEL_NODES = 700, MAX_ASSUMPTIONS = 48, SMALL_BOUND = 32 };
+enum { MAX_COPIED_NODES = 700, MAX_KERNEL_NODES = 2000, MAX_ASSUMPTIONS = 48, SMALL_BOUND = 32 };
 
 typedef struct versioner {
     ir_kernel *kernel;
-    uint32_t width, assumption_count;
+    uint32_t width, assumption_count, node_count;
     ir_builder test;   /* in front of both copies */
     ir_node *passes;   /* every assumption holds */
+    bool *is_copied;   /* by old node */
     ir_node **hoisted; /* by old node: its twin in front of both copies, where it has one */
     ir_node **fast;    /* by old node: its value in the fast copy */
+    ir_variable **variables;
+    bool gains; /* some assumption removes more than a mask */
+    uint32_t budget;
 } versioner;
+
+static bool is_copied(const versioner *v, const ir_node *node)
+{
+    return node->op != IR_CONSTANT && node->id < v->node_count && v->is_copied[node->id];
+}
 
 static ir_node *twin(const versioner *v, ir_node *node)
 {
-    return node->op == IR_CONSTANT ? node : v->hoisted[node->id];
+    return is_copied(v, node) ? v->hoisted[node->id] : node->facts.spread == IR_VARYING ? NULL : node;
 }
 
 static ir_node *fast_value(const versioner *v, ir_node *node)
 {
-    return node->op == IR_CONSTANT ? node : v->fast[node->id];
+    return is_copied(v, node) ? v->fast[node->id] : node;
 }
 
 static void assume(versioner *v, ir_node *condition)
@@ -32,19 +41,41 @@ static void assume(versioner *v, ir_node *condition)
     v->passes = ir_binary(&v->test, IR_AND, v->passes, condition);
 }
 
-/* Assumes `count op bound` in every lane, or `bound op count`; and that the count is not negative and so never wraps.
- */
+/* Also assumes that the count is not negative, and so never wraps. */
+static ir_node *first_lane(versioner *v, ir_node *count)
+{
+    ir_node *first = ir_unary(&v->test, IR_FIRST_LANE, count);
+    if (count->facts.high > INT32_MAX)
+        assume(v, ir_binary(&v->test, IR_ULT, first, ir_int(&v->test, 1U << 30)));
+    v->assumption_count++;
+    return first;
+}
+
+static ir_node *last_lane(versioner *v, ir_node *first)
+{
+    return ir_binary(&v->test, IR_ADD, first, ir_int(&v->test, v->width - 1));
+}
+
+/* Assumes `count op bound` in every lane, or `bound op count`. */
 static void assume_in_every_lane(versioner *v, ir_op op, ir_node *count, ir_node *bound, bool count_is_left)
 {
+    ir_node *first = first_lane(v, count);
+    assume(v,
+           count_is_left ? ir_binary(&v->test, op, last_lane(v, first), bound) : ir_binary(&v->test, op, bound, first));
+}
+
+/* Assumes that the remainder does not start again within the batch. */
+static ir_node *assume_unwrapped(versioner *v, const ir_node *node, ir_node *count, ir_node *bound)
+{
     ir_builder *b = &v->test;
-    ir_node *first = ir_unary(b, IR_FIRST_LANE, count);
-    if (count->facts.high > INT32_MAX)
-        assume(v, ir_binary(b, IR_ULT, first, ir_int(b, 1U << 30)));
-    if (count_is_left)
-        assume(v, ir_binary(b, op, ir_binary(b, IR_ADD, first, ir_int(b, v->width - 1)), bound));
-    else
-        assume(v, ir_binary(b, op, bound, first));
-    v->assumption_count++;
+    ir_node *first = first_lane(v, count), *rest = ir_binary(b, node->op, first, bound);
+    ir_op within = node->op == IR_AND ? IR_ULE : node->op == IR_SREM ? IR_SLT : IR_ULT;
+    assume(v, ir_binary(b, within, last_lane(v, rest), bound));
+    if (bound->op != IR_CONSTANT)
+        assume(v, ir_binary(b, IR_NE, bound, ir_int(b, 0)));
+    ir_node *moved = ir_binary(b, IR_ADD, count, ir_binary(b, IR_SUB, rest, first));
+    moved->facts = (ir_facts){.spread = IR_AFFINE, .step = 1, .run = v->width, .high = INT32_MAX, .is_smooth = true};
+    return moved;
 }
 
 static bool is_count(const ir_node *node)
@@ -65,6 +96,7 @@ static ir_node *assume_interior(versioner *v, const ir_node *node, ir_node *cons
     bool is_floor = bound->op == IR_CONSTANT && (int32_t)bound->bits < SMALL_BOUND;
     bool is_signed = node->op == IR_SMIN || node->op == IR_SMAX || node->op == IR_SLT || node->op == IR_SLE;
     ir_op below = is_signed ? IR_SLT : IR_ULT, at_most = is_signed ? IR_SLE : IR_ULE;
+    bool is_long_period = count_is_left && (bound->op != IR_CONSTANT || bound->bits >= 4ULL * v->width - 1);
 
     switch (node->op) {
     case IR_UMIN:
@@ -72,17 +104,11 @@ static ir_node *assume_interior(versioner *v, const ir_node *node, ir_node *cons
     case IR_UMAX:
     case IR_SMAX: assume_in_every_lane(v, at_most, count, bound, false); return count;
     case IR_UREM:
-    case IR_SREM:
-        if (!count_is_left)
-            return NULL;
-        assume_in_every_lane(v, node->op == IR_SREM ? IR_SLT : IR_ULT, count, bound, true);
-        return count;
+    case IR_SREM: return is_long_period ? assume_unwrapped(v, node, count, bound) : NULL;
     case IR_AND:
-        if (bound->op != IR_CONSTANT || bound->bits < 255 || bound->bits & (bound->bits + 1) ||
-            node->facts.spread != IR_VARYING)
+        if (!is_long_period || bound->op != IR_CONSTANT || bound->bits & (bound->bits + 1))
             return NULL;
-        assume_in_every_lane(v, IR_ULE, count, bound, true);
-        return count;
+        return assume_unwrapped(v, node, count, bound);
     case IR_EQ:
     case IR_NE: assume_in_every_lane(v, IR_ULT, count, bound, !is_floor); return ir_bool(&v->test, node->op == IR_NE);
     case IR_ULT:
@@ -97,6 +123,18 @@ static ir_node *assume_interior(versioner *v, const ir_node *node, ir_node *cons
     }
 }
 
+static void mark_copied(ir_node *node, void *context)
+{
+    versioner *v = context;
+    v->is_copied[node->id] = true;
+    v->hoisted[node->id] = v->fast[node->id] = NULL;
+}
+
+static void unmark_copied(ir_node *node, void *context)
+{
+    ((versioner *)context)->is_copied[node->id] = false;
+}
+
 /* Copies what depends only on ids and constants to the front, assuming the interior as it goes. */
 static void hoist(ir_node *node, void *context)
 {
@@ -104,71 +142,125 @@ static void hoist(ir_node *node, void *context)
     bool is_constant_load = node->op == IR_LOAD && node->facts.spread <= IR_SAME_IN_GROUP;
     if (!is_constant_load && !ir_op_has(node->op, IR_TRAIT_PURE))
         return;
-    ir_node *args[3];
+    ir_node *args[3] = {0};
     for (uint32_t i = 0; i < node->arg_count; i++) {
         if (!(args[i] = twin(v, node->args[i])))
             return;
     }
-    ir_node *assumed = node->facts.spread == IR_VARYING ? assume_interior(v, node, args) : NULL;
-    if (assumed) {
-        v->hoisted[node->id] = v->fast[node->id] = assumed;
-        return;
-    }
-
     ir_node *copy = ir_copy(&v->test, node, args);
     copy->facts = node->facts;
     if (node->arg_count && !is_constant_load) {
         facts_find_range(copy);
         facts_find_pattern(copy, v->width);
     }
-    if (copy->facts.spread != IR_VARYING)
+    if (copy->facts.spread != IR_VARYING) {
         v->hoisted[node->id] = copy;
+        return;
+    }
+    v->hoisted[node->id] = v->fast[node->id] = assume_interior(v, node, args);
+    v->gains |= v->fast[node->id] && node->type == IR_I32;
 }
 
-static void copy_list(versioner *v, const ir_list *from, ir_list *to, ir_variable **variables)
+static ir_variable *fast_variable(versioner *v, ir_variable *variable)
+{
+    if (!is_copied(v, variable->owner))
+        return variable;
+    ir_variable **copy = &v->variables[variable->id];
+    *copy = *copy ? *copy : ir_variable_create(v->kernel, variable->type);
+    return *copy;
+}
+
+static void copy_list(versioner *v, const ir_list *from, ir_list *to)
 {
     ir_builder b = {v->kernel, to, NULL, NULL};
     IR_FOR_EACH (node, from) {
         if (v->fast[node->id])
             continue;
-        ir_node *args[IR_COMPARAND + 1];
+        ir_node *args[IR_COMPARAND + 1] = {0};
         for (uint32_t i = 0; i < node->arg_count; i++)
             args[i] = fast_value(v, node->args[i]);
         ir_node *copy = v->fast[node->id] = ir_copy(&b, node, args);
         if (node->op == IR_BREAK)
-            copy->target = v->fast[node->target->id];
-        if (node->op == IR_GET || node->op == IR_SET) {
-            ir_variable **variable = &variables[node->variable->id];
-            *variable = *variable ? *variable : ir_variable_create(v->kernel, node->variable->type);
-            copy->variable = *variable;
-        }
+            copy->target = fast_value(v, node->target);
+        if (node->op == IR_GET || node->op == IR_SET)
+            copy->variable = fast_variable(v, node->variable);
         if (node->body)
-            copy_list(v, node->body, copy->body, variables);
+            copy_list(v, node->body, copy->body);
         if (node->otherwise)
-            copy_list(v, node->otherwise, copy->otherwise, variables);
+            copy_list(v, node->otherwise, copy->otherwise);
     }
+}
+
+/* Versions `first` and what follows it in the list. */
+static bool version_tail(versioner *v, ir_list *list, ir_node *first, bool must_gain)
+{
+    ir_list tail = {0}, test = {0};
+    ir_move_tail(first, &tail, NULL);
+    v->test = (ir_builder){v->kernel, &test, NULL, NULL};
+    v->passes = ir_bool(&v->test, true);
+    v->assumption_count = 0;
+    v->gains = !must_gain;
+    uint32_t size = ir_count_nodes(&tail);
+    ir_walk(&tail, mark_copied, v);
+    if (size <= v->budget)
+        ir_walk(&tail, hoist, v);
+
+    ir_node *choice = v->assumption_count && v->gains ? ir_unary(&v->test, IR_IF, v->passes) : NULL;
+    if (choice) {
+        choice->bits = IR_IF_LIKELY;
+        copy_list(v, &tail, choice->body);
+        ir_move_tail(test.first, list, NULL);
+        v->budget -= size;
+    }
+    ir_walk(&tail, unmark_copied, v);
+    ir_move_tail(tail.first, choice ? choice->otherwise : list, NULL);
+    return choice != NULL;
+}
+
+static void find_hook(ir_node *node, void *has_hook)
+{
+    *(bool *)has_hook |= node->op == IR_HOOK;
+}
+
+/* A loop's head and its test for the end stay single, so that its trips can still be counted. */
+static ir_node *after_head(const ir_node *loop)
+{
+    ir_node *first = loop->body->first;
+    while (first && (first->op == IR_GET || (ir_op_has(first->op, IR_TRAIT_PURE) && first->facts.spread != IR_VARYING)))
+        first = first->next;
+    return first && first->op == IR_IF && (ir_ends_in_break(first->body) || ir_ends_in_break(first->otherwise))
+               ? first->next
+               : first;
+}
+
+static bool version_loops(versioner *v, ir_list *list)
+{
+    bool changed = false;
+    IR_FOR_EACH (node, list) {
+        bool changed_inside = node->body && version_loops(v, node->body);
+        changed_inside |= node->otherwise && version_loops(v, node->otherwise);
+        changed |= changed_inside ||
+                   (node->op == IR_LOOP && !node->has_barrier && version_tail(v, node->body, after_head(node), true));
+    }
+    return changed;
 }
 
 bool ir_version_interior(ir_kernel *kernel, ir_lanes lanes)
 {
-    if (!lanes.along_rows || lanes.row_count > 1 || ir_count_nodes(kernel->body) > MAX_KERNEL_NODES)
+    bool has_hook = false;
+    ir_walk(kernel->body, find_hook, &has_hook);
+    if (has_hook || lanes.row_count > 1 || ir_count_nodes(kernel->body) > MAX_KERNEL_NODES)
         return false;
     versioner v = {
         .kernel = kernel,
         .width = lanes.width,
-        .test = {kernel, ir_list_create(kernel, NULL), NULL, NULL},
-        .passes = ir_constant(kernel, IR_BOOL, true),
+        .node_count = kernel->node_count,
+        .is_copied = ARENA_ARRAY(kernel->memory, bool, kernel->node_count),
         .hoisted = ARENA_ARRAY(kernel->memory, ir_node *, kernel->node_count),
         .fast = ARENA_ARRAY(kernel->memory, ir_node *, kernel->node_count),
+        .variables = ARENA_ARRAY(kernel->memory, ir_variable *, kernel->variable_count),
+        .budget = MAX_COPIED_NODES,
     };
-    ir_walk(kernel->body, hoist, &v);
-    if (!v.assumption_count)
-        return false;
-
-    ir_node *choice = ir_unary(&v.test, IR_IF, v.passes);
-    choice->bits = IR_IF_LIKELY;
-    copy_list(&v, kernel->body, choice->body, ARENA_ARRAY(kernel->memory, ir_variable *, kernel->variable_count));
-    ir_move_tail(kernel->body->first, choice->otherwise, NULL);
-    kernel->body = v.test.list;
-    return true;
+    return version_loops(&v, kernel->body) ||
+           (lanes.along_rows && version_tail(&v, kernel->body, kernel->body->first, false));
 }

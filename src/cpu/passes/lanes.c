@@ -16,7 +16,7 @@ typedef struct survey {
     uint32_t *chains; /* by node */
     uint32_t longest_chain;
     uint32_t loop_nodes; /* of the largest innermost loop */
-    bool has_divergent_loop, has_slow_access;
+    bool along_rows, has_divergent_loop, has_slow_access;
 } survey;
 
 static void find_loop(ir_node *node, void *has_loop)
@@ -33,11 +33,21 @@ static void survey_loop(survey *found, ir_node *loop)
     found->has_divergent_loop |= loop->facts.spread == IR_VARYING;
 }
 
+static bool is_in_loop(const ir_node *node)
+{
+    while (node && node->op != IR_LOOP)
+        node = node->list->parent;
+    return node != NULL;
+}
+
 static void survey_node(ir_node *node, void *context)
 {
     survey *found = context;
-    found->has_slow_access |= node->op == IR_HOOK || node->op == IR_ATOMIC ||
-                              (ir_is_access(node) && node->args[IR_INDEX]->facts.spread == IR_VARYING);
+    const ir_facts *index = ir_is_access(node) ? &node->args[IR_INDEX]->facts : NULL;
+    /* In a loop, a smooth index is mostly a clamped one, which ir_version_interior makes contiguous. */
+    bool is_scattered =
+        index && index->spread == IR_VARYING && !(found->along_rows && index->is_smooth && is_in_loop(node));
+    found->has_slow_access |= node->op == IR_HOOK || node->op == IR_ATOMIC || is_scattered;
     if (node->op == IR_LOOP)
         survey_loop(found, node);
     if (!ir_op_has(node->op, IR_TRAIT_PURE) || node->facts.spread != IR_VARYING)
@@ -72,7 +82,7 @@ ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, 
         return lanes;
     }
 
-    survey found = {.chains = ARENA_ARRAY(kernel->memory, uint32_t, kernel->node_count)};
+    survey found = {.chains = ARENA_ARRAY(kernel->memory, uint32_t, kernel->node_count), .along_rows = along_rows};
     ir_analyse(kernel, lanes);
     ir_walk(kernel->body, survey_node, &found);
     uint32_t vector_count =
