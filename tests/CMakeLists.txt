@@ -5,6 +5,7 @@ set(TREADLE_PYTHON "" CACHE FILEPATH "A Python with tools/requirements.txt; with
 # The driver's and LLVM's own leaks are not ours to fix.
 set(environment TREADLE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache
                 LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0)
+add_subdirectory(aarch64)
 set(vulkan_validation VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
                       VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
 

@@ -8,6 +8,7 @@
 
 #include "base/os.h"
 #include "cpu/schedule.h"
+#include "support/emulator.h"
 #include "support/interpreter.h"
 #include "support/outcome.h"
 #include "support/random_program.h"
@@ -72,7 +73,7 @@ static buffers create_buffers(const random_program *program, uint64_t seed)
         uint8_t *data = pages + page_bytes() + (seed % 3 ? room - size : 0);
         for (size_t at = 0; at < size; at += 4)
             memcpy(data + at, &(uint32_t){random_word(&state)}, MIN(4, size - at));
-        made.memories[id] = (cpu_memory){.data = data, .count = count};
+        made.memories[id] = (cpu_memory){.data = data, .count = count, .is_streamed = seed % 2};
     }
     return made;
 }
@@ -180,9 +181,17 @@ static void try_code(trial *t, const random_program *program, const random_progr
                                 .has_fast_gather = t->seed % 3 == 0,
                                 .watch = watch,
                                 .watch_context = t};
-    if (!cpu_code_build(program->kernel, &options, &code, &error))
+    cpu_image image;
+    bool is_native = cpu_target_runs_here(t->target);
+    if (!cpu_code_compile(program->kernel, &options, &image, &error) ||
+        (is_native && !cpu_code_load(image, &code, &error)))
         snprintf(t->fault, sizeof t->fault, "%s", treadle_error_message(&error));
-    for (size_t i = 0; i < COUNT_OF(t->schedulers) && !*t->fault; i++) {
+    if (!is_native && !*t->fault) {
+        buffers got = create_buffers(original, t->seed);
+        emulator_run(image, got.memories, program->group_count);
+        compare_and_release(t, expected, &got);
+    }
+    for (size_t i = 0; is_native && i < COUNT_OF(t->schedulers) && !*t->fault; i++) {
         buffers got = create_buffers(original, t->seed);
         run_code(t->schedulers[i], t->soiler, (cpu_memory[RANDOM_MAX_MEMORIES]){{0}}, (uint32_t[]){1, 1, 1});
         run_code(t->schedulers[i], &code, got.memories, program->group_count);
@@ -235,12 +244,13 @@ static void programs_agree(void **state)
 {
     const seed_range *range = *state;
     const cpu_target *target = range->instructions ? cpu_target_find(range->instructions) : NULL;
-    if (target && !cpu_target_runs_here(target))
+    bool is_native = target && cpu_target_runs_here(target);
+    if (target && !is_native && !(target->isa == CPU_NEON && emulator_is_present()))
         skip();
     cpu_scheduler *alone = cpu_scheduler_create(1), *shared = cpu_scheduler_create(3);
     cpu_code soiler = {0};
     trial setup = {.target = target, .soiler = &soiler};
-    assert_true(!target || arena_protect(&setup.memory, build_soiler, &setup));
+    assert_true(!is_native || arena_protect(&setup.memory, build_soiler, &setup));
     arena_release(&setup.memory);
     uint32_t failure_count = 0;
     for (uint64_t seed = range->first; seed < range->first + range->count; seed++) {
