@@ -1,5 +1,5 @@
 /* assign.c: gives a dispatch's keywords to the shader. A loop gives each name the same kind of value again and again,
- * so a number, or an array just like the one that is bound, takes a short cut here. The rest go to the name's slot. */
+ * so a number, a vector or an array just like the one that is bound takes a short cut. The rest go to their slots. */
 #include "native.h"
 
 #include <string.h>
@@ -82,13 +82,28 @@ static bool replace_array(treadle_shader *shader, const char *name, handle *reso
     return fits;
 }
 
-static bool replace_number(treadle_shader *shader, const char *name, PyObject *value, treadle_error *error)
+/* Python's real numbers and NumPy's scalars, but not an array. */
+static bool take_number(PyObject *value, double *result)
 {
-    if (!PyFloat_Check(value) && !PyLong_Check(value))
+    if (!PyFloat_Check(value) && !PyLong_Check(value) &&
+        (PySequence_Check(value) || !PyObject_HasAttrString(value, "__round__")))
         return false;
-    double number = PyFloat_AsDouble(value);
-    if (!PyErr_Occurred())
-        treadle_set_doubles(shader, name, &number, 1, error);
+    *result = PyFloat_AsDouble(value);
+    bool is_taken = !PyErr_Occurred();
+    PyErr_Clear();
+    return is_taken;
+}
+
+static bool replace_numbers(treadle_shader *shader, const char *name, PyObject *value, treadle_error *error)
+{
+    double numbers[4];
+    bool is_tuple = PyTuple_Check(value);
+    size_t count = is_tuple ? (size_t)PyTuple_Size(value) : 1;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 4 || !take_number(is_tuple ? PyTuple_GetItem(value, (Py_ssize_t)i) : value, &numbers[i]))
+            return false;
+    }
+    treadle_set_doubles(shader, name, numbers, count, error);
     return true;
 }
 
@@ -98,9 +113,9 @@ static bool assign_one(const handle *shader, PyObject *slots, PyObject *short_cu
     const char *text = short_cut ? PyUnicode_AsUTF8AndSize(name, NULL) : NULL;
     call current = {.device = shader->device};
     if (text &&
-        (short_cut == Py_None ? replace_number(shader->object, text, value, &current.error)
+        (short_cut == Py_None ? replace_numbers(shader->object, text, value, &current.error)
                               : replace_array(shader->object, text, handle_of(short_cut), value, &current.error)))
-        return !PyErr_Occurred() && call_end(&current);
+        return call_end(&current);
     PyObject *slot = PyErr_Occurred() ? NULL : PyObject_GetItem(slots, name);
     PyObject *result = slot ? PyObject_CallMethod(slot, "assign", "(O)", value) : NULL;
     bool is_done = result != NULL;

@@ -58,6 +58,15 @@ def test_values_last_and_arrays_are_read_afresh(add):
     assert_array_equal(b, floats(8) + 10)
 
 
+@pytest.mark.parametrize("scale", [3, 3.0, np.float32(3), np.int64(3), (3,), [3], np.array(3)])
+def test_a_value_is_the_same_the_second_time(add, scale):
+    b = np.zeros(2, np.float32)
+    add.dispatch(A=floats(2), B=b, scale=scale)
+    add.dispatch(scale=1)
+    add.dispatch(scale=scale)
+    assert b[1] == 7
+
+
 def test_arrays_take_turns(add):
     a, b = np.ones(4, np.float32), np.ones(4, np.float32)
     for _ in range(5):
@@ -78,6 +87,13 @@ def test_an_array_lives_as_long_as_it_is_bound(device):
         assert watcher() is None
     finally:
         gc.enable()
+
+
+def test_an_array_of_another_length_follows(add):
+    for length in 4, 100, 2:
+        b = np.zeros(length, np.float32)
+        add.dispatch(A=floats(length), B=b, scale=1)
+        assert_array_equal(b, floats(length))
 
 
 def test_an_input_may_be_strided_or_read_only(add):
@@ -101,7 +117,9 @@ def test_an_input_may_be_strided_or_read_only(add):
         ([1.0, 2.0], ["NumPy array", "list"]),
     ],
 )
-def test_a_wrong_array_is_refused_with_both_sides(add, array, words):
+@pytest.mark.parametrize("earlier", [None, floats(8)])
+def test_a_wrong_array_is_refused_with_both_sides(add, earlier, array, words):
+    add.set(B=earlier)
     with pytest.raises(treadle.UsageError) as caught:
         add.dispatch(threads=8, A=floats(8), B=array, scale=1)
     assert all(word in str(caught.value) for word in ["RWStructuredBuffer<float>", *words])
