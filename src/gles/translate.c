@@ -67,9 +67,27 @@ static bool lower_arithmetic(editor *edit, const spirv_instruction *instruction)
     return true;
 }
 
+static bool is_unsigned_switch(const editor *edit, const spirv_instruction *merge)
+{
+    return merge->opcode == SpvOpSelectionMerge && merge[1].opcode == SpvOpSwitch &&
+           !spirv_word(editor_type_of(edit, spirv_word(&merge[1], 1)), 3);
+}
+
+/* Where a case falls through, SPIRV-Cross compares the selector with an int, whatever its type. */
+static bool lower_switch(editor *edit, const spirv_instruction *instruction)
+{
+    if (!is_unsigned_switch(edit, instruction))
+        return instruction->opcode == SpvOpSwitch && is_unsigned_switch(edit, instruction - 1);
+    uint32_t type = editor_type(edit, SpvOpTypeInt, WORDS(32, 1));
+    uint32_t selector = editor_value(edit, SpvOpBitcast, type, WORDS(instruction[1].words[1]));
+    editor_copy(edit, instruction);
+    editor_copy_with(edit, instruction + 1, 1, selector);
+    return true;
+}
+
 static bool rewrite(translation *job)
 {
-    static const editor_part parts[] = {gles_lower_buffer, gles_lower_image, lower_arithmetic};
+    static const editor_part parts[] = {gles_lower_buffer, gles_lower_image, lower_arithmetic, lower_switch};
     rewrite_options options = gpu_rewrite_options(job->work, job->stage);
     editor edit = {.memory = job->memory, .error = job->error, .kernel = job->kernel, .options = &options};
     if (!editor_open(&edit))
