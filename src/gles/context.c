@@ -54,22 +54,18 @@ static bool try_display(gles_state *gl, EGLDisplay display)
     if (!gles_list_has(extensions, "EGL_KHR_surfaceless_context"))
         return false;
 
-    /* Each call ends by releasing the context, which need not flush it. A robust context says when the GPU was reset,
-     * and survives a GLSL shader that leaves its buffers. A driver may refuse any of these. */
-    static const EGLint wishes[][2] = {
-        {EGL_CONTEXT_RELEASE_BEHAVIOR_KHR, EGL_CONTEXT_RELEASE_BEHAVIOR_NONE_KHR},
-        {EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT, EGL_LOSE_CONTEXT_ON_RESET_EXT},
-        {EGL_CONTEXT_OPENGL_ROBUST_ACCESS_EXT, EGL_TRUE},
-    };
+    /* A robust context says when the GPU was reset, and survives a GLSL shader that leaves its buffers; a driver may
+     * refuse either. EGL_KHR_context_flush_control would make calls cheaper, but NVIDIA's driver then loses work. */
+    EGLint attributes[] = {EGL_CONTEXT_CLIENT_VERSION,
+                           3,
+                           EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT,
+                           EGL_LOSE_CONTEXT_ON_RESET_EXT,
+                           EGL_CONTEXT_OPENGL_ROBUST_ACCESS_EXT,
+                           EGL_TRUE,
+                           EGL_NONE};
     gl->display = display;
-    for (int chosen = (1 << COUNT_OF(wishes)) - 1; chosen >= 0 && !gl->context; chosen--) {
-        EGLint attributes[2 * COUNT_OF(wishes) + 3] = {EGL_CONTEXT_CLIENT_VERSION, 3}, *next = attributes + 2;
-        for (size_t i = 0; i < COUNT_OF(wishes); i++)
-            if (chosen >> i & 1) {
-                *next++ = wishes[i][0];
-                *next++ = wishes[i][1];
-            }
-        *next = EGL_NONE;
+    for (size_t end = COUNT_OF(attributes) - 1; end && !gl->context; end -= 2) {
+        attributes[end] = EGL_NONE;
         gl->context = gl->egl.CreateContext(display, config, EGL_NO_CONTEXT, attributes);
     }
     return gl->context != EGL_NO_CONTEXT;
