@@ -112,7 +112,7 @@ static double measure_error(const function *f, float x, float got)
     double exact = f->exact(fabsf(x) < FLT_MIN ? copysignf(0, x) : x);
     if (isnan(exact) || isnan(got))
         return isnan(exact) && isnan(got) ? 0 : INFINITY;
-    if (f->largest_argument && fabsf(x) > f->largest_argument)
+    if (f->largest_argument > 0 && fabsf(x) > f->largest_argument)
         return f->exact == tan || fabsf(got) <= 1 ? 0 : INFINITY;
     /* An infinity stands for anything past the largest float, and a result that would be denormal may be zero. */
     double limited = fmin(fmax(exact, -0x1p128), 0x1p128), size = fmax(fabs(limited), f->least_size);

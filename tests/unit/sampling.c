@@ -59,8 +59,9 @@ static uint32_t project(const double direction[3], double uv[2])
     uint32_t best = 0;
     double seen[6][3] = {{0}};
     for (uint32_t face = 0; face < 6; face++) {
-        for (int i = 0; i < 9; i++)
-            seen[face][i / 3] += faces[face][i / 3][i % 3] * direction[i % 3];
+        for (int i = 0; i < 3; i++)
+            seen[face][i] =
+                faces[face][i][0] * direction[0] + faces[face][i][1] * direction[1] + faces[face][i][2] * direction[2];
         best = seen[face][2] >= seen[best][2] ? face : best;
     }
     for (int i = 0; i < 2; i++)
