@@ -11,15 +11,30 @@
 
 enum { NS_PER_SECOND = 1000000000 };
 
-bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context)
+static bool start(os_thread *thread, void *(*run)(void *context), void *context, size_t stack_bytes)
 {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_bytes);
     sigset_t all, old;
     sigfillset(&all);
     sigdelset(&all, SIGSEGV);
     pthread_sigmask(SIG_SETMASK, &all, &old);
-    bool started = pthread_create(thread, NULL, run, context) == 0;
+    bool started = pthread_create(thread, &attributes, run, context) == 0;
     pthread_sigmask(SIG_SETMASK, &old, NULL);
+    pthread_attr_destroy(&attributes);
     return started;
+}
+
+bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context)
+{
+    return start(thread, run, context, OS_THREAD_STACK_BYTES);
+}
+
+bool os_thread_call(void *(*run)(void *context), void *context, size_t stack_bytes)
+{
+    os_thread thread;
+    return start(&thread, run, context, stack_bytes) && pthread_join(thread, NULL) == 0;
 }
 
 void os_thread_join(os_thread thread)

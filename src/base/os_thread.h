@@ -8,8 +8,12 @@
 
 typedef pthread_t os_thread;
 
+enum { OS_THREAD_STACK_BYTES = 16 << 20 };
+
 /* The thread takes no signals, so that a program's handlers run where it expects them. */
 bool os_thread_start(os_thread *thread, void *(*run)(void *context), void *context);
+/* Runs it on a thread with that much stack, and waits. */
+bool os_thread_call(void *(*run)(void *context), void *context, size_t stack_bytes);
 void os_thread_join(os_thread thread);
 /* For the body of a loop that waits on memory. */
 void os_thread_pause(void);

@@ -76,6 +76,7 @@ bool cpu_code_compile(ir_kernel *kernel, const cpu_code_options *options, cpu_im
 
     cpu_plan head = {
         .scratch_bytes = generated.scratch_bytes,
+        .stack_bytes = generated.stack_bytes,
         .width = lanes.width,
         .along_rows = lanes.along_rows,
         .row_count = lanes.row_count,

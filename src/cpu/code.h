@@ -19,7 +19,7 @@ typedef struct cpu_memory_plan {
 
 /* The start of an image. The object file follows the memories. */
 typedef struct cpu_plan {
-    uint64_t scratch_bytes;
+    uint64_t scratch_bytes, stack_bytes;
     uint32_t group_size[3];
     uint32_t width, along_rows, row_count; /* as in ir_lanes */
     uint32_t flushes_denormals;

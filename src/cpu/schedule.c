@@ -16,6 +16,7 @@ enum {
     LONGEST_CHUNK_NS = 500000, /* or progress and balance would suffer */
     FIRST_RUN_CHUNK = 256,
     SMALL_ITEM_COUNT = 4,
+    CALLER_STACK_BYTES = 2 << 20, /* a kernel that might need more gets a thread of its own */
     CACHE_LINE_BYTES = 64,
 };
 
@@ -31,6 +32,7 @@ struct cpu_scheduler {
     uint32_t worker_count, fork_count;
 
     cpu_run *run;
+    cpu_outcome outcome;
     uint64_t item_count, shortest_chunk, longest_chunk;
     uint32_t row_items, row_count_y, item_width;
     char before[CACHE_LINE_BYTES];
@@ -237,15 +239,15 @@ static void divide_into_items(cpu_scheduler *s, const cpu_run *run)
                                              : FIRST_RUN_CHUNK;
 }
 
-cpu_outcome cpu_scheduler_run(cpu_scheduler *scheduler, cpu_run *run)
+static cpu_outcome run_on_this_thread(cpu_scheduler *s, cpu_run *run)
 {
-    cpu_scheduler *s = scheduler;
     cpu_code *code = run->code;
     if (!reserve_scratch(s->workers, copies_offset(code->plan) + ACCUMULATE_ROOM_BYTES))
         return CPU_OUT_OF_MEMORY;
-    s->run = run;
+
     divide_into_items(s, run);
-    bool may_share = s->worker_count > 1 && !run->begin_group && s->item_count > 1;
+    bool may_share = s->worker_count > 1 && !run->begin_group && s->item_count > 1 &&
+                     code->plan->stack_bytes < OS_THREAD_STACK_BYTES;
     bool is_brief =
         code->item_ns > 0 ? code->item_ns * (double)s->item_count < ALONE_NS : s->item_count <= SMALL_ITEM_COUNT;
 
@@ -280,4 +282,23 @@ cpu_outcome cpu_scheduler_run(cpu_scheduler *scheduler, cpu_run *run)
             describe_stop(w, run);
     }
     return CPU_STOPPED;
+}
+
+static void *run_pending(void *context)
+{
+    cpu_scheduler *s = context;
+    s->outcome = run_on_this_thread(s, s->run);
+    return NULL;
+}
+
+cpu_outcome cpu_scheduler_run(cpu_scheduler *scheduler, cpu_run *run)
+{
+    uint64_t stack_bytes = run->code->plan->stack_bytes;
+    scheduler->run = run;
+    scheduler->outcome = CPU_OUT_OF_MEMORY;
+    if (stack_bytes <= CALLER_STACK_BYTES)
+        run_pending(scheduler);
+    else
+        os_thread_call(run_pending, scheduler, stack_bytes + OS_THREAD_STACK_BYTES);
+    return scheduler->outcome;
 }

@@ -1,13 +1,15 @@
 /* codegen.c: owns LLVM's objects while a kernel is emitted, tidied and turned into machine code. */
-#include <stdlib.h>
-
 #include "base/report.h"
 #include "cpu/codegen/emitter.h"
 
 enum {
-    SMALL_NODES = 1500,        /* up to this, accesses may have several forms to choose from as they run */
-    COMPACT_NODES = 4000,      /* past this, gathers and scatters take their short, slower forms */
-    UNOPTIMISED_NODES = 60000, /* past this, LLVM's register allocator would take minutes */
+    SMALL_NODES = 1500,   /* up to this, accesses may have several forms to choose from as they run */
+    COMPACT_NODES = 4000, /* past this, gathers and scatters take their short, slower forms */
+    /* LLVM's good register allocator takes time with the square of this, so larger kernels get its plain one. */
+    OPTIMISED_WEIGHT = 30000,
+    BLOCK_WEIGHT = 3,
+    SPILL_BYTES = 128,      /* of a vector of doubles */
+    UNOPTIMISED_SPILLS = 4, /* for each node, at most */
     MAX_SCRATCH_BYTES = 1 << 30,
 };
 
@@ -46,7 +48,7 @@ static bool create_machine(job *j, bool optimises)
     return true;
 }
 
-static bool make_object(job *j)
+static bool make_object(job *j, bool optimises)
 {
     char *message = NULL;
     if (llvm.VerifyModule(j->e.module, LLVMReturnStatusAction, &message))
@@ -54,7 +56,8 @@ static bool make_object(job *j)
     llvm.DisposeMessage(message);
 
     LLVMPassBuilderOptionsRef options = llvm.CreatePassBuilderOptions();
-    LLVMErrorRef failure = llvm.RunPasses(j->e.module, tidying_passes, j->machine, options);
+    LLVMErrorRef failure =
+        llvm.RunPasses(j->e.module, optimises ? tidying_passes : "function(dce)", j->machine, options);
     llvm.DisposePassBuilderOptions(options);
     if (failure) {
         message = llvm.GetErrorMessage(failure);
@@ -77,19 +80,19 @@ static void generate(void *context)
     e->nodes = ARENA_ARRAY(kernel->memory, node_state, kernel->node_count);
     e->variables = ARENA_ARRAY(kernel->memory, variable_state, kernel->variable_count);
     e->memories = ARENA_ARRAY(kernel->memory, memory_state, kernel->memories.count);
-    if (!create_machine(j, size <= UNOPTIMISED_NODES))
-        return;
     emit_kernel(e);
     if (e->scratch_bytes > MAX_SCRATCH_BYTES) {
         report_error(j->error, KIND_TOO_LARGE, NULL, "a group's local arrays and saved values need more than %d MiB",
                      MAX_SCRATCH_BYTES >> 20);
         return;
     }
-    if (!make_object(j))
+    bool optimises = size + BLOCK_WEIGHT * llvm.CountBasicBlocks(e->function) <= OPTIMISED_WEIGHT;
+    if (!create_machine(j, optimises) || !make_object(j, optimises))
         return;
     size_t object_bytes = llvm.GetBufferSize(j->object);
-    *j->result = (codegen_result){arena_copy(kernel->memory, llvm.GetBufferStart(j->object), object_bytes),
-                                  object_bytes, e->scratch_bytes, !e->flushes_itself};
+    *j->result = (codegen_result){
+        arena_copy(kernel->memory, llvm.GetBufferStart(j->object), object_bytes), object_bytes, e->scratch_bytes,
+        (uint64_t)size * (optimises ? 1 : UNOPTIMISED_SPILLS) * SPILL_BYTES, !e->flushes_itself};
 }
 
 bool codegen_kernel(ir_kernel *kernel, ir_lanes lanes, const cpu_target *target, bool has_fast_gather,

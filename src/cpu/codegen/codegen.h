@@ -11,6 +11,7 @@ typedef struct codegen_result {
     const void *object; /* in the kernel's arena */
     size_t object_bytes;
     uint64_t scratch_bytes;
+    uint64_t stack_bytes;   /* a generous estimate */
     bool flushes_denormals; /* the mode that the processor must be in; otherwise the code flushes floats itself */
 } codegen_result;
 

@@ -27,6 +27,18 @@ static void emit_break(emitter *e, const ir_node *node)
     place(e, new_label(e));
 }
 
+/* Every way out of a construct sets its variables, so a lane that is still to come may be set too. That is any lane
+ * of an if's other arm, while that arm has not yet run or sets nothing. */
+static value lanes_to_set(const emitter *e, const ir_node *set)
+{
+    const ir_node *around = set->list->parent;
+    if (around->op != IR_IF || !diverges(around))
+        return e->mask;
+    if (set->list == around->body && around == set->variable->owner)
+        return NULL;
+    return set->list == around->body || !around->body->first ? state_of(e, around)->entry : e->mask;
+}
+
 static void emit_set(emitter *e, const ir_node *node)
 {
     const ir_variable *variable = node->variable;
@@ -36,9 +48,8 @@ static void emit_set(emitter *e, const ir_node *node)
         state_of(e, set)->result = is_vector ? fetch_vector(e, set->args[0]) : fetch(e, set->args[0]);
     }
     value x = state_of(e, node)->result, address = variable_address(e, variable);
-    bool is_first_way = variable->owner->op == IR_IF && node->list == variable->owner->body;
-    if (!variable->is_carried && diverges(variable->owner) && !is_first_way)
-        x = choose(e, e->mask, x, load(e, llvm.TypeOf(x), address));
+    if (!variable->is_carried && diverges(variable->owner))
+        x = choose(e, lanes_to_set(e, node), x, load(e, llvm.TypeOf(x), address));
     store(e, x, address);
 }
 
@@ -132,7 +143,7 @@ static void emit_block_or_loop(emitter *e, const ir_node *node)
 static void emit_construct(emitter *e, const ir_node *node)
 {
     node_state *state = state_of(e, node);
-    value entry = e->mask;
+    value entry = state->entry = e->mask;
     value_type mask_type = type_of(e, IR_BOOL, e->width);
     if (node->loses_lanes) {
         state->arrived = new_slot(e, mask_type);

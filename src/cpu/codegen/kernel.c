@@ -22,6 +22,8 @@ static void declare_function(emitter *e)
                                    llvm.FunctionType(e->i32, parameters, COUNT_OF(parameters), false));
     add_attribute(e, "nounwind", NULL);
     add_attribute(e, "no-jump-tables", "true");
+    if (e->target->isa != CPU_NEON)
+        add_attribute(e, "probe-stack", "inline-asm");
     add_attribute(e, "prefer-vector-width", "512");
     add_attribute(e, "min-legal-vector-width", "512");
     if (!e->flushes_itself)

@@ -17,7 +17,7 @@
     X(BuildCondBr) X(BuildExtractElement) X(BuildExtractValue) X(BuildFCmp) X(BuildFNeg) X(BuildFence) \
     X(BuildFreeze) X(BuildGEP2) X(BuildICmp) X(BuildInsertElement) X(BuildLoad2) X(BuildPhi) X(BuildRet) \
     X(BuildSelect) X(BuildShuffleVector) X(BuildStore) X(ConstAllOnes) X(ConstInt) X(ConstNull) X(ConstReal) \
-    X(ConstStringInContext) X(ConstVector) X(ContextCreate) X(ContextDispose) X(ContextSetDiscardValueNames) \
+    X(ConstStringInContext) X(ConstVector) X(CountBasicBlocks) X(ContextCreate) X(ContextDispose) X(ContextSetDiscardValueNames) \
     X(CreateBuilderInContext) X(CreateEnumAttribute) X(CreatePassBuilderOptions) X(CreateStringAttribute) \
     X(CreateTargetDataLayout) X(CreateTargetMachine) X(DisposeBuilder) X(DisposeErrorMessage) \
     X(DisposeMemoryBuffer) X(DisposeMessage) X(DisposePassBuilderOptions) X(DisposeTargetData) \

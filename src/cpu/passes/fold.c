@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { REJOIN_DEPTH = 3 };
+
 typedef struct fold_entry {
     ir_node *node;
     uint32_t hash, version;
@@ -122,14 +124,26 @@ static ir_node *rejoin(const ir_node *product, const ir_node *rest)
     return NULL;
 }
 
+/* sum + term, where the term rejoins with one of the sum's; else NULL. */
+static ir_node *rejoin_within(folder *f, ir_node *sum, ir_node *term, uint32_t depth)
+{
+    ir_node *whole = rejoin(sum, term);
+    whole = whole ? whole : rejoin(term, sum);
+    for (uint32_t i = 0; !whole && depth && sum->op == IR_ADD && i < 2; i++) {
+        ir_node *part = rejoin_within(f, sum->args[i], term, depth - 1);
+        whole = part ? binary(f, IR_ADD, part, sum->args[!i]) : NULL;
+    }
+    return whole;
+}
+
 static ir_node *fold_add(folder *f, ir_node *x, ir_node *y)
 {
     if (has_constant(x, IR_ADD))
         return binary(f, IR_ADD, binary(f, IR_ADD, x->args[0], y), x->args[1]);
     if (has_constant(y, IR_ADD))
         return binary(f, IR_ADD, binary(f, IR_ADD, x, y->args[0]), y->args[1]);
-    ir_node *whole = rejoin(x, y);
-    return whole ? whole : rejoin(y, x);
+    ir_node *joined = rejoin_within(f, x, y, REJOIN_DEPTH);
+    return joined ? joined : rejoin_within(f, y, x, REJOIN_DEPTH);
 }
 
 static ir_node *negate_comparison(folder *f, const ir_node *x)

@@ -1,0 +1,88 @@
+/* access_patterns.c: everyday indices must stay out of the gather, which changes no result and so fails no other
+ * test. Each kernel is a few lines of GLSL, judged by what the analysis makes of its loads and stores. */
+#include "cpu/import/import.h"
+#include "cpu/passes/passes.h"
+#include "runtime/runtime.h"
+#include "support/outcome.h"
+
+typedef struct pattern {
+    const char *size, *body;
+    bool along_rows;
+    uint32_t least_run; /* of any index that the usual batch meets; 1 is a gather */
+} pattern;
+
+static const pattern patterns[] = {
+    {"local_size_x = 64", "a[id.x] = a[id.x + 1u] + a[n];", true, 16},
+    {"local_size_x = 1", "if (id.x < n) a[id.x] = a[3u * id.x + 2u];", true, 16},
+    {"local_size_x = 10, local_size_y = 8", "a[id.y * n + group.x * 10u + local.x] = 1u;", true, 16},
+    {"local_size_x = 8, local_size_y = 8", "a[id.y * n + id.x] = a[clamp(int(id.x) - 1, 0, int(n))];", true, 16},
+    {"local_size_x = 64", "a[id.x] = a[(id.x + n - 1u) % n];", true, 16},
+    {"local_size_x = 64", "uint s = 0u; for (uint k = 0u; k < n; k++) s += a[min(id.x + k, n)]; a[id.x] = s;", true,
+     16},
+    {"local_size_x = 16, local_size_y = 16",
+     "tile[local.y][local.x] = a[id.y * n + id.x]; barrier(); a[id.x] = tile[local.y][3];", false, 16},
+    {"local_size_x = 8, local_size_y = 8",
+     "tile[local.y][local.x] = a[id.y * n + id.x]; barrier(); a[id.x] = tile[2][local.x];", false, 8},
+    {"local_size_x = 64", "a[id.x] = a[a[id.x]];", true, 1},
+};
+
+typedef struct trial {
+    arena memory;
+    const program_kernel *kernel;
+    ir_lanes lanes;
+    uint32_t least_run;
+} trial;
+
+static void find_least_run(ir_node *node, void *context)
+{
+    trial *t = context;
+    for (const ir_list *list = node->list; list->parent; list = list->parent->list) {
+        if (list->parent->op == IR_IF && list->parent->bits == IR_IF_LIKELY && list == list->parent->otherwise)
+            return;
+    }
+    if (ir_is_access(node))
+        t->least_run = MIN(t->least_run, node->args[IR_INDEX]->facts.run);
+}
+
+static void analyse(void *context)
+{
+    trial *t = context;
+    treadle_error error = {0};
+    import_options options = {.bindings = ARENA_ARRAY(&t->memory, import_binding, t->kernel->binding_count)};
+    ir_kernel *kernel = import_kernel(&t->memory, t->kernel, &options, &error);
+    assert_clean(&error);
+    t->lanes = ir_run_pipeline(kernel, &(ir_pipeline_options){.native_width = 16});
+    ir_walk(kernel->body, find_least_run, t);
+}
+
+static void indices_keep_their_pattern(void **state)
+{
+    (void)state;
+    treadle_error error = {0};
+    treadle_device *device = treadle_device_open("none", &error);
+    for (const pattern *row = patterns; row < patterns + COUNT_OF(patterns); row++) {
+        trial t = {.least_run = UINT32_MAX};
+        const char *source =
+            arena_format(&t.memory,
+                         "#version 450\nlayout(%s) in; layout(binding = 0) buffer A { uint a[]; };\n"
+                         "uniform uint n; shared uint tile[16][16];\n"
+                         "void main() { uvec3 id = gl_GlobalInvocationID, local = gl_LocalInvocationID,"
+                         " group = gl_WorkGroupID; %s }\n",
+                         row->size, row->body);
+        treadle_shader *shader =
+            treadle_shader_create(device, &(treadle_shader_desc){.path = "pattern.comp", .source = source}, &error);
+        assert_clean(&error);
+        t.kernel = shader->program.kernels.items[0];
+        assert_true(arena_protect(&t.memory, analyse, &t));
+        if (t.lanes.along_rows != row->along_rows || t.least_run != row->least_run)
+            fail_msg("%s has runs of %u, %s", row->body, t.least_run, t.lanes.along_rows ? "along rows" : "in groups");
+        arena_release(&t.memory);
+    }
+    treadle_device_destroy(device);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(indices_keep_their_pattern)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
