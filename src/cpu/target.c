@@ -11,8 +11,9 @@
 
 /* Objects are ELF on every system, since treadle loads them itself. Widest first. */
 static const cpu_target targets[] = {
-    {CPU_AVX512, "avx512", "X86", "x86_64-unknown-linux-gnu", "x86-64-v4", "-prefer-256-bit,+fast-gather", 16},
-    {CPU_AVX2, "avx2", "X86", "x86_64-unknown-linux-gnu", "x86-64-v3", "+fast-gather", 8},
+    {CPU_AVX512, "avx512", "X86", "x86_64-unknown-linux-gnu", "x86-64-v4", "-prefer-256-bit,+fast-gather,+slow-incdec",
+     16},
+    {CPU_AVX2, "avx2", "X86", "x86_64-unknown-linux-gnu", "x86-64-v3", "+fast-gather,+slow-incdec", 8},
     {CPU_SSE2, "sse2", "X86", "x86_64-unknown-linux-gnu", "x86-64", "", 4},
     {CPU_NEON, "neon", "AArch64", "aarch64-unknown-linux-gnu", "generic", "+neon,+reserve-x18", 8},
 };

@@ -146,7 +146,10 @@ static void load_uniform(const emitter *e, access *a)
         else
             address = choose(e, valid, offset_by_constant(e, address, byte), e->zeros);
         value loaded = load(e, integer_type(e, 8 * a->unit, 0), address);
-        llvm.SetVolatile(loaded, a->memory->is_coherent);
+        /* A thread may be polling it. */
+        llvm.SetVolatile(loaded, a->memory->is_coherent || (a->memory->is_written && !ir_is_fixed(a->memory)));
+        if (a->is_plane)
+            confine(e, loaded, a->memory->id);
         a->values[i] = choose(e, scalar.enable ? NULL : a->enable, resize(e, loaded, 32), int32(e, 0));
     }
 }
@@ -369,12 +372,25 @@ static void load_group(emitter *e, access *a, const ir_node *node)
         gather(e, a);
 }
 
+/* Whether an earlier load has just read almost the same place. */
+static bool follows_neighbour(const ir_node *node)
+{
+    const ir_node *earlier = node->previous;
+    for (uint32_t seen = 0; earlier && seen < LOOKAHEAD_NODES; earlier = earlier->previous, seen++) {
+        if (earlier->op == IR_LOAD && earlier->memory == node->memory && index_base(earlier) == index_base(node) &&
+            index_constant(node) - index_constant(earlier) + MAX_DELTA <= 2 * MAX_DELTA)
+            return true;
+    }
+    return false;
+}
+
 void emit_load(emitter *e, const ir_node *node)
 {
     if (overlaps_any(node, e->pending_stores.members, e->pending_stores.word_count))
         flush_stores(e);
     access_group group = find_loads(e, node);
     access a = resolve_access(e, &group);
+    a.wants_prefetch = e->is_small && !ir_is_fixed(node->memory) && !follows_neighbour(node);
     load_group(e, &a, node);
     for (uint32_t i = 0; i < a.word_count; i++) {
         define(e, a.words[i].node, a.values[i]);

@@ -14,7 +14,9 @@ typedef struct access_word {
 typedef struct access {
     const ir_memory *memory;
     uint32_t lanes, stride, unit;
-    bool is_plane; /* a batch of zeros lies at each end, and no other worker can see it */
+    bool is_plane;  /* a batch of zeros lies at each end, and no other worker can see it */
+    bool is_inside; /* a test has just shown that the whole batch is */
+    bool wants_prefetch;
     value base, count;
     value index;    /* as `facts` says: a scalar for lane 0, or a vector */
     ir_facts facts; /* of the index */

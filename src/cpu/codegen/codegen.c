@@ -14,7 +14,9 @@ enum {
 };
 
 /* The code is already vectorised and folded, so LLVM has little to add. */
-static const char tidying_passes[] = "function(sroa,early-cse,simplifycfg,adce)";
+#define TIDYING "sroa,early-cse,simplifycfg,adce"
+static const char tidying_passes[] = "function(" TIDYING ")";
+static const char hoisting_passes[] = "function(" TIDYING ",loop-mssa(licm))";
 
 typedef struct job {
     emitter e;
@@ -56,8 +58,11 @@ static bool make_object(job *j, bool optimises)
     llvm.DisposeMessage(message);
 
     LLVMPassBuilderOptionsRef options = llvm.CreatePassBuilderOptions();
-    LLVMErrorRef failure =
-        llvm.RunPasses(j->e.module, optimises ? tidying_passes : "function(dce)", j->machine, options);
+    LLVMErrorRef failure = llvm.RunPasses(j->e.module,
+                                          !optimises      ? "function(dce)"
+                                          : j->e.is_small ? hoisting_passes
+                                                          : tidying_passes,
+                                          j->machine, options);
     llvm.DisposePassBuilderOptions(options);
     if (failure) {
         message = llvm.GetErrorMessage(failure);

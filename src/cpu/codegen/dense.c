@@ -43,7 +43,8 @@ static uint32_t first_byte(const access *a)
 /* The index is sign-extended, since in `id - 1` only lane 0 is outside. */
 static value row_address(const emitter *e, const access *a, uint32_t row)
 {
-    value element = offset_by(e, a->base, binary_int(e, LLVMMul, cast(e, LLVMSExt, a->index, e->i64), a->stride));
+    value element = offset_by(
+        e, a->base, binary_int(e, LLVMMul, cast(e, a->is_inside ? LLVMZExt : LLVMSExt, a->index, e->i64), a->stride));
     return offset_by_constant(e, element, first_byte(a) + (uint64_t)row * a->lanes * a->unit);
 }
 
@@ -54,7 +55,9 @@ static value rows_are_inside(const emitter *e, const access *a)
         last_delta = MAX(last_delta, a->words[i].delta);
     uint64_t spanned = (first_byte(a) + row_bytes + a->stride - 1) / a->stride;
     uint64_t needed = MAX(spanned, a->facts.step * (a->lanes - 1) + last_delta + 1);
-    return compare(e, LLVMIntULE, binary_int(e, LLVMAdd, resize(e, a->index, 64), needed), resize(e, a->count, 64));
+    /* In this form all but the comparison is the same for every batch. */
+    value starts = intrinsic(e, "usub.sat", (value[]){a->count, int32(e, (uint32_t)needed - 1)}, 2);
+    return compare(e, LLVMIntULT, a->index, starts);
 }
 
 /* A batch that is wholly outside a plane moves to the zeros beside it. */
@@ -83,7 +86,7 @@ static void load_masked(const emitter *e, access *a)
 void prefetch_ahead(const emitter *e, const access *a, value address, uint32_t size_bytes)
 {
     const uint32_t *size = e->kernel->group_size;
-    if (ir_is_fixed(a->memory) || !e->is_small)
+    if (!a->wants_prefetch)
         return;
     bool is_tiled = !e->along_rows && size[1] * size[2] > 1;
 
@@ -94,11 +97,11 @@ void prefetch_ahead(const emitter *e, const access *a, value address, uint32_t s
 
 void load_dense(const emitter *e, access *a)
 {
-    prefetch_ahead(e, a, row_address(e, a, 0), words_per_lane(a) * a->lanes * a->unit);
+
     uint32_t count = words_per_lane(a);
     value_type type = row_type(e, a);
     if (count == 1 && a->is_plane) {
-        a->values[0] = choose(e, a->enable, load(e, type, plane_address(e, a)), int32(e, 0));
+        a->values[0] = choose(e, a->enable, confine(e, load(e, type, plane_address(e, a)), a->memory->id), int32(e, 0));
         return;
     }
     bool can_mask = count == 1 && has_masked_moves(e, a);
@@ -109,6 +112,8 @@ void load_dense(const emitter *e, access *a)
 
     /* Testing the bounds of the whole batch leaves the vector units to the shader. */
     fork inside = fork_begin(e, rows_are_inside(e, a), true);
+    a->is_inside = true;
+    prefetch_ahead(e, a, row_address(e, a, 0), count * a->lanes * a->unit);
     value rows[MAX_DENSE_STRIDE];
     for (uint32_t i = 0; i < count; i++)
         rows[i] = resize(e, load(e, type, row_address(e, a, i)), 32);
@@ -116,6 +121,7 @@ void load_dense(const emitter *e, access *a)
     for (uint32_t i = 0; i < a->word_count; i++)
         a->values[i] = choose(e, a->enable, rows[field_of(a, i)], int32(e, 0));
     fork_otherwise(e, &inside, a->values, a->word_count);
+    a->is_inside = false;
     (can_mask ? load_masked : gather_compactly)(e, a);
     fork_end(e, &inside, a->values, a->word_count);
 }
@@ -171,7 +177,7 @@ static void store_through_cache(const emitter *e, access *a)
      * Device memory is never blended: another worker may own the lanes that are off. */
     if (count == 1 && a->is_plane) {
         value address = plane_address(e, a), mask = mask_and(e, a->mask, is_valid(e, a, 0));
-        store(e, choose(e, mask, a->values[0], load(e, row_type(e, a), address)), address);
+        confine(e, store(e, choose(e, mask, a->values[0], load(e, row_type(e, a), address)), address), a->memory->id);
         return;
     }
     bool masks_are_free = e->target->isa == CPU_AVX512 || a->is_plane;
@@ -210,10 +216,11 @@ void store_dense(const emitter *e, access *a)
     }
     access streamed = *a;
     streamed.count = choose(e, is_streamed, a->count, int32(e, 0));
-    value low_bits = binary_int(e, LLVMAnd, cast(e, LLVMPtrToInt, row_address(e, a, 0), e->i64), alignment - 1);
+    streamed.is_inside = true;
+    value low_bits = binary_int(e, LLVMAnd, cast(e, LLVMPtrToInt, row_address(e, &streamed, 0), e->i64), alignment - 1);
     value is_whole = mask_and(e, rows_are_inside(e, &streamed), compare(e, LLVMIntEQ, low_bits, zero_like(low_bits)));
     fork whole = fork_begin(e, mask_and(e, is_whole, mask_all(e, mask_and(e, a->mask, a->enable))), false);
-    store_rows(e, a, NULL, true);
+    store_rows(e, &streamed, NULL, true);
     fork_otherwise(e, &whole, NULL, 0);
     store_through_cache(e, a);
     fork_end(e, &whole, NULL, 0);

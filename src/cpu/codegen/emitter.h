@@ -109,6 +109,8 @@ value offset_by(const emitter *e, value pointer, value bytes); /* sign-extends *
 value offset_by_constant(const emitter *e, value pointer, uint64_t bytes);
 value load(const emitter *e, value_type type, value pointer);
 value store(const emitter *e, value x, value pointer);
+/* Tells LLVM that a load or store touches only this part of the scratch, so that others can move past it. */
+value confine(const emitter *e, value instruction, uint64_t part);
 void prefetch(const emitter *e, value pointer);
 value new_slot(const emitter *e, value_type type);
 value temporary(const emitter *e, uint32_t slot); /* room for two words a lane, until the next operation */

@@ -167,6 +167,12 @@ static value batch_address(const emitter *e, uint64_t offset, ir_type type, cons
     return lane_address(e, offset_by_constant(e, e->scratch, offset), batch, (uint32_t)bytes_per_batch(e, type, facts));
 }
 
+/* Each memory is the part of its own id. */
+static uint64_t saved_part(const emitter *e)
+{
+    return e->kernel->memories.count;
+}
+
 value variable_address(emitter *e, const ir_variable *variable)
 {
     const variable_state *state = &e->variables[variable->id];
@@ -180,7 +186,7 @@ void define(emitter *e, const ir_node *node, value result)
         result = node->type == IR_BOOL ? mask_or_all(e, result, e->width) : splat(e, result, e->width);
     state->result = result;
     if (state->is_saved)
-        store(e, result, batch_address(e, state->scratch_offset, node->type, &node->facts));
+        confine(e, store(e, result, batch_address(e, state->scratch_offset, node->type, &node->facts)), saved_part(e));
 }
 
 value fetch(emitter *e, const ir_node *node)

@@ -1,4 +1,7 @@
 /* values.c: LLVM's types, constants and instructions, in a form that takes scalars and vectors alike. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "cpu/codegen/emitter.h"
 
 static value_type shaped(value_type element, uint32_t lanes)
@@ -199,6 +202,19 @@ value store(const emitter *e, value x, value pointer)
 {
     value instruction = llvm.BuildStore(e->builder, x, pointer);
     llvm.SetAlignment(instruction, 1);
+    return instruction;
+}
+
+value confine(const emitter *e, value instruction, uint64_t part)
+{
+    char name[24];
+    int length = snprintf(name, sizeof name, "%" PRIu64, part);
+    value root_name = llvm.MDStringInContext(e->context, "scratch", 7), zero = llvm.ConstNull(e->i64);
+    value fields[] = {llvm.MDStringInContext(e->context, name, (unsigned)length),
+                      llvm.MDNodeInContext(e->context, &root_name, 1), zero};
+    value type = llvm.MDNodeInContext(e->context, fields, 3);
+    llvm.SetMetadata(instruction, llvm.GetMDKindIDInContext(e->context, "tbaa", 4),
+                     llvm.MDNodeInContext(e->context, (value[]){type, type, zero}, 3));
     return instruction;
 }
 

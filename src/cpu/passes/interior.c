@@ -8,6 +8,13 @@
 
 enum { MAX_COPIED_NODES = 700, MAX_KERNEL_NODES = 2000, MAX_ASSUMPTIONS = 48, SMALL_BOUND = 32 };
 
+enum { MAX_COUNT = 1 << 30, MAX_OFFSET = 1 << 20 };
+
+/* The signed bounds that lane 0 of `base` must keep to. */
+typedef struct window {
+    ir_node *base, *lowest, *highest;
+} window;
+
 typedef struct versioner {
     ir_kernel *kernel;
     uint32_t width, assumption_count, node_count;
@@ -19,6 +26,8 @@ typedef struct versioner {
     ir_variable **variables;
     bool gains; /* some assumption removes more than a mask */
     uint32_t budget;
+    window windows[MAX_ASSUMPTIONS];
+    uint32_t window_count;
 } versioner;
 
 static bool is_copied(const versioner *v, const ir_node *node)
@@ -41,36 +50,61 @@ static void assume(versioner *v, ir_node *condition)
     v->passes = ir_binary(&v->test, IR_AND, v->passes, condition);
 }
 
-/* Also assumes that the count is not negative, and so never wraps. */
-static ir_node *first_lane(versioner *v, ir_node *count)
+/* Counts that differ by a constant share one window, so the test is two comparisons however many guards there are.
+ * Bounds are cut to a range in which none of this arithmetic wraps. */
+static window *window_of(versioner *v, ir_node *count, int32_t *offset)
 {
-    ir_node *first = ir_unary(&v->test, IR_FIRST_LANE, count);
-    if (count->facts.high > INT32_MAX)
-        assume(v, ir_binary(&v->test, IR_ULT, first, ir_int(&v->test, 1U << 30)));
+    ir_builder *b = &v->test;
+    for (*offset = 0; count->op == IR_ADD && count->args[1]->op == IR_CONSTANT; count = count->args[0]) {
+        int64_t total = (int64_t)*offset + (int32_t)count->args[1]->bits;
+        if (total < -MAX_OFFSET || total > MAX_OFFSET)
+            break;
+        *offset = (int32_t)total;
+    }
+    window *found = v->windows;
+    while (found < v->windows + v->window_count && found->base != count)
+        found++;
+    if (found == v->windows + v->window_count)
+        v->windows[v->window_count++] = (window){count, ir_int(b, 0), ir_int(b, MAX_COUNT)};
+    /* The count itself is never negative, so signed and unsigned comparisons agree. */
+    found->lowest = ir_binary(b, IR_SMAX, found->lowest, ir_int(b, (uint32_t) - *offset));
     v->assumption_count++;
-    return first;
-}
-
-static ir_node *last_lane(versioner *v, ir_node *first)
-{
-    return ir_binary(&v->test, IR_ADD, first, ir_int(&v->test, v->width - 1));
+    return found;
 }
 
 /* Assumes `count op bound` in every lane, or `bound op count`. */
 static void assume_in_every_lane(versioner *v, ir_op op, ir_node *count, ir_node *bound, bool count_is_left)
 {
-    ir_node *first = first_lane(v, count);
-    assume(v,
-           count_is_left ? ir_binary(&v->test, op, last_lane(v, first), bound) : ir_binary(&v->test, op, bound, first));
+    ir_builder *b = &v->test;
+    int32_t offset, strictness = op == IR_ULT || op == IR_SLT;
+    window *w = window_of(v, count, &offset);
+    bool is_signed = op == IR_SLT || op == IR_SLE;
+    bound = ir_binary(b, is_signed ? IR_SMIN : IR_UMIN, bound, ir_int(b, MAX_COUNT + 2 * MAX_OFFSET));
+    if (is_signed)
+        bound = ir_binary(b, IR_SMAX, bound, ir_int(b, UINT32_MAX));
+    int32_t shift = count_is_left ? -offset - strictness - (int32_t)(v->width - 1) : strictness - offset;
+    ir_node **end = count_is_left ? &w->highest : &w->lowest;
+    *end =
+        ir_binary(b, count_is_left ? IR_SMIN : IR_SMAX, *end, ir_binary(b, IR_ADD, bound, ir_int(b, (uint32_t)shift)));
+}
+
+static void test_windows(versioner *v)
+{
+    for (const window *w = v->windows; w < v->windows + v->window_count; w++) {
+        ir_node *first = ir_unary(&v->test, IR_FIRST_LANE, w->base);
+        assume(v, ir_binary(&v->test, IR_SLE, w->lowest, first));
+        assume(v, ir_binary(&v->test, IR_SLE, first, w->highest));
+    }
 }
 
 /* Assumes that the remainder does not start again within the batch. */
 static ir_node *assume_unwrapped(versioner *v, const ir_node *node, ir_node *count, ir_node *bound)
 {
     ir_builder *b = &v->test;
-    ir_node *first = first_lane(v, count), *rest = ir_binary(b, node->op, first, bound);
+    window_of(v, count, &(int32_t){0});
+    ir_node *first = ir_unary(b, IR_FIRST_LANE, count), *rest = ir_binary(b, node->op, first, bound);
     ir_op within = node->op == IR_AND ? IR_ULE : node->op == IR_SREM ? IR_SLT : IR_ULT;
-    assume(v, ir_binary(b, within, last_lane(v, rest), bound));
+    assume(v, ir_binary(b, within, ir_binary(b, IR_ADD, rest, ir_int(b, v->width - 1)), bound));
     if (bound->op != IR_CONSTANT)
         assume(v, ir_binary(b, IR_NE, bound, ir_int(b, 0)));
     ir_node *moved = ir_binary(b, IR_ADD, count, ir_binary(b, IR_SUB, rest, first));
@@ -198,13 +232,14 @@ static bool version_tail(versioner *v, ir_list *list, ir_node *first, bool must_
     ir_move_tail(first, &tail, NULL);
     v->test = (ir_builder){v->kernel, &test, NULL, NULL};
     v->passes = ir_bool(&v->test, true);
-    v->assumption_count = 0;
+    v->assumption_count = v->window_count = 0;
     v->gains = !must_gain;
     uint32_t size = ir_count_nodes(&tail);
     ir_walk(&tail, mark_copied, v);
     if (size <= v->budget)
         ir_walk(&tail, hoist, v);
 
+    test_windows(v);
     ir_node *choice = v->assumption_count && v->gains ? ir_unary(&v->test, IR_IF, v->passes) : NULL;
     if (choice) {
         choice->bits = IR_IF_LIKELY;
