@@ -55,8 +55,8 @@ void *arena_grow(arena *memory, void *items, uint32_t count, uint32_t *capacity,
 
 /* The value must not read or push to the same array. */
 #define ARRAY_PUSH(memory, array, ...)                                                                                 \
-    ((array).items = arena_grow(memory, (void *)(array).items, (array).count, &(array).capacity,                       \
-                                sizeof(*(array).items)),                                                               \
+    ((array).items =                                                                                                   \
+         arena_grow(memory, (void *)(array).items, (array).count, &(array).capacity, sizeof(*(array).items)),          \
      (array).items[(array).count++] = (__VA_ARGS__))
 
 #endif
