@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
+from chart import write_chart
 from peers import Peer, find_peers, run
 from workload import Kernel, read_workload
 
@@ -64,13 +65,12 @@ def print_row(*cells: str | float | None) -> None:
     print(*(f"{cell:13.3f}" if isinstance(cell, float) else f"{cell or '-':>13}" for cell in cells), flush=True)
 
 
-def compare_folder(folder: Path, options: argparse.Namespace) -> bool:
-    """Returns whether no output was wrong."""
+def compare_folder(folder: Path, options: argparse.Namespace) -> dict[str, Result]:
     kernels = [
         kernel for kernel in read_workload(folder) if not options.names or {folder.name, kernel.name} & {*options.names}
     ]
     if not kernels:
-        return True
+        return {}
     results = []
     with tempfile.TemporaryDirectory() as scratch:
         peers = find_peers(folder, Path(scratch))
@@ -85,7 +85,18 @@ def compare_folder(folder: Path, options: argparse.Namespace) -> bool:
     for peer, title in {"lavapipe": "the best lavapipe", "pocl": "PoCL", "ispc": "ISPC"}.items():
         if speedups := [speedup for result in results if (speedup := result.speedup(peer))]:
             print(f"{geometric_mean(speedups):.2f}x the speed of {title} (geometric mean of {len(speedups)})")
-    return all(result.is_right is not False for result in results)
+    return {kernel.name: result for kernel, result in zip(kernels, results, strict=True)}
+
+
+def draw(path: Path, results: dict[str, Result]) -> None:
+    speedups = {}
+    for name, result in results.items():
+        over_lavapipe, over_ispc = result.speedup("lavapipe"), result.speedup("ispc")
+        if over_lavapipe:
+            speedups[name] = over_lavapipe, over_lavapipe / over_ispc if over_ispc else None
+    if not speedups:
+        sys.exit("a chart needs lavapipe")
+    write_chart(path, speedups)
 
 
 def main() -> None:
@@ -95,13 +106,16 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, action="append", help="other shaders and their workload.tsv")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--check", action="store_true", help="time treadle under its checker")
+    parser.add_argument("--chart", type=Path, help="also draw the speed-ups in this SVG file")
     options = parser.parse_intermixed_args()
     folders = options.folder or sorted(path.parent for path in Path(__file__).parent.glob("*/workload.tsv"))
     known = {name for folder in folders for kernel in read_workload(folder) for name in (folder.name, kernel.name)}
     if unknown := set(options.names) - known:
         parser.error(f"there is no kernel {', '.join(sorted(unknown))}")
-    verdicts = [compare_folder(folder, options) for folder in folders]
-    sys.exit(0 if all(verdicts) else 1)
+    results = {name: result for folder in folders for name, result in compare_folder(folder, options).items()}
+    if options.chart:
+        draw(options.chart, results)
+    sys.exit(any(result.is_right is False for result in results.values()))
 
 
 if __name__ == "__main__":

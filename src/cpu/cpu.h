@@ -13,7 +13,6 @@
 typedef struct cpu_device {
     arena memory;
     const cpu_target *target;
-    bool has_fast_gather;
     const char *cache_folder; /* or NULL */
     const char *dump_folder;  /* or NULL */
     cpu_scheduler *scheduler;

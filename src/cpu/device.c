@@ -68,7 +68,6 @@ static void open_device(treadle_device *device, const char *variant, treadle_err
     cpu_device *cpu = device->state = calloc(1, sizeof *cpu);
     if (cpu) {
         cpu->target = target;
-        cpu->has_fast_gather = cpu_has_fast_gather(target);
         cpu->scheduler = cpu_scheduler_create(o.worker_count);
     }
     if (!cpu || !cpu->scheduler || !arena_protect(&cpu->memory, keep_strings, &o))

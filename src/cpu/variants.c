@@ -69,7 +69,7 @@ static import_options options_for(const request *r)
     };
 }
 
-/* The build's id stands for treadle's own compiler. LLVM's version changes no result, so it is left out. */
+/* The build's id stands for treadle's own compiler. LLVM's version and the choice of gather change no result. */
 static cache_key key_for(const request *r, const import_options *options)
 {
     const program_kernel *kernel = r->stage->kernel;
@@ -78,8 +78,8 @@ static cache_key key_for(const request *r, const import_options *options)
     const void *id = os_build_id(&id_bytes);
     cache_key_add(&key, id, id_bytes);
     cache_key_add(&key, TREADLE_VERSION, sizeof TREADLE_VERSION);
-    const uint32_t choices[] = {r->cpu->target->isa, r->cpu->has_fast_gather, options->wave_size,
-                                r->variant->keeps_groups, kernel->program->desc.language};
+    const uint32_t choices[] = {r->cpu->target->isa, options->wave_size, r->variant->keeps_groups,
+                                kernel->program->desc.language};
     cache_key_add(&key, choices, sizeof choices);
     cache_key_add(&key, kernel->words, kernel->word_count * sizeof(uint32_t));
     cache_key_add(&key, kernel->entry_name, strlen(kernel->entry_name));
@@ -129,8 +129,8 @@ static bool compile(request *r, const import_options *options, cpu_image *image)
         return false;
     if (options->is_checked)
         r->variant->checked = check_instrument(cpu->watcher, kernel, r->stage->kernel);
-    cpu_code_options code_options = {cpu->target, r->variant->keeps_groups || options->is_checked, cpu->has_fast_gather,
-                                     cpu->dump_folder ? dump_pass : NULL, r};
+    cpu_code_options code_options = {cpu->target, r->variant->keeps_groups || options->is_checked,
+                                     cpu_has_fast_gather(cpu->target), cpu->dump_folder ? dump_pass : NULL, r};
     if (!cpu_code_compile(kernel, &code_options, image, r->error))
         return false;
     if (cpu->dump_folder)
