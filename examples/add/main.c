@@ -6,8 +6,8 @@ typedef struct motion {
     float position[3], heading[2];
 } motion;
 
-static treadle_buffer *bind(treadle_device *device, treadle_shader *shader, const char *name, const motion *data,
-                            treadle_error *error)
+static treadle_buffer *bind_new_buffer(treadle_device *device, treadle_shader *shader, const char *name,
+                                       const motion *data, treadle_error *error)
 {
     treadle_buffer_desc desc = {.count = 2, .stride = sizeof(motion), .data = data};
     treadle_buffer *buffer = treadle_buffer_create(device, &desc, error);
@@ -24,9 +24,9 @@ int main(int count, char **arguments)
     treadle_error error = {0};
     treadle_device *device = treadle_device_open(count > 1 ? arguments[1] : "cpu", &error);
     treadle_shader *shader = treadle_shader_create(device, &(treadle_shader_desc){.path = "add.hlsl"}, &error);
-    bind(device, shader, "A", a, &error);
-    bind(device, shader, "B", b, &error);
-    treadle_buffer *result = bind(device, shader, "Sum", NULL, &error);
+    bind_new_buffer(device, shader, "A", a, &error);
+    bind_new_buffer(device, shader, "B", b, &error);
+    treadle_buffer *result = bind_new_buffer(device, shader, "Sum", NULL, &error);
     treadle_dispatch_threads(shader, "Add", 2, 1, 1, &error);
     treadle_buffer_read(result, sum, sizeof sum, &error);
 
