@@ -7,8 +7,6 @@
 #include "runtime/runtime.h"
 #include "spirv/front_end.h"
 
-#include "runtime/absent.h"
-
 enum { SOURCE_LIMIT_MIB = 16, MEMORY_LIMIT_MIB = 1024 };
 
 static const struct {

@@ -5,8 +5,6 @@
 #include "hlsl/hlsl.h"
 #include "runtime/runtime.h"
 
-#include "runtime/absent.h"
-
 static device_stage stage_of(entry_point *entry)
 {
     return (device_stage){entry->kernel, &entry->compiled, entry->bindings};

@@ -1,0 +1,134 @@
+/* calls.c: chooses among a function's overloads: the one whose conversions cost least in all. */
+#include "hlsl/check/typing.h"
+#include "hlsl/reflect.h"
+
+enum { CANDIDATES_SHOWN = 6 };
+
+static int argument_cost(const hlsl_variable *parameter, const hlsl_expr *argument)
+{
+    int in = parameter->is_input ? conversion_cost(argument->type, parameter->type) : 0;
+    int out = parameter->is_output ? conversion_cost(parameter->type, argument->type) : 0;
+    return in < 0 || out < 0 ? CONVERSION_IMPOSSIBLE : MAX(in, out);
+}
+
+static bool takes_count(const hlsl_function *function, uint32_t count)
+{
+    count += function->is_method;
+    for (uint32_t i = count; i < function->parameters.count; i++) {
+        if (!function->parameters.items[i]->initializer)
+            return false;
+    }
+    return count <= function->parameters.count;
+}
+
+static int64_t call_cost(const hlsl_function *function, hlsl_exprs arguments)
+{
+    if (!takes_count(function, arguments.count))
+        return CONVERSION_IMPOSSIBLE;
+    int64_t total = 0;
+    for (uint32_t i = 0; i < arguments.count; i++) {
+        const hlsl_variable *parameter = function->parameters.items[i + function->is_method];
+        int cost = argument_cost(parameter, arguments.items[i]);
+        if (cost < 0)
+            return cost;
+        /* An overload for a type that treadle lacks is the last resort. */
+        total += parameter->type->kind == TYPE_UNKNOWN ? INT32_MAX : cost;
+    }
+    return total;
+}
+
+static void note_candidate(hlsl_parser *p, diagnostic *subject, const hlsl_function *function)
+{
+    hlsl_note(subject, function->name, arena_format(p->memory, "there is %s", hlsl_signature(p->memory, function)));
+}
+
+static void report_mismatch(hlsl_parser *p, const hlsl_token *name, const hlsl_function *function, hlsl_exprs arguments)
+{
+    diagnostic *subject = NULL;
+    uint32_t wanted = function->parameters.count - function->is_method;
+    if (function->next_overload) {
+        subject =
+            parser_error(p, KIND_TYPE, name, "no overload of '%s' takes %s", name->text, expr_list_types(p, arguments));
+    } else if (!takes_count(function, arguments.count)) {
+        subject = parser_error(p, KIND_TYPE, name, "'%s' takes %u argument%s, but is given %u", name->text, wanted,
+                               wanted == 1 ? "" : "s", arguments.count);
+    } else {
+        hlsl_variable *const *parameters = function->parameters.items + function->is_method;
+        uint32_t i = 0;
+        while (argument_cost(parameters[i], arguments.items[i]) >= 0)
+            i++;
+        subject =
+            parser_error(p, KIND_TYPE, arguments.items[i]->token, "argument %u of '%s' must be %s, but this is %s",
+                         i + 1, name->text, parameters[i]->type->name, arguments.items[i]->type->name);
+    }
+    for (int shown = 0; function && shown < CANDIDATES_SHOWN; function = function->next_overload, shown++)
+        note_candidate(p, subject, function);
+}
+
+static hlsl_expr *find_object(hlsl_parser *p, const hlsl_token *name, const hlsl_function *method, hlsl_expr *object)
+{
+    const hlsl_variable *self = method->parameters.items[0];
+    if (!object && p->function && p->function->is_method)
+        object = expr_variable(p, p->function->parameters.items[0], name);
+    object = object ? expr_base(p, object, self->type) : NULL;
+    if (!object)
+        return expr_error(p, name, "'%s' is a method of %s, so it needs an object", name->text, self->type->name);
+    if ((self->is_written || !method->body) && expr_is_assignable(object))
+        expr_mark_written(p, object);
+    return object;
+}
+
+static hlsl_expr *make_call(hlsl_parser *p, const hlsl_token *name, hlsl_function *function, hlsl_expr *object,
+                            hlsl_exprs arguments)
+{
+    uint32_t count = function->parameters.count;
+    hlsl_expr **operands = ARENA_ARRAY(p->memory, hlsl_expr *, count);
+    if (function->is_method)
+        operands[0] = find_object(p, name, function, object);
+    for (uint32_t i = function->is_method; i < count; i++) {
+        const hlsl_variable *parameter = function->parameters.items[i];
+        uint32_t index = i - function->is_method;
+        operands[i] = index < arguments.count ? arguments.items[index] : parameter->initializer;
+        /* FXC lets a global resource be passed as `inout`, where the function only uses it. */
+        if (!parameter->is_output)
+            operands[i] = expr_convert(p, operands[i], parameter->type);
+        else if (expr_is_assignable(operands[i]) || !parameter->is_input || !parameter->type->holds_resource)
+            expr_mark_written(p, operands[i]);
+    }
+    hlsl_expr *call = expr_new(p, EXPR_CALL, function->result.type, name, operands, count);
+    call->function = function;
+    return call;
+}
+
+hlsl_expr *expr_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *symbol, hlsl_expr *object,
+                     hlsl_exprs arguments)
+{
+    if (expr_any_unknown(arguments.items, arguments.count) || p->is_lost)
+        return expr_unknown(p, name);
+    hlsl_function *best = NULL, *rival = NULL;
+    int64_t least = INT64_MAX;
+    for (hlsl_function *each = symbol ? symbol->function : NULL; each; each = each->next_overload) {
+        int64_t cost = call_cost(each, arguments);
+        if (cost < 0 || cost > least)
+            continue;
+        rival = cost == least ? each : NULL;
+        best = cost == least ? best : each;
+        least = cost;
+    }
+    /* An intrinsic has an overload for every type, so only a function that fits as well can hide it. */
+    const hlsl_intrinsic *intrinsic = object ? NULL : hlsl_intrinsic_find(name->text);
+    if (!symbol || (intrinsic && least > CONVERSION_NEARLY_EXACT && expr_intrinsic_accepts(intrinsic, arguments)))
+        return expr_intrinsic(p, name, intrinsic, arguments);
+    if (best && (!rival || least >= INT32_MAX))
+        return make_call(p, name, best, object, arguments);
+    if (best) {
+        diagnostic *subject = parser_error(p, KIND_TYPE, name, "more than one overload of '%s' fits %s equally well",
+                                           name->text, expr_list_types(p, arguments));
+        note_candidate(p, subject, best);
+        note_candidate(p, subject, rival);
+        diagnostic_help(subject, "cast the arguments to the types of the one that is meant");
+    } else {
+        report_mismatch(p, name, symbol->function, arguments);
+    }
+    return expr_unknown(p, name);
+}

@@ -1,0 +1,237 @@
+/* intrinsic_calls.c: types a call of a built-in function by its signature in the table. */
+#include <spirv/unified1/spirv.h>
+
+#include "hlsl/check/typing.h"
+
+static hlsl_expr *make(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row, const hlsl_type *type,
+                       hlsl_exprs arguments)
+{
+    if (expr_any_unknown(arguments.items, arguments.count))
+        return expr_unknown(p, name);
+    hlsl_expr *expr = expr_new(p, EXPR_INTRINSIC, type, name, arguments.items, arguments.count);
+    expr->intrinsic = row;
+    return expr_fold(p, expr);
+}
+
+static hlsl_expr *wrong_count(hlsl_parser *p, const hlsl_token *name, uint32_t wanted, uint32_t given)
+{
+    return expr_error(p, name, "'%s' takes %u argument%s, but is given %u", name->text, wanted, wanted == 1 ? "" : "s",
+                      given);
+}
+
+static hlsl_scalar scalar_in_domain(hlsl_scalar scalar, intrinsic_domain domain)
+{
+    switch (domain) {
+    case DOMAIN_NUMBER: return scalar == SCALAR_BOOL ? SCALAR_INT : scalar;
+    case DOMAIN_REAL: return scalar < SCALAR_LITERAL ? SCALAR_FLOAT : scalar;
+    case DOMAIN_SINGLE: return scalar < SCALAR_LITERAL || scalar == SCALAR_DOUBLE ? SCALAR_FLOAT : scalar;
+    case DOMAIN_INTEGER: return scalar == SCALAR_BOOL || scalar >= SCALAR_LITERAL ? SCALAR_UINT : scalar;
+    case DOMAIN_WORD: return scalar == SCALAR_BOOL ? SCALAR_UINT : scalar;
+    default: return scalar;
+    }
+}
+
+static const hlsl_type *letter_type(hlsl_parser *p, char letter, const hlsl_type *common)
+{
+    static const char letters[] = "BIUFDbiuf";
+    static const hlsl_scalar scalars[] = {SCALAR_BOOL, SCALAR_INT, SCALAR_UINT, SCALAR_FLOAT, SCALAR_DOUBLE};
+    switch (letter) {
+    case 'T': return common;
+    case 'S': return type_scalar(p->types, common->scalar);
+    case 'v': return &hlsl_void_type;
+    case '2': return type_vector(p->types, SCALAR_UINT, 2);
+    case '4': return type_vector(p->types, SCALAR_UINT, 4);
+    case 'c': return type_vector(p->types, SCALAR_FLOAT, 4);
+    case 'n': return type_vector(p->types, SCALAR_INT, 4);
+    default: break;
+    }
+    size_t index = (size_t)(strchr(letters, letter) - letters);
+    return index < COUNT_OF(scalars) ? type_with_scalar(p->types, common, scalars[index])
+                                     : type_scalar(p->types, scalars[index - COUNT_OF(scalars)]);
+}
+
+/* The signature's T, or NULL. */
+static const hlsl_type *common_type(hlsl_parser *p, const hlsl_intrinsic *row, hlsl_exprs arguments)
+{
+    const hlsl_type *shape = type_scalar(p->types, SCALAR_BOOL);
+    hlsl_scalar scalar = SCALAR_BOOL;
+    for (uint32_t i = 0; shape && i < arguments.count; i++) {
+        bool is_output;
+        char letter = hlsl_intrinsic_parameter(row, i, &is_output);
+        const hlsl_type *type = arguments.items[i]->type;
+        if (!is_output && strchr("TBIUFD", letter))
+            shape = conversion_common_shape(p, shape, type);
+        if (!is_output && letter == 'T')
+            scalar = MAX(scalar, type->scalar);
+    }
+    if (!shape || (row->domain == DOMAIN_WORD && scalar == SCALAR_DOUBLE) || (row->size && shape->scalar_count > 4))
+        return NULL;
+    scalar = scalar_in_domain(scalar, row->domain);
+    if (row->size)
+        return type_row(p->types, scalar, row->size == ANY_VECTOR ? shape->scalar_count : row->size);
+    return type_with_scalar(p->types, shape, scalar);
+}
+
+static hlsl_expr *call_by_signature(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row,
+                                    hlsl_exprs arguments)
+{
+    const hlsl_type *common = common_type(p, row, arguments);
+    if (!common || (row->codes[0] == FORMULA_ADD_UINT64 && row->lowering == LOWER_WHOLE && common->columns % 2))
+        return expr_error(p, name, "'%s' cannot take %s", name->text, expr_list_types(p, arguments));
+    for (uint32_t i = 0; i < arguments.count; i++) {
+        bool is_output;
+        const hlsl_type *type = letter_type(p, hlsl_intrinsic_parameter(row, i, &is_output), common);
+        if (is_output)
+            expr_mark_output(p, arguments.items[i], type);
+        else
+            arguments.items[i] = expr_convert(p, arguments.items[i], type);
+    }
+    return make(p, name, row, letter_type(p, row->signature[0], common), arguments);
+}
+
+/* A vector is a row on the left and a column on the right. The longer of the two inner sizes is cut short. */
+static hlsl_expr *call_mul(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row, hlsl_exprs arguments)
+{
+    const hlsl_type *a = arguments.items[0]->type, *b = arguments.items[1]->type;
+    bool has_matrix_a = a->kind == TYPE_MATRIX, has_matrix_b = b->kind == TYPE_MATRIX;
+    if (a->kind == TYPE_SCALAR || b->kind == TYPE_SCALAR)
+        return expr_binary(p, name, TOKEN_STAR, arguments.items[0], arguments.items[1]);
+    hlsl_scalar scalar = scalar_in_domain(MAX(a->scalar, b->scalar), row->domain);
+    uint32_t inner = MIN(a->columns, has_matrix_b ? b->rows : b->columns);
+    const hlsl_type *line = type_vector(p->types, scalar, inner);
+    arguments.items[0] =
+        expr_convert(p, arguments.items[0], has_matrix_a ? type_matrix(p->types, scalar, a->rows, inner) : line);
+    arguments.items[1] =
+        expr_convert(p, arguments.items[1], has_matrix_b ? type_matrix(p->types, scalar, inner, b->columns) : line);
+    const hlsl_type *result = has_matrix_a && has_matrix_b ? type_matrix(p->types, scalar, a->rows, b->columns)
+                              : has_matrix_a               ? type_vector(p->types, scalar, a->rows)
+                              : has_matrix_b               ? type_vector(p->types, scalar, b->columns)
+                                                           : type_scalar(p->types, scalar);
+    return make(p, name, row, result, arguments);
+}
+
+static hlsl_expr *call_on_matrix(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row,
+                                 hlsl_exprs arguments)
+{
+    const hlsl_type *type = arguments.items[0]->type;
+    bool transposes = row->codes[0] == FORMULA_TRANSPOSE;
+    if ((type->kind != TYPE_MATRIX && type->scalar_count > 1) || (!transposes && type->rows != type->columns))
+        return expr_error(p, name, "'%s' needs a %smatrix, but is given %s", name->text, transposes ? "" : "square ",
+                          type->name);
+    hlsl_scalar scalar = scalar_in_domain(type->scalar, row->domain);
+    arguments.items[0] = expr_convert(p, arguments.items[0], type_matrix(p->types, scalar, type->rows, type->columns));
+    return make(p, name, row,
+                transposes ? type_matrix(p->types, scalar, type->columns, type->rows) : type_scalar(p->types, scalar),
+                arguments);
+}
+
+static hlsl_expr *call_atomic(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row, hlsl_exprs arguments)
+{
+    uint32_t inputs = row->codes[0] == SpvOpAtomicCompareExchange ? 3 : 2;
+    if (arguments.count != inputs && arguments.count != inputs + 1)
+        return expr_error(p, name, "'%s' takes %u arguments, or %u with the original value, but is given %u",
+                          name->text, inputs, inputs + 1, arguments.count);
+    const hlsl_expr *target = arguments.items[0];
+    const hlsl_type *type = target->type;
+    bool is_integer = type->machine == TREADLE_SCALAR_INT || type->machine == TREADLE_SCALAR_UINT;
+    bool exchanges_float = type->machine == TREADLE_SCALAR_FLOAT && row->codes[0] == SpvOpAtomicExchange;
+    if (type->scalar_count > 1 || !(is_integer || exchanges_float)) {
+        diagnostic *subject = parser_error(p, KIND_TYPE, target->token, "'%s' works on one int or uint, but this is %s",
+                                           name->text, type->name);
+        if (type_is_real(type))
+            diagnostic_help(subject, "scale the numbers and keep them as integers");
+        return expr_unknown(p, name);
+    }
+    if (!expr_mark_written(p, target))
+        return expr_unknown(p, name);
+    for (uint32_t i = 1; i < inputs; i++)
+        arguments.items[i] = expr_convert(p, arguments.items[i], type);
+    if (arguments.count > inputs)
+        expr_mark_output(p, arguments.items[inputs], type);
+    return make(p, name, row, &hlsl_void_type, arguments);
+}
+
+static hlsl_expr *call_print(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row, hlsl_exprs arguments)
+{
+    if (!arguments.count || arguments.items[0]->kind != EXPR_STRING)
+        return expr_error(p, name, "the first argument of '%s' must be a string", name->text);
+    for (uint32_t i = 1; i < arguments.count; i++) {
+        if (!type_is_numeric(arguments.items[i]->type))
+            return expr_error(p, arguments.items[i]->token, "'%s' prints numbers, not %s", name->text,
+                              arguments.items[i]->type->name);
+    }
+    return make(p, name, row, &hlsl_void_type, arguments);
+}
+
+/* The parser has added the condition's text. */
+static hlsl_expr *call_assert(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row, hlsl_exprs arguments)
+{
+    if (arguments.count != 2 || arguments.items[1]->kind != EXPR_STRING)
+        return wrong_count(p, name, 1, arguments.count - 1);
+    arguments.items[0] = expr_convert_scalar(p, arguments.items[0], SCALAR_BOOL);
+    return make(p, name, row, &hlsl_void_type, arguments);
+}
+
+static bool is_whole(const hlsl_intrinsic *row, intrinsic_formula formula)
+{
+    return row->lowering == LOWER_WHOLE && row->codes[0] == formula;
+}
+
+/* The row of this name that takes so many arguments, or else the first. */
+static const hlsl_intrinsic *choose_row(const hlsl_intrinsic *first, uint32_t count)
+{
+    for (const hlsl_intrinsic *row = first; row->name && !strcmp(row->name, first->name); row++) {
+        if (row->signature[0] != '?' && hlsl_intrinsic_parameter_count(row) == count)
+            return row;
+    }
+    return first;
+}
+
+static uint32_t parameter_count(const hlsl_intrinsic *row)
+{
+    return row->signature[0] != '?' ? hlsl_intrinsic_parameter_count(row) : is_whole(row, FORMULA_MUL) ? 2 : 1;
+}
+
+static const hlsl_expr *find_non_number(hlsl_exprs arguments)
+{
+    for (uint32_t i = 0; i < arguments.count; i++) {
+        if (!type_is_numeric(arguments.items[i]->type))
+            return arguments.items[i];
+    }
+    return NULL;
+}
+
+bool expr_intrinsic_accepts(const hlsl_intrinsic *first, hlsl_exprs arguments)
+{
+    const hlsl_intrinsic *row = choose_row(first, arguments.count);
+    return row->lowering != LOWER_NONE && row->lowering != LOWER_TEXTURE && !is_whole(row, FORMULA_ASSERT) &&
+           !is_whole(row, FORMULA_PRINT) && !find_non_number(arguments) &&
+           (row->lowering == LOWER_ATOMIC || parameter_count(row) == arguments.count);
+}
+
+hlsl_expr *expr_intrinsic(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *first, hlsl_exprs arguments)
+{
+    const hlsl_intrinsic *row = choose_row(first, arguments.count);
+    if (row->lowering == LOWER_NONE)
+        return expr_unsupported(p, name,
+                                row->codes[0] ? parser_needs_dxc(p, name->text)
+                                              : arena_format(p->memory, "'%s' is not supported", name->text));
+    if (row->lowering == LOWER_TEXTURE)
+        return expr_legacy_sample(p, name, row->signature + 1, arguments);
+    if (is_whole(row, FORMULA_PRINT))
+        return call_print(p, name, row, arguments);
+    if (is_whole(row, FORMULA_ASSERT))
+        return call_assert(p, name, row, arguments);
+    if (row->lowering != LOWER_ATOMIC && arguments.count != parameter_count(row))
+        return wrong_count(p, name, parameter_count(row), arguments.count);
+    const hlsl_expr *other = find_non_number(arguments);
+    if (other && row->lowering == LOWER_FORMULA && row->codes[0] == FORMULA_SELECT)
+        return expr_conditional(p, name, arguments.items[0], arguments.items[1], arguments.items[2]);
+    if (other)
+        return expr_error(p, other->token, "'%s' needs numbers, but is given %s", name->text, other->type->name);
+    if (row->lowering == LOWER_ATOMIC)
+        return call_atomic(p, name, row, arguments);
+    if (row->signature[0] != '?')
+        return call_by_signature(p, name, row, arguments);
+    return (is_whole(row, FORMULA_MUL) ? call_mul : call_on_matrix)(p, name, row, arguments);
+}

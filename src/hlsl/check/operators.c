@@ -1,0 +1,155 @@
+/* operators.c: the types of unary, binary, assignment and conditional operators. All work on each component. */
+#include "hlsl/check/typing.h"
+
+static bool is_comparison(hlsl_token_kind op)
+{
+    return op >= TOKEN_LESS && op <= TOKEN_NOT_EQUAL;
+}
+
+static bool is_logical(hlsl_token_kind op)
+{
+    return op == TOKEN_AND_AND || op == TOKEN_OR_OR || op == TOKEN_BANG;
+}
+
+static bool is_bitwise(hlsl_token_kind op)
+{
+    return op >= TOKEN_AMPERSAND && op <= TOKEN_SHIFT_RIGHT;
+}
+
+static hlsl_scalar promoted(hlsl_scalar scalar)
+{
+    return scalar == SCALAR_BOOL ? SCALAR_INT : scalar;
+}
+
+static bool suits(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, const hlsl_type *type)
+{
+    if (!type_is_numeric(type))
+        expr_error(p, token, "'%s' needs numbers, but is given %s", token->text, type->name);
+    else if (is_bitwise(op) && type_is_real(type))
+        diagnostic_help(
+            parser_error(p, KIND_TYPE, token, "'%s' needs integers, but is given %s", token->text, type->name),
+            "cast the number to uint, or take its bits with asuint()");
+    else
+        return true;
+    return false;
+}
+
+hlsl_expr *expr_unary(hlsl_parser *p, const hlsl_token *op, hlsl_expr *operand)
+{
+    if (expr_is_unknown(operand) || !suits(p, op, op->kind, operand->type))
+        return expr_unknown(p, op);
+    /* The least int is written as the negative of a number that only a uint holds. */
+    if (op->kind == TOKEN_MINUS && operand->token == op + 1 && operand->kind == EXPR_CONSTANT &&
+        !strcmp(operand->token->text, "2147483648"))
+        return expr_number(p, SCALAR_INT, op, INT32_MIN);
+    operand = expr_convert_scalar(p, operand, op->kind == TOKEN_BANG ? SCALAR_BOOL : promoted(operand->type->scalar));
+    hlsl_expr *expr = expr_new(p, EXPR_UNARY, operand->type, op, OPERANDS(operand));
+    expr->op = op->kind;
+    return expr_fold(p, expr);
+}
+
+/* The type to which both operands are converted, or NULL. */
+static const hlsl_type *operation_type(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op,
+                                       const hlsl_type *left, const hlsl_type *right)
+{
+    if (left->kind == TYPE_UNKNOWN || right->kind == TYPE_UNKNOWN || !suits(p, token, op, left) ||
+        !suits(p, token, op, right))
+        return NULL;
+    const hlsl_type *shape = conversion_common_shape(p, left, right);
+    if (!shape) {
+        diagnostic *subject =
+            parser_error(p, KIND_TYPE, token, "'%s' cannot combine %s and %s", token->text, left->name, right->name);
+        if (op == TOKEN_STAR)
+            diagnostic_help(subject, "'*' multiplies component by component; the matrix product is mul(a, b)");
+        return NULL;
+    }
+    bool is_shift = op == TOKEN_SHIFT_LEFT || op == TOKEN_SHIFT_RIGHT;
+    return type_with_scalar(p->types, shape,
+                            is_logical(op) ? SCALAR_BOOL
+                                           : promoted(is_shift ? left->scalar : MAX(left->scalar, right->scalar)));
+}
+
+hlsl_expr *expr_binary(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, hlsl_expr *left, hlsl_expr *right)
+{
+    const hlsl_type *type = operation_type(p, token, op, left->type, right->type);
+    if (!type)
+        return expr_unknown(p, token);
+    left = expr_convert(p, left, type);
+    right = expr_convert(p, right, type);
+    if (is_logical(op) && p->is_2021 && type->kind == TYPE_SCALAR) {
+        hlsl_expr *settled = expr_number(p, SCALAR_BOOL, token, op == TOKEN_OR_OR);
+        return op == TOKEN_OR_OR ? expr_conditional(p, token, left, settled, right)
+                                 : expr_conditional(p, token, left, right, settled);
+    }
+    hlsl_expr *expr = expr_new(p, EXPR_BINARY, is_comparison(op) ? type_with_scalar(p->types, type, SCALAR_BOOL) : type,
+                               token, OPERANDS(left, right));
+    expr->op = op;
+    return expr_fold(p, expr);
+}
+
+hlsl_expr *expr_assign(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, hlsl_expr *target,
+                       hlsl_expr *source)
+{
+    if (!expr_mark_written(p, target))
+        return expr_unknown(p, token);
+    const hlsl_type *type =
+        op == TOKEN_ASSIGN ? target->type : operation_type(p, token, op, target->type, source->type);
+    if (!type)
+        return expr_unknown(p, token);
+    if (conversion_cost(type, target->type) < 0)
+        return expr_error(p, source->token, "cannot convert %s to %s", source->type->name, target->type->name);
+    source = expr_convert(p, source, type);
+    hlsl_expr *expr = expr_new(p, EXPR_ASSIGN, target->type, token, OPERANDS(target, source));
+    expr->op = op;
+    return expr_is_unknown(source) ? source : expr;
+}
+
+hlsl_expr *expr_step(hlsl_parser *p, const hlsl_token *op, hlsl_expr *target, bool is_postfix)
+{
+    hlsl_expr *expr = expr_assign(p, op, op->kind == TOKEN_PLUS_PLUS ? TOKEN_PLUS : TOKEN_MINUS, target,
+                                  expr_number(p, SCALAR_INT, op, 1));
+    if (is_postfix && expr->kind == EXPR_ASSIGN)
+        expr->kind = EXPR_POSTFIX;
+    return expr;
+}
+
+static const hlsl_type *result_type(hlsl_parser *p, const hlsl_type *condition, const hlsl_type *a, const hlsl_type *b)
+{
+    if (!type_is_numeric(a) || !type_is_numeric(b))
+        return a->kind == b->kind && a->kind != TYPE_STRING && conversion_cost(b, a) >= 0 &&
+                       condition->scalar_count == 1
+                   ? a
+                   : NULL;
+    const hlsl_type *shape = conversion_common_shape(p, a, b);
+    shape = shape ? conversion_common_shape(p, shape, condition) : NULL;
+    return shape ? type_with_scalar(p->types, shape, MAX(a->scalar, b->scalar)) : NULL;
+}
+
+hlsl_expr *expr_conditional(hlsl_parser *p, const hlsl_token *token, hlsl_expr *condition, hlsl_expr *then,
+                            hlsl_expr *otherwise)
+{
+    condition = expr_convert_scalar(p, condition, SCALAR_BOOL);
+    if (expr_any_unknown(OPERANDS(condition, then, otherwise)))
+        return expr_unknown(p, token);
+    const hlsl_type *type = result_type(p, condition->type, then->type, otherwise->type);
+    if (!type)
+        return expr_error(p, token, "a %s cannot choose between %s and %s", condition->type->name, then->type->name,
+                          otherwise->type->name);
+    bool is_single = condition->type->scalar_count == 1;
+    condition = expr_convert(
+        p, condition, is_single ? type_scalar(p->types, SCALAR_BOOL) : type_with_scalar(p->types, type, SCALAR_BOOL));
+    then = expr_convert(p, then, type);
+    otherwise = expr_convert(p, otherwise, type);
+    return expr_fold(p, expr_new(p, p->is_2021 && is_single ? EXPR_BRANCH : EXPR_SELECT, type, token,
+                                 OPERANDS(condition, then, otherwise)));
+}
+
+hlsl_expr *expr_condition(hlsl_parser *p, hlsl_expr *condition)
+{
+    if (!type_is_numeric(condition->type) || condition->type->scalar_count == 1)
+        return expr_convert(p, condition, type_scalar(p->types, SCALAR_BOOL));
+    diagnostic_help(parser_error(p, KIND_TYPE, condition->token, "a condition must be one value, but this is a %s",
+                                 condition->type->name),
+                    "wrap it in any() or all()");
+    return expr_unknown(p, condition->token);
+}

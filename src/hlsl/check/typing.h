@@ -1,0 +1,100 @@
+/* typing.h: makes the typed node for each construct, or reports why there is none and gives an unknown one. */
+#ifndef TREADLE_HLSL_CHECK_TYPING_H
+#define TREADLE_HLSL_CHECK_TYPING_H
+
+#include "hlsl/intrinsics.h"
+#include "hlsl/parse/parser.h"
+
+/* ---- nodes.c ---- */
+
+/* The operands are copied, and may include NULL. */
+hlsl_expr *expr_new(hlsl_parser *p, hlsl_expr_kind kind, const hlsl_type *type, const hlsl_token *token,
+                    hlsl_expr *const *operands, uint32_t count);
+#define OPERANDS(...) (hlsl_expr *[]){__VA_ARGS__}, sizeof((hlsl_expr *[]){__VA_ARGS__}) / sizeof(hlsl_expr *)
+
+hlsl_expr *expr_unknown(hlsl_parser *p, const hlsl_token *token);
+/* Reports a type error, and gives an unknown node. */
+hlsl_expr *expr_error(hlsl_parser *p, const hlsl_token *token, const char *format, ...) PRINTF_LIKE(3, 4);
+hlsl_expr *expr_unsupported(hlsl_parser *p, const hlsl_token *token, const char *message);
+hlsl_expr *expr_constant(hlsl_parser *p, const hlsl_type *type, const hlsl_token *token, const double *numbers);
+hlsl_expr *expr_number(hlsl_parser *p, hlsl_scalar scalar, const hlsl_token *token, double number);
+hlsl_expr *expr_variable(hlsl_parser *p, hlsl_variable *variable, const hlsl_token *token);
+bool expr_any_unknown(hlsl_expr *const *operands, uint32_t count);
+/* Reports where it is no constant whole number from `least` to `most`, and then gives `least`. */
+int64_t expr_integer(hlsl_parser *p, const hlsl_expr *expr, const char *what, int64_t least, int64_t most);
+/* "(float3, int)" */
+const char *expr_list_types(hlsl_parser *p, hlsl_exprs arguments);
+
+static inline bool expr_is_unknown(const hlsl_expr *expr)
+{
+    return expr->type->kind == TYPE_UNKNOWN;
+}
+
+/* ---- convert.c ---- */
+
+enum { CONVERSION_IMPOSSIBLE = -1, CONVERSION_NEARLY_EXACT = 1 };
+
+/* How bad the implicit conversion is, for choosing among overloads. */
+int conversion_cost(const hlsl_type *from, const hlsl_type *to);
+hlsl_expr *expr_convert(hlsl_parser *p, hlsl_expr *expr, const hlsl_type *type);
+hlsl_expr *expr_convert_scalar(hlsl_parser *p, hlsl_expr *expr, hlsl_scalar scalar);
+hlsl_expr *expr_cast(hlsl_parser *p, hlsl_expr *expr, const hlsl_type *type, const hlsl_token *token);
+hlsl_expr *expr_construct(hlsl_parser *p, const hlsl_type *type, hlsl_exprs arguments, const hlsl_token *token);
+/* The shape in which two numbers meet, or NULL. Its scalar means nothing. */
+const hlsl_type *conversion_common_shape(hlsl_parser *p, const hlsl_type *a, const hlsl_type *b);
+
+/* ---- access.c ---- */
+
+hlsl_expr *expr_member(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name);
+/* The part of a derived struct that is `base`, or NULL. */
+hlsl_expr *expr_base(hlsl_parser *p, hlsl_expr *object, const hlsl_type *base);
+hlsl_expr *expr_swizzle(hlsl_parser *p, hlsl_expr *object, const uint8_t *components, uint32_t count);
+hlsl_expr *expr_index(hlsl_parser *p, hlsl_expr *object, hlsl_expr *index);
+/* texture.mips[level][coordinate], or the same with `sample`. */
+hlsl_expr *expr_index_twice(hlsl_parser *p, hlsl_expr *texture, const hlsl_token *name, hlsl_expr *first,
+                            hlsl_expr *coordinate);
+/* What a ConstantBuffer<T> holds; anything else is given back. */
+hlsl_expr *expr_contents(hlsl_parser *p, hlsl_expr *expr);
+/* The variable or resource element that an expression is a part of; otherwise the innermost expression. */
+const hlsl_expr *expr_root(const hlsl_expr *expr);
+bool expr_is_assignable(const hlsl_expr *expr);
+/* Reports why it cannot be, where it cannot. */
+bool expr_mark_written(hlsl_parser *p, const hlsl_expr *target);
+/* For an `out` argument that receives a value of this type. */
+bool expr_mark_output(hlsl_parser *p, const hlsl_expr *target, const hlsl_type *type);
+
+/* ---- operators.c ---- */
+
+hlsl_expr *expr_unary(hlsl_parser *p, const hlsl_token *op, hlsl_expr *operand);
+hlsl_expr *expr_binary(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, hlsl_expr *left, hlsl_expr *right);
+hlsl_expr *expr_assign(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, hlsl_expr *target,
+                       hlsl_expr *source);
+hlsl_expr *expr_step(hlsl_parser *p, const hlsl_token *op, hlsl_expr *target, bool is_postfix);
+hlsl_expr *expr_conditional(hlsl_parser *p, const hlsl_token *token, hlsl_expr *condition, hlsl_expr *then,
+                            hlsl_expr *otherwise);
+hlsl_expr *expr_condition(hlsl_parser *p, hlsl_expr *condition);
+
+/* ---- calls.c, intrinsic_calls.c, methods.c ---- */
+
+/* `object` is NULL unless the call is written as a method's. `symbol` is NULL where only an intrinsic has the name. */
+hlsl_expr *expr_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *symbol, hlsl_expr *object,
+                     hlsl_exprs arguments);
+hlsl_expr *expr_intrinsic(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *first, hlsl_exprs arguments);
+/* Whether the number and kinds of the arguments suit it. */
+bool expr_intrinsic_accepts(const hlsl_intrinsic *first, hlsl_exprs arguments);
+/* `given_type` is the T of Load<T>, or NULL. */
+hlsl_expr *expr_method(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name, const hlsl_type *given_type,
+                       hlsl_exprs arguments);
+/* Its `Length`. */
+hlsl_expr *expr_resource_size(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name);
+/* tex2Dlod and its kin. */
+hlsl_expr *expr_legacy_sample(hlsl_parser *p, const hlsl_token *name, const char *method, hlsl_exprs arguments);
+
+/* ---- fold.c ---- */
+
+/* A constant where the node's operands are constants and its value can be known; otherwise the node. */
+hlsl_expr *expr_fold(hlsl_parser *p, hlsl_expr *expr);
+/* As Direct3D converts. */
+double fold_to_scalar(double number, bool is_real, const hlsl_type *type);
+
+#endif

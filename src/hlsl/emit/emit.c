@@ -1,0 +1,135 @@
+/* emit.c: makes the module for one entry point, and describes it. */
+#include "hlsl/emit/emit.h"
+
+#include "hlsl/emit/emitter.h"
+
+enum { ROUND_LIMIT = 64, ROWS_GROUP_SIZE = 64, NO_ROWS = -1 };
+
+static void emit_rows(emitter *e, const hlsl_function *function, uint32_t rows)
+{
+    const hlsl_token *token = function->name;
+    value index =
+        value_part(e, emit_built_in(e, SpvBuiltInGlobalInvocationId, type_vector(e->types, SCALAR_UINT, 3)), 0);
+    uint32_t stride_words = e->unit->resources.items[rows].info->stride_bytes / 4;
+    value row_count = value_with_number(e, TOKEN_SLASH, buffer_length_words(e, rows), stride_words);
+    conditional region = emit_only_if(e, value_binary(e, TOKEN_LESS, index, row_count), &hlsl_void_type);
+    place row = place_of_element(e, resources_value(e, &hlsl_void_type, rows), NULL, index.id, token);
+    call_argument *arguments = ARENA_ARRAY(e->memory, call_argument, function->parameters.count);
+    for (uint32_t i = 0; i < function->parameters.count; i++) {
+        const hlsl_variable *parameter = function->parameters.items[i];
+        arguments[i] = (call_argument){.output = row, .is_stored = parameter->is_output};
+        place_member(e, &arguments[i].output, i, parameter->type->plain);
+        if (!parameter->is_output)
+            arguments[i].input = place_load(e, &arguments[i].output);
+    }
+    value result = emit_call(e, function, arguments);
+    if (result.type->kind != TYPE_VOID) {
+        place_member(e, &row, function->parameters.count, result.type);
+        place_store(e, &row, result);
+    }
+    emit_end_if(e, &region, result);
+}
+
+static void declare_entry_point(emitter *e, uint32_t id, const program_kernel *kernel)
+{
+    static const SpvExecutionModel models[] = {SpvExecutionModelGLCompute, SpvExecutionModelVertex,
+                                               SpvExecutionModelFragment};
+    builder_stream *out = &e->builder.sections[SECTION_ENTRY];
+    const uint32_t *size = kernel->info.group_size;
+    builder_entry_point(&e->builder, models[e->stage], id, kernel->entry_name,
+                        (builder_words){e->interface.items, e->interface.count});
+    if (e->stage == STAGE_COMPUTE)
+        builder_write(&e->builder, out, SpvOpExecutionMode,
+                      WORDS(id, SpvExecutionModeLocalSize, size[0], size[1], size[2]));
+    if (e->stage == STAGE_PIXEL)
+        builder_write(&e->builder, out, SpvOpExecutionMode, WORDS(id, SpvExecutionModeOriginUpperLeft));
+    if (e->writes_depth)
+        builder_write(&e->builder, out, SpvOpExecutionMode, WORDS(id, SpvExecutionModeDepthReplacing));
+}
+
+static void list_bindings(emitter *e, program_kernel *kernel)
+{
+    program_binding *bindings = ARENA_ARRAY(e->memory, program_binding, e->bindings.count);
+    const treadle_resource_info **resources = ARENA_ARRAY(e->memory, const treadle_resource_info *, e->bindings.count);
+    for (uint32_t i = 0; i < e->bindings.count; i++) {
+        bindings[i] = e->bindings.items[i]->info;
+        if (bindings[i].role != BINDING_COUNTER || !*emitter_id(e, bindings[i].resource, BINDING_RESOURCE))
+            resources[kernel->info.resource_count++] = bindings[i].resource;
+    }
+    kernel->bindings = bindings;
+    kernel->binding_count = e->bindings.count;
+    kernel->info.resources = resources;
+}
+
+static program_kernel *finish(emitter *e, uint32_t id, const hlsl_entry *entry, bool has_rows)
+{
+    const hlsl_function *function = entry->function;
+    program_kernel *kernel = ARENA_NEW(e->memory, program_kernel);
+    *kernel = (program_kernel){
+        .info = {function->full_name,
+                 entry->pass,
+                 hlsl_token_location(function->group_size_token ? function->group_size_token : function->name),
+                 {ROWS_GROUP_SIZE, 1, 1},
+                 .shared_bytes = (uint32_t)MIN(e->shared_bytes, UINT32_MAX)},
+        .program = e->unit->target,
+        .stage = e->stage,
+        .entry_name = "main",
+        .uses_waves = e->uses_waves,
+        .wave_size = function->wave_size};
+    if (!has_rows && e->stage == STAGE_COMPUTE)
+        memcpy(kernel->info.group_size, function->group_size, sizeof function->group_size);
+    declare_entry_point(e, id, kernel);
+    list_bindings(e, kernel);
+    kernel->words = builder_finish(&e->builder, &kernel->word_count);
+    e->token = e->unassigned_resource ? e->unassigned_resource : function->name;
+    if (e->known->is_stale)
+        emitter_error(e, KIND_TOO_LARGE, "a resource passes through more than %d variables and functions", ROUND_LIMIT);
+    else if (e->unassigned_resource)
+        emitter_error(e, KIND_COMPILE, "this uses a resource variable to which no resource is ever assigned");
+    else if (e->builder.has_overflown)
+        emitter_error(e, KIND_TOO_LARGE, "'%s' has a list, a switch or a name that is longer than SPIR-V allows",
+                      e->token->text);
+    return emitter_has_failed(e) ? NULL : kernel;
+}
+
+static program_kernel *emit_module(hlsl_unit *unit, const hlsl_entry *entry, program_stage stage, int64_t rows)
+{
+    arena *memory = &unit->target->memory;
+    hlsl_types *types = &unit->types;
+    for (knowledge known = {.round = 1};; known.round++) {
+        emitter e = {unit,
+                     memory,
+                     types,
+                     unit->target->guards,
+                     stage,
+                     &known,
+                     type_scalar(types, SCALAR_BOOL),
+                     type_scalar(types, SCALAR_INT),
+                     type_scalar(types, SCALAR_UINT),
+                     type_scalar(types, SCALAR_FLOAT),
+                     .builder = {.memory = memory},
+                     .token = entry->function->name};
+        instance wrapper = {0};
+        known.is_stale = false;
+        emit_begin_entry(&e, &wrapper, "main");
+        if (rows == NO_ROWS)
+            emit_stage(&e, entry);
+        else
+            emit_rows(&e, entry->function, (uint32_t)rows);
+        emit_end_entry(&e);
+        if (emitter_has_failed(&e))
+            return NULL;
+        if (!known.is_stale || known.round == ROUND_LIMIT)
+            return finish(&e, wrapper.id, entry, rows != NO_ROWS);
+    }
+}
+
+program_kernel *hlsl_emit_entry(hlsl_unit *unit, const hlsl_entry *entry, program_stage stage)
+{
+    return emit_module(unit, entry, stage, NO_ROWS);
+}
+
+program_kernel *hlsl_emit_rows(hlsl_unit *unit, hlsl_function *function, uint32_t rows)
+{
+    return emit_module(unit, &(hlsl_entry){.function = function}, STAGE_COMPUTE, rows);
+}

@@ -1,0 +1,272 @@
+/* emitter.h: what the files of the SPIR-V emitter share.
+ *
+ * An expression gives a value, or a place that can be loaded or stored. A matrix is an array of its rows, so that it
+ * can have any scalar and size. Buffers are arrays of words, so that their packing is Direct3D's everywhere.
+ *
+ * A resource's value is its index in the unit, with the set of indices that it might be. Where the set has one member
+ * its use names that resource; otherwise it is a switch. Sets flow through variables, and a function is emitted once
+ * for each combination that it is given. If a set grows after it was used, the module is emitted again. */
+#ifndef TREADLE_HLSL_EMIT_EMITTER_H
+#define TREADLE_HLSL_EMIT_EMITTER_H
+
+#include <spirv/unified1/GLSL.std.450.h>
+
+#include "hlsl/ast.h"
+#include "spirv/builder.h"
+
+#define WORDS BUILDER_WORDS
+
+/* Sorted, and made once, so equal sets have one address. NULL is the empty set. */
+typedef struct resource_set {
+    uint32_t count;
+    uint32_t items[];
+} resource_set;
+
+typedef struct value {
+    uint32_t id; /* 0 for no value */
+    const hlsl_type *type;
+    const double *numbers;         /* where it is a constant */
+    const resource_set *resources; /* of a resource, or of an array of them */
+} value;
+
+/* What a function's code depends on of one argument. */
+typedef struct specialisation {
+    const resource_set *resources;
+    const hlsl_variable *alias; /* a global that the function uses in place of a copy */
+} specialisation;
+
+typedef struct instance {
+    const hlsl_function *function;
+    const hlsl_variable *initialised; /* in place of a function: the static global that it gives a value */
+    const specialisation *arguments;
+    uint32_t round; /* in which the rest was set */
+    uint32_t id;
+    ARRAY(struct instance *) callees;
+    uint64_t instruction_count; /* its own, and once `is_measured` its callees' too */
+    uint32_t call_depth;
+    bool is_on_path, is_measured;
+} instance;
+
+/* What outlasts one attempt at the module. */
+typedef struct knowledge {
+    map sets, holders, instances;
+    uint32_t round;
+    bool is_precise, is_stale;
+} knowledge;
+
+typedef struct binding {
+    program_binding info;
+    uint32_t variable, type; /* the type is an image's or a sampler's */
+    uint32_t index, missing_alpha;
+    bool *member_is_used;
+} binding;
+
+typedef struct jump_target {
+    uint32_t label;
+    bool is_reached;
+} jump_target;
+
+typedef struct emitter {
+    hlsl_unit *unit;
+    arena *memory;
+    hlsl_types *types;
+    program_guards guards;
+    program_stage stage;
+    knowledge *known;
+    const hlsl_type *boolean, *integer, *word, *real;
+
+    spirv_builder builder;
+    map ids;
+    ARRAY(instance *) instances;
+    ARRAY(binding *) bindings;
+    builder_stream interface;
+    uint64_t shared_bytes;
+    bool uses_waves, writes_depth;
+    const hlsl_token *unassigned_resource;
+
+    /* The function that is being written. Its variables go in `head`. */
+    instance *current;
+    builder_stream head, body;
+    bool is_reachable;
+    jump_target *on_break, *on_continue;
+    const hlsl_token *token, *marked_token;
+} emitter;
+
+/* ---- instructions.c ---- */
+
+/* The id that is kept for this pair, or 0 to be filled in. */
+uint32_t *emitter_id(emitter *e, const void *owner, uintptr_t subject);
+diagnostic *emitter_error(emitter *e, diagnostic_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+bool emitter_has_failed(emitter *e);
+/* False, with an error, in another stage. */
+bool emitter_require_pixel_stage(emitter *e, const char *what, const char *help);
+
+uint32_t emit_type(emitter *e, const hlsl_type *type);
+uint32_t emit_pointer_type(emitter *e, SpvStorageClass storage, uint32_t type);
+void emit_void(emitter *e, SpvOp opcode, builder_words operands);
+uint32_t emit_id(emitter *e, SpvOp opcode, uint32_t type, builder_words operands);
+value emit_op(emitter *e, SpvOp opcode, const hlsl_type *type, builder_words operands);
+value emit_extended(emitter *e, const char *set, uint32_t instruction, const hlsl_type *type, builder_words operands);
+value emit_math(emitter *e, uint32_t instruction, const hlsl_type *type, builder_words operands);
+/* The name and the initialiser are optional. */
+uint32_t emit_local(emitter *e, const hlsl_type *type, const char *name);
+uint32_t emit_global(emitter *e, SpvStorageClass storage, uint32_t type, const char *name, uint32_t initializer);
+value emit_built_in(emitter *e, SpvBuiltIn built_in, const hlsl_type *type);
+void emit_label(emitter *e, uint32_t label);
+/* Ends the block, unless it has ended. */
+void emit_jump(emitter *e, jump_target *target);
+void emit_terminator(emitter *e, SpvOp opcode, builder_words operands);
+/* Starts the block where paths meet. */
+void emit_merge(emitter *e, const jump_target *target);
+
+/* Code between these two runs only where the condition holds; one with no id always does. The second gives what the
+ * code gave, or zero. */
+typedef struct conditional {
+    uint32_t result;
+    jump_target merge;
+} conditional;
+
+conditional emit_only_if(emitter *e, value condition, const hlsl_type *type);
+value emit_end_if(emitter *e, conditional *region, value result);
+
+/* ---- values.c, arithmetic.c ---- */
+
+value value_constant(emitter *e, const hlsl_type *type, const double *numbers);
+/* That number in every component. */
+value value_number(emitter *e, const hlsl_type *type, double number);
+value value_zero(emitter *e, const hlsl_type *type);
+value value_word(emitter *e, uint32_t number);
+value value_part(emitter *e, value whole, uint32_t index);
+value value_compose(emitter *e, const hlsl_type *type, const value *parts);
+/* From the scalars of all the pieces in turn. */
+value value_construct(emitter *e, const hlsl_type *type, const value *pieces, uint32_t count);
+value value_swizzle(emitter *e, value whole, const uint8_t *components, uint32_t count);
+/* The first `count` components of a vector. */
+value value_front(emitter *e, value whole, uint32_t count);
+value value_convert(emitter *e, value from, const hlsl_type *type);
+value value_as(emitter *e, value from, hlsl_scalar scalar);
+value value_bitcast(emitter *e, value from, hlsl_scalar scalar);
+
+value value_convert_scalars(emitter *e, value from, const hlsl_type *type);
+value value_unary(emitter *e, hlsl_token_kind op, value operand);
+/* Either operand may be a scalar beside a larger one, here and for the condition below. */
+value value_binary(emitter *e, hlsl_token_kind op, value left, value right);
+value value_with_number(emitter *e, hlsl_token_kind op, value left, double right);
+value value_select(emitter *e, value condition, value then, value otherwise);
+value value_reduce(emitter *e, SpvOp any_or_all, value conditions);
+value value_minimum(emitter *e, value a, value b);
+value value_maximum(emitter *e, value a, value b);
+
+/* ---- resources.c ---- */
+
+const resource_set *resources_range(emitter *e, uint32_t first, uint32_t count);
+const resource_set *resources_unite(emitter *e, const resource_set *a, const resource_set *b);
+/* The set that a variable, a member or a result holds. `owner` is the instance, for what is local to one. */
+const resource_set *resources_held(emitter *e, const void *owner, const void *holder);
+void resources_hold(emitter *e, const void *owner, const void *holder, const resource_set *more);
+/* A resource, or an array of them, that starts at that index. */
+value resources_value(emitter *e, const hlsl_type *type, uint32_t first);
+binding *resources_bind(emitter *e, uint32_t resource, binding_role role);
+
+/* Emits code for each resource that a value might be:
+ *     choice each = {handle, type};  while (choice_next(e, &each))  each.result = ...; */
+typedef struct choice {
+    value handle;
+    const hlsl_type *type;
+    uint32_t resource;
+    value result;
+    uint32_t next, first_label, variable;
+    jump_target merge;
+} choice;
+
+bool choice_next(emitter *e, choice *each);
+
+/* ---- places.c, buffers.c, images.c ---- */
+
+typedef enum place_kind { PLACE_VALUE, PLACE_VARIABLE, PLACE_BUFFER, PLACE_TEXEL } place_kind;
+
+typedef struct place {
+    place_kind kind;
+    const hlsl_token *token;
+    value base; /* the value, the variable, or the resource */
+    const hlsl_type *type;
+    /* Where `picked_count` is not 0, the place is these scalars of a `whole`. */
+    const hlsl_type *whole;
+    uint8_t picked[4], picked_count;
+
+    SpvStorageClass storage;
+    builder_words path;
+    const void *owner, *holder; /* for resources_held */
+    const char *name;
+
+    uint32_t index;   /* the id of an element's index, an address, a coordinate, or a row of constants */
+    uint32_t dynamic; /* the id of more words to skip, or of a texel's component; or 0 */
+    uint32_t level;
+    uint32_t offset_words;
+    uint32_t member; /* of a constant buffer, from 1; 0 for all of it */
+    const treadle_type *layout;
+} place;
+
+place place_of_value(value content, const hlsl_token *token);
+place place_of_local(uint32_t variable, const hlsl_type *type, const hlsl_token *token);
+place place_of_variable(emitter *e, const hlsl_variable *variable, const hlsl_token *token);
+/* `type` is what is read or written there. */
+place place_of_element(emitter *e, value resource, const hlsl_type *type, uint32_t index, const hlsl_token *token);
+void place_member(emitter *e, place *at, uint32_t index, const hlsl_type *type);
+void place_swizzle(emitter *e, place *at, const uint8_t *components, uint32_t count);
+void place_index(emitter *e, place *at, value index);
+value place_load(emitter *e, const place *at);
+/* Converts the value first. */
+void place_store(emitter *e, const place *at, value content);
+/* Gives the original value. `comparand` is only for a compare and exchange. */
+value place_atomic(emitter *e, const place *at, SpvOp opcode, value operand, value comparand);
+value place_atomic_at(emitter *e, uint32_t pointer, SpvScope scope, SpvOp opcode, value operand, value comparand);
+
+/* `next_resource` numbers the resources inside a uniform struct, and may be NULL. */
+value buffer_load(emitter *e, const place *at, uint32_t *next_resource);
+void buffer_store(emitter *e, const place *at, value content);
+value buffer_atomic(emitter *e, const place *at, SpvOp opcode, value operand, value comparand);
+value buffer_length_words(emitter *e, uint32_t resource);
+/* Gives the lower of the old and the new count. */
+value buffer_count(emitter *e, value resource, int step);
+
+value texel_load(emitter *e, const place *at);
+void texel_store(emitter *e, const place *at, value content);
+value texel_atomic(emitter *e, const place *at, SpvOp opcode, value operand, value comparand);
+value emit_method(emitter *e, const hlsl_expr *expr);
+
+/* ---- expressions.c, statements.c, functions.c, intrinsics.c, formulas.c, waves.c, entry.c ---- */
+
+value emit_expression(emitter *e, const hlsl_expr *expr);
+void emit_place(emitter *e, const hlsl_expr *expr, place *out);
+void emit_statement(emitter *e, const hlsl_statement *statement);
+void emit_discard(emitter *e);
+void emit_return(emitter *e, value result);
+
+typedef struct call_argument {
+    value input;
+    place output;
+    bool is_stored;
+    const hlsl_variable *alias;
+} call_argument;
+
+value emit_call(emitter *e, const hlsl_function *function, const call_argument *arguments);
+value emit_call_expression(emitter *e, const hlsl_expr *expr);
+/* The global that a parameter of the current function stands for; otherwise the variable itself. */
+const hlsl_variable *emitter_resolve_alias(const emitter *e, const hlsl_variable *variable);
+void emit_initialiser_later(emitter *e, const hlsl_variable *variable);
+void emit_begin_entry(emitter *e, instance *entry, const char *name);
+/* Ends the entry point, and emits all that it calls. */
+void emit_end_entry(emitter *e);
+
+value emit_intrinsic(emitter *e, const hlsl_expr *expr);
+/* On scalars or vectors. What goes to `out` parameters is left in their places among the operands. */
+value emit_formula(emitter *e, unsigned formula, const hlsl_type *type, value *operands);
+value emit_whole_formula(emitter *e, unsigned formula, const hlsl_type *type, const value *operands);
+value emit_wave_intrinsic(emitter *e, const struct hlsl_intrinsic *row, uint32_t code, const hlsl_type *type,
+                          const value *operands, uint32_t count);
+
+/* The entry point's body: it reads the stage's inputs, calls the function, and writes the outputs. */
+void emit_stage(emitter *e, const hlsl_entry *entry);
+
+#endif

@@ -1,0 +1,233 @@
+/* resources.c: which resources a value might be, and the SPIR-V variable of each that the code uses. */
+#include "hlsl/emit/emitter.h"
+
+static resource_set *new_set(emitter *e, uint32_t capacity)
+{
+    return arena_allocate(e->memory, 1, sizeof(resource_set) + capacity * sizeof(uint32_t));
+}
+
+static const resource_set *intern(emitter *e, resource_set *set)
+{
+    size_t size_bytes = set->count * sizeof(uint32_t);
+    const resource_set *known = map_get(&e->known->sets, set->items, size_bytes);
+    if (!known)
+        map_put(e->memory, &e->known->sets, set->items, size_bytes, set);
+    return known ? known : set;
+}
+
+const resource_set *resources_range(emitter *e, uint32_t first, uint32_t count)
+{
+    resource_set *set = new_set(e, count);
+    for (; set->count < count; set->count++)
+        set->items[set->count] = first + set->count;
+    return intern(e, set);
+}
+
+const resource_set *resources_unite(emitter *e, const resource_set *a, const resource_set *b)
+{
+    if (!a || !b || a == b)
+        return a ? a : b;
+    resource_set *set = new_set(e, a->count + b->count);
+    for (uint32_t i = 0, j = 0; i < a->count || j < b->count;) {
+        uint32_t x = i < a->count ? a->items[i] : UINT32_MAX, y = j < b->count ? b->items[j] : UINT32_MAX;
+        set->items[set->count++] = MIN(x, y);
+        i += x <= y;
+        j += y <= x;
+    }
+    return intern(e, set);
+}
+
+typedef struct holding {
+    const resource_set *set;
+    uint32_t round_read;
+} holding;
+
+static holding *find_holding(emitter *e, const void *owner, const void *holder)
+{
+    const void *key[] = {owner, holder};
+    holding *found = map_get(&e->known->holders, (const void *)key, sizeof key);
+    if (!found) {
+        found = ARENA_NEW(e->memory, holding);
+        map_put(e->memory, &e->known->holders, (const void *)key, sizeof key, found);
+    }
+    return found;
+}
+
+const resource_set *resources_held(emitter *e, const void *owner, const void *holder)
+{
+    holding *found = find_holding(e, owner, holder);
+    found->round_read = e->known->round;
+    return found->set;
+}
+
+void resources_hold(emitter *e, const void *owner, const void *holder, const resource_set *more)
+{
+    if (!more)
+        return;
+    holding *found = find_holding(e, owner, holder);
+    const resource_set *united = resources_unite(e, found->set, more);
+    e->known->is_stale |= united != found->set && found->round_read == e->known->round;
+    found->set = united;
+}
+
+value resources_value(emitter *e, const hlsl_type *type, uint32_t first)
+{
+    uint32_t id = value_word(e, first).id;
+    if (type->kind == TYPE_ARRAY) {
+        uint32_t *parts = ARENA_ARRAY(e->memory, uint32_t, type->length);
+        for (uint32_t i = 0; i < type->length; i++)
+            parts[i] = resources_value(e, type->element, first + i * type->element->scalar_count).id;
+        id = builder_constant(&e->builder, SpvOpConstantComposite, emit_type(e, type),
+                              (builder_words){parts, type->length});
+    }
+    return (value){id, type->plain, NULL, resources_range(e, first, type->scalar_count)};
+}
+
+bool choice_next(emitter *e, choice *each)
+{
+    const resource_set *set = each->handle.resources;
+    if (!set) {
+        e->unassigned_resource = e->unassigned_resource ? e->unassigned_resource : e->token;
+        each->result = value_zero(e, each->type);
+        return false;
+    }
+    if (set->count == 1) {
+        each->resource = set->items[0];
+        return each->next++ == 0;
+    }
+    if (each->next == 0) {
+        each->variable = each->type->kind == TYPE_VOID ? 0 : emit_local(e, each->type, NULL);
+        each->merge.label = builder_id(&e->builder);
+        each->first_label = e->builder.last_id + 1;
+        uint32_t *words = ARENA_ARRAY(e->memory, uint32_t, 2 * set->count);
+        for (uint32_t i = 0; i < set->count; i++) {
+            words[2 * i] = i ? set->items[i] : each->handle.id;
+            words[2 * i + 1] = builder_id(&e->builder);
+        }
+        emit_void(e, SpvOpSelectionMerge, WORDS(each->merge.label, SpvSelectionControlMaskNone));
+        emit_terminator(e, SpvOpSwitch, (builder_words){words, 2 * set->count});
+    } else {
+        if (each->variable)
+            emit_void(e, SpvOpStore, WORDS(each->variable, each->result.id));
+        emit_jump(e, &each->merge);
+    }
+    if (each->next < set->count) {
+        emit_label(e, each->first_label + each->next);
+        each->resource = set->items[each->next++];
+        return true;
+    }
+    emit_merge(e, &each->merge);
+    if (each->variable)
+        each->result = emit_op(e, SpvOpLoad, each->type, WORDS(each->variable));
+    return false;
+}
+
+static uint32_t block_of(emitter *e, uint32_t member, const char *name, bool is_read_only)
+{
+    uint32_t block = builder_distinct_type(&e->builder, SpvOpTypeStruct, WORDS(member));
+    builder_name(&e->builder, block, arena_format(e->memory, "%s_block", name));
+    builder_decorate(&e->builder, block, WORDS(SpvDecorationBlock));
+    builder_decorate_member(&e->builder, block, 0, WORDS(SpvDecorationOffset, 0));
+    if (is_read_only)
+        builder_decorate_member(&e->builder, block, 0, WORDS(SpvDecorationNonWritable));
+    return block;
+}
+
+static uint32_t buffer_type(emitter *e, const treadle_resource_info *info)
+{
+    bool is_constants = info->kind == TREADLE_RESOURCE_CONSTANTS;
+    uint32_t element = emit_type(e, type_row(e->types, SCALAR_UINT, is_constants ? 4 : 1));
+    uint32_t array = is_constants ? builder_distinct_type(&e->builder, SpvOpTypeArray,
+                                                          WORDS(element, value_word(e, info->stride_bytes / 16).id))
+                                  : builder_distinct_type(&e->builder, SpvOpTypeRuntimeArray, WORDS(element));
+    builder_decorate(&e->builder, array, WORDS(SpvDecorationArrayStride, is_constants ? 16 : 4));
+    return block_of(e, array, info->name, !is_constants && !info->writable);
+}
+
+/* A back end puts in the format that is bound, so this only has to suit the declaration. */
+static SpvImageFormat storage_format(emitter *e, const hlsl_type *element)
+{
+    static const SpvImageFormat formats[][3] = {
+        {SpvImageFormatR32f, SpvImageFormatRg32f, SpvImageFormatRgba32f},
+        {SpvImageFormatR32i, SpvImageFormatRg32i, SpvImageFormatRgba32i},
+        {SpvImageFormatR32ui, SpvImageFormatRg32ui, SpvImageFormatRgba32ui},
+        {SpvImageFormatR8, SpvImageFormatRg8, SpvImageFormatRgba8},
+        {SpvImageFormatR8Snorm, SpvImageFormatRg8Snorm, SpvImageFormatRgba8Snorm},
+    };
+    size_t row = !type_is_real(element)           ? (element->machine == TREADLE_SCALAR_INT ? 1 : 2)
+                 : element->stored & STORED_UNORM ? 3
+                 : element->stored & STORED_SNORM ? 4
+                                                  : 0;
+    if (element->columns == 2 || (element->columns == 1 && row > 2))
+        builder_capability(&e->builder, SpvCapabilityStorageImageExtendedFormats);
+    return formats[row][MIN(element->columns, 3) - 1];
+}
+
+static uint32_t image_type(emitter *e, const hlsl_type *type)
+{
+    const hlsl_object *object = type->object;
+    bool is_storage = object->traits & OBJECT_WRITABLE, is_arrayed = object_is_arrayed(object);
+    SpvDim dimension = object->kind == TREADLE_RESOURCE_TYPED_BUFFER ? SpvDimBuffer
+                       : object_is_cube(object)                      ? SpvDimCube
+                                                : (SpvDim)(SpvDim1D + object_coordinate_count(object) - is_arrayed - 1);
+    if (dimension == SpvDimBuffer)
+        builder_capability(&e->builder, is_storage ? SpvCapabilityImageBuffer : SpvCapabilitySampledBuffer);
+    else if (dimension == SpvDim1D)
+        builder_capability(&e->builder, is_storage ? SpvCapabilityImage1D : SpvCapabilitySampled1D);
+    else if (dimension == SpvDimCube && is_arrayed)
+        builder_capability(&e->builder, SpvCapabilitySampledCubeArray);
+    hlsl_scalar scalar = type->element->scalar == SCALAR_BOOL ? SCALAR_UINT : type->element->scalar;
+    return builder_type(&e->builder, SpvOpTypeImage,
+                        WORDS(emit_type(e, type_scalar(e->types, scalar)), dimension, 0, is_arrayed, 0,
+                              is_storage ? 2 : 1,
+                              is_storage ? storage_format(e, type->element) : SpvImageFormatUnknown));
+}
+
+static void declare(emitter *e, binding *bound, const hlsl_resource *resource)
+{
+    const treadle_resource_info *info = resource->info;
+    const char *name = info->name;
+    SpvStorageClass storage = SpvStorageClassUniformConstant;
+    uint32_t type;
+    if (bound->info.role == BINDING_COUNTER) {
+        name = arena_format(e->memory, "%s_counter", name);
+        storage = SpvStorageClassStorageBuffer;
+        type = block_of(e, emit_type(e, e->word), name, false);
+        resource->info->has_counter = true;
+    } else if (info->kind == TREADLE_RESOURCE_SAMPLER) {
+        type = bound->type = builder_type(&e->builder, SpvOpTypeSampler, BUILDER_NO_WORDS);
+    } else if (info->kind == TREADLE_RESOURCE_TEXTURE || info->kind == TREADLE_RESOURCE_TYPED_BUFFER) {
+        type = bound->type = image_type(e, resource->type);
+        if (type_has_trait(resource->type, OBJECT_HAS_SAMPLER)) {
+            type = builder_type(&e->builder, SpvOpTypeSampledImage, WORDS(type));
+            bound->info.role = BINDING_TEXTURE_SAMPLER;
+        }
+    } else {
+        storage = info->kind == TREADLE_RESOURCE_CONSTANTS ? SpvStorageClassUniform : SpvStorageClassStorageBuffer;
+        type = buffer_type(e, info);
+    }
+    if (info->kind == TREADLE_RESOURCE_CONSTANTS)
+        bound->info.member_is_used = bound->member_is_used =
+            ARENA_ARRAY(e->memory, bool, info->element->member_count + 1);
+    bound->info.is_storage = info->writable || storage == SpvStorageClassStorageBuffer;
+    bound->variable = emit_global(e, storage, type, name, 0);
+    builder_decorate(&e->builder, bound->variable, WORDS(SpvDecorationDescriptorSet, 0));
+    builder_decorate(&e->builder, bound->variable, WORDS(SpvDecorationBinding, bound->index));
+    if (resource->is_coherent && info->writable)
+        builder_decorate(&e->builder, bound->variable, WORDS(SpvDecorationCoherent));
+}
+
+binding *resources_bind(emitter *e, uint32_t resource, binding_role role)
+{
+    const hlsl_resource *source = &e->unit->resources.items[resource];
+    uint32_t *number = emitter_id(e, source->info, role);
+    if (!*number) {
+        binding *bound = ARENA_NEW(e->memory, binding);
+        bound->index = e->bindings.count;
+        bound->info = (program_binding){source->info, role, .binding = bound->index};
+        ARRAY_PUSH(e->memory, e->bindings, bound);
+        *number = e->bindings.count;
+        declare(e, bound, source);
+    }
+    return e->bindings.items[*number - 1];
+}

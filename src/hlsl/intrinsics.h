@@ -1,0 +1,87 @@
+/* intrinsics.h: the built-in functions, in one table for the checker, the folder and the emitter. */
+#ifndef TREADLE_HLSL_INTRINSICS_H
+#define TREADLE_HLSL_INTRINSICS_H
+
+#include "hlsl/ast.h"
+
+/* The scalars that T may have. Other arguments are converted. */
+typedef enum intrinsic_domain {
+    DOMAIN_ANY,
+    DOMAIN_NUMBER, /* not bool */
+    DOMAIN_REAL,
+    DOMAIN_SINGLE, /* real, but not double */
+    DOMAIN_INTEGER,
+    DOMAIN_WORD, /* any of 32 bits, and never converted */
+} intrinsic_domain;
+
+typedef enum intrinsic_lowering {
+    LOWER_MATH,       /* the GLSL.std.450 instruction in `codes` */
+    LOWER_OPCODE,     /* the core instruction in `codes` */
+    LOWER_FORMULA,    /* a formula that works on each scalar alone; codes[0] is an intrinsic_formula */
+    LOWER_WHOLE,      /* one that takes its operands whole; likewise */
+    LOWER_DERIVATIVE, /* a core instruction for pixel shaders */
+    LOWER_ATOMIC,     /* the core instruction in `codes` */
+    LOWER_BARRIER,    /* codes are the memory semantics, and whether it waits */
+    LOWER_WAVE,       /* codes[0] is an intrinsic_wave; the rest depends on that */
+    LOWER_REDUCE,     /* across a wave, by the core instruction in `codes` */
+    LOWER_PREFIX,     /* across the lanes before this one; likewise */
+    LOWER_PARTITION,  /* across those of them that a mask names; likewise */
+    LOWER_TEXTURE,    /* Direct3D 9's tex2D and its kin, which the checker turns into methods */
+    LOWER_NONE,       /* not supported; codes[0] is whether it belongs to Shader Model 6 */
+} intrinsic_lowering;
+
+/* clang-format off */
+typedef enum intrinsic_formula {
+    FORMULA_NONE, FORMULA_ABS, FORMULA_AND, FORMULA_AS_DOUBLE, FORMULA_BITCAST, FORMULA_CLAMP, FORMULA_FMOD,
+    FORMULA_FRAC, FORMULA_FREXP, FORMULA_FROM_HALF, FORMULA_IDENTITY, FORMULA_IS_FINITE, FORMULA_IS_NORMAL,
+    FORMULA_LDEXP, FORMULA_LERP, FORMULA_LOG10, FORMULA_MAD, FORMULA_MODF, FORMULA_OR, FORMULA_POW, FORMULA_RCP,
+    FORMULA_SATURATE, FORMULA_SELECT, FORMULA_SIGN, FORMULA_SINCOS, FORMULA_SMOOTHSTEP, FORMULA_SPLIT_DOUBLE,
+    FORMULA_STEP, FORMULA_TO_DEGREES, FORMULA_TO_HALF, FORMULA_TO_RADIANS,
+
+    FORMULA_ADD_UINT64, FORMULA_ALL, FORMULA_ANY, FORMULA_ASSERT, FORMULA_CLIP, FORMULA_COLOR_TO_BYTES,
+    FORMULA_DETERMINANT, FORMULA_DOT, FORMULA_DOT_BYTES, FORMULA_DST, FORMULA_FACE_FORWARD, FORMULA_IS_MAPPED,
+    FORMULA_LIT, FORMULA_MSAD4, FORMULA_MUL, FORMULA_PRINT, FORMULA_TRANSPOSE,
+} intrinsic_formula;
+
+typedef enum intrinsic_wave {
+    WAVE_BUILT_IN, /* codes[1] is the variable */
+    WAVE_PLAIN,    /* codes[1] is an instruction that takes the operands as they are */
+    WAVE_QUAD_SWAP, /* codes[1] is the direction */
+    WAVE_COUNT_BITS, /* codes[1] is the group operation */
+    WAVE_QUAD_VOTE, /* codes[1] is the operator's token */
+    WAVE_ALL_EQUAL, WAVE_MATCH,
+} intrinsic_wave;
+/* clang-format on */
+
+/* A signature is the result, a colon and the parameters.
+ *   T       the one type to which all the T arguments are converted
+ *   S       T's scalar
+ *   B I U F D   bool, int, uint, float or double in T's shape; such arguments help to decide the shape
+ *   b i u f     a lone bool, int, uint or float
+ *   2 4 c n     uint2, uint4, float4 and int4
+ *   v           void
+ *   >           the next parameter is `out`
+ * One that starts with '?' has a rule of its own in the checker. */
+typedef struct hlsl_intrinsic {
+    const char *name;
+    const char *signature;
+    intrinsic_domain domain;
+    uint8_t size; /* T is a vector: of this size, or of any where it is ANY_VECTOR. 0 allows matrices too */
+    intrinsic_lowering lowering;
+    uint16_t codes[3]; /* for real, signed and unsigned operands; a later one that is 0 means the one before */
+    /* Folds one scalar of the result from the same scalar of each operand. NULL where it is never folded. */
+    double (*fold)(const double *operands);
+} hlsl_intrinsic;
+
+enum { ANY_VECTOR = 5, INTRINSIC_OPERAND_LIMIT = 4 };
+
+/* Ends in a row with no name. Rows of one name are together, and differ in their number of parameters. */
+extern const hlsl_intrinsic hlsl_intrinsics[];
+
+/* The first row of that name, or NULL. */
+const hlsl_intrinsic *hlsl_intrinsic_find(const char *name);
+uint32_t hlsl_intrinsic_parameter_count(const hlsl_intrinsic *intrinsic);
+/* The letter for a parameter. */
+char hlsl_intrinsic_parameter(const hlsl_intrinsic *intrinsic, uint32_t index, bool *is_output);
+
+#endif

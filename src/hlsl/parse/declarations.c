@@ -1,0 +1,335 @@
+/* declarations.c: variables, typedefs, cbuffers and namespaces. */
+#include "hlsl/check/typing.h"
+
+hlsl_variable *parser_new_variable(hlsl_parser *p, const hlsl_token *name, const hlsl_specifiers *specifiers)
+{
+    hlsl_variable *variable = ARENA_NEW(p->memory, hlsl_variable);
+    unsigned modifiers = specifiers->modifiers;
+    *variable = (hlsl_variable){.name = name,
+                                .full_name = scope_full_name(p, p->scope, name->text),
+                                .type = specifiers->type,
+                                .interpolation = specifiers->interpolation,
+                                .is_const = modifiers & MODIFIER_CONST,
+                                .is_precise = modifiers & MODIFIER_PRECISE,
+                                .is_coherent = modifiers & MODIFIER_COHERENT,
+                                .is_uniform = modifiers & MODIFIER_UNIFORM,
+                                .is_in_function = p->function != NULL,
+                                .given = {-1, -1, -1}};
+    return variable;
+}
+
+/* Inner braces mean nothing in HLSL: only the order of the scalars counts. */
+static void parse_list(hlsl_parser *p, hlsl_exprs *items)
+{
+    if (!parser_enter(p))
+        return;
+    parser_take(p);
+    while (parser_before(p, TOKEN_RIGHT_BRACE)) {
+        if (parser_at(p, TOKEN_LEFT_BRACE)) {
+            parse_list(p, items);
+        } else {
+            hlsl_expr *item = expr_contents(p, parse_assignment(p));
+            ARRAY_PUSH(p->memory, *items, item);
+        }
+        if (!parser_accept(p, TOKEN_COMMA))
+            break;
+    }
+    parser_expect(p, TOKEN_RIGHT_BRACE, "or ',' in the list");
+    parser_leave(p);
+}
+
+hlsl_expr *parse_initializer(hlsl_parser *p, const hlsl_type **type)
+{
+    const hlsl_token *start = p->next;
+    bool is_list = parser_at(p, TOKEN_LEFT_BRACE);
+    hlsl_exprs items = {0};
+    if (is_list) {
+        parse_list(p, &items);
+    } else {
+        hlsl_expr *item = parse_assignment(p);
+        ARRAY_PUSH(p->memory, items, item);
+    }
+    if ((*type)->kind == TYPE_ARRAY && !(*type)->length) {
+        uint64_t total = 0, each = MAX((*type)->element->scalar_count, 1);
+        for (uint32_t i = 0; i < items.count; i++)
+            total += items.items[i]->type->scalar_count;
+        uint32_t length = (uint32_t)MIN(MAX((total + each - 1) / each, 1), UINT32_MAX);
+        *type = expr_any_unknown(items.items, items.count)
+                    ? &hlsl_unknown_type
+                    : parser_limit_type(p, type_array(p->types, (*type)->element, length), start);
+    }
+    return is_list ? expr_construct(p, *type, items, start) : expr_convert(p, items.items[0], *type);
+}
+
+static hlsl_block *add_block(hlsl_parser *p, const char *name, const hlsl_token *token, hlsl_register given)
+{
+    hlsl_block *block = ARENA_NEW(p->memory, hlsl_block);
+    *block = (hlsl_block){.name = name, .token = token, .given = given};
+    ARRAY_PUSH(p->memory, p->unit->blocks, block);
+    return block;
+}
+
+static void add_uniform(hlsl_parser *p, hlsl_variable *variable)
+{
+    if (variable->type->unsupported) {
+        /* The offsets of the other constants depend on its size. */
+        parser_unsupported(p, variable->name, variable->type->unsupported);
+        return;
+    }
+    if (!p->block && !p->loose_uniforms)
+        p->loose_uniforms = add_block(p, "$Globals", variable->name, (hlsl_register){-1, -1, -1});
+    variable->block = p->block ? p->block : p->loose_uniforms;
+    variable->member = variable->block->members.count;
+    ARRAY_PUSH(p->memory, variable->block->members, variable);
+    if (variable->initializer && variable->initializer->kind != EXPR_CONSTANT) {
+        if (!expr_is_unknown(variable->initializer))
+            diagnostic_help(hlsl_warning(p->unit->messages, KIND_TYPE, variable->initializer->token,
+                                         "the default value of '%s' is not a constant, so it is ignored",
+                                         variable->name->text),
+                            "declare it `static` to have it computed when the kernel starts");
+        variable->initializer = NULL;
+    }
+}
+
+static hlsl_storage choose_storage(const hlsl_parser *p, const hlsl_specifiers *specifiers,
+                                   const hlsl_attributes *attributes, const hlsl_type *type)
+{
+    if (specifiers->modifiers & MODIFIER_SHARED)
+        return STORAGE_SHARED;
+    if ((specifiers->modifiers & MODIFIER_STATIC) || attributes->is_specialisation)
+        return STORAGE_STATIC;
+    if (p->function)
+        return STORAGE_LOCAL;
+    return type_innermost(type)->kind == TYPE_RESOURCE ? STORAGE_RESOURCE : STORAGE_UNIFORM;
+}
+
+static void check_variable(hlsl_parser *p, hlsl_variable *variable)
+{
+    const hlsl_type *type = variable->type;
+    const hlsl_token *name = variable->name;
+    bool lacks_length = type->kind == TYPE_ARRAY && !type->length;
+    if (lacks_length && variable->storage == STORAGE_RESOURCE)
+        variable->type = type_unsupported(
+            p->types, type->name,
+            arena_format(p->memory, "an array of resources with no length is not supported; give '%s' one",
+                         name->text));
+    else if (lacks_length)
+        variable->type = expr_error(p, name, "the array '%s' needs a length or an initialiser", name->text)->type;
+    else if (type->kind == TYPE_VOID || (type->kind == TYPE_STRUCT && !type->is_complete))
+        variable->type = expr_error(p, name, "a variable cannot be %s, whose size is not known", type->name)->type;
+    else if (variable->storage == STORAGE_SHARED && p->function)
+        diagnostic_help(parser_error(p, KIND_TYPE, name, "a groupshared variable cannot be declared in a function"),
+                        "move '%s' outside the function", name->text);
+    else if (variable->storage == STORAGE_SHARED && type->holds_resource)
+        expr_error(p, name, "a groupshared variable cannot hold a resource");
+    else if (variable->storage == STORAGE_LOCAL && variable->is_const && !variable->initializer)
+        expr_error(p, name, "'%s' is const, so it needs an initialiser", name->text);
+    else if (type->unsupported && p->function)
+        parser_unsupported(p, name, type->unsupported);
+    if (variable->storage == STORAGE_SHARED && variable->initializer) {
+        diagnostic_help(hlsl_warning(p->unit->messages, KIND_TYPE, name,
+                                     "the initialiser of '%s' is ignored, since it is groupshared", name->text),
+                        "have the threads write it, and then call GroupMemoryBarrierWithGroupSync()");
+        variable->initializer = NULL;
+    }
+}
+
+static void add_global(hlsl_parser *p, hlsl_variable *variable)
+{
+    const hlsl_type *type = variable->type;
+    variable->order = p->global_count++;
+    if (type->kind == TYPE_STRING || (type->kind == TYPE_UNKNOWN && !p->block))
+        return;
+    if (variable->storage == STORAGE_RESOURCE || (variable->storage == STORAGE_UNIFORM && type->holds_resource))
+        ARRAY_PUSH(p->memory, p->unit->resource_variables, variable);
+    if (variable->storage == STORAGE_UNIFORM)
+        add_uniform(p, variable);
+}
+
+/* `static int S::count = 3;` gives the value of a member that the struct declared. */
+static void parse_member_definition(hlsl_parser *p, hlsl_path path, const hlsl_type *type)
+{
+    const hlsl_symbol *symbol = scope_resolve(p, path, WANT_VALUE);
+    if (!symbol || !symbol->variable)
+        scope_report_unknown(p, path, WANT_VALUE);
+    type = parse_dimensions(p, type);
+    hlsl_expr *initializer = parser_accept(p, TOKEN_ASSIGN) ? parse_initializer(p, &type) : NULL;
+    if (initializer && symbol && symbol->variable)
+        symbol->variable->initializer = expr_convert(p, initializer, symbol->variable->type);
+}
+
+static hlsl_variable *parse_variable(hlsl_parser *p, const hlsl_token *name, const hlsl_specifiers *specifiers,
+                                     const hlsl_attributes *attributes, bool is_loop_counter)
+{
+    hlsl_variable *variable = parser_new_variable(p, name, specifiers);
+    variable->type = parse_dimensions(p, variable->type);
+    variable->storage = choose_storage(p, specifiers, attributes, variable->type);
+    variable->is_loop_counter = is_loop_counter;
+    variable->given = attributes->binding;
+    variable->format = attributes->format;
+    parse_suffixes(p, variable);
+    /* An initialiser sees an outer variable of the same name, as under FXC. */
+    if (!scope_find(p->scope, name->text, WANT_VALUE))
+        scope_add_variable(p, variable);
+    parse_sampler_states(p, variable);
+    if (parser_accept(p, TOKEN_ASSIGN)) {
+        /* What is unsupported in a global's initialiser matters only to those who use it. */
+        hlsl_function holder = {0}, *function = p->function;
+        p->function = function ? function : &holder;
+        variable->initializer = parse_initializer(p, &variable->type);
+        p->function = function;
+        if (holder.unsupported && variable->storage == STORAGE_STATIC)
+            variable->type = type_unsupported(p->types, variable->type->name, holder.unsupported);
+    }
+    check_variable(p, variable);
+    scope_add_variable(p, variable);
+    if (variable->storage != STORAGE_LOCAL)
+        add_global(p, variable);
+    return variable;
+}
+
+static void parse_typedef(hlsl_parser *p, const hlsl_token *name, const hlsl_type *type)
+{
+    type = parse_dimensions(p, type);
+    hlsl_symbol *symbol = scope_declare(p, p->scope, name);
+    if (symbol->type && symbol->type->plain != type->plain && type->kind != TYPE_UNKNOWN)
+        scope_report_repeat(p, name, symbol->token);
+    if (type->kind == TYPE_STRUCT && type->name[0] == '(') {
+        ((hlsl_type *)type)->name = scope_full_name(p, p->scope, name->text);
+        ARRAY_PUSH(p->memory, p->unit->structs, type);
+    }
+    symbol->type = type;
+}
+
+hlsl_statement *parse_declarators(hlsl_parser *p, const hlsl_specifiers *specifiers, const hlsl_attributes *attributes,
+                                  bool are_loop_counters)
+{
+    hlsl_statement *list = parser_new_statement(p, STATEMENT_BLOCK, p->next), **end = &list->body;
+    if (parser_accept(p, TOKEN_SEMICOLON))
+        return list;
+    if (p->next > p->first && p->next[-1].kind == TOKEN_RIGHT_BRACE && p->next->line != p->next[-1].line &&
+        (parser_measure_type(p, 0) || parser_peek(p, 1)->kind == TOKEN_IDENTIFIER || !parser_at(p, TOKEN_IDENTIFIER))) {
+        parser_expect(p, TOKEN_SEMICOLON, "after the struct");
+        return list;
+    }
+    do {
+        if (!parser_at(p, TOKEN_IDENTIFIER))
+            parser_expected(p, "a name to declare");
+        hlsl_path path = scope_take_path(p);
+        if (p->is_lost)
+            break;
+        if (path.scope) {
+            parse_member_definition(p, path, specifiers->type);
+        } else if (specifiers->modifiers & MODIFIER_TYPEDEF) {
+            parse_typedef(p, path.name, specifiers->type);
+        } else {
+            *end = parser_new_statement(p, STATEMENT_DECLARE, path.name);
+            (*end)->variable = parse_variable(p, path.name, specifiers, attributes, are_loop_counters);
+            end = &(*end)->next;
+        }
+    } while (parser_accept(p, TOKEN_COMMA));
+    parser_expect(p, TOKEN_SEMICOLON, "after the declaration");
+    return list;
+}
+
+static void parse_braced_declarations(hlsl_parser *p, const char *what)
+{
+    parser_expect(p, TOKEN_LEFT_BRACE, arena_format(p->memory, "to begin the %s", what));
+    if (!parser_enter(p))
+        return;
+    parse_global_declarations(p);
+    parser_leave(p);
+    parser_expect(p, TOKEN_RIGHT_BRACE, arena_format(p->memory, "to end the %s", what));
+}
+
+static void parse_constant_buffer(hlsl_parser *p, const hlsl_attributes *attributes)
+{
+    const hlsl_token *keyword = parser_take(p);
+    const hlsl_token *name = parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p) : keyword;
+    hlsl_variable suffixes = {.given = attributes->binding};
+    parse_suffixes(p, &suffixes);
+    hlsl_block *outer = p->block;
+    p->block = add_block(p, scope_full_name(p, p->scope, name->text), name, suffixes.given);
+    parse_braced_declarations(p, keyword->text);
+    p->block = outer;
+}
+
+static void parse_namespace(hlsl_parser *p)
+{
+    hlsl_scope *outer = p->scope;
+    for (int depth = 0; parser_at(p, TOKEN_IDENTIFIER) && depth < HLSL_TYPE_DEPTH_LIMIT; depth++) {
+        hlsl_symbol *symbol = scope_declare(p, p->scope, parser_take(p));
+        if (!symbol->space) {
+            const char *prefix = arena_format(p->memory, "%s%s::", p->scope->prefix, symbol->name);
+            symbol->space = scope_push(p);
+            symbol->space->prefix = prefix;
+        }
+        p->scope = symbol->space;
+        if (!parser_accept(p, TOKEN_COLON_COLON))
+            break;
+    }
+    parse_braced_declarations(p, "namespace");
+    p->scope = outer;
+}
+
+bool parse_using(hlsl_parser *p)
+{
+    if (parser_peek(p, 1)->kind != TOKEN_IDENTIFIER || !parser_accept_word(p, "using"))
+        return false;
+    bool is_namespace = parser_accept_word(p, "namespace");
+    hlsl_path path = scope_take_path(p);
+    const hlsl_symbol *symbol = scope_resolve(p, path, is_namespace ? WANT_SCOPE : ~0U);
+    if (!is_namespace && parser_accept(p, TOKEN_ASSIGN)) {
+        parse_typedef(p, path.name, parse_specifiers(p).type);
+    } else if (!symbol || (is_namespace && !symbol->space)) {
+        scope_report_unknown(p, path, is_namespace ? WANT_SCOPE : WANT_VALUE);
+    } else if (is_namespace) {
+        ARRAY_PUSH(p->memory, p->scope->imports, symbol->space);
+    } else {
+        hlsl_symbol *alias = scope_declare(p, p->scope, path.name);
+        alias->variable = symbol->variable;
+        alias->type = symbol->type;
+        alias->function = symbol->function;
+    }
+    parser_expect(p, TOKEN_SEMICOLON, "after the using declaration");
+    return true;
+}
+
+static void parse_global_declaration(hlsl_parser *p)
+{
+    hlsl_attributes attributes = parse_attributes(p);
+    if (parser_accept(p, TOKEN_SEMICOLON) || parse_using(p) || parse_effect(p))
+        return;
+    if (hlsl_token_is(parser_peek(p, 0), "shared") && hlsl_token_is(parser_peek(p, 1), "cbuffer"))
+        parser_take(p);
+    const hlsl_token *start = parser_peek(p, 0);
+    if (hlsl_token_is(start, "cbuffer") || hlsl_token_is(start, "tbuffer")) {
+        parse_constant_buffer(p, &attributes);
+    } else if (parser_accept_word(p, "namespace")) {
+        parse_namespace(p);
+    } else if (hlsl_token_is(start, "template")) {
+        parser_unsupported(p, start, parser_needs_dxc(p, "a template"));
+        p->is_lost = p->has_given_up = true;
+    } else if (start->kind != TOKEN_IDENTIFIER && start->kind != TOKEN_COLON_COLON) {
+        parser_expected(p, "a declaration");
+    } else {
+        hlsl_specifiers specifiers = parse_specifiers(p);
+        if (!parser_at_function(p)) {
+            parse_declarators(p, &specifiers, &attributes, false);
+            return;
+        }
+        hlsl_scope *home;
+        hlsl_function *function = parse_function_header(p, &specifiers, &attributes, &home);
+        if (!parser_accept(p, TOKEN_SEMICOLON))
+            parse_function_body(p, function, home);
+    }
+}
+
+void parse_global_declarations(hlsl_parser *p)
+{
+    while (parser_before(p, TOKEN_RIGHT_BRACE)) {
+        const hlsl_token *start = p->next;
+        parse_global_declaration(p);
+        parser_recover(p, start);
+    }
+}

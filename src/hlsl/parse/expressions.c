@@ -1,0 +1,280 @@
+/* expressions.c: the grammar of expressions, by precedence climbing. */
+#include "hlsl/check/typing.h"
+#include "hlsl/layout.h"
+
+enum { PRECEDENCE_LOWEST = 1, PRECEDENCE_SUM = 9 };
+
+static const uint8_t precedences[TOKEN_KIND_COUNT] = {
+    [TOKEN_OR_OR] = 1,       [TOKEN_AND_AND] = 2,     [TOKEN_PIPE] = 3,          [TOKEN_CARET] = 4,
+    [TOKEN_AMPERSAND] = 5,   [TOKEN_EQUAL_EQUAL] = 6, [TOKEN_NOT_EQUAL] = 6,     [TOKEN_LESS] = 7,
+    [TOKEN_GREATER] = 7,     [TOKEN_LESS_EQUAL] = 7,  [TOKEN_GREATER_EQUAL] = 7, [TOKEN_SHIFT_LEFT] = 8,
+    [TOKEN_SHIFT_RIGHT] = 8, [TOKEN_PLUS] = 9,        [TOKEN_MINUS] = 9,         [TOKEN_STAR] = 10,
+    [TOKEN_SLASH] = 10,      [TOKEN_PERCENT] = 10,
+};
+
+/* The operator that each kind of assignment applies. */
+static const uint8_t assignments[TOKEN_KIND_COUNT] = {
+    [TOKEN_ASSIGN] = TOKEN_ASSIGN,
+    [TOKEN_PLUS_ASSIGN] = TOKEN_PLUS,
+    [TOKEN_MINUS_ASSIGN] = TOKEN_MINUS,
+    [TOKEN_STAR_ASSIGN] = TOKEN_STAR,
+    [TOKEN_SLASH_ASSIGN] = TOKEN_SLASH,
+    [TOKEN_PERCENT_ASSIGN] = TOKEN_PERCENT,
+    [TOKEN_AMPERSAND_ASSIGN] = TOKEN_AMPERSAND,
+    [TOKEN_PIPE_ASSIGN] = TOKEN_PIPE,
+    [TOKEN_CARET_ASSIGN] = TOKEN_CARET,
+    [TOKEN_SHIFT_LEFT_ASSIGN] = TOKEN_SHIFT_LEFT,
+    [TOKEN_SHIFT_RIGHT_ASSIGN] = TOKEN_SHIFT_RIGHT,
+};
+
+static hlsl_expr *parse_unary(hlsl_parser *p);
+
+hlsl_exprs parse_arguments(hlsl_parser *p)
+{
+    hlsl_exprs arguments = {0};
+    parser_expect(p, TOKEN_LEFT_PAREN, "before the arguments");
+    for (bool has_more = parser_before(p, TOKEN_RIGHT_PAREN); has_more; has_more = parser_accept(p, TOKEN_COMMA)) {
+        hlsl_expr *argument = parse_assignment(p);
+        ARRAY_PUSH(p->memory, arguments, argument);
+    }
+    parser_expect(p, TOKEN_RIGHT_PAREN, "or ',' after the argument");
+    return arguments;
+}
+
+/* The text of the tokens from `start` up to `end`. */
+static const char *spell(hlsl_parser *p, const hlsl_token *start, const hlsl_token *end)
+{
+    size_t length = 0;
+    for (const hlsl_token *token = start; token < end; token++)
+        length += token->length + 1;
+    char *spelling = arena_allocate(p->memory, length + 1, 1), *out = spelling;
+    for (const hlsl_token *token = start; token < end; token++) {
+        if (token > start && (token->follows_space || token->starts_line))
+            *out++ = ' ';
+        memcpy(out, token->text, token->length);
+        out += token->length;
+    }
+    return spelling;
+}
+
+static hlsl_expr *parse_call(hlsl_parser *p, hlsl_path path)
+{
+    const hlsl_symbol *symbol = scope_resolve(p, path, WANT_FUNCTION);
+    bool is_known = symbol || hlsl_intrinsic_find(path.name->text);
+    if (!is_known)
+        scope_report_unknown(p, path, WANT_FUNCTION | WANT_TYPE);
+    const hlsl_token *start = p->next + 1;
+    hlsl_exprs arguments = parse_arguments(p);
+    if (!symbol && hlsl_token_is(path.name, "assert") && !p->is_lost) {
+        hlsl_expr *spelling = expr_new(p, EXPR_STRING, &hlsl_string_type, start, NULL, 0);
+        spelling->text = spell(p, start, p->next - 1);
+        ARRAY_PUSH(p->memory, arguments, spelling);
+    }
+    return is_known ? expr_call(p, path.name, symbol, NULL, arguments) : expr_unknown(p, path.name);
+}
+
+static hlsl_expr *parse_name(hlsl_parser *p)
+{
+    hlsl_path path = scope_take_path(p);
+    if (parser_at(p, TOKEN_LEFT_PAREN))
+        return parse_call(p, path);
+    const hlsl_symbol *symbol = scope_resolve(p, path, WANT_VALUE);
+    if (symbol && symbol->variable)
+        return expr_variable(p, symbol->variable, path.name);
+    if (symbol && p->function && p->function->is_method)
+        return expr_member(p, expr_variable(p, p->function->parameters.items[0], path.name), path.name);
+    if (symbol)
+        return expr_error(p, path.name, "'%s' is a member of %s, so it needs an object", symbol->name,
+                          symbol->owner->name);
+    if (hlsl_token_is(path.name, "ResourceDescriptorHeap") || hlsl_token_is(path.name, "SamplerDescriptorHeap"))
+        return expr_unsupported(p, path.name, parser_needs_dxc(p, path.name->text));
+    scope_report_unknown(p, path, WANT_VALUE);
+    /* One message for a name is enough. */
+    if (!path.scope && p->function && !p->is_lost)
+        scope_add_variable(p, parser_new_variable(p, path.name, &(hlsl_specifiers){.type = &hlsl_unknown_type}));
+    return expr_unknown(p, path.name);
+}
+
+static hlsl_expr *parse_size_of(hlsl_parser *p, const hlsl_token *keyword)
+{
+    const hlsl_type *type;
+    if (parser_at(p, TOKEN_LEFT_PAREN) && parser_measure_type(p, 1)) {
+        parser_take(p);
+        type = parse_dimensions(p, parse_specifiers(p).type);
+        parser_expect(p, TOKEN_RIGHT_PAREN, "after the type");
+    } else {
+        type = parse_unary(p)->type;
+    }
+    if (type->unsupported)
+        return expr_unsupported(p, keyword, type->unsupported);
+    if (type->kind == TYPE_UNKNOWN)
+        return expr_unknown(p, keyword);
+    if (!type_is_data(type) || (type->kind == TYPE_STRUCT && !type->is_complete))
+        return expr_error(p, keyword, "%s has no size", type->name);
+    return expr_number(p, SCALAR_UINT, keyword, hlsl_layout(p->unit, type, PACKING_TIGHT)->size_bytes);
+}
+
+static hlsl_expr *parse_primary(hlsl_parser *p)
+{
+    const hlsl_token *token = parser_peek(p, 0);
+    if (token->kind == TOKEN_NUMBER || token->kind == TOKEN_STRING || token->kind == TOKEN_CHARACTER)
+        return parse_literal(p);
+    if (parser_accept(p, TOKEN_LEFT_PAREN)) {
+        hlsl_expr *inner = parse_expression(p);
+        if (!parser_accept(p, TOKEN_RIGHT_PAREN))
+            hlsl_note(parser_expected(p, "')'"), token, "to close this '('");
+        return inner;
+    }
+    if (parser_accept_word(p, "true") || parser_accept_word(p, "false"))
+        return expr_number(p, SCALAR_BOOL, token, token->text[0] == 't');
+    if (parser_accept_word(p, "sizeof"))
+        return parse_size_of(p, token);
+    uint32_t type_tokens = parser_measure_type(p, 0);
+    if (type_tokens && parser_peek(p, type_tokens)->kind == TOKEN_LEFT_PAREN &&
+        !scope_resolve(p, scope_peek_path(p, 0), WANT_FUNCTION)) {
+        const hlsl_type *type = parse_specifiers(p).type;
+        hlsl_exprs arguments = parse_arguments(p);
+        bool is_cast =
+            arguments.count == 1 && (arguments.items[0]->type->scalar_count == 1 || type->kind == TYPE_SCALAR);
+        return is_cast ? expr_cast(p, arguments.items[0], type, token) : expr_construct(p, type, arguments, token);
+    }
+    if ((token->kind == TOKEN_IDENTIFIER && !parser_is_keyword(token->text)) || token->kind == TOKEN_COLON_COLON)
+        return parse_name(p);
+    parser_expected(p, "an expression");
+    return expr_unknown(p, token);
+}
+
+static hlsl_expr *parse_subscript(hlsl_parser *p)
+{
+    parser_expect(p, TOKEN_LEFT_BRACKET, "here");
+    hlsl_expr *index = parse_expression(p);
+    parser_expect(p, TOKEN_RIGHT_BRACKET, "after the index");
+    return index;
+}
+
+static hlsl_expr *parse_after_dot(hlsl_parser *p, hlsl_expr *object)
+{
+    parser_accept_word(p, "template");
+    const hlsl_token *name = parser_expect(p, TOKEN_IDENTIFIER, "after the '.'");
+    bool is_resource = object->type->kind == TYPE_RESOURCE;
+    const hlsl_type *given_type = NULL;
+    if ((is_resource || expr_is_unknown(object)) && parser_at(p, TOKEN_LESS) && parser_measure_type(p, 1)) {
+        parser_take(p);
+        given_type = parse_dimensions(p, parse_specifiers(p).type);
+        parser_expect_close_angle(p);
+    }
+    if (given_type || parser_at(p, TOKEN_LEFT_PAREN))
+        return expr_method(p, expr_contents(p, object), name, given_type, parse_arguments(p));
+    if (is_resource && object->type->object->kind == TREADLE_RESOURCE_TEXTURE &&
+        (hlsl_token_is(name, "mips") || hlsl_token_is(name, "sample"))) {
+        hlsl_expr *first = parse_subscript(p);
+        return expr_index_twice(p, object, name, first, parse_subscript(p));
+    }
+    return expr_member(p, object, name);
+}
+
+static hlsl_expr *parse_postfix(hlsl_parser *p)
+{
+    hlsl_expr *expr = parse_primary(p);
+    for (;;) {
+        if (parser_at(p, TOKEN_LEFT_BRACKET))
+            expr = expr_index(p, expr, parse_subscript(p));
+        else if (parser_accept(p, TOKEN_DOT))
+            expr = parse_after_dot(p, expr);
+        else if (parser_at(p, TOKEN_PLUS_PLUS) || parser_at(p, TOKEN_MINUS_MINUS))
+            expr = expr_step(p, parser_take(p), expr, true);
+        else
+            return expr;
+    }
+}
+
+static bool is_at_cast(const hlsl_parser *p)
+{
+    uint32_t length = parser_at(p, TOKEN_LEFT_PAREN) ? parser_measure_type(p, 1) : 0;
+    return length && parser_peek(p, 1 + length)->kind != TOKEN_LEFT_PAREN;
+}
+
+static hlsl_expr *parse_unnested_unary(hlsl_parser *p)
+{
+    const hlsl_token *token = parser_peek(p, 0);
+    switch (token->kind) {
+    case TOKEN_PLUS:
+    case TOKEN_MINUS:
+    case TOKEN_BANG:
+    case TOKEN_TILDE: parser_take(p); return expr_unary(p, token, parse_unary(p));
+    case TOKEN_PLUS_PLUS:
+    case TOKEN_MINUS_MINUS: parser_take(p); return expr_step(p, token, parse_unary(p), false);
+    default: break;
+    }
+    if (!is_at_cast(p))
+        return parse_postfix(p);
+    parser_take(p);
+    const hlsl_type *type = parse_dimensions(p, parse_specifiers(p).type);
+    parser_expect(p, TOKEN_RIGHT_PAREN, "after the type");
+    return expr_cast(p, parse_unary(p), type, token);
+}
+
+static hlsl_expr *parse_nested(hlsl_parser *p, hlsl_expr *(*parse)(hlsl_parser *p))
+{
+    if (!parser_enter(p))
+        return expr_unknown(p, p->next);
+    hlsl_expr *expr = parse(p);
+    parser_leave(p);
+    return expr;
+}
+
+static hlsl_expr *parse_unary(hlsl_parser *p)
+{
+    return parse_nested(p, parse_unnested_unary);
+}
+
+static hlsl_expr *parse_binary(hlsl_parser *p, int least_precedence)
+{
+    hlsl_expr *left = parse_unary(p);
+    while (precedences[parser_peek(p, 0)->kind] >= least_precedence) {
+        const hlsl_token *op = parser_take(p);
+        left = expr_binary(p, op, op->kind, left, parse_binary(p, precedences[op->kind] + 1));
+    }
+    return left;
+}
+
+hlsl_expr *parse_template_number(hlsl_parser *p)
+{
+    return parse_binary(p, PRECEDENCE_SUM);
+}
+
+hlsl_expr *parse_conditional(hlsl_parser *p)
+{
+    hlsl_expr *condition = parse_binary(p, PRECEDENCE_LOWEST);
+    if (!parser_at(p, TOKEN_QUESTION))
+        return condition;
+    const hlsl_token *token = parser_take(p);
+    hlsl_expr *then = parse_nested(p, parse_expression);
+    parser_expect(p, TOKEN_COLON, "between the two results of the '?'");
+    return expr_conditional(p, token, condition, then, parse_nested(p, parse_assignment));
+}
+
+hlsl_expr *parse_assignment(hlsl_parser *p)
+{
+    hlsl_expr *target = parse_conditional(p);
+    hlsl_token_kind op = assignments[parser_peek(p, 0)->kind];
+    if (!op)
+        return target;
+    const hlsl_token *token = parser_take(p);
+    if (parser_at(p, TOKEN_LEFT_BRACE))
+        diagnostic_help(parser_error(p, KIND_SYNTAX, p->next, "a list in braces can only initialise a declaration"),
+                        "use a constructor, as in float3(1, 2, 3)");
+    return expr_assign(p, token, op, target, parse_nested(p, parse_assignment));
+}
+
+hlsl_expr *parse_expression(hlsl_parser *p)
+{
+    hlsl_expr *expr = parse_assignment(p);
+    while (parser_at(p, TOKEN_COMMA)) {
+        const hlsl_token *comma = parser_take(p);
+        hlsl_expr *second = parse_assignment(p);
+        expr =
+            expr->kind == EXPR_CONSTANT ? second : expr_new(p, EXPR_COMMA, second->type, comma, OPERANDS(expr, second));
+    }
+    return expr;
+}

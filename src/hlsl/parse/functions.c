@@ -1,0 +1,178 @@
+/* functions.c: the headers and bodies of functions and methods. A prototype and its definition are one function. */
+#include "hlsl/check/typing.h"
+
+bool parser_at_function(const hlsl_parser *p)
+{
+    hlsl_path path = scope_peek_path(p, 0);
+    return path.name->kind == TOKEN_IDENTIFIER &&
+           (parser_peek(p, path.token_count)->kind == TOKEN_LEFT_PAREN ||
+            (hlsl_token_is(path.name, "operator") && parser_peek(p, path.token_count)->kind != TOKEN_SEMICOLON));
+}
+
+static hlsl_variable *parse_parameter(hlsl_parser *p)
+{
+    parse_attributes(p);
+    const hlsl_token *start = p->next;
+    hlsl_specifiers specifiers = parse_specifiers(p);
+    hlsl_token *unnamed = arena_copy(p->memory, start, sizeof *start);
+    unnamed->text = "";
+    hlsl_variable *parameter =
+        parser_new_variable(p, parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p) : unnamed, &specifiers);
+    parameter->full_name = parameter->name->text;
+    parameter->is_output = specifiers.modifiers & (MODIFIER_OUT | MODIFIER_SHARED);
+    parameter->is_input = (specifiers.modifiers & MODIFIER_IN) || !(specifiers.modifiers & MODIFIER_OUT);
+    const hlsl_type *type = parameter->type = parse_dimensions(p, parameter->type);
+    if (type->kind == TYPE_VOID || type->kind == TYPE_STRING || (type->kind == TYPE_ARRAY && !type->length))
+        parameter->type = expr_error(p, start, "a parameter cannot be %s, whose size is not known", type->name)->type;
+    else if (type->unsupported)
+        parser_unsupported(p, start, type->unsupported);
+    parse_suffixes(p, parameter);
+    if (parser_accept(p, TOKEN_ASSIGN))
+        parameter->initializer = parse_initializer(p, &parameter->type);
+    return parameter;
+}
+
+static void parse_parameters(hlsl_parser *p, hlsl_function *function)
+{
+    parser_expect(p, TOKEN_LEFT_PAREN, "before the parameters");
+    if (parser_peek(p, 1)->kind == TOKEN_RIGHT_PAREN)
+        parser_accept_word(p, "void");
+    for (bool has_more = parser_before(p, TOKEN_RIGHT_PAREN); has_more; has_more = parser_accept(p, TOKEN_COMMA)) {
+        hlsl_variable *parameter = parse_parameter(p);
+        ARRAY_PUSH(p->memory, function->parameters, parameter);
+    }
+    parser_expect(p, TOKEN_RIGHT_PAREN, "or ',' after the parameter");
+}
+
+static bool have_same_parameters(const hlsl_function *earlier, const hlsl_function *later)
+{
+    const hlsl_variables *a = &earlier->parameters, *b = &later->parameters;
+    if (a->count - earlier->is_method != b->count)
+        return false;
+    for (uint32_t i = 0; i < b->count; i++) {
+        const hlsl_variable *first = a->items[i + earlier->is_method], *second = b->items[i];
+        if (first->type->plain != second->type->plain || first->is_output != second->is_output ||
+            first->type->kind == TYPE_UNKNOWN)
+            return false;
+    }
+    return true;
+}
+
+static void add_this(hlsl_parser *p, hlsl_function *function, const hlsl_type *owner)
+{
+    hlsl_token *name = arena_copy(p->memory, function->name, sizeof *name);
+    name->text = "this";
+    hlsl_variable *self = parser_new_variable(p, name, &(hlsl_specifiers){.type = owner});
+    self->full_name = name->text;
+    self->is_input = self->is_output = true;
+    hlsl_variables all = {0};
+    ARRAY_PUSH(p->memory, all, self);
+    for (uint32_t i = 0; i < function->parameters.count; i++)
+        ARRAY_PUSH(p->memory, all, function->parameters.items[i]);
+    function->parameters = all;
+    function->is_method = true;
+}
+
+/* The definition's names and attributes hold, and the default arguments of either. */
+static void merge(hlsl_parser *p, hlsl_function *earlier, hlsl_function *later)
+{
+    if (earlier->result.type->plain != later->result.type->plain && later->result.type->kind != TYPE_UNKNOWN)
+        hlsl_note(parser_error(p, KIND_TYPE, later->name, "'%s' returns %s here, but %s where it was first declared",
+                               later->name->text, later->result.type->name, earlier->result.type->name),
+                  earlier->name, "the first declaration is here");
+    if (earlier->is_defined)
+        return;
+    for (uint32_t i = 0; i < later->parameters.count; i++) {
+        hlsl_variable **slot = &earlier->parameters.items[i + earlier->is_method],
+                      *parameter = later->parameters.items[i];
+        parameter->initializer = parameter->initializer ? parameter->initializer : (*slot)->initializer;
+        *slot = parameter;
+    }
+    earlier->name = later->name;
+    earlier->result.semantic = later->result.semantic ? later->result.semantic : earlier->result.semantic;
+    if (later->group_size_token) {
+        earlier->group_size_token = later->group_size_token;
+        memcpy(earlier->group_size, later->group_size, sizeof later->group_size);
+        earlier->wave_size = later->wave_size;
+    }
+}
+
+static hlsl_function *declare(hlsl_parser *p, hlsl_function *function, hlsl_scope *home, bool is_static)
+{
+    hlsl_function **link = &scope_declare(p, home, function->name)->function;
+    for (int count = 1; *link; link = &(*link)->next_overload) {
+        if (++count > HLSL_OVERLOAD_LIMIT)
+            parser_give_up(p, function->name, "this function has more overloads than", HLSL_OVERLOAD_LIMIT);
+        if (!have_same_parameters(*link, function))
+            continue;
+        if ((*link)->is_defined && parser_at(p, TOKEN_LEFT_BRACE)) {
+            scope_report_repeat(p, function->name, (*link)->name);
+            return function;
+        }
+        merge(p, *link, function);
+        return *link;
+    }
+    if (home->owner && !is_static)
+        add_this(p, function, home->owner);
+    ARRAY_PUSH(p->memory, p->unit->functions, function);
+    return *link = function;
+}
+
+hlsl_function *parse_function_header(hlsl_parser *p, const hlsl_specifiers *specifiers,
+                                     const hlsl_attributes *attributes, hlsl_scope **home)
+{
+    hlsl_path path = scope_take_path(p);
+    if (hlsl_token_is(path.name, "operator")) {
+        parser_unsupported(p, path.name, parser_needs_dxc(p, "an overloaded operator"));
+        p->is_lost = true;
+    }
+    hlsl_function *function = ARENA_NEW(p->memory, hlsl_function), *outer_function = p->function;
+    hlsl_scope *outer_scope = p->scope;
+    p->scope = *home = path.scope ? path.scope : p->scope;
+    p->function = function;
+    function->name = path.name;
+    function->full_name = scope_full_name(p, *home, path.name->text);
+    function->result = *parser_new_variable(p, path.name, specifiers);
+    function->result.full_name = "return";
+    function->result.is_output = true;
+    function->group_size_token = attributes->group_size_token;
+    memcpy(function->group_size, attributes->group_size, sizeof function->group_size);
+    function->wave_size = attributes->wave_size;
+    if (specifiers->type->unsupported)
+        parser_unsupported(p, path.name, specifiers->type->unsupported);
+    parse_parameters(p, function);
+    function->result.type = parse_dimensions(p, function->result.type);
+    parser_accept_word(p, "const");
+    parse_suffixes(p, &function->result);
+    if (!p->is_lost)
+        function = declare(p, function, *home, specifiers->modifiers & MODIFIER_STATIC);
+    function->is_defined |= parser_at(p, TOKEN_LEFT_BRACE);
+    p->function = outer_function;
+    p->scope = outer_scope;
+    return function;
+}
+
+void parse_function_body(hlsl_parser *p, hlsl_function *function, hlsl_scope *home)
+{
+    hlsl_parser outer = *p;
+    p->function = function;
+    p->scope = home;
+    p->block = NULL;
+    p->loop_depth = p->switch_depth = 0;
+    scope_push(p);
+    for (uint32_t i = 0; i < function->parameters.count; i++) {
+        if (function->parameters.items[i]->name->text[0])
+            scope_add_variable(p, function->parameters.items[i]);
+    }
+    uint32_t error_count = p->unit->messages->error_count;
+    function->body = parse_block(p);
+    const hlsl_type *result = function->result.type;
+    if (!function->has_return && result->kind < TYPE_VOID && error_count == p->unit->messages->error_count)
+        expr_error(p, function->name, "'%s' must return a %s, but it has no return statement", function->name->text,
+                   result->name);
+    p->function = outer.function;
+    p->scope = outer.scope;
+    p->block = outer.block;
+    p->loop_depth = outer.loop_depth;
+    p->switch_depth = outer.switch_depth;
+}

@@ -1,0 +1,108 @@
+/* literals.c: numbers, characters and strings. */
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "hlsl/check/typing.h"
+
+static hlsl_expr *malformed(hlsl_parser *p, const hlsl_token *token)
+{
+    return expr_error(p, token, "'%.60s' is not a number", token->text);
+}
+
+static hlsl_expr *parse_integer(hlsl_parser *p, const hlsl_token *token)
+{
+    const char *digits = token->text;
+    bool is_binary = digits[0] == '0' && tolower((unsigned char)digits[1]) == 'b';
+    char *suffix;
+    unsigned long long number = is_binary ? strtoull(digits + 2, &suffix, 2) : strtoull(digits, &suffix, 0);
+    size_t suffix_length = strspn(suffix, "uUlL");
+    if (suffix[suffix_length] || suffix_length > 3)
+        return malformed(p, token);
+    if (number <= UINT32_MAX)
+        return expr_number(p, number > INT32_MAX || strpbrk(suffix, "uU") ? SCALAR_UINT : SCALAR_INT, token,
+                           (double)number);
+    /* Shaders write 4294967296 to scale a random word. */
+    if (!*suffix && digits[0] != '0')
+        return expr_number(p, SCALAR_LITERAL, token, strtod(digits, NULL));
+    return expr_unsupported(p, token, parser_needs_dxc(p, "an integer of more than 32 bits"));
+}
+
+/* strtod reads the decimal point of the caller's locale, so it is given the digits with none. */
+static hlsl_expr *parse_real(hlsl_parser *p, const hlsl_token *token)
+{
+    static const char digits[] = "0123456789";
+    const char *whole = token->text;
+    size_t whole_length = strspn(whole, digits);
+    const char *fraction = whole + whole_length + (whole[whole_length] == '.');
+    size_t fraction_length = strspn(fraction, digits);
+    const char *suffix = fraction + fraction_length;
+    long exponent = 0;
+    if (tolower((unsigned char)*suffix) == 'e') {
+        char *end;
+        exponent = strtol(suffix + 1, &end, 10);
+        if (end == suffix + 1)
+            return malformed(p, token);
+        suffix = end;
+    }
+    exponent = MAX(MIN(exponent, 1000000000L), -1000000000L) - (long)fraction_length;
+    double number = strtod(
+        arena_format(p->memory, "%.*s%.*se%ld", (int)whole_length, whole, (int)fraction_length, fraction, exponent),
+        NULL);
+    if (!strncmp(suffix, "#INF", 4) || !strncmp(suffix, "#IND", 4) || !strncmp(suffix, "#QNAN", 5)) {
+        number = suffix[3] == 'F' ? INFINITY : NAN;
+        suffix += suffix[1] == 'Q' ? 5 : 4;
+    }
+    static const struct {
+        const char *suffix;
+        hlsl_scalar scalar;
+    } kinds[] = {
+        {"", SCALAR_LITERAL}, {"f", SCALAR_FLOAT}, {"h", SCALAR_HALF}, {"l", SCALAR_DOUBLE}, {"lf", SCALAR_DOUBLE}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (text_equal_ignoring_case(suffix, kinds[i].suffix))
+            return expr_number(p, kinds[i].scalar, token,
+                               fold_to_scalar(number, true, type_scalar(p->types, kinds[i].scalar)));
+    }
+    return malformed(p, token);
+}
+
+/* Writes what is between the quotes, and returns the end of what it wrote. */
+static char *unescape(char *out, const hlsl_token *token)
+{
+    static const char escapes[] = "n\nt\tr\ra\ab\bf\fv\v";
+    for (const char *at = token->text + 1, *end = token->text + token->length - 1; at < end; at++) {
+        const char *escape = *at == '\\' && *++at ? strchr(escapes, *at) : NULL;
+        if (escape && isalpha((unsigned char)*escape))
+            *out++ = escape[1];
+        else
+            *out++ = *at;
+    }
+    return out;
+}
+
+static hlsl_expr *parse_strings(hlsl_parser *p)
+{
+    size_t size_bytes = 1;
+    for (uint32_t i = 0; parser_peek(p, i)->kind == TOKEN_STRING; i++)
+        size_bytes += parser_peek(p, i)->length;
+    hlsl_expr *expr = expr_new(p, EXPR_STRING, &hlsl_string_type, p->next, NULL, 0);
+    char *end = arena_allocate(p->memory, size_bytes, 1);
+    expr->text = end;
+    while (parser_at(p, TOKEN_STRING))
+        end = unescape(end, parser_take(p));
+    return expr;
+}
+
+hlsl_expr *parse_literal(hlsl_parser *p)
+{
+    if (parser_at(p, TOKEN_STRING))
+        return parse_strings(p);
+    const hlsl_token *token = parser_take(p);
+    if (token->kind == TOKEN_CHARACTER) {
+        char *content = arena_allocate(p->memory, token->length, 1);
+        unescape(content, token);
+        return expr_number(p, SCALAR_UINT, token, (unsigned char)content[0]);
+    }
+    bool is_hexadecimal = token->text[0] == '0' && tolower((unsigned char)token->text[1]) == 'x';
+    return !is_hexadecimal && strpbrk(token->text, ".eEfFhH") ? parse_real(p, token) : parse_integer(p, token);
+}

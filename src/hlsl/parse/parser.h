@@ -1,0 +1,195 @@
+/* parser.h: what the files of the parser and the checker share.
+ *
+ * HLSL declares before use, so one pass does both: the parser reads the grammar, and hands each construct to the
+ * checker, which returns a typed node. A wrong type gives a node of unknown type, about which nothing more is said.
+ * A syntax error makes the parser `is_lost`: it then sees only the end of the file, so every rule returns, until a
+ * list of statements or declarations finds its feet again. */
+#ifndef TREADLE_HLSL_PARSE_PARSER_H
+#define TREADLE_HLSL_PARSE_PARSER_H
+
+#include "hlsl/ast.h"
+#include "hlsl/bounds.h"
+
+typedef struct hlsl_scope hlsl_scope;
+
+/* All that one name means in one scope. */
+typedef struct hlsl_symbol {
+    const char *name;
+    const hlsl_token *token;
+    hlsl_variable *variable;
+    const hlsl_type *type;
+    hlsl_function *function; /* the first overload */
+    hlsl_scope *space;
+    const hlsl_type *owner; /* the struct of which it is member `member` */
+    uint32_t member;
+    ARRAY(const hlsl_entry *) shaders; /* of an Effects ComputeShader variable */
+    struct hlsl_symbol *next;
+} hlsl_symbol;
+
+enum { WANT_VALUE = 1, WANT_TYPE = 2, WANT_FUNCTION = 4, WANT_SCOPE = 8, WANT_SHADER = 16 };
+
+struct hlsl_scope {
+    hlsl_scope *parent;
+    ARRAY(hlsl_scope *) imports; /* a struct's base, or the namespaces of `using` */
+    const char *prefix;          /* "Outer::Inner::" */
+    const hlsl_type *owner;      /* the struct that it is the inside of */
+    map symbols;
+    hlsl_symbol *first;
+};
+
+typedef struct hlsl_parser {
+    hlsl_unit *unit;
+    arena *memory;
+    hlsl_types *types;
+    const hlsl_token *first, *next, *end;
+    const bool *packs_rows; /* for each token, whether #pragma pack_matrix(row_major) holds there */
+    bool is_lost, has_given_up;
+    bool has_split_shift; /* the first half of a >> has closed a template */
+    bool is_2021;
+    uint32_t nesting, loop_depth, switch_depth, global_count, technique_count;
+    hlsl_scope *scope, *globals;
+    hlsl_function *function;
+    hlsl_block *block, *loose_uniforms;
+} hlsl_parser;
+
+/* ---- parser.c: tokens and errors ---- */
+
+const hlsl_token *parser_peek(const hlsl_parser *p, uint32_t ahead);
+const hlsl_token *parser_take(hlsl_parser *p);
+bool parser_at(const hlsl_parser *p, hlsl_token_kind kind);
+bool parser_accept(hlsl_parser *p, hlsl_token_kind kind);
+bool parser_accept_word(hlsl_parser *p, const char *word);
+/* `where` finishes the message, as in "after the declaration". */
+const hlsl_token *parser_expect(hlsl_parser *p, hlsl_token_kind kind, const char *where);
+void parser_expect_close_angle(hlsl_parser *p);
+/* Whether a list goes on: the next token is neither `closer` nor the end. */
+bool parser_before(const hlsl_parser *p, hlsl_token_kind closer);
+/* Skips from an opening bracket of any kind to just past its partner. */
+void parser_skip_brackets(hlsl_parser *p);
+/* Skips to just past the next `closer` that is outside brackets. */
+void parser_skip_past(hlsl_parser *p, hlsl_token_kind closer);
+/* Where lost, goes on after the statement or declaration that began at `start`. */
+void parser_recover(hlsl_parser *p, const hlsl_token *start);
+/* False past the limit on nesting. Call parser_leave only after true. */
+bool parser_enter(hlsl_parser *p);
+void parser_leave(hlsl_parser *p);
+
+diagnostic *parser_error(hlsl_parser *p, diagnostic_kind kind, const hlsl_token *at, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+diagnostic *parser_expected(hlsl_parser *p, const char *wanted);
+void parser_give_up(hlsl_parser *p, const hlsl_token *at, const char *what, int limit);
+/* Inside a function, it is an error only once a kernel reaches that function. */
+void parser_unsupported(hlsl_parser *p, const hlsl_token *at, const char *message);
+/* The message for a part of Shader Model 6 that treadle lacks. */
+const char *parser_needs_dxc(hlsl_parser *p, const char *what);
+
+/* ---- scope.c ---- */
+
+hlsl_scope *scope_push(hlsl_parser *p);
+void scope_pop(hlsl_parser *p);
+/* Finds or adds the name in that very scope. */
+hlsl_symbol *scope_declare(hlsl_parser *p, hlsl_scope *scope, const hlsl_token *name);
+void scope_add_variable(hlsl_parser *p, hlsl_variable *variable);
+void scope_report_repeat(hlsl_parser *p, const hlsl_token *name, const hlsl_token *earlier);
+/* In the scope and what it imports, but not in those around it. */
+hlsl_symbol *scope_find_inside(const hlsl_scope *scope, const char *name, unsigned wanted);
+hlsl_symbol *scope_find(const hlsl_scope *scope, const char *name, unsigned wanted);
+void scope_offer_names(const hlsl_scope *scope, unsigned wanted, suggestion *search);
+const char *scope_full_name(hlsl_parser *p, const hlsl_scope *scope, const char *name);
+
+/* A name that may be qualified, as in A::B::c. */
+typedef struct hlsl_path {
+    const hlsl_token *name; /* the last part, or the first that is no scope */
+    hlsl_scope *scope;      /* NULL where it is not qualified */
+    uint32_t token_count;
+} hlsl_path;
+
+/* Reads the one that starts `ahead` tokens on, and takes nothing. */
+hlsl_path scope_peek_path(const hlsl_parser *p, uint32_t ahead);
+hlsl_path scope_take_path(hlsl_parser *p);
+hlsl_symbol *scope_resolve(const hlsl_parser *p, hlsl_path path, unsigned wanted);
+void scope_report_unknown(hlsl_parser *p, hlsl_path path, unsigned wanted);
+
+/* ---- type_names.c, structs.c, attributes.c ---- */
+
+enum {
+    MODIFIER_CONST = 1 << 0,
+    MODIFIER_STATIC = 1 << 1,
+    MODIFIER_SHARED = 1 << 2,
+    MODIFIER_UNIFORM = 1 << 3,
+    MODIFIER_IN = 1 << 4,
+    MODIFIER_OUT = 1 << 5,
+    MODIFIER_PRECISE = 1 << 6,
+    MODIFIER_COHERENT = 1 << 7,
+    MODIFIER_TYPEDEF = 1 << 8,
+};
+
+/* What comes before the name in a declaration. */
+typedef struct hlsl_specifiers {
+    const hlsl_type *type;
+    unsigned modifiers, interpolation;
+} hlsl_specifiers;
+
+hlsl_specifiers parse_specifiers(hlsl_parser *p);
+/* How many tokens the type that starts `ahead` tokens on has, with its modifiers; 0 where none starts there. */
+uint32_t parser_measure_type(const hlsl_parser *p, uint32_t ahead);
+bool parser_at_declaration(const hlsl_parser *p);
+/* Wraps the type in the [N][M] that follow, if any do. */
+const hlsl_type *parse_dimensions(hlsl_parser *p, const hlsl_type *type);
+/* The type itself, or the unknown type where it is past a limit. */
+const hlsl_type *parser_limit_type(hlsl_parser *p, const hlsl_type *type, const hlsl_token *at);
+void parser_offer_type_names(hlsl_parser *p, suggestion *search);
+bool parser_is_keyword(const char *name);
+
+const hlsl_type *parse_struct(hlsl_parser *p);
+const hlsl_type *parse_enum(hlsl_parser *p);
+
+typedef struct hlsl_attributes {
+    hlsl_hint hint;
+    const hlsl_token *group_size_token;
+    uint32_t group_size[3], wave_size;
+    hlsl_register binding;
+    treadle_format format;
+    bool is_specialisation, is_push_constant;
+} hlsl_attributes;
+
+hlsl_attributes parse_attributes(hlsl_parser *p);
+/* Semantics, register, packoffset and annotations, in any order. */
+void parse_suffixes(hlsl_parser *p, hlsl_variable *variable);
+
+/* ---- declarations.c, functions.c, statements.c, expressions.c, literals.c, effects.c ---- */
+
+/* The variables or types that follow the specifiers, up to the semicolon. Gives the statements for local ones. */
+hlsl_statement *parse_declarators(hlsl_parser *p, const hlsl_specifiers *specifiers, const hlsl_attributes *attributes,
+                                  bool are_loop_counters);
+void parse_global_declarations(hlsl_parser *p);
+/* False where no `using` is next. */
+bool parse_using(hlsl_parser *p);
+hlsl_variable *parser_new_variable(hlsl_parser *p, const hlsl_token *name, const hlsl_specifiers *specifiers);
+/* Gives `*type` its length where it is an array that has none. */
+hlsl_expr *parse_initializer(hlsl_parser *p, const hlsl_type **type);
+
+bool parser_at_function(const hlsl_parser *p);
+/* Stops before the body or the semicolon. */
+hlsl_function *parse_function_header(hlsl_parser *p, const hlsl_specifiers *specifiers,
+                                     const hlsl_attributes *attributes, hlsl_scope **home);
+void parse_function_body(hlsl_parser *p, hlsl_function *function, hlsl_scope *home);
+
+hlsl_statement *parse_block(hlsl_parser *p);
+hlsl_statement *parser_new_statement(hlsl_parser *p, hlsl_statement_kind kind, const hlsl_token *token);
+
+hlsl_expr *parse_expression(hlsl_parser *p);
+hlsl_expr *parse_assignment(hlsl_parser *p);
+hlsl_expr *parse_conditional(hlsl_parser *p);
+/* Stops before a '>'. */
+hlsl_expr *parse_template_number(hlsl_parser *p);
+/* In parentheses. */
+hlsl_exprs parse_arguments(hlsl_parser *p);
+hlsl_expr *parse_literal(hlsl_parser *p);
+
+/* A technique, a group of them, or a variable that holds state or a shader. False where none is next. */
+bool parse_effect(hlsl_parser *p);
+/* The block after a sampler's name, if there is one. */
+void parse_sampler_states(hlsl_parser *p, hlsl_variable *variable);
+
+#endif

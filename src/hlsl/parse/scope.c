@@ -1,0 +1,194 @@
+/* scope.c: names and what they mean. Values, types and functions are looked up apart, as FXC does, so that
+ * `float length = length(v)` works. */
+#include "hlsl/intrinsics.h"
+#include "hlsl/parse/parser.h"
+
+hlsl_scope *scope_push(hlsl_parser *p)
+{
+    hlsl_scope *scope = ARENA_NEW(p->memory, hlsl_scope);
+    scope->parent = p->scope;
+    scope->prefix = "";
+    return p->scope = scope;
+}
+
+void scope_pop(hlsl_parser *p)
+{
+    p->scope = p->scope->parent;
+}
+
+const char *scope_full_name(hlsl_parser *p, const hlsl_scope *scope, const char *name)
+{
+    return scope->prefix[0] ? arena_format(p->memory, "%s%s", scope->prefix, name) : name;
+}
+
+hlsl_symbol *scope_declare(hlsl_parser *p, hlsl_scope *scope, const hlsl_token *name)
+{
+    hlsl_symbol *symbol = map_get(&scope->symbols, name->text, strlen(name->text));
+    if (symbol)
+        return symbol;
+    if (parser_is_keyword(name->text))
+        parser_error(p, KIND_NAME, name, "'%s' is a keyword, so it cannot be used as a name", name->text);
+    symbol = ARENA_NEW(p->memory, hlsl_symbol);
+    *symbol = (hlsl_symbol){.name = name->text, .token = name, .next = scope->first};
+    map_put(p->memory, &scope->symbols, name->text, strlen(name->text), symbol);
+    return scope->first = symbol;
+}
+
+void scope_report_repeat(hlsl_parser *p, const hlsl_token *name, const hlsl_token *earlier)
+{
+    hlsl_note(parser_error(p, KIND_NAME, name, "'%s' is already defined", name->text), earlier,
+              "the first definition is here");
+}
+
+void scope_add_variable(hlsl_parser *p, hlsl_variable *variable)
+{
+    hlsl_symbol *symbol = scope_declare(p, p->scope, variable->name);
+    const hlsl_variable *earlier = symbol->variable;
+    if (earlier && earlier != variable && !earlier->is_loop_counter && !variable->is_loop_counter)
+        scope_report_repeat(p, variable->name, earlier->name);
+    symbol->variable = variable;
+}
+
+static bool is_wanted(const hlsl_symbol *symbol, unsigned wanted)
+{
+    return ((wanted & WANT_VALUE) && (symbol->variable || symbol->owner)) || ((wanted & WANT_TYPE) && symbol->type) ||
+           ((wanted & WANT_FUNCTION) && symbol->function) || ((wanted & WANT_SHADER) && symbol->shaders.count) ||
+           ((wanted & WANT_SCOPE) && (symbol->space || (symbol->type && symbol->type->scope)));
+}
+
+static hlsl_symbol *find_own(const hlsl_scope *scope, const char *name, unsigned wanted)
+{
+    hlsl_symbol *symbol = scope->first ? map_get(&scope->symbols, name, strlen(name)) : NULL;
+    return symbol && is_wanted(symbol, wanted) ? symbol : NULL;
+}
+
+hlsl_symbol *scope_find_inside(const hlsl_scope *scope, const char *name, unsigned wanted)
+{
+    hlsl_symbol *symbol = find_own(scope, name, wanted);
+    /* Namespaces can import each other, so only a struct's imports are followed further. */
+    for (uint32_t i = 0; !symbol && i < scope->imports.count; i++)
+        symbol = (scope->owner ? scope_find_inside : find_own)(scope->imports.items[i], name, wanted);
+    return symbol;
+}
+
+hlsl_symbol *scope_find(const hlsl_scope *scope, const char *name, unsigned wanted)
+{
+    hlsl_symbol *symbol = NULL;
+    for (; scope && !symbol; scope = scope->parent)
+        symbol = scope_find_inside(scope, name, wanted);
+    return symbol;
+}
+
+void scope_offer_names(const hlsl_scope *scope, unsigned wanted, suggestion *search)
+{
+    for (const hlsl_symbol *symbol = scope->first; symbol; symbol = symbol->next) {
+        if (is_wanted(symbol, wanted))
+            suggestion_offer(search, symbol->name);
+    }
+    if (scope->owner && scope->imports.count)
+        scope_offer_names(scope->imports.items[0], wanted, search);
+}
+
+hlsl_symbol *scope_resolve(const hlsl_parser *p, hlsl_path path, unsigned wanted)
+{
+    if (path.name->kind != TOKEN_IDENTIFIER)
+        return NULL;
+    return path.scope ? scope_find_inside(path.scope, path.name->text, wanted)
+                      : scope_find(p->scope, path.name->text, wanted);
+}
+
+hlsl_path scope_peek_path(const hlsl_parser *p, uint32_t ahead)
+{
+    bool is_absolute = parser_peek(p, ahead)->kind == TOKEN_COLON_COLON;
+    hlsl_path path = {parser_peek(p, ahead + is_absolute), is_absolute ? p->globals : NULL, 1U + is_absolute};
+    while (parser_peek(p, ahead + path.token_count)->kind == TOKEN_COLON_COLON) {
+        const hlsl_symbol *symbol = scope_resolve(p, path, WANT_SCOPE);
+        if (!symbol)
+            break;
+        path.scope = symbol->space ? symbol->space : symbol->type->scope;
+        path.name = parser_peek(p, ahead + path.token_count + 1);
+        path.token_count += 2;
+    }
+    return path;
+}
+
+hlsl_path scope_take_path(hlsl_parser *p)
+{
+    hlsl_path path = scope_peek_path(p, 0);
+    for (uint32_t i = 1; i < path.token_count; i++)
+        parser_take(p);
+    path.name = parser_expect(p, TOKEN_IDENTIFIER, "here");
+    if (parser_at(p, TOKEN_COLON_COLON)) {
+        scope_report_unknown(p, path, WANT_SCOPE);
+        p->is_lost = true;
+    }
+    return path;
+}
+
+/* What someone who knows GLSL might write. */
+static const char *hlsl_spelling_of(const char *name)
+{
+    static const char *const pairs[][2] = {
+        {"vec2", "float2"},
+        {"vec3", "float3"},
+        {"vec4", "float4"},
+        {"ivec2", "int2"},
+        {"ivec3", "int3"},
+        {"ivec4", "int4"},
+        {"uvec2", "uint2"},
+        {"uvec3", "uint3"},
+        {"uvec4", "uint4"},
+        {"mat2", "float2x2"},
+        {"mat3", "float3x3"},
+        {"mat4", "float4x4"},
+        {"mix", "lerp"},
+        {"fract", "frac"},
+        {"mod", "fmod"},
+        {"inversesqrt", "rsqrt"},
+        {"atomicAdd", "InterlockedAdd"},
+        {"barrier", "GroupMemoryBarrierWithGroupSync"},
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        if (!strcmp(name, pairs[i][0]))
+            return pairs[i][1];
+    }
+    return NULL;
+}
+
+void scope_report_unknown(hlsl_parser *p, hlsl_path path, unsigned wanted)
+{
+    const char *name = path.name->text;
+    const char *noun = wanted & WANT_FUNCTION ? "function"
+                       : wanted & WANT_VALUE  ? "variable"
+                       : wanted & WANT_TYPE   ? "type"
+                                              : "namespace";
+    const hlsl_symbol *other = scope_resolve(p, path, ~0U);
+    diagnostic *subject = other ? parser_error(p, KIND_NAME, path.name, "'%s' is not a %s", name, noun)
+                                : parser_error(p, KIND_NAME, path.name, "there is no %s named '%s%s'", noun,
+                                               path.scope ? path.scope->prefix : "", name);
+    if (!subject)
+        return;
+    if (other) {
+        hlsl_note(subject, other->token, "it is declared here");
+        return;
+    }
+    suggestion search = {.wanted = name};
+    for (const hlsl_scope *scope = path.scope ? path.scope : p->scope; scope; scope = path.scope ? NULL : scope->parent)
+        scope_offer_names(scope, wanted, &search);
+    for (const hlsl_intrinsic *row = hlsl_intrinsics; (wanted & WANT_FUNCTION) && row->name; row++)
+        suggestion_offer(&search, row->name);
+    if (wanted & WANT_TYPE)
+        parser_offer_type_names(p, &search);
+    if (wanted != WANT_VALUE && hlsl_spelling_of(name))
+        search.best = hlsl_spelling_of(name);
+    if (hlsl_suggest(subject, &search))
+        return;
+    for (const hlsl_token *later = p->next; (wanted & WANT_FUNCTION) && later + 1 < p->end; later++) {
+        if (hlsl_token_is(later, name) && later[-1].kind == TOKEN_IDENTIFIER && later[1].kind == TOKEN_LEFT_PAREN &&
+            !parser_is_keyword(later[-1].text)) {
+            hlsl_note(subject, later, "it is declared later, here");
+            diagnostic_help(subject, "a function must be declared before its first use: move it up");
+            return;
+        }
+    }
+}

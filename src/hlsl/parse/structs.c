@@ -1,0 +1,192 @@
+/* structs.c: structs, classes and enums. A base is the derived struct's first member. */
+#include "hlsl/check/typing.h"
+
+/* A method's body is read after the struct's end, so that it sees every member. */
+typedef struct pending_body {
+    hlsl_function *function;
+    const hlsl_token *start;
+} pending_body;
+
+typedef ARRAY(pending_body) pending_bodies;
+
+static void add_member(hlsl_parser *p, hlsl_type *structure, const hlsl_variable *member)
+{
+    const hlsl_type *type = member->type;
+    if (type->kind == TYPE_VOID || type->kind == TYPE_STRING || (type->kind == TYPE_STRUCT && !type->is_complete) ||
+        (type->kind == TYPE_ARRAY && !type->length))
+        type = expr_error(p, member->name, "a member cannot be %s, whose size is not known", type->name)->type;
+    hlsl_symbol *symbol = scope_declare(p, structure->scope, member->name);
+    if (symbol->owner || symbol->variable)
+        scope_report_repeat(p, member->name, symbol->token);
+    symbol->owner = structure;
+    symbol->member = structure->members.count;
+    type_add_member(p->types, structure,
+                    (hlsl_member){member->name, type, member->semantic, member->interpolation, member->is_precise});
+}
+
+static void parse_fields(hlsl_parser *p, hlsl_type *structure, const hlsl_specifiers *specifiers)
+{
+    do {
+        hlsl_variable *member =
+            parser_new_variable(p, parser_expect(p, TOKEN_IDENTIFIER, "for the member"), specifiers);
+        member->type = parse_dimensions(p, member->type);
+        if (parser_at(p, TOKEN_COLON) && parser_peek(p, 1)->kind == TOKEN_NUMBER) {
+            member->type = type_unsupported(p->types, "a bit field", parser_needs_dxc(p, "a bit field"));
+            parser_take(p);
+            parser_take(p);
+        }
+        parse_suffixes(p, member);
+        if (parser_at(p, TOKEN_ASSIGN))
+            diagnostic_help(parser_error(p, KIND_SYNTAX, p->next, "a member of a struct cannot have an initialiser"),
+                            "give the value where a variable of this type is declared");
+        if (!p->is_lost)
+            add_member(p, structure, member);
+    } while (parser_accept(p, TOKEN_COMMA));
+    parser_expect(p, TOKEN_SEMICOLON, "after the member");
+}
+
+static void parse_member(hlsl_parser *p, hlsl_type *structure, pending_bodies *bodies)
+{
+    hlsl_attributes attributes = parse_attributes(p);
+    hlsl_specifiers specifiers = parse_specifiers(p);
+    if (parser_at_function(p)) {
+        hlsl_scope *home;
+        hlsl_function *function = parse_function_header(p, &specifiers, &attributes, &home);
+        if (parser_at(p, TOKEN_LEFT_BRACE)) {
+            ARRAY_PUSH(p->memory, *bodies, (pending_body){function, p->next});
+            parser_skip_brackets(p);
+        } else {
+            parser_expect(p, TOKEN_SEMICOLON, "after the method");
+        }
+    } else if (specifiers.modifiers & (MODIFIER_STATIC | MODIFIER_TYPEDEF)) {
+        parse_declarators(p, &specifiers, &attributes, false);
+    } else if (!parser_accept(p, TOKEN_SEMICOLON)) {
+        parse_fields(p, structure, &specifiers);
+    }
+}
+
+static void parse_bases(hlsl_parser *p, hlsl_type *structure)
+{
+    do {
+        parser_accept_word(p, "public");
+        const hlsl_token *name = p->next;
+        const hlsl_type *base = parse_specifiers(p).type;
+        if (base->kind == TYPE_UNKNOWN)
+            continue;
+        if (base->kind != TYPE_STRUCT || !base->is_complete || structure->has_base) {
+            expr_error(p, name, "a struct can derive from one other struct and from interfaces, but not from this %s",
+                       base->name);
+            continue;
+        }
+        structure->has_base = true;
+        type_add_member(p->types, structure, (hlsl_member){.name = name, .type = base});
+        ARRAY_PUSH(p->memory, structure->scope->imports, base->scope);
+    } while (parser_accept(p, TOKEN_COMMA));
+}
+
+static void parse_members(hlsl_parser *p, hlsl_type *structure)
+{
+    hlsl_scope *outer = p->scope;
+    hlsl_block *block = p->block;
+    pending_bodies bodies = {0};
+    p->block = NULL;
+    p->scope = structure->scope;
+    parser_expect(p, TOKEN_LEFT_BRACE, "to begin the struct's members");
+    while (parser_before(p, TOKEN_RIGHT_BRACE)) {
+        const hlsl_token *start = p->next;
+        if (!parser_accept(p, TOKEN_SEMICOLON))
+            parse_member(p, structure, &bodies);
+        parser_recover(p, start);
+    }
+    parser_expect(p, TOKEN_RIGHT_BRACE, "to end the struct");
+    structure->is_complete = true;
+    const hlsl_token *after = p->next;
+    for (uint32_t i = 0; i < bodies.count && !p->is_lost; i++) {
+        p->next = bodies.items[i].start;
+        parse_function_body(p, bodies.items[i].function, structure->scope);
+    }
+    p->next = after;
+    p->scope = outer;
+    p->block = block;
+}
+
+/* Calls through an interface need Direct3D's dynamic linkage, so a variable of one is unsupported. */
+static const hlsl_type *parse_interface(hlsl_parser *p)
+{
+    const hlsl_token *name = parser_expect(p, TOKEN_IDENTIFIER, "for the interface");
+    const hlsl_type *type = type_unsupported(
+        p->types, name->text,
+        arena_format(p->memory, "'%s' is an interface, and calls through one are not supported", name->text));
+    scope_declare(p, p->scope, name)->type = type;
+    if (parser_at(p, TOKEN_LEFT_BRACE))
+        parser_skip_brackets(p);
+    return type;
+}
+
+const hlsl_type *parse_struct(hlsl_parser *p)
+{
+    const hlsl_token *keyword = parser_take(p);
+    if (hlsl_token_is(keyword, "interface"))
+        return parse_interface(p);
+    parse_attributes(p);
+    const hlsl_token *name = parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p) : NULL;
+    bool has_body = !name || parser_at(p, TOKEN_LEFT_BRACE) || parser_at(p, TOKEN_COLON);
+    hlsl_symbol *symbol = name && !has_body ? scope_find(p->scope, name->text, WANT_TYPE) : NULL;
+    if (symbol)
+        return symbol->type;
+    symbol = name ? scope_declare(p, p->scope, name) : NULL;
+    hlsl_type *structure = NULL;
+    if (symbol && symbol->type && symbol->type->kind == TYPE_STRUCT && !symbol->type->is_complete &&
+        !symbol->type->members.count && symbol->type->scope->parent == p->scope)
+        structure = (hlsl_type *)symbol->type;
+    else if (symbol && symbol->type)
+        scope_report_repeat(p, name, symbol->token);
+    if (!structure) {
+        structure = type_begin_struct(p->types, name ? scope_full_name(p, p->scope, name->text) : "(unnamed struct)");
+        structure->scope = scope_push(p);
+        structure->scope->owner = structure;
+        structure->scope->prefix = arena_format(p->memory, "%s::", structure->name);
+        scope_pop(p);
+    }
+    if (symbol)
+        symbol->type = structure;
+    if (!has_body)
+        return structure;
+    if (parser_accept(p, TOKEN_COLON))
+        parse_bases(p, structure);
+    parse_members(p, structure);
+    if (name && !p->function)
+        ARRAY_PUSH(p->memory, p->unit->structs, structure);
+    return parser_limit_type(p, structure, name ? name : keyword);
+}
+
+const hlsl_type *parse_enum(hlsl_parser *p)
+{
+    bool is_scoped = parser_accept_word(p, "class") || parser_accept_word(p, "struct");
+    const hlsl_token *name = parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p) : NULL;
+    const hlsl_type *type =
+        parser_accept(p, TOKEN_COLON) ? parse_specifiers(p).type : type_scalar(p->types, SCALAR_INT);
+    hlsl_scope *outer = p->scope, *inner = scope_push(p);
+    if (name) {
+        hlsl_symbol *symbol = scope_declare(p, outer, name);
+        symbol->type = type;
+        symbol->space = inner;
+    }
+    parser_expect(p, TOKEN_LEFT_BRACE, "to begin the enum's values");
+    for (int64_t number = 0; parser_before(p, TOKEN_RIGHT_BRACE); number++) {
+        const hlsl_token *word = parser_expect(p, TOKEN_IDENTIFIER, "for the value");
+        if (parser_accept(p, TOKEN_ASSIGN))
+            number = expr_integer(p, parse_conditional(p), "an enum's value", INT32_MIN, UINT32_MAX);
+        hlsl_variable *variable = parser_new_variable(p, word, &(hlsl_specifiers){type, .modifiers = MODIFIER_CONST});
+        variable->storage = STORAGE_STATIC;
+        variable->initializer = expr_convert(p, expr_number(p, SCALAR_LITERAL, word, (double)number), type);
+        scope_add_variable(p, variable);
+        if (!is_scoped)
+            scope_declare(p, outer, word)->variable = variable;
+        if (!parser_accept(p, TOKEN_COMMA))
+            break;
+    }
+    parser_expect(p, TOKEN_RIGHT_BRACE, "to end the enum");
+    scope_pop(p);
+    return type;
+}

@@ -1,0 +1,290 @@
+/* reflect.c: lists resources, structs and functions. The units of a Unity file share those that they agree on. */
+#include "hlsl/reflect.h"
+
+#include "hlsl/bounds.h"
+#include "hlsl/layout.h"
+#include "hlsl/unity.h"
+
+typedef struct namesake {
+    treadle_resource_info info;
+    struct namesake *next;
+} namesake;
+
+static bool layouts_agree(const treadle_type *a, const treadle_type *b)
+{
+    if (!a || !b || a == b)
+        return a == b;
+    if (strcmp(a->name, b->name) != 0 || a->size_bytes != b->size_bytes || a->row_major != b->row_major ||
+        a->member_count != b->member_count)
+        return false;
+    for (uint32_t i = 0; i < a->member_count; i++) {
+        const treadle_member *first = a->members[i], *second = b->members[i];
+        if (strcmp(first->name, second->name) != 0 || first->offset_bytes != second->offset_bytes ||
+            !layouts_agree(first->type, second->type))
+            return false;
+    }
+    return layouts_agree(a->element, b->element);
+}
+
+static bool bytes_agree(const void *a, const void *b, size_t size_bytes)
+{
+    return a && b ? !memcmp(a, b, size_bytes) : a == b;
+}
+
+static bool resources_agree(const treadle_resource_info *a, const treadle_resource_info *b)
+{
+    return !strcmp(a->declaration, b->declaration) && layouts_agree(a->element, b->element) && a->format == b->format &&
+           bytes_agree(a->defaults, b->defaults, a->stride_bytes) &&
+           bytes_agree(a->sampler, b->sampler, sizeof *a->sampler);
+}
+
+static void add_resource(hlsl_unit *unit, hlsl_reflection *reflection, const treadle_resource_info *info,
+                         hlsl_resource resource)
+{
+    arena *memory = &unit->target->memory;
+    namesake *first = map_get(&reflection->resources_by_name, info->name, strlen(info->name)), *same = first;
+    while (same && !resources_agree(&same->info, info))
+        same = same->next;
+    if (!same) {
+        same = arena_copy(memory, &(namesake){*info, first}, sizeof *same);
+        map_put(memory, &reflection->resources_by_name, info->name, strlen(info->name), same);
+        ARRAY_PUSH(memory, reflection->resources, &same->info);
+    }
+    resource.info = &same->info;
+    ARRAY_PUSH(memory, unit->resources, resource);
+}
+
+static void check_constants_size(hlsl_unit *unit, treadle_resource_info *info, const hlsl_token *at)
+{
+    info->stride_bytes = ROUND_UP(MAX(info->element->size_bytes, 1), 16);
+    if (info->stride_bytes > HLSL_CONSTANT_BUFFER_BYTE_LIMIT)
+        diagnostic_help(
+            hlsl_error(unit->messages, KIND_TOO_LARGE, at,
+                       "the constant buffer '%s' takes %u bytes, but the limit is %d", info->name, info->stride_bytes,
+                       HLSL_CONSTANT_BUFFER_BYTE_LIMIT),
+            "each element of an array takes at least 16 bytes there; use a StructuredBuffer for large data");
+}
+
+static const double *write_numbers(const treadle_type *layout, const double *numbers, uint8_t *out)
+{
+    for (uint32_t i = 0; i < layout->member_count; i++)
+        numbers = write_numbers(layout->members[i]->type, numbers, out + layout->members[i]->offset_bytes);
+    for (uint32_t i = 0; i < layout->element_count; i++)
+        numbers = write_numbers(layout->element, numbers, out + (size_t)i * layout->stride_bytes);
+    for (uint32_t i = 0; i < layout->rows * layout->columns; i++, numbers++) {
+        uint8_t *at = out + hlsl_component_offset(layout, i);
+        if (layout->scalar == TREADLE_SCALAR_DOUBLE)
+            memcpy(at, numbers, sizeof(double));
+        else if (layout->scalar == TREADLE_SCALAR_FLOAT)
+            memcpy(at, &(float){(float)*numbers}, sizeof(float));
+        else
+            memcpy(at, &(uint32_t){(uint32_t)(int64_t)*numbers}, sizeof(uint32_t));
+    }
+    return numbers;
+}
+
+static void add_block(hlsl_unit *unit, hlsl_reflection *reflection, hlsl_block *block)
+{
+    treadle_resource_info info = {.name = block->name,
+                                  .declaration = "cbuffer",
+                                  .location = hlsl_token_location(block->token),
+                                  .kind = TREADLE_RESOURCE_CONSTANTS,
+                                  .element =
+                                      hlsl_layout_variables(unit, block->name, &block->members, PACKING_CONSTANT),
+                                  .slot = block->given.slot,
+                                  .space = block->given.space};
+    check_constants_size(unit, &info, block->token);
+    uint8_t *defaults = NULL;
+    for (uint32_t i = 0; i < block->members.count && info.stride_bytes <= HLSL_CONSTANT_BUFFER_BYTE_LIMIT; i++) {
+        const hlsl_expr *initializer = block->members.items[i]->initializer;
+        if (!initializer || !initializer->numbers)
+            continue;
+        defaults = defaults ? defaults : arena_allocate(&unit->target->memory, info.stride_bytes, 1);
+        write_numbers(info.element->members[i]->type, initializer->numbers,
+                      defaults + info.element->members[i]->offset_bytes);
+    }
+    info.defaults = defaults;
+    block->index = unit->resources.count;
+    add_resource(unit, reflection, &info, (hlsl_resource){0});
+}
+
+static treadle_format declared_format(const hlsl_type *resource)
+{
+    const hlsl_type *element = resource->element;
+    treadle_encoding encoding = element->stored & STORED_UNORM           ? TREADLE_ENCODING_UNORM
+                                : element->stored & STORED_SNORM         ? TREADLE_ENCODING_SNORM
+                                : type_is_real(element)                  ? TREADLE_ENCODING_FLOAT
+                                : element->machine == TREADLE_SCALAR_INT ? TREADLE_ENCODING_SINT
+                                                                         : TREADLE_ENCODING_UINT;
+    uint32_t bits = encoding == TREADLE_ENCODING_UNORM || encoding == TREADLE_ENCODING_SNORM ? 8 : 32;
+    /* Only a buffer can have three channels. */
+    bool is_padded = element->columns == 3 && (bits == 8 || resource->object->kind == TREADLE_RESOURCE_TEXTURE);
+    const treadle_format_info *info;
+    for (int format = 1; (info = treadle_format_get_info((treadle_format)format)); format++) {
+        if (info->encoding == encoding && info->bits[0] == bits && info->channel_count == element->columns + is_padded)
+            return (treadle_format)format;
+    }
+    return TREADLE_FORMAT_NONE;
+}
+
+/* One global, on its way to becoming a resource for each that it holds. */
+typedef struct declaration {
+    hlsl_unit *unit;
+    hlsl_reflection *reflection;
+    const hlsl_variable *variable;
+    const map *texture_names;
+} declaration;
+
+static void take_unity_sampler(const declaration *job, treadle_resource_info *info)
+{
+    const char *texture = unity_sampler_texture(info->name);
+    treadle_sampler state = {0};
+    if (texture && map_get(job->texture_names, texture, strlen(texture)))
+        info->sampler_texture = texture;
+    else if (unity_sampler_state(info->name, &state))
+        info->sampler = arena_copy(&job->unit->target->memory, &state, sizeof state);
+}
+
+static void add_object(const declaration *job, const char *name, const hlsl_type *type)
+{
+    hlsl_unit *unit = job->unit;
+    const hlsl_variable *variable = job->variable;
+    const hlsl_object *object = type->object;
+    uint32_t number = unit->resources.count - variable->index;
+    int32_t slot = variable->given.slot;
+    treadle_resource_info info = {.name = name,
+                                  .declaration = type->name,
+                                  .location = hlsl_token_location(variable->name),
+                                  .kind = object->kind,
+                                  .writable = object->traits & OBJECT_WRITABLE,
+                                  .dimension = object->dimension,
+                                  .sampler = variable->samplers ? &variable->samplers[number] : NULL,
+                                  .slot = slot < 0 ? slot : (int32_t)MIN((int64_t)slot + number, INT32_MAX),
+                                  .space = variable->given.space};
+    bool is_constants = object->kind == TREADLE_RESOURCE_CONSTANTS;
+    if (type->element) {
+        info.element = hlsl_layout(unit, type->element, is_constants ? PACKING_CONSTANT : PACKING_TIGHT);
+        info.stride_bytes = MAX(info.element->size_bytes, 4);
+    }
+    if (is_constants)
+        check_constants_size(unit, &info, variable->name);
+    if (object->kind == TREADLE_RESOURCE_TEXTURE || object->kind == TREADLE_RESOURCE_TYPED_BUFFER)
+        info.format = variable->format ? variable->format : declared_format(type);
+    if (object->kind == TREADLE_RESOURCE_SAMPLER && !info.sampler &&
+        unit->target->desc.language == TREADLE_LANGUAGE_UNITY)
+        take_unity_sampler(job, &info);
+    add_resource(unit, job->reflection, &info, (hlsl_resource){.type = type, .is_coherent = variable->is_coherent});
+}
+
+static void add_objects(const declaration *job, const char *name, const hlsl_type *type)
+{
+    arena *memory = &job->unit->target->memory;
+    if (!type->holds_resource || failed(job->unit->messages->error))
+        return;
+    if (job->unit->resources.count >= HLSL_RESOURCE_LIMIT)
+        hlsl_error(job->unit->messages, KIND_TOO_LARGE, job->variable->name,
+                   "the file declares more resources than the limit of %d", HLSL_RESOURCE_LIMIT);
+    else if (type->kind == TYPE_RESOURCE)
+        add_object(job, name, type);
+    for (uint32_t i = 0; i < type->length; i++)
+        add_objects(job, arena_format(memory, "%s[%u]", name, i), type->element);
+    for (uint32_t i = 0; i < type->members.count; i++)
+        add_objects(job, arena_format(memory, "%s.%s", name, type->members.items[i].name->text),
+                    type->members.items[i].type);
+}
+
+static void add_resources(hlsl_unit *unit, hlsl_reflection *reflection)
+{
+    for (uint32_t i = 0; i < unit->blocks.count; i++)
+        add_block(unit, reflection, unit->blocks.items[i]);
+    map texture_names = {0};
+    for (uint32_t i = 0; i < unit->resource_variables.count; i++) {
+        hlsl_variable *variable = unit->resource_variables.items[i];
+        if (variable->type->object && variable->type->object->kind == TREADLE_RESOURCE_TEXTURE)
+            map_put(&unit->target->memory, &texture_names, variable->full_name, strlen(variable->full_name), variable);
+    }
+    for (uint32_t i = 0; i < unit->resource_variables.count; i++) {
+        hlsl_variable *variable = unit->resource_variables.items[i];
+        variable->index = unit->resources.count;
+        if (!variable->type->unsupported)
+            add_objects(&(declaration){unit, reflection, variable, &texture_names}, variable->full_name,
+                        variable->type);
+    }
+}
+
+const char *hlsl_signature(arena *memory, const hlsl_function *function)
+{
+    ARRAY(const char *) pieces = {0};
+    ARRAY_PUSH(memory, pieces, arena_format(memory, "%s %s(", function->result.type->name, function->full_name));
+    for (uint32_t i = function->is_method; i < function->parameters.count; i++) {
+        const hlsl_variable *parameter = function->parameters.items[i];
+        const char *base = type_innermost(parameter->type)->name;
+        ARRAY_PUSH(memory, pieces,
+                   arena_format(memory, "%s%s%s %s%s", i > function->is_method ? ", " : "",
+                                !parameter->is_output ? ""
+                                : parameter->is_input ? "inout "
+                                                      : "out ",
+                                base, parameter->name->text, parameter->type->name + strlen(base)));
+    }
+    ARRAY_PUSH(memory, pieces, ")");
+    size_t length = 0;
+    for (uint32_t i = 0; i < pieces.count; i++)
+        length += strlen(pieces.items[i]);
+    char *signature = arena_allocate(memory, length + 1, 1), *end = signature;
+    for (uint32_t i = 0; i < pieces.count; i++)
+        end += strlen(memcpy(end, pieces.items[i], strlen(pieces.items[i]) + 1));
+    return signature;
+}
+
+static bool is_first_of_name(hlsl_unit *unit, hlsl_reflection *reflection, const char *name)
+{
+    if (map_get(&reflection->names_listed, name, strlen(name)))
+        return false;
+    map_put(&unit->target->memory, &reflection->names_listed, name, strlen(name), unit);
+    return true;
+}
+
+static void add_function(hlsl_unit *unit, hlsl_reflection *reflection, hlsl_function *function)
+{
+    arena *memory = &unit->target->memory;
+    hlsl_variables row = {0};
+    for (uint32_t i = 0; i < function->parameters.count; i++)
+        ARRAY_PUSH(memory, row, function->parameters.items[i]);
+    if (function->result.type->kind != TYPE_VOID)
+        ARRAY_PUSH(memory, row, &function->result);
+    uint64_t part_count = 0;
+    for (uint32_t i = 0; i < row.count; i++)
+        part_count += type_is_data(row.items[i]->type) ? row.items[i]->type->part_count : UINT32_MAX;
+    if (part_count > HLSL_TYPE_PART_LIMIT)
+        return;
+    const char *signature = hlsl_signature(memory, function);
+    if (!is_first_of_name(unit, reflection, signature))
+        return;
+    hlsl_callable *callable = ARENA_NEW(memory, hlsl_callable);
+    *callable = (hlsl_callable){{function->full_name, signature, hlsl_token_location(function->name),
+                                 hlsl_layout_variables(unit, function->full_name, &row, PACKING_TIGHT)},
+                                unit,
+                                function};
+    ARRAY_PUSH(memory, reflection->functions, &callable->info);
+}
+
+void hlsl_reflect(hlsl_unit *unit, hlsl_reflection *reflection)
+{
+    add_resources(unit, reflection);
+    for (uint32_t i = 0; i < unit->functions.count; i++) {
+        if (unit->functions.items[i]->body && !unit->functions.items[i]->is_method)
+            add_function(unit, reflection, unit->functions.items[i]);
+    }
+    for (uint32_t i = 0; i < unit->structs.count; i++) {
+        const hlsl_type *type = unit->structs.items[i];
+        if (type_is_data(type) && is_first_of_name(unit, reflection, type->name))
+            ARRAY_PUSH(&unit->target->memory, reflection->structs, hlsl_layout(unit, type, PACKING_TIGHT));
+    }
+    treadle_shader_info *info = &unit->target->info;
+    info->resources = reflection->resources.items;
+    info->resource_count = reflection->resources.count;
+    info->functions = reflection->functions.items;
+    info->function_count = reflection->functions.count;
+    info->structs = reflection->structs.items;
+    info->struct_count = reflection->structs.count;
+}

@@ -1,0 +1,274 @@
+/* types.c: makes each type once, and lists the families of resources. */
+#include "hlsl/types.h"
+
+#include "hlsl/bounds.h"
+
+static const struct {
+    const char *name;
+    treadle_scalar machine;
+} scalars[] = {
+#define X(id, name, machine) {name, TREADLE_SCALAR_##machine},
+    HLSL_SCALARS(X)
+#undef X
+};
+
+#define BUFFER(name, kind, traits)                                                                                     \
+    {                                                                                                                  \
+        name, TREADLE_RESOURCE_##kind, TREADLE_DIMENSION_2D, traits                                                    \
+    }
+#define TEXTURE(name, dimension, traits)                                                                               \
+    {                                                                                                                  \
+        name, TREADLE_RESOURCE_TEXTURE, TREADLE_DIMENSION_##dimension, traits                                          \
+    }
+
+const hlsl_object hlsl_objects[] = {
+    BUFFER("StructuredBuffer", STRUCTURED_BUFFER, 0),
+    BUFFER("RWStructuredBuffer", STRUCTURED_BUFFER, OBJECT_WRITABLE),
+    BUFFER("AppendStructuredBuffer", STRUCTURED_BUFFER, OBJECT_WRITABLE | OBJECT_APPEND),
+    BUFFER("ConsumeStructuredBuffer", STRUCTURED_BUFFER, OBJECT_WRITABLE | OBJECT_CONSUME),
+    BUFFER("ByteAddressBuffer", RAW_BUFFER, 0),
+    BUFFER("RWByteAddressBuffer", RAW_BUFFER, OBJECT_WRITABLE),
+    BUFFER("Buffer", TYPED_BUFFER, 0),
+    BUFFER("RWBuffer", TYPED_BUFFER, OBJECT_WRITABLE),
+    BUFFER("ConstantBuffer", CONSTANTS, 0),
+    BUFFER("TextureBuffer", CONSTANTS, 0),
+    BUFFER("SamplerState", SAMPLER, 0),
+    BUFFER("SamplerComparisonState", SAMPLER, OBJECT_COMPARISON),
+    TEXTURE("Texture1D", 1D, 0),
+    TEXTURE("Texture1DArray", 1D_ARRAY, 0),
+    TEXTURE("Texture2D", 2D, 0),
+    TEXTURE("Texture2DArray", 2D_ARRAY, 0),
+    TEXTURE("Texture2DMS", 2D, OBJECT_MULTISAMPLED),
+    TEXTURE("Texture2DMSArray", 2D_ARRAY, OBJECT_MULTISAMPLED),
+    TEXTURE("Texture3D", 3D, 0),
+    TEXTURE("TextureCube", CUBE, 0),
+    TEXTURE("TextureCubeArray", CUBE_ARRAY, 0),
+    TEXTURE("RWTexture1D", 1D, OBJECT_WRITABLE),
+    TEXTURE("RWTexture1DArray", 1D_ARRAY, OBJECT_WRITABLE),
+    TEXTURE("RWTexture2D", 2D, OBJECT_WRITABLE),
+    TEXTURE("RWTexture2DArray", 2D_ARRAY, OBJECT_WRITABLE),
+    TEXTURE("RWTexture3D", 3D, OBJECT_WRITABLE),
+    TEXTURE("sampler1D", 1D, OBJECT_HAS_SAMPLER),
+    TEXTURE("sampler2D", 2D, OBJECT_HAS_SAMPLER),
+    TEXTURE("sampler3D", 3D, OBJECT_HAS_SAMPLER),
+    TEXTURE("samplerCUBE", CUBE, OBJECT_HAS_SAMPLER),
+    {0},
+};
+
+const hlsl_type hlsl_void_type = {.kind = TYPE_VOID, .name = "void", .plain = &hlsl_void_type};
+const hlsl_type hlsl_string_type = {.kind = TYPE_STRING, .name = "string", .plain = &hlsl_string_type};
+const hlsl_type hlsl_unknown_type = {.kind = TYPE_UNKNOWN, .name = "unknown", .plain = &hlsl_unknown_type};
+
+uint32_t object_coordinate_count(const hlsl_object *object)
+{
+    static const uint8_t counts[] = {
+        [TREADLE_DIMENSION_1D] = 1,         [TREADLE_DIMENSION_2D] = 2,       [TREADLE_DIMENSION_3D] = 3,
+        [TREADLE_DIMENSION_1D_ARRAY] = 2,   [TREADLE_DIMENSION_2D_ARRAY] = 3, [TREADLE_DIMENSION_CUBE] = 3,
+        [TREADLE_DIMENSION_CUBE_ARRAY] = 4,
+    };
+    return object->kind == TREADLE_RESOURCE_TEXTURE ? counts[object->dimension] : 1;
+}
+
+bool object_is_arrayed(const hlsl_object *object)
+{
+    return object->dimension == TREADLE_DIMENSION_1D_ARRAY || object->dimension == TREADLE_DIMENSION_2D_ARRAY ||
+           object->dimension == TREADLE_DIMENSION_CUBE_ARRAY;
+}
+
+bool object_is_cube(const hlsl_object *object)
+{
+    return object->dimension == TREADLE_DIMENSION_CUBE || object->dimension == TREADLE_DIMENSION_CUBE_ARRAY;
+}
+
+const char *hlsl_scalar_name(hlsl_scalar scalar)
+{
+    return scalars[scalar].name;
+}
+
+static hlsl_type *make(hlsl_types *types, hlsl_type_kind kind, const char *name)
+{
+    hlsl_type *type = ARENA_NEW(types->memory, hlsl_type);
+    *type = (hlsl_type){.kind = kind, .name = name, .plain = type, .part_count = 1};
+    return type;
+}
+
+/* A size of 0 stands for a dimension that the type lacks. */
+static const hlsl_type *numeric(hlsl_types *types, hlsl_scalar scalar, uint32_t rows, uint32_t columns)
+{
+    const hlsl_type **known = &types->numeric[scalar][rows][columns];
+    if (*known)
+        return *known;
+    const char *name = scalars[scalar].name;
+    hlsl_type *type = rows      ? make(types, TYPE_MATRIX, arena_format(types->memory, "%s%ux%u", name, rows, columns))
+                      : columns ? make(types, TYPE_VECTOR, arena_format(types->memory, "%s%u", name, columns))
+                                : make(types, TYPE_SCALAR, name);
+    type->scalar = scalar;
+    type->machine = scalars[scalar].machine;
+    type->rows = MAX(rows, 1);
+    type->columns = MAX(columns, 1);
+    type->part_count = type->scalar_count = type->rows * type->columns;
+    return *known = type;
+}
+
+const hlsl_type *type_scalar(hlsl_types *types, hlsl_scalar scalar)
+{
+    return numeric(types, scalar, 0, 0);
+}
+
+const hlsl_type *type_vector(hlsl_types *types, hlsl_scalar scalar, uint32_t size)
+{
+    return numeric(types, scalar, 0, size);
+}
+
+const hlsl_type *type_row(hlsl_types *types, hlsl_scalar scalar, uint32_t size)
+{
+    return numeric(types, scalar, 0, size == 1 ? 0 : size);
+}
+
+const hlsl_type *type_matrix(hlsl_types *types, hlsl_scalar scalar, uint32_t rows, uint32_t columns)
+{
+    return numeric(types, scalar, rows, columns);
+}
+
+const hlsl_type *type_with_scalar(hlsl_types *types, const hlsl_type *shape, hlsl_scalar scalar)
+{
+    return numeric(types, scalar, shape->kind == TYPE_MATRIX ? shape->rows : 0,
+                   shape->kind == TYPE_SCALAR ? 0 : shape->columns);
+}
+
+/* The slot for the type that is made from `base` in the way that the other two say. */
+static const hlsl_type **derived(hlsl_types *types, const hlsl_type *base, hlsl_type_kind kind, uintptr_t detail)
+{
+    const uintptr_t key[] = {(uintptr_t)base, kind, detail};
+    const hlsl_type **slot = (const hlsl_type **)map_get(&types->derived, key, sizeof key);
+    if (!slot) {
+        slot = ARENA_NEW(types->memory, const hlsl_type *);
+        map_put(types->memory, &types->derived, key, sizeof key, (void *)slot);
+    }
+    return slot;
+}
+
+/* Counts stop just past the limit, which the parser then reports. */
+static uint32_t capped(uint64_t count)
+{
+    return (uint32_t)MIN(count, (uint64_t)HLSL_TYPE_PART_LIMIT + 1);
+}
+
+static void inherit(hlsl_type *whole, const hlsl_type *part)
+{
+    whole->depth = MAX(whole->depth, part->depth + 1);
+    whole->holds_resource |= part->holds_resource;
+    whole->unsupported = whole->unsupported ? whole->unsupported : part->unsupported;
+}
+
+const hlsl_type *type_array(hlsl_types *types, const hlsl_type *element, uint32_t length)
+{
+    if (element->kind == TYPE_UNKNOWN)
+        return element;
+    const hlsl_type **known = derived(types, element, TYPE_ARRAY, length);
+    if (*known)
+        return *known;
+    const char *base = type_innermost(element)->name, *inner = element->name + strlen(base);
+    hlsl_type *type = make(types, TYPE_ARRAY,
+                           length ? arena_format(types->memory, "%s[%u]%s", base, length, inner)
+                                  : arena_format(types->memory, "%s[]%s", base, inner));
+    type->element = element;
+    type->length = length;
+    type->scalar_count = capped((uint64_t)element->scalar_count * length);
+    type->part_count = capped((uint64_t)element->part_count * length);
+    inherit(type, element);
+    if (element != element->plain)
+        type->plain = type_array(types, element->plain, length);
+    return *known = type;
+}
+
+const hlsl_type *type_resource(hlsl_types *types, const hlsl_object *object, const hlsl_type *element)
+{
+    const hlsl_type **known = derived(types, element, TYPE_RESOURCE, (uintptr_t)object);
+    if (*known)
+        return *known;
+    bool shows_element = element && object->kind != TREADLE_RESOURCE_RAW_BUFFER && object->traits != OBJECT_HAS_SAMPLER;
+    const char *prefix = !element                         ? ""
+                         : element->stored & STORED_UNORM ? "unorm "
+                         : element->stored & STORED_SNORM ? "snorm "
+                                                          : "";
+    hlsl_type *type = make(types, TYPE_RESOURCE,
+                           shows_element ? arena_format(types->memory, "%s<%s%s>", object->name, prefix, element->name)
+                                         : object->name);
+    type->object = object;
+    type->element = element;
+    type->scalar_count = 1;
+    type->holds_resource = true;
+    if (element)
+        inherit(type, element);
+    if (element && element != element->plain)
+        type->plain = type_resource(types, object, element->plain);
+    return *known = type;
+}
+
+const hlsl_type *type_unsupported(hlsl_types *types, const char *name, const char *message)
+{
+    hlsl_type *type = make(types, TYPE_UNKNOWN, name);
+    type->unsupported = message;
+    return type;
+}
+
+const hlsl_type *type_stored_as(hlsl_types *types, const hlsl_type *type, unsigned stored)
+{
+    if (stored && type->kind == TYPE_ARRAY)
+        return type_array(types, type_stored_as(types, type->element, stored), type->length);
+    const unsigned majorness = STORED_ROW_MAJOR | STORED_COLUMN_MAJOR;
+    if (type->kind != TYPE_MATRIX || (type->stored & majorness))
+        stored &= ~majorness;
+    if (!stored || !type_is_numeric(type))
+        return type;
+    const hlsl_type **known = derived(types, type->plain, type->kind, type->stored | stored);
+    if (!*known) {
+        hlsl_type *copy = arena_copy(types->memory, type, sizeof *type);
+        copy->stored |= stored;
+        *known = copy;
+    }
+    return *known;
+}
+
+hlsl_type *type_begin_struct(hlsl_types *types, const char *name)
+{
+    return make(types, TYPE_STRUCT, name);
+}
+
+void type_add_member(hlsl_types *types, hlsl_type *structure, hlsl_member member)
+{
+    ARRAY_PUSH(types->memory, structure->members, member);
+    structure->scalar_count = capped((uint64_t)structure->scalar_count + member.type->scalar_count);
+    structure->part_count = capped((uint64_t)structure->part_count + member.type->part_count);
+    inherit(structure, member.type);
+}
+
+uint32_t type_length(const hlsl_type *type)
+{
+    switch (type->kind) {
+    case TYPE_VECTOR: return type->columns;
+    case TYPE_MATRIX: return type->rows;
+    case TYPE_ARRAY: return type->length;
+    case TYPE_STRUCT: return type->members.count;
+    default: return 1;
+    }
+}
+
+const hlsl_type *type_part(hlsl_types *types, const hlsl_type *type, uint32_t index)
+{
+    switch (type->kind) {
+    case TYPE_VECTOR: return type_scalar(types, type->scalar);
+    case TYPE_MATRIX: return type_vector(types, type->scalar, type->columns);
+    case TYPE_ARRAY: return type->element->plain;
+    case TYPE_STRUCT: return type->members.items[index].type->plain;
+    default: return type;
+    }
+}
+
+const hlsl_type *type_innermost(const hlsl_type *type)
+{
+    while (type->kind == TYPE_ARRAY)
+        type = type->element;
+    return type;
+}

@@ -1,0 +1,167 @@
+/* types.h: HLSL's types. Each exists once, so two are the same where their `plain` pointers are. */
+#ifndef TREADLE_HLSL_TYPES_H
+#define TREADLE_HLSL_TYPES_H
+
+#include "base/map.h"
+#include "hlsl/token.h"
+
+/* X(id, name, what holds it), in the order in which one wins over another in arithmetic.
+ * LITERAL is a real number with no suffix: it is folded as a double, and yields to any other real type. */
+#define HLSL_SCALARS(X)                                                                                                \
+    X(BOOL, "bool", BOOL)                                                                                              \
+    X(MIN12INT, "min12int", INT)                                                                                       \
+    X(MIN16INT, "min16int", INT)                                                                                       \
+    X(MIN16UINT, "min16uint", UINT)                                                                                    \
+    X(INT, "int", INT)                                                                                                 \
+    X(UINT, "uint", UINT)                                                                                              \
+    X(LITERAL, "float", FLOAT)                                                                                         \
+    X(MIN10FLOAT, "min10float", FLOAT)                                                                                 \
+    X(MIN16FLOAT, "min16float", FLOAT)                                                                                 \
+    X(HALF, "half", FLOAT)                                                                                             \
+    X(FLOAT, "float", FLOAT)                                                                                           \
+    X(DOUBLE, "double", DOUBLE)
+
+typedef enum hlsl_scalar {
+#define X(id, name, machine) SCALAR_##id,
+    HLSL_SCALARS(X)
+#undef X
+        SCALAR_COUNT
+} hlsl_scalar;
+
+typedef enum hlsl_type_kind {
+    TYPE_SCALAR,
+    TYPE_VECTOR,
+    TYPE_MATRIX,
+    TYPE_ARRAY,
+    TYPE_STRUCT,
+    TYPE_RESOURCE,
+    TYPE_VOID,
+    TYPE_STRING,
+    TYPE_UNKNOWN, /* of a mistake that was reported, or of something unsupported: anything may be done with it */
+} hlsl_type_kind;
+
+enum {
+    OBJECT_WRITABLE = 1,
+    OBJECT_APPEND = 2,
+    OBJECT_CONSUME = 4,
+    OBJECT_MULTISAMPLED = 8,
+    OBJECT_COMPARISON = 16,
+    OBJECT_HAS_SAMPLER = 32, /* Direct3D 9's sampler2D: a texture and a sampler in one */
+};
+
+/* A family of resource types, such as RWTexture2D. */
+typedef struct hlsl_object {
+    const char *name;
+    treadle_resource_kind kind;
+    treadle_dimension dimension;
+    unsigned traits;
+} hlsl_object;
+
+/* What changes only how a number is stored. */
+enum { STORED_ROW_MAJOR = 1, STORED_COLUMN_MAJOR = 2, STORED_UNORM = 4, STORED_SNORM = 8 };
+
+typedef enum hlsl_interpolation {
+    INTERPOLATE_FLAT = 1,
+    INTERPOLATE_NO_PERSPECTIVE = 2,
+} hlsl_interpolation;
+
+typedef struct hlsl_type hlsl_type;
+
+typedef struct hlsl_member {
+    const hlsl_token *name;
+    const hlsl_type *type;
+    const hlsl_token *semantic;
+    unsigned interpolation;
+    bool is_precise;
+} hlsl_member;
+
+struct hlsl_type {
+    hlsl_type_kind kind;
+    const char *name;
+    const hlsl_type *plain; /* with no STORED_ flag anywhere in it */
+
+    hlsl_scalar scalar;
+    treadle_scalar machine;
+    uint32_t rows, columns; /* a vector has one row */
+    unsigned stored;
+
+    const hlsl_type *element; /* of an array or a resource */
+    uint32_t length;          /* 0 until an initialiser gives it */
+    const hlsl_object *object;
+
+    ARRAY(hlsl_member) members;
+    struct hlsl_scope *scope;
+    bool has_base; /* it is the first member */
+    bool is_complete;
+
+    uint32_t scalar_count; /* a resource counts as one */
+    uint32_t part_count, depth;
+    bool holds_resource;
+    const char *unsupported; /* the error for a kernel that uses it, or NULL */
+};
+
+/* Start from {.memory = ...}. */
+typedef struct hlsl_types {
+    arena *memory;
+    const hlsl_type *numeric[SCALAR_COUNT][5][5];
+    map derived;
+} hlsl_types;
+
+extern const hlsl_type hlsl_void_type, hlsl_string_type, hlsl_unknown_type;
+
+const char *hlsl_scalar_name(hlsl_scalar scalar);
+const hlsl_type *type_scalar(hlsl_types *types, hlsl_scalar scalar);
+const hlsl_type *type_vector(hlsl_types *types, hlsl_scalar scalar, uint32_t size);
+/* A scalar for a size of 1. */
+const hlsl_type *type_row(hlsl_types *types, hlsl_scalar scalar, uint32_t size);
+const hlsl_type *type_matrix(hlsl_types *types, hlsl_scalar scalar, uint32_t rows, uint32_t columns);
+const hlsl_type *type_with_scalar(hlsl_types *types, const hlsl_type *shape, hlsl_scalar scalar);
+const hlsl_type *type_array(hlsl_types *types, const hlsl_type *element, uint32_t length);
+const hlsl_type *type_resource(hlsl_types *types, const hlsl_object *object, const hlsl_type *element);
+const hlsl_type *type_unsupported(hlsl_types *types, const char *name, const char *message);
+/* Adds STORED_ flags to a number, or to the numbers of an array. */
+const hlsl_type *type_stored_as(hlsl_types *types, const hlsl_type *type, unsigned stored);
+hlsl_type *type_begin_struct(hlsl_types *types, const char *name);
+void type_add_member(hlsl_types *types, hlsl_type *structure, hlsl_member member);
+
+/* The parts of a composite are a struct's members, an array's elements, a matrix's rows or a vector's scalars. */
+uint32_t type_length(const hlsl_type *type);
+const hlsl_type *type_part(hlsl_types *types, const hlsl_type *type, uint32_t index);
+/* What an array of any rank holds; otherwise the type itself. */
+const hlsl_type *type_innermost(const hlsl_type *type);
+
+static inline bool type_is_numeric(const hlsl_type *type)
+{
+    return type->kind <= TYPE_MATRIX;
+}
+
+static inline bool type_is_aggregate(const hlsl_type *type)
+{
+    return type->kind == TYPE_ARRAY || type->kind == TYPE_STRUCT;
+}
+
+static inline bool type_is_real(const hlsl_type *type)
+{
+    return type->scalar >= SCALAR_LITERAL;
+}
+
+/* Numbers only, at any depth. */
+static inline bool type_is_data(const hlsl_type *type)
+{
+    return type->kind <= TYPE_STRUCT && !type->holds_resource && !type->unsupported;
+}
+
+static inline bool type_has_trait(const hlsl_type *type, unsigned traits)
+{
+    return type->object && (type->object->traits & traits);
+}
+
+/* The families of resources, ending in one with no name. */
+extern const hlsl_object hlsl_objects[];
+
+/* How many numbers address a texel or element, a slice's index included. */
+uint32_t object_coordinate_count(const hlsl_object *object);
+bool object_is_arrayed(const hlsl_object *object);
+bool object_is_cube(const hlsl_object *object);
+
+#endif
