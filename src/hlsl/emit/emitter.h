@@ -240,6 +240,8 @@ value emit_method(emitter *e, const hlsl_expr *expr);
 value emit_expression(emitter *e, const hlsl_expr *expr);
 void emit_place(emitter *e, const hlsl_expr *expr, place *out);
 void emit_statement(emitter *e, const hlsl_statement *statement);
+/* Inside a loop, says that a local starts each trip with no value. */
+void emit_forget(emitter *e, uint32_t variable, const hlsl_type *type);
 void emit_discard(emitter *e);
 void emit_return(emitter *e, value result);
 

@@ -97,6 +97,8 @@ value emit_call(emitter *e, const hlsl_function *function, const call_argument *
             if (parameter->is_input) {
                 input = value_convert(e, place_load(e, &arguments[i].output), parameter->type);
                 emit_void(e, SpvOpStore, WORDS(copies[i], input.id));
+            } else {
+                emit_forget(e, copies[i], parameter->type);
             }
             input.id = copies[i];
         }

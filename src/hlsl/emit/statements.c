@@ -6,6 +6,13 @@ static jump_target new_target(emitter *e)
     return (jump_target){builder_id(&e->builder), false};
 }
 
+void emit_forget(emitter *e, uint32_t variable, const hlsl_type *type)
+{
+    /* Only the CPU device's checker needs this, and it asks for no guards. */
+    if (e->on_continue && !e->guards.arithmetic)
+        emit_void(e, SpvOpStore, WORDS(variable, emit_op(e, SpvOpUndef, type, BUILDER_NO_WORDS).id));
+}
+
 static void emit_declaration(emitter *e, const hlsl_variable *variable)
 {
     const hlsl_expr *initializer = variable->initializer;
@@ -15,8 +22,10 @@ static void emit_declaration(emitter *e, const hlsl_variable *variable)
                   : is_constant && variable->is_const && type_is_aggregate(variable->type))
         return;
     place at = place_of_variable(e, variable, variable->name);
-    if (!initializer)
+    if (!initializer) {
+        emit_forget(e, at.base.id, at.type);
         return;
+    }
     conditional once = {0};
     if (is_static) {
         uint32_t *is_new = emitter_id(e, initializer, 0);
