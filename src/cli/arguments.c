@@ -56,16 +56,17 @@ static const option *find_option(unsigned among, const char *spelling)
     return NULL;
 }
 
-static void report_unknown_option(const command *chosen, const char *word, bool exists, treadle_error *error)
+static void report_unknown_option(arena *memory, const command *chosen, const char *word, bool exists,
+                                  treadle_error *error)
 {
-    suggestion nearest = {.wanted = word + strspn(word, "-")};
+    suggestion nearest = {.wanted = word};
     for (const option *entry = options; entry->name && !exists; entry++)
         if (entry->commands & chosen->bit)
-            suggestion_offer(&nearest, entry->name);
+            suggestion_offer(&nearest, arena_format(memory, "--%s", entry->name));
     diagnostic *problem = exists ? report_error(error, KIND_USAGE, NULL, "'%s' does not take %s", chosen->name, word)
                                  : report_error(error, KIND_USAGE, NULL, "there is no option %s", word);
     if (nearest.best)
-        diagnostic_help(problem, "did you mean '--%s'?", nearest.best);
+        diagnostic_help(problem, "did you mean '%s'?", nearest.best);
     else
         diagnostic_help(problem, "'treadle %s --help' lists its options", chosen->name);
 }
@@ -137,7 +138,8 @@ static bool parse_option(arena *memory, const char *word, const char *next, argu
     const char *spelling = arena_substring(memory, word, name_length);
     const option *entry = find_option(parsed->command->bit, spelling);
     if (!entry) {
-        report_unknown_option(parsed->command, is_long ? spelling : word, find_option(~0u, spelling) != NULL, error);
+        report_unknown_option(memory, parsed->command, is_long ? spelling : word, find_option(~0u, spelling) != NULL,
+                              error);
         return false;
     }
     bool is_flag = entry->type == OPTION_FLAG;
