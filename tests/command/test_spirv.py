@@ -57,3 +57,8 @@ def test_a_bad_module_is_refused(treadle, make, cause):
 def test_a_define_must_suit_its_specialisation_constant(treadle):
     assert "32-bit signed integer" in treadle("info", JOBS / "stripped.spv", "-DSCALE=1.5", code=2).stderr
     assert "did you mean 'SCALE'?" in treadle("info", JOBS / "stripped.spv", "-DSCAEL=1").stderr
+
+
+def test_a_pointer_is_no_number(treadle):
+    Path("cast.spv").write_bytes(changed("%offset = OpLoad", "%offset = OpBitcast"))
+    assert "pointer" in treadle("run", "cast.spv", "--groups", 1, "set2_binding5=zeros:2", code=2).stderr.lower()

@@ -196,6 +196,9 @@ bool import_arithmetic(importer *im)
     SpvOp opcode = im->now->opcode;
     if (opcode < SpvOpConvertFToU || opcode > SpvOpBitCount)
         return false;
+    /* The validator lets these conversions take or give a pointer. */
+    if (operand(im, 3)->pointer || spirv_definition(&im->module, im->now->type)->opcode == SpvOpTypePointer)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support converting pointers");
     if (opcode == SpvOpBitcast)
         import_bitcast(im);
     else if (opcode >= SpvOpVectorTimesMatrix && opcode <= SpvOpDot)
