@@ -40,6 +40,8 @@ foreach(source ${unit_sources})
         set_tests_properties(${name} PROPERTIES LABELS threads)
     endif()
 endforeach()
+treadle_add_test(api/vulkan COMMAND test_api vulkan ENVIRONMENT ${vulkan_validation})
+treadle_add_test(api/gles COMMAND test_api gles)
 
 # treadle_add_jobs(LABEL DEVICE [VARIABLE=VALUE ...]): a test for each folder of jobs/.
 function(treadle_add_jobs label device)
@@ -79,5 +81,6 @@ if(TREADLE_PYTHON)
     # A sanitized library can only be loaded by a sanitized program.
     if(NOT TREADLE_SANITIZE)
         treadle_add_pytest(install install)
+        treadle_add_pytest(python python ../examples/heat)
     endif()
 endif()
