@@ -97,6 +97,9 @@ static bool inherit(run_resource *to, const run_resource *from)
 {
     if (to->declaration || !from->declaration)
         return false;
+    /* A copy may also go between a buffer and a texture. */
+    if (from->declaration->kind == TREADLE_RESOURCE_TEXTURE ? to->plan->has_count : to->plan->size[0] != 0)
+        return false;
     to->declaration = from->declaration;
     to->language = from->language;
     return true;

@@ -2,7 +2,7 @@ shader: kernels.hlsl
 resources:
   Values: zeros:4
   amount: 3
-  Packed: {data: [0.0, 0, 5.0, 6.0, 7.0, 0, 0, 0, 8.0, 0, 0, 0]}
+  Packed: [0, 0, [5, 6], [7, 8]]
 steps:
   - dispatch: Add
   - set: {amount: 1}
