@@ -1,5 +1,6 @@
 /* diff.c: `treadle diff` runs a job on two devices in step, and describes the first step that parts them. */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "cli/session.h"
@@ -29,6 +30,13 @@ static void print_difference(const cli *call, const job_verdict *difference, con
     }
 }
 
+static bool looks_like_rounding(const job_verdict *difference)
+{
+    const job_mismatch *first = &difference->mismatches[0];
+    double apart = fabs(first->wanted - first->got);
+    return difference->mismatch_count > 0 && apart < 1 && apart <= 1e-5 * MAX(1, fabs(first->wanted));
+}
+
 static void describe(const cli *call, const job_step_info *step, const differences *list, const char *const names[2])
 {
     if (step->location.file)
@@ -45,6 +53,8 @@ static void describe(const cli *call, const job_step_info *step, const differenc
         print_difference(call, list->found.items[i], names);
         json_add_verdict(array, list->found.items[i]);
     }
+    if (call->arguments->tolerance == 0 && looks_like_rounding(list->found.items[0]))
+        say(call, "\nDevices round floats differently: --tolerance 1e-5 looks past that.\n");
 }
 
 exit_code command_diff(cli *call)
