@@ -3,7 +3,6 @@
 #include "gles/translate.h"
 
 #include <ctype.h>
-#include <spirv/unified1/GLSL.std.450.h>
 #include <spirv_cross_c.h>
 #include <string.h>
 
@@ -51,43 +50,9 @@ static const char *missing_feature(const spirv_module *module)
     return NULL;
 }
 
-/* GLSL ES 3.1 has one kind of derivative, and no fma. */
-static bool lower_arithmetic(editor *edit, const spirv_instruction *instruction)
-{
-    const uint32_t *words = instruction->words;
-    if (instruction->opcode >= SpvOpDPdxFine && instruction->opcode <= SpvOpFwidthCoarse) {
-        editor_emit(edit, (SpvOp)(SpvOpDPdx + (instruction->opcode - SpvOpDPdxFine) % 3), words + 1,
-                    instruction->word_count - 1);
-        return true;
-    }
-    if (instruction->opcode != SpvOpExtInst || words[3] != edit->math_set || words[4] != GLSLstd450Fma)
-        return false;
-    uint32_t product = editor_value(edit, SpvOpFMul, instruction->type, WORDS(words[5], words[6]));
-    editor_emit(edit, SpvOpFAdd, WORDS(instruction->type, instruction->result, product, words[7]));
-    return true;
-}
-
-static bool is_unsigned_switch(const editor *edit, const spirv_instruction *merge)
-{
-    return merge->opcode == SpvOpSelectionMerge && merge[1].opcode == SpvOpSwitch &&
-           !spirv_word(editor_type_of(edit, spirv_word(&merge[1], 1)), 3);
-}
-
-/* Where a case falls through, SPIRV-Cross compares the selector with an int, whatever its type. */
-static bool lower_switch(editor *edit, const spirv_instruction *instruction)
-{
-    if (!is_unsigned_switch(edit, instruction))
-        return instruction->opcode == SpvOpSwitch && is_unsigned_switch(edit, instruction - 1);
-    uint32_t type = editor_type(edit, SpvOpTypeInt, WORDS(32, 1));
-    uint32_t selector = editor_value(edit, SpvOpBitcast, type, WORDS(instruction[1].words[1]));
-    editor_copy(edit, instruction);
-    editor_copy_with(edit, instruction + 1, 1, selector);
-    return true;
-}
-
 static bool rewrite(translation *job)
 {
-    static const editor_part parts[] = {gles_lower_buffer, gles_lower_image, lower_arithmetic, lower_switch};
+    static const editor_part parts[] = {gles_lower_buffer, gles_lower_image, gles_lower_code};
     rewrite_options options = gpu_rewrite_options(job->work, job->stage);
     editor edit = {.memory = job->memory, .error = job->error, .kernel = job->kernel, .options = &options};
     if (!editor_open(&edit))

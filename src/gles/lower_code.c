@@ -1,0 +1,56 @@
+/* lower_code.c: single instructions that GLSL ES 3.1 lacks, or that SPIRV-Cross would write wrongly for it. */
+#include "gles/lower.h"
+
+#include <spirv/unified1/GLSL.std.450.h>
+#include <string.h>
+
+static bool lower_fma(editor *edit, const spirv_instruction *call)
+{
+    const uint32_t *words = call->words;
+    if (words[3] != edit->math_set || words[4] != GLSLstd450Fma)
+        return false;
+    uint32_t product = editor_value(edit, SpvOpFMul, call->type, WORDS(words[5], words[6]));
+    editor_emit(edit, SpvOpFAdd, WORDS(call->type, call->result, product, words[7]));
+    return true;
+}
+
+/* SPIRV-Cross takes barrier() to order shared memory too, and Mesa's OpenGL ES does not. */
+static void split_barrier(editor *edit, const spirv_instruction *barrier)
+{
+    const uint32_t *words = barrier->words;
+    uint32_t no_memory = editor_constant(edit, editor_type_of(edit, words[3])->result, SpvMemorySemanticsMaskNone);
+    editor_emit(edit, SpvOpMemoryBarrier, WORDS(words[2], words[3]));
+    editor_copy_with(edit, barrier, 3, no_memory);
+}
+
+/* Where a case falls through, SPIRV-Cross compares the selector with an int, whatever its type. */
+static void lower_selection(editor *edit, const spirv_instruction *merge)
+{
+    const spirv_instruction *branch = merge + 1;
+    uint32_t selector = spirv_word(branch, 1);
+    if (branch->opcode == SpvOpSwitch && !spirv_word(editor_type_of(edit, selector), 3))
+        selector = editor_value(edit, SpvOpBitcast, editor_type(edit, SpvOpTypeInt, WORDS(32, 1)), WORDS(selector));
+    editor_emit(edit, SpvOpSelectionMerge, WORDS(merge->words[1], SpvSelectionControlMaskNone));
+    if (branch->opcode == SpvOpSwitch)
+        editor_copy_with(edit, branch, 1, selector);
+}
+
+bool gles_lower_code(editor *edit, const spirv_instruction *instruction)
+{
+    const uint32_t *words = instruction->words;
+    SpvOp opcode = instruction->opcode;
+    if (opcode >= SpvOpDPdxFine && opcode <= SpvOpFwidthCoarse) {
+        editor_emit(edit, (SpvOp)(SpvOpDPdx + (opcode - SpvOpDPdxFine) % 3), words + 1, instruction->word_count - 1);
+        return true;
+    }
+    switch (opcode) {
+    case SpvOpName: return !strcmp(spirv_literal_string(instruction, 2), "main"); /* the entry point alone gets that */
+    case SpvOpExtInst: return lower_fma(edit, instruction);
+    case SpvOpControlBarrier: split_barrier(edit, instruction); return true;
+    /* Hints such as [unroll] and [branch] would need an extension. */
+    case SpvOpLoopMerge: editor_emit(edit, opcode, WORDS(words[1], words[2], SpvLoopControlMaskNone)); return true;
+    case SpvOpSelectionMerge: lower_selection(edit, instruction); return true;
+    case SpvOpSwitch: return instruction[-1].opcode == SpvOpSelectionMerge;
+    default: return false;
+    }
+}
