@@ -2,7 +2,7 @@
 #include "cpu/passes/passes.h"
 
 enum {
-    MAX_ROUNDS = 6,
+    MAX_ROUNDS = 8,
     UNROLL_BUDGET = 6000,
 };
 

@@ -244,7 +244,7 @@ static bool rebuild_block(simplifier *s, const ir_node *old)
 typedef struct loop_survey {
     simplifier *s;
     uint32_t start, node_count;
-    bool indexes_locals;
+    bool indexes_locals, has_loop, has_barrier;
     ARRAY(const ir_variable *) carried;
 } loop_survey;
 
@@ -253,6 +253,8 @@ static void survey_loop_node(ir_node *node, void *context)
     loop_survey *survey = context;
     survey->node_count += node->op != IR_GET && node->op != IR_SET && node->op != IR_BITCAST;
     survey->indexes_locals |= ir_is_access(node) && node->memory->space == IR_SPACE_LOCAL;
+    survey->has_loop |= node->op == IR_LOOP;
+    survey->has_barrier |= node->op == IR_BARRIER;
     if (node->op != IR_SET)
         return;
     span life = survey->s->lives.of_variable[node->variable->id];
@@ -310,7 +312,9 @@ static bool rebuild_loop(simplifier *s, const ir_node *old)
 
     uint32_t most_nodes = old->bits & IR_LOOP_UNROLL || survey.indexes_locals ? UNROLL_NODES_WANTED : UNROLL_NODES;
     uint32_t most_trips = MIN(UNROLL_TRIPS, MIN(most_nodes, s->unroll_budget) / MAX(survey.node_count, 1) + 1);
-    bool may_unroll = s->unroll_budget && !(old->bits & IR_LOOP_KEEP);
+    /* Copies of an inner loop gain nothing. Where that one unrolls, this one can in the next round. */
+    bool pays = !survey.has_loop || survey.has_barrier || most_nodes == UNROLL_NODES_WANTED;
+    bool may_unroll = pays && s->unroll_budget && !(old->bits & IR_LOOP_KEEP);
     uint32_t trips = may_unroll ? ir_count_trips(old, most_trips, resolve_at_entry, s) : 0;
     if (!trips) {
         /* Trips can be counted only once variables are in SSA form. */
