@@ -355,7 +355,7 @@ TREADLE_API void treadle_texture_copy(treadle_texture *to, treadle_texture *from
 /* ---- Shaders ---------------------------------------------------------------------------------------------------- */
 
 typedef enum treadle_language {
-    TREADLE_LANGUAGE_AUTO, /* by the path's extension; HLSL for source with no path */
+    TREADLE_LANGUAGE_AUTO, /* by the path's extension; source with none is SPIR-V, GLSL by its #version, or HLSL */
     TREADLE_LANGUAGE_HLSL,
     TREADLE_LANGUAGE_EFFECTS,
     TREADLE_LANGUAGE_UNITY,

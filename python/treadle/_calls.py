@@ -46,12 +46,15 @@ class Argument:
 
 
 def _members_of(value: object, name: str, struct: Type) -> Mapping[str, object]:
+    wanted = [member.name for member in struct.members]
+    if isinstance(value, list | tuple) and value:
+        items = [_members_of(item, name, struct) for item in value]
+        return {field: [item[field] for item in items] for field in wanted}
     if isinstance(value, Mapping):
         members = value
     else:
         array = np.asarray(value)
         members = {field: array[field] for field in array.dtype.names or ()}
-    wanted = [member.name for member in struct.members]
     if set(members) != set(wanted):
         raise Unfit(f"'{name}' takes a dict or structured array with the fields {wanted}, not {list(members)}")
     return members

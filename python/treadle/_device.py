@@ -81,7 +81,7 @@ class Device:
         return self._create_shader(path, None, **options)
 
     def compile(self, source: str | bytes, path: Path = "<source>", **options: Unpack[ShaderOptions]) -> Shader:
-        """Compiles text, by default HLSL, or SPIR-V. `path` names it in messages, and is where includes start."""
+        """Compiles text or SPIR-V. `path` names it in messages, gives its language, and is where includes start."""
         return self._create_shader(path, source, **options)
 
     def _create_shader(

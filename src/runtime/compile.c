@@ -26,7 +26,16 @@ typedef struct compilation {
     treadle_error *error;
 } compilation;
 
-static treadle_language choose_language(const treadle_shader_desc *desc, treadle_error *error)
+/* No HLSL starts with SPIR-V's magic number or with #version. */
+static treadle_language language_of_source(const char *source)
+{
+    if (!strncmp(source, "\x03\x02\x23\x07", 4))
+        return TREADLE_LANGUAGE_SPIRV;
+    source += strspn(source, " \t\r\n");
+    return strncmp(source, "#version", strlen("#version")) ? TREADLE_LANGUAGE_HLSL : TREADLE_LANGUAGE_GLSL;
+}
+
+static treadle_language choose_language(const treadle_shader_desc *desc, const char *source, treadle_error *error)
 {
     if (desc->language)
         return desc->language;
@@ -38,7 +47,7 @@ static treadle_language choose_language(const treadle_shader_desc *desc, treadle
         }
     }
     if (desc->source && !extension[0])
-        return TREADLE_LANGUAGE_HLSL;
+        return language_of_source(source);
     diagnostic_help(report_error(error, KIND_USAGE, NULL, "cannot tell the language of '%s' from its name", desc->path),
                     "end the name in .hlsl, .fx, .compute, .comp, .glsl or .spv, or give the language (--language)");
     return TREADLE_LANGUAGE_AUTO;
@@ -93,13 +102,15 @@ static void compile(void *context)
     treadle_shader_desc *desc = &target->desc;
     *desc = *job->desc;
     const char *source = read_source(memory, job->desc, &desc->source_size, job->error);
-    if (!source || !(desc->language = choose_language(job->desc, job->error)))
+    if (!source)
         return;
     if (!strncmp(source, "\xef\xbb\xbf", 3)) {
         source += 3;
         desc->source_size -= 3;
     }
     desc->source = source;
+    if (!(desc->language = choose_language(job->desc, source, job->error)))
+        return;
     desc->path = arena_string(memory, desc->path ? desc->path : "<source>");
     desc->defines = copy_list(memory, desc->defines);
     desc->include_folders = copy_list(memory, desc->include_folders);

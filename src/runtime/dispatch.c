@@ -34,12 +34,12 @@ static void submit(treadle_device *device, const device_dispatch *dispatch, trea
 }
 
 static void dispatch_groups(treadle_shader *shader, entry_point *entry, uint32_t x, uint32_t y, uint32_t z,
-                            treadle_error *error)
+                            bool from_threads, treadle_error *error)
 {
     if (!make_ready(shader, entry, error) || !x || !y || !z)
         return;
     const device_dispatch dispatch = {.stage = stage_of(entry), .group_count = {x, y, z}};
-    check_group_count(shader->device, entry->kernel, dispatch.group_count, error);
+    check_group_count(shader->device, entry->kernel, dispatch.group_count, from_threads, error);
     if (!failed(error))
         submit(shader->device, &dispatch, error);
 }
@@ -53,7 +53,7 @@ static void dispatch_threads(treadle_shader *shader, entry_point *entry, uint32_
                              treadle_error *error)
 {
     const uint32_t *size = entry->kernel->info.group_size;
-    dispatch_groups(shader, entry, groups_for(x, size[0]), groups_for(y, size[1]), groups_for(z, size[2]), error);
+    dispatch_groups(shader, entry, groups_for(x, size[0]), groups_for(y, size[1]), groups_for(z, size[2]), true, error);
 }
 
 static entry_point *find_kernel(treadle_shader *shader, const char *kernel, treadle_error *error)
@@ -66,7 +66,7 @@ void treadle_dispatch(treadle_shader *shader, const char *kernel, uint32_t group
 {
     entry_point *entry = find_kernel(shader, kernel, error);
     if (entry)
-        dispatch_groups(shader, entry, groups_x, groups_y, groups_z, error);
+        dispatch_groups(shader, entry, groups_x, groups_y, groups_z, false, error);
 }
 
 void treadle_dispatch_threads(treadle_shader *shader, const char *kernel, uint32_t threads_x, uint32_t threads_y,

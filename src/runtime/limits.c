@@ -146,7 +146,7 @@ void check_kernel_limits(treadle_device *device, const program_kernel *kernel, b
     check_bindings(&job);
 }
 
-static void check_groups(const audit *job, const uint32_t group_count[3])
+static void check_groups(const audit *job, const uint32_t group_count[3], bool from_threads)
 {
     for (int axis = 0; axis < 3; axis++) {
         uint32_t count = group_count[axis], limit = job->limits->group_count[axis];
@@ -157,7 +157,10 @@ static void check_groups(const audit *job, const uint32_t group_count[3])
         snprintf(what, sizeof what, "the dispatch of '%.80s' has %u groups along %c", job->kernel->info.name, count,
                  "xyz"[axis]);
         diagnostic *subject = report_excess(job, TREADLE_SEVERITY_ERROR, "groups", what, limit);
-        if (size > 1)
+        if (from_threads)
+            diagnostic_note(subject, NULL, "groups of %u reach %llu threads along one axis", size,
+                            (unsigned long long)limit * size);
+        else if (size > 1)
             diagnostic_note(subject, NULL,
                             "a dispatch counts groups, not threads: %u threads would need %u groups of %u", count,
                             (count - 1) / size + 1, size);
@@ -166,11 +169,11 @@ static void check_groups(const audit *job, const uint32_t group_count[3])
 }
 
 void check_group_count(treadle_device *device, const program_kernel *kernel, const uint32_t group_count[3],
-                       treadle_error *error)
+                       bool from_threads, treadle_error *error)
 {
-    check_groups(&(audit){device, kernel, NULL, &device->info.limits, true, error}, group_count);
+    check_groups(&(audit){device, kernel, NULL, &device->info.limits, true, error}, group_count, from_threads);
     if (failed(error) || !device->desc.profile)
         return;
     audit job = profile_audit(device, kernel, false, error);
-    check_groups(&job, group_count);
+    check_groups(&job, group_count, from_threads);
 }

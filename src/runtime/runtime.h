@@ -160,8 +160,9 @@ bool entry_point_resolve(treadle_shader *shader, entry_point *entry, bool partia
 
 /* A profile's limits fail the call only with `strict`; otherwise they go to finding_or_warning. */
 void check_kernel_limits(treadle_device *device, const program_kernel *kernel, bool strict, treadle_error *error);
+/* `from_threads` says that treadle worked the counts out. */
 void check_group_count(treadle_device *device, const program_kernel *kernel, const uint32_t group_count[3],
-                       treadle_error *error);
+                       bool from_threads, treadle_error *error);
 
 /* ---- Types and layouts ------------------------------------------------------------------------------------------ */
 

@@ -189,8 +189,7 @@ def test_glsl_padding_and_headers(device):
         void main() {
             uint i = gl_GlobalInvocationID.x;
             places[i] = world.bodies[i].place * float(world.count);
-        }""",
-        language="glsl",
+        }"""
     )
     world, places = np.zeros(1, shader.dtype("world", 2)), np.zeros(2, shader.dtype("Places"))
     assert (world.itemsize, world.dtype.fields["items"][1], places.shape) == (16 + 2 * 32, 16, (2, 4))

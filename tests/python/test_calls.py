@@ -65,7 +65,8 @@ def test_out_parameters_follow_the_result(library):
 def test_structs(library):
     rays = np.zeros(2, library.dtype("Ray"))
     rays["origin"], rays["direction"] = [1, 2, 3], [[1, 1, -1], [2, 2, 1]]
-    for given in rays, {"origin": [1, 2, 3], "direction": rays["direction"]}:
+    listed = [{"origin": [1, 2, 3], "direction": direction} for direction in rays["direction"]]
+    for given in rays, listed, {"origin": [1, 2, 3], "direction": rays["direction"]}:
         hits = library.call("Trace", given)
         assert (hits["found"].tolist(), hits["where"].tolist()) == ([1, 0], [[2, 3], [3, 4]])
 

@@ -102,6 +102,8 @@ static void a_dispatch_that_cannot_be_right_is_refused(void **state)
     assert_refused(error, "alias", "'Sums' for writing and to 'Items' for reading");
     treadle_dispatch(shader, "Double", 1, UINT32_MAX, 1, error);
     assert_refused(error, "limit", "groups along y");
+    treadle_dispatch_threads(shader, "Double", 1, UINT32_MAX, 1, error);
+    assert_refused(error, "limit", "groups of 1 reach");
 
     treadle_dispatch(shader, "Double", 1, 1, 1, error);
     assert_clean(error);

@@ -71,7 +71,7 @@ static void source_comes_from_memory_and_goes_out_as_spirv(void **state)
     treadle_shader *shader = treadle_shader_create(device, &desc, error);
     memset(source, 0, sizeof source);
     define[2] = '9';
-    treadle_shader_desc exported = {.language = TREADLE_LANGUAGE_SPIRV};
+    treadle_shader_desc exported = {0};
     exported.source = treadle_shader_export(shader, NULL, TREADLE_LANGUAGE_SPIRV, &exported.source_size, error);
     const treadle_kernel_info *kernel =
         treadle_shader_find_kernel(treadle_shader_create(device, &exported, error), NULL, error);
