@@ -258,8 +258,6 @@ static void check_sampling(emitter *e, const hlsl_expr *expr, value *slots)
                                     slots[SLOT_VALUE].id
                                         ? "name the mip level: use SampleCmpLevelZero"
                                         : "name the mip level, as in SampleLevel(sampler, position, 0)");
-    if (method->action == METHOD_SAMPLE && slots[SLOT_OFFSET].id && !slots[SLOT_OFFSET].numbers)
-        emitter_error(e, KIND_UNSUPPORTED, "an offset for '%s' that is not a constant is not supported", method->name);
     if (slots[SLOT_CLAMP].id && !(slots[SLOT_CLAMP].numbers && slots[SLOT_CLAMP].numbers[0] <= 0))
         emitter_error(e, KIND_UNSUPPORTED, "a least mip level for '%s' is not supported; set the sampler's",
                       method->name);
@@ -267,9 +265,30 @@ static void check_sampling(emitter *e, const hlsl_expr *expr, value *slots)
         emitter_error(e, KIND_UNSUPPORTED, "'%s' is not supported; only the red channel can be compared", method->name);
 }
 
+/* FXC takes an offset that becomes a constant once loops are unrolled, and SPIR-V does not. So the position moves
+ * instead, by that many texels of the nearest level. */
+static void move_by_offset(emitter *e, value *slots)
+{
+    value offset = value_as(e, slots[SLOT_OFFSET], SCALAR_FLOAT), level = value_word(e, 0);
+    if (slots[SLOT_LEVEL].id)
+        level = value_as(e, value_with_number(e, TOKEN_PLUS, slots[SLOT_LEVEL], 0.5), SCALAR_UINT);
+    choice each = {slots[SLOT_RESOURCE], .type = offset.type};
+    while (choice_next(e, &each)) {
+        image source = open_image(e, each.resource);
+        value last = value_with_number(e, TOKEN_MINUS, query_levels(e, &source), 1);
+        each.result = value_convert(e, query_size(e, &source, value_minimum(e, level, last)), offset.type);
+    }
+    value pieces[] = {value_binary(e, TOKEN_SLASH, offset, each.result), value_zero(e, e->real)};
+    value shift = value_construct(e, slots[SLOT_COORDINATE].type, pieces, COUNT_OF(pieces));
+    slots[SLOT_COORDINATE] = value_binary(e, TOKEN_PLUS, slots[SLOT_COORDINATE], shift);
+    slots[SLOT_OFFSET] = (value){0};
+}
+
 static value sample(emitter *e, const hlsl_expr *expr, value *slots)
 {
     check_sampling(e, expr, slots);
+    if (expr->method->action == METHOD_SAMPLE && slots[SLOT_OFFSET].id && !slots[SLOT_OFFSET].numbers)
+        move_by_offset(e, slots);
     bool is_texel = !slots[SLOT_VALUE].id && expr->method->action != METHOD_LEVEL_OF_DETAIL;
     choice texture = {slots[SLOT_RESOURCE], .type = is_texel ? texel_type(e, slots[SLOT_RESOURCE].type) : expr->type};
     while (choice_next(e, &texture)) {

@@ -181,14 +181,13 @@ void scope_report_unknown(hlsl_parser *p, hlsl_path path, unsigned wanted)
         parser_offer_type_names(p, &search);
     if (wanted != WANT_VALUE && hlsl_spelling_of(name))
         search.best = hlsl_spelling_of(name);
-    if (hlsl_suggest(subject, &search))
-        return;
     for (const hlsl_token *later = p->next; (wanted & WANT_FUNCTION) && later + 1 < p->end; later++) {
         if (hlsl_token_is(later, name) && later[-1].kind == TOKEN_IDENTIFIER && later[1].kind == TOKEN_LEFT_PAREN &&
-            !parser_is_keyword(later[-1].text)) {
+            !hlsl_token_is(later - 1, "return") && !hlsl_token_is(later - 1, "else")) {
             hlsl_note(subject, later, "it is declared later, here");
             diagnostic_help(subject, "a function must be declared before its first use: move it up");
             return;
         }
     }
+    hlsl_suggest(subject, &search);
 }
