@@ -99,8 +99,8 @@ static void close_device(treadle_device *device)
         vulkan_memory_close(vk);
         vk->api.DestroyDevice(vk->device, NULL);
     }
-    if (vk->instance && is_idle)
-        vk->api.DestroyInstance(vk->instance, NULL);
+    if (is_idle)
+        vulkan_instance_destroy(vk);
     arena_release(&vk->memory);
     free(vk);
 }
@@ -113,8 +113,7 @@ static uint32_t count_variants(void)
     vulkan_instance_create(&vk, &error);
     treadle_error_clear(&error);
     uint32_t count = vulkan_list_devices(&vk, devices, DEVICE_LIMIT);
-    if (vk.instance)
-        vk.api.DestroyInstance(vk.instance, NULL);
+    vulkan_instance_destroy(&vk);
     return count;
 }
 

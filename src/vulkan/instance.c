@@ -66,6 +66,16 @@ void vulkan_instance_create(vulkan_state *vk, treadle_error *error)
 #undef X
 }
 
+/* The loader unloads its drivers with the last instance, and NVIDIA's can be loaded only some thirty times in a
+ * process. So one instance is kept to the end. */
+void vulkan_instance_destroy(vulkan_state *vk)
+{
+    static _Atomic(VkInstance) kept;
+    VkInstance none = VK_NULL_HANDLE;
+    if (vk->instance && !atomic_compare_exchange_strong(&kept, &none, vk->instance))
+        vk->api.DestroyInstance(vk->instance, NULL);
+}
+
 uint32_t vulkan_list_devices(vulkan_state *vk, VkPhysicalDevice *devices, uint32_t capacity)
 {
     static const VkPhysicalDeviceType order[] = {

@@ -147,6 +147,7 @@ typedef struct vulkan_pipeline {
 /* instance.c. `action` completes "failed to ...". */
 bool vulkan_check(vulkan_state *vk, VkResult result, const char *action, treadle_error *error);
 void vulkan_instance_create(vulkan_state *vk, treadle_error *error);
+void vulkan_instance_destroy(vulkan_state *vk);
 /* The devices that treadle can use, the fastest kind first. Returns how many there are. */
 uint32_t vulkan_list_devices(vulkan_state *vk, VkPhysicalDevice *devices, uint32_t capacity);
 
