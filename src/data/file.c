@@ -92,6 +92,8 @@ bool data_file_read(arena *memory, data_block *block, const char *path, bool fil
     input.size_bytes = info.size_bytes;
     if (info.is_folder)
         report_error(error, KIND_FILE, NULL, "cannot read '%s': it is a folder", path);
+    else if (info.size_bytes == 0 && fgetc(input.stream) != EOF)
+        report_error(error, KIND_FILE, NULL, "cannot read '%s': it is a pipe or a device, not a file", path);
     else if (info.size_bytes == 0)
         report_error(error, KIND_DATA, &input.where, "the file is empty");
     else if (!arena_protect(memory, read_by_kind, &input))

@@ -315,8 +315,8 @@ bool read_extent(const job_reader *reader, const node *value, const char *what, 
 {
     if (!value)
         return false;
-    const node *list =
-        value->kind == NODE_TEXT ? node_split(reader->memory, value, strchr(value->text, ',') ? ',' : 'x') : value;
+    const char *separator = strpbrk(value->text, ",xX");
+    const node *list = separator ? node_split(reader->memory, value, *separator) : read_list(reader, value);
     if (list->kind != NODE_LIST || list->count < 1 || list->count > 3) {
         job_fault_type(reader, value, what, "one to three whole numbers");
         return false;

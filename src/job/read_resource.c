@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/os.h"
 #include "base/text.h"
 #include "data/file.h"
 #include "job/plan.h"
@@ -105,14 +106,13 @@ static void read_sampler_text(const job_reader *reader, plan_resource *resource,
 /* What may follow a colon: a size, a format or a sampler's state. */
 static void read_suffix(const job_reader *reader, plan_resource *resource, const node *part)
 {
-    const char *name = resource->name->text;
+    const char *what = arena_format(reader->memory, "the size of %s", resource->name->text);
     bool is_size = part->text[0] == '\0' || strchr("0123456789-", part->text[0]);
-    if (is_size && !strchr(part->text, 'x')) {
+    if (is_size && !strpbrk(part->text, "xX,")) {
         resource->has_count = true;
-        resource->count =
-            read_whole(reader, part, arena_format(reader->memory, "%s's count", name), 0, DATA_SIZE_LIMIT);
+        resource->count = read_whole(reader, part, what, 0, DATA_SIZE_LIMIT);
     } else if (is_size) {
-        read_extent(reader, part, arena_format(reader->memory, "%s's size", name), 1, resource->size);
+        read_extent(reader, part, what, 1, resource->size);
     } else if (is_sampler_text(reader, part)) {
         read_sampler_text(reader, resource, part);
     } else {
@@ -142,9 +142,20 @@ static void report_unknown_value(const job_reader *reader, const plan_resource *
                                    resource->value->text, resource->name->text);
     if (search.best)
         diagnostic_help(report, "did you mean '%s'?", search.best);
+    else if (os_path_extension(first_part)[0])
+        diagnostic_help(report, "treadle reads .csv, .tsv, .npy, .bin, .png, .jpg and .hdr files");
     else
         diagnostic_help(report, "give numbers; zeros:N, iota:N or random:N; a .csv, .npy, .bin, .png, .jpg or .hdr "
                                 "file; or a sampler such as linear,clamp");
+}
+
+/* "[1, 2]" and "(1, 2)" are "1, 2". */
+static const node *without_brackets(arena *memory, const node *value)
+{
+    size_t length = strlen(value->text);
+    if (length < 3 || !strchr("[(", value->text[0]) || !strchr("])", value->text[length - 1]))
+        return value;
+    return node_create(memory, value, arena_substring(memory, value->text + 1, length - 2));
 }
 
 static void read_short_form(const job_reader *reader, plan_resource *resource, const node *value)
@@ -254,7 +265,7 @@ plan_resource plan_read_resource(const job_reader *reader, const node *name, con
     else if (value->kind == NODE_LIST)
         resource.data = read_numbers(reader, value, name->text);
     else if (value->text[0])
-        read_short_form(reader, &resource, value);
+        read_short_form(reader, &resource, without_brackets(reader->memory, value));
     else
         job_fault(reader, name, "'%s' has no value", name->text);
     return resource;

@@ -75,7 +75,9 @@ static void set_texture_layout(job_run *run, const run_resource *resource, data_
                                                                  : TREADLE_FORMAT_RGBA32F;
     data_layout_set_format(&run->memory, layout, format);
     memcpy(block->size, plan->size, sizeof(block->size));
-    if (plan->has_count)
+    if (plan->has_count && plan->count == 0)
+        job_fault(&run->reader, plan->name, "'%s' is a texture, which cannot be empty", layout->name);
+    else if (plan->has_count)
         memcpy(block->size, (uint32_t[3]){(uint32_t)MIN(plan->count, UINT32_MAX), 1, 1}, sizeof(block->size));
     if (layout->dimension >= TREADLE_DIMENSION_CUBE && block->size[2] == 1)
         block->size[2] = 6;
@@ -210,6 +212,8 @@ static void create_texture(job_run *run, const run_resource *resource, run_conte
     const plan_resource *plan = resource->plan;
     data_block *block = &contents->block;
     set_texture_layout(run, resource, block);
+    if (failed(run->error))
+        return;
     if (!load_given(run, resource, block)) {
         if (block->size[0])
             data_block_allocate(block, data_texel_count(block->size), run->error);

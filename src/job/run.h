@@ -85,7 +85,7 @@ struct job_run {
     ARRAY(run_constant *) constants; /* in the order of their serials */
     map constants_by_name;
     uint64_t constant_serial;
-    map allowances, saved_files;
+    map allowances, saved_files, diagnostics; /* sets of texts */
     run_tally *tallies;
     ARRAY(job_verdict *) verdicts;
 

@@ -49,6 +49,21 @@ static const char *make_key(arena *memory, const char *path, const char *const *
     return key;
 }
 
+/* Each variant of a shader gives the same warnings, and once is enough. */
+static void take_diagnostics(job_run *run, const treadle_error *outcome)
+{
+    const treadle_diagnostic *entry;
+    for (size_t i = 0; (entry = treadle_report_get(outcome->report, i)); i++) {
+        const treadle_location *where = &entry->location;
+        const char *key = arena_format(&run->scratch, "%s:%u:%u:%s", where->file ? where->file : "", where->line,
+                                       where->column, entry->message);
+        if (!map_get(&run->diagnostics, key, strlen(key)))
+            report_add_copy(&run->error->report, entry);
+        map_put(&run->memory, &run->diagnostics, key, strlen(key), run);
+    }
+    run->error->status = outcome->status;
+}
+
 static run_shader *compile(job_run *run, const char *path, const char *const *defines, const node *place)
 {
     const job *work = run->work;
@@ -56,13 +71,16 @@ static run_shader *compile(job_run *run, const char *path, const char *const *de
     ARRAY_PUSH(&run->memory, run->shaders, shader);
     size_t first = treadle_report_count(run->error->report);
     job_note_input(work, path);
+    treadle_error outcome = {0};
     shader->handle = treadle_shader_create(run->device,
                                            &(treadle_shader_desc){.path = path,
                                                                   .language = work->language,
                                                                   .defines = defines,
                                                                   .include_folders = work->include_folders.items,
                                                                   .hlsl_2021 = work->hlsl_2021},
-                                           run->error);
+                                           &outcome);
+    take_diagnostics(run, &outcome);
+    treadle_error_clear(&outcome);
     if (!shader->handle) {
         const treadle_diagnostic *fault;
         for (size_t i = first; (fault = treadle_report_get(run->error->report, i)); i++)

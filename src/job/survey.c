@@ -120,9 +120,13 @@ static run_role choose_role(job_run *run, const run_resource *resource)
 {
     const plan_resource *plan = resource->plan;
     const treadle_resource_info *declaration = resource->declaration;
-    bool is_value = (plan->data.whole || plan->file) && !plan->has_count && !plan->fills.count && !resource->is_named;
+    bool is_value = (plan->data.whole || plan->file) && !plan->has_count && !plan->fills.count;
     if (declaration)
-        return declaration->kind == TREADLE_RESOURCE_CONSTANTS && is_value ? ROLE_CONSTANT : run_role_of(declaration);
+        return declaration->kind == TREADLE_RESOURCE_CONSTANTS && is_value && !resource->is_named
+                   ? ROLE_CONSTANT
+                   : run_role_of(declaration);
+    if (is_value && run_has_constant(run, plan->name->text))
+        return ROLE_CONSTANT;
     if (resource->is_named) {
         bool is_image = plan->file && data_file_is_image(data_file_kind_of(plan->file));
         return plan->size[0] || is_image || resource->is_target ? ROLE_TEXTURE
@@ -131,8 +135,6 @@ static run_role choose_role(job_run *run, const run_resource *resource)
     }
     if (!run_has_constant(run, plan->name->text))
         report_unused(run, plan);
-    else if (is_value)
-        return ROLE_CONSTANT;
     else
         job_fault(&run->reader, plan->value, "'%s' is a constant, so it takes numbers or a file of them",
                   plan->name->text);

@@ -37,10 +37,10 @@ def write_job(treadle, root):
         ("dispatch: Dubble", "'Double'"),
         ("dispatch: Double", "nothing is bound"),
         ("{dispatch: Double, bind: {Source: Values}}", "[alias]"),
-        ("{dispatch: Add, bind: {Values: Agents}}", "[stride]"),
+        ("{dispatch: Add, bind: {Values: {resource: Values, stride: 8}}}", "[stride]"),
         ("{dispatch: Add, bind: {Valeus: Values}}", "'Values'"),
         ("{dispatch: Add, bind: {Values: Valeus}}", "did you mean 'Values'?"),
-        ("{dispatch: Add, bind: {Values: Larger}}", "is a texture"),
+        ("{dispatch: Shrink, bind: {Smaller: Values}}", "is a buffer"),
         ("{dispatch: Add, set: {amuont: 1}}", "did you mean 'amount'?"),
         ("{dispatch: Add, set: {shift: [1, 2, 3]}}", "takes 2 numbers"),
         ("{dispatch: Add, set: {slot: 1.5}}", "does not fit"),
@@ -152,6 +152,8 @@ def test_the_command_line_wins(treadle, write_job):
     done = treadle("run", "job.yaml", "Values=1,1,1,1", "amount=1", "-DFACTOR=10", "-o", "Values")
     assert done.stdout.split()[1:] == ["21"] * 4
     assert "did you mean 'amount'?" in treadle("run", "job.yaml", "amout=1", code=2).stderr
+    assert "is a constant" in treadle("run", "job.yaml", "amount=1", "-o", "amount", code=2).stderr
+    assert treadle("run", "job.yaml", "Values=[1, 2]", "-o", "Values").stdout.split()[1:] == ["11", "12"]
     assert "no folder" in treadle("run", "job.yaml", "-o", "Values=absent/out.csv", code=2).stderr
 
 
@@ -183,3 +185,10 @@ def test_allow_takes_the_jobs_name_for_a_resource(treadle, write_job):
 def test_limits(treadle, text):
     Path("job.yaml").write_text(text)
     assert "limit" in treadle("run", "job.yaml", code=2).stderr
+
+
+def test_variants_of_a_shader_warn_once(treadle):
+    Path("cut.hlsl").write_text("[numthreads(N, 1, 1)] void Main(uint3 id : SV_GroupID) { uint x = id; }")
+    steps = "[{for: {n: [1, 2]}, steps: [{dispatch: Main, groups: 1, defines: {N: $n}}]}]"
+    Path("job.yaml").write_text(f"shader: cut.hlsl\nsteps: {steps}")
+    assert treadle("run", "job.yaml").stderr.count("warning") == 1
