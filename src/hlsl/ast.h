@@ -20,9 +20,12 @@ typedef enum hlsl_storage {
     STORAGE_RESOURCE,
 } hlsl_storage;
 
+#define HLSL_REGISTER_CLASSES "btus"
+
 /* register(t3, space1), or a place in a constant buffer. -1 where not given. */
 typedef struct hlsl_register {
     int32_t slot, space, offset_bytes;
+    uint32_t slots_plus_one[sizeof HLSL_REGISTER_CLASSES]; /* by class, since a struct of resources may name several */
 } hlsl_register;
 
 typedef struct hlsl_variable {

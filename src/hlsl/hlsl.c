@@ -64,7 +64,10 @@ static void expose_uniforms(hlsl_unit *unit, hlsl_entry *entry)
         if (global->type->holds_resource)
             ARRAY_PUSH(memory, unit->resource_variables, global);
         if (global->storage == STORAGE_UNIFORM && !block) {
-            block = arena_copy(memory, &(hlsl_block){"$Params", parameter->name, .given = {-1, -1, -1}}, sizeof *block);
+            block = arena_copy(
+                memory,
+                &(hlsl_block){"$Params", parameter->name, .given = {.slot = -1, .space = -1, .offset_bytes = -1}},
+                sizeof *block);
             ARRAY_PUSH(memory, unit->blocks, block);
         }
         if (global->storage == STORAGE_UNIFORM) {

@@ -133,6 +133,7 @@ typedef struct declaration {
     hlsl_reflection *reflection;
     const hlsl_variable *variable;
     const map *texture_names;
+    uint32_t *counts; /* of its resources so far, by register class */
 } declaration;
 
 static void take_unity_sampler(const declaration *job, treadle_resource_info *info)
@@ -145,13 +146,26 @@ static void take_unity_sampler(const declaration *job, treadle_resource_info *in
         info->sampler = arena_copy(&job->unit->target->memory, &state, sizeof state);
 }
 
+static int32_t next_slot(const declaration *job, const hlsl_object *object)
+{
+    const char *class = object->kind == TREADLE_RESOURCE_CONSTANTS ? "b"
+                        : object->kind == TREADLE_RESOURCE_SAMPLER ? "s"
+                        : object->traits & OBJECT_WRITABLE         ? "u"
+                                                                   : "t";
+    size_t index = strcspn(HLSL_REGISTER_CLASSES, class);
+    const hlsl_register *given = &job->variable->given;
+    bool is_struct = type_innermost(job->variable->type)->kind == TYPE_STRUCT;
+    int64_t first = is_struct ? (int64_t)given->slots_plus_one[index] - 1 : given->slot;
+    int64_t slot = first + job->counts[index]++;
+    return first < 0 ? -1 : (int32_t)MIN(slot, INT32_MAX);
+}
+
 static void add_object(const declaration *job, const char *name, const hlsl_type *type)
 {
     hlsl_unit *unit = job->unit;
     const hlsl_variable *variable = job->variable;
     const hlsl_object *object = type->object;
     uint32_t number = unit->resources.count - variable->index;
-    int32_t slot = variable->given.slot;
     treadle_resource_info info = {.name = name,
                                   .declaration = type->name,
                                   .location = hlsl_token_location(variable->name),
@@ -159,7 +173,7 @@ static void add_object(const declaration *job, const char *name, const hlsl_type
                                   .writable = object->traits & OBJECT_WRITABLE,
                                   .dimension = object->dimension,
                                   .sampler = variable->samplers ? &variable->samplers[number] : NULL,
-                                  .slot = slot < 0 ? slot : (int32_t)MIN((int64_t)slot + number, INT32_MAX),
+                                  .slot = next_slot(job, object),
                                   .space = variable->given.space};
     bool is_constants = object->kind == TREADLE_RESOURCE_CONSTANTS;
     if (type->element) {
@@ -207,8 +221,9 @@ static void add_resources(hlsl_unit *unit, hlsl_reflection *reflection)
         hlsl_variable *variable = unit->resource_variables.items[i];
         variable->index = unit->resources.count;
         if (!variable->type->unsupported)
-            add_objects(&(declaration){unit, reflection, variable, &texture_names}, variable->full_name,
-                        variable->type);
+            add_objects(
+                &(declaration){unit, reflection, variable, &texture_names, (uint32_t[sizeof HLSL_REGISTER_CLASSES]){0}},
+                variable->full_name, variable->type);
     }
 }
 

@@ -111,3 +111,12 @@ def test_diff_names_the_first_step_that_differs(treadle):
     assert result["step"]["number"] == 2
     assert result["differences"][0]["mismatches"][0]["wanted"] == "128"
     treadle(*arguments, "--tolerance", "200")
+
+
+def test_a_struct_numbers_its_resources_by_register_class(treadle, tmp_path):
+    (tmp_path / "bundle.hlsl").write_text(
+        "struct Bundle { Buffer<int> a; RWBuffer<int> b; Buffer<int> c; SamplerState d; };\n"
+        "Bundle Both : register(u5) : register(t3);\n"
+    )
+    slots = {resource["name"]: resource.get("slot") for resource in treadle.json("info", "bundle.hlsl")["resources"]}
+    assert [slots[f"Both.{name}"] for name in "abcd"] == [3, 5, 4, None]

@@ -94,7 +94,7 @@ static void parse_plain_attribute(hlsl_parser *p, const hlsl_token *name, hlsl_a
 
 hlsl_attributes parse_attributes(hlsl_parser *p)
 {
-    hlsl_attributes out = {.binding = {-1, -1, -1}};
+    hlsl_attributes out = {.binding = {.slot = -1, .space = -1, .offset_bytes = -1}};
     while (parser_accept(p, TOKEN_LEFT_BRACKET)) {
         bool is_doubled = parser_accept(p, TOKEN_LEFT_BRACKET);
         do {
@@ -157,6 +157,9 @@ static void parse_register(hlsl_parser *p, hlsl_register *out)
             out->slot = (int32_t)MIN(out->slot + more, INT32_MAX);
             parser_expect(p, TOKEN_RIGHT_BRACKET, "after the register's offset");
         }
+        const char *class = strchr(HLSL_REGISTER_CLASSES, tolower((unsigned char)word->text[0]));
+        if (class && slot >= 0)
+            out->slots_plus_one[strlen(HLSL_REGISTER_CLASSES) - strlen(class)] = (uint32_t)out->slot + 1;
     } while (parser_accept(p, TOKEN_COMMA));
 }
 

@@ -14,7 +14,7 @@ hlsl_variable *parser_new_variable(hlsl_parser *p, const hlsl_token *name, const
                                 .is_coherent = modifiers & MODIFIER_COHERENT,
                                 .is_uniform = modifiers & MODIFIER_UNIFORM,
                                 .is_in_function = p->function != NULL,
-                                .given = {-1, -1, -1}};
+                                .given = {.slot = -1, .space = -1, .offset_bytes = -1}};
     return variable;
 }
 
@@ -77,7 +77,8 @@ static void add_uniform(hlsl_parser *p, hlsl_variable *variable)
         return;
     }
     if (!p->block && !p->loose_uniforms)
-        p->loose_uniforms = add_block(p, "$Globals", variable->name, (hlsl_register){-1, -1, -1});
+        p->loose_uniforms =
+            add_block(p, "$Globals", variable->name, (hlsl_register){.slot = -1, .space = -1, .offset_bytes = -1});
     variable->block = p->block ? p->block : p->loose_uniforms;
     variable->member = variable->block->members.count;
     ARRAY_PUSH(p->memory, variable->block->members, variable);

@@ -134,7 +134,8 @@ static void parse_for(hlsl_parser *p, hlsl_statement *block)
     if (p->is_2021)
         scope_push(p);
     parser_expect(p, TOKEN_LEFT_PAREN, "after 'for'");
-    block->body = parse_simple_statement(p, &(hlsl_attributes){.binding = {-1, -1, -1}}, true);
+    block->body =
+        parse_simple_statement(p, &(hlsl_attributes){.binding = {.slot = -1, .space = -1, .offset_bytes = -1}}, true);
     block->body->next = loop;
     if (!parser_at(p, TOKEN_SEMICOLON))
         loop->expression = expr_condition(p, parse_expression(p));
