@@ -8,6 +8,7 @@ enum {
     PAIRED_KERNEL_NODES = 1200,
     QUADRUPLED_LOOP_NODES = 40,
     QUADRUPLED_KERNEL_NODES = 200,
+    COUNTING_KERNEL_NODES = 300,
     FULL_REGISTER_FILE_WIDTH = 16, /* narrower targets have half the registers */
     TILE_WIDTH = 8,
 };
@@ -16,7 +17,7 @@ typedef struct survey {
     uint32_t *chains; /* by node */
     uint32_t longest_chain;
     uint32_t loop_nodes; /* of the largest innermost loop */
-    bool along_rows, has_divergent_loop, has_slow_access;
+    bool along_rows, has_divergent_loop, has_slow_access, has_counter;
 } survey;
 
 static void find_loop(ir_node *node, void *has_loop)
@@ -48,6 +49,8 @@ static void survey_node(ir_node *node, void *context)
     bool is_scattered =
         index && index->spread == IR_VARYING && !(found->along_rows && index->is_smooth && is_in_loop(node));
     found->has_slow_access |= node->op == IR_HOOK || node->op == IR_ATOMIC || is_scattered;
+    found->has_counter |=
+        node->op == IR_ATOMIC && node->memory->space == IR_SPACE_DEVICE && index->spread <= IR_SAME_IN_GROUP;
     if (node->op == IR_LOOP)
         survey_loop(found, node);
     if (!ir_op_has(node->op, IR_TRAIT_PURE) || node->facts.spread != IR_VARYING)
@@ -62,6 +65,9 @@ static void survey_node(ir_node *node, void *context)
 
 static uint32_t vectors_per_batch(const survey *found, uint32_t node_count, uint32_t native_width)
 {
+    /* Each batch takes a counter's cache line from another processor, which costs more than a small kernel does. */
+    if (found->has_counter && found->along_rows && !found->has_divergent_loop && node_count <= COUNTING_KERNEL_NODES)
+        return 4;
     bool waits = found->loop_nodes || found->longest_chain >= LONG_CHAIN;
     if (!waits || found->has_slow_access || found->loop_nodes > PAIRED_LOOP_NODES || node_count > PAIRED_KERNEL_NODES)
         return 1;
