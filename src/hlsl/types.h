@@ -92,7 +92,7 @@ struct hlsl_type {
     ARRAY(hlsl_member) members;
     struct hlsl_scope *scope;
     bool has_base; /* it is the first member */
-    bool is_complete;
+    bool is_complete, has_operators;
 
     uint32_t scalar_count; /* a resource counts as one */
     uint32_t part_count, depth;

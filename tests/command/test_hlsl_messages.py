@@ -62,6 +62,7 @@ CASES = [
     (body("F();", "void @F() { F(); }"), "compile", "no recursion", "loop"),
     (body("Texture2D t; Out[0] = @t[id.xy];"), "compile", "no resource is ever assigned", ""),
     (body("F();", "void F() { uint64_t @wide; }"), "unsupported", "dxc -spirv", ""),
+    (body("Out[0] = @Same(1);", "template<typename T> T Same(T x) { return x; }"), "unsupported", "template", ""),
 ]
 
 
@@ -70,7 +71,11 @@ def test_a_mistake_is_explained(treadle, source, kind, message, advice):
     before, after = (PRELUDE + source).split("@")
     Path("bad.hlsl").write_text(before + after)
     (found,) = treadle.json("info", "bad.hlsl", code=2)["diagnostics"]
-    assert (found["kind"], found["line"], found["column"]) == (kind, before.count("\n") + 1, len(before.split("\n")[-1]) + 1)
+    assert (found["kind"], found["line"], found["column"]) == (
+        kind,
+        before.count("\n") + 1,
+        len(before.split("\n")[-1]) + 1,
+    )
     assert message in found["message"]
     assert advice in (found.get("help") or "")
 
@@ -86,6 +91,10 @@ def test_what_no_kernel_reaches_is_no_mistake(treadle):
         float4 Shade(float2 uv : TEXCOORD) : SV_Target { clip(uv.x); return Map.Sample(Smooth, uv) + ddx(uv.x); }
         [maxvertexcount(3)] void Grow(point Particle p[1], inout TriangleStream<Particle> s) { s.Append(p[0]); }
         uint64_t Wide(uint64_t x) { return x << 32; }
+        template<typename T, int N = 2> struct Stack { T items[N]; };
+        template<typename T> T Square(T x) { return x * x; }
+        struct Pair { Pair operator+(Pair other) { return other; } template<class T> T As() { return 0; } };
+        float Generic(Stack<vector<float, 2>> s, Pair p) { return Square<int>(2) + Square(1) + (p + p).As<float>(); }
     """
     Path("mixed.hlsl").write_text(PRELUDE + body("Out[0] = 1;", others))
     assert treadle.json("info", "mixed.hlsl")["diagnostics"] == []

@@ -137,6 +137,8 @@ hlsl_expr *expr_index(hlsl_parser *p, hlsl_expr *object, hlsl_expr *index)
         return expr_unknown(p, object->token);
     if (type->kind == TYPE_RESOURCE)
         return resource_element(p, object, index, NULL);
+    if (type->has_operators)
+        return expr_unsupported(p, index->token, parser_needs_dxc(p, "an overloaded operator"));
     if (type->kind != TYPE_ARRAY && !type_is_numeric(type))
         return expr_error(p, index->token, "a %s cannot be indexed", type->name);
     if (type->kind == TYPE_SCALAR)

@@ -119,6 +119,8 @@ hlsl_expr *expr_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *
     const hlsl_intrinsic *intrinsic = object ? NULL : hlsl_intrinsic_find(name->text);
     if (!symbol || (intrinsic && least > CONVERSION_NEARLY_EXACT && expr_intrinsic_accepts(intrinsic, arguments)))
         return expr_intrinsic(p, name, intrinsic, arguments);
+    if (!best && symbol->type && symbol->type->unsupported)
+        return expr_unsupported(p, name, symbol->type->unsupported);
     if (best && (!rival || least >= INT32_MAX))
         return make_call(p, name, best, object, arguments);
     if (best) {

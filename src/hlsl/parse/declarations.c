@@ -296,10 +296,44 @@ bool parse_using(hlsl_parser *p)
     return true;
 }
 
+void parser_skip_definition(hlsl_parser *p)
+{
+    while (parser_before(p, TOKEN_LEFT_BRACE) && !parser_at(p, TOKEN_SEMICOLON))
+        parser_take(p);
+    if (parser_at(p, TOKEN_LEFT_BRACE))
+        parser_skip_brackets(p);
+}
+
+bool parse_template(hlsl_parser *p)
+{
+    if (parser_peek(p, 1)->kind != TOKEN_LESS || !parser_accept_word(p, "template"))
+        return false;
+    for (int depth = 0; !parser_at(p, TOKEN_END) && (depth || parser_at(p, TOKEN_LESS));) {
+        hlsl_token_kind kind = parser_take(p)->kind;
+        depth = MAX(depth + (kind == TOKEN_LESS) - (kind == TOKEN_GREATER) - 2 * (kind == TOKEN_SHIFT_RIGHT), 0);
+    }
+    /* The name is the last one outside angle brackets before the parameters, the bases or the body. */
+    const hlsl_token *name = NULL;
+    for (int depth = 0; !parser_at(p, TOKEN_END); parser_take(p)) {
+        hlsl_token_kind kind = p->next->kind;
+        if (kind == TOKEN_LEFT_PAREN || kind == TOKEN_LEFT_BRACE || kind == TOKEN_SEMICOLON || kind == TOKEN_COLON ||
+            kind == TOKEN_ASSIGN)
+            break;
+        depth += (kind == TOKEN_LESS) - (kind == TOKEN_GREATER) - 2 * (kind == TOKEN_SHIFT_RIGHT);
+        name = kind == TOKEN_IDENTIFIER && !depth ? p->next : name;
+    }
+    if (name) {
+        const char *what = arena_format(p->memory, "the template '%s'", name->text);
+        scope_declare(p, p->scope, name)->type = type_unsupported(p->types, name->text, parser_needs_dxc(p, what));
+    }
+    parser_skip_definition(p);
+    return true;
+}
+
 static void parse_global_declaration(hlsl_parser *p)
 {
     hlsl_attributes attributes = parse_attributes(p);
-    if (parser_accept(p, TOKEN_SEMICOLON) || parse_using(p) || parse_effect(p))
+    if (parser_accept(p, TOKEN_SEMICOLON) || parse_using(p) || parse_template(p) || parse_effect(p))
         return;
     if (hlsl_token_is(parser_peek(p, 0), "shared") && hlsl_token_is(parser_peek(p, 1), "cbuffer"))
         parser_take(p);
@@ -308,9 +342,6 @@ static void parse_global_declaration(hlsl_parser *p)
         parse_constant_buffer(p, &attributes);
     } else if (parser_accept_word(p, "namespace")) {
         parse_namespace(p);
-    } else if (hlsl_token_is(start, "template")) {
-        parser_unsupported(p, start, parser_needs_dxc(p, "a template"));
-        p->is_lost = p->has_given_up = true;
     } else if (start->kind != TOKEN_IDENTIFIER && start->kind != TOKEN_COLON_COLON) {
         parser_expected(p, "a declaration");
     } else {

@@ -134,6 +134,8 @@ static hlsl_expr *parse_primary(hlsl_parser *p)
         !scope_resolve(p, scope_peek_path(p, 0), WANT_FUNCTION)) {
         const hlsl_type *type = parse_specifiers(p).type;
         hlsl_exprs arguments = parse_arguments(p);
+        if (type->unsupported)
+            return expr_unsupported(p, token, type->unsupported);
         bool is_cast =
             arguments.count == 1 && (arguments.items[0]->type->scalar_count == 1 || type->kind == TYPE_SCALAR);
         return is_cast ? expr_cast(p, arguments.items[0], type, token) : expr_construct(p, type, arguments, token);
@@ -158,7 +160,8 @@ static hlsl_expr *parse_after_dot(hlsl_parser *p, hlsl_expr *object)
     const hlsl_token *name = parser_expect(p, TOKEN_IDENTIFIER, "after the '.'");
     bool is_resource = object->type->kind == TYPE_RESOURCE;
     const hlsl_type *given_type = NULL;
-    if ((is_resource || expr_is_unknown(object)) && parser_at(p, TOKEN_LESS) && parser_measure_type(p, 1)) {
+    uint32_t type_tokens = parser_at(p, TOKEN_LESS) ? parser_measure_type(p, 1) : 0;
+    if (type_tokens && (is_resource || parser_peek(p, 1 + type_tokens)->kind != TOKEN_LEFT_PAREN)) {
         parser_take(p);
         given_type = parse_dimensions(p, parse_specifiers(p).type);
         parser_expect_close_angle(p);

@@ -165,6 +165,10 @@ hlsl_statement *parse_declarators(hlsl_parser *p, const hlsl_specifiers *specifi
 void parse_global_declarations(hlsl_parser *p);
 /* False where no `using` is next. */
 bool parse_using(hlsl_parser *p);
+/* Likewise. It only gives the template's name an unsupported type, so that using it is the error. */
+bool parse_template(hlsl_parser *p);
+/* Skips the rest of a declaration, with its body if it has one. */
+void parser_skip_definition(hlsl_parser *p);
 hlsl_variable *parser_new_variable(hlsl_parser *p, const hlsl_token *name, const hlsl_specifiers *specifiers);
 /* Gives `*type` its length where it is an array that has none. */
 hlsl_expr *parse_initializer(hlsl_parser *p, const hlsl_type **type);

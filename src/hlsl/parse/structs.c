@@ -49,7 +49,10 @@ static void parse_member(hlsl_parser *p, hlsl_type *structure, pending_bodies *b
 {
     hlsl_attributes attributes = parse_attributes(p);
     hlsl_specifiers specifiers = parse_specifiers(p);
-    if (parser_at_function(p)) {
+    if (hlsl_token_is(parser_peek(p, 0), "operator") && parser_peek(p, 1)->kind != TOKEN_SEMICOLON) {
+        structure->has_operators = true;
+        parser_skip_definition(p);
+    } else if (parser_at_function(p)) {
         hlsl_scope *home;
         hlsl_function *function = parse_function_header(p, &specifiers, &attributes, &home);
         if (parser_at(p, TOKEN_LEFT_BRACE)) {
@@ -94,7 +97,7 @@ static void parse_members(hlsl_parser *p, hlsl_type *structure)
     parser_expect(p, TOKEN_LEFT_BRACE, "to begin the struct's members");
     while (parser_before(p, TOKEN_RIGHT_BRACE)) {
         const hlsl_token *start = p->next;
-        if (!parser_accept(p, TOKEN_SEMICOLON))
+        if (!parser_accept(p, TOKEN_SEMICOLON) && !parse_template(p))
             parse_member(p, structure, &bodies);
         parser_recover(p, start);
     }

@@ -284,10 +284,21 @@ static const hlsl_type *parse_resource(hlsl_parser *p, const hlsl_object *object
     return check_element(p, object, element, start);
 }
 
+static void skip_template_arguments(hlsl_parser *p)
+{
+    for (int depth = 0; depth || parser_at(p, TOKEN_LESS);) {
+        if (parser_at(p, TOKEN_GREATER) || parser_at(p, TOKEN_SHIFT_RIGHT) || !parser_before(p, TOKEN_SEMICOLON)) {
+            parser_expect_close_angle(p);
+            depth--;
+        } else {
+            depth += parser_take(p)->kind == TOKEN_LESS;
+        }
+    }
+}
+
 static const hlsl_type *parse_unsupported(hlsl_parser *p, const hlsl_token *name)
 {
-    if (parser_accept(p, TOKEN_LESS))
-        parser_skip_past(p, TOKEN_GREATER);
+    skip_template_arguments(p);
     const char *what = arena_format(p->memory, "the type '%s'", name->text);
     return type_unsupported(p->types, name->text,
                             is_newer_type(name->text) ? parser_needs_dxc(p, what)
@@ -319,6 +330,8 @@ static const hlsl_type *parse_type_name(hlsl_parser *p)
     const char *name = path.name->text;
     const hlsl_symbol *symbol = scope_resolve(p, path, WANT_TYPE);
     const hlsl_type *type = symbol ? symbol->type : find_numeric(p, name);
+    if (type && type->unsupported)
+        skip_template_arguments(p);
     if (type)
         return type;
     if (find_object(name))
@@ -334,8 +347,7 @@ static const hlsl_type *parse_type_name(hlsl_parser *p)
     if (is_among(name, other_stage_types) || is_newer_type(name))
         return parse_unsupported(p, path.name);
     scope_report_unknown(p, path, WANT_TYPE);
-    if (parser_accept(p, TOKEN_LESS))
-        parser_skip_past(p, TOKEN_GREATER);
+    skip_template_arguments(p);
     return &hlsl_unknown_type;
 }
 
