@@ -120,12 +120,20 @@ static void find_kernels(front_end *self)
         map_put(&self->target->memory, &in_passes, (const void *)&pass->function, sizeof pass->function, pass);
         add_kernel(self, unit, *pass);
     }
+    hlsl_function *with_result = NULL;
     for (uint32_t i = 0; unit && i < unit->functions.count; i++) {
         hlsl_function *function = unit->functions.items[i];
-        if (function->group_size_token && function->body && !function->is_method &&
-            !map_get(&in_passes, (const void *)&function, sizeof function))
+        if (!function->group_size_token || !function->body || function->is_method ||
+            map_get(&in_passes, (const void *)&function, sizeof function))
+            continue;
+        if (function->result.type->kind == TYPE_VOID)
             add_kernel(self, unit, (hlsl_entry){.function = function});
+        else
+            with_result = function;
     }
+    /* Compilers ignore a group size on a helper. Where there is no other kernel it was meant as one, and is refused. */
+    if (with_result && !self->kernels.count)
+        add_kernel(self, unit, (hlsl_entry){.function = with_result});
 }
 
 void hlsl_compile(program *target, treadle_error *error)

@@ -62,6 +62,28 @@ static bool derives_from(const hlsl_type *type, const hlsl_type *base)
     return type == base;
 }
 
+static const hlsl_type *type_at_scalar(const hlsl_type *type, uint32_t index)
+{
+    for (type = type_innermost(type); type->kind == TYPE_STRUCT; type = type_innermost(type)) {
+        const hlsl_member *member = type->members.items;
+        for (index %= type->scalar_count; index >= member->type->scalar_count; member++)
+            index -= member->type->scalar_count;
+        type = member->type;
+    }
+    return type;
+}
+
+/* FXC takes a struct for another, or for an array, where their scalars have the same types in the same order. */
+static bool has_same_scalars(const hlsl_type *a, const hlsl_type *b)
+{
+    enum { COMPARED_LIMIT = 256 };
+    bool same = type_is_aggregate(a) && type_is_aggregate(b) && type_is_data(a) && type_is_data(b) &&
+                a->scalar_count == b->scalar_count && a->scalar_count && a->scalar_count <= COMPARED_LIMIT;
+    for (uint32_t i = 0; same && i < a->scalar_count; i++)
+        same = type_at_scalar(a, i)->scalar == type_at_scalar(b, i)->scalar;
+    return same;
+}
+
 int conversion_cost(const hlsl_type *from, const hlsl_type *to)
 {
     from = from->plain;
@@ -84,7 +106,7 @@ int conversion_cost(const hlsl_type *from, const hlsl_type *to)
     if (type_is_numeric(type_innermost(from)) && type_is_numeric(type_innermost(to)) &&
         from->scalar_count == to->scalar_count)
         return COST_RESHAPE + scalar_cost(type_innermost(from), type_innermost(to));
-    return CONVERSION_IMPOSSIBLE;
+    return has_same_scalars(from, to) ? COST_RESHAPE : CONVERSION_IMPOSSIBLE;
 }
 
 static bool can_cast(const hlsl_type *from, const hlsl_type *to)

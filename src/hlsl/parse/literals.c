@@ -25,7 +25,12 @@ static hlsl_expr *parse_integer(hlsl_parser *p, const hlsl_token *token)
     /* Shaders write 4294967296 to scale a random word. */
     if (!*suffix && digits[0] != '0')
         return expr_number(p, SCALAR_LITERAL, token, strtod(digits, NULL));
-    return expr_unsupported(p, token, parser_needs_dxc(p, "an integer of more than 32 bits"));
+    if (strpbrk(suffix, "lL"))
+        return expr_unsupported(p, token, parser_needs_dxc(p, "an integer of more than 32 bits"));
+    /* FXC keeps the low bits, and a widely copied hash relies on it. */
+    hlsl_warning(p->unit->messages, KIND_TYPE, token, "this integer has more than 32 bits, and is cut to 0x%X",
+                 (unsigned)(uint32_t)number);
+    return expr_number(p, SCALAR_UINT, token, (uint32_t)number);
 }
 
 /* strtod reads the decimal point of the caller's locale, so it is given the digits with none. */

@@ -52,6 +52,10 @@ static const char *const other_stage_types[] = {"PointStream",
                                                 NULL};
 static const char *const newer_types[] = {"RayQuery",
                                           "RayDesc",
+                                          "DispatchNodeInputRecord",
+                                          "ThreadNodeInputRecord",
+                                          "GroupNodeInputRecords",
+                                          "NodeOutput",
                                           "RaytracingAccelerationStructure",
                                           "BuiltInTriangleIntersectionAttributes",
                                           "FeedbackTexture2D",
@@ -370,7 +374,7 @@ hlsl_specifiers parse_specifiers(hlsl_parser *p)
     bool packs_rows = p->packs_rows[p->next - p->first];
     const hlsl_type *type = parse_type_name(p);
     parse_modifiers(p, &out, &stored);
-    if (packs_rows && !(stored & STORED_COLUMN_MAJOR) && !(out.modifiers & MODIFIER_TYPEDEF))
+    if (packs_rows && !(stored & STORED_COLUMN_MAJOR))
         stored |= STORED_ROW_MAJOR;
     out.type = type_stored_as(p->types, type, stored);
     parser_leave(p);
