@@ -76,20 +76,26 @@ void dispatch_id(const checker *watcher, check_thread thread, uint32_t id[3])
 tally *count_finding(checker *watcher, uint32_t site, const tally *sample)
 {
     check_dispatch *now = &watcher->now;
+    tally *match = NULL;
+    bool is_repeat = false;
     for (tally *known = now->sites[site].tallies; known; known = known->next_at_site) {
-        if (known->kind != sample->kind || known->other_site != sample->other_site || known->detail != sample->detail ||
-            known->severity != sample->severity)
+        if (known->kind != sample->kind || known->severity != sample->severity)
             continue;
-        known->count += !sample->last_access || sample->last_access != known->last_access;
-        known->last_access = sample->last_access;
-        return known;
+        is_repeat |= sample->last_access && sample->last_access == known->last_access;
+        if (known->other_site == sample->other_site && known->detail == sample->detail)
+            match = known;
+    }
+    if (match) {
+        match->count += !is_repeat;
+        match->last_access = sample->last_access;
+        return match;
     }
     tally *added = arena_copy(&now->memory, sample, sizeof(*sample));
     if (!added) {
         now->is_out_of_memory = true;
         return NULL;
     }
-    added->count = 1;
+    added->count = !is_repeat;
     added->next_at_site = now->sites[site].tallies;
     now->sites[site].tallies = added;
     *(now->last_tally ? &now->last_tally->next : &now->first_tally) = added;

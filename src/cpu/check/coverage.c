@@ -156,6 +156,17 @@ static void report_too_few(checker *watcher, const watched_memory *memory)
                     describe_triple(watcher, needed));
 }
 
+/* As when a brush paints one corner of a picture that the dispatch covers. */
+static bool suits_a_resource(const check_dispatch *now)
+{
+    uint64_t threads = threads_along(now, 0) * threads_along(now, 1) * threads_along(now, 2);
+    for (uint32_t i = 0; i < now->kernel->memory_count; i++) {
+        if (now->memories[i].shadow && now->memories[i].cells && threads < 2 * now->memories[i].count)
+            return true;
+    }
+    return false;
+}
+
 static void report_too_many(checker *watcher)
 {
     const check_dispatch *now = &watcher->now;
@@ -169,7 +180,7 @@ static void report_too_many(checker *watcher)
                            work->busy_reach[axis] == groups_for(now, now->group_count[axis], axis);
     }
     /* Groups that are idle here and there, as in culling, are not a mistake in the count. */
-    if (!work->has_many_writers || work->busy_groups != box)
+    if (!work->has_many_writers || work->busy_groups != box || suits_a_resource(now))
         return;
     if (is_thread_count ? total < FEW_GROUPS || box * 2 >= total : total < MANY_GROUPS || box * 8 > total)
         return;

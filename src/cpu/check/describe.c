@@ -14,7 +14,8 @@ treadle_location describe_place(checker *watcher, const ir_location *location)
 void describe_calls(checker *watcher, diagnostic *finding, const ir_location *location)
 {
     for (uint32_t i = 0; location && location->caller && i < MAX_CALLS_SHOWN; location = location->caller, i++) {
-        if (!location->caller->path)
+        /* The HLSL front end calls the kernel from an entry point of its own. */
+        if (!location->caller->path || (!location->caller->caller && kernel_is_hlsl(watcher->now.kernel)))
             continue;
         treadle_location place = describe_place(watcher, location->caller);
         diagnostic_note(finding, &place, "line %u is in %s, which is called here", location->line,
@@ -61,9 +62,9 @@ static const treadle_member *member_at(const treadle_type *type, size_t byte)
     return NULL;
 }
 
-static const char *describe_field(arena *memory, const char *path, const treadle_type *type, size_t byte)
+static const char *describe_field(arena *memory, const char *path, const treadle_type *type, size_t byte, size_t span)
 {
-    if (!type)
+    if (!type || (byte == 0 && type->scalar_count <= span))
         return path;
     size_t scalar_bytes = type->scalar == TREADLE_SCALAR_DOUBLE ? 8 : 4, stride = MAX(type->stride_bytes, 1);
     switch (type->shape) {
@@ -77,13 +78,13 @@ static const char *describe_field(arena *memory, const char *path, const treadle
     }
     case TREADLE_SHAPE_ARRAY:
         return describe_field(memory, arena_format(memory, "%s[%zu]", path, byte / stride), type->element,
-                              byte % stride);
+                              byte % stride, span);
     case TREADLE_SHAPE_STRUCT: {
         const treadle_member *member = member_at(type, byte);
         if (!member)
             break;
         path = arena_format(memory, "%s.%s", path, member->name);
-        return describe_field(memory, path, member->type, byte - member->offset_bytes);
+        return describe_field(memory, path, member->type, byte - member->offset_bytes, span);
     }
     }
     return path;
@@ -112,7 +113,8 @@ static const char *describe_texel(checker *watcher, const ir_memory *memory, uin
     return arena_format(scratch, "%s[%u,%u,%u]", name, x, y, z);
 }
 
-const char *describe_element(checker *watcher, const ir_memory *memory, uint32_t index, uint32_t offset_bytes)
+const char *describe_element(checker *watcher, const ir_memory *memory, uint32_t index, uint32_t offset_bytes,
+                             size_t span)
 {
     arena *scratch = &watcher->now.memory;
     const program_binding *binding = memory_binding(watcher->now.kernel, memory);
@@ -121,7 +123,7 @@ const char *describe_element(checker *watcher, const ir_memory *memory, uint32_t
     if (!binding && !memory->type && memory->count > 1)
         return arena_format(scratch, "%s[%u]", name, index);
     if (!binding)
-        return describe_field(scratch, name, memory->type, byte);
+        return describe_field(scratch, name, memory->type, byte, span);
 
     const treadle_resource_info *resource = binding->resource;
     switch (resource->kind) {
@@ -129,13 +131,14 @@ const char *describe_element(checker *watcher, const ir_memory *memory, uint32_t
     case TREADLE_RESOURCE_TYPED_BUFFER: return arena_format(scratch, "%s[%u]", name, index);
     case TREADLE_RESOURCE_RAW_BUFFER: return arena_format(scratch, "%s at byte %zu", name, byte);
     case TREADLE_RESOURCE_STRUCTURED_BUFFER: break;
-    default: return describe_field(scratch, name, resource->element, byte);
+    default: return describe_field(scratch, name, resource->element, byte, span);
     }
     if (byte < resource->header_bytes)
-        return describe_field(scratch, resource->other_name ? resource->other_name : name, resource->header, byte);
+        return describe_field(scratch, resource->other_name ? resource->other_name : name, resource->header, byte,
+                              span);
     name = describe_array(watcher, memory);
     byte -= resource->header_bytes;
     size_t stride = MAX(resource->stride_bytes, 1);
     return describe_field(scratch, arena_format(scratch, "%s[%zu]", name, byte / stride), resource->element,
-                          byte % stride);
+                          byte % stride, span);
 }

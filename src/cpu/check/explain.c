@@ -54,7 +54,7 @@ static const char *thread_of(const explanation *e, const check_event *event)
 
 static const char *element_of(const explanation *e, const check_event *event)
 {
-    return describe_element(e->watcher, site_of(e, event)->memory, event->index, event->offset);
+    return describe_element(e->watcher, site_of(e, event)->memory, event->index, event->offset, 0);
 }
 
 static const char *name_of(const explanation *e, const check_event *event)
@@ -126,7 +126,8 @@ static bool is_around_loop(const explanation *e)
 {
     for (uint32_t site = MIN(e->event->site, e->other->site); site < MAX(e->event->site, e->other->site); site++) {
         if (site_at(e->watcher, site)->kind == SITE_BARRIER)
-            return e->found->event.site < e->found->other.site;
+            return site_of(e, e->event)->outer_loop &&
+                   site_of(e, e->event)->outer_loop == site_of(e, e->other)->outer_loop;
     }
     return false;
 }
@@ -165,7 +166,10 @@ static const char *advise_on_race(const explanation *e)
                       is_shared ? words->shared_fence : words->device_fence);
     if (e->found->detail == DETAIL_WRONG_BARRIER)
         return FORMAT(e, "use %s there", words->full_barrier);
-    if (other->updated_load == e->event->site)
+    if (e->found->severity == TREADLE_SEVERITY_WARNING && crosses_groups)
+        return FORMAT(e, "a plain load may see an old value: if that matters, read it with %s, or in a later dispatch",
+                      words->atomics);
+    if (other->updated_load == e->event->site && site->memory == other->memory)
         return FORMAT(e,
                       "threads that change one element lose each other's changes: use %s, or give each thread an "
                       "element of its own",
@@ -295,7 +299,8 @@ static void explain_out_of_bounds(explanation *e)
     if (e->found->severity == TREADLE_SEVERITY_WARNING)
         diagnostic_note(e->finding, NULL, "Direct3D %s, but Vulkan, Metal and OpenGL ES need not",
                         site->op == IR_LOAD ? "reads zero there" : "drops the write");
-    if (site->uses_id && memory_is_resource(e->watcher->now.kernel, site->memory))
+    bool is_negative = (int32_t)(e->event->index | e->event->subscripts[0] | e->event->subscripts[1]) < 0;
+    if (site->uses_id && !is_negative && memory_is_resource(e->watcher->now.kernel, site->memory))
         diagnostic_help(e->finding, "a dispatch runs whole groups: test the index against the size, or clamp it");
     else
         diagnostic_help(e->finding, "test the index against the size, or clamp it");
@@ -446,6 +451,19 @@ static bool follows_from_race(const checker *watcher, const tally *found)
     return false;
 }
 
+/* Where threads read, change and write one element, the race between the writes says nothing new. */
+static bool follows_from_update(const checker *watcher, const tally *found)
+{
+    uint32_t store = found->event.site, load = site_at(watcher, store)->updated_load;
+    if (!load || found->other.site != store || (found->kind != KIND_RACE && found->kind != KIND_SHARED_RACE))
+        return false;
+    for (const tally *race = watcher->now.sites[store].tallies; race; race = race->next_at_site) {
+        if (race->other.site == load)
+            return true;
+    }
+    return false;
+}
+
 static void explain(checker *watcher, const tally *found)
 {
     explanation e = {
@@ -482,7 +500,7 @@ static void explain_all(void *context)
     checker *watcher = context;
     for (int turn = 0; turn <= 2; turn++) {
         for (const tally *found = watcher->now.first_tally; found; found = found->next) {
-            if (rank(found) == turn && !follows_from_race(watcher, found))
+            if (rank(found) == turn && !follows_from_race(watcher, found) && !follows_from_update(watcher, found))
                 explain(watcher, found);
         }
     }

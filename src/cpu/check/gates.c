@@ -1,63 +1,120 @@
-/* gates.c: finds the values that are used only behind one condition. HLSL evaluates both sides of `?:` and `&&`, and
+/* gates.c: finds the values that are used only behind a condition. HLSL evaluates both sides of `?:` and `&&`, and
  * shaders load at the top what one thread uses at the bottom; a load that its thread then drops cannot race.
- * One backward walk gives each value the gate that all of its uses share. A variable counts as a value of the list
- * that first sets it. */
+ * Conditions nest, so the regions behind them form a tree, and one backward walk gives each value the least region
+ * that holds all of its uses. A variable counts as a value of the list that first sets it. */
 #include "cpu/check/gates.h"
 
-typedef struct place {
+typedef struct region {
+    gate way; /* none for the root */
+    const struct region *parent;
+    uint32_t depth;
+} region;
+
+typedef struct node_place {
+    const region *lies_in, *used_in;
+    uint32_t position;
+    uint32_t era; /* how many barriers, fences and atomics come before it in the code */
+} node_place;
+
+typedef struct variable_place {
     const ir_list *list;
-    gate way;
-    bool is_used, is_open; /* open: its uses share no gate */
-} place;
+    const region *used_in;
+} variable_place;
 
 typedef struct gate_search {
     const flow *facts;
-    place *nodes, *variables;
-    uint32_t *eras; /* by node: how many barriers, fences and atomics come before it in the code */
-    uint32_t era;
+    node_place *nodes;
+    variable_place *variables;
+    region root;
+    uint32_t position, era;
+    gate *gates;
 } gate_search;
 
-static void survey(ir_node *node, void *context)
+static const region *behind(const gate_search *search, const region *parent, const ir_node *node, bool is_true)
 {
-    gate_search *search = context;
-    search->nodes[node->id].list = node->list;
-    search->eras[node->id] = search->era;
-    search->era += node->op == IR_BARRIER || node->op == IR_FENCE || node->op == IR_ATOMIC;
-    if (node->op != IR_GET && (node->op != IR_SET || node->args[0]->op == IR_UNDEFINED))
+    region added = {{node, is_true}, parent, parent->depth + 1};
+    return arena_copy(search->facts->kernel->code->memory, &added, sizeof(added));
+}
+
+static void note_variable(gate_search *search, const ir_node *node)
+{
+    variable_place *variable = &search->variables[node->variable->id];
+    if (variable->list || (node->op == IR_SET && node->args[0]->op == IR_UNDEFINED))
         return;
-    place *variable = &search->variables[node->variable->id];
-    if (!variable->list) {
-        variable->list = node->list;
-        variable->is_open = node->op == IR_GET; /* it may carry a value round a loop */
+    variable->list = node->list;
+    if (node->op == IR_GET)
+        variable->used_in = &search->root; /* it may carry a value round a loop */
+}
+
+static void survey(gate_search *search, const ir_list *list, const region *now)
+{
+    IR_FOR_EACH (node, list) {
+        search->nodes[node->id] = (node_place){.lies_in = now, .position = ++search->position, .era = search->era};
+        search->era += node->op == IR_BARRIER || node->op == IR_FENCE || node->op == IR_ATOMIC;
+        if (node->op == IR_GET || node->op == IR_SET) {
+            note_variable(search, node);
+        } else if (node->op == IR_IF) {
+            const region *if_true = behind(search, now, node, true), *if_false = behind(search, now, node, false);
+            survey(search, node->body, if_true);
+            survey(search, node->otherwise, if_false);
+            if (now->depth < IR_MAX_DEPTH)
+                now = ir_ends_in_break(node->body) ? if_false : ir_ends_in_break(node->otherwise) ? if_true : now;
+        } else if (node->body) {
+            survey(search, node->body, now);
+        }
     }
 }
 
-/* `way` is the gate that the use has in its own list. */
-static void add_use(place *value, const ir_list *list, gate way)
+static void add_use(const region **used_in, const region *use)
 {
-    for (; list != value->list && list->parent; list = list->parent->list)
-        way = list->parent->op == IR_IF ? (gate){list->parent, list == list->parent->body} : (gate){0};
-    value->is_open |= list != value->list || !way.node || (value->is_used && !gate_equals(value->way, way));
-    value->is_used = true;
-    value->way = way;
+    const region *known = *used_in ? *used_in : use;
+    while (!gate_equals(known->way, use->way)) {
+        if (known->depth >= use->depth)
+            known = known->parent;
+        else
+            use = use->parent;
+    }
+    *used_in = known;
 }
 
-static gate gate_of(const place *value)
+static const region *argument_use(const gate_search *search, const ir_node *node, uint32_t argument)
 {
-    return value->is_open ? (gate){0} : value->way;
-}
-
-static gate argument_gate(const gate_search *search, const ir_node *node, uint32_t argument)
-{
+    const node_place *place = &search->nodes[node->id];
+    const region *later = ir_op_has(node->op, IR_TRAIT_PURE) ? place->used_in : NULL;
+    if (node->op == IR_SET && search->variables[node->variable->id].list == node->list)
+        later = search->variables[node->variable->id].used_in;
+    const region *use = later ? later : place->lies_in;
+    if (use->depth >= IR_MAX_DEPTH)
+        return use;
     if (node->op == IR_SELECT && argument > 0)
-        return (gate){node, argument == 1};
+        return behind(search, use, node, argument == 1);
     if ((node->op == IR_AND || node->op == IR_OR) && node->type == IR_BOOL && argument == 1)
-        return (gate){node, node->op == IR_AND};
-    if (node->op == IR_SET) {
-        const place *variable = &search->variables[node->variable->id];
-        return variable->list == node->list ? gate_of(variable) : (gate){0};
+        return behind(search, use, node, node->op == IR_AND);
+    if (node->op == IR_WAVE_FIRST || (node->op == IR_WAVE_READ && node->args[0]->op == IR_CONSTANT))
+        return behind(search, use, node, true);
+    return use;
+}
+
+/* Whether a thread comes to the condition only after the load, at most once for it, and with nothing to order it. */
+static bool can_wait_for(const gate_search *search, const ir_node *load, const ir_node *condition)
+{
+    const ir_list *list = condition->list;
+    while (list != load->list && list->parent && list->parent->op != IR_LOOP)
+        list = list->parent->list;
+    return list == load->list && search->nodes[condition->id].era == search->nodes[load->id].era;
+}
+
+static void choose_gate(gate_search *search, const ir_node *load)
+{
+    const node_place *place = &search->nodes[load->id];
+    for (const region *around = place->used_in; around && around->way.node; around = around->parent) {
+        if (search->nodes[around->way.node->id].position < place->position)
+            return;
+        if (can_wait_for(search, load, around->way.node)) {
+            search->gates[load->id] = around->way;
+            return;
+        }
     }
-    return ir_op_has(node->op, IR_TRAIT_PURE) ? gate_of(&search->nodes[node->id]) : (gate){0};
 }
 
 static void walk_backward(gate_search *search, const ir_list *list)
@@ -69,10 +126,15 @@ static void walk_backward(gate_search *search, const ir_list *list)
             walk_backward(search, node->body);
         if (!flow_needs_arguments(search->facts, node))
             continue;
+        const node_place *place = &search->nodes[node->id];
         if (node->op == IR_GET)
-            add_use(&search->variables[node->variable->id], list, gate_of(&search->nodes[node->id]));
-        for (uint32_t i = 0; i < node->arg_count; i++)
-            add_use(&search->nodes[node->args[i]->id], list, argument_gate(search, node, i));
+            add_use(&search->variables[node->variable->id].used_in, place->used_in ? place->used_in : place->lies_in);
+        if (node->op == IR_LOAD)
+            choose_gate(search, node);
+        for (uint32_t i = 0; i < node->arg_count; i++) {
+            if (node->args[i]->op != IR_CONSTANT)
+                add_use(&search->nodes[node->args[i]->id].used_in, argument_use(search, node, i));
+        }
     }
 }
 
@@ -81,18 +143,11 @@ gate *gates_find(const flow *facts)
     const ir_kernel *code = facts->kernel->code;
     gate_search search = {
         .facts = facts,
-        .nodes = ARENA_ARRAY(code->memory, place, code->node_count),
-        .variables = ARENA_ARRAY(code->memory, place, code->variable_count),
-        .eras = ARENA_ARRAY(code->memory, uint32_t, code->node_count),
+        .nodes = ARENA_ARRAY(code->memory, node_place, code->node_count),
+        .variables = ARENA_ARRAY(code->memory, variable_place, code->variable_count),
+        .gates = ARENA_ARRAY(code->memory, gate, code->node_count),
     };
-    ir_walk(code->body, survey, &search);
+    survey(&search, code->body, &search.root);
     walk_backward(&search, code->body);
-
-    gate *gates = ARENA_ARRAY(code->memory, gate, code->node_count);
-    for (uint32_t id = 0; id < code->node_count; id++) {
-        gate way = gate_of(&search.nodes[id]);
-        if (way.node && search.eras[way.node->id] == search.eras[id])
-            gates[id] = way;
-    }
-    return gates;
+    return search.gates;
 }

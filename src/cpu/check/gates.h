@@ -4,8 +4,9 @@
 
 #include "cpu/check/flow.h"
 
-/* The value is used only where the first argument of `node` is `is_true`. That node comes later in the value's own
- * list, with no barrier, fence or atomic between. NULL where there is no such node. */
+/* The value is used only where the first argument of `node` is `is_true`, or, of a WAVE_FIRST or WAVE_READ,
+ * only in the lane that it reads. That node comes later than the value,
+ * with no barrier, fence or atomic between. NULL where there is no such node. */
 typedef struct gate {
     const ir_node *node;
     bool is_true;
@@ -16,7 +17,7 @@ static inline bool gate_equals(gate a, gate b)
     return a.node == b.node && a.is_true == b.is_true;
 }
 
-/* By node id. */
+/* Those of the loads, by node id. */
 gate *gates_find(const flow *facts);
 
 #endif

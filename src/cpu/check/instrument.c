@@ -9,6 +9,7 @@ uint32_t add_site(instrumenter *in, const check_site *site)
     ARRAY_PUSH(in->b.kernel->memory, in->kernel->sites, *site);
     uint32_t id = in->kernel->sites.count - 1;
     in->kernel->sites.items[id].location = in->b.location;
+    in->kernel->sites.items[id].outer_loop = in->outer_loop;
     return id;
 }
 
@@ -87,7 +88,8 @@ static void instrument_mark(instrumenter *in, ir_node *node)
     switch (node->mark->kind) {
     case IR_MARK_LINE:
     case IR_MARK_ASSIGN:
-        if (in->options->trace)
+        /* An HLSL shader's own code is all in the functions that its entry point calls. */
+        if (in->options->trace && (!kernel_is_hlsl(in->kernel) || node->location->caller))
             add_output(in, node, is_traced_thread(in));
         break;
     case IR_MARK_PRINT: add_output(in, node, ir_bool(&in->b, true)); break;
@@ -119,20 +121,6 @@ static bool has_barrier_from(const instrumenter *in, const ir_node *node)
     return node != NULL;
 }
 
-/* A thread that is missing at a barrier has done nothing since it turned away, so its last departure is the cause. */
-static void instrument_branch(instrumenter *in, const ir_node *branch)
-{
-    ir_node *condition = branch->args[0];
-    report_undefined(in, in->values[condition->id].token, "a branch", NULL);
-    if (!flow_has(&in->facts, branch, FLOW_HOLDS_BARRIER))
-        return;
-    uint32_t site = add_site(in, &(check_site){.kind = SITE_DEPARTURE, .op = IR_IF});
-    if (has_barrier_from(in, branch->body->first))
-        add_hook_if(in, ir_not(&in->b, condition), site, NULL, 0);
-    if (has_barrier_from(in, branch->otherwise->first))
-        add_hook_if(in, condition, site, NULL, 0);
-}
-
 static bool skips_barrier(const instrumenter *in, const ir_node *jump)
 {
     if (!flow_has(&in->facts, jump->target, FLOW_HOLDS_BARRIER))
@@ -145,10 +133,35 @@ static bool skips_barrier(const instrumenter *in, const ir_node *jump)
     return false;
 }
 
-static void instrument_break(instrumenter *in, const ir_node *node)
+/* What a break leaves: a loop, a function's block, or else one that stands for an `if` or for one trip of a loop. */
+static ir_op kind_of_exit(const ir_node *jump)
 {
-    if (skips_barrier(in, node))
-        add_hook(in, add_site(in, &(check_site){.kind = SITE_DEPARTURE, .op = node->target->op}), NULL, 0);
+    const ir_node *target = jump->target;
+    bool is_return = !target->list->parent || jump->location->caller != target->location->caller;
+    return target->op == IR_BLOCK && !is_return ? IR_IF : target->op;
+}
+
+/* A thread that is missing at a barrier has done nothing since it turned away, so its last departure is the cause.
+ * The hook stands before the branch, since the arm itself may run after the barrier. */
+static void instrument_arm(instrumenter *in, const ir_node *branch, const ir_list *arm, const ir_list *other)
+{
+    check_site site = {.kind = SITE_DEPARTURE, .op = IR_IF};
+    if (ir_ends_in_break(arm) && skips_barrier(in, arm->last)) {
+        site.op = kind_of_exit(arm->last);
+        in->b.location = arm->last->location;
+    } else if (!has_barrier_from(in, other->first)) {
+        return;
+    }
+    ir_node *is_taken = arm == branch->body ? branch->args[0] : ir_not(&in->b, branch->args[0]);
+    add_hook_if(in, is_taken, add_site(in, &site), NULL, 0);
+    in->b.location = branch->location;
+}
+
+static void instrument_branch(instrumenter *in, const ir_node *branch)
+{
+    report_undefined(in, in->values[branch->args[0]->id].token, "a branch", NULL);
+    instrument_arm(in, branch, branch->body, branch->otherwise);
+    instrument_arm(in, branch, branch->otherwise, branch->body);
 }
 
 /* `if (id < count)` with a count that the dispatch meets exactly shows that no more threads were wanted. */
@@ -186,7 +199,7 @@ static void instrument_check(instrumenter *in, ir_node *node)
     case IR_BARRIER:
     case IR_FENCE: instrument_barrier(in, node); return;
     case IR_IF: instrument_branch(in, node); return;
-    case IR_BREAK: instrument_break(in, node); return;
+    case IR_BREAK: return;
     case IR_ULT:
     case IR_ULE:
     case IR_SLT:
@@ -212,8 +225,12 @@ static void instrument_list(instrumenter *in, ir_list *list)
             in->b.before = node;
             instrument_mark(in, node);
         }
+        if (node->op == IR_LOOP && !in->outer_loop)
+            in->outer_loop = node;
         if (node->body)
             instrument_list(in, node->body);
+        if (in->outer_loop == node)
+            in->outer_loop = NULL;
         if (node->otherwise)
             instrument_list(in, node->otherwise);
     }

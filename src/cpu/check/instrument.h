@@ -44,6 +44,9 @@ typedef struct instrumenter {
     ir_node *watched;     /* SITE_START's result */
     access_run stores;    /* held back until the last of their run */
     const ir_node *texel; /* the mark of the texel that is about to be stored */
+    const ir_node *outer_loop;
+    const ir_node *recent_loads[16]; /* a ring of those that may race */
+    uint32_t load_count;
     uint32_t fences, barriers;
     bool reads_atomics;
 } instrumenter;

@@ -3,7 +3,7 @@
  * Groupshared and local memories get twins that hold the tokens and blames of what is stored in them. */
 #include "cpu/check/instrument.h"
 
-enum { MAX_ARGUMENTS = ACCESS_VALUES + SITE_MAX_WORDS + 2 * SITE_MAX_BOUNDS, UPDATE_DEPTH = 3 };
+enum { MAX_ARGUMENTS = ACCESS_VALUES + SITE_MAX_WORDS + 2 * SITE_MAX_BOUNDS };
 
 /* Set in a twin's word beside the token, so that zero means that nothing was stored. */
 #define TWIN_IS_STORED 0x80000000u
@@ -84,28 +84,23 @@ static void add_bounds(access_hook *hook, const ir_node *enable)
     }
 }
 
-static bool loads_same_place(const instrumenter *in, const ir_node *load, const ir_node *store)
+/* As the untouched fields are in `Particle p = particles[i]; p.age++; particles[i] = p;`. */
+static bool is_write_back(const instrumenter *in, const ir_node *store)
 {
+    const ir_node *load = flow_source(&in->facts, store->args[IR_VALUE]);
     return load->op == IR_LOAD && load->memory == store->memory &&
            flow_same_value(&in->facts, load->args[IR_INDEX], store->args[IR_INDEX]) &&
            flow_same_value(&in->facts, load->args[IR_OFFSET], store->args[IR_OFFSET]);
 }
 
-/* As the untouched fields are in `Particle p = particles[i]; p.age++; particles[i] = p;`. */
-static bool is_write_back(const instrumenter *in, const ir_node *store)
+static uint32_t find_updated_load(const instrumenter *in, const ir_node *store)
 {
-    return loads_same_place(in, flow_source(&in->facts, store->args[IR_VALUE]), store);
-}
-
-static uint32_t find_updated_load(const instrumenter *in, const ir_node *value, const ir_node *store, uint32_t depth)
-{
-    value = flow_source(&in->facts, value);
-    if (loads_same_place(in, value, store))
-        return in->values[value->id].site;
-    uint32_t site = 0;
-    for (uint32_t i = 0; i < value->arg_count && !site && depth && ir_op_has(value->op, IR_TRAIT_PURE); i++)
-        site = find_updated_load(in, value->args[i], store, depth - 1);
-    return site;
+    for (uint32_t age = 1; age <= MIN(in->load_count, COUNT_OF(in->recent_loads)); age++) {
+        const ir_node *load = in->recent_loads[(in->load_count - age) % COUNT_OF(in->recent_loads)];
+        if (load->memory == store->memory && flow_same_value(&in->facts, load->args[IR_INDEX], store->args[IR_INDEX]))
+            return in->values[load->id].site;
+    }
+    return 0;
 }
 
 static void describe_access(instrumenter *in, const access_run *run, access_hook *hook)
@@ -129,9 +124,9 @@ static void describe_access(instrumenter *in, const access_run *run, access_hook
     for (uint32_t i = 0; first->op == IR_STORE && i < run->count; i++) {
         hook->args[hook->arg_count++] = run->words[i]->args[IR_VALUE];
         hook->site.write_back_words |= (uint32_t)is_write_back(in, run->words[i]) << i;
-        if (!hook->site.updated_load)
-            hook->site.updated_load = find_updated_load(in, run->words[i]->args[IR_VALUE], run->words[i], UPDATE_DEPTH);
     }
+    if (first->op == IR_STORE)
+        hook->site.updated_load = find_updated_load(in, first);
     if (!hook->site.is_sampled)
         add_bounds(hook, first->args[IR_ENABLE]);
 }
@@ -179,11 +174,21 @@ static void wait_at_gate(instrumenter *in, access_hook *hook)
     hook->site.is_gated = true;
 }
 
+static ir_node *gate_condition(instrumenter *in, const ir_node *node)
+{
+    if (node->op != IR_WAVE_FIRST && node->op != IR_WAVE_READ)
+        return node->args[0];
+    ir_builder *b = &in->b;
+    ir_node *thread = ir_read_input(b, IR_INPUT_LOCAL_INDEX);
+    ir_node *source = node->op == IR_WAVE_READ ? node->args[0] : ir_unary(b, IR_WAVE_FIRST, thread);
+    return is_zero(in, ir_binary(b, IR_AND, ir_binary(b, IR_XOR, thread, source), ir_int(b, b->kernel->wave_size - 1)));
+}
+
 void instrument_gate(instrumenter *in, const ir_node *node)
 {
     for (const gated_load *load = in->values[node->id].waiting; load; load = load->next) {
-        ir_node *is_open = load->is_true ? node->args[0] : ir_not(&in->b, node->args[0]);
-        add_hook_if(in, is_open, load->site, load->args, ACCESS_VALUES);
+        ir_node *condition = gate_condition(in, node);
+        add_hook_if(in, load->is_true ? condition : ir_not(&in->b, condition), load->site, load->args, ACCESS_VALUES);
     }
 }
 
@@ -367,8 +372,10 @@ static void instrument_run(instrumenter *in, const access_run *run)
     report_undefined(in, address, "an index into", hook.memory);
     if (kernel_is_hlsl(in->kernel) && memory_is(in->kernel, hook.memory, TREADLE_RESOURCE_RAW_BUFFER))
         test_alignment(in, &hook);
-    if (first->op == IR_LOAD && may_race(in, first))
+    if (first->op == IR_LOAD && may_race(in, first)) {
+        in->recent_loads[in->load_count++ % COUNT_OF(in->recent_loads)] = first;
         wait_at_gate(in, &hook);
+    }
 
     if (hook.memory->space == IR_SPACE_SHARED || hook.memory->space == IR_SPACE_LOCAL)
         instrument_own(in, &hook);

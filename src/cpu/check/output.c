@@ -86,16 +86,34 @@ void output_end_group(checker *watcher)
 
 typedef struct traced_line {
     checker *watcher;
-    const ir_location *location;
-    text *out;
+    const check_site *site;
+    format_values values;
+    text out;
 } traced_line;
 
 static void format_source_line(void *context)
 {
-    const traced_line *traced = context;
-    treadle_location place = describe_place(traced->watcher, traced->location);
+    traced_line *line = context;
+    treadle_location place = describe_place(line->watcher, line->site->location);
     const char *source = place.source_line ? place.source_line + strspn(place.source_line, " \t") : "";
-    text_format(traced->out, "%s:%u: %s\n", place.file ? place.file : "", place.line, source);
+    text_format(&line->out, "%s:%u: %s\n", place.file ? place.file : "", place.line, source);
+}
+
+static void format_assignment(void *context)
+{
+    traced_line *line = context;
+    const ir_mark *mark = line->site->mark;
+    format_values values = line->values;
+    const char *name = mark->text;
+    if (mark->memory) {
+        values.word_count -= 2;
+        name = describe_element(line->watcher, mark->memory, values.words[0], values.words[values.word_stride],
+                                values.word_count);
+        values.words += 2 * values.word_stride;
+    }
+    text_format(&line->out, "    %s = ", name);
+    format_list(&line->out, values);
+    text_format(&line->out, "\n");
 }
 
 static void trace(checker *watcher, const cpu_hook_call *call, uint32_t lane)
@@ -103,16 +121,11 @@ static void trace(checker *watcher, const cpu_hook_call *call, uint32_t lane)
     const check_site *site = site_at(watcher, call->site);
     if (watcher->output.traced++ >= TRACE_LIMIT)
         return;
-    text line = {0};
-    if (site->mark->kind == IR_MARK_ASSIGN) {
-        text_format(&line, "    %s = ", site->mark->text);
-        format_list(&line, values_of(site, call, lane));
-        text_format(&line, "\n");
-    } else if (!arena_protect(&watcher->now.memory, format_source_line,
-                              &(traced_line){watcher, site->location, &line})) {
-        line.out_of_memory = true;
-    }
-    print_and_release(watcher, &line);
+    traced_line line = {watcher, site, values_of(site, call, lane), {0}};
+    if (!arena_protect(&watcher->now.memory,
+                       site->mark->kind == IR_MARK_ASSIGN ? format_assignment : format_source_line, &line))
+        line.out.out_of_memory = true;
+    print_and_release(watcher, &line.out);
 }
 
 static bool has_traced_thread(const checker *watcher)

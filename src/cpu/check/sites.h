@@ -45,6 +45,7 @@ static inline uint32_t token_word_bit(uint32_t word)
 typedef struct check_site {
     site_kind kind;
     const ir_location *location;
+    const ir_node *outer_loop; /* only to be compared */
     const char *text;
     const ir_mark *mark;
     uint32_t arg_count;
@@ -56,7 +57,7 @@ typedef struct check_site {
     const ir_memory *memory;
     uint32_t word_count, bound_count;
     uint32_t write_back_words; /* a bit for each word that is stored just as it was loaded from the same place */
-    uint32_t updated_load;     /* for a store, the site of a load from the same place that its value is made from */
+    uint32_t updated_load;     /* for a store, the site of a recent load of the same element */
     bool is_gated;             /* so races are left to its SITE_GATED_LOAD */
     bool is_exchange;
     bool is_observed;  /* an atomic's result is used */

@@ -19,7 +19,7 @@ typedef struct check_event {
     uint32_t index, offset;
     uint32_t subscripts[SITE_MAX_BOUNDS], lengths[SITE_MAX_BOUNDS];
     bool is_outside;
-    bool is_counted; /* an origin whose token has been reported */
+
 } check_event;
 
 /* How findings of one kind differ. Each is counted and explained by itself. */
@@ -38,7 +38,7 @@ typedef struct tally {
     finding_detail detail;
     uint32_t other_site;
     uint64_t count;
-    uint64_t last_access; /* so that the words of one access count once */
+    uint64_t last_access; /* so that an access counts once, whatever its words meet */
     check_event event, other;
     uint32_t arrived_count; /* at a divergent barrier */
     struct tally *next, *next_at_site;
@@ -70,8 +70,9 @@ typedef struct watched_memory {
 
 typedef struct site_state {
     tally *tallies;
-    check_event origin;   /* for when the group has used up its own */
-    uint32_t first_index; /* where thread 0 stored in a raw buffer */
+    check_event origin;     /* for when the group has used up its own */
+    uint64_t outside_count; /* of loads; only one of those that meet in a value is reported */
+    uint32_t first_index;   /* where thread 0 stored in a raw buffer */
 } site_state;
 
 typedef struct output_line {

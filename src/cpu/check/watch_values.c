@@ -40,20 +40,21 @@ static bool overruns_counter(const checker *watcher, const check_event *event)
            memory_binding(watcher->now.kernel, site->memory)->resource->has_counter;
 }
 
-static void count_outside(checker *watcher, const check_event *event)
+static tally *count_outside(checker *watcher, const check_event *event)
 {
     tally sample = {.kind = KIND_OUT_OF_BOUNDS, .event = *event};
     if (overruns_counter(watcher, event))
         sample.kind = KIND_COUNTER;
     else if (is_defined_outside(watcher, event))
         sample.severity = TREADLE_SEVERITY_WARNING;
-    count_finding(watcher, event->site, &sample);
+    return count_finding(watcher, event->site, &sample);
 }
 
 static uint32_t make_token(checker *watcher, const check_event *event, uint32_t words)
 {
     check_dispatch *now = &watcher->now;
     uint32_t origin = event->site;
+    now->sites[origin].outside_count += event->is_outside;
     if (now->origin_count < ORIGIN_LIMIT) {
         origin = now->kernel->sites.count + now->origin_count;
         watcher->origins[now->origin_count++] = *event;
@@ -155,9 +156,9 @@ void watch_use(checker *watcher, const cpu_hook_call *call)
         uint32_t token = hook_argument(call, 0, lane);
         check_event *origin = find_origin(watcher, token);
         if (origin->is_outside) {
-            if (!origin->is_counted)
-                count_outside(watcher, origin);
-            origin->is_counted = true;
+            tally *found = count_outside(watcher, origin);
+            if (found)
+                found->count = watcher->now.sites[origin->site].outside_count;
             continue;
         }
         tally sample = {.kind = KIND_UNINITIALIZED, .event = lane_event(watcher, call, lane), .other = *origin};

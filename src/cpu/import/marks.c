@@ -7,16 +7,19 @@
 
 enum { MAX_SCALARS_TRACED = 64 };
 
-void import_mark(importer *im, ir_mark_kind kind, const char *label, ir_node *const *args, uint32_t arg_count,
-                 const treadle_scalar *scalars)
+static void add_mark(importer *im, ir_mark mark, ir_node *const *args, uint32_t arg_count)
 {
-    if (!im->options->is_checked)
-        return;
     ir_node **visible = ARENA_ARRAY(im->memory, ir_node *, arg_count);
     for (uint32_t i = 0; i < arg_count; i++)
         visible[i] = import_visible(im, args[i]);
-    ir_mark mark = {kind, label, scalars};
     ir_build(&im->b, IR_MARK, IR_VOID, visible, arg_count)->mark = arena_copy(im->memory, &mark, sizeof mark);
+}
+
+void import_mark(importer *im, ir_mark_kind kind, const char *label, ir_node *const *args, uint32_t arg_count,
+                 const treadle_scalar *scalars)
+{
+    if (im->options->is_checked)
+        add_mark(im, (ir_mark){kind, label, scalars, NULL}, args, arg_count);
 }
 
 static bool has_line_mark(const importer *im, const ir_location *location)
@@ -45,7 +48,8 @@ const ir_location *import_locate(importer *im, uint32_t file, uint32_t line, uin
 void import_line(importer *im, uint32_t file, uint32_t line, uint32_t column)
 {
     im->b.location = import_locate(im, file, line, column);
-    if (im->options->marks_lines && line && !has_line_mark(im, im->b.location))
+    bool only_declares = im->now[1].opcode == SpvOpVariable;
+    if (im->options->marks_lines && line && !only_declares && !has_line_mark(im, im->b.location))
         import_mark(im, IR_MARK_LINE, NULL, NULL, 0, NULL);
 }
 
@@ -66,7 +70,7 @@ void import_mark_assignment(importer *im, const import_pointer *pointer, ir_node
         return;
     const import_type **leaves = import_leaves(im, pointer->type);
     treadle_scalar *kinds = ARENA_ARRAY(im->memory, treadle_scalar, count);
-    ir_node *shown[MAX_SCALARS_TRACED];
+    ir_node *args[2 + MAX_SCALARS_TRACED] = {pointer->index, pointer->offset}, **shown = args + 2;
     for (uint32_t i = 0; i < count; i++) {
         /* The HLSL front end stores a float to a buffer as a word. */
         bool is_cast = pointer->memory && pointer->memory->space == IR_SPACE_DEVICE && !im->is_glsl &&
@@ -74,7 +78,9 @@ void import_mark_assignment(importer *im, const import_pointer *pointer, ir_node
         shown[i] = is_cast ? scalars[i]->args[0] : scalars[i];
         kinds[i] = is_cast ? TREADLE_SCALAR_FLOAT : scalar_of(leaves[i]);
     }
-    import_mark(im, IR_MARK_ASSIGN, pointer->name, shown, count, kinds);
+    const ir_memory *memory = pointer->slots ? NULL : pointer->memory;
+    add_mark(im, (ir_mark){IR_MARK_ASSIGN, pointer->name, kinds, memory}, memory ? args : shown,
+             memory ? 2 + count : count);
 }
 
 static void mark_print(importer *im)

@@ -135,6 +135,7 @@ typedef struct ir_mark {
     ir_mark_kind kind;
     const char *text;
     const treadle_scalar *scalars; /* one for each argument, since I32 has no sign */
+    const ir_memory *memory; /* where an ASSIGN stores, or NULL; an index and an offset then come before the scalars */
 } ir_mark;
 
 typedef struct ir_list {

@@ -1,0 +1,45 @@
+RWStructuredBuffer<uint> Data;
+groupshared uint more;
+
+// check: --groups 1 Data=iota:40
+[numthreads(40, 1, 1)]
+void InBranch(uint t : SV_GroupIndex)
+{
+    if (Data[t] < 33)
+    {
+        GroupMemoryBarrierWithGroupSync(); // error: barrier-divergence "33 of the 40" "(33,0,0) goes the other way"
+        Data[t] = 0;
+    }
+}
+
+// check: --groups 1 Data=iota:40
+[numthreads(40, 1, 1)]
+void UnevenLoop(uint t : SV_GroupIndex)
+{
+    for (uint i = t; i < 50; i += 40)
+    {
+        Data[t] += i;
+        GroupMemoryBarrierWithGroupSync(); // error: barrier-divergence "10 of the 40" "leaves the loop"
+    }
+}
+
+// check: --groups 2 Data=iota:80
+[numthreads(40, 1, 1)]
+void UniformAtRunTime(uint3 id : SV_DispatchThreadID, uint t : SV_GroupIndex)
+{
+    if (id.x >= 40 && Data[id.x] < 1000)
+        return;
+    do
+    {
+        GroupMemoryBarrierWithGroupSync();
+        more = 0;
+        GroupMemoryBarrierWithGroupSync();
+        if (Data[id.x] > 0)
+            more = 1;
+        Data[id.x] /= 2;
+        GroupMemoryBarrierWithGroupSync();
+    } while (more);
+    if (t > 3)
+        return;
+    Data[id.x] = t;
+}
