@@ -83,7 +83,8 @@ static unsigned family_of(const hlsl_object *object)
     }
     if (object->traits & (OBJECT_WRITABLE | OBJECT_MULTISAMPLED))
         return is_writable ? RW_TEXTURE : MULTISAMPLED;
-    return object_is_cube(object) ? CUBE : LINE << (object_coordinate_count(object) - object_is_arrayed(object) - 1);
+    uint32_t axes = object_coordinate_count(object) - object_is_arrayed(object);
+    return object_is_cube(object) ? CUBE : axes == 1 ? LINE : axes == 2 ? FLAT : VOLUME;
 }
 
 static uint32_t size_count(const hlsl_object *object)
