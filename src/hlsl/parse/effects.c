@@ -30,6 +30,15 @@ static const char *upper_case(hlsl_parser *p, const hlsl_token *token)
     return copy;
 }
 
+/* D3D11_TEXTURE_ADDRESS_WRAP is WRAP. */
+static const char *without_prefixes(const char *name)
+{
+    static const char *const prefixes[] = {"D3D10_", "D3D11_", "TEXTURE_ADDRESS_", "COMPARISON_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        name += strncmp(name, prefixes[i], strlen(prefixes[i])) ? 0 : strlen(prefixes[i]);
+    return name;
+}
+
 /* A word of the list, or Direct3D's number for it, which counts from 1. */
 static int parse_choice(hlsl_parser *p, const char *const *words, const char *what)
 {
@@ -39,20 +48,14 @@ static int parse_choice(hlsl_parser *p, const char *const *words, const char *wh
     if (!parser_at(p, TOKEN_IDENTIFIER))
         return (int)expr_integer(p, parse_conditional(p), what, 1, count) - 1;
     const hlsl_token *word = parser_take(p);
-    const char *name = upper_case(p, word);
+    const char *name = without_prefixes(upper_case(p, word));
+    name = strcmp(name, "MIRRORONCE") ? name : "MIRROR_ONCE";
     suggestion search = {.wanted = name};
-    for (int i = count - 1; i >= 0; i--) {
-        size_t length = strlen(words[i]), skipped = word->length > length ? word->length - length : 0;
-        bool has_prefix =
-            skipped && name[skipped - 1] == '_' &&
-            (!strncmp(name, "D3D", 3) || !strncmp(name, "TEXTURE_", 8) || !strncmp(name, "COMPARISON_", 11));
-        if (!strcmp(name + (has_prefix ? skipped : 0), words[i]) &&
-            (!has_prefix || strcmp(words[i], "EQUAL") != 0 || strstr(name, "COMPARISON_EQUAL")))
+    for (int i = 0; i < count; i++) {
+        if (!strcmp(name, words[i]))
             return i;
         suggestion_offer(&search, words[i]);
     }
-    if (!strcmp(name, "MIRRORONCE") && count == 5)
-        return 4;
     hlsl_suggest(parser_error(p, KIND_NAME, word, "'%s' is not %s", word->text, what), &search);
     return 0;
 }
