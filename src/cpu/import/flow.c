@@ -122,24 +122,15 @@ static uint32_t branch_conditionally(importer *im, uint32_t from, const spirv_in
     if (yes == no || condition->op == IR_CONSTANT)
         return branch(im, from, yes == no || condition->bits ? yes : no);
 
-    if (leads_out(im, yes) != leads_out(im, no)) {
-        bool leaves_if_true = leads_out(im, yes);
-        ir_node *node = import_emit(im, IR_IF, IR_VOID, &condition, 1);
-        import_enter(im, leaves_if_true ? node->body : node->otherwise);
-        branch(im, from, leaves_if_true ? yes : no);
-        import_leave(im);
-        return branch(im, from, leaves_if_true ? no : yes);
-    }
-
+    /* An arm never runs off its end, so the other can follow the IF, and a chain of else-ifs nests half as deep. */
+    bool nests_no = leads_out(im, no) && !leads_out(im, yes);
     const ir_location *location = im->b.location;
-    ir_node *node = import_begin(im, IR_IF, condition);
-    import_blocks(im, branch(im, from, yes));
+    ir_node *node = import_emit(im, IR_IF, IR_VOID, &condition, 1);
+    import_enter(im, nests_no ? node->otherwise : node->body);
+    import_blocks(im, branch(im, from, nests_no ? no : yes));
     import_leave(im);
     im->b.location = location;
-    import_enter(im, node->otherwise);
-    import_blocks(im, branch(im, from, no));
-    import_leave(im);
-    return 0;
+    return branch(im, from, nests_no ? yes : no);
 }
 
 /* A BLOCK or LOOP that a branch to `label` leaves. */
