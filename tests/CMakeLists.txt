@@ -77,10 +77,15 @@ function(treadle_add_pytest name)
 endfunction()
 
 if(TREADLE_PYTHON)
-    treadle_add_pytest(command command)
+    file(GLOB suites CONFIGURE_DEPENDS command/test_*.py)
+    foreach(suite ${suites})
+        cmake_path(GET suite STEM name)
+        treadle_add_pytest(command/${name} ${suite})
+    endforeach()
     # A sanitized library can only be loaded by a sanitized program.
     if(NOT TREADLE_SANITIZE)
         treadle_add_pytest(install install)
+        set_tests_properties(install PROPERTIES COST 1000 TIMEOUT 3600) # it builds treadle twice, so it starts first
         treadle_add_pytest(python python ../examples/heat)
     endif()
 endif()

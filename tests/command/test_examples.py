@@ -38,6 +38,17 @@ def test_the_checker_finds_no_error(treadle, enter, job):
     treadle("check", job)
 
 
+def test_the_readme_is_true(treadle, enter, root):
+    readme = (root / "README.md").read_text()
+    command, printed = re.search(r"^\$ treadle (.*?)\n(.*?)```", readme, re.M | re.S).groups()
+    assert treadle(*command.split(), code=1).stderr == printed
+    assert (EXAMPLES / "add/add.yaml").read_text() in readme
+    commands = re.findall(r"^    treadle (.*)", readme, re.M)
+    assert commands
+    for command in commands:
+        treadle(*command.split())
+
+
 def pond():
     y, x = np.mgrid[:256, :256]
     radii = [np.hypot(x - 90, y - 100), np.hypot(x - 170, y - 150)]

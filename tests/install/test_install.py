@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -89,15 +90,31 @@ def test_find_package(prefix, outside, target):
     assert run("out/add") == SUM
 
 
-def test_fetch_content(root, outside):
-    """From a repository that holds the working tree, so that uncommitted changes are tested too."""
-    git = ["git", f"--git-dir={outside}/treadle.git", f"--work-tree={root}"]
-    run("git", "init", "--bare", "--initial-branch=main", "treadle.git")
+@pytest.fixture(scope="module")
+def url(root, tmp_path_factory):
+    """Of a repository that holds the working tree, so that uncommitted changes are tested too."""
+    folder = tmp_path_factory.mktemp("repository")
+    git = ["git", f"--git-dir={folder}", f"--work-tree={root}"]
+    run("git", "init", "--bare", "--initial-branch=main", folder)
     run(*git, "add", "--all", cwd=root)
     run(*git, "-c", "user.name=test", "-c", "user.email=test", "commit", "--message=Snapshot")
+    return folder.as_uri()
+
+
+def test_pip(url, outside):
+    """Unoptimised, only to build sooner."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    run(sys.executable, "-m", "venv", "venv")
+    run("venv/bin/pip", "install", "--no-compile", f"git+{url}", env=environment | {"SKBUILD_CMAKE_BUILD_TYPE": "None"})
+    program = "import treadle; print(treadle.compile('int Twice(int x) { return 2 * x; }').call('Twice', 21))"
+    assert run("venv/bin/python", "-c", program, env=environment) == "42\n"
+    run("venv/bin/treadle", "test", "add.yaml")
+
+
+def test_fetch_content(url, outside):
     finding = (
         "include(FetchContent)\n"
-        f"FetchContent_Declare(treadle GIT_REPOSITORY file://{outside}/treadle.git GIT_TAG main)\n"
+        f"FetchContent_Declare(treadle GIT_REPOSITORY {url} GIT_TAG main)\n"
         "FetchContent_MakeAvailable(treadle)"
     )
     configure(outside, finding, "treadle::treadle")
