@@ -19,6 +19,12 @@ CHAIN = doubling("void f0() { x *= x; }\n", "void f{n}() {{ f{m}(); }}\n", 200)
 STRUCTS = doubling("struct S0 { float a; };\n", "struct S{n} {{ S{m} a, b; }};\n", 40)
 
 CASES = {
+    "pastes.hlsl": lambda: "#define P(a) a##a\n#define D(a) P(a)\n" + "D(" * 50 + "x" + ")" * 50,
+    "arguments.hlsl": lambda: "#define F(a) a\n" + "F(" * 300 + ")" * 300,
+    "condition.hlsl": lambda: "#if " + "(" * MANY + "1" + ")" * MANY + "\n#endif",
+    "self.hlsl": lambda: '#include "self.hlsl"\n',
+    "kernels.compute": lambda: "#pragma kernel Main\n" * 1025,
+    "keywords.compute": lambda: "#pragma multi_compile A B\n" * 257,
     "size.comp": lambda: " " * (16 << 20) + GLSL,
     "macros.comp": lambda: GLSL + MACROS + "M40",
     "self.comp": lambda: GLSL + '#include "self.comp"\n',

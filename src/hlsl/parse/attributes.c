@@ -146,10 +146,11 @@ static void parse_register(hlsl_parser *p, hlsl_register *out)
     do {
         const hlsl_token *word = parser_expect(p, TOKEN_IDENTIFIER, "for the register");
         int32_t slot = number_after(word->text, 1);
+        hlsl_register ignored; /* only packoffset places a member of a cbuffer */
         if (!strncmp(word->text, "space", 5))
             out->space = number_after(word->text, 5);
         else if (tolower((unsigned char)word->text[0]) == 'c' && slot >= 0)
-            parse_constant_place(p, word, out);
+            parse_constant_place(p, word, p->block ? &ignored : out);
         else if (slot >= 0 || word->length == 1)
             out->slot = MAX(slot, 0);
         if (parser_accept(p, TOKEN_LEFT_BRACKET)) {

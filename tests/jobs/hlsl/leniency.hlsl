@@ -3,7 +3,7 @@
 typedef float2x2 ByRows;
 #pragma pack_matrix(column_major)
 
-cbuffer Params { ByRows turn; };
+cbuffer Params { ByRows turn : register(c4); };
 RWStructuredBuffer<uint> Out;
 
 struct Body { float3 position; float mass; uint flags[2]; };
