@@ -90,6 +90,14 @@ static const char *describe_field(arena *memory, const char *path, const treadle
     return path;
 }
 
+uint32_t describe_axis_count(const checker *watcher, const ir_memory *texture)
+{
+    treadle_dimension dimension = memory_binding(watcher->now.kernel, texture)->resource->dimension;
+    if (dimension == TREADLE_DIMENSION_1D)
+        return 1;
+    return dimension == TREADLE_DIMENSION_2D || dimension == TREADLE_DIMENSION_1D_ARRAY ? 2 : 3;
+}
+
 static const char *describe_texel(checker *watcher, const ir_memory *memory, uint32_t index)
 {
     arena *scratch = &watcher->now.memory;
@@ -106,9 +114,9 @@ static const char *describe_texel(checker *watcher, const ir_memory *memory, uin
     uint32_t x = index % level->width, y = index / level->width % level->height,
              z = index / level->width / level->height;
     const char *name = mip ? arena_format(scratch, "%s.mips[%u]", resource->name, mip) : resource->name;
-    if (resource->dimension == TREADLE_DIMENSION_1D)
+    if (describe_axis_count(watcher, memory) == 1)
         return arena_format(scratch, "%s[%u]", name, x);
-    if (resource->dimension == TREADLE_DIMENSION_2D || resource->dimension == TREADLE_DIMENSION_1D_ARRAY)
+    if (describe_axis_count(watcher, memory) == 2)
         return arena_format(scratch, "%s[%u,%u]", name, x, y);
     return arena_format(scratch, "%s[%u,%u,%u]", name, x, y, z);
 }

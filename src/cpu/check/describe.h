@@ -15,6 +15,7 @@ const char *describe_thread(checker *watcher, check_thread thread);      /* "thr
 const char *describe_memory(const checker *watcher, const ir_memory *memory);
 /* The same, but for the array in a GLSL block, the name that the code indexes. */
 const char *describe_array(checker *watcher, const ir_memory *memory);
+uint32_t describe_axis_count(const checker *watcher, const ir_memory *texture);
 /* "Particles[3].position.x", "Board[2,5]" or "Words at byte 12": the largest part that starts there and has
  * at most `span` scalars. */
 const char *describe_element(checker *watcher, const ir_memory *memory, uint32_t index, uint32_t offset_bytes,

@@ -267,12 +267,14 @@ static const char *describe_overrun(const explanation *e)
     const char *name = describe_array(e->watcher, site->memory);
     uint64_t count = e->watcher->now.memories[site->memory->id].count;
 
-    if (memory_is(kernel, site->memory, TREADLE_RESOURCE_TEXTURE) && site->bound_count) {
-        const char *texel = list_numbers(e, event->subscripts, site->bound_count, ",");
-        if (!event->lengths[0])
-            return FORMAT(e, "%s[%s] in a mip level that %s does not have", name, texel, name);
-        return FORMAT(e, "%s[%s], but its size is %s", name, texel,
-                      list_numbers(e, event->lengths, site->bound_count, "x"));
+    if (memory_is(kernel, site->memory, TREADLE_RESOURCE_TEXTURE)) {
+        uint32_t axis_count = MIN(site->bound_count, describe_axis_count(e->watcher, site->memory)), axis = 0;
+        while (axis < axis_count && event->subscripts[axis] < event->lengths[axis])
+            axis++;
+        if (axis == axis_count || !event->lengths[0])
+            return FORMAT(e, "a mip level that %s does not have", name);
+        return FORMAT(e, "%s[%s], but its size is %s", name, list_numbers(e, event->subscripts, axis_count, ","),
+                      list_numbers(e, event->lengths, axis_count, "x"));
     }
     if (memory_is(kernel, site->memory, TREADLE_RESOURCE_RAW_BUFFER))
         return FORMAT(e, "%s at byte %" PRId32 ", but it has %" PRIu64 " bytes", name, (int32_t)(event->index * 4),
@@ -396,6 +398,7 @@ static const char *advise_on_operation(const char *operation)
         {"rsqrt", "keep the argument above zero, which the squared length of a zero vector is not"},
         {"log", "keep the argument above zero"},
         {"pow", "keep the base above zero, with abs or max"},
+        {"exp", "keep the argument smaller: a float overflows past exp(88), or exp2(127)"},
         {"asin", "clamp the argument between -1 and 1"},
         {"acos", "clamp the argument between -1 and 1: rounding can take a dot product past them"},
     };

@@ -47,6 +47,10 @@ static uint32_t find_flags(const flow *facts, const ir_node *node)
     case IR_MUL:
     case IR_SHL:
     case IR_USHR: return given & (FLOW_FROM_ID | FLOW_FROM_COUNTER);
+    case IR_F_TO_U:
+    case IR_F_TO_S: return given & FLOW_FROM_ID;
+    case IR_U_TO_F:
+    case IR_S_TO_F: return FLOW_COMPUTED | (given & FLOW_FROM_ID);
     case IR_BITCAST:
     case IR_DOUBLE_HIGH:
     case IR_MAKE_DOUBLE: return given & FLOW_COMPUTED;

@@ -5,7 +5,8 @@
 #include "cpu/check/sites.h"
 
 typedef enum flow_flag {
-    FLOW_FROM_X = 1, /* integer arithmetic on the dispatch id or the group id; Y and Z are the next bits */
+    FLOW_FROM_X =
+        1, /* integer arithmetic or conversions of the dispatch id or the group id; Y and Z are the next bits */
     FLOW_FROM_ID = 7,
     FLOW_FROM_COUNTER = 8,
     FLOW_COMPUTED = 16,      /* may be the result of floating-point arithmetic */

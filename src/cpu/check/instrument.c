@@ -182,9 +182,11 @@ static void instrument_guard(instrumenter *in, const ir_node *comparison)
     ir_node *thread = ir_read_input(b, (ir_input)(IR_INPUT_THREAD_X + axis));
     ir_node *is_last = ir_binary(b, IR_EQ, thread, ir_binary(b, IR_SUB, threads, one));
 
-    bool is_strict = comparison->op == IR_ULT || comparison->op == IR_SLT;
-    ir_node *last_allowed = is_strict == id_is_first ? ir_binary(b, IR_SUB, limit, one) : limit;
-    ir_node *stops_next = ir_binary(b, IR_AND, is_last, ir_binary(b, IR_EQ, id, last_allowed));
+    ir_node *next =
+        id->type == IR_I32 ? ir_binary(b, IR_ADD, id, one) : ir_binary(b, IR_FADD, id, ir_real(b, id->type, 1));
+    ir_node *now = ir_binary(b, comparison->op, comparison->args[0], comparison->args[1]);
+    ir_node *then = ir_binary(b, comparison->op, id_is_first ? next : limit, id_is_first ? limit : next);
+    ir_node *stops_next = ir_binary(b, IR_AND, is_last, ir_binary(b, IR_XOR, now, then));
     add_hook_if(in, stops_next, add_site(in, &(check_site){.kind = SITE_GUARD, .axis = axis}), NULL, 0);
 }
 
@@ -204,6 +206,8 @@ static void instrument_check(instrumenter *in, ir_node *node)
     case IR_ULE:
     case IR_SLT:
     case IR_SLE:
+    case IR_FLT:
+    case IR_FLE:
         if (!in->values[node->id].is_instrumented)
             instrument_guard(in, node);
         break;

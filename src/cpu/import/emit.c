@@ -87,7 +87,9 @@ ir_node *import_emit(importer *im, ir_op op, ir_type type, ir_node *const *args,
         is_constant &= args[i]->op == IR_CONSTANT;
     }
     ir_node *node = ir_build(&im->b, op, type, visible, arg_count);
-    if (!is_constant)
+    /* The checker knows a raw buffer's address by this shift. */
+    bool may_be_misaligned = im->options->is_checked && op == IR_USHR && bits[1] == 2 && bits[0] % 4;
+    if (!is_constant || may_be_misaligned)
         return node;
     ir_remove(node);
     return ir_constant(im->b.kernel, node->type, ir_evaluate(op, node->type, args[0]->type, bits));

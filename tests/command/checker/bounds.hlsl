@@ -86,3 +86,17 @@ void EmptyPool(uint t : SV_GroupIndex)
 {
     Result[t] = Pool.Consume(); // error: counter "already at zero"
 }
+
+// check: --groups 1 Map=iota:4x2 Result=zeros:2
+[numthreads(2, 1, 1)]
+void PastTheMips(uint t : SV_GroupIndex)
+{
+    Result[t] = Map.Load(uint3(0, 0, t)); // warning: out-of-bounds "(1,0,0) reads a mip level that Map does not have"
+}
+
+// check: --groups 1 Bytes=zeros:8
+[numthreads(4, 1, 1)]
+void SecondWord()
+{
+    Bytes.InterlockedAdd(1, 1); // error: misaligned "byte 1"
+}

@@ -58,3 +58,13 @@ void BrushInACorner(uint3 id : SV_DispatchThreadID)
     if (length(id.xy) < 5)
         Image[id.xy] = 1;
 }
+
+// check: --groups 2,2 Image=zeros:17x17 count=17
+// check: --groups 2,2 Image=zeros:17x17 count=16
+[numthreads(8, 8, 1)]
+void FloatCoordinates(uint3 id : SV_DispatchThreadID)
+{
+    float2 pixel = id.xy;
+    if (all(pixel < (float)count))
+        Image[pixel] = 1; // 1 error: too-few-threads "16x16 of its 17x17"
+}
