@@ -1,6 +1,9 @@
 """Compiling, and diagnostics as exceptions and warnings."""
 
+import os
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -56,6 +59,13 @@ def test_a_compile_error_carries_its_diagnostics():
 def test_mistakes_are_named(action, error, message):
     with pytest.raises(error, match=message):
         action()
+
+
+def test_a_missing_llvm_is_named(tmp_path):
+    script = "import treadle; treadle.compile('int One() { return 1; }').call('One')"
+    environment = os.environ | {"TREADLE_LLVM": str(tmp_path / "absent.so"), "TREADLE_CACHE": str(tmp_path)}
+    message = subprocess.run([sys.executable, "-B", "-c", script], env=environment, capture_output=True).stderr
+    assert b"treadle.DeviceError" in message and b"install the package libllvm" in message
 
 
 def test_a_race_raises_every_time_until_it_is_allowed():
