@@ -39,6 +39,27 @@ gpu_slot_kind gpu_slot_kind_of(const program_binding *binding)
     }
 }
 
+/* GPUs want a shader's integers signed as the format's are. Whole words in a buffer can be viewed either way. */
+static void match_sign(gpu_slot *slot, treadle_error *error)
+{
+    const treadle_resource_info *resource = slot->declared->resource;
+    const treadle_format_info *bound = treadle_format_get_info(slot->asked->format);
+    const treadle_format_info *declared = treadle_format_get_info(resource->format);
+    if (!bound || !declared || bound->encoding == declared->encoding || !gpu_format_is_integer(resource->format))
+        return;
+    bool wants_signed = declared->encoding == TREADLE_ENCODING_SINT;
+    if (slot->asked->texture || bound->bits[0] != 32) {
+        report_error(error, KIND_UNSUPPORTED, &resource->location,
+                     "'%s' is a %s, so on a GPU it needs %s format, not %s", resource->name, resource->declaration,
+                     wants_signed ? "a signed" : "an unsigned", bound->name);
+        return;
+    }
+    slot->retyped = *slot->asked;
+    slot->retyped.format =
+        (treadle_format)((wants_signed ? TREADLE_FORMAT_R32I : TREADLE_FORMAT_R32UI) + bound->channel_count - 1);
+    slot->bound = slot->asked = &slot->retyped;
+}
+
 static void add_stage(gpu_work *work, const device_stage *stage, treadle_error *error)
 {
     const program_kernel *kernel = stage->kernel;
@@ -53,6 +74,7 @@ static void add_stage(gpu_work *work, const device_stage *stage, treadle_error *
         slot->declared = &kernel->bindings[i];
         slot->kind = gpu_slot_kind_of(slot->declared);
         slot->bound = slot->asked = &stage->bindings[i];
+        match_sign(slot, error);
     }
 }
 

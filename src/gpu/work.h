@@ -26,7 +26,7 @@ typedef struct gpu_slot {
     const program_binding *declared;
     const device_binding *bound; /* `moved`, where the bytes had to be copied elsewhere */
     const device_binding *asked;
-    device_binding moved;
+    device_binding moved, retyped; /* `asked` may be the second */
 } gpu_slot;
 
 typedef struct gpu_key {

@@ -1,5 +1,5 @@
-/* buffers.c: robust drivers check a byte offset, which is computed in 32 bits, so a huge index can land inside the
- * buffer. Each index is first limited to the largest that cannot wrap around. */
+/* buffers.c: indices into buffers. Robust drivers check a byte offset, which is computed in 32 bits, so a huge index
+ * can land inside the buffer; each is first limited to the largest that cannot wrap around. */
 #include "gpu/rewrite/editor.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
@@ -46,12 +46,24 @@ static void limit_chain(editor *edit, const spirv_instruction *chain)
 void rewrite_buffers_begin(editor *edit)
 {
     edit->index_limits = ARENA_ARRAY(edit->memory, index_limit, edit->module.id_bound);
-    for (uint32_t i = edit->module.first_function; edit->options->limit_indices && i < edit->module.instruction_count;
-         i++) {
+    if (!edit->options->limit_indices && !edit->options->hide_indices)
+        return;
+    for (uint32_t i = edit->module.first_function; i < edit->module.instruction_count; i++) {
         const spirv_instruction *chain = &edit->module.instructions[i];
         if (chain->opcode == SpvOpAccessChain || chain->opcode == SpvOpInBoundsAccessChain)
             limit_chain(edit, chain);
     }
+}
+
+/* NVIDIA's GLSL compiler rejects an index that it works out to be a constant out of range, even behind a check, and can
+ * misjudge the range once the code asks for the length. It cannot see through a uniform that is always 0. */
+static uint32_t hide(editor *edit, uint32_t type, uint32_t index)
+{
+    uint32_t word = editor_type(edit, SpvOpTypeInt, WORDS(32, 0));
+    if (!edit->zero_uniform)
+        edit->zero_uniform = editor_add_uniform(edit, word, "treadle_zero");
+    return editor_value(edit, SpvOpIAdd, type,
+                        WORDS(index, editor_value(edit, SpvOpLoad, word, WORDS(edit->zero_uniform))));
 }
 
 bool rewrite_buffer(editor *edit, const spirv_instruction *instruction)
@@ -60,8 +72,12 @@ bool rewrite_buffer(editor *edit, const spirv_instruction *instruction)
     if (!limit.word)
         return false;
     uint32_t index = instruction->words[limit.word], type = editor_type_of(edit, index)->result;
-    uint32_t most = editor_constant(edit, type, limit.most);
-    editor_copy_with(edit, instruction, limit.word,
-                     editor_value(edit, SpvOpExtInst, type, WORDS(editor_math_set(edit), GLSLstd450UMin, index, most)));
+    if (edit->options->hide_indices) {
+        index = hide(edit, type, index);
+    } else {
+        uint32_t most = editor_constant(edit, type, limit.most);
+        index = editor_value(edit, SpvOpExtInst, type, WORDS(editor_math_set(edit), GLSLstd450UMin, index, most));
+    }
+    editor_copy_with(edit, instruction, limit.word, index);
     return true;
 }

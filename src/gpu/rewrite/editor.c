@@ -105,6 +105,14 @@ uint32_t editor_constant(editor *edit, uint32_t type, uint32_t bits)
     return *id;
 }
 
+uint32_t editor_add_uniform(editor *edit, uint32_t type, const char *name)
+{
+    uint32_t pointer = editor_type(edit, SpvOpTypePointer, WORDS(SpvStorageClassUniformConstant, type));
+    uint32_t variable = editor_value(edit, SpvOpVariable, pointer, WORDS(SpvStorageClassUniformConstant));
+    editor_emit_string(edit, SpvOpName, variable, name);
+    return variable;
+}
+
 uint32_t editor_math_set(editor *edit)
 {
     if (!edit->math_set) {

@@ -40,7 +40,7 @@ typedef struct editor {
     bool in_code;
     uint32_t id_bound;
     map declarations; /* a type's or constant's words, less the result, to a pointer to its id */
-    uint32_t math_set;
+    uint32_t math_set, zero_uniform;
     editor_resource *resources;
     editor_resource **resource_of;     /* by id: the resource that a variable, pointer or image value comes from */
     uint32_t *linked_types;            /* by id: the type that a pixel shader's input takes from the vertex shader */
@@ -72,6 +72,9 @@ uint32_t editor_type(editor *edit, SpvOp opcode, const uint32_t *operands, uint3
 uint32_t editor_constant(editor *edit, uint32_t type, uint32_t bits);
 uint32_t editor_math_set(editor *edit);
 void editor_require(editor *edit, SpvCapability capability);
+
+/* A variable outside any block, which only OpenGL has. */
+uint32_t editor_add_uniform(editor *edit, uint32_t type, const char *name);
 
 const spirv_instruction *editor_type_of(const editor *edit, uint32_t id);
 /* What a pointer value points to. */

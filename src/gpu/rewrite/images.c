@@ -33,18 +33,11 @@ void rewrite_images_begin(editor *edit)
         note_use(edit, &edit->module.instructions[i]);
 }
 
-static uint32_t add_uniform(editor *edit, uint32_t type, const char *name)
-{
-    uint32_t pointer = editor_type(edit, SpvOpTypePointer, WORDS(SpvStorageClassUniformConstant, type));
-    uint32_t variable = editor_value(edit, SpvOpVariable, pointer, WORDS(SpvStorageClassUniformConstant));
-    editor_emit_string(edit, SpvOpName, variable, name);
-    return variable;
-}
-
 static void add_twin(editor *edit, editor_resource *resource, uint32_t image_type)
 {
     const program_kernel *kernel = edit->kernel;
-    resource->twin = add_uniform(edit, image_type, arena_format(edit->memory, "treadle_twin_%u", resource->index));
+    resource->twin =
+        editor_add_uniform(edit, image_type, arena_format(edit->memory, "treadle_twin_%u", resource->index));
     editor_emit(edit, SpvOpDecorate, WORDS(resource->twin, SpvDecorationCoherent));
     editor_emit(edit, SpvOpDecorate,
                 WORDS(resource->twin, SpvDecorationBinding,
@@ -120,7 +113,7 @@ static void load_levels(editor *edit, const spirv_instruction *query)
     }
     uint32_t type = editor_type(edit, SpvOpTypeInt, WORDS(32, 1));
     if (!resource->levels)
-        resource->levels = add_uniform(
+        resource->levels = editor_add_uniform(
             edit, type, arena_format(edit->memory, REWRITE_LEVELS_NAME, edit->options->first_slot + resource->index));
     uint32_t levels = editor_value(edit, SpvOpLoad, type, WORDS(resource->levels));
     editor_emit(edit, type == query->type ? SpvOpCopyObject : SpvOpBitcast, WORDS(query->type, query->result, levels));

@@ -22,6 +22,7 @@ typedef struct rewrite_options {
     treadle_format target;           /* of a draw */
     bool preserve_nan;               /* ask for SignedZeroInfNanPreserve */
     bool limit_indices;              /* keep a buffer index from wrapping around when multiplied by the stride */
+    bool hide_indices;               /* or keep the driver from working one out */
     /* An image that is both read and written gains a twin for the writes, at its slot plus the binding count, unless
      * it has one 32-bit channel. A texture's mip count comes from the uniform REWRITE_LEVELS_NAME. */
     bool for_gles;

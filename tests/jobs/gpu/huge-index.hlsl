@@ -9,4 +9,5 @@ void Main(uint i : SV_GroupIndex)
     Seen[i] = Quads[Indices[i]];
     Quads[Indices[i]] = 9;
     InterlockedMin(Quads[Indices[i]].y, 0);
+    Quads[0x3FFFFFFF] = Quads[0xFFFFFFFF];
 }
