@@ -16,7 +16,7 @@ typedef struct step {
     bool is_fenced;
     const void *word;
     uint32_t thread;
-    bool reads, updates;
+    bool is_shared, reads, updates;
 } step;
 
 static void protect(timeline *time, void (*work)(void *context), step *context)
@@ -131,7 +131,9 @@ static void exchange(void *context)
     const step *at = context;
     ordering *order = at->order;
     uint32_t *latest = map_get(&order->graph.latest, (const void *)&at->word, sizeof(at->word));
-    if (latest && at->reads) {
+    if (latest && at->is_shared && order->graph.releases.items[*latest].group_start != order->group_start)
+        *latest = 0; /* the word was another group's */
+    if (latest && *latest && at->reads) {
         uint32_t *seen = &order->thread_knows[KNOWLEDGE_SEEN][at->thread];
         *seen = join(at, *seen, *latest);
         order->graph.group_has_learned = true;
@@ -145,12 +147,13 @@ static void exchange(void *context)
     *latest = make_release(at, *latest);
 }
 
-void order_exchange(timeline *time, const void *word, uint32_t thread, bool reads, bool updates)
+void order_exchange(timeline *time, const ordering *home, const void *word, uint32_t thread, bool reads, bool updates)
 {
     ordering *orders[] = {&time->shared, &time->device};
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
         if (orders[i]->graph.is_followed)
-            protect(time, exchange, &(step){time, orders[i], false, word, thread, reads, updates});
+            protect(time, exchange,
+                    &(step){time, orders[i], false, word, thread, home == &time->shared, reads, updates});
     }
 }
 

@@ -118,7 +118,7 @@ void order_end_dispatch(timeline *time);
 void order_barrier(timeline *time, uint32_t fences);
 /* For the threads whose bits are set in `lanes`. */
 void order_fence(timeline *time, uint32_t fences, uint32_t first_thread, const uint64_t *lanes, uint32_t lane_count);
-/* A thread reads a word that atomics write, or updates it with one, or both. */
-void order_exchange(timeline *time, const void *word, uint32_t thread, bool reads, bool updates);
+/* A thread reads a word that atomics write, or updates it with one, or both. `home` is the word's own. */
+void order_exchange(timeline *time, const ordering *home, const void *word, uint32_t thread, bool reads, bool updates);
 
 #endif

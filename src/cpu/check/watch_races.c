@@ -112,7 +112,7 @@ static void test_load(const race_test *test, race_cell *cell, stamp now)
     test_pair(test, cell, cell->writes, now);
     remember(test->order, cell->others, now);
     if (test->follows_hand_overs && stamp_get_kind(cell->writes[0]) == STAMP_ATOMIC)
-        order_exchange(&test->watcher->time, cell, stamp_thread(now), true, false);
+        order_exchange(&test->watcher->time, test->order, cell, stamp_thread(now), true, false);
 }
 
 /* A later write that is like the new one must still be ordered after the old, so that is kept unless it has raced. */
@@ -154,7 +154,7 @@ static void test_atomic(const race_test *test, race_cell *cell, stamp now)
 {
     /* What the atomic sees orders the atomic itself, as when it takes a lock that the last holder had read. */
     if (test->follows_hand_overs)
-        order_exchange(&test->watcher->time, cell, stamp_thread(now), test->site->is_observed, true);
+        order_exchange(&test->watcher->time, test->order, cell, stamp_thread(now), test->site->is_observed, true);
     test_write(test, cell, now, stamp_get_kind(cell->writes[0]) == STAMP_ATOMIC);
 }
 

@@ -126,3 +126,17 @@ void SecondChildClimbs(uint3 id : SV_DispatchThreadID)
         Sums[node] = node >= 8 ? value : Sums[min(node * 2, 15) * (node < 8)] + Sums[(node * 2 + 1) * (node < 8)];
     }
 }
+
+// check: --groups 2 Sums=zeros:2 Result=zeros:1
+[numthreads(1, 1, 1)]
+void SharedWordsHandNothingOver(uint3 group : SV_GroupID)
+{
+    uint old;
+    Sums[group.x] = 1;
+    ticket = 0;
+    DeviceMemoryBarrier();
+    InterlockedAdd(ticket, 1, old);
+    DeviceMemoryBarrier();
+    if (group.x == 1)
+        Result[0] = Sums[0] + old; // error: race
+}
