@@ -223,10 +223,29 @@ static void explain_unassignable(hlsl_parser *p, const hlsl_expr *target)
     }
 }
 
+/* Unity compiles in FXC's compatibility mode, where a constant that is written is a static that starts from it. */
+static void make_constant_writable(hlsl_parser *p, const hlsl_expr *root)
+{
+    hlsl_variable *variable = root->kind == EXPR_VARIABLE ? root->variable : NULL;
+    if (p->unit->target->desc.language != TREADLE_LANGUAGE_UNITY || !variable || !variable->block ||
+        variable->is_const || variable->type->holds_resource)
+        return;
+    hlsl_variable *constant = arena_copy(p->memory, variable, sizeof *variable);
+    variable->block->members.items[variable->member] = constant;
+    variable->block = NULL;
+    variable->storage = STORAGE_STATIC;
+    variable->initializer = expr_variable(p, constant, variable->name);
+    diagnostic_help(hlsl_warning(p->unit->messages, KIND_TYPE, root->token,
+                                 "'%s' is a constant that the host sets, so this changes only this thread's copy",
+                                 variable->name->text),
+                    "if that is meant, declare it `static`; to keep a value, write it to a RWStructuredBuffer");
+}
+
 bool expr_mark_written(hlsl_parser *p, const hlsl_expr *target)
 {
     if (expr_is_unknown(target))
         return false;
+    make_constant_writable(p, expr_root(target));
     if (!expr_is_assignable(target)) {
         explain_unassignable(p, target);
         return false;
