@@ -50,11 +50,12 @@
     X(GetString, GETSTRING) X(GetUniformLocation, GETUNIFORMLOCATION) X(GetUniformiv, GETUNIFORMIV) \
     X(LineWidth, LINEWIDTH) X(LinkProgram, LINKPROGRAM) X(MapBufferRange, MAPBUFFERRANGE) \
     X(MemoryBarrier, MEMORYBARRIER) X(PixelStorei, PIXELSTOREI) X(ProgramUniform1i, PROGRAMUNIFORM1I) \
-    X(ReadPixels, READPIXELS) X(RenderbufferStorage, RENDERBUFFERSTORAGE) X(SamplerParameterf, SAMPLERPARAMETERF) \
-    X(SamplerParameterfv, SAMPLERPARAMETERFV) X(SamplerParameteri, SAMPLERPARAMETERI) X(ShaderSource, SHADERSOURCE) \
-    X(TexParameteri, TEXPARAMETERI) X(TexStorage2D, TEXSTORAGE2D) X(TexStorage3D, TEXSTORAGE3D) \
-    X(TexSubImage2D, TEXSUBIMAGE2D) X(TexSubImage3D, TEXSUBIMAGE3D) X(UniformBlockBinding, UNIFORMBLOCKBINDING) \
-    X(UnmapBuffer, UNMAPBUFFER) X(UseProgram, USEPROGRAM) X(Viewport, VIEWPORT)
+    X(ProgramUniform4ui, PROGRAMUNIFORM4UI) X(ReadPixels, READPIXELS) X(RenderbufferStorage, RENDERBUFFERSTORAGE) \
+    X(SamplerParameterf, SAMPLERPARAMETERF) X(SamplerParameterfv, SAMPLERPARAMETERFV) \
+    X(SamplerParameteri, SAMPLERPARAMETERI) X(ShaderSource, SHADERSOURCE) X(TexParameteri, TEXPARAMETERI) \
+    X(TexStorage2D, TEXSTORAGE2D) X(TexStorage3D, TEXSTORAGE3D) X(TexSubImage2D, TEXSUBIMAGE2D) \
+    X(TexSubImage3D, TEXSUBIMAGE3D) X(UniformBlockBinding, UNIFORMBLOCKBINDING) X(UnmapBuffer, UNMAPBUFFER) \
+    X(UseProgram, USEPROGRAM) X(Viewport, VIEWPORT)
 /* clang-format on */
 
 typedef struct egl_api {

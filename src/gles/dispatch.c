@@ -54,6 +54,17 @@ static void bind_unit(gles_state *gl, const gpu_work *work, gles_program *linked
     }
 }
 
+static void set_size(const gles_state *gl, GLuint name, GLint location, const gpu_slot *slot)
+{
+    const device_binding *bound = slot->bound;
+    GLsizei size[3] = {(GLsizei)(bound->size_bytes / treadle_format_get_info(bound->format)->size_bytes)};
+    if (bound->texture)
+        gles_level_size(bound->texture, bound->first_mip, size);
+    if (slot->declared->resource->dimension == TREADLE_DIMENSION_CUBE_ARRAY)
+        size[2] /= 6;
+    gl->api.ProgramUniform4ui(name, location, (GLuint)size[0], (GLuint)size[1], (GLuint)size[2], bound->mip_count);
+}
+
 void gles_bind(gles_state *gl, const gpu_work *work, gles_program *linked, treadle_error *error)
 {
     /* Making a view disturbs the units, so all come first. */
@@ -64,8 +75,8 @@ void gles_bind(gles_state *gl, const gpu_work *work, gles_program *linked, tread
             textures[i] = gles_slot_texture(gl, slot, error);
         if (resource_of(slot))
             gles_before_use(gl, &resource_of(slot)->history, USER_SHADER, slot->declared->is_written);
-        if (linked->slots[i].levels_location >= 0)
-            gl->api.ProgramUniform1i(linked->name, linked->slots[i].levels_location, (GLint)slot->bound->mip_count);
+        if (linked->slots[i].size_location >= 0)
+            set_size(gl, linked->name, linked->slots[i].size_location, slot);
     }
     if (failed(error))
         return;

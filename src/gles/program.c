@@ -159,8 +159,8 @@ static void compile(void *context)
     if (failed(job->error))
         return;
     for (uint32_t i = 0; i < work->slot_count; i++)
-        linked->slots[i].levels_location =
-            gl->api.GetUniformLocation(linked->name, arena_format(job->memory, REWRITE_LEVELS_NAME, i));
+        linked->slots[i].size_location =
+            gl->api.GetUniformLocation(linked->name, arena_format(job->memory, REWRITE_SIZE_NAME, i));
     linked->unit_count = units.list.count;
     linked->units = arena_copy(&linked->memory, units.list.items, units.list.count * sizeof *units.list.items);
     if (!linked->units)

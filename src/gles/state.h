@@ -45,7 +45,7 @@ typedef struct gles_uniform {
 typedef struct gles_slot {
     GLuint constants; /* a buffer, and then what was last put in it */
     void *contents;
-    GLint levels_location;
+    GLint size_location;
 } gles_slot;
 
 typedef struct gles_program {

@@ -77,7 +77,7 @@ static bool rewrite(translation *job)
             bindings[i].format = SpvImageFormatRgba32f;
     options.bindings = bindings;
     options.for_gles = true;
-    options.hide_indices = job->work->device != NULL;
+    options.for_export = !job->work->device;
     job->first_slot = options.first_slot;
     return gpu_rewrite(&job->module, job->memory, &lowered, &options, job->error);
 }

@@ -46,7 +46,7 @@ static void limit_chain(editor *edit, const spirv_instruction *chain)
 void rewrite_buffers_begin(editor *edit)
 {
     edit->index_limits = ARENA_ARRAY(edit->memory, index_limit, edit->module.id_bound);
-    if (!edit->options->limit_indices && !edit->options->hide_indices)
+    if (!edit->options->limit_indices && (!edit->options->for_gles || edit->options->for_export))
         return;
     for (uint32_t i = edit->module.first_function; i < edit->module.instruction_count; i++) {
         const spirv_instruction *chain = &edit->module.instructions[i];
@@ -72,7 +72,7 @@ bool rewrite_buffer(editor *edit, const spirv_instruction *instruction)
     if (!limit.word)
         return false;
     uint32_t index = instruction->words[limit.word], type = editor_type_of(edit, index)->result;
-    if (edit->options->hide_indices) {
+    if (edit->options->for_gles) {
         index = hide(edit, type, index);
     } else {
         uint32_t most = editor_constant(edit, type, limit.most);

@@ -27,7 +27,7 @@ typedef struct editor_resource {
     uint32_t variable;
     bool is_read, is_written, is_atomic; /* as a storage image */
     uint32_t image_type;                 /* its new one, or 0 */
-    uint32_t twin, levels;               /* variables added for OpenGL ES */
+    uint32_t twin, size;                 /* variables added for OpenGL ES */
 } editor_resource;
 
 typedef struct editor {

@@ -2,6 +2,8 @@
  * So each variable gets a type of its own, and the values loaded from it follow. */
 #include "gpu/rewrite/editor.h"
 
+#include <spirv/unified1/GLSL.std.450.h>
+
 enum { IMAGE_SAMPLED_WORD = 7, IMAGE_IS_STORAGE = 2 };
 
 static bool is_one_word(SpvImageFormat format)
@@ -103,20 +105,45 @@ static bool write_to_twin(editor *edit, const spirv_instruction *write)
     return true;
 }
 
-/* GLSL ES has no textureQueryLevels. */
-static void load_levels(editor *edit, const spirv_instruction *query)
+static uint32_t load_size(editor *edit, editor_resource *resource, uint32_t word, uint32_t component)
+{
+    uint32_t type = editor_type(edit, SpvOpTypeVector, WORDS(word, 4));
+    if (!resource->size)
+        resource->size = editor_add_uniform(
+            edit, type, arena_format(edit->memory, REWRITE_SIZE_NAME, edit->options->first_slot + resource->index));
+    uint32_t size = editor_value(edit, SpvOpLoad, type, WORDS(resource->size));
+    return editor_value(edit, SpvOpCompositeExtract, word, WORDS(size, component));
+}
+
+/* GLSL ES cannot count mips. It can ask for a size, but that is as slow as a fetch, and every checked access needs one.
+ */
+static bool answer_query(editor *edit, const spirv_instruction *query)
 {
     editor_resource *resource = editor_resource_of(edit, spirv_word(query, 3));
+    bool counts_mips = query->opcode == SpvOpImageQueryLevels;
+    if (!edit->options->for_gles || (!counts_mips && (!resource || edit->options->for_export)))
+        return false;
     if (!resource) {
         editor_refuse(edit, NULL, "counts the mips of a texture that is passed as a value, which OpenGL ES cannot do");
-        return;
+        return true;
     }
-    uint32_t type = editor_type(edit, SpvOpTypeInt, WORDS(32, 1));
-    if (!resource->levels)
-        resource->levels = editor_add_uniform(
-            edit, type, arena_format(edit->memory, REWRITE_LEVELS_NAME, edit->options->first_slot + resource->index));
-    uint32_t levels = editor_value(edit, SpvOpLoad, type, WORDS(resource->levels));
-    editor_emit(edit, type == query->type ? SpvOpCopyObject : SpvOpBitcast, WORDS(query->type, query->result, levels));
+    const spirv_instruction *type = spirv_definition(&edit->module, query->type);
+    uint32_t word = editor_type(edit, SpvOpTypeInt, WORDS(32, 0)), parts[3];
+    uint32_t count = type->opcode == SpvOpTypeVector ? MIN(spirv_word(type, 3), 3) : 1;
+    uint32_t halving_count = spirv_word(editor_type_of(edit, query->words[3]), 3) == SpvDim3D ? 3 : 2;
+    for (uint32_t i = 0; i < count; i++) {
+        parts[i] = load_size(edit, resource, word, counts_mips ? 3 : i);
+        if (query->opcode != SpvOpImageQuerySizeLod || i >= halving_count)
+            continue;
+        uint32_t halved = editor_value(edit, SpvOpShiftRightLogical, word, WORDS(parts[i], query->words[4]));
+        uint32_t one = editor_constant(edit, word, 1);
+        parts[i] = editor_value(edit, SpvOpExtInst, word, WORDS(editor_math_set(edit), GLSLstd450UMax, halved, one));
+    }
+    uint32_t whole_type = count > 1 ? editor_type(edit, SpvOpTypeVector, WORDS(word, count)) : word;
+    uint32_t whole = count > 1 ? editor_value(edit, SpvOpCompositeConstruct, whole_type, parts, count) : parts[0];
+    editor_emit(edit, whole_type == query->type ? SpvOpCopyObject : SpvOpBitcast,
+                WORDS(query->type, query->result, whole));
+    return true;
 }
 
 static void check_filter(editor *edit, uint32_t image, uint32_t sampler)
@@ -141,10 +168,9 @@ bool rewrite_image(editor *edit, const spirv_instruction *instruction)
         return retype_value(edit, instruction);
     case SpvOpSampledImage: check_filter(edit, spirv_word(instruction, 3), spirv_word(instruction, 4)); return false;
     case SpvOpImageWrite: return write_to_twin(edit, instruction);
-    case SpvOpImageQueryLevels:
-        if (edit->options->for_gles)
-            load_levels(edit, instruction);
-        return edit->options->for_gles;
+    case SpvOpImageQuerySize:
+    case SpvOpImageQuerySizeLod:
+    case SpvOpImageQueryLevels: return answer_query(edit, instruction);
     case SpvOpFunctionCall:
     case SpvOpPhi:
     case SpvOpSelect:

@@ -22,14 +22,14 @@ typedef struct rewrite_options {
     treadle_format target;           /* of a draw */
     bool preserve_nan;               /* ask for SignedZeroInfNanPreserve */
     bool limit_indices;              /* keep a buffer index from wrapping around when multiplied by the stride */
-    bool hide_indices;               /* or keep the driver from working one out */
     /* An image that is both read and written gains a twin for the writes, at its slot plus the binding count, unless
-     * it has one 32-bit channel. A texture's mip count comes from the uniform REWRITE_LEVELS_NAME. */
+     * it has one 32-bit channel. An image's size comes from the uniform REWRITE_SIZE_NAME. */
     bool for_gles;
+    bool for_export; /* GLSL ES for another host, which is spared the uniforms that it can do without */
 } rewrite_options;
 
-/* Takes the slot. */
-#define REWRITE_LEVELS_NAME "treadle_levels_%u"
+/* Takes the slot. A uvec4: the width, height and depth or slices of the first mip, and the number of mips. */
+#define REWRITE_SIZE_NAME "treadle_size_%u"
 
 /* Also removes what only treadle reads: lines, printf and assert. */
 bool gpu_rewrite(spirv_module *result, arena *memory, const program_kernel *kernel, const rewrite_options *options,
