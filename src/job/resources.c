@@ -343,7 +343,7 @@ static void create_buffer(job_run *run, const run_resource *resource, run_conten
 void run_create_resource(job_run *run, run_resource *resource)
 {
     const plan_resource *plan = resource->plan;
-    run_contents *contents = resource->contents = ARENA_NEW(&run->memory, run_contents);
+    run_contents *contents = resource->contents = resource->first_contents = ARENA_NEW(&run->memory, run_contents);
     bool starts_at_bottom = resource->language == TREADLE_LANGUAGE_UNITY || resource->language == TREADLE_LANGUAGE_GLSL;
     contents->block.layout = (data_layout){
         .name = plan->name->text, .is_bottom_up = read_choice(&run->reader, plan->origin, "origin", starts_at_bottom)};

@@ -223,6 +223,8 @@ static void rewind_job(job_run *run, void *unused)
     run->walk = (plan_walk){.work = run->work, .is_survey = run->is_rehearsal};
     run->info = (job_step_info){0};
     memset(run->tallies, 0, run->work->step_count * sizeof(run_tally));
+    for (uint32_t i = 0; i < run->work->resources.count; i++)
+        run->resources[i].contents = run->resources[i].first_contents;
     run_reset_constants(run);
 }
 

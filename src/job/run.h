@@ -34,7 +34,7 @@ typedef struct run_resource {
     int rank;                                 /* how good that declaration is */
     bool is_named;                            /* by some step, rather than only matched by a shader's variable */
     bool is_target, has_counter, is_appended;
-    run_contents *contents;
+    run_contents *contents, *first_contents; /* now, and before any swap */
 } run_resource;
 
 /* A constant's latest value. */

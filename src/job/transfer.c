@@ -12,7 +12,8 @@ void run_swap(job_run *run)
         return;
     if (first == second)
         job_fault(&run->reader, run->action->to, "'%s' is swapped with itself", run->action->to->text);
-    if (run->is_rehearsal)
+    /* A round of the rehearsal may stand for many. */
+    if (run->walk.frames[run->walk.depth].weight % 2 == 0)
         return;
     run_contents *kept = first->contents;
     first->contents = second->contents;
