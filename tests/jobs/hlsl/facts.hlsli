@@ -7,8 +7,9 @@ static uint fact_count, false_count;
 void Record(bool holds, uint line_number)
 {
     Tally[0] = ++fact_count;
-    if (!holds && false_count < 3)
-        Tally[++false_count] = line_number;
+    false_count += !holds; // not under the `if`: Mesa 22 takes time exponential in a chain of those
+    if (!holds && false_count <= 3)
+        Tally[false_count] = line_number;
 }
 
 #define SAME(got, wanted) Record(all((got) == (wanted)), __LINE__)
