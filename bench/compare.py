@@ -53,11 +53,13 @@ def measure(kernel: Kernel, peers: list[Peer], options: argparse.Namespace, scra
         times.setdefault("treadle", []).append(json.loads(report)["min_ms"])
         for peer, code in runnable:
             task = [kernel.name, code, kernel.groups, output_index, scratch / f"{peer.name}.out", *resources]
-            times.setdefault(peer.name, []).append(float(run(peer.runner, *task, environment=peer.environment)))
+            if (peer_ms := peer.time(*task)) is not None:
+                times.setdefault(peer.name, []).append(peer_ms)
 
     got = scratch / "treadle.bin"
     run(options.treadle, "run", *arguments, "-o", f"{kernel.output.name}={got}")
-    is_right = agree(got, scratch / f"{runnable[0][0].name}.out", kernel) if runnable else None
+    judges = [peer.name for peer in peers if peer.name in times]
+    is_right = agree(got, scratch / f"{judges[0]}.out", kernel) if judges else None
     return Result({name: min(samples) for name, samples in times.items()}, is_right)
 
 

@@ -24,6 +24,14 @@ class Peer:
     code_for: Callable[[Kernel], Path | None]  # None where the peer has no form of the kernel
     environment: dict[str, str] = field(default_factory=dict)
 
+    def time(self, *task: object) -> float | None:
+        """Milliseconds a dispatch. A peer that crashes on one kernel is reported, and left out of that row."""
+        words = [str(word) for word in (self.runner, *task)]
+        done = subprocess.run(words, capture_output=True, text=True, env=os.environ | self.environment)
+        if done.returncode:
+            print(f"{self.name} failed on {task[0]} with status {done.returncode} {done.stderr}", file=sys.stderr)
+        return None if done.returncode else float(done.stdout)
+
 
 def run(*command: object, environment: dict[str, str] | None = None) -> str:
     words = [str(word) for word in command]
