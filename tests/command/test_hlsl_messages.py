@@ -40,6 +40,7 @@ CASES = [
     (body("Out[0] = @float4(1, 2, 3);"), "type", "takes 4 numbers, but is given 3", ""),
     (body("Particle p = @0;"), "type", "cannot convert int to Particle", "(Particle)"),
     (body("@In[0] = 1;"), "type", "cannot be written", "RWStructuredBuffer"),
+    (body("float a <int b = 1 @}"), "syntax", "expected ';', but found '}'", None),
     (body("@Gain = 1;"), "type", "a constant that the host sets", "static"),
     (body("const int k = 1; @k++;"), "type", "'k' is const", ""),
     (body("@Out[0].xx = 1;"), "type", "names a component twice", ""),

@@ -124,7 +124,9 @@ void parser_skip_past(hlsl_parser *p, hlsl_token_kind closer)
         else
             parser_take(p);
     }
-    parser_expect(p, closer, "here");
+    /* Not parser_expect, which carries on after a missing semicolon: callers loop until this takes something. */
+    if (!parser_accept(p, closer))
+        parser_expected(p, arena_format(p->memory, "'%s'", hlsl_token_kind_spelling(closer)));
 }
 
 void parser_recover(hlsl_parser *p, const hlsl_token *start)
