@@ -28,6 +28,7 @@ typedef struct csv_table {
     uint32_t *cell_of_field;
     uint32_t named_count;
     remembered_cell doubtful_word; /* in a row that may be broken data instead of a title */
+    bool is_under_lone_word;       /* the header is one cell, and so is the line above it */
 
     bool has_started, is_named;
     uint32_t first_cell; /* 1 after the row numbers that pandas and R write */
@@ -238,6 +239,8 @@ static void take_words(csv_table *table, const csv_row *row, uint32_t first_word
     bool is_doubtful =
         !is_comment(row) && (has_numbers || looks_like_data(row->cells[first_word]) || follows_lone_header(table, row));
     uint32_t skipped = strcmp(row->cells[0], "#") == 0 && row->separator == ' ';
+    table->is_under_lone_word = row->count == 1 && table->header.count == 1 && table->header.line + 1 == row->line &&
+                                !is_comment(row) && table->header.cells[0][0] != '#';
     table->header = (csv_row){.count = row->count - skipped, .line = row->line};
     table->header.cells = ARENA_ARRAY(memory, char *, row->count);
     for (uint32_t i = 0; i < table->header.count; i++)
@@ -293,6 +296,11 @@ static void check_unnamed_header(const csv_table *table)
             "the header does not name the fields of '%s', so the columns are taken in order, as '%s' to '%s'",
             table->layout->name, data_column_title(table->layout, field_at(table, 0)),
             data_column_title(table->layout, field_at(table, table->field_count - 1)));
+    } else if (table->is_under_lone_word) {
+        treadle_location where = at_line(table, table->header.line);
+        report_warning(table->input->error, KIND_DATA, &where,
+                       "'%.40s' is not a number, so it is taken for the header and the line above for a title",
+                       table->header.cells[0]);
     }
 }
 
@@ -311,8 +319,9 @@ static void start_data(csv_table *table, const csv_row *row)
     } else if (table->header.count > 1 && table->named_count) {
         report_missing_column(table);
     }
-    table->may_be_split_decimals =
-        table->field_count == 1 && table->header.count == 1 && row->count == 2 && row->separator == ',';
+    bool is_float_list = !table->layout->is_texture && data_column_is_single(field_at(table, 0));
+    table->may_be_split_decimals = table->field_count == 1 && row->count == 2 && row->separator == ',' &&
+                                   (table->header.count == 1 || (table->header.count == 0 && is_float_list));
 }
 
 /* ---- Rows ------------------------------------------------------------------------------------------------------- */
@@ -435,11 +444,11 @@ static void check_plain_shape(csv_table *table)
     bool is_line = width == 1 || table->row_count == 1;
     treadle_location where = at_line(table, table->first_line);
 
-    if (table->may_be_split_decimals) {
+    if (table->may_be_split_decimals && (table->header.count || table->row_count > 1)) {
         diagnostic *report = report_error(table->input->error, KIND_DATA, &where,
                                           "these may be two columns, or one column with decimal commas");
         diagnostic_help(report,
-                        "use decimal points, or put 'sep=;' (one column) on the first line, or remove the title (two)");
+                        "for one column, put 'sep=;' on the first line; for two, write a decimal point in any number");
     } else if (layout->is_texture && is_grid(table) && width > columns && table->row_count <= UINT32_MAX) {
         uint32_t size[3] = {width / columns, (uint32_t)table->row_count, 1};
         if (!block->size[0] && data_axis_count(layout->dimension) == 2)
