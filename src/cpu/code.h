@@ -55,9 +55,10 @@ bool cpu_code_load(cpu_image image, cpu_code *code, treadle_error *error);
 bool cpu_code_build(ir_kernel *kernel, const cpu_code_options *options, cpu_code *code, treadle_error *error);
 void cpu_code_release(cpu_code *code);
 
+/* Rounded, since an image's object file follows its plan and is read in place. */
 static inline size_t cpu_plan_bytes(const cpu_plan *plan)
 {
-    return sizeof *plan + plan->memory_count * sizeof(cpu_memory_plan);
+    return ROUND_UP(sizeof *plan + plan->memory_count * sizeof(cpu_memory_plan), sizeof(uint64_t));
 }
 
 #endif
