@@ -201,6 +201,9 @@ static void gather_nearby(const emitter *e, access *a)
     value is_inside =
         compare(e, LLVMIntULE, binary_int(e, LLVMAdd, resize(e, first, 64), window), resize(e, a->count, 64));
 
+    bool is_sampled = a->memory->element_bytes > a->stride;
+    if (is_sampled)
+        prefetch_neighbours(e, a);
     fork near = fork_begin(e, mask_and(e, is_inside, mask_not(e, mask_any(e, stray))), false);
     value rows[2], start = offset_by_constant(e, lane_address(e, a->base, first, 4), a->words[0].byte);
     for (uint32_t i = 0; i < 2; i++)
@@ -210,7 +213,8 @@ static void gather_nearby(const emitter *e, access *a)
         a->values[i] = choose(e, a->enable, permute(e, rows, 2, shifted), int32(e, 0));
     }
     fork_otherwise(e, &near, a->values, a->word_count);
-    prefetch_neighbours(e, a);
+    if (!is_sampled)
+        prefetch_neighbours(e, a);
     gather_anywhere(e, a);
     fork_end(e, &near, a->values, a->word_count);
 }
