@@ -30,8 +30,8 @@ class Treadle:
         assert result["exit_code"] == code
         return result
 
-    def need(self, device):
-        if subprocess.run([self.path, "devices", device], capture_output=True).returncode == 3:
+    def need(self, device, **options):
+        if subprocess.run([self.path, "devices", device], capture_output=True, **options).returncode == 3:
             pytest.skip(f"there is no {device} device")
 
 

@@ -179,7 +179,7 @@ static void store_uniform(const emitter *e, const access *a)
 
 /* ---- Runs and butterflies --------------------------------------------------------------------------------------- */
 
-static access take_lanes(const emitter *e, const access *a, uint32_t first, uint32_t count)
+access take_lanes(const emitter *e, const access *a, uint32_t first, uint32_t count)
 {
     access part = *a;
     part.lanes = count;

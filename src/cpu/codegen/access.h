@@ -31,6 +31,7 @@ typedef struct access {
 /* access.c */
 access resolve_access(emitter *e, const access_group *group);
 value index_vector(const emitter *e, const access *a);
+access take_lanes(const emitter *e, const access *a, uint32_t first, uint32_t count);
 /* Where element index + delta exists and the access is enabled; NULL where that always holds. */
 value is_valid(const emitter *e, const access *a, uint32_t delta);
 value element_offsets(const emitter *e, const access *a); /* from `base`, in bytes */

@@ -4,6 +4,8 @@
 
 /* Offsets are read ahead of the stores, since a load may have to wait for every earlier store's address. */
 enum { LANES_AT_ONCE = 8 };
+/* Past this many addresses, one that only a single lane wants suggests that the rest are all different. */
+enum { PATIENT_ROUNDS = 4 };
 
 static const LLVMAtomicRMWBinOp locked_operations[] = {
     [IR_ATOMIC_ADD] = LLVMAtomicRMWBinOpAdd,       [IR_ATOMIC_AND] = LLVMAtomicRMWBinOpAnd,
@@ -33,25 +35,6 @@ static value update(const emitter *e, ir_atomic kind, bool is_locked, value addr
     return old;
 }
 
-static value update_together(const emitter *e, const access *a, ir_atomic kind, bool is_locked, value mask, value x)
-{
-    value identity = int32(e, ir_atomic_identity(kind));
-    value given = choose(e, mask, splat(e, x, a->lanes), identity), total;
-    if (kind == IR_ATOMIC_ADD && !lanes_of(x)) {
-        value bits = mask_integer(e, mask_or_all(e, mask, a->lanes));
-        total = binary(e, LLVMMul, resize(e, intrinsic(e, "ctpop", &bits, 1), 32), x);
-    } else {
-        total = reduce_lanes(e, ir_atomic_op(kind), IR_I32, given);
-    }
-    fork wanted = fork_begin(e, mask_any(e, mask), false);
-    value address = offset_by_constant(e, offset_by(e, a->base, element_offsets(e, a)), a->words[0].byte);
-    value old = update(e, kind, is_locked, address, total, NULL);
-    fork_otherwise(e, &wanted, &old, 1);
-    old = int32(e, 0);
-    fork_end(e, &wanted, &old, 1);
-    return combine(e, kind, old, prefix_lanes(e, ir_atomic_op(kind), IR_I32, given, identity), NULL);
-}
-
 static value lane_of(const emitter *e, value x, uint32_t slot, value lane)
 {
     return x && lanes_of(x) ? load(e, e->i32, lane_address(e, temporary(e, slot), lane, 4)) : x;
@@ -64,6 +47,28 @@ typedef struct lane_update {
     value operands[3]; /* offset, value and comparand; the vectors among them are in those temporaries */
 } lane_update;
 
+static value word_address(const emitter *e, const lane_update *u, value offset)
+{
+    return offset_by(e, offset_by_constant(e, u->a->base, u->a->words[0].byte), offset);
+}
+
+static value update_together(const emitter *e, const lane_update *u, value offset, value mask)
+{
+    ir_op op = ir_atomic_op(u->kind);
+    value x = u->operands[1], identity = int32(e, ir_atomic_identity(u->kind));
+    value given = choose(e, mask, splat(e, x, e->width), identity);
+    bool counts = u->kind == IR_ATOMIC_ADD && !lanes_of(x);
+    value total = counts ? binary(e, LLVMMul, mask_count(e, mask, e->width), x) : reduce_lanes(e, op, IR_I32, given);
+    fork wanted = fork_begin(e, mask_any(e, mask), false);
+    value old = update(e, u->kind, u->is_locked, word_address(e, u, offset), total, NULL);
+    fork_otherwise(e, &wanted, &old, 1);
+    old = int32(e, 0);
+    fork_end(e, &wanted, &old, 1);
+    value earlier =
+        counts ? binary(e, LLVMMul, rank_lanes(e, mask, e->width), x) : prefix_lanes(e, op, IR_I32, given, identity);
+    return combine(e, u->kind, old, earlier, NULL);
+}
+
 /* Volatile, or LLVM would extract it from the register, which is slower. */
 static value offset_of_lane(const emitter *e, const lane_update *u, value lane)
 {
@@ -75,8 +80,7 @@ static value offset_of_lane(const emitter *e, const lane_update *u, value lane)
 
 static void update_lane(const emitter *e, const lane_update *u, value lane, value offset)
 {
-    value address = offset_by(e, offset_by_constant(e, u->a->base, u->a->words[0].byte), offset);
-    value old = update(e, u->kind, u->is_locked, address, lane_of(e, u->operands[1], 1, lane),
+    value old = update(e, u->kind, u->is_locked, word_address(e, u, offset), lane_of(e, u->operands[1], 1, lane),
                        lane_of(e, u->operands[2], 2, lane));
     if (u->wants_old)
         store(e, old, lane_address(e, temporary(e, 3), lane, 4));
@@ -105,6 +109,35 @@ static value update_in_turn(const emitter *e, const lane_update *u, value mask)
     return load(e, type_of(e, IR_I32, e->width), temporary(e, 3));
 }
 
+/* One locked operation for each address, since a few counters, as for buckets or draw calls, pass between processors
+ * at every one. */
+static value update_by_address(const emitter *e, const lane_update *u, value mask)
+{
+    value offsets = u->operands[0], waiting = mask_or_all(e, mask, e->width);
+    value waiting_slot = new_slot(e, llvm.TypeOf(waiting)), old_slot = new_slot(e, llvm.TypeOf(offsets));
+    store(e, waiting, waiting_slot);
+    store(e, zero_like(offsets), old_slot);
+    store(e, offsets, temporary(e, 0));
+
+    counted_loop round = count_from(e, int32(e, 0));
+    waiting = load(e, llvm.TypeOf(waiting), waiting_slot);
+    value offset = lane_of(e, offsets, 0, first_active_lane(e, waiting));
+    value same = mask_and(e, waiting, compare(e, LLVMIntEQ, offsets, offset));
+    value old = choose(e, same, update_together(e, u, offset, same), load(e, llvm.TypeOf(offsets), old_slot));
+    waiting = mask_and(e, waiting, mask_not(e, same));
+    store(e, waiting, waiting_slot);
+    store(e, old, old_slot);
+    value was_shared = compare(e, LLVMIntUGT, mask_count(e, same, e->width), int32(e, 1));
+    value rounds = choose(e, was_shared, int32(e, e->width), int32(e, PATIENT_ROUNDS));
+    count_until(e, &round, 1, choose(e, mask_any(e, waiting), rounds, int32(e, 0)));
+
+    fork rest = fork_begin(e, mask_any(e, waiting), false);
+    value all = choose(e, waiting, update_in_turn(e, u, waiting), old);
+    fork_otherwise(e, &rest, &all, 1);
+    fork_end(e, &rest, &old, 1);
+    return old;
+}
+
 static value emit_update(emitter *e, access *a, const ir_node *node, bool is_locked)
 {
     ir_atomic kind = (ir_atomic)node->bits;
@@ -112,15 +145,17 @@ static value emit_update(emitter *e, access *a, const ir_node *node, bool is_loc
           mask = mask_and(e, a->mask, valid);
     value comparand = kind == IR_ATOMIC_COMPARE_EXCHANGE ? fetch_uniform_or_vector(e, node->args[IR_COMPARAND]) : NULL;
     value offsets = element_offsets(e, a), old;
+    lane_update u = {a, kind, is_locked, state_of(e, node)->use_count > 0, {offsets, x, comparand}};
     if (!lanes_of(offsets) && kind < IR_ATOMIC_EXCHANGE) {
-        old = update_together(e, a, kind, is_locked, mask, x);
+        old = update_together(e, &u, offsets, mask);
     } else if (!is_locked && a->facts.spread == IR_AFFINE && words_per_lane(a) == 1) {
         load_dense(e, a);
         old = a->values[0];
         a->values[0] = splat(e, combine(e, kind, old, x, comparand), e->width);
         store_dense(e, a);
+    } else if (is_locked && kind < IR_ATOMIC_EXCHANGE && a->facts.spread == IR_VARYING && !e->is_compact) {
+        old = update_by_address(e, &u, mask);
     } else {
-        lane_update u = {a, kind, is_locked, state_of(e, node)->use_count > 0, {offsets, x, comparand}};
         old = update_in_turn(e, &u, mask);
     }
     return choose(e, valid, old, int32(e, 0));

@@ -127,6 +127,7 @@ value mask_not(const emitter *e, value x);
 value mask_integer(const emitter *e, value mask); /* a bit for each lane, in at least 32 */
 value mask_any(const emitter *e, value mask);
 value mask_all(const emitter *e, value mask);
+value mask_count(const emitter *e, value mask, uint32_t lanes);
 value first_active_lane(const emitter *e, value mask);
 
 label new_label(const emitter *e);
@@ -167,6 +168,9 @@ void interleave(const emitter *e, value *vectors, uint32_t count, uint32_t block
 bool can_permute(const emitter *e, uint32_t lanes);
 /* Lane i gets word picks[i] of the vectors in a row, modulo their total, which is a power of two. */
 value permute(const emitter *e, const value *vectors, uint32_t count, value picks);
+bool can_compress(const emitter *e, uint32_t lanes);
+value compress(const emitter *e, value x, value mask);          /* the words that are on, in the lowest lanes */
+value rank_lanes(const emitter *e, value mask, uint32_t lanes); /* in a lane that is on, how many earlier ones are */
 
 /* ---- Nodes ------------------------------------------------------------------------------------------------------ */
 

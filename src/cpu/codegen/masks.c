@@ -72,6 +72,12 @@ value mask_all(const emitter *e, value mask)
     return mask ? mask_not(e, mask_any(e, mask_not(e, mask))) : NULL;
 }
 
+value mask_count(const emitter *e, value mask, uint32_t lanes)
+{
+    value bits = mask_integer(e, mask_or_all(e, mask, lanes));
+    return resize(e, intrinsic(e, "ctpop", &bits, 1), 32);
+}
+
 static value lowest_bit(const emitter *e, value bits)
 {
     return resize(e, intrinsic(e, "cttz", (value[]){bits, llvm.ConstNull(e->i1)}, 2), 32);

@@ -320,8 +320,46 @@ static void scatter_anywhere(const emitter *e, const access *a)
     fork_end(e, &whole, NULL, 0);
 }
 
+/* An append, or a stream compaction, sends the lanes that are on to consecutive elements. */
+static void scatter_or_pack(const emitter *e, const access *a)
+{
+    value mask = mask_or_all(e, mask_and(e, a->mask, a->enable), a->lanes);
+    value indices = compress(e, a->index, mask);
+    access packed = *a;
+    packed.facts.step = 1;
+    packed.index = extract(e, indices, 0);
+    packed.enable = NULL;
+    value count = mask_count(e, mask, a->lanes);
+    packed.mask = compare(e, LLVMIntULT, lane_steps(e, a->lanes, 1), count);
+    value stray = mask_and(e, packed.mask, compare(e, LLVMIntNE, indices, index_vector(e, &packed)));
+
+    fork ways = fork_begin(e, mask_not(e, mask_any(e, stray)), false);
+    for (uint32_t i = 0; i < a->word_count; i++)
+        packed.values[i] = compress(e, a->values[i], mask);
+    store_dense(e, &packed);
+    fork_otherwise(e, &ways, NULL, 0);
+    scatter_anywhere(e, a);
+    fork_end(e, &ways, NULL, 0);
+}
+
+static bool may_pack(const emitter *e, const access *a)
+{
+    access dense = *a;
+    dense.facts.step = 1;
+    return e->is_small && can_compress(e, a->lanes) && lanes_of(a->index) && !a->facts.is_smooth &&
+           words_per_lane(&dense) == a->word_count && a->word_count <= BLOCK_WORDS && !last_delta(a) &&
+           a->memory->space != IR_SPACE_LOCAL;
+}
+
 void scatter(const emitter *e, access *a)
 {
+    if (may_pack(e, a)) {
+        for (uint32_t lane = 0; lane < a->lanes; lane += e->target->lane_count) {
+            access part = take_lanes(e, a, lane, e->target->lane_count);
+            scatter_or_pack(e, &part);
+        }
+        return;
+    }
     value is_consecutive;
     access dense = as_consecutive(e, a, &is_consecutive);
     if (!is_consecutive) {

@@ -99,3 +99,35 @@ value permute(const emitter *e, const value *vectors, uint32_t count, value pick
     return choose(e, compare(e, LLVMIntEQ, upper, zero_like(upper)), permute(e, vectors, count / 2, picks),
                   permute(e, vectors + count / 2, count / 2, picks));
 }
+
+bool can_compress(const emitter *e, uint32_t lanes)
+{
+    return e->target->isa == CPU_AVX512 && lanes % e->target->lane_count == 0;
+}
+
+/* Idle lanes keep x, since on some processors the form that zeroes them waits for its register's old value. */
+static value move_by_mask(const emitter *e, const char *name, value x, value mask)
+{
+    return call(e, name, llvm.TypeOf(x), (value[]){x, x, mask}, 3);
+}
+
+value compress(const emitter *e, value x, value mask)
+{
+    return move_by_mask(e, "llvm.x86.avx512.mask.compress.v16i32", x, mask);
+}
+
+value rank_lanes(const emitter *e, value mask, uint32_t lanes)
+{
+    if (!mask || !lanes_of(mask))
+        return lane_steps(e, lanes, 1);
+    if (!can_compress(e, lanes))
+        return prefix_lanes(e, IR_ADD, IR_I32, choose(e, mask, int32(e, 1), int32(e, 0)), int32(e, 0));
+    uint32_t native = e->target->lane_count;
+    value parts[CPU_MAX_LANES / 16], earlier = int32(e, 0);
+    for (uint32_t i = 0; i < lanes / native; i++) {
+        value part = slice(e, mask, i * native, native), ranks = binary(e, LLVMAdd, earlier, lane_steps(e, native, 1));
+        parts[i] = move_by_mask(e, "llvm.x86.avx512.mask.expand.v16i32", ranks, part);
+        earlier = binary(e, LLVMAdd, earlier, mask_count(e, part, native));
+    }
+    return concatenate(e, parts, lanes / native);
+}

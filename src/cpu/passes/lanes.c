@@ -9,6 +9,7 @@ enum {
     QUADRUPLED_LOOP_NODES = 40,
     QUADRUPLED_KERNEL_NODES = 200,
     COUNTING_KERNEL_NODES = 300,
+    FEW_COUNTERS = 16,
     FULL_REGISTER_FILE_WIDTH = 16, /* narrower targets have half the registers */
     TILE_WIDTH = 8,
 };
@@ -49,8 +50,8 @@ static void survey_node(ir_node *node, void *context)
     bool is_scattered =
         index && index->spread == IR_VARYING && !(found->along_rows && index->is_smooth && is_in_loop(node));
     found->has_slow_access |= node->op == IR_HOOK || node->op == IR_ATOMIC || is_scattered;
-    found->has_counter |=
-        node->op == IR_ATOMIC && node->memory->space == IR_SPACE_DEVICE && index->spread <= IR_SAME_IN_GROUP;
+    found->has_counter |= node->op == IR_ATOMIC && node->memory->space == IR_SPACE_DEVICE &&
+                          (index->spread <= IR_SAME_IN_GROUP || index->high < FEW_COUNTERS);
     if (node->op == IR_LOOP)
         survey_loop(found, node);
     if (!ir_op_has(node->op, IR_TRAIT_PURE) || node->facts.spread != IR_VARYING)

@@ -126,11 +126,20 @@ static uint32_t find_zero_bits(const ir_node *node)
     }
 }
 
+/* The most that an argument may step. A bit's position steps far, but the word that holds it does not. */
+static uint64_t smooth_step(const ir_node *node)
+{
+    bool divides = node->op == IR_UDIV || node->op == IR_SDIV, shifts = node->op == IR_USHR || node->op == IR_SSHR;
+    if (!(divides || shifts) || node->args[1]->op != IR_CONSTANT)
+        return SMOOTH_FACTOR;
+    return MAX(SMOOTH_FACTOR, divides ? node->args[1]->bits : 1ULL << node->args[1]->bits % 32);
+}
+
 static bool guess_smooth(const ir_node *node)
 {
     for (uint32_t i = node->op == IR_SELECT; i < node->arg_count; i++) {
         const ir_facts *arg = &node->args[i]->facts;
-        if (!arg->is_smooth || (arg->step + SMOOTH_FACTOR > 2 * SMOOTH_FACTOR))
+        if (!arg->is_smooth || MIN(arg->step, 0 - arg->step) > smooth_step(node))
             return false;
     }
     return node->op != IR_REVERSE_BITS && node->op != IR_BITCAST;
