@@ -2,8 +2,9 @@
 # command/ and install/ use treadle from outside, through pytest.
 set(TREADLE_PYTHON "" CACHE FILEPATH "A Python with tools/requirements.txt; without one, the pytest suites are left out")
 
-# The driver's and LLVM's own leaks are not ours to fix.
-set(environment TREADLE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache
+# The driver's and LLVM's own leaks are not ours to fix. ASan's guess at the thread-local storage of a library that was
+# opened late is wrong at some addresses, and crashes its search for leaks.
+set(environment TREADLE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache ASAN_OPTIONS=intercept_tls_get_addr=0
                 LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0)
 add_subdirectory(aarch64)
 set(vulkan_validation VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
