@@ -28,7 +28,7 @@ typedef struct csv_table {
     uint32_t *cell_of_field;
     uint32_t named_count;
     remembered_cell doubtful_word; /* in a row that may be broken data instead of a title */
-    bool is_under_lone_word;       /* the header is one cell, and so is the line above it */
+    bool may_be_lone_value;        /* the header is one cell, which may be a bad value instead */
 
     bool has_started, is_named;
     uint32_t first_cell; /* 1 after the row numbers that pandas and R write */
@@ -212,7 +212,8 @@ static uint32_t match_header(csv_table *table)
 /* Whether a word is more likely a number gone wrong than a name. */
 static bool looks_like_data(const char *cell)
 {
-    return strchr("0123456789+-.#(", cell[0]) || text_equal_ignoring_case(cell, "n/a") ||
+    bool is_wide_digit = !strncmp(cell, "\xef\xbc", 2) && (uint8_t)cell[2] >= 0x90 && (uint8_t)cell[2] <= 0x99;
+    return is_wide_digit || strchr("0123456789+-.#(", cell[0]) || text_equal_ignoring_case(cell, "n/a") ||
            text_equal_ignoring_case(cell, "na") || text_equal_ignoring_case(cell, "null");
 }
 
@@ -223,14 +224,19 @@ static bool is_comment(const csv_row *row)
     return cell[0] == '#' && !(isupper((unsigned char)cell[1]) && strpbrk(cell, "!?/"));
 }
 
+static bool ends_in_number(const char *cell)
+{
+    const char *last_word = strrchr(cell, ' ');
+    return last_word && number_parse(last_word + 1, false, &(number){0});
+}
+
 /* In a table of one column, a word under another may be a header under a title, or a bad value under a header. */
 static bool follows_lone_header(const csv_table *table, const csv_row *row)
 {
     if (row->count != 1 || table->header.count != 1 || find_field(table, row->cells[0]))
         return false;
-    const char *last_word = strrchr(row->cells[0], ' ');
-    bool ends_in_number = last_word && number_parse(last_word + 1, false, &(number){0});
-    return table->named_count == table->field_count || (ends_in_number && table->header.line + 1 == row->line);
+    return table->named_count == table->field_count ||
+           (ends_in_number(row->cells[0]) && table->header.line + 1 == row->line);
 }
 
 static void take_words(csv_table *table, const csv_row *row, uint32_t first_word, bool has_numbers)
@@ -239,8 +245,9 @@ static void take_words(csv_table *table, const csv_row *row, uint32_t first_word
     bool is_doubtful =
         !is_comment(row) && (has_numbers || looks_like_data(row->cells[first_word]) || follows_lone_header(table, row));
     uint32_t skipped = strcmp(row->cells[0], "#") == 0 && row->separator == ' ';
-    table->is_under_lone_word = row->count == 1 && table->header.count == 1 && table->header.line + 1 == row->line &&
-                                !is_comment(row) && table->header.cells[0][0] != '#';
+    bool is_under_word =
+        table->header.count == 1 && table->header.line + 1 == row->line && table->header.cells[0][0] != '#';
+    table->may_be_lone_value = row->count == 1 && !is_comment(row) && (is_under_word || ends_in_number(row->cells[0]));
     table->header = (csv_row){.count = row->count - skipped, .line = row->line};
     table->header.cells = ARENA_ARRAY(memory, char *, row->count);
     for (uint32_t i = 0; i < table->header.count; i++)
@@ -296,10 +303,9 @@ static void check_unnamed_header(const csv_table *table)
             "the header does not name the fields of '%s', so the columns are taken in order, as '%s' to '%s'",
             table->layout->name, data_column_title(table->layout, field_at(table, 0)),
             data_column_title(table->layout, field_at(table, table->field_count - 1)));
-    } else if (table->is_under_lone_word) {
+    } else if (table->may_be_lone_value) {
         treadle_location where = at_line(table, table->header.line);
-        report_warning(table->input->error, KIND_DATA, &where,
-                       "'%.40s' is not a number, so it is taken for the header and the line above for a title",
+        report_warning(table->input->error, KIND_DATA, &where, "'%.40s' is not a number, so it is taken for the header",
                        table->header.cells[0]);
     }
 }

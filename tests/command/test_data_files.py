@@ -64,11 +64,12 @@ def test_csv_as_people_save_it(convert, form):
     assert (done.stdout, done.stderr) == (AGENTS, "")
 
 
-def test_a_word_under_a_lone_header_is_not_lost_in_silence(convert):
-    Path("a.csv").write_text("height\nunknown\n1.5\n")
+@pytest.mark.parametrize(("above", "word"), [("height", "unknown"), ("", "about 2")])
+def test_a_word_that_may_be_a_value_is_not_lost_in_silence(convert, above, word):
+    Path("a.csv").write_text(f"{above}\n{word}\n1.5\n")
     done = convert("Floats", "a.csv")
     assert done.stdout.split()[1:] == ["1.5"]
-    assert done.stderr.startswith("a.csv:2: warning: 'unknown' is not a number")
+    assert done.stderr.startswith(f"a.csv:2: warning: '{word}' is not a number")
 
 
 BAD_FILES = [
@@ -88,6 +89,7 @@ BAD_FILES = [
     ("Agents", "a.csv", AGENTS.encode("utf-16"), "a.csv", "UTF-16"),
     ("Floats", "a.csv", b'"1,234"\n"2,500"\n', "a.csv:1", "thousands separator"),
     ("Floats", "a.csv", b"1,5\n2,25\n", "a.csv:1", "one column with decimal commas"),
+    ("Floats", "a.csv", "\uff11\uff12\n3\n".encode(), "a.csv:1", "' is not a number"),
     ("Floats", "a.csv", b"Floats\nunknown\n2\n", "a.csv:2", "'unknown' is not a number"),
     ("Floats", "a.csv", b"height\nabout 1.5\n2\n", "a.csv:2", "'about 1.5' is not a number"),
     ("Floats", "a.csv", b'1\n""\n2\n', "a.csv:2", "column 1 is empty"),
