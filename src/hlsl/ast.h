@@ -125,6 +125,7 @@ typedef enum hlsl_hint { HINT_NONE, HINT_UNROLL, HINT_LOOP, HINT_FLATTEN, HINT_B
 struct hlsl_statement {
     hlsl_statement_kind kind;
     hlsl_hint hint;
+    uint32_t trip_limit; /* the N of [unroll(N)], after which a loop ends whatever its condition; or 0 */
     const hlsl_token *token;
     hlsl_expr *expression, *step;
     hlsl_variable *variable;

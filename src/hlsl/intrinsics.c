@@ -10,7 +10,7 @@
 /* clang-format off */
 #define FOLD(name, formula) static double fold_##name(const double *x) { return formula; }
 FOLD(abs, fabs(x[0]))           FOLD(acos, acos(x[0]))          FOLD(asin, asin(x[0]))      FOLD(atan, atan(x[0]))
-FOLD(atan2, atan2(x[0], x[1]))  FOLD(ceil, ceil(x[0]))          FOLD(cos, cos(x[0]))        FOLD(cosh, cosh(x[0]))
+FOLD(atan2, atan2(x[0] + 0, x[1]))  FOLD(ceil, ceil(x[0]))      FOLD(cos, cos(x[0]))        FOLD(cosh, cosh(x[0]))
 FOLD(degrees, x[0] * 180 / PI)  FOLD(exp, exp(x[0]))            FOLD(exp2, exp2(x[0]))      FOLD(floor, floor(x[0]))
 FOLD(fmod, fmod(x[0], x[1]))    FOLD(log, log(x[0]))            FOLD(log10, log10(x[0]))    FOLD(log2, log2(x[0]))
 FOLD(max, fmax(x[0], x[1]))     FOLD(min, fmin(x[0], x[1]))     FOLD(pow, pow(x[0], x[1]))  FOLD(rcp, 1 / x[0])
@@ -61,7 +61,7 @@ const hlsl_intrinsic hlsl_intrinsics[] = {
     {"asuint",        "U:T",    DOMAIN_WORD,    0, FORMULA(BITCAST, NULL)},
     {"asuint",        "v:D>U>U", DOMAIN_ANY,    0, FORMULA(SPLIT_DOUBLE, NULL)},
     {"atan",          "T:T",    DOMAIN_SINGLE,  0, MATH(Atan, fold_atan)},
-    {"atan2",         "T:TT",   DOMAIN_SINGLE,  0, MATH(Atan2, fold_atan2)},
+    {"atan2",         "T:TT",   DOMAIN_SINGLE,  0, FORMULA(ATAN2, fold_atan2)},
     {"ceil",          "T:T",    DOMAIN_REAL,    0, MATH(Ceil, fold_ceil)},
     {"CheckAccessFullyMapped", "b:u", DOMAIN_ANY, 0, WHOLE(IS_MAPPED)},
     {"clamp",         "T:TTT",  DOMAIN_NUMBER,  0, FORMULA(CLAMP, fold_clamp)},

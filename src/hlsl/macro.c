@@ -198,6 +198,11 @@ void macro_define(preprocessor *state, const hlsl_token *line, uint32_t count, b
 
 /* ---- Expansion ---- */
 
+static bool follows_fxc(const preprocessor *state)
+{
+    return state->purpose != RUN_GLSL && !state->target->desc.hlsl_2021;
+}
+
 static hlsl_token read_token(preprocessor *state)
 {
     hlsl_token token = state->put_back;
@@ -271,7 +276,7 @@ static void read_arguments(preprocessor *state, macro_call *call)
             return;
         }
         uint32_t number = state->arguments.count - call->first_argument + 1;
-        if (token.kind == TOKEN_COMMA && !depth && (brace_depth <= 0 || state->target->desc.hlsl_2021) &&
+        if (token.kind == TOKEN_COMMA && !depth && (brace_depth <= 0 || !follows_fxc(state)) &&
             !(call->callee->is_variadic && number == call->callee->parameter_count)) {
             preprocessor_spend(state, 4);
             add_argument(state, start, call->tokens.count);
@@ -329,7 +334,8 @@ static hlsl_token placed_at(hlsl_token token, const hlsl_token *use)
     return token;
 }
 
-/* Appends one token of the body, or what it stands for. Returns how many of the body's tokens that took. */
+/* Appends one token of the body, or what it stands for. Returns how many of the body's tokens that took.
+ * Unlike C, FXC expands an argument before pasting it. */
 static uint32_t substitute_one(preprocessor *state, macro_call *call, const body_token *item, bool is_pasted,
                                bool joins_left, token_list *out)
 {
@@ -338,7 +344,8 @@ static uint32_t substitute_one(preprocessor *state, macro_call *call, const body
     uint32_t count = 1;
     bool stringizes = item->token.kind == TOKEN_HASH && item[1].parameter;
     if (stringizes || item->parameter) {
-        macro_argument argument = get_argument(state, call, item[stringizes].parameter, !stringizes && !is_pasted);
+        bool is_expanded = !stringizes && (!is_pasted || follows_fxc(state));
+        macro_argument argument = get_argument(state, call, item[stringizes].parameter, is_expanded);
         count = argument.end - argument.start;
         tokens = count ? call->tokens.items + argument.start : NULL;
     }

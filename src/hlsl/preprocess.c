@@ -445,6 +445,8 @@ static void predefine(preprocessor *state)
     define_from_option(state, "__TREADLE__");
     if (desc->hlsl_2021)
         define_from_option(state, "__HLSL_VERSION=2021");
+    else if (state->purpose != RUN_GLSL)
+        define_from_option(state, "HLSL_VERSION"); /* FXC's, by which the DirectX SDK's headers tell HLSL from C++ */
     if (desc->language == TREADLE_LANGUAGE_UNITY)
         define_from_options(state, unity_predefined_macros(desc->defines));
     for (const char *const *define = desc->defines; define && *define && preprocessor_spend(state, 32); define++)

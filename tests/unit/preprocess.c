@@ -101,7 +101,7 @@ static void macros_expand_as_in_c(void **state)
         {"#define G(x) <x>\n#define F G\nF(1)", "< 1 >"},
         {"#define N 4\n#define S(x) #x\n#define T(x) S(x)\nS(N) T(N) S( a  \"\\n\" )",
          "\"N\" \"4\" \"a \\\"\\\\n\\\"\""},
-        {"#define N 4\n#define J(a, b) a##b\n#define K(a, b) J(a, b)\nJ(float, N) K(float, N)", "floatN float4"},
+        {"#define N 4\n#define J(a, b) a##b\n#define K(a, b) J(a, b)\nK(float, N)", "float4"},
         {"#define J(a, b, c) a##b##c\nJ(,,) J(1,,3) J(,2,) J(<,<,=)", "13 2 <<="},
         {"#define AB 1\n#define J(a, b) a##b\nJ(A, B)", "1"},
         {"#define M(v, f) v.##f\nM(p, x)", "p . x"},

@@ -186,8 +186,17 @@ static bool repeats_component(const hlsl_expr *expr)
     return false;
 }
 
+const hlsl_expr *expr_under_casts(const hlsl_expr *expr)
+{
+    while (expr->kind == EXPR_CONVERT && type_is_numeric(expr->type) && type_is_numeric(expr->operands[0]->type) &&
+           expr->type->scalar_count <= expr->operands[0]->type->scalar_count)
+        expr = expr->operands[0];
+    return expr;
+}
+
 bool expr_is_assignable(const hlsl_expr *expr)
 {
+    expr = expr_under_casts(expr);
     const hlsl_expr *root = expr_root(expr);
     if (repeats_component(expr))
         return false;
@@ -245,6 +254,7 @@ bool expr_mark_written(hlsl_parser *p, const hlsl_expr *target)
 {
     if (expr_is_unknown(target))
         return false;
+    target = expr_under_casts(target);
     make_constant_writable(p, expr_root(target));
     if (!expr_is_assignable(target)) {
         explain_unassignable(p, target);

@@ -115,9 +115,12 @@ hlsl_expr *expr_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *
         best = cost == least ? best : each;
         least = cost;
     }
-    /* An intrinsic has an overload for every type, so only a function that fits as well can hide it. */
+    /* Under FXC any function that fits hides an intrinsic; under DXC, only one that fits as well. Code in which one
+     * would call itself, or lose components, was written for DXC. */
     const hlsl_intrinsic *intrinsic = object ? NULL : hlsl_intrinsic_find(name->text);
-    if (!symbol || (intrinsic && least > CONVERSION_NEARLY_EXACT && expr_intrinsic_accepts(intrinsic, arguments)))
+    bool hides = least <= CONVERSION_NEARLY_EXACT ||
+                 (!p->is_2021 && least < CONVERSION_TRUNCATES && !rival && best != p->function);
+    if (!symbol || (intrinsic && !hides && expr_intrinsic_accepts(intrinsic, arguments)))
         return expr_intrinsic(p, name, intrinsic, arguments);
     if (!best && symbol->type && symbol->type->unsupported)
         return expr_unsupported(p, name, symbol->type->unsupported);

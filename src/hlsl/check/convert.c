@@ -6,12 +6,13 @@ enum {
     COST_PROMOTE = 8,
     COST_NARROW = 16,
     COST_SIGN = 24,
+    COST_TO_LEAST_INTEGER = 28,
     COST_FROM_BOOL = 32,
     COST_TO_REAL = 40,
     COST_TO_INTEGER = 56,
     COST_TO_BOOL = 64,
     COST_RESHAPE = 128,
-    COST_TRUNCATE = 1024,
+    COST_TRUNCATE = CONVERSION_TRUNCATES,
 };
 
 static int scalar_cost(const hlsl_type *from, const hlsl_type *to)
@@ -31,6 +32,8 @@ static int scalar_cost(const hlsl_type *from, const hlsl_type *to)
         return unusual + (type_is_real(to) ? COST_TO_REAL : COST_TO_INTEGER);
     if (from->scalar == SCALAR_BOOL)
         return unusual + COST_FROM_BOOL;
+    if (from->scalar >= SCALAR_INT && to->scalar < SCALAR_INT)
+        return COST_TO_LEAST_INTEGER + (from->machine != to->machine);
     if (!type_is_real(from) && from->machine != to->machine)
         return unusual + COST_SIGN;
     return unusual + (to->scalar > from->scalar ? COST_PROMOTE : COST_NARROW);
@@ -77,9 +80,12 @@ static const hlsl_type *type_at_scalar(const hlsl_type *type, uint32_t index)
 static bool has_same_scalars(const hlsl_type *a, const hlsl_type *b)
 {
     enum { COMPARED_LIMIT = 256 };
+    /* Two arrays' elements line up again after this many. */
+    uint64_t period = (uint64_t)type_innermost(a)->scalar_count * type_innermost(b)->scalar_count;
+    uint32_t count = (uint32_t)MIN(period, a->scalar_count);
     bool same = type_is_aggregate(a) && type_is_aggregate(b) && type_is_data(a) && type_is_data(b) &&
-                a->scalar_count == b->scalar_count && a->scalar_count && a->scalar_count <= COMPARED_LIMIT;
-    for (uint32_t i = 0; same && i < a->scalar_count; i++)
+                a->scalar_count == b->scalar_count && count && count <= COMPARED_LIMIT;
+    for (uint32_t i = 0; same && i < count; i++)
         same = type_at_scalar(a, i)->scalar == type_at_scalar(b, i)->scalar;
     return same;
 }

@@ -115,14 +115,40 @@ static hlsl_expr *call_on_matrix(hlsl_parser *p, const hlsl_token *name, const h
 {
     const hlsl_type *type = arguments.items[0]->type;
     bool transposes = row->codes[0] == FORMULA_TRANSPOSE;
-    if ((type->kind != TYPE_MATRIX && type->scalar_count > 1) || (!transposes && type->rows != type->columns))
-        return expr_error(p, name, "'%s' needs a %smatrix, but is given %s", name->text, transposes ? "" : "square ",
-                          type->name);
+    if (type->kind != TYPE_MATRIX && type->scalar_count > 1)
+        return expr_error(p, name, "'%s' needs a matrix, but is given %s", name->text, type->name);
     hlsl_scalar scalar = scalar_in_domain(type->scalar, row->domain);
-    arguments.items[0] = expr_convert(p, arguments.items[0], type_matrix(p->types, scalar, type->rows, type->columns));
+    uint32_t side = MIN(type->rows, type->columns);
+    type = transposes ? type_matrix(p->types, scalar, type->rows, type->columns)
+                      : type_matrix(p->types, scalar, side, side);
+    arguments.items[0] = expr_convert(p, arguments.items[0], type);
     return make(p, name, row,
                 transposes ? type_matrix(p->types, scalar, type->columns, type->rows) : type_scalar(p->types, scalar),
                 arguments);
+}
+
+static bool is_extreme(const hlsl_intrinsic *row)
+{
+    return row->codes[0] == SpvOpAtomicSMin || row->codes[0] == SpvOpAtomicSMax;
+}
+
+/* Whatever the target's type, Direct3D's compilers make a float an int for a minimum or maximum, and else a uint. */
+static hlsl_expr *atomic_operand(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row, hlsl_expr *operand,
+                                 const hlsl_type *type)
+{
+    if (!type_is_real(operand->type) || type_is_real(type) || operand->type->scalar == SCALAR_LITERAL)
+        return expr_convert(p, operand, type);
+    bool is_signed = is_extreme(row);
+    if (!is_signed && type->machine == TREADLE_SCALAR_INT)
+        diagnostic_help(hlsl_warning(p->unit->messages, KIND_TYPE, operand->token,
+                                     "'%s' converts this float to uint, so a negative one counts as 0", name->text),
+                        "cast it to int");
+    return expr_convert(p, expr_convert_scalar(p, operand, is_signed ? SCALAR_INT : SCALAR_UINT), type);
+}
+
+static bool is_one_integer(const hlsl_type *type)
+{
+    return type->scalar_count == 1 && (type->machine == TREADLE_SCALAR_INT || type->machine == TREADLE_SCALAR_UINT);
 }
 
 static hlsl_expr *call_atomic(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row, hlsl_exprs arguments)
@@ -132,20 +158,24 @@ static hlsl_expr *call_atomic(hlsl_parser *p, const hlsl_token *name, const hlsl
         return expr_error(p, name, "'%s' takes %u arguments, or %u with the original value, but is given %u",
                           name->text, inputs, inputs + 1, arguments.count);
     const hlsl_expr *target = arguments.items[0];
-    const hlsl_type *type = target->type;
-    bool is_integer = type->machine == TREADLE_SCALAR_INT || type->machine == TREADLE_SCALAR_UINT;
-    bool exchanges_float = type->machine == TREADLE_SCALAR_FLOAT && row->codes[0] == SpvOpAtomicExchange;
-    if (type->scalar_count > 1 || !(is_integer || exchanges_float)) {
+    /* A cast of the target can change only its sign. */
+    const hlsl_type *stored = expr_under_casts(target)->type, *type = is_one_integer(stored) ? target->type : stored;
+    bool exchanges_float = stored == target->type && type->scalar_count == 1 && type->machine == TREADLE_SCALAR_FLOAT &&
+                           row->codes[0] == SpvOpAtomicExchange;
+    if (!is_one_integer(type) && !exchanges_float) {
         diagnostic *subject = parser_error(p, KIND_TYPE, target->token, "'%s' works on one int or uint, but this is %s",
                                            name->text, type->name);
         if (type_is_real(type))
             diagnostic_help(subject, "scale the numbers and keep them as integers");
         return expr_unknown(p, name);
     }
+    if (is_extreme(row) && type->machine != stored->machine)
+        return expr_error(p, target->token, "'%s' compares by the variable's own type, which is %s", name->text,
+                          stored->name);
     if (!expr_mark_written(p, target))
         return expr_unknown(p, name);
     for (uint32_t i = 1; i < inputs; i++)
-        arguments.items[i] = expr_convert(p, arguments.items[i], type);
+        arguments.items[i] = atomic_operand(p, name, row, arguments.items[i], type);
     if (arguments.count > inputs)
         expr_mark_output(p, arguments.items[inputs], type);
     return make(p, name, row, &hlsl_void_type, arguments);

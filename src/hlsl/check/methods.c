@@ -210,7 +210,7 @@ static const hlsl_type *raw_type(hlsl_parser *p, const hlsl_method *method, cons
     const hlsl_type *words = type_row(p->types, SCALAR_UINT, (uint32_t)method->detail);
     if (!stored || method->detail > 1 || !type_is_data(stored->type))
         return words;
-    if (stored->type->kind != TYPE_SCALAR || p->is_2021 || stored->type->scalar == SCALAR_DOUBLE)
+    if (stored->type->kind != TYPE_SCALAR || p->is_2021)
         return stored->type;
     if (type_is_real(stored->type))
         diagnostic_help(hlsl_warning(p->unit->messages, KIND_TYPE, stored->token,

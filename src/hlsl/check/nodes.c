@@ -56,7 +56,8 @@ hlsl_expr *expr_number(hlsl_parser *p, hlsl_scalar scalar, const hlsl_token *tok
 hlsl_expr *expr_variable(hlsl_parser *p, hlsl_variable *variable, const hlsl_token *token)
 {
     const hlsl_expr *initializer = variable->initializer;
-    bool is_fixed = variable->is_const && !variable->is_input && variable->storage <= STORAGE_STATIC;
+    bool is_fixed = variable->is_const ? !variable->is_input && variable->storage <= STORAGE_STATIC
+                                       : p->is_in_attribute && variable->storage == STORAGE_STATIC;
     hlsl_expr *expr = is_fixed && initializer && initializer->kind == EXPR_CONSTANT
                           ? expr_constant(p, variable->type, token, initializer->numbers)
                           : expr_new(p, EXPR_VARIABLE, variable->type, token, NULL, 0);

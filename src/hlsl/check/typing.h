@@ -32,7 +32,7 @@ static inline bool expr_is_unknown(const hlsl_expr *expr)
 
 /* ---- convert.c ---- */
 
-enum { CONVERSION_IMPOSSIBLE = -1, CONVERSION_NEARLY_EXACT = 1 };
+enum { CONVERSION_IMPOSSIBLE = -1, CONVERSION_NEARLY_EXACT = 1, CONVERSION_TRUNCATES = 1024 };
 
 /* How bad the implicit conversion is, for choosing among overloads. */
 int conversion_cost(const hlsl_type *from, const hlsl_type *to);
@@ -57,6 +57,8 @@ hlsl_expr *expr_index_twice(hlsl_parser *p, hlsl_expr *texture, const hlsl_token
 hlsl_expr *expr_contents(hlsl_parser *p, hlsl_expr *expr);
 /* The variable or resource element that an expression is a part of; otherwise the innermost expression. */
 const hlsl_expr *expr_root(const hlsl_expr *expr);
+/* What an assignment to `(float3x3)m` or `(int)x` writes to; otherwise the expression itself. */
+const hlsl_expr *expr_under_casts(const hlsl_expr *expr);
 bool expr_is_assignable(const hlsl_expr *expr);
 /* Reports why it cannot be, where it cannot. */
 bool expr_mark_written(hlsl_parser *p, const hlsl_expr *target);

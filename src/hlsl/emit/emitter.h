@@ -193,6 +193,7 @@ typedef struct place {
     /* Where `picked_count` is not 0, the place is these scalars of a `whole`. */
     const hlsl_type *whole;
     uint8_t picked[4], picked_count;
+    const hlsl_type *cast; /* through which it is loaded and stored, or NULL. Such a place is narrowed no further */
 
     SpvStorageClass storage;
     builder_words path;
@@ -239,6 +240,8 @@ value emit_method(emitter *e, const hlsl_expr *expr);
 
 value emit_expression(emitter *e, const hlsl_expr *expr);
 void emit_place(emitter *e, const hlsl_expr *expr, place *out);
+/* The same for what is written, which may have a cast around it. */
+void emit_target(emitter *e, const hlsl_expr *expr, place *out);
 void emit_statement(emitter *e, const hlsl_statement *statement);
 /* Inside a loop, says that a local starts each trip with no value. */
 void emit_forget(emitter *e, uint32_t variable, const hlsl_type *type);

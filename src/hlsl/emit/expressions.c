@@ -1,4 +1,5 @@
 /* expressions.c: evaluates operands from left to right, but an assignment's source before its target. */
+#include "hlsl/check/typing.h"
 #include "hlsl/emit/emitter.h"
 
 static void emit_element(emitter *e, const hlsl_expr *expr, place *out)
@@ -55,6 +56,13 @@ void emit_place(emitter *e, const hlsl_expr *expr, place *out)
     }
 }
 
+void emit_target(emitter *e, const hlsl_expr *expr, place *out)
+{
+    const hlsl_expr *inner = expr_under_casts(expr);
+    emit_place(e, inner, out);
+    out->cast = inner == expr ? NULL : expr->type;
+}
+
 static value emit_load(emitter *e, const hlsl_expr *expr)
 {
     place at;
@@ -66,7 +74,7 @@ static value emit_assignment(emitter *e, const hlsl_expr *expr)
 {
     value result = emit_expression(e, expr->operands[1]), old = {0};
     place target;
-    emit_place(e, expr->operands[0], &target);
+    emit_target(e, expr->operands[0], &target);
     if (expr->op != TOKEN_ASSIGN) {
         old = place_load(e, &target);
         e->token = expr->token;

@@ -41,6 +41,13 @@ static value saturate(emitter *e, value x)
     return emit_math(e, GLSLstd450NClamp, x.type, WORDS(x.id, zero.id, one.id));
 }
 
+/* Direct3D takes -0 for 0, so the negative x axis is at pi from either side. */
+static value angle(emitter *e, value y, value x)
+{
+    y = value_select(e, value_with_number(e, TOKEN_EQUAL_EQUAL, y, 0), value_zero(e, y.type), y);
+    return emit_math(e, GLSLstd450Atan2, y.type, WORDS(y.id, x.id));
+}
+
 /* FXC multiplies out a small whole power, and shaders rely on that for negative bases. */
 static value power(emitter *e, value x, value y)
 {
@@ -146,6 +153,7 @@ value emit_formula(emitter *e, unsigned formula, const hlsl_type *type, value *o
                                                     : math(e, type_is_real(type) ? GLSLstd450FAbs : GLSLstd450SAbs, x);
     case FORMULA_AND: return value_binary(e, TOKEN_AND_AND, x, y);
     case FORMULA_OR: return value_binary(e, TOKEN_OR_OR, x, y);
+    case FORMULA_ATAN2: return angle(e, x, y);
     case FORMULA_BITCAST: return value_bitcast(e, x, type->scalar);
     case FORMULA_CLAMP: return value_minimum(e, value_maximum(e, x, y), z);
     case FORMULA_FMOD: return value_binary(e, TOKEN_PERCENT, x, y);

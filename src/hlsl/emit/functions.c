@@ -64,7 +64,7 @@ static bool can_lend(const hlsl_function *function, const call_argument *argumen
     const place *at = &arguments[index].output;
     const hlsl_variable *parameter = function->parameters.items[index];
     if (at->kind != PLACE_VARIABLE || at->storage != SpvStorageClassFunction || at->path.count || at->picked_count ||
-        at->type != parameter->type->plain || at->type->holds_resource || !parameter->is_input ||
+        at->cast || at->type != parameter->type->plain || at->type->holds_resource || !parameter->is_input ||
         (parameter->is_written && !arguments[index].is_stored))
         return false;
     for (uint32_t i = 0; i < function->parameters.count; i++) {
@@ -146,7 +146,7 @@ value emit_call_expression(emitter *e, const hlsl_expr *expr)
         if (arguments[i].alias)
             continue;
         if (parameter->is_output)
-            emit_place(e, expr->operands[i], &arguments[i].output);
+            emit_target(e, expr->operands[i], &arguments[i].output);
         else
             arguments[i].input = emit_expression(e, expr->operands[i]);
         arguments[i].is_stored = parameter->is_output && expr_is_assignable(expr->operands[i]);

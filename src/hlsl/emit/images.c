@@ -369,7 +369,7 @@ value emit_method(emitter *e, const hlsl_expr *expr)
         if (!expr->operands[i])
             continue;
         place target;
-        emit_place(e, expr->operands[i], &target);
+        emit_target(e, expr->operands[i], &target);
         /* No resource here is tiled, so all of each is mapped. */
         place_store(e, &target, i == SLOT_STATUS ? value_word(e, 1) : value_part(e, result, i - SLOT_OUTPUT));
     }

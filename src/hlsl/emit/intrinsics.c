@@ -28,16 +28,18 @@ static value emit_barrier(emitter *e, const hlsl_intrinsic *row)
 static value emit_atomic(emitter *e, const hlsl_expr *expr)
 {
     place target, original;
-    emit_place(e, expr->operands[0], &target);
-    SpvOp opcode = (SpvOp)code_for(expr->intrinsic, target.type);
+    emit_target(e, expr->operands[0], &target);
+    SpvOp opcode = (SpvOp)code_for(expr->intrinsic, expr->operands[0]->type);
     uint32_t next = 1;
     value comparand = opcode == SpvOpAtomicCompareExchange ? emit_expression(e, expr->operands[next++]) : (value){0};
     value operand = emit_expression(e, expr->operands[next++]);
     if (next < expr->count)
-        emit_place(e, expr->operands[next], &original);
-    value old = place_atomic(e, &target, opcode, operand, comparand);
+        emit_target(e, expr->operands[next], &original);
+    if (comparand.id)
+        comparand = value_convert(e, comparand, target.type);
+    value old = place_atomic(e, &target, opcode, value_convert(e, operand, target.type), comparand);
     if (next < expr->count)
-        place_store(e, &original, old);
+        place_store(e, &original, value_convert(e, old, operand.type));
     return value_zero(e, &hlsl_void_type);
 }
 
@@ -132,7 +134,7 @@ value emit_intrinsic(emitter *e, const hlsl_expr *expr)
         if (!is_output(row, i))
             continue;
         place *target = ARENA_NEW(e->memory, place);
-        emit_place(e, expr->operands[i], target);
+        emit_target(e, expr->operands[i], target);
         place_store(e, target, operands[i]);
     }
     return value_convert(e, result, expr->type);

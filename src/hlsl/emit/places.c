@@ -280,8 +280,37 @@ static value load_variable(emitter *e, const place *at)
     return value_compose(e, at->type, parts);
 }
 
+static place without_cast(const place *at)
+{
+    place plain = *at;
+    plain.cast = NULL;
+    return plain;
+}
+
+/* A cast to a smaller type writes a matrix's top left, or else the first scalars. */
+static void store_through_cast(emitter *e, const place *at, value content)
+{
+    place plain = without_cast(at);
+    content = value_convert(e, content, at->cast);
+    if (at->cast->scalar_count == at->type->scalar_count) {
+        place_store(e, &plain, content);
+        return;
+    }
+    bool has_rows = at->cast->kind == TYPE_MATRIX && at->type->kind == TYPE_MATRIX;
+    for (uint8_t i = 0; i < at->cast->scalar_count; i++) {
+        uint8_t component = has_rows ? (uint8_t)(i / at->cast->columns * at->type->columns + i % at->cast->columns) : i;
+        place scalar = plain;
+        place_swizzle(e, &scalar, &component, 1);
+        place_store(e, &scalar, value_swizzle(e, content, &i, 1));
+    }
+}
+
 value place_load(emitter *e, const place *at)
 {
+    if (at->cast) {
+        place plain = without_cast(at);
+        return value_convert(e, place_load(e, &plain), at->cast);
+    }
     if (at->kind == PLACE_VALUE)
         return at->base;
     e->token = at->token;
@@ -292,6 +321,10 @@ value place_load(emitter *e, const place *at)
 
 void place_store(emitter *e, const place *at, value content)
 {
+    if (at->cast) {
+        store_through_cast(e, at, content);
+        return;
+    }
     content = value_convert(e, content, at->type);
     e->token = at->token;
     if (at->kind == PLACE_BUFFER) {

@@ -82,6 +82,17 @@ static void emit_loop_test(emitter *e, const hlsl_statement *loop, uint32_t agai
     emit_terminator(e, SpvOpBranchConditional, WORDS(condition.id, again, merge->label));
 }
 
+static void emit_trip_test(emitter *e, const hlsl_statement *loop, const place *trips, jump_target *merge)
+{
+    value count = place_load(e, trips);
+    place_store(e, trips, value_with_number(e, TOKEN_PLUS, count, 1));
+    uint32_t again = builder_id(&e->builder);
+    merge->is_reached = true;
+    emit_terminator(e, SpvOpBranchConditional,
+                    WORDS(value_with_number(e, TOKEN_LESS, count, loop->trip_limit).id, again, merge->label));
+    emit_label(e, again);
+}
+
 static void emit_loop(emitter *e, const hlsl_statement *loop)
 {
     jump_target header = new_target(e), first = new_target(e), next = new_target(e), merge = new_target(e);
@@ -89,6 +100,9 @@ static void emit_loop(emitter *e, const hlsl_statement *loop)
     SpvLoopControlMask control = loop->hint == HINT_UNROLL ? SpvLoopControlUnrollMask
                                  : loop->hint == HINT_LOOP ? SpvLoopControlDontUnrollMask
                                                            : SpvLoopControlMaskNone;
+    place trips = place_of_local(loop->trip_limit ? emit_local(e, e->word, NULL) : 0, e->word, loop->token);
+    if (loop->trip_limit)
+        place_store(e, &trips, value_word(e, 0));
     emit_jump(e, &header);
     emit_label(e, header.label);
     emit_void(e, SpvOpLoopMerge, WORDS(merge.label, next.label, control));
@@ -99,6 +113,8 @@ static void emit_loop(emitter *e, const hlsl_statement *loop)
         emit_loop_test(e, loop, body, &merge);
         emit_label(e, body);
     }
+    if (loop->trip_limit)
+        emit_trip_test(e, loop, &trips, &merge);
     e->on_break = &merge;
     e->on_continue = &next;
     emit_statement(e, loop->body);

@@ -16,9 +16,27 @@ static const struct {
     {"RootSignature", HINT_NONE},
 };
 
+static hlsl_exprs parse_numbers(hlsl_parser *p)
+{
+    p->is_in_attribute = true;
+    hlsl_exprs numbers = parse_arguments(p);
+    p->is_in_attribute = false;
+    return numbers;
+}
+
+/* FXC passes over a count that it cannot use. */
+static void parse_trip_limit(hlsl_parser *p, hlsl_attributes *out)
+{
+    hlsl_exprs counts = parse_numbers(p);
+    const hlsl_expr *count = counts.count == 1 ? counts.items[0] : NULL;
+    if (count && count->kind == EXPR_CONSTANT && count->type->kind == TYPE_SCALAR && count->numbers[0] >= 1 &&
+        count->numbers[0] <= UINT32_MAX)
+        out->trip_limit = (uint32_t)count->numbers[0];
+}
+
 static void parse_group_size(hlsl_parser *p, const hlsl_token *name, hlsl_attributes *out)
 {
-    hlsl_exprs sizes = parse_arguments(p);
+    hlsl_exprs sizes = parse_numbers(p);
     if (sizes.count != 3)
         diagnostic_help(parser_error(p, KIND_TYPE, name, "numthreads takes three sizes, not %u", sizes.count),
                         "give 1 for an axis that is not needed, as in [numthreads(64, 1, 1)]");
@@ -82,6 +100,8 @@ static void parse_plain_attribute(hlsl_parser *p, const hlsl_token *name, hlsl_a
             parse_group_size(p, name, out);
         else if (text_equal_ignoring_case(name->text, "WaveSize"))
             parse_wave_size(p, out);
+        else if (known_attributes[i].hint == HINT_UNROLL && parser_at(p, TOKEN_LEFT_PAREN))
+            parse_trip_limit(p, out);
         return;
     }
     /* Other stages have many more, so only a near miss is worth a word. Without numthreads there is no kernel. */

@@ -73,6 +73,22 @@ static hlsl_expr *parse_call(hlsl_parser *p, hlsl_path path)
     return is_known ? expr_call(p, path.name, symbol, NULL, arguments) : expr_unknown(p, path.name);
 }
 
+static bool is_newer_global(const char *name)
+{
+    static const char *const prefixes[] = {"ResourceDescriptorHeap",
+                                           "SamplerDescriptorHeap",
+                                           "RAY_FLAG_",
+                                           "RAYQUERY_FLAG_",
+                                           "COMMITTED_",
+                                           "CANDIDATE_",
+                                           "HIT_KIND_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
+            return true;
+    }
+    return false;
+}
+
 static hlsl_expr *parse_name(hlsl_parser *p)
 {
     hlsl_path path = scope_take_path(p);
@@ -86,7 +102,7 @@ static hlsl_expr *parse_name(hlsl_parser *p)
     if (symbol)
         return expr_error(p, path.name, "'%s' is a member of %s, so it needs an object", symbol->name,
                           symbol->owner->name);
-    if (hlsl_token_is(path.name, "ResourceDescriptorHeap") || hlsl_token_is(path.name, "SamplerDescriptorHeap"))
+    if (is_newer_global(path.name->text))
         return expr_unsupported(p, path.name, parser_needs_dxc(p, path.name->text));
     scope_report_unknown(p, path, WANT_VALUE);
     /* One message for a name is enough. */

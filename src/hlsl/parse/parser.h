@@ -46,6 +46,7 @@ typedef struct hlsl_parser {
     bool is_lost, has_given_up;
     bool has_split_shift; /* the first half of a >> has closed a template */
     bool is_2021;
+    bool is_in_attribute; /* where FXC takes a static variable for its first value */
     uint32_t nesting, loop_depth, switch_depth, global_count, technique_count;
     hlsl_scope *scope, *globals;
     hlsl_function *function;
@@ -146,6 +147,7 @@ const hlsl_type *parse_enum(hlsl_parser *p);
 
 typedef struct hlsl_attributes {
     hlsl_hint hint;
+    uint32_t trip_limit;
     const hlsl_token *group_size_token;
     uint32_t group_size[3], wave_size;
     hlsl_register binding;

@@ -70,10 +70,25 @@ static hlsl_statement *parse_substatement(hlsl_parser *p)
     return statement;
 }
 
+/* `int k = f()` becomes an assignment to a new variable, since a loop evaluates it on each trip. */
+static hlsl_expr *parse_declaring_condition(hlsl_parser *p)
+{
+    hlsl_specifiers specifiers = parse_specifiers(p);
+    const hlsl_token *name = parser_expect(p, TOKEN_IDENTIFIER, "to declare");
+    const hlsl_token *equals = parser_expect(p, TOKEN_ASSIGN, "after the name");
+    hlsl_variable *variable = parser_new_variable(p, name, &(hlsl_specifiers){.type = specifiers.type});
+    hlsl_expr *assignment = expr_assign(p, equals, TOKEN_ASSIGN, expr_variable(p, variable, name), parse_assignment(p));
+    variable->is_const = specifiers.modifiers & MODIFIER_CONST;
+    scope_add_variable(p, variable);
+    return assignment;
+}
+
 static hlsl_expr *parse_in_parentheses(hlsl_parser *p)
 {
     parser_expect(p, TOKEN_LEFT_PAREN, "before the condition");
-    hlsl_expr *expr = parse_expression(p);
+    uint32_t type_tokens = parser_measure_type(p, 0);
+    bool declares = type_tokens && parser_peek(p, type_tokens)->kind == TOKEN_IDENTIFIER;
+    hlsl_expr *expr = declares ? parse_declaring_condition(p) : parse_expression(p);
     parser_expect(p, TOKEN_RIGHT_PAREN, "after the condition");
     return expr;
 }
@@ -131,6 +146,7 @@ static void parse_for(hlsl_parser *p, hlsl_statement *block)
 {
     hlsl_statement *loop = parser_new_statement(p, STATEMENT_WHILE, block->token);
     loop->hint = block->hint;
+    loop->trip_limit = block->trip_limit;
     if (p->is_2021)
         scope_push(p);
     parser_expect(p, TOKEN_LEFT_PAREN, "after 'for'");
@@ -210,7 +226,13 @@ static hlsl_statement *parse_unnested_statement(hlsl_parser *p)
             continue;
         hlsl_statement *statement = parser_new_statement(p, keyword_statements[i].kind, start);
         statement->hint = attributes.hint;
+        statement->trip_limit = attributes.trip_limit;
+        bool has_scope = statement->kind != STATEMENT_BLOCK; /* for what its condition declares */
+        if (has_scope)
+            scope_push(p);
         keyword_statements[i].parse(p, statement);
+        if (has_scope)
+            scope_pop(p);
         return statement;
     }
     if (is_label(start))

@@ -2,6 +2,11 @@
 
 static int calls;
 
+#define SIZE 3
+#define SIZE_LIMIT 8
+#define LIMIT_OF(name) name##_LIMIT
+
+float3 distance(float3 a, float3 b) { return a - b; }
 bool Count() { return ++calls > 0; }
 
 [numthreads(1, 1, 1)]
@@ -17,4 +22,15 @@ void Main()
     for (int i = 0; i < 2; i++)
         Count();
     SAME(int2(i, calls), int2(9, 2));
+    SAME(LIMIT_OF(SIZE), 8);
+    SAME(distance(F(1), 4.0f), 3);
+
+    int left = I(3), sum = 0;
+    while (const int each = left--)
+        sum += each;
+    if (int i = sum - 6)
+        sum = -1;
+    else
+        sum += i + 1;
+    SAME(int2(sum, i), int2(7, 9));
 }
