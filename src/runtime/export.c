@@ -18,12 +18,14 @@ static void translate(void *context)
     job->result = gles_translate(&job->target->memory, job->kernel, job->error);
 }
 
-static const program_kernel *recompile(treadle_shader *shader, const entry_point *entry, program_guards guards,
+static const program_kernel *recompile(treadle_shader *shader, const entry_point *entry, bool is_glsl,
                                        treadle_error *error)
 {
+    /* Vulkan can ask for robust buffers and images, but OpenGL ES has to be told everything. */
+    program_guards guards = {.arithmetic = true, .buffer_bounds = is_glsl, .image_bounds = is_glsl};
     program *target = &shader->exported;
     arena_release(&target->memory);
-    *target = (program){0};
+    *target = (program){.is_exported = !is_glsl};
     /* The warnings were given the first time. */
     treadle_error again = {0};
     compile_program(shader->device, target, &shader->program.desc, guards, &again);
@@ -51,10 +53,8 @@ const void *treadle_shader_export(treadle_shader *shader, const char *kernel, tr
         report_error(error, KIND_USAGE, NULL, "a kernel can be exported only as SPIR-V or GLSL");
         return NULL;
     }
-    /* Vulkan can ask for robust buffers and images, but OpenGL ES has to be told everything. */
-    program_guards guards = {.arithmetic = true, .buffer_bounds = is_glsl, .image_bounds = is_glsl};
     const entry_point *entry = shader_find_kernel(shader, kernel, error);
-    const program_kernel *fresh = entry ? recompile(shader, entry, guards, error) : NULL;
+    const program_kernel *fresh = entry ? recompile(shader, entry, is_glsl, error) : NULL;
     if (!fresh)
         return NULL;
     if (!is_glsl) {

@@ -43,6 +43,10 @@ typedef struct program_binding {
 #define PROGRAM_ASSERT_SET "NonSemantic.Treadle"
 enum { PROGRAM_ASSERT_INSTRUCTION = 1 };
 
+/* The HLSL front end's buffers are arrays of words. In an exported module, an unused struct with this before a
+ * variable's name gives the source's types: a cbuffer's members, or an array of one element. */
+#define PROGRAM_LAYOUT_PREFIX "layout."
+
 /* One entry point, in a module of its own, with specialisation constants already at their final defaults. */
 typedef struct program_kernel {
     treadle_kernel_info info;
@@ -61,6 +65,7 @@ typedef struct program {
     arena memory;             /* owns all of this */
     treadle_shader_desc desc; /* a deep copy, with `language`, `path` and `source` resolved */
     program_guards guards;
+    bool is_exported;         /* as SPIR-V, which then has to describe its resources by itself */
     treadle_shader_info info; /* each of its kernels is the `info` of the program_kernel at the same index */
     ARRAY(program_kernel *) kernels;
     ARRAY(program_source) sources;      /* the shader first */

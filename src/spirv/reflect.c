@@ -150,6 +150,23 @@ static void reflect_storage(spirv_reflection *state, treadle_resource_info *reso
                                        : arena_format(state->memory, "%sStructuredBuffer<%s>", access, element);
 }
 
+/* Gives a block of words the types that PROGRAM_LAYOUT_PREFIX's struct has for it. */
+static void apply_layout(spirv_reflection *state, const char *name, uint32_t id, const map *by_name)
+{
+    const spirv_instruction *layout = spirv_definition(&state->module, id);
+    treadle_resource_info *resource = map_get(by_name, name, strlen(name));
+    if (!resource || !resource->element || layout->word_count < 3)
+        return;
+    if (resource->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER && resource->stride_bytes == 4 && !resource->header &&
+        layout->word_count == 3) {
+        reflect_storage(state, resource, layout);
+    } else if (resource->kind == TREADLE_RESOURCE_CONSTANTS) {
+        const treadle_type *members = spirv_reflect_type(state, id);
+        if (members && members->size_bytes <= resource->stride_bytes)
+            resource->element = members;
+    }
+}
+
 static void choose_names(spirv_reflection *state, treadle_resource_info *resource, uint32_t variable,
                          const spirv_instruction *type, const map *taken)
 {
@@ -266,6 +283,12 @@ bool spirv_reflect_resources(spirv_reflection *state)
             spirv_refuse(state, KIND_TOO_LARGE, "the module has more than the limit of %d resources", RESOURCE_LIMIT);
         reflect_variable(state, &module->instructions[i], &by_name);
         ARRAY_PUSH(state->memory, ids, module->instructions[i].result);
+    }
+    for (uint32_t i = 0; i < module->first_function && !failed(state->error); i++) {
+        const spirv_instruction *type = &module->instructions[i];
+        const char *name = type->opcode == SpvOpTypeStruct ? spirv_name(module, type->result) : NULL;
+        if (name && strncmp(name, PROGRAM_LAYOUT_PREFIX, strlen(PROGRAM_LAYOUT_PREFIX)) == 0)
+            apply_layout(state, name + strlen(PROGRAM_LAYOUT_PREFIX), type->result, &by_name);
     }
     if (failed(state->error))
         return false;

@@ -36,6 +36,33 @@ def test_other_tools_accept_what_compile_writes(treadle, name, validator):
     subprocess.run([*validator, name], check=True)
 
 
+EXPORTED = """
+struct Item { float3 position; int2x2 cells; };
+cbuffer Settings : register(b1) { float gain; float2x3 frame; float steps[2]; };
+StructuredBuffer<Item> Items : register(t1);
+[[vk::binding(5, 2)]] ByteAddressBuffer Words;
+AppendStructuredBuffer<float2> Found;
+[numthreads(1, 1, 1)] void Main()
+{
+    Found.Append(float2(Items[1].position.z * gain + frame[0][2], Items[1].cells[0][1] + steps[1] + Words.Load(4)));
+}
+"""
+
+
+@pytest.mark.parametrize("device", ["cpu", "vulkan", "gles"])
+def test_exported_spirv_keeps_its_types_and_bindings(treadle, device):
+    treadle.need(device)
+    Path("a.hlsl").write_text(EXPORTED)
+    treadle("compile", "a.hlsl", "-o", "a.spv")
+    subprocess.run(["spirv-val", "--target-env", "vulkan1.1", "a.spv"], check=True)
+    slots = {each["name"]: (each.get("space", 0), each["slot"]) for each in treadle.json("info", "a.spv")["resources"]}
+    assert slots == {"Settings": (0, 1), "Items": (0, 0), "Words": (2, 5), "Found": (0, 2)}
+
+    values = ["Items=iota:2", "Words=iota:2", "Found=zeros:1", "gain=2", "frame=1,2,3,4,5,6", "steps=100,200"]
+    done = treadle("run", "a.spv", *values, "--groups", 1, "--device", device, "-o", "Found")
+    assert done.stdout.split() == ["x,y", f"{9 * 2 + 3},{11 + 200 + 1}"]
+
+
 def test_compile_loses_no_file(treadle):
     treadle("compile", "scale.hlsl", "-o", "out.comp")
     before = Path("out.comp").read_text()

@@ -52,7 +52,10 @@ static void list_bindings(emitter *e, program_kernel *kernel)
     program_binding *bindings = ARENA_ARRAY(e->memory, program_binding, e->bindings.count);
     const treadle_resource_info **resources = ARENA_ARRAY(e->memory, const treadle_resource_info *, e->bindings.count);
     for (uint32_t i = 0; i < e->bindings.count; i++) {
+        uint32_t variable = e->bindings.items[i]->variable;
         bindings[i] = e->bindings.items[i]->info;
+        builder_decorate(&e->builder, variable, WORDS(SpvDecorationDescriptorSet, bindings[i].set));
+        builder_decorate(&e->builder, variable, WORDS(SpvDecorationBinding, bindings[i].binding));
         if (bindings[i].role != BINDING_COUNTER || !*emitter_id(e, bindings[i].resource, BINDING_RESOURCE))
             resources[kernel->info.resource_count++] = bindings[i].resource;
     }
@@ -79,6 +82,8 @@ static program_kernel *finish(emitter *e, uint32_t id, const hlsl_entry *entry, 
     if (!has_rows && e->stage == STAGE_COMPUTE)
         memcpy(kernel->info.group_size, function->group_size, sizeof function->group_size);
     declare_entry_point(e, id, kernel);
+    if (e->unit->target->is_exported)
+        export_resources(e);
     list_bindings(e, kernel);
     kernel->words = builder_finish(&e->builder, &kernel->word_count);
     e->token = e->unassigned_resource ? e->unassigned_resource : function->name;

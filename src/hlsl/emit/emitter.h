@@ -157,6 +157,10 @@ value value_reduce(emitter *e, SpvOp any_or_all, value conditions);
 value value_minimum(emitter *e, value a, value b);
 value value_maximum(emitter *e, value a, value b);
 
+/* ---- export.c ---- */
+
+void export_resources(emitter *e);
+
 /* ---- resources.c ---- */
 
 const resource_set *resources_range(emitter *e, uint32_t first, uint32_t count);

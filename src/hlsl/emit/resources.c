@@ -141,7 +141,9 @@ static uint32_t buffer_type(emitter *e, const treadle_resource_info *info)
                                                           WORDS(element, value_word(e, info->stride_bytes / 16).id))
                                   : builder_distinct_type(&e->builder, SpvOpTypeRuntimeArray, WORDS(element));
     builder_decorate(&e->builder, array, WORDS(SpvDecorationArrayStride, is_constants ? 16 : 4));
-    return block_of(e, array, info->name, !is_constants && !info->writable);
+    /* Readers of SPIR-V know a raw buffer by DXC's name for its type. */
+    bool is_marked = e->unit->target->is_exported && info->kind == TREADLE_RESOURCE_RAW_BUFFER;
+    return block_of(e, array, is_marked ? info->declaration : info->name, !is_constants && !info->writable);
 }
 
 /* A back end puts in the format that is bound, so this only has to suit the declaration. */
@@ -190,7 +192,7 @@ static void declare(emitter *e, binding *bound, const hlsl_resource *resource)
     SpvStorageClass storage = SpvStorageClassUniformConstant;
     uint32_t type;
     if (bound->info.role == BINDING_COUNTER) {
-        name = arena_format(e->memory, "%s_counter", name);
+        name = arena_format(e->memory, e->unit->target->is_exported ? "counter.var.%s" : "%s_counter", name);
         storage = SpvStorageClassStorageBuffer;
         type = block_of(e, emit_type(e, e->word), name, false);
         resource->info->has_counter = true;
@@ -211,8 +213,6 @@ static void declare(emitter *e, binding *bound, const hlsl_resource *resource)
             ARENA_ARRAY(e->memory, bool, info->element->member_count + 1);
     bound->info.is_storage = info->writable || storage == SpvStorageClassStorageBuffer;
     bound->variable = emit_global(e, storage, type, name, 0);
-    builder_decorate(&e->builder, bound->variable, WORDS(SpvDecorationDescriptorSet, 0));
-    builder_decorate(&e->builder, bound->variable, WORDS(SpvDecorationBinding, bound->index));
     if (resource->is_coherent && info->writable)
         builder_decorate(&e->builder, bound->variable, WORDS(SpvDecorationCoherent));
 }
