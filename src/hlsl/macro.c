@@ -107,6 +107,11 @@ void macro_undefine(const char *name)
     word_of(name)->macro = NULL;
 }
 
+void macro_note_name(const preprocessor *state, const char *name)
+{
+    word_of(name)->read_run = state->cache->run;
+}
+
 void macro_define_builtins(preprocessor *state)
 {
     static const char *const names[] = {
@@ -334,9 +339,8 @@ static hlsl_token placed_at(hlsl_token token, const hlsl_token *use)
     return token;
 }
 
-/* Appends one token of the body, or what it stands for. Returns how many of the body's tokens that took.
- * Unlike C, FXC expands an argument before pasting it. */
-static uint32_t substitute_one(preprocessor *state, macro_call *call, const body_token *item, bool is_pasted,
+/* Appends one token of the body, or what it stands for. Returns how many of the body's tokens that took. */
+static uint32_t substitute_one(preprocessor *state, macro_call *call, const body_token *item, bool expands,
                                bool joins_left, token_list *out)
 {
     hlsl_token single = placed_at(item->token, &call->name);
@@ -344,8 +348,7 @@ static uint32_t substitute_one(preprocessor *state, macro_call *call, const body
     uint32_t count = 1;
     bool stringizes = item->token.kind == TOKEN_HASH && item[1].parameter;
     if (stringizes || item->parameter) {
-        bool is_expanded = !stringizes && (!is_pasted || follows_fxc(state));
-        macro_argument argument = get_argument(state, call, item[stringizes].parameter, is_expanded);
+        macro_argument argument = get_argument(state, call, item[stringizes].parameter, !stringizes && expands);
         count = argument.end - argument.start;
         tokens = count ? call->tokens.items + argument.start : NULL;
     }
@@ -376,25 +379,44 @@ static bool drops_comma(preprocessor *state, macro_call *call, const body_token 
     return rest.start == rest.end;
 }
 
+/* Appends one item of the body, with all that ## joins to it. Returns the next item. */
+static const body_token *substitute_joined(preprocessor *state, macro_call *call, const body_token *item, bool expands,
+                                           token_list *out)
+{
+    uint32_t start = out->count;
+    for (bool joins = true; item->token.kind != TOKEN_END && preprocessor_spend(state, 1);) {
+        bool is_paste = item->token.kind == TOKEN_HASH_HASH;
+        if (!is_paste && !joins)
+            break;
+        item += is_paste || drops_comma(state, call, item)
+                    ? 1
+                    : substitute_one(state, call, item, expands, out->count > start, out);
+        joins = is_paste;
+    }
+    return item;
+}
+
+static bool is_one_known_name(const preprocessor *state, const token_list *list, uint32_t start)
+{
+    return list->count == start + 1 && list->items[start].kind == TOKEN_IDENTIFIER &&
+           word_of(list->items[start].text)->read_run == state->cache->run;
+}
+
+/* C and DXC paste an argument as it is written, and FXC expands it first. Shaders rely on both, so C's way holds only
+ * where it makes a name that the source has spelt. */
 static token_list substitute(preprocessor *state, macro_call *call)
 {
     token_list out = token_list_take(state);
-    const body_token *item = call->callee->body, *end = item + call->callee->body_count; /* `end` is a TOKEN_END */
-    uint32_t operand_start = 0;
-    bool follows_paste = false;
-    while (item < end && preprocessor_spend(state, 1)) {
-        if (item->token.kind == TOKEN_HASH_HASH) {
-            follows_paste = true;
-            item++;
-            continue;
+    for (const body_token *item = call->callee->body; item->token.kind != TOKEN_END && !failed(state->error);) {
+        uint32_t start = out.count;
+        bool stringizes = item->token.kind == TOKEN_HASH && item[1].parameter;
+        bool is_pasted = item[1 + stringizes].token.kind == TOKEN_HASH_HASH;
+        const body_token *next = substitute_joined(state, call, item, !is_pasted, &out);
+        if (is_pasted && follows_fxc(state) && !is_one_known_name(state, &out, start)) {
+            out.count = start;
+            substitute_joined(state, call, item, true, &out);
         }
-        operand_start = follows_paste ? operand_start : out.count;
-        bool is_pasted = follows_paste || item[1].token.kind == TOKEN_HASH_HASH;
-        if (drops_comma(state, call, item))
-            item++;
-        else
-            item += substitute_one(state, call, item, is_pasted, out.count > operand_start, &out);
-        follows_paste = false;
+        item = next;
     }
     if (out.count)
         out.items[0].follows_space = call->name.follows_space;

@@ -70,6 +70,8 @@ static hlsl_token interned(preprocessor *state, hlsl_token token)
         token.text = hlsl_token_kind_spelling(token.kind);
     else if (token.kind != TOKEN_END)
         token.text = preprocessor_intern(state, token.text, token.length);
+    if (token.kind == TOKEN_IDENTIFIER)
+        macro_note_name(state, token.text);
     return token;
 }
 

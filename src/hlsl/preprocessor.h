@@ -20,6 +20,7 @@ typedef ARRAY(hlsl_token) token_list;
 typedef struct hlsl_word {
     struct macro *macro;
     uint32_t run;       /* `macro` holds only in this run */
+    uint32_t read_run;  /* the last run that read it from a file */
     uint32_t parameter; /* while a #define is read: its place among the parameters, from 1 */
     char text[];
 } hlsl_word;
@@ -111,6 +112,8 @@ char *tokens_spell(preprocessor *state, const hlsl_token *tokens, uint32_t count
 void macro_define_builtins(preprocessor *state);
 /* `line` is what follows "#define". With `may_replace`, a different earlier definition gets no warning. */
 void macro_define(preprocessor *state, const hlsl_token *line, uint32_t count, bool may_replace);
+/* Records that a file has spelt the name, which decides how it is pasted. */
+void macro_note_name(const preprocessor *state, const char *name);
 void macro_undefine(const char *name);
 bool macro_is_defined(const preprocessor *state, const char *name);
 /* The next token, with macros expanded. */

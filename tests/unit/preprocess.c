@@ -102,6 +102,7 @@ static void macros_expand_as_in_c(void **state)
         {"#define N 4\n#define S(x) #x\n#define T(x) S(x)\nS(N) T(N) S( a  \"\\n\" )",
          "\"N\" \"4\" \"a \\\"\\\\n\\\"\""},
         {"#define N 4\n#define J(a, b) a##b\n#define K(a, b) J(a, b)\nK(float, N)", "float4"},
+        {"#define N 4\n#define J(a, b) a##b\nJ(x, N) J(N, .5) xN J(x, N)", "x4 4.5 xN xN"},
         {"#define J(a, b, c) a##b##c\nJ(,,) J(1,,3) J(,2,) J(<,<,=)", "13 2 <<="},
         {"#define AB 1\n#define J(a, b) a##b\nJ(A, B)", "1"},
         {"#define M(v, f) v.##f\nM(p, x)", "p . x"},

@@ -3,8 +3,7 @@
 static int calls;
 
 #define SIZE 3
-#define SIZE_LIMIT 8
-#define LIMIT_OF(name) name##_LIMIT
+#define JOIN(a, b) a##b
 
 float3 distance(float3 a, float3 b) { return a - b; }
 bool Count() { return ++calls > 0; }
@@ -22,7 +21,8 @@ void Main()
     for (int i = 0; i < 2; i++)
         Count();
     SAME(int2(i, calls), int2(9, 2));
-    SAME(LIMIT_OF(SIZE), 8);
+    int JOIN(SIZE, _limit) = 8;
+    SAME(SIZE_limit, 8);
     SAME(distance(F(1), 4.0f), 3);
 
     int left = I(3), sum = 0;
