@@ -57,6 +57,7 @@ size_t count_diagnostics(const treadle_report *report, treadle_severity severity
 /* Copies each diagnostic of `from`, unless `to` already has it. Fails nothing. */
 void merge_diagnostics(treadle_error *to, const treadle_report *from);
 /* Merges the diagnostics and the status, and clears `from`. */
+diagnostic *merge_diagnostic(treadle_error *to, const treadle_diagnostic *entry); /* NULL if it was there */
 void merge_error(treadle_error *to, treadle_error *from);
 
 /* ---- Output ---- */

@@ -75,7 +75,8 @@ exit_code command_diff(cli *call)
         json_append_string(devices, names[i]);
     }
     differences list = {.memory = call->memory};
-    const job_step_info *step = run_side_by_side(pair, given->tolerance, true, keep, &list, error);
+    const job_step_info *step =
+        run_side_by_side(pair, (side_by_side){.tolerance = given->tolerance, .saves = true}, keep, &list, error);
     progress_stop(&pair[0].progress);
     if (step)
         describe(call, step, &list, names);

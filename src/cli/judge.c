@@ -3,19 +3,20 @@
 #include "cli/session.h"
 
 /* Asks each kernel once, however often it runs. */
-static bool is_new_wave_kernel(arena *memory, map *seen, const job_step_info *step)
+static wave_use new_wave_use(arena *memory, map *seen, const job_step_info *step)
 {
     if (step->kind != JOB_STEP_DISPATCH || map_get(seen, &step->kernel, sizeof step->kernel))
-        return false;
+        return WAVES_UNUSED;
     map_put(memory, seen, &step->kernel, sizeof step->kernel, seen);
-    return kernel_uses_waves(memory, step->shader, step->kernel);
+    return kernel_wave_use(memory, step->shader, step->kernel);
 }
 
-/* Returns whether the job must be checked at other wave sizes. */
-static bool run_steps(session *self, treadle_error *error)
+/* The result says whether the job must be checked at other wave sizes. */
+static wave_use run_steps(session *self, treadle_error *error)
 {
     const treadle_device_desc *device = &self->loaded->options.device;
-    bool sweeps_waves = device->check && device->wave_size == 0, uses_waves = false, skipped_draw = false;
+    bool sweeps_waves = device->check && device->wave_size == 0, skipped_draw = false;
+    wave_use waves = WAVES_UNUSED;
     map seen = {0};
     for (const job_step_info *step; (step = session_next(self, error)) != NULL;) {
         if (device->check && step->kind == JOB_STEP_DRAW && !skipped_draw) {
@@ -27,10 +28,10 @@ static bool run_steps(session *self, treadle_error *error)
             step->kind == JOB_STEP_DRAW || step->kind == JOB_STEP_SAVE || step->kind == JOB_STEP_EXPECT;
         if (!skipped_draw || !needs_picture)
             session_execute(self, step, error);
-        if (sweeps_waves && !uses_waves)
-            uses_waves = is_new_wave_kernel(self->loaded->call->memory, &seen, step);
+        wave_use own = sweeps_waves ? new_wave_use(self->loaded->call->memory, &seen, step) : WAVES_UNUSED;
+        waves = MAX(waves, own);
     }
-    return uses_waves;
+    return waves;
 }
 
 void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdict *verdict), void *context,
@@ -38,7 +39,7 @@ void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdic
 {
     session only = {0};
     session_open(&only, loaded, NULL, error);
-    bool uses_waves = run_steps(&only, error);
+    wave_use waves = run_steps(&only, error);
 
     treadle_error failures = {0};
     const job_verdict *verdict;
@@ -53,13 +54,13 @@ void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdic
     }
     session_close(&only, error);
     /* A kernel with a race gives different results for other reasons than the wave size. */
-    if (uses_waves && !failed(error) && count_diagnostics(error->report, TREADLE_SEVERITY_ERROR) == 0)
-        check_wave_sizes(loaded, error);
+    if (waves != WAVES_UNUSED && !failed(error) && count_diagnostics(error->report, TREADLE_SEVERITY_ERROR) == 0)
+        check_wave_sizes(loaded, waves, error);
     merge_diagnostics(error, failures.report);
     treadle_error_clear(&failures);
 }
 
-const job_step_info *run_side_by_side(session pair[2], double tolerance, bool saves,
+const job_step_info *run_side_by_side(session pair[2], side_by_side how,
                                       void (*visit)(void *context, const job_verdict *difference), void *context,
                                       treadle_error *error)
 {
@@ -67,14 +68,14 @@ const job_step_info *run_side_by_side(session pair[2], double tolerance, bool sa
         const job_step_info *step = session_next(&pair[0], error), *twin = session_next(&pair[1], error);
         if (!step || !twin)
             return NULL;
-        if (step->kind == JOB_STEP_SAVE && saves)
+        if (step->kind == JOB_STEP_SAVE && how.saves)
             session_execute(&pair[0], step, error);
         bool cannot_draw = step->kind == JOB_STEP_DRAW && pair[0].loaded->options.device.check;
         if (step->kind == JOB_STEP_SAVE || step->kind == JOB_STEP_EXPECT || cannot_draw)
             continue;
         session_execute(&pair[0], step, error);
         session_execute(&pair[1], twin, error);
-        if (job_compare(pair[0].run, pair[1].run, tolerance, visit, context, error) > 0)
+        if (job_compare(pair[0].run, pair[1].run, how.tolerance, how.any_order, visit, context, error) > 0)
             return step;
     }
 }

@@ -58,17 +58,25 @@ static bool same_diagnostic(const treadle_diagnostic *a, const treadle_diagnosti
            same_text(a->resource, b->resource) && (a->thread_count > 0 || same_text(a->message, b->message));
 }
 
+static diagnostic *add_unless_among(treadle_error *to, size_t known_count, const treadle_diagnostic *entry)
+{
+    for (size_t i = 0; i < known_count; i++) {
+        if (same_diagnostic(entry, treadle_report_get(to->report, i)))
+            return NULL;
+    }
+    return report_add_copy(&to->report, entry);
+}
+
+diagnostic *merge_diagnostic(treadle_error *to, const treadle_diagnostic *entry)
+{
+    return add_unless_among(to, treadle_report_count(to->report), entry);
+}
+
 void merge_diagnostics(treadle_error *to, const treadle_report *from)
 {
     size_t known_count = treadle_report_count(to->report);
-    for (size_t i = 0; i < treadle_report_count(from); i++) {
-        const treadle_diagnostic *entry = treadle_report_get(from, i);
-        bool known = false;
-        for (size_t j = 0; j < known_count && !known; j++)
-            known = same_diagnostic(entry, treadle_report_get(to->report, j));
-        if (!known)
-            report_add_copy(&to->report, entry);
-    }
+    for (size_t i = 0; i < treadle_report_count(from); i++)
+        add_unless_among(to, known_count, treadle_report_get(from, i));
 }
 
 void merge_error(treadle_error *to, treadle_error *from)

@@ -42,15 +42,24 @@ void session_close(session *self, treadle_error *error);
 void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdict *verdict), void *context,
                treadle_error *error);
 
+typedef struct side_by_side {
+    double tolerance;
+    bool any_order; /* of each resource's elements */
+    bool saves;     /* the first session does; the second never */
+} side_by_side;
+
 /* Runs two sessions of one job in step, and stops after the first step at which they differ, which it returns.
- * `visit` hears of each difference. Only the first session saves, and only if `saves`. */
-const job_step_info *run_side_by_side(session pair[2], double tolerance, bool saves,
+ * `visit` hears of each difference. */
+const job_step_info *run_side_by_side(session pair[2], side_by_side how,
                                       void (*visit)(void *context, const job_verdict *difference), void *context,
                                       treadle_error *error);
 
-bool kernel_uses_waves(arena *memory, treadle_shader *shader, const treadle_kernel_info *kernel);
-/* Runs the job again at other wave sizes, and reports a result that depends on the size. */
-void check_wave_sizes(loaded_job *loaded, treadle_error *error);
+/* A kernel that uses waves may also use what an atomic returns, which depends on the order in which they run. */
+typedef enum wave_use { WAVES_UNUSED, WAVES_USED, WAVES_TAKE_TURNS } wave_use;
+
+wave_use kernel_wave_use(arena *memory, treadle_shader *shader, const treadle_kernel_info *kernel);
+/* Checks the job again at other wave sizes, and reports a result that depends on the size. */
+void check_wave_sizes(loaded_job *loaded, wave_use use, treadle_error *error);
 
 /* What treadle_dispatch and its like take for exactly this kernel. */
 const char *kernel_selector(arena *memory, const treadle_shader *shader, const treadle_kernel_info *kernel);

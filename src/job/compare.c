@@ -176,6 +176,7 @@ void job_report_verdict(const job_verdict *verdict, treadle_error *error)
 typedef struct run_pair {
     job_run *first, *second;
     double tolerance;
+    bool any_order;
     void (*visit)(void *context, const job_verdict *difference);
     void *context;
     size_t difference_count;
@@ -198,7 +199,7 @@ static bool compare_subject(run_pair *pair, const char *name, const run_contents
                        .is_scalar = got.is_counter,
                        .tolerance = got.is_counter ? 0 : pair->tolerance,
                        .integers_are_absolute = true,
-                       .is_unordered = contents->has_counter && !got.is_counter};
+                       .is_unordered = (contents->has_counter || pair->any_order) && !got.is_counter};
     self.wanted.count = self.got.count = MIN(got.block.count, kept_count);
     comparison_run(&self);
     if (verdict.passed)
@@ -240,10 +241,10 @@ static void guard_second(job_run *first, void *context)
     run_guard(((run_pair *)context)->second, compare_resources, context, first->error);
 }
 
-size_t job_compare(job_run *first, job_run *second, double tolerance,
+size_t job_compare(job_run *first, job_run *second, double tolerance, bool any_order,
                    void (*visit)(void *context, const job_verdict *difference), void *context, treadle_error *error)
 {
-    run_pair pair = {first, second, tolerance, visit, context, 0};
+    run_pair pair = {first, second, tolerance, any_order, visit, context, 0};
     run_guard(first, guard_second, &pair, error);
     return pair.difference_count;
 }

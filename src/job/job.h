@@ -137,10 +137,10 @@ const job_verdict *job_get_verdict(const job_run *run, size_t index);
 void job_report_verdict(const job_verdict *verdict, treadle_error *error);
 
 /* Compares the resources and counters that have been written since the last comparison of these two runs of one job,
- * by element and field; an append buffer in any order. `wanted` is the first run's value and `got` the second's.
- * Calls `visit` for each that differs by more than the tolerance, absolute or relative, and returns their number.
- * The verdict is borrowed for as long as `first` lives. */
-size_t job_compare(job_run *first, job_run *second, double tolerance,
+ * by element and field; an append buffer in any order, and with `any_order` all. `wanted` is the first run's value and
+ * `got` the second's. Calls `visit` for each that differs by more than the tolerance, absolute or relative, and returns
+ * their number. The verdict is borrowed for as long as `first` lives. */
+size_t job_compare(job_run *first, job_run *second, double tolerance, bool any_order,
                    void (*visit)(void *context, const job_verdict *difference), void *context, treadle_error *error);
 
 #endif
