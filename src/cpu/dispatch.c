@@ -98,6 +98,8 @@ void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, tread
     cpu_device *cpu = device->state;
     const device_stage *stage = &dispatch->stage;
     cpu_run run = {.arguments.stop = &device->cancel_requested, .progress_per_million = &device->progress_per_million};
+    if (dispatch->arguments && device->desc.check)
+        check_arguments_written(device, dispatch, error);
     if (!read_group_count(device, dispatch, run.arguments.group_count, error))
         return;
     cpu_variant *variant = cpu_find_variant(device, stage, run.arguments.group_count, error);

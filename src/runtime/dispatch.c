@@ -33,11 +33,39 @@ static void submit(treadle_device *device, const device_dispatch *dispatch, trea
     device->functions->dispatch(device, dispatch, error);
 }
 
+static bool writes_less_than_a_group(const entry_point *entry)
+{
+    for (uint32_t i = 0; i < entry->kernel->binding_count; i++) {
+        const program_binding *binding = &entry->kernel->bindings[i];
+        if (binding->resource->writable && binding->role != BINDING_COUNTER && entry->bindings[i].buffer &&
+            entry->bindings[i].size_bytes < (size_t)binding->resource->stride_bytes * entry->kernel->info.group_size[0])
+            return true;
+    }
+    return false;
+}
+
+/* An empty list rightly gives no groups along x, but a division that rounds down does too. */
+static void report_no_groups(treadle_device *device, const entry_point *entry, uint32_t x, uint32_t y, uint32_t z)
+{
+    const treadle_kernel_info *info = &entry->kernel->info;
+    diagnostic *finding = device_add_finding(
+        device, x || writes_less_than_a_group(entry) ? TREADLE_SEVERITY_ERROR : TREADLE_SEVERITY_WARNING,
+        KIND_TOO_FEW_THREADS, &info->location, NULL, NULL, 1, "(%u,%u,%u) groups run no thread of %s", x, y, z,
+        info->name);
+    diagnostic_help(finding, "dispatch at least (%u,%u,%u) groups: round up, and give 1 for an axis that is not used",
+                    MAX(x, 1), MAX(y, 1), MAX(z, 1));
+}
+
 static void dispatch_groups(treadle_shader *shader, entry_point *entry, uint32_t x, uint32_t y, uint32_t z,
                             bool from_threads, treadle_error *error)
 {
-    if (!make_ready(shader, entry, error) || !x || !y || !z)
+    if (!make_ready(shader, entry, error))
         return;
+    if (!x || !y || !z) {
+        if (shader->device->desc.check && (x || y || z) && (x || !from_threads))
+            report_no_groups(shader->device, entry, x, y, z);
+        return;
+    }
     const device_dispatch dispatch = {.stage = stage_of(entry), .group_count = {x, y, z}};
     check_group_count(shader->device, entry->kernel, dispatch.group_count, from_threads, error);
     if (!failed(error))

@@ -196,11 +196,10 @@ static void label_word(char *cell, const uint8_t *data, size_t byte, size_t size
 }
 
 static void note_constants(diagnostic *subject, const char *name, const treadle_type *type, const uint8_t *data,
-                           size_t size_bytes)
+                           size_t size_bytes, size_t focus_byte)
 {
-    size_t filled_byte = find_filled_padding(type, data, size_bytes);
     table rows;
-    frame_table(&rows, MIN(MIN(filled_byte, size_bytes), type->size_bytes), MAX(size_bytes, type->size_bytes));
+    frame_table(&rows, MIN(MIN(focus_byte, size_bytes), type->size_bytes), MAX(size_bytes, type->size_bytes));
     for (size_t i = 0; i < rows.row_count; i++) {
         size_t byte = rows.first_byte + i * WORD_BYTES;
         treadle_field field;
@@ -213,11 +212,46 @@ static void note_constants(diagnostic *subject, const char *name, const treadle_
     note_table(subject, &rows);
 }
 
+typedef struct integer_search {
+    const uint8_t *data;
+    size_t size_bytes, found_byte;
+} integer_search;
+
+/* Read as a float, a small integer is a denormal, which no host means: GPUs take it for zero. */
+static bool pass_real(void *context, treadle_scalar scalar, uint32_t offset_bytes)
+{
+    integer_search *search = context;
+    uint32_t word = 0;
+    if (scalar == TREADLE_SCALAR_FLOAT && offset_bytes + sizeof word <= search->size_bytes)
+        memcpy(&word, search->data + offset_bytes, sizeof word);
+    if (word && word < 1u << 23)
+        search->found_byte = offset_bytes;
+    return search->found_byte == SIZE_MAX;
+}
+
+static void warn_of_integer(treadle_shader *shader, const char *name, const treadle_type *type,
+                            const treadle_location *where, const uint8_t *data, size_t size_bytes)
+{
+    integer_search search = {data, size_bytes, SIZE_MAX};
+    type_visit_scalars(type, 0, pass_real, &search);
+    if (search.found_byte == SIZE_MAX)
+        return;
+    diagnostic *subject = device_add_finding(
+        shader->device, TREADLE_SEVERITY_WARNING, KIND_CONSTANT_LAYOUT, where, NULL, name, 0,
+        "the host gave an integer at byte %zu of '%s', where the shader has a float, so it reads as zero",
+        search.found_byte, name);
+    note_constants(subject, name, type, data, size_bytes, search.found_byte);
+    diagnostic_help(subject, "give the host's data the same types in the same order, or set the constants by name");
+}
+
 void check_constant_layout(treadle_shader *shader, const char *name, const treadle_type *type,
                            const treadle_location *where, const void *data, size_t size_bytes, treadle_error *error)
 {
-    if (layout_fits(type, data, size_bytes))
+    if (layout_fits(type, data, size_bytes)) {
+        if (data && shader->device->desc.check)
+            warn_of_integer(shader, name, type, where, data, size_bytes);
         return;
+    }
     bool is_tight = looks_tight(type, data, size_bytes);
     text message = {0};
     if (is_tight && size_bytes >= type->size_bytes)
@@ -230,7 +264,7 @@ void check_constant_layout(treadle_shader *shader, const char *name, const tread
     text_release(&message);
     if (!subject)
         return;
-    note_constants(subject, name, type, data, size_bytes);
+    note_constants(subject, name, type, data, size_bytes, find_filled_padding(type, data, size_bytes));
     const char *rule = language_is_hlsl(shader->program.desc.language)
                            ? "each array element, matrix column and struct starts a row of 16 bytes, and no vector "
                              "crosses a row"

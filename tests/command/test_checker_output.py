@@ -102,3 +102,68 @@ def test_shadow_memory_that_cannot_be_had(treadle):
         "shader: kernel.hlsl\nresources: {Data: {count: 100663296}}\nsteps: [{dispatch: main, groups: [1]}]"
     )
     assert "checking main takes 3072 MiB" in treadle("check", "job.yaml", code=3, preexec_fn=limit_memory).stderr
+
+
+def kinds(treadle, *arguments, code=0):
+    findings = treadle.json("check", *arguments, code=code)["diagnostics"]
+    return [(finding["severity"], finding["kind"]) for finding in findings]
+
+
+@pytest.mark.parametrize(
+    ("groups", "count", "severity"), [([0], 8, "warning"), ([0], 3, "error"), ([2, 1, 0], 8, "error")]
+)
+def test_no_groups(treadle, groups, count, severity):
+    write_kernel("Data[id.x] = 1;")
+    Path("job.yaml").write_text(
+        f"shader: kernel.hlsl\nresources: {{Data: {{count: {count}}}}}\nsteps: [{{dispatch: main, groups: {groups}}}]"
+    )
+    assert kinds(treadle, "job.yaml", code=int(severity == "error")) == [(severity, "too-few-threads")]
+
+
+@pytest.mark.parametrize("written", [2, 3])
+def test_indirect_counts_must_be_written(treadle, written):
+    write_kernel(f"for (uint i = 0; i < {written}; i++) Data[i] = 1;", size=1)
+    Path("job.yaml").write_text("""shader: kernel.hlsl
+resources: {Data: {count: 3}, Other: {count: 3}}
+steps: [{dispatch: main, groups: [1]}, {dispatch: main, indirect: Data, bind: {Data: Other}}]
+""")
+    assert kinds(treadle, "job.yaml", code=3 - written) == [("error", "uninitialized")] * (3 - written)
+
+
+@pytest.mark.parametrize(("words", "found"), [("[3.0, 2]", []), ("[3, 2]", [("warning", "constant-layout")])])
+def test_an_integer_where_a_float_belongs(treadle, words, found):
+    Path("kernel.hlsl").write_text("""cbuffer Step { float time; uint count; }
+RWStructuredBuffer<float> Data;
+[numthreads(1, 1, 1)] void main() { Data[0] = time * count; }
+""")
+    step = f"{{dispatch: main, groups: [1], raw: {{Step: {words}}}}}"
+    Path("job.yaml").write_text(f"shader: kernel.hlsl\nresources: {{Data: {{count: 1}}}}\nsteps: [{step}]")
+    assert kinds(treadle, "job.yaml") == found
+
+
+@pytest.mark.parametrize(("x", "found"), [(0.25, []), (0.3, [("error", "uninitialized")])])
+def test_a_texel_of_no_weight_is_not_used(treadle, x, found):
+    Path("kernel.hlsl").write_text(f"""RWTexture2D<unorm float4> Target;
+Texture2D Source;
+SamplerState linear_clamp;
+[numthreads(1, 1, 1)] void Fill() {{ Target[uint2(0, 0)] = 1; }}
+[numthreads(1, 1, 1)] void Read() {{ Target[uint2(0, 0)] = Source.SampleLevel(linear_clamp, float2({x}, 0.5), 0); }}
+""")
+    Path("job.yaml").write_text("""shader: kernel.hlsl
+resources: {Source: {size: [2, 1], format: rgba8}, Target: {size: [1, 1], format: rgba8}, linear_clamp: "linear,clamp"}
+steps: [{dispatch: Fill, groups: [1], bind: {Target: Source}}, {dispatch: Read, groups: [1]}]
+""")
+    assert kinds(treadle, "job.yaml", code=len(found)) == found
+
+
+@pytest.mark.parametrize(("value", "found"), [("id.x + 64 * i", []), ("lanes", [("warning", "wave-size")])])
+def test_waves_may_append_in_any_order(treadle, value, found):
+    write_kernel(
+        f"""for (uint i = 0; i < 2; i++) {{
+uint first, lanes = WaveActiveCountBits(true);
+if (WaveIsFirstLane()) InterlockedAdd(Copy[0], lanes, first);
+Data[WaveReadLaneFirst(first) + WavePrefixCountBits(true)] = {value};
+}}""",
+        size=64,
+    )
+    assert kinds(treadle, "kernel.hlsl", "--groups", 1, "Data=zeros:128", "Copy=zeros:1") == found

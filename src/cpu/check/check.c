@@ -349,6 +349,7 @@ void check_hook(void *context, const cpu_hook_call *call)
         break;
     case SITE_MARK: output_mark(watcher, call); break;
     case SITE_VARIABLE:
+    case SITE_IDLE_LANE:
     case SITE_OPERATION: break;
     }
 }

@@ -42,6 +42,8 @@ void check_end_dispatch(checker *watcher, bool completed, treadle_error *error);
 void check_storage_written(cpu_storage *storage, size_t offset_bytes, size_t size_bytes, treadle_error *error);
 void check_storage_copied(cpu_storage *to, size_t to_offset_bytes, const cpu_storage *from, size_t from_offset_bytes,
                           size_t size_bytes, treadle_error *error);
+/* Reports group counts that nothing has written. */
+void check_arguments_written(treadle_device *device, const device_dispatch *dispatch, treadle_error *error);
 void check_storage_release(cpu_storage *storage);
 
 #endif

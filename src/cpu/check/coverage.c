@@ -18,58 +18,121 @@ static uint32_t groups_for(const check_dispatch *now, uint64_t threads, uint32_t
     return (uint32_t)((threads + size - 1) / size);
 }
 
+static bool is_one_row(const check_dispatch *now)
+{
+    return threads_along(now, 1) == 1 && threads_along(now, 2) == 1;
+}
+
+/* A buffer's size along each axis is the next greater stride over its own. */
+static bool find_buffer_size(const check_dispatch *now, const watched_memory *memory, uint64_t size[3])
+{
+    const uint32_t *strides = memory->written.strides;
+    bool is_flat = (strides[0] != 0) + (strides[1] != 0) + (strides[2] != 0) == 1;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        uint64_t span = memory->count;
+        size[axis] = 1;
+        if (threads_along(now, axis) == 1 && !strides[axis])
+            continue;
+        for (uint32_t other = 0; other < 3; other++)
+            span = other != axis && strides[other] >= strides[axis] ? MIN(span, strides[other]) : span;
+        if (!strides[axis] || (!is_flat && span % strides[axis]))
+            return false;
+        size[axis] = span / strides[axis];
+    }
+    return true;
+}
+
+/* The memory's size in threads. False where the writes have not shown it. */
+static bool find_size(const check_dispatch *now, const watched_memory *memory, uint64_t size[3])
+{
+    if (!memory->written.has_rows)
+        return find_buffer_size(now, memory, size);
+    size[0] = memory->levels->width;
+    size[1] = memory->levels->height;
+    size[2] = memory->levels->depth;
+    return true;
+}
+
+static bool may_fall_short(const check_dispatch *now, const watched_memory *memory)
+{
+    uint64_t size[3];
+    return !find_size(now, memory, size) || threads_along(now, 0) < size[0] || threads_along(now, 1) < size[1] ||
+           threads_along(now, 2) < size[2];
+}
+
 void coverage_begin(checker *watcher)
 {
     check_dispatch *now = &watcher->now;
-    uint64_t width = threads_along(now, 0), height = threads_along(now, 1), depth = threads_along(now, 2);
     for (uint32_t i = 0; i < now->kernel->memory_count; i++) {
         watched_memory *memory = &now->memories[i];
-        const ir_memory *declared = now->kernel->code->memories.items[i];
         const cpu_level *level = memory->levels;
-        if (!memory->shadow || !declared->is_written || (width == 1 && height == 1 && depth == 1))
+        if (!memory->shadow || !now->kernel->code->memories.items[i]->is_written)
             continue;
-        bool is_raw = memory_is(now->kernel, declared, TREADLE_RESOURCE_RAW_BUFFER);
-        memory->written.words = is_raw && height == 1 ? 0 : 1;
-        if (level) {
-            memory->written = (coverage){.size = {level->width, level->height, level->depth}, .words = 1};
-            memory->written.is_followed = width < level->width || height < level->height || depth < level->depth;
-        } else {
-            memory->written.is_followed = depth == 1 && width < memory->count && width * height < memory->count;
+        if (level && !(is_one_row(now) && threads_along(now, 0) > level->width))
+            memory->written = (coverage){.has_rows = true, .strides = {1, level->width, level->width * level->height}};
+        else if (is_one_row(now) && threads_along(now, 0) == 1)
+            memory->written.strides[0] = 1;
+        memory->written.is_followed = may_fall_short(now, memory);
+    }
+}
+
+/* The first write that is away from 0 on a new axis gives its stride. Where x and y are both new, as for a kernel that
+ * skips the border, x counts elements. */
+static void learn_stride(coverage *written, uint32_t distance, const uint32_t id[3])
+{
+    uint32_t *strides = written->strides;
+    if (id[0] && id[1] && !strides[0] && !strides[1])
+        strides[0] = 1;
+    distance -= id[0] * strides[0] + id[1] * strides[1] + id[2] * strides[2];
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        if (id[axis] && !strides[axis]) {
+            strides[axis] = distance / id[axis];
+            return;
         }
     }
 }
 
-/* A raw buffer's index is `first + words * x`, with `first` below `words`. Threads 0 and 1 tell the two. */
-static bool is_at_raw_id(coverage *written, site_state *site, uint32_t index, uint32_t x)
+static uint32_t least_stride(const coverage *written)
 {
-    if (x == 0)
-        site->first_index = index;
-    else if (!written->words && index > site->first_index)
-        written->words = (index - site->first_index) / x;
-    return x == 0 || (site->first_index < written->words && index == site->first_index + written->words * x);
-}
-
-static bool is_at_id(checker *watcher, uint32_t site, uint32_t index, const uint32_t id[3])
-{
-    const ir_memory *memory = site_at(watcher, site)->memory;
-    coverage *written = &watcher->now.memories[memory->id].written;
-    if (memory_is(watcher->now.kernel, memory, TREADLE_RESOURCE_RAW_BUFFER) && threads_along(&watcher->now, 1) == 1)
-        return is_at_raw_id(written, &watcher->now.sites[site], index, id[0]);
-    if (!written->size[0] && id[1])
-        written->size[0] = (index - id[0]) / id[1];
-    return index == id[0] + written->size[0] * (id[1] + written->size[1] * id[2]);
+    uint32_t least = UINT32_MAX;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        least = written->strides[axis] ? MIN(least, written->strides[axis]) : least;
+    return least;
 }
 
 static void follow_write(checker *watcher, const cpu_hook_call *call, uint32_t lane)
 {
     const check_site *site = site_at(watcher, call->site);
-    coverage *written = &watcher->now.memories[site->memory->id].written;
-    uint32_t id[3];
+    site_state *state = &watcher->now.sites[call->site];
+    watched_memory *memory = &watcher->now.memories[site->memory->id];
+    coverage *written = &memory->written;
+    uint32_t id[3], index = hook_argument(call, ACCESS_INDEX, lane), slot = index;
     dispatch_id(watcher, lane_event(watcher, call, lane).thread, id);
-    written->is_followed = site->uses_id && is_at_id(watcher, call->site, hook_argument(call, ACCESS_INDEX, lane), id);
-    written->site = written->site ? written->site : call->site;
-    for (uint32_t axis = 0; axis < 3; axis++)
+    if (!(id[0] | id[1] | id[2]) && !state->has_first_index) {
+        state->first_index = index;
+        state->has_first_index = true;
+    }
+    learn_stride(written, index - state->first_index, id);
+
+    bool is_at_id = site->uses_id && !site->is_shifted;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        is_at_id &= !id[axis] || written->strides[axis];
+        slot -= id[axis] * written->strides[axis];
         written->reach[axis] = MAX(written->reach[axis], id[axis] + 1);
+    }
+    written->last_slot = MAX(written->last_slot, slot);
+    written->slots |= (uint64_t)1 << slot % 64;
+    written->site = written->site ? written->site : call->site;
+    written->is_followed =
+        is_at_id && written->last_slot < least_stride(written) && may_fall_short(&watcher->now, memory);
+}
+
+/* A kernel that reads on to the end, as one that folds the upper half onto the lower does, has threads enough. */
+void coverage_note_loads(checker *watcher, const cpu_hook_call *call)
+{
+    watched_memory *memory = &watcher->now.memories[site_at(watcher, call->site)->memory->id];
+    FOR_EACH_LANE(lane, call)
+    memory->written.is_followed &= hook_argument(call, ACCESS_INDEX, lane) != memory->count - 1;
 }
 
 void coverage_note_writes(checker *watcher, const cpu_hook_call *call)
@@ -93,22 +156,13 @@ void coverage_note_writes(checker *watcher, const cpu_hook_call *call)
     }
 }
 
-/* The memory's size in threads. False where the writes have not shown it. */
-static bool find_size(const check_dispatch *now, const watched_memory *memory, uint64_t size[3])
+/* A kernel that writes every other element, or runs over the end of its rows, says nothing about the size. */
+static bool fills_its_part(const checker *watcher, const coverage *written, const uint64_t size[3])
 {
-    const coverage *written = &memory->written;
-    size[0] = written->words ? memory->count / written->words : 0;
-    size[1] = size[2] = 1;
-    if (memory->levels && written->reach[0] <= written->size[0]) {
-        for (uint32_t axis = 0; axis < 3; axis++)
-            size[axis] = written->size[axis];
-    } else if (threads_along(now, 1) > 1) {
-        if (!written->size[0] || written->reach[0] > written->size[0] || memory->count % written->size[0])
-            return false;
-        size[0] = written->size[0];
-        size[1] = memory->count / size[0];
-    }
-    return true;
+    uint32_t width = least_stride(written);
+    bool is_raw = memory_is(watcher->now.kernel, site_at(watcher, written->site)->memory, TREADLE_RESOURCE_RAW_BUFFER);
+    return (is_raw || written->slots == UINT64_MAX >> (64 - MIN(width, 64))) && written->reach[0] <= size[0] &&
+           written->reach[1] <= size[1] && written->reach[2] <= size[2];
 }
 
 static const char *describe_size(checker *watcher, const uint64_t size[3], uint32_t axis_count)
@@ -123,17 +177,18 @@ static void report_too_few(checker *watcher, const watched_memory *memory)
 {
     const check_dispatch *now = &watcher->now;
     uint64_t size[3], reached[3];
-    if (!memory->written.is_followed || !memory->written.site || !find_size(now, memory, size))
+    if (!memory->written.is_followed || !memory->written.site || !find_size(now, memory, size) ||
+        !fills_its_part(watcher, &memory->written, size))
         return;
 
     uint32_t needed[3], axis_count = size[2] > 1 ? 3 : size[1] > 1 ? 2 : 1;
-    bool is_short = false, is_short_by_groups = false;
+    bool is_short = false, is_short_by_groups = false, is_alone = is_one_row(now) && threads_along(now, 0) == 1;
     for (uint32_t axis = 0; axis < 3; axis++) {
         uint64_t threads = threads_along(now, axis);
         reached[axis] = MIN(threads, size[axis]);
         needed[axis] = now->group_count[axis];
-        /* A kernel that stops short of its last thread, or has just one along this axis, means to leave the rest. */
-        if (threads >= size[axis] || threads == 1 || memory->written.reach[axis] < threads ||
+        /* A kernel that stops short of its last thread, or does not spread along this axis, means to leave the rest. */
+        if (threads >= size[axis] || (threads == 1 && !is_alone) || memory->written.reach[axis] < threads ||
             now->work.is_guarded[axis])
             continue;
         needed[axis] = groups_for(now, size[axis], axis);
@@ -145,23 +200,30 @@ static void report_too_few(checker *watcher, const watched_memory *memory)
 
     const check_site *site = site_at(watcher, memory->written.site);
     const char *name = describe_memory(watcher, site->memory);
+    uint32_t width = least_stride(&memory->written);
+    const char *units = memory->levels ? "texels" : "elements";
+    if (width > 1)
+        units = arena_format(&watcher->now.memory, "runs of %u %s", width,
+                             memory_is(now->kernel, site->memory, TREADLE_RESOURCE_RAW_BUFFER) ? "words" : units);
     treadle_location place = describe_place(watcher, site->location);
     diagnostic *finding = device_add_finding(
         watcher->device, is_short_by_groups ? TREADLE_SEVERITY_WARNING : TREADLE_SEVERITY_ERROR, KIND_TOO_FEW_THREADS,
         &place, NULL, name, 1, "each thread writes %s at its dispatch id, but %s groups reach only %s of its %s %s",
-        name, describe_triple(watcher, now->group_count), describe_size(watcher, reached, axis_count),
-        describe_size(watcher, size, axis_count), memory->levels ? "texels" : "elements");
+        describe_array(watcher, site->memory), describe_triple(watcher, now->group_count),
+        describe_size(watcher, reached, axis_count), describe_size(watcher, size, axis_count), units);
     describe_calls(watcher, finding, site->location);
     diagnostic_help(finding, "dispatch %s groups: divide by the group size and round up",
                     describe_triple(watcher, needed));
 }
 
-/* As when a brush paints one corner of a picture that the dispatch covers. */
+/* As when a brush paints one corner of a picture that the dispatch covers, or a search finds its match early on. */
 static bool suits_a_resource(const check_dispatch *now)
 {
     uint64_t threads = threads_along(now, 0) * threads_along(now, 1) * threads_along(now, 2);
-    for (uint32_t i = 0; i < now->kernel->memory_count; i++) {
-        if (now->memories[i].shadow && now->memories[i].cells && threads < 2 * now->memories[i].count)
+    for (uint32_t i = 0; i < now->kernel->sites.count; i++) {
+        const check_site *site = &now->kernel->sites.items[i];
+        const watched_memory *memory = site->kind == SITE_ACCESS ? &now->memories[site->memory->id] : NULL;
+        if (memory && memory->shadow && (memory->cells || site->uses_id) && threads < 2 * memory->count)
             return true;
     }
     return false;

@@ -10,6 +10,7 @@ enum { LOCKSTEP_THREADS = 32 };
 
 typedef struct dialect {
     const char *shared_barrier, *device_barrier, *full_barrier, *shared_fence, *device_fence, *atomics, *coherent;
+    const char *shared, *rsqrt;
 } dialect;
 
 static const dialect hlsl_words = {
@@ -20,6 +21,8 @@ static const dialect hlsl_words = {
     .device_fence = "DeviceMemoryBarrier()",
     .atomics = "an atomic such as InterlockedAdd",
     .coherent = "globallycoherent",
+    .shared = "groupshared",
+    .rsqrt = "rsqrt",
 };
 static const dialect glsl_words = {
     .shared_barrier = "barrier()",
@@ -29,6 +32,8 @@ static const dialect glsl_words = {
     .device_fence = "memoryBarrier()",
     .atomics = "an atomic such as atomicAdd",
     .coherent = "coherent",
+    .shared = "shared",
+    .rsqrt = "inversesqrt",
 };
 
 typedef struct explanation {
@@ -36,6 +41,7 @@ typedef struct explanation {
     const tally *found;
     const dialect *words;
     const check_event *event, *other; /* the finding stands at the first; the second may be NULL */
+    treadle_severity severity;
     treadle_location place, other_place;
     diagnostic *finding;
 } explanation;
@@ -74,6 +80,11 @@ static const char *noun_of(const explanation *e, const check_event *event)
     return op == IR_LOAD ? "read" : op == IR_STORE ? "write" : "atomic";
 }
 
+static bool is_race(const tally *found)
+{
+    return found->kind == KIND_RACE || found->kind == KIND_SHARED_RACE;
+}
+
 static void add_thread(const explanation *e, const check_event *event)
 {
     treadle_thread_id id = thread_id(e->watcher, event->thread);
@@ -86,16 +97,17 @@ static void begin(explanation *e, const char *resource, const char *message)
     e->place = describe_place(e->watcher, location);
     if (e->other)
         e->other_place = describe_place(e->watcher, site_of(e, e->other)->location);
-    e->finding = device_add_finding(e->watcher->device, e->found->severity, e->found->kind, &e->place,
+    e->finding = device_add_finding(e->watcher->device, e->severity, e->found->kind, &e->place,
                                     e->other ? &e->other_place : NULL, resource, e->found->count, "%s", message);
     describe_calls(e->watcher, e->finding, location);
+    if (!e->place.line)
+        diagnostic_note(e->finding, NULL, "the SPIR-V names no lines: compile it with glslang's -g or DXC's -Zi");
 }
 
 static void note_other(const explanation *e, const char *message)
 {
     const ir_location *location = site_of(e, e->other)->location, *first = site_of(e, e->event)->location;
-    bool is_race = e->found->kind == KIND_RACE || e->found->kind == KIND_SHARED_RACE;
-    diagnostic_note(e->finding, location == first && !is_race ? NULL : &e->other_place, "%s", message);
+    diagnostic_note(e->finding, location == first && !is_race(e->found) ? NULL : &e->other_place, "%s", message);
     if (location && (!first || location->caller != first->caller))
         describe_calls(e->watcher, e->finding, location);
 }
@@ -105,6 +117,21 @@ static void note_other(const explanation *e, const char *message)
 static const char *group_of(const explanation *e, const check_event *event)
 {
     return describe_triple(e->watcher, thread_id(e->watcher, event->thread).group);
+}
+
+/* A thread reads back its own store, and no two writes to that memory race, so the other stores the same value. */
+static bool rereads_equal_stores(const checker *watcher, const tally *found)
+{
+    const check_site *a = site_at(watcher, found->event.site), *b = site_at(watcher, found->other.site);
+    if (!is_race(found) || a->memory != b->memory ||
+        !((a->is_reread && b->op == IR_STORE) || (b->is_reread && a->op == IR_STORE)))
+        return false;
+    for (const tally *race = watcher->now.first_tally; race; race = race->next) {
+        const check_site *x = site_at(watcher, race->event.site), *y = site_at(watcher, race->other.site);
+        if (is_race(race) && x->memory == a->memory && x->op != IR_LOAD && y->op != IR_LOAD)
+            return false;
+    }
+    return true;
 }
 
 static const char *why_unordered(const explanation *e)
@@ -117,6 +144,7 @@ static const char *why_unordered(const explanation *e)
         return e->found->kind == KIND_SHARED_RACE ? "the barrier between the two does not order groupshared memory"
                                                   : "the barrier between the two does not order buffers or textures";
     case DETAIL_NO_ACQUIRE: return "it is handed over through an atomic, but the receiver does not fence";
+    case DETAIL_GROUP_FENCE: return "it is handed over through an atomic, but the fences reach only their own group";
     default: return "no barrier lies between the two";
     }
 }
@@ -164,6 +192,10 @@ static const char *advise_on_race(const explanation *e)
     if (e->found->detail == DETAIL_NO_ACQUIRE)
         return FORMAT(e, "call %s after reading the atomic, and before the data",
                       is_shared ? words->shared_fence : words->device_fence);
+    if (e->found->detail == DETAIL_GROUP_FENCE)
+        return FORMAT(e, "fence with %s on both sides", words->device_fence);
+    if (e->severity != e->found->severity)
+        return "both threads store the same value, so this is harmless while that holds; use the value, not the memory";
     if (e->found->detail == DETAIL_WRONG_BARRIER)
         return FORMAT(e, "use %s there", words->full_barrier);
     if (e->found->severity == TREADLE_SEVERITY_WARNING && crosses_groups)
@@ -180,9 +212,16 @@ static const char *advise_on_race(const explanation *e)
                       words->atomics);
     if (crosses_groups && (site->op == IR_ATOMIC || other->op == IR_ATOMIC))
         return "move one of the two to a dispatch of its own";
+    if (crosses_groups && site->memory->is_coherent)
+        return FORMAT(e,
+                      "to hand data to another group, store it, call %s, and then set a flag with %s; the other reads "
+                      "the flag with an atomic and fences too",
+                      words->device_fence, words->atomics);
     if (crosses_groups)
         return site->op == IR_LOAD && lines[0] <= lines[1] ? "read from one resource and write to another"
                                                            : "split the work into two dispatches";
+    if (!first)
+        return FORMAT(e, "call %s between the two", barrier);
     if (first == last)
         return FORMAT(e, "read into a local, call %s, and then write", barrier);
     if (is_around_loop(e))
@@ -207,8 +246,14 @@ static void explain_race(explanation *e)
     note_other(e,
                FORMAT(e, "the %s%s is here; %s", both_store ? "other " : "", noun_of(e, e->other), why_unordered(e)));
     if (e->found->kind == KIND_SHARED_RACE && e->found->detail == DETAIL_NONE && !both_store &&
+        e->severity == e->found->severity &&
         e->event->thread.index / LOCKSTEP_THREADS == e->other->thread.index / LOCKSTEP_THREADS)
         diagnostic_note(e->finding, NULL, "this may work where the two run in lockstep, but no API promises that");
+    if (e->found->detail == DETAIL_WRONG_BARRIER && site_of(e, e->event)->feeds_shared &&
+        site_of(e, e->other)->op == IR_STORE && e->found->severity == TREADLE_SEVERITY_WARNING)
+        diagnostic_note(e->finding, NULL,
+                        "this should work, since the value goes into %s memory first, but no API promises that",
+                        e->words->shared);
     diagnostic_help(e->finding, "%s", advise_on_race(e));
 }
 
@@ -346,7 +391,7 @@ static void explain_unwritten(const explanation *e, const char *value)
     const char *reader = FORMAT(e, "%s reads it here", thread_of(e, e->other));
     if (memory->space == IR_SPACE_SHARED) {
         note_other(e, FORMAT(e, "%s, and no thread of its group has stored to it", reader));
-        diagnostic_help(e->finding, "groupshared memory starts as garbage: store to %s, then call %s", value,
+        diagnostic_help(e->finding, "%s memory starts as garbage: store to %s, then call %s", e->words->shared, value,
                         e->words->shared_barrier);
     } else if (memory->space == IR_SPACE_LOCAL) {
         note_other(e, FORMAT(e, "%s, before it has assigned it", reader));
@@ -360,20 +405,44 @@ static void explain_unwritten(const explanation *e, const char *value)
     }
 }
 
+static const char *describe_use(const explanation *e)
+{
+    const check_site *use = site_of(e, e->event);
+    return use->memory ? FORMAT(e, "%s %s", use->text, describe_array(e->watcher, use->memory)) : use->text;
+}
+
+static void explain_idle_lane(explanation *e)
+{
+    begin(e, NULL,
+          FORMAT(e, "%s uses a value from a lane that is not active, in %s", thread_of(e, e->event), describe_use(e)));
+    add_thread(e, e->event);
+    note_other(e, "it is read here; that lane has returned, has taken another branch, or lies past the group's end");
+    diagnostic_help(e->finding, "read the lane before the threads part, or read the first active lane");
+}
+
 static void explain_uninitialized(explanation *e)
 {
     const check_site *use = site_of(e, e->event), *origin = site_of(e, e->other);
-    bool is_variable = origin->kind == SITE_VARIABLE, is_named = !is_variable || (origin->text && origin->text[0]);
+    if (origin->kind == SITE_IDLE_LANE) {
+        explain_idle_lane(e);
+        return;
+    }
+    /* glslang passes each `out` argument through a copy of this name. */
+    bool is_copy = e->words == &glsl_words && origin->text && strncmp(origin->text, "param", 5) == 0 &&
+                   strchr(".[", origin->text[5]);
+    bool is_variable = origin->kind == SITE_VARIABLE,
+         is_named = !is_variable || (origin->text && origin->text[0] && !is_copy);
     const char *name = is_variable ? (is_named ? origin->text : NULL) : name_of(e, e->other);
-    const char *value = is_variable ? (is_named ? name : "a value") : element_of(e, e->other);
+    const char *value = is_variable ? (is_named  ? name
+                                       : is_copy ? "an out argument"
+                                                 : "a value")
+                                    : element_of(e, e->other);
     const char *thread = thread_of(e, e->event);
 
     if (use->kind == SITE_ACCESS)
         begin(e, name, FORMAT(e, "%s atomically updates %s, which nothing has written", thread, value));
     else
-        begin(e, name,
-              FORMAT(e, "%s uses %s, which nothing has written, in %s%s%s", thread, value, use->text,
-                     use->memory ? " " : "", use->memory ? name_of(e, e->event) : ""));
+        begin(e, name, FORMAT(e, "%s uses %s, which nothing has written, in %s", thread, value, describe_use(e)));
     add_thread(e, e->event);
     if (!is_variable) {
         explain_unwritten(e, value);
@@ -384,7 +453,10 @@ static void explain_uninitialized(explanation *e)
                              e->words == &hlsl_words ? "declared" : "first used"));
     else if (origin->location != use->location)
         note_other(e, "it comes from here");
-    diagnostic_help(e->finding, "give %s a value on every path", is_named ? name : "each variable and result");
+    diagnostic_help(e->finding, "give %s a value on every path",
+                    is_named  ? name
+                    : is_copy ? "each out parameter"
+                              : "each variable and result");
 }
 
 static const char *advise_on_operation(const char *operation)
@@ -393,6 +465,7 @@ static const char *advise_on_operation(const char *operation)
         const char *prefix, *advice;
     } advice[] = {
         {"division", "test for a divisor of zero, as when a vector of no length is normalised"},
+        {"remainder", "test for a divisor of zero"},
         {"normalize", "test for a vector of no length first"},
         {"sqrt", "keep the argument from going below zero, with max(x, 0)"},
         {"rsqrt", "keep the argument above zero, which the squared length of a zero vector is not"},
@@ -418,7 +491,9 @@ static void explain_non_finite(explanation *e)
     e->other = store;
     begin(e, name_of(e, store),
           FORMAT(e, "%s stores %s to %s, which began with this %s", thread_of(e, store), what, element_of(e, store),
-                 operation ? operation : "overflow"));
+                 !operation                        ? "overflow"
+                 : strcmp(operation, "rsqrt") == 0 ? e->words->rsqrt
+                                                   : operation));
     add_thread(e, store);
     note_other(e, "the store is here");
     diagnostic_help(e->finding, "%s", advise_on_operation(operation));
@@ -444,11 +519,11 @@ static bool follows_from_race(const checker *watcher, const tally *found)
     if (found->kind != KIND_UNINITIALIZED || !origin->memory)
         return false;
     for (const tally *race = watcher->now.first_tally; race; race = race->next) {
-        if ((race->kind != KIND_SHARED_RACE && race->kind != KIND_RACE) || race->severity != TREADLE_SEVERITY_ERROR)
+        if (!is_race(race) || race->severity != TREADLE_SEVERITY_ERROR)
             continue;
         const check_site *a = site_at(watcher, race->event.site), *b = site_at(watcher, race->other.site);
         if (b->memory == origin->memory && b->location == origin->location && b->op == origin->op &&
-            a->location != b->location)
+            a->updated_load != race->other.site)
             return true;
     }
     return false;
@@ -458,7 +533,7 @@ static bool follows_from_race(const checker *watcher, const tally *found)
 static bool follows_from_update(const checker *watcher, const tally *found)
 {
     uint32_t store = found->event.site, load = site_at(watcher, store)->updated_load;
-    if (!load || found->other.site != store || (found->kind != KIND_RACE && found->kind != KIND_SHARED_RACE))
+    if (!load || found->other.site != store || !is_race(found))
         return false;
     for (const tally *race = watcher->now.sites[store].tallies; race; race = race->next_at_site) {
         if (race->other.site == load)
@@ -472,6 +547,7 @@ static void explain(checker *watcher, const tally *found)
     explanation e = {
         .watcher = watcher,
         .found = found,
+        .severity = rereads_equal_stores(watcher, found) ? TREADLE_SEVERITY_WARNING : found->severity,
         .words = kernel_is_hlsl(watcher->now.kernel) ? &hlsl_words : &glsl_words,
         .event = &found->event,
         .other = &found->other,

@@ -28,16 +28,30 @@ static uint32_t input_flags(uint64_t input)
     return 0;
 }
 
+static bool adds_constant_to_id(const flow *facts, const ir_node *id, const ir_node *added)
+{
+    return flow_has(facts, id, FLOW_FROM_ID) && flow_has(facts, added, FLOW_FROM_CONSTANT) &&
+           !flow_has(facts, added, FLOW_FROM_ID);
+}
+
 static uint32_t find_flags(const flow *facts, const ir_node *node)
 {
     uint32_t given = 0;
     for (uint32_t i = 0; i < node->arg_count; i++)
         given |= facts->nodes[node->args[i]->id].flags;
 
+    if (node->op == IR_ADD && (adds_constant_to_id(facts, node->args[0], node->args[1]) ||
+                               adds_constant_to_id(facts, node->args[1], node->args[0])))
+        given |= FLOW_SHIFTED;
+
+    const uint32_t positional = FLOW_FROM_ID | FLOW_FROM_CONSTANT | FLOW_SHIFTED;
     switch (node->op) {
     case IR_INPUT: return input_flags(node->bits);
     case IR_GET: return facts->variables[node->variable->id].flags;
-    case IR_LOAD: return facts->memories[node->memory->id].flags;
+    case IR_LOAD:
+        if (node->memory->space == IR_SPACE_DEVICE && !memory_is_resource(facts->kernel, node->memory))
+            return FLOW_FROM_CONSTANT;
+        return facts->memories[node->memory->id].flags;
     case IR_ATOMIC: {
         const program_binding *binding = memory_binding(facts->kernel, node->memory);
         return binding && binding->role == BINDING_COUNTER ? FLOW_FROM_COUNTER : 0;
@@ -46,11 +60,15 @@ static uint32_t find_flags(const flow *facts, const ir_node *node)
     case IR_SUB:
     case IR_MUL:
     case IR_SHL:
-    case IR_USHR: return given & (FLOW_FROM_ID | FLOW_FROM_COUNTER);
+    case IR_USHR: return given & (positional | FLOW_FROM_COUNTER);
+    case IR_UDIV:
+    case IR_SDIV:
+    case IR_UREM:
+    case IR_SREM:
     case IR_F_TO_U:
-    case IR_F_TO_S: return given & FLOW_FROM_ID;
+    case IR_F_TO_S: return given & positional;
     case IR_U_TO_F:
-    case IR_S_TO_F: return FLOW_COMPUTED | (given & FLOW_FROM_ID);
+    case IR_S_TO_F: return FLOW_COMPUTED | (given & positional);
     case IR_BITCAST:
     case IR_DOUBLE_HIGH:
     case IR_MAKE_DOUBLE: return given & FLOW_COMPUTED;
@@ -103,10 +121,14 @@ static void flow_backward(flow *facts, const ir_list *list)
             add_flags(facts, &facts->nodes[list->parent->id], FLOW_HOLDS_BARRIER);
         if (!flow_needs_arguments(facts, node))
             continue;
+        const flow_facts *own = node->op == IR_SET ? &facts->variables[node->variable->id] : &facts->nodes[node->id];
+        uint32_t passed = FLOW_LIVE | (own->flags & FLOW_FEEDS_SHARED);
+        if (ir_is_access(node) && node->op != IR_LOAD && node->memory->space == IR_SPACE_SHARED)
+            passed |= FLOW_FEEDS_SHARED;
         for (uint32_t i = 0; i < node->arg_count; i++)
-            add_flags(facts, &facts->nodes[node->args[i]->id], FLOW_LIVE);
+            add_flags(facts, &facts->nodes[node->args[i]->id], passed);
         if (node->op == IR_GET)
-            add_flags(facts, &facts->variables[node->variable->id], FLOW_LIVE);
+            add_flags(facts, &facts->variables[node->variable->id], passed);
     }
 }
 
@@ -159,4 +181,23 @@ static bool same_value(const flow *facts, const ir_node *a, const ir_node *b, ui
 bool flow_same_value(const flow *facts, const ir_node *a, const ir_node *b)
 {
     return same_value(facts, a, b, 0);
+}
+
+static bool is_equal(const ir_node *a, const ir_node *b, uint32_t depth)
+{
+    if (a == b)
+        return true;
+    if (depth == MAX_COMPARED_DEPTH || a->op != b->op || a->bits != b->bits || a->op == IR_UNDEFINED ||
+        !ir_op_has(a->op, IR_TRAIT_PURE) || (a->op == IR_COUNT && a->memory != b->memory))
+        return false;
+    for (uint32_t i = 0; i < a->arg_count; i++) {
+        if (!is_equal(a->args[i], b->args[i], depth + 1))
+            return false;
+    }
+    return true;
+}
+
+bool flow_is_equal(const ir_node *a, const ir_node *b)
+{
+    return is_equal(a, b, 0);
 }

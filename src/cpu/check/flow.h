@@ -9,10 +9,13 @@ typedef enum flow_flag {
         1, /* integer arithmetic or conversions of the dispatch id or the group id; Y and Z are the next bits */
     FLOW_FROM_ID = 7,
     FLOW_FROM_COUNTER = 8,
-    FLOW_COMPUTED = 16,      /* may be the result of floating-point arithmetic */
-    FLOW_LIVE = 32,          /* may reach a branch or an effect */
-    FLOW_HOLDS_BARRIER = 64, /* a block, loop or if */
-    FLOW_UNOPPOSED = 128,    /* a groupshared access that meets none but its like between barriers */
+    FLOW_COMPUTED = 16,       /* may be the result of floating-point arithmetic */
+    FLOW_LIVE = 32,           /* may reach a branch or an effect */
+    FLOW_HOLDS_BARRIER = 64,  /* a block, loop or if */
+    FLOW_UNOPPOSED = 128,     /* a groupshared access that meets none but its like between barriers */
+    FLOW_FROM_CONSTANT = 256, /* integer arithmetic of what the host set */
+    FLOW_SHIFTED = 512,       /* an id with such a value added, so other dispatches may cover other parts */
+    FLOW_FEEDS_SHARED = 1024, /* may go into a store to groupshared memory */
 } flow_flag;
 
 typedef struct flow_facts {
@@ -35,6 +38,8 @@ bool flow_needs_arguments(const flow *facts, const ir_node *node);
 const ir_node *flow_source(const flow *facts, const ir_node *node);
 /* Whether the two are spelled alike, once copies are seen through. */
 bool flow_same_value(const flow *facts, const ir_node *a, const ir_node *b);
+/* Whether they are sure to be equal, wherever a thread sees both. */
+bool flow_is_equal(const ir_node *a, const ir_node *b);
 
 static inline bool flow_has(const flow *facts, const ir_node *node, flow_flag flag)
 {

@@ -27,6 +27,7 @@ typedef struct gate_search {
     variable_place *variables;
     region root;
     uint32_t position, era;
+    bool has_fences; /* without which an atomic orders nothing */
     gate *gates;
 } gate_search;
 
@@ -50,7 +51,7 @@ static void survey(gate_search *search, const ir_list *list, const region *now)
 {
     IR_FOR_EACH (node, list) {
         search->nodes[node->id] = (node_place){.lies_in = now, .position = ++search->position, .era = search->era};
-        search->era += node->op == IR_BARRIER || node->op == IR_FENCE || node->op == IR_ATOMIC;
+        search->era += node->op == IR_BARRIER || node->op == IR_FENCE || (node->op == IR_ATOMIC && search->has_fences);
         if (node->op == IR_GET || node->op == IR_SET) {
             note_variable(search, node);
         } else if (node->op == IR_IF) {
@@ -138,6 +139,11 @@ static void walk_backward(gate_search *search, const ir_list *list)
     }
 }
 
+static void find_fence(ir_node *node, void *has_fences)
+{
+    *(bool *)has_fences |= node->op == IR_FENCE || (node->op == IR_BARRIER && node->bits & IR_FENCE_DEVICE);
+}
+
 gate *gates_find(const flow *facts)
 {
     const ir_kernel *code = facts->kernel->code;
@@ -147,6 +153,7 @@ gate *gates_find(const flow *facts)
         .variables = ARENA_ARRAY(code->memory, variable_place, code->variable_count),
         .gates = ARENA_ARRAY(code->memory, gate, code->node_count),
     };
+    ir_walk(code->body, find_fence, &search.has_fences);
     survey(&search, code->body, &search.root);
     walk_backward(&search, code->body);
     return search.gates;

@@ -95,6 +95,7 @@ static void instrument_mark(instrumenter *in, ir_node *node)
     case IR_MARK_PRINT: add_output(in, node, ir_bool(&in->b, true)); break;
     case IR_MARK_ASSERT: add_output(in, node, ir_not(&in->b, node->args[0])); break;
     case IR_MARK_TEXEL: in->texel = node; break;
+    case IR_MARK_CHANNELS:
     case IR_MARK_MATH: break;
     }
     ir_remove(node);
@@ -103,6 +104,8 @@ static void instrument_mark(instrumenter *in, ir_node *node)
 static void instrument_barrier(instrumenter *in, ir_node *node)
 {
     uint32_t fences = (uint32_t)node->bits & (IR_FENCE_SHARED | IR_FENCE_DEVICE);
+    in->store_count = 0;
+    in->kernel->fences_device |= fences & IR_FENCE_DEVICE && !(node->bits & IR_FENCE_GROUP);
     if (node->op == IR_FENCE) {
         add_hook(in, add_site(in, &(check_site){.kind = SITE_FENCE, .fences = (uint32_t)node->bits}), NULL, 0);
         in->fences |= fences;
@@ -137,8 +140,16 @@ static bool skips_barrier(const instrumenter *in, const ir_node *jump)
 static ir_op kind_of_exit(const ir_node *jump)
 {
     const ir_node *target = jump->target;
-    bool is_return = !target->list->parent || jump->location->caller != target->location->caller;
+    bool is_return = !target->list->parent || !target->location->path; /* a function starts before its first line */
     return target->op == IR_BLOCK && !is_return ? IR_IF : target->op;
+}
+
+/* Where one arm breaks, the importer lets the other run on after the IF. */
+static const ir_node *find_jump(const ir_node *branch, const ir_list *arm, const ir_list *other)
+{
+    if (ir_ends_in_break(arm))
+        return arm->last;
+    return ir_ends_in_break(other) && ir_ends_in_break(branch->list) ? branch->list->last : NULL;
 }
 
 /* A thread that is missing at a barrier has done nothing since it turned away, so its last departure is the cause.
@@ -146,9 +157,10 @@ static ir_op kind_of_exit(const ir_node *jump)
 static void instrument_arm(instrumenter *in, const ir_node *branch, const ir_list *arm, const ir_list *other)
 {
     check_site site = {.kind = SITE_DEPARTURE, .op = IR_IF};
-    if (ir_ends_in_break(arm) && skips_barrier(in, arm->last)) {
-        site.op = kind_of_exit(arm->last);
-        in->b.location = arm->last->location;
+    const ir_node *jump = find_jump(branch, arm, other);
+    if (jump && skips_barrier(in, jump)) {
+        site.op = kind_of_exit(jump);
+        in->b.location = site.op == IR_IF ? branch->location : jump->location;
     } else if (!has_barrier_from(in, other->first)) {
         return;
     }
@@ -202,6 +214,8 @@ static void instrument_check(instrumenter *in, ir_node *node)
     case IR_FENCE: instrument_barrier(in, node); return;
     case IR_IF: instrument_branch(in, node); return;
     case IR_BREAK: return;
+    case IR_EQ:
+    case IR_NE:
     case IR_ULT:
     case IR_ULE:
     case IR_SLT:
@@ -229,6 +243,8 @@ static void instrument_list(instrumenter *in, ir_list *list)
             in->b.before = node;
             instrument_mark(in, node);
         }
+        if (node->op == IR_LOOP)
+            in->store_count = 0;
         if (node->op == IR_LOOP && !in->outer_loop)
             in->outer_loop = node;
         if (node->body)
@@ -249,10 +265,12 @@ static void exclude_bounds(instrumenter *in, const ir_node *enable)
         exclude_bounds(in, enable->args[i]);
 }
 
-static void find_bounds(ir_node *node, void *context)
+static void survey_node(ir_node *node, void *context)
 {
     if (ir_is_access(node))
         exclude_bounds(context, node->args[IR_ENABLE]);
+    else if (node->op == IR_MARK && node->mark->kind == IR_MARK_CHANNELS)
+        note_texel_load(context, node);
 }
 
 static void prepare_to_check(instrumenter *in)
@@ -264,7 +282,7 @@ static void prepare_to_check(instrumenter *in)
     in->values = ARENA_ARRAY(code->memory, value_shadow, code->node_count);
     in->variables = ARENA_ARRAY(code->memory, variable_shadow, code->variable_count);
     in->memories = ARENA_ARRAY(code->memory, memory_shadow, code->memories.count);
-    ir_walk(code->body, find_bounds, in);
+    ir_walk(code->body, survey_node, in);
     code->hooks_barriers = true;
 }
 

@@ -8,6 +8,7 @@
 typedef struct value_shadow {
     ir_node *token, *blame;
     ir_node *inherited;         /* of plain arithmetic: the blame of its operands */
+    const ir_node *texel;       /* of a texel's word or channel: the mark of its load */
     uint32_t site;              /* of a load or an UNDEFINED */
     struct gated_load *waiting; /* at a gate */
     bool is_plain;              /* a sum or product, which shares its blame with the others on its line */
@@ -47,6 +48,8 @@ typedef struct instrumenter {
     const ir_node *outer_loop;
     const ir_node *recent_loads[16]; /* a ring of those that may race */
     uint32_t load_count;
+    const ir_node *recent_stores[16]; /* likewise, since the last barrier, fence or start of a loop */
+    uint32_t store_count;
     uint32_t fences, barriers;
     bool reads_atomics;
 } instrumenter;
@@ -66,6 +69,7 @@ bool on_same_line(const ir_node *a, const ir_node *b);
 void instrument_access(instrumenter *in, ir_node *node);
 void instrument_gate(instrumenter *in, const ir_node *node);
 void instrument_clear(instrumenter *in, const ir_node *node);
+void note_texel_load(instrumenter *in, const ir_node *mark); /* before any node is instrumented */
 
 /* instrument_undefined.c and instrument_non_finite.c. To follow a node, the builder stands behind it. */
 void follow_undefined(instrumenter *in, ir_node *node);

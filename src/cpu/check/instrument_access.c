@@ -103,6 +103,83 @@ static uint32_t find_updated_load(const instrumenter *in, const ir_node *store)
     return 0;
 }
 
+static bool is_inside_list(const ir_node *node, const ir_list *list)
+{
+    while (node && node->list != list)
+        node = node->list->parent;
+    return node != NULL;
+}
+
+static bool is_reread(const instrumenter *in, const ir_node *load)
+{
+    for (uint32_t i = 0; i < MIN(in->store_count, COUNT_OF(in->recent_stores)); i++) {
+        const ir_node *store = in->recent_stores[i];
+        if (store->memory == load->memory && is_inside_list(load, store->list) &&
+            flow_is_equal(store->args[IR_INDEX], load->args[IR_INDEX]) &&
+            flow_is_equal(store->args[IR_OFFSET], load->args[IR_OFFSET]))
+            return true;
+    }
+    return false;
+}
+
+void note_texel_load(instrumenter *in, const ir_node *mark)
+{
+    for (uint32_t i = 0; i < mark->arg_count; i++) {
+        const ir_node *part = flow_source(&in->facts, mark->args[i]);
+        if (part->op != IR_CONSTANT)
+            in->values[part->id].texel = mark;
+    }
+}
+
+static uint32_t find_used_channels(const instrumenter *in, const ir_node *load)
+{
+    const ir_node *mark = in->values[load->id].texel;
+    uint32_t channels = 0;
+    for (uint32_t i = 0; mark && i < 4; i++) {
+        const ir_node *value = flow_source(&in->facts, mark->args[i]);
+        channels |= (uint32_t)(value->op != IR_CONSTANT && flow_has(&in->facts, value, FLOW_LIVE)) << i;
+    }
+    return channels;
+}
+
+/* A texel is stored whole, so to change one channel a thread puts the others back as it loaded them. */
+static uint32_t find_changed_channels(const instrumenter *in, const ir_node *store)
+{
+    uint32_t channels = 0;
+    for (uint32_t i = 0; in->texel && i < in->texel->arg_count; i++) {
+        const ir_node *value = flow_source(&in->facts, in->texel->args[i]), *mark = in->values[value->id].texel;
+        bool is_put_back = mark && flow_source(&in->facts, mark->args[i]) == value && mark->args[4]->op == IR_LOAD &&
+                           mark->args[4]->memory == store->memory &&
+                           flow_same_value(&in->facts, mark->args[4]->args[IR_INDEX], store->args[IR_INDEX]);
+        channels |= (uint32_t)!is_put_back << i;
+    }
+    return channels;
+}
+
+static void describe_operation(const instrumenter *in, const access_run *run, check_site *site)
+{
+    const ir_node *first = run->words[0];
+    if (first->op == IR_LOAD) {
+        site->is_sampled = first->bits;
+        site->channels = find_used_channels(in, first);
+        site->is_reread = site->feeds_shared = true;
+        for (uint32_t i = 0; i < run->count; i++) {
+            site->is_reread &= is_reread(in, run->words[i]);
+            site->feeds_shared &= flow_has(&in->facts, run->words[i], FLOW_FEEDS_SHARED);
+        }
+    } else if (first->op == IR_STORE) {
+        site->updated_load = find_updated_load(in, first);
+        site->channels = find_changed_channels(in, first);
+    } else {
+        ir_atomic kind = (ir_atomic)first->bits;
+        const ir_node *operand = first->args[IR_VALUE];
+        site->is_observed = flow_has(&in->facts, first, FLOW_LIVE);
+        site->is_exchange = kind == IR_ATOMIC_EXCHANGE ||
+                            ((kind == IR_ATOMIC_AND || kind == IR_ATOMIC_UMIN) && ir_is_constant(operand, 0));
+        site->only_reads = kind < IR_ATOMIC_EXCHANGE && ir_is_constant(operand, ir_atomic_identity(kind));
+    }
+}
+
 static void describe_access(instrumenter *in, const access_run *run, access_hook *hook)
 {
     const ir_node *first = run->words[0];
@@ -112,12 +189,11 @@ static void describe_access(instrumenter *in, const access_run *run, access_hook
         .op = first->op,
         .memory = first->memory,
         .word_count = run->count,
-        .is_exchange = first->op == IR_ATOMIC && first->bits == IR_ATOMIC_EXCHANGE,
-        .is_observed = first->op == IR_ATOMIC && flow_has(&in->facts, first, FLOW_LIVE),
-        .is_sampled = first->op == IR_LOAD && first->bits,
         .uses_counter = flow_has(&in->facts, first->args[IR_INDEX], FLOW_FROM_COUNTER),
         .uses_id = flow_has(&in->facts, first->args[IR_INDEX], FLOW_FROM_ID),
+        .is_shifted = flow_has(&in->facts, first->args[IR_INDEX], FLOW_SHIFTED),
     };
+    describe_operation(in, run, &hook->site);
     hook->args[ACCESS_INDEX] = first->args[IR_INDEX];
     hook->args[ACCESS_OFFSET] = first->args[IR_OFFSET];
     hook->args[ACCESS_INSIDE] = is_inside(in, hook);
@@ -125,8 +201,6 @@ static void describe_access(instrumenter *in, const access_run *run, access_hook
         hook->args[hook->arg_count++] = run->words[i]->args[IR_VALUE];
         hook->site.write_back_words |= (uint32_t)is_write_back(in, run->words[i]) << i;
     }
-    if (first->op == IR_STORE)
-        hook->site.updated_load = find_updated_load(in, first);
     if (!hook->site.is_sampled)
         add_bounds(hook, first->args[IR_ENABLE]);
 }
@@ -396,6 +470,8 @@ static void instrument_store(instrumenter *in, ir_node *store)
     instrument_run(in, run);
     for (uint32_t i = 0; i + 1 < run->count; i++)
         ir_insert(store->list, store, run->words[i]);
+    for (uint32_t i = 0; i < run->count; i++)
+        in->recent_stores[in->store_count++ % COUNT_OF(in->recent_stores)] = run->words[i];
     run->count = 0;
 }
 

@@ -144,14 +144,27 @@ static ir_node *find_blame(instrumenter *in, ir_node *node)
     }
 }
 
+static void blame_function(instrumenter *in, const ir_node *mark, ir_node *value, ir_node *inherited)
+{
+    for (uint32_t i = 1; i < mark->arg_count; i++) {
+        if (value == mark->args[i])
+            return;
+    }
+    if (!is_real(value) || value->list != mark->list)
+        return;
+    in->values[value->id].blame = blame_operation(in, value, inherited, mark->mark->text);
+    in->values[value->id].is_plain = false;
+}
+
+/* Later code may go round the function's last step: a sum fuses with its product, and a store undoes its cast. */
 static void follow_function(instrumenter *in, const ir_node *mark)
 {
-    ir_node *result = mark->args[0];
-    if (!is_real(result) || result->list != mark->list)
-        return;
-    ir_node *blame = blame_operation(in, result, any_blame(in, mark->args + 1, mark->arg_count - 1), mark->mark->text);
-    in->values[result->id].blame = blame;
-    in->values[result->id].is_plain = false;
+    ir_node *result = mark->args[0], *inherited = any_blame(in, mark->args + 1, mark->arg_count - 1);
+    blame_function(in, mark, result, inherited);
+    for (uint32_t i = 0; result->op == IR_FMUL && i < 2; i++)
+        blame_function(in, mark, result->args[i], inherited);
+    if (result->op == IR_BITCAST && result->args[0]->op != IR_CONSTANT && result->args[0]->list == mark->list)
+        in->values[result->args[0]->id].blame = in->values[result->id].blame;
 }
 
 void follow_non_finite(instrumenter *in, ir_node *node)

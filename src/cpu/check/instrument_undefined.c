@@ -49,6 +49,24 @@ static ir_node *follow_select(instrumenter *in, const ir_node *node)
     return greater(in, token_of(in, node->args[0]), chosen);
 }
 
+static ir_node *origin_token(instrumenter *in, uint32_t site)
+{
+    return ir_int(&in->b, TOKEN_IS_ERROR | site << TOKEN_WORD_BITS);
+}
+
+/* An idle lane reads as zero. The importer reads a constant to ask whether a lane is active, which is no mistake. */
+static ir_node *follow_lane_read(instrumenter *in, const ir_node *node)
+{
+    ir_builder *b = &in->b;
+    if (node->args[1]->op == IR_CONSTANT)
+        return NULL;
+    ir_node *marked = ir_binary(b, IR_ADD, or_zero(in, token_of(in, node->args[1])), ir_int(b, 1));
+    ir_node *read = ir_binary(b, IR_WAVE_READ, node->args[0], marked);
+    return ir_ternary(b, IR_SELECT, is_zero(in, read),
+                      origin_token(in, add_site(in, &(check_site){.kind = SITE_IDLE_LANE})),
+                      ir_binary(b, IR_SUB, read, ir_int(b, 1)));
+}
+
 static ir_node *follow_wave(instrumenter *in, const ir_node *node)
 {
     ir_node *token = token_of(in, node->args[node->arg_count - 1]);
@@ -56,8 +74,6 @@ static ir_node *follow_wave(instrumenter *in, const ir_node *node)
         return NULL;
     if (node->op == IR_WAVE_FIRST)
         return ir_unary(&in->b, IR_WAVE_FIRST, token);
-    if (node->op == IR_WAVE_READ)
-        return ir_binary(&in->b, IR_WAVE_READ, node->args[0], token);
     ir_node *combined = ir_binary(&in->b, node->op, ir_int(&in->b, 0), token);
     combined->bits = IR_UMAX;
     return combined;
@@ -70,7 +86,7 @@ static ir_node *find_token(instrumenter *in, const ir_node *node)
         uint32_t site =
             add_site(in, &(check_site){.kind = SITE_VARIABLE, .text = node->mark ? node->mark->text : NULL});
         in->values[node->id].site = site;
-        return ir_int(&in->b, TOKEN_IS_ERROR | site << TOKEN_WORD_BITS);
+        return origin_token(in, site);
     }
     case IR_GET: return ir_get(&in->b, token_variable(in, node->variable));
     case IR_AND:
@@ -78,8 +94,8 @@ static ir_node *find_token(instrumenter *in, const ir_node *node)
     case IR_MUL: return follow_absorbing(in, node);
     case IR_SELECT: return follow_select(in, node);
     case IR_WAVE_BALLOT: return NULL; /* the undefined lanes' bits may yet be masked away */
+    case IR_WAVE_READ: return follow_lane_read(in, node);
     case IR_WAVE_FIRST:
-    case IR_WAVE_READ:
     case IR_WAVE_REDUCE:
     case IR_WAVE_PREFIX: return follow_wave(in, node);
     default: return any_token(in, node->args, node->arg_count);

@@ -94,6 +94,23 @@ void check_storage_copied(cpu_storage *to, size_t to_offset_bytes, const cpu_sto
     }
 }
 
+void check_arguments_written(treadle_device *device, const device_dispatch *dispatch, treadle_error *error)
+{
+    const check_shadow *shadow = shadow_of(dispatch->arguments->state, error);
+    const treadle_kernel_info *info = &dispatch->stage.kernel->info;
+    for (uint32_t axis = 0; shadow && shadow->unwritten_bytes && axis < 3; axis++) {
+        size_t byte = dispatch->arguments_offset_bytes + axis * sizeof(uint32_t);
+        if (!shadow_missing_bits(shadow, byte, sizeof(uint32_t)))
+            continue;
+        diagnostic *finding = device_add_finding(
+            device, TREADLE_SEVERITY_ERROR, KIND_UNINITIALIZED, &info->location, NULL, NULL, 1,
+            "the indirect dispatch of %s takes its groups along %c from byte %zu, which nothing has written",
+            info->name, "xyz"[axis], byte);
+        diagnostic_help(finding, "write all three counts, with 1 for an axis that is not used");
+        return;
+    }
+}
+
 void check_storage_release(cpu_storage *storage)
 {
     if (!storage->shadow)

@@ -22,6 +22,7 @@ typedef enum site_kind {
     SITE_FENCE,      /* none */
     SITE_MARK,       /* the mark's scalars, a double as two words */
     SITE_VARIABLE,   /* no hook: the origin of a variable, `text`, that has no value yet */
+    SITE_IDLE_LANE,  /* no hook: the origin of what is read from a lane that is not active */
     SITE_OPERATION,  /* no hook: `text` may make a NaN or an infinity */
 } site_kind;
 
@@ -59,11 +60,16 @@ typedef struct check_site {
     uint32_t write_back_words; /* a bit for each word that is stored just as it was loaded from the same place */
     uint32_t updated_load;     /* for a store, the site of a recent load of the same element */
     bool is_gated;             /* so races are left to its SITE_GATED_LOAD */
-    bool is_exchange;
-    bool is_observed;  /* an atomic's result is used */
-    bool is_sampled;   /* so it is never out of bounds */
-    bool uses_counter; /* the index came from a hidden counter */
-    bool uses_id;      /* the index came from the dispatch id */
+    uint32_t channels;         /* a bit for each that a texel's load uses, or its store changes; 0 if unknown */
+    bool is_exchange;          /* an atomic that leaves nothing of the old value, */
+    bool only_reads;           /* or all of it */
+    bool is_reread;            /* a load of what its thread has just stored */
+    bool feeds_shared;         /* a load whose value goes into groupshared memory */
+    bool is_observed;          /* an atomic's result is used */
+    bool is_sampled;           /* so it is never out of bounds */
+    bool uses_counter;         /* the index came from a hidden counter */
+    bool uses_id;              /* the index came from the dispatch id */
+    bool is_shifted;           /* and the host can move it */
 } check_site;
 
 struct check_kernel {
@@ -71,6 +77,7 @@ struct check_kernel {
     const ir_kernel *code;
     ARRAY(check_site) sites;
     uint32_t memory_count; /* the kernel's own; shadows follow them */
+    bool fences_device;    /* it has a fence that other groups can rely on */
     uint32_t hand_overs;   /* the ir_fence flags of the memory that its atomics could hand over */
 };
 

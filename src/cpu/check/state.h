@@ -19,7 +19,6 @@ typedef struct check_event {
     uint32_t index, offset;
     uint32_t subscripts[SITE_MAX_BOUNDS], lengths[SITE_MAX_BOUNDS];
     bool is_outside;
-
 } check_event;
 
 /* How findings of one kind differ. Each is counted and explained by itself. */
@@ -28,7 +27,8 @@ typedef enum finding_detail {
     DETAIL_OTHER_GROUP,   /* races */
     DETAIL_WRONG_BARRIER, /* a barrier lies between, but does not order this memory */
     DETAIL_NO_ACQUIRE,
-    DETAIL_INFINITY, /* nan */
+    DETAIL_GROUP_FENCE, /* a hand-over between groups, with fences that end at the group */
+    DETAIL_INFINITY,    /* nan */
 } finding_detail;
 
 /* One finding of this dispatch: how often it happened, and the first time. */
@@ -44,13 +44,15 @@ typedef struct tally {
     struct tally *next, *next_at_site;
 } tally;
 
-/* Whether a memory has been written only at each thread's dispatch id. */
+/* Whether a memory has been written only at `slot + id . strides`, for each thread's dispatch id. */
 typedef struct coverage {
     bool is_followed;
+    bool has_rows; /* a texture, unless the dispatch runs through it as through a buffer */
     uint32_t site;
-    uint32_t size[3];  /* of a texture's level; a buffer's row is learned from the stores */
-    uint32_t words;    /* in each thread's part of a raw buffer, likewise */
-    uint32_t reach[3]; /* one past the greatest id that wrote */
+    uint32_t strides[3]; /* a buffer's are learned from the writes, and are 0 until then */
+    uint32_t last_slot;  /* a thread may own several elements in a row */
+    uint64_t slots;      /* a bit for each that was written */
+    uint32_t reach[3];   /* one past the greatest id that wrote */
 } coverage;
 
 /* An ir_memory in this dispatch. */
@@ -72,7 +74,8 @@ typedef struct site_state {
     tally *tallies;
     check_event origin;     /* for when the group has used up its own */
     uint64_t outside_count; /* of loads; only one of those that meet in a value is reported */
-    uint32_t first_index;   /* where thread 0 stored in a raw buffer */
+    uint32_t first_index;   /* where thread 0 first wrote */
+    bool has_first_index;
 } site_state;
 
 typedef struct output_line {
@@ -168,6 +171,7 @@ void watch_races(checker *watcher, const cpu_hook_call *call);
 /* coverage.c */
 void coverage_begin(checker *watcher);
 void coverage_note_writes(checker *watcher, const cpu_hook_call *call);
+void coverage_note_loads(checker *watcher, const cpu_hook_call *call);
 void coverage_report(checker *watcher);
 
 /* output.c */

@@ -13,7 +13,6 @@ typedef struct race_test {
     ordering *order;
     bool follows_hand_overs;
     uint32_t lane;
-
 } race_test;
 
 static void count_race(const race_test *test, const race_cell *cell, stamp earlier, tally *sample)
@@ -58,19 +57,33 @@ static bool needs_coherence(const race_test *test, stamp earlier, stamp now)
            !test->site->memory->is_coherent;
 }
 
+/* Whether one is a load that cannot see what the other does. */
+static bool cannot_disturb(const check_site *a, const check_site *b)
+{
+    if (a->op != IR_LOAD && b->op != IR_LOAD)
+        return false;
+    return a->only_reads || b->only_reads ||
+           (a->memory == b->memory && a->channels && b->channels && !(a->channels & b->channels));
+}
+
 static void judge(const race_test *test, const race_cell *cell, stamp earlier, stamp now)
 {
     const timeline *time = &test->watcher->time;
     uint32_t thread = stamp_thread(now);
     stamp_kind a = stamp_get_kind(earlier), b = stamp_get_kind(now);
+    const check_site *other = site_at(test->watcher, stamp_site(earlier));
+    bool crosses_groups = stamp_epoch(earlier) < test->order->group_start;
 
     if ((a == b && a != STAMP_STORE) || time->is_exhausted || follows_own_atomic(test, cell, earlier, thread) ||
-        order_is_within_wave(test->order, earlier, thread, test->watcher->now.kernel->code->wave_size))
+        order_is_within_wave(test->order, earlier, thread, test->watcher->now.kernel->code->wave_size) ||
+        cannot_disturb(other, test->site))
         return;
 
     tally sample = {.kind = test->order == &time->shared ? KIND_SHARED_RACE : KIND_RACE};
     if (order_is_handed_over(test->order, earlier, thread, KNOWLEDGE_SEEN)) {
-        if (needs_coherence(test, earlier, now)) {
+        if (crosses_groups && !test->watcher->now.kernel->fences_device) {
+            sample.detail = DETAIL_GROUP_FENCE;
+        } else if (needs_coherence(test, earlier, now)) {
             sample.kind = KIND_COHERENCE;
         } else if (a == STAMP_LOAD || order_is_handed_over(test->order, earlier, thread, KNOWLEDGE_ACQUIRED)) {
             return;
@@ -79,12 +92,14 @@ static void judge(const race_test *test, const race_cell *cell, stamp earlier, s
             sample.severity = TREADLE_SEVERITY_WARNING;
         }
     } else {
-        if (stamp_epoch(earlier) < test->order->group_start)
+        if (crosses_groups)
             sample.detail = DETAIL_OTHER_GROUP;
         else if (stamp_epoch(earlier) < time->last_barrier)
             sample.detail = DETAIL_WRONG_BARRIER;
-        /* A load that meets an atomic still sees a whole value. */
-        if (a != STAMP_STORE && b != STAMP_STORE)
+        /* A load that meets an atomic still sees a whole value, and one that fed groupshared memory had to end before
+         * the barrier. */
+        if ((a != STAMP_STORE && b != STAMP_STORE) ||
+            (sample.detail == DETAIL_WRONG_BARRIER && sample.kind == KIND_RACE && other->feeds_shared))
             sample.severity = TREADLE_SEVERITY_WARNING;
     }
     count_race(test, cell, earlier, &sample);

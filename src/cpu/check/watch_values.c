@@ -118,6 +118,8 @@ void watch_access(checker *watcher, const cpu_hook_call *call)
         watch_races(watcher, call);
     if (memory->shadow && site->op != IR_LOAD)
         coverage_note_writes(watcher, call);
+    else if (memory->written.is_followed && site->uses_id)
+        coverage_note_loads(watcher, call);
 
     bool has_unwritten = memory->shadow && memory->shadow->unwritten_bytes;
     if (!has_unwritten && all_are_inside(call))

@@ -80,7 +80,7 @@ static ir_node *real_remainder(importer *im, ir_op rounding, ir_node *const *x)
 {
     ir_node *count = unary(im, rounding, maths_divide(im, x[0], x[1]));
     ir_node *rest = binary(im, IR_FSUB, x[0], binary(im, IR_FMUL, count, x[1]));
-    import_mark(im, IR_MARK_MATH, "the remainder", (ir_node *[]){rest, x[0], x[1]}, 3, NULL);
+    import_mark(im, IR_MARK_MATH, "remainder", (ir_node *[]){rest, x[0], x[1]}, 3, NULL);
     return rest;
 }
 

@@ -159,6 +159,14 @@ static void give_channels(importer *im, ir_node *const channels[4])
         out[i] = reinterpret(im, channels[i] ? channels[i] : integer(im, 0), type->scalar);
 }
 
+static void mark_channels(importer *im, ir_node *const channels[4], ir_node *const *words, uint32_t word_count)
+{
+    ir_node *args[4 + TEXEL_MAX_WORDS];
+    for (uint32_t i = 0; i < 4 + word_count; i++)
+        args[i] = i >= 4 ? words[i - 4] : channels[i] ? channels[i] : integer(im, 0);
+    import_mark(im, IR_MARK_CHANNELS, NULL, args, 4 + word_count, NULL);
+}
+
 static void import_read(importer *im)
 {
     image_access image = read_operands(im, 3, 5);
@@ -167,6 +175,8 @@ static void import_read(importer *im)
         image_load_words(im, locate_texel(im, &image), texel_word_count(image.format), false, words);
     for (uint32_t i = 0; image.format && i < result_type(im)->scalar_count; i++)
         channels[i] = texel_decode(im, image.format, words, i);
+    if (image.format)
+        mark_channels(im, channels, words, texel_word_count(image.format));
     give_channels(im, channels);
 }
 

@@ -280,14 +280,15 @@ static uint32_t load_taps(const sampling *s, const image_level *level, const axi
 
 /* ---- Filters ---- */
 
-/* This form keeps a constant texture exact. Where there can be infinities, a tap of no weight is left out. */
+/* This form keeps a constant texture exact. A tap of no weight is left out where it could be infinite, or where the
+ * checker would take it to be used. */
 static colour blend(const sampling *s, colour from, colour to, ir_node *weight)
 {
     importer *im = s->im;
     for (uint32_t i = 0; i < s->channel_count; i++) {
         ir_node *mixed = fused(im, weight, binary(im, IR_FSUB, to.channels[i], from.channels[i]), from.channels[i]);
-        bool is_unbounded = s->format->encoding == TREADLE_ENCODING_FLOAT && !s->reference;
-        from.channels[i] = is_unbounded ? choose(im, with_real(im, IR_FEQ, weight, 0), from.channels[i], mixed) : mixed;
+        bool skips = (s->format->encoding == TREADLE_ENCODING_FLOAT && !s->reference) || im->options->is_checked;
+        from.channels[i] = skips ? choose(im, with_real(im, IR_FEQ, weight, 0), from.channels[i], mixed) : mixed;
     }
     return from;
 }

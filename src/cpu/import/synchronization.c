@@ -61,21 +61,24 @@ static ir_node *import_atomic(importer *im)
     }
 }
 
-static void fence(importer *im, ir_op op, uint32_t semantics)
+static void fence(importer *im, ir_op op, uint32_t scope, uint32_t semantics)
 {
     uint32_t device = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask |
                       SpvMemorySemanticsAtomicCounterMemoryMask;
     uint32_t flags = (semantics & SpvMemorySemanticsWorkgroupMemoryMask ? IR_FENCE_SHARED : 0) |
                      (semantics & device ? IR_FENCE_DEVICE : 0);
+    if (flags && im->options->is_checked && (scope == SpvScopeWorkgroup || scope == SpvScopeSubgroup))
+        flags |= IR_FENCE_GROUP;
     if (flags || op == IR_BARRIER)
         ir_build(&im->b, op, IR_VOID, NULL, 0)->bits = flags;
 }
 
 /* An atomic that releases has a fence before it, and one that acquires has a fence after it. */
-static void fence_atomic(importer *im, uint32_t semantics, uint32_t order)
+static void fence_atomic(importer *im, uint32_t scope_word, uint32_t order)
 {
+    uint32_t semantics = constant_operand(im, scope_word + 1);
     if (semantics & (order | SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask))
-        fence(im, IR_FENCE, semantics);
+        fence(im, IR_FENCE, constant_operand(im, scope_word), semantics);
 }
 
 bool import_synchronization(importer *im)
@@ -86,19 +89,19 @@ bool import_synchronization(importer *im)
         bool is_wave = constant_operand(im, 1) == SpvScopeSubgroup;
         if (is_wave)
             import_wave_size(im);
-        fence(im, is_wave ? IR_FENCE : IR_BARRIER, constant_operand(im, 3));
+        fence(im, is_wave ? IR_FENCE : IR_BARRIER, constant_operand(im, 2), constant_operand(im, 3));
         if (is_wave && im->options->is_checked)
             ir_build(&im->b, IR_FENCE, IR_VOID, NULL, 0)->bits = IR_FENCE_WAVE;
     } else if (opcode == SpvOpMemoryBarrier) {
-        fence(im, IR_FENCE, constant_operand(im, 2));
+        fence(im, IR_FENCE, constant_operand(im, 1), constant_operand(im, 2));
     } else if (opcode == SpvOpAtomicStore) {
-        fence_atomic(im, constant_operand(im, 3), SpvMemorySemanticsReleaseMask);
+        fence_atomic(im, 2, SpvMemorySemanticsReleaseMask);
         atomic(im, operand(im, 1)->pointer, IR_ATOMIC_EXCHANGE, scalar_operand(im, 4), NULL);
     } else if ((opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor) || opcode == SpvOpAtomicFAddEXT ||
                opcode == SpvOpAtomicFMinEXT || opcode == SpvOpAtomicFMaxEXT) {
-        fence_atomic(im, constant_operand(im, 5), SpvMemorySemanticsReleaseMask);
+        fence_atomic(im, 4, SpvMemorySemanticsReleaseMask);
         ir_node *old = import_atomic(im);
-        fence_atomic(im, constant_operand(im, 5), SpvMemorySemanticsAcquireMask);
+        fence_atomic(im, 4, SpvMemorySemanticsAcquireMask);
         *import_result(im) = old;
     } else {
         return false;

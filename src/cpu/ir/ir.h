@@ -46,8 +46,8 @@ typedef enum ir_atomic {
     IR_ATOMIC_COMPARE_EXCHANGE,
 } ir_atomic;
 
-/* WAVE marks a FENCE that is also a barrier for its wave, which only the checker needs to know. */
-typedef enum ir_fence { IR_FENCE_SHARED = 1, IR_FENCE_DEVICE = 2, IR_FENCE_WAVE = 4 } ir_fence;
+/* Only the checker needs the last two: a FENCE that is also a barrier for its wave, and one that ends at its group. */
+typedef enum ir_fence { IR_FENCE_SHARED = 1, IR_FENCE_DEVICE = 2, IR_FENCE_WAVE = 4, IR_FENCE_GROUP = 8 } ir_fence;
 /* An IF's `bits`, where its first arm is all but certain. */
 enum { IR_IF_LIKELY = 1 };
 typedef enum ir_loop_hint { IR_LOOP_UNROLL = 1, IR_LOOP_KEEP = 2 } ir_loop_hint;
@@ -123,12 +123,13 @@ typedef struct ir_variable {
 } ir_variable;
 
 typedef enum ir_mark_kind {
-    IR_MARK_LINE,   /* a thread starts a source line */
-    IR_MARK_ASSIGN, /* `text` names what was assigned; the arguments are its scalars */
-    IR_MARK_PRINT,  /* `text` is printf's format; the arguments are all its scalars */
-    IR_MARK_ASSERT, /* `text` spells the one argument */
-    IR_MARK_MATH,   /* follows a function, `text`, that is spelled out: one scalar of its result, then its inputs */
-    IR_MARK_TEXEL,  /* precedes the stores of one texel: its channels, before they are converted to the format */
+    IR_MARK_LINE,     /* a thread starts a source line */
+    IR_MARK_ASSIGN,   /* `text` names what was assigned; the arguments are its scalars */
+    IR_MARK_PRINT,    /* `text` is printf's format; the arguments are all its scalars */
+    IR_MARK_ASSERT,   /* `text` spells the one argument */
+    IR_MARK_MATH,     /* follows a function, `text`, that is spelled out: one scalar of its result, then its inputs */
+    IR_MARK_TEXEL,    /* precedes the stores of one texel: its channels, before they are converted to the format */
+    IR_MARK_CHANNELS, /* follows the loads of one texel: its four channels, and then those loads */
 } ir_mark_kind;
 
 typedef struct ir_mark {

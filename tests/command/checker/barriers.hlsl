@@ -43,3 +43,26 @@ void UniformAtRunTime(uint3 id : SV_DispatchThreadID, uint t : SV_GroupIndex)
         return;
     Data[id.x] = t;
 }
+
+// check: --groups 1 Data=iota:40
+[numthreads(40, 1, 1)]
+void EarlyReturn(uint t : SV_GroupIndex)
+{
+    if (t > 5)
+        return;
+    GroupMemoryBarrierWithGroupSync(); // error: barrier-divergence "(6,0,0) leaves here" "return only after"
+    Data[t] = 0;
+}
+
+// check: --groups 1 Data=iota:40
+[numthreads(40, 1, 1)]
+void EarlyBreak(uint t : SV_GroupIndex)
+{
+    for (uint i = 0; i < 2; i++)
+    {
+        if (t + i == 40)
+            break;
+        GroupMemoryBarrierWithGroupSync(); // error: barrier-divergence "(39,0,0) leaves the loop here"
+        Data[t] += i;
+    }
+}

@@ -203,3 +203,61 @@ void OneLaneIsHeard(uint t : SV_GroupIndex)
         cache[t] += WaveReadLaneAt(cache[t - 1], 1); // error: shared-race "thread (33,0,0) reads cache[32]"
     Result[t] = cache[t];
 }
+
+// check: --groups 1 Result=zeros:64 -D VALUE=7
+// check: --groups 1 Result=zeros:64 -D VALUE=t
+#ifdef VALUE
+[numthreads(64, 1, 1)]
+void ReadsItsOwnStore(uint t : SV_GroupIndex)
+{
+    total = VALUE; // 2 error: shared-race "another value"
+    Result[t] = total; // 1 warning: shared-race "harmless" // 2 error: shared-race
+}
+#endif
+
+// check: --groups 1 Result=zeros:64
+[numthreads(64, 1, 1)]
+void OwnStoreIsBeforeTheBarrier(uint t : SV_GroupIndex)
+{
+    total = 7;
+    GroupMemoryBarrierWithGroupSync();
+    Result[t] = total; // error: shared-race
+    if (t == 9) total = 8;
+}
+
+// check: --groups 1 Data=iota:64 -D KEPT=cache[t]
+// check: --groups 1 Data=iota:64 -D KEPT=local
+#ifdef KEPT
+[numthreads(64, 1, 1)]
+void ReversedInPlace(uint t : SV_GroupIndex)
+{
+    uint local;
+    KEPT = Data[t]; // 1 warning: race "should work" // 2 error: race
+    GroupMemoryBarrierWithGroupSync();
+    Data[63 - t] = KEPT;
+}
+#endif
+
+// check: --groups 2 Image=random:16x1 -D READ=x
+// check: --groups 2 Image=random:16x1:rgba16f -D READ=x
+// check: --groups 2 Image=random:16x1:rgba8 -D READ=y
+#ifdef READ
+[numthreads(8, 1, 1)]
+void DisjointChannels(uint3 id : SV_DispatchThreadID)
+{
+    float4 own = Image[id.xy];
+    own.y = Image[uint2(15 - id.x, 0)].READ; // 3 error: race
+    Image[id.xy] = own;
+}
+#endif
+
+// check: --groups 2 Data=iota:2 Result=zeros:128
+[numthreads(64, 1, 1)]
+void AtomicsThatDisturbNothing(uint3 id : SV_DispatchThreadID)
+{
+    uint level = Data[0], seen;
+    InterlockedOr(Data[1], 0, seen);
+    Result[id.x] = seen + Data[1];
+    if (id.x == 0)
+        Data[0] = level + 1;
+}

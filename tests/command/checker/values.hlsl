@@ -9,6 +9,7 @@ RWStructuredBuffer<float> Result;
 RWStructuredBuffer<Hit> Hits;
 RWTexture2D<unorm float4> Image;
 groupshared float cache[16];
+groupshared uint flags;
 
 // check: --groups 1 Source=iota:8 Result=zeros:8
 [numthreads(8, 1, 1)]
@@ -124,3 +125,38 @@ void DeclaredInALoop(uint t : SV_GroupIndex)
         Result[t] += weight; // error: uninitialized "uses weight" "declared here"
     }
 }
+
+// check: --groups 1 Source=iota:8 Result=zeros:8
+[numthreads(8, 1, 1)]
+void LastStepOfAFunctionIsSkipped(uint t : SV_GroupIndex)
+{
+    float2 heading = normalize(Source[t].xx) + 1; // error: nan "thread (0,0,0)" "normalize"
+    float angle = asin(Source[t] / 6); // error: nan "thread (7,0,0)" "asin"
+    if (t < 4)
+        Result[t] = heading.x;
+    else
+        Result[t] = angle;
+}
+
+// check: --groups 1 Result=zeros:8 -D CLEAR=0
+// check: --groups 1 Result=zeros:8 -D CLEAR=1
+#ifdef CLEAR
+[numthreads(8, 1, 1)]
+void ClearedByAnAtomic(uint t : SV_GroupIndex)
+{
+    InterlockedAnd(flags, CLEAR);
+    GroupMemoryBarrierWithGroupSync();
+    Result[t] = flags; // 2 error: uninitialized
+}
+#endif
+
+// check: --groups 1 Result=zeros:8 --wave-size 8 -D LANE=0
+// check: --groups 1 Result=zeros:8 --wave-size 8 -D LANE=1
+#ifdef LANE
+[numthreads(8, 1, 1)]
+void IdleLane(uint t : SV_GroupIndex)
+{
+    if (t > 0)
+        Result[t] = WaveReadLaneAt(t, LANE); // 1 error: uninitialized "a lane that is not active"
+}
+#endif
