@@ -16,7 +16,7 @@ add_custom_command(
     COMMAND ${TREADLE_AARCH64_COMPILER} -std=c11 -O1 -Wall -Wextra -Wconversion -ffp-contract=off -static -ffunction-sections
             -Wl,--gc-sections -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/tests
             ${CMAKE_CURRENT_SOURCE_DIR}/runner.c ${sources} -lm -o runner
-    DEPENDS runner.c ${sources} treadle_aarch64_runner_native
+    DEPENDS $<TARGET_OBJECTS:treadle_aarch64_runner_native> treadle_aarch64_runner_native treadle_internal # for the headers
     VERBATIM)
 add_custom_target(treadle_aarch64_runner ALL DEPENDS runner)
 list(APPEND environment TREADLE_AARCH64_RUNNER=${CMAKE_CURRENT_BINARY_DIR}/runner)

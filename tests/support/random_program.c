@@ -1,12 +1,12 @@
 /* random_program.c: what keeps these programs free of races is how each memory is used.
- * Inputs are only read. A thread touches one element of each output, found by a one-to-one function of its id. Totals
- * get only one kind of atomic, whose order does not matter. Shared memory is written only between two barriers, and
- * those stand only where the whole group goes the same way, though some threads may have returned. */
+ * Inputs are only read. A thread touches one element of each output, found by a one-to-one function of its id, and
+ * one row. Totals get only one kind of atomic, whose order does not matter. Shared memory is written only between two
+ * barriers, and those stand only where the whole group goes the same way, though some threads may have returned. */
 #include "support/random_program.h"
 
 #include <float.h>
 
-enum { INPUTS = 4, OUTPUTS = 3, VARIABLES = 6, MAX_NESTING = 4, MAX_VALUES = 2048, MAX_TRIPS = 5 };
+enum { INPUTS = 4, OUTPUTS = 3, VARIABLES = 6, MAX_NESTING = 4, MAX_VALUES = 2048, MAX_TRIPS = 5, ROW = 24 };
 
 typedef struct exit_target {
     ir_node *node;
@@ -21,7 +21,7 @@ typedef struct generator {
     uint32_t budget, thread_total;
     bool uses_groups, returns_early;
 
-    ir_memory *inputs[INPUTS], *outputs[OUTPUTS], *table, *totals, *counter, *tickets, *shared, *local;
+    ir_memory *inputs[INPUTS], *outputs[OUTPUTS], *table, *totals, *counter, *tickets, *rows, *shared, *local;
     ir_node *own[OUTPUTS], *linear_id;
     ir_atomic total_kind;
     ir_variable *variables[VARIABLES];
@@ -483,10 +483,46 @@ static void make_loop(generator *g)
     b->list = loop->list;
 }
 
+/* A loop along the thread's own row, and along an input from any element or byte address. */
+static void make_walk(generator *g)
+{
+    ir_builder *b = &g->b;
+    uint32_t step = ONE_OF(g, 1, 1, 2), start = ONE_OF(g, 0, 0, 3, INT32_MAX - 20, UINT32_MAX - 20);
+    ir_node *length = one_in(g, 2) ? ir_int(b, below(g, 20))
+                                   : with(g, IR_UREM, one_in(g, 2) ? make_uniform(g) : make_value(g, IR_I32, 1), 20);
+    ir_node *end = with(g, IR_ADD, length, start), *row = with(g, IR_MUL, g->linear_id, ROW);
+    ir_node *source = one_in(g, 2) ? with(g, IR_SUB, row, below(g, 30)) : make_index(g, 1);
+    ir_variable *counter = ir_variable_create(b->kernel, IR_I32), *sum = g->variables[0];
+    ir_set(b, counter, ir_int(b, start));
+
+    ir_node *loop = ir_build(b, IR_LOOP, IR_VOID, NULL, 0);
+    loop->bits = IR_LOOP_KEEP;
+    b->list = loop->body;
+    ir_node *count = ir_get(b, counter), *goes_on = ir_binary(b, ONE_OF(g, IR_ULT, IR_SLT), count, end);
+    ir_break(&(ir_builder){b->kernel, ir_unary(b, IR_IF, goes_on)->otherwise, NULL, NULL}, loop);
+    ir_node *place = with(g, IR_SUB, count, start), *zero = ir_int(b, 0);
+    ir_node *index = one_in(g, 2) ? ir_binary(b, IR_ADD, source, place)
+                                  : with(g, IR_USHR, ir_binary(b, IR_ADD, source, with(g, IR_MUL, place, 4)), 2);
+    ir_node *args[] = {index, zero, ir_bool(b, true), NULL};
+    assign(g, sum, ir_access(b, IR_LOAD, g->inputs[0], args));
+    for (uint32_t left = below(g, 4); left; left--) {
+        args[IR_INDEX] = with(g, IR_ADD, ir_binary(b, IR_ADD, row, place), one_in(g, 4));
+        args[IR_VALUE] = ir_get(b, sum);
+        if (one_in(g, 2))
+            ir_access(b, IR_STORE, g->rows, args);
+        else
+            assign(g, sum, ir_access(b, IR_LOAD, g->rows, args));
+    }
+    ir_set(b, counter, with(g, IR_ADD, count, step));
+    b->list = loop->list;
+}
+
 static void make_statement(generator *g)
 {
-    uint32_t pick = below(g, 20);
-    if (pick < 7 && g->nesting < MAX_NESTING) {
+    uint32_t pick = below(g, 21);
+    if (pick == 20) {
+        make_walk(g);
+    } else if (pick < 7 && g->nesting < MAX_NESTING) {
         if (pick < 3)
             make_if(g);
         else if (pick < 6)
@@ -553,6 +589,7 @@ static void add_memories(generator *g)
     g->totals = add_device_memory(g, 4, make_count(g));
     g->total_kind = (ir_atomic)below(g, IR_ATOMIC_EXCHANGE);
     g->counter = add_device_memory(g, 4, 1);
+    g->rows = add_device_memory(g, 4, ROW * g->thread_total - below(g, ROW));
     g->tickets = add_device_memory(g, 4, 4 * g->thread_total);
 
     uint32_t *data = ARENA_ARRAY(kernel->memory, uint32_t, 80), threads = ir_thread_count(kernel);

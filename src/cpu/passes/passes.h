@@ -36,6 +36,7 @@ ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, 
 /* These need the analysis, and spoil it. */
 bool ir_apply_ranges(ir_kernel *kernel);
 bool ir_predicate_barriers(ir_kernel *kernel, ir_lanes lanes);
+bool ir_strip_loops(ir_kernel *kernel);
 bool ir_version_interior(ir_kernel *kernel, ir_lanes lanes);
 
 uint32_t ir_count_nodes(ir_list *list);

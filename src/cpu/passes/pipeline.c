@@ -69,6 +69,7 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
     refine(&p, lanes, ir_apply_ranges(kernel), "ranges");
     while (ir_predicate_barriers(kernel, lanes))
         refine(&p, lanes, true, "barriers");
+    refine(&p, lanes, ir_strip_loops(kernel), "strips");
     refine(&p, lanes, ir_version_interior(kernel, lanes), "interior");
     watch(&p, "final");
     return lanes;
