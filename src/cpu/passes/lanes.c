@@ -18,7 +18,7 @@ typedef struct survey {
     uint32_t *chains; /* by node */
     uint32_t longest_chain;
     uint32_t loop_nodes; /* of the largest innermost loop */
-    bool along_rows, has_divergent_loop, has_slow_access, has_counter;
+    bool along_rows, has_divergent_loop, has_slow_access, has_gather, has_counter;
 } survey;
 
 static void find_loop(ir_node *node, void *has_loop)
@@ -49,7 +49,8 @@ static void survey_node(ir_node *node, void *context)
     /* In a loop, a smooth index is mostly a clamped one, which ir_version_interior makes contiguous. */
     bool is_scattered =
         index && index->spread == IR_VARYING && !(found->along_rows && index->is_smooth && is_in_loop(node));
-    found->has_slow_access |= node->op == IR_HOOK || node->op == IR_ATOMIC || is_scattered;
+    found->has_slow_access |= node->op == IR_HOOK || node->op == IR_ATOMIC || (is_scattered && node->op != IR_LOAD);
+    found->has_gather |= is_scattered;
     found->has_counter |= node->op == IR_ATOMIC && node->memory->space == IR_SPACE_DEVICE &&
                           (index->spread <= IR_SAME_IN_GROUP || index->high < FEW_COUNTERS);
     if (node->op == IR_LOOP)
@@ -72,6 +73,8 @@ static uint32_t vectors_per_batch(const survey *found, uint32_t node_count, uint
     bool waits = found->loop_nodes || found->longest_chain >= LONG_CHAIN;
     if (!waits || found->has_slow_access || found->loop_nodes > PAIRED_LOOP_NODES || node_count > PAIRED_KERNEL_NODES)
         return 1;
+    if (found->has_gather) /* where lanes idle, their loads cost as much as the others' */
+        return found->has_divergent_loop ? 1 : 2;
     bool is_tiny =
         found->loop_nodes && found->loop_nodes <= QUADRUPLED_LOOP_NODES && node_count <= QUADRUPLED_KERNEL_NODES;
     return is_tiny && !found->has_divergent_loop && native_width >= FULL_REGISTER_FILE_WIDTH ? 4 : 2;
