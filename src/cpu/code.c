@@ -80,6 +80,7 @@ bool cpu_code_compile(ir_kernel *kernel, const cpu_code_options *options, cpu_im
         .width = lanes.width,
         .along_rows = lanes.along_rows,
         .row_count = lanes.row_count,
+        .axes = lanes.axes,
         .flushes_denormals = generated.flushes_denormals,
         .memory_count = kernel->memories.count,
     };

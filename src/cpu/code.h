@@ -22,6 +22,7 @@ typedef struct cpu_plan {
     uint64_t scratch_bytes, stack_bytes;
     uint32_t group_size[3];
     uint32_t width, along_rows, row_count; /* as in ir_lanes */
+    ir_axes axes;
     uint32_t flushes_denormals;
     uint32_t groups_may_wait; /* for earlier groups, so none should queue behind another on one worker */
     uint32_t memory_count;

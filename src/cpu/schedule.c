@@ -1,6 +1,7 @@
 /* schedule.c: workers claim chunks of items from one counter, in ascending order, so a group can wait for an earlier
- * one. An item is a group, or along rows a batch. Chunks shrink towards the end, so that workers finish together.
- * A dispatch that was brief last time starts on the caller alone, who calls for help if it turns out otherwise. */
+ * one. An item is a group, or along rows a batch in each row of a block. Chunks shrink towards the end, so that workers
+ * finish together. A dispatch that was brief last time starts on the caller alone, who calls for help if it turns out
+ * otherwise. */
 #include "cpu/schedule.h"
 
 #include <stdlib.h>
@@ -16,6 +17,7 @@ enum {
     LONGEST_CHUNK_NS = 500000, /* or progress and balance would suffer */
     FIRST_RUN_CHUNK = 256,
     SMALL_ITEM_COUNT = 4,
+    BLOCK_THREADS = 64,           /* of each row of a block, in turn */
     CALLER_STACK_BYTES = 2 << 20, /* a kernel that might need more gets a thread of its own */
     CACHE_LINE_BYTES = 64,
 };
@@ -34,7 +36,8 @@ struct cpu_scheduler {
     cpu_run *run;
     cpu_outcome outcome;
     uint64_t item_count, shortest_chunk, longest_chunk;
-    uint32_t row_items, row_count_y, item_width;
+    uint32_t group_count[3]; /* along the kernel's own axes */
+    uint32_t row_items, row_count_y, item_width, item_height, height;
     char before[CACHE_LINE_BYTES];
     _Atomic uint64_t next_item;
     char after[CACHE_LINE_BYTES];
@@ -77,25 +80,38 @@ static bool reserve_scratch(worker *w, size_t size_bytes)
     return w->scratch != NULL;
 }
 
-/* False once the run is to stop. */
+/* False once the run is to stop, as is the next. */
+static bool run_span(const cpu_scheduler *s, worker *w, const cpu_arguments *arguments, const uint32_t item[3],
+                     uint32_t count)
+{
+    cpu_kernel_function *kernel = (cpu_kernel_function *)s->run->code->object.entry;
+    uint32_t x = item[0] * s->item_width, top = item[1] * s->item_height;
+    for (uint32_t y = top; y < MIN(top + s->item_height, s->height); y += s->run->code->plan->row_count) {
+        if (kernel(arguments, w->scratch, x, x + count * s->item_width, y, item[2])) {
+            *w = (worker){w->scratch, w->scratch_bytes, true, y, item[2]};
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool run_items(const cpu_scheduler *s, worker *w, const cpu_arguments *arguments, uint64_t first, uint64_t end)
 {
     const cpu_run *run = s->run;
-    cpu_kernel_function *kernel = (cpu_kernel_function *)run->code->object.entry;
+    uint32_t longest = run->begin_group                       ? 1
+                       : run->code->plan->axes.block_rows > 1 ? MAX(1, BLOCK_THREADS / s->item_width)
+                                                              : UINT32_MAX;
     uint64_t row = first / s->row_items;
     uint32_t x = (uint32_t)(first % s->row_items), y = (uint32_t)(row % s->row_count_y),
              z = (uint32_t)(row / s->row_count_y);
     while (first < end) {
-        uint32_t count = run->begin_group ? 1 : (uint32_t)MIN(end - first, s->row_items - x);
+        uint32_t count = (uint32_t)MIN(end - first, MIN(longest, s->row_items - x));
         if (atomic_load_explicit(arguments->stop, memory_order_relaxed))
             return false;
         if (run->begin_group)
             run->begin_group(arguments->hook_context, (const uint32_t[]){x, y, z});
-        if (kernel(arguments, w->scratch, x * s->item_width, (x + count) * s->item_width,
-                   y * run->code->plan->row_count, z)) {
-            *w = (worker){w->scratch, w->scratch_bytes, true, y, z};
+        if (!run_span(s, w, arguments, (const uint32_t[]){x, y, z}, count))
             return false;
-        }
         first += count;
         x = (x + count) % s->row_items;
         y = x ? y : (y + 1) % s->row_count_y;
@@ -146,6 +162,7 @@ static cpu_arguments own_arguments(const cpu_scheduler *s, const worker *w, bool
         memories[id].is_exclusive = is_alone;
     }
     arguments.memories = memories;
+    memcpy(arguments.group_count, s->group_count, sizeof s->group_count);
     return arguments;
 }
 
@@ -153,9 +170,9 @@ static void work_with_others(cpu_scheduler *s, worker *w)
 {
     const cpu_plan *plan = s->run->code->plan;
     const cpu_memory *shared = s->run->arguments.memories;
-    uint64_t thread_share =
-        s->item_count / s->worker_count *
-        (plan->along_rows ? plan->width : plan->group_size[0] * plan->group_size[1] * plan->group_size[2]);
+    uint64_t thread_share = s->item_count / s->worker_count *
+                            (plan->along_rows ? s->item_width * s->item_height
+                                              : plan->group_size[0] * plan->group_size[1] * plan->group_size[2]);
     if (atomic_load_explicit(&s->next_item, memory_order_relaxed) >= s->item_count ||
         !reserve_scratch(w, copies_offset(plan) + ACCUMULATE_ROOM_BYTES))
         return;
@@ -204,15 +221,15 @@ static void describe_stop(const worker *w, cpu_run *run)
     const cpu_stop_site *site = w->scratch;
     const cpu_plan *plan = run->code->plan;
     const uint32_t *size = plan->group_size;
-    uint32_t index = site->lane_offset, position[] = {site->x, w->y * plan->row_count, w->z};
+    uint32_t index = site->lane_offset, position[] = {site->x, w->y, w->z};
     uint32_t row_lanes = plan->width / plan->row_count, in_batch[] = {index % row_lanes, index / row_lanes, 0};
     run->stopped_in_loop = true;
     run->loop = (treadle_location){.file = site->path, .line = site->line, .column = site->column};
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (run->code->plan->along_rows) {
-            uint32_t id = position[axis] + in_batch[axis];
-            run->thread.group[axis] = id / size[axis];
-            run->thread.thread[axis] = id % size[axis];
+            uint32_t id = position[axis] + in_batch[axis], own = ir_swapped_axis(axis, plan->axes.lane_axis);
+            run->thread.group[own] = id / size[axis];
+            run->thread.thread[own] = id % size[axis];
         } else {
             run->thread.group[axis] = position[axis];
             run->thread.thread[axis] = index % size[axis];
@@ -226,13 +243,16 @@ static void divide_into_items(cpu_scheduler *s, const cpu_run *run)
     const cpu_code *code = run->code;
     const cpu_plan *plan = code->plan;
     uint32_t extent[3];
-    for (uint32_t axis = 0; axis < 3; axis++)
-        extent[axis] = run->arguments.group_count[axis] * (plan->along_rows ? plan->group_size[axis] : 1);
-    extent[1] /= plan->row_count;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        s->group_count[axis] = run->arguments.group_count[ir_swapped_axis(axis, plan->axes.lane_axis)];
+        extent[axis] = s->group_count[axis] * (plan->along_rows ? plan->group_size[axis] : 1);
+    }
+    s->height = extent[1];
+    s->item_height = MAX(plan->row_count, plan->axes.block_rows);
     s->item_width = plan->along_rows ? plan->width / plan->row_count : 1;
     s->row_items = (extent[0] + s->item_width - 1) / s->item_width;
-    s->row_count_y = extent[1];
-    s->item_count = (uint64_t)s->row_items * extent[1] * extent[2];
+    s->row_count_y = (extent[1] + s->item_height - 1) / s->item_height;
+    s->item_count = (uint64_t)s->row_items * s->row_count_y * extent[2];
     s->shortest_chunk = code->item_ns > 0 ? items_in(code, SHORTEST_CHUNK_NS) : 1;
     s->longest_chunk = plan->groups_may_wait ? 1
                        : code->item_ns > 0   ? items_in(code, LONGEST_CHUNK_NS)

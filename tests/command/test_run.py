@@ -74,6 +74,19 @@ def test_timeout(treadle):
     assert "[hang]" in treadle("run", *ENDLESS, "--timeout", "0.2", code=3).stderr
 
 
+@pytest.mark.parametrize("index", ["id.y * 64 + id.x", "id.x * 64 + id.y", "id.x * 64 + id.z"])
+def test_a_timeout_names_the_thread_whichever_axis_is_fastest(treadle, index):
+    Path("spin.hlsl").write_text(f"""
+        RWStructuredBuffer<uint> Values;
+        [numthreads(4, 4, 4)] void Spin(uint3 id : SV_DispatchThreadID) {{
+            uint state = Values[{index}];
+            while (all(id == uint3(5, 22, 11)) && state != 1) state = state * 6 + 2;
+            Values[{index}] = state;
+        }}""")
+    done = treadle("run", "spin.hlsl", "Values=zeros:4096", "--threads", "24,24,12", "--timeout", "0.2", code=3)
+    assert "thread (5,22,11)" in done.stderr
+
+
 def test_progress_shows_on_a_terminal_and_ctrl_c_stops(start):
     screen, terminal = pty.openpty()
     process = start("run", *ENDLESS, "-o", "Values=out.csv", stderr=terminal, env=os.environ | {"TERM": "xterm"})

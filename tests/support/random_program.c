@@ -504,6 +504,9 @@ static void make_walk(generator *g)
     ir_node *index = one_in(g, 2) ? ir_binary(b, IR_ADD, source, place)
                                   : with(g, IR_USHR, ir_binary(b, IR_ADD, source, with(g, IR_MUL, place, 4)), 2);
     ir_node *args[] = {index, zero, ir_bool(b, true), NULL};
+    if (one_in(g, 2))
+        args[IR_ENABLE] = ir_binary(b, IR_AND, with(g, IR_ULT, with(g, IR_SUB, place, below(g, 2)), below(g, 24)),
+                                    with(g, IR_NE, g->linear_id, 2));
     assign(g, sum, ir_access(b, IR_LOAD, g->inputs[0], args));
     for (uint32_t left = below(g, 4); left; left--) {
         args[IR_INDEX] = with(g, IR_ADD, ir_binary(b, IR_ADD, row, place), one_in(g, 4));
@@ -611,7 +614,9 @@ static ir_node *make_linear_id(generator *g)
     ir_builder *b = &g->b;
     bool goes_by_group = one_in(g, 3);
     ir_node *id = ir_int(b, 0);
-    for (uint32_t axis = 3; axis--;) {
+    uint32_t fastest = ONE_OF(g, 0, 0, 1, 2);
+    for (uint32_t turn = 3; turn--;) {
+        uint32_t axis = (fastest + turn) % 3;
         uint32_t extent = g->program->group_count[axis] * (goes_by_group ? 1 : b->kernel->group_size[axis]);
         id = with(g, IR_MUL, id, extent);
         if (extent > 1)
@@ -650,7 +655,7 @@ random_program random_program_create(arena *memory, uint64_t seed, const bool is
 {
     static const uint32_t sizes[][3] = {{64, 1, 1},  {64, 1, 1}, {32, 2, 1}, {8, 8, 1},  {16, 3, 1},
                                         {128, 1, 1}, {1, 1, 1},  {10, 4, 2}, {37, 1, 1}, {3, 5, 2},
-                                        {4, 4, 4},   {16, 1, 1}, {1, 24, 1}, {7, 1, 1}};
+                                        {4, 4, 4},   {16, 1, 1}, {1, 24, 1}, {7, 1, 1},  {16, 16, 1}};
     random_program program = {0};
     generator *g = ARENA_NEW(memory, generator);
     *g = (generator){.state = seed << 20, .program = &program, .is_left_out = is_left_out, .is_uniform = true};

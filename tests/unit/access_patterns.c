@@ -23,6 +23,8 @@ static const pattern patterns[] = {
      "tile[local.y][local.x] = a[id.y * n + id.x]; barrier(); a[id.x] = tile[local.y][3];", false, 16},
     {"local_size_x = 8, local_size_y = 8",
      "tile[local.y][local.x] = a[id.y * n + id.x]; barrier(); a[id.x] = tile[2][local.x];", false, 8},
+    {"local_size_x = 8, local_size_y = 8", "a[id.x * n + id.y] = a[id.x * n + id.y + 1u];", true, 16},
+    {"local_size_x = 4, local_size_y = 4, local_size_z = 4", "a[(id.x * 64u + id.y) * 64u + id.z] = 1u;", true, 16},
     {"local_size_x = 64", "a[id.x] = a[a[id.x]];", true, 1},
 };
 

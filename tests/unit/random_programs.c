@@ -118,7 +118,8 @@ static void watch(void *context, ir_kernel *kernel, const char *pass)
 static const ir_node *interpret(const random_program *program, const buffers *data, ir_lanes lanes)
 {
     interpreter_desc desc = {.kernel = program->kernel, .memories = data->memories, .lanes = lanes};
-    memcpy(desc.group_count, program->group_count, sizeof desc.group_count);
+    for (uint32_t axis = 0; axis < 3; axis++)
+        desc.group_count[axis] = program->group_count[ir_swapped_axis(axis, lanes.axes.lane_axis)];
     return interpreter_run(&desc);
 }
 

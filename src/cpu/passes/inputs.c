@@ -77,6 +77,19 @@ static void replace_inputs(ir_node *node, void *context)
     }
 }
 
+void ir_guard_rows(ir_kernel *kernel)
+{
+    if (kernel->group_size[0] % WIDEST_ROW_BATCH == 0)
+        return;
+    ir_list *body = kernel->body;
+    kernel->body = ir_list_create(kernel, NULL);
+    ir_builder b = {.kernel = kernel, .list = kernel->body};
+    ir_node *width =
+        ir_binary(&b, IR_MUL, ir_read_input(&b, IR_INPUT_GROUP_COUNT_X), ir_int(&b, kernel->group_size[0]));
+    ir_node *guard = ir_unary(&b, IR_IF, ir_binary(&b, IR_ULT, ir_read_input(&b, IR_INPUT_THREAD_X), width));
+    ir_move_tail(body->first, guard->body, NULL);
+}
+
 void ir_lower_inputs(ir_kernel *kernel, bool along_rows)
 {
     ir_list *body = kernel->body;
@@ -89,12 +102,7 @@ void ir_lower_inputs(ir_kernel *kernel, bool along_rows)
         l.replacements[input] = derived ? derived : ir_read_input(&b, input);
     }
     ir_walk(body, replace_inputs, &l);
-
-    /* A row's last batch may reach past the dispatch. */
-    if (along_rows && kernel->group_size[0] % WIDEST_ROW_BATCH != 0) {
-        ir_node *width =
-            ir_binary(&b, IR_MUL, l.replacements[IR_INPUT_GROUP_COUNT_X], ir_int(&b, kernel->group_size[0]));
-        b.list = ir_unary(&b, IR_IF, ir_binary(&b, IR_ULT, l.replacements[IR_INPUT_THREAD_X], width))->body;
-    }
     ir_move_tail(body->first, b.list, NULL);
+    if (along_rows)
+        ir_guard_rows(kernel);
 }

@@ -83,7 +83,7 @@ static uint32_t vectors_per_batch(const survey *found, uint32_t node_count, uint
 ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, bool along_rows)
 {
     const uint32_t *size = kernel->group_size;
-    ir_lanes lanes = {kernel->wave_size ? kernel->wave_size : options->native_width, along_rows, 1};
+    ir_lanes lanes = {kernel->wave_size ? kernel->wave_size : options->native_width, along_rows, .row_count = 1};
     if (kernel->wave_size)
         return lanes;
     if (!along_rows && ir_thread_count(kernel) <= lanes.width) {

@@ -4,11 +4,23 @@
 
 #include "cpu/ir/ir.h"
 
+/* How rows lie in the dispatch. */
+typedef struct ir_axes {
+    uint32_t lane_axis;  /* has changed places with x, in the kernel's ids and its group size */
+    uint32_t block_rows; /* best run side by side, since their accesses share cache lines; 0 or 1 is none */
+} ir_axes;
+
+static inline uint32_t ir_swapped_axis(uint32_t axis, uint32_t lane_axis)
+{
+    return axis == lane_axis ? 0 : axis ? axis : lane_axis;
+}
+
 /* How threads are dealt to the lanes of a batch. */
 typedef struct ir_lanes {
     uint32_t width;
     bool along_rows;    /* lanes follow SV_DispatchThreadID.x across groups, not SV_GroupIndex inside one */
     uint32_t row_count; /* along rows, a batch may be a tile of several; otherwise 1 */
+    ir_axes axes;
 } ir_lanes;
 
 typedef struct ir_pipeline_options {
@@ -26,6 +38,8 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options);
 /* Those that return a bool tell whether another round of simplifying could gain from them. */
 bool ir_can_run_along_rows(ir_kernel *kernel);
 void ir_lower_inputs(ir_kernel *kernel, bool along_rows);
+void ir_guard_rows(ir_kernel *kernel); /* a row's last batch may reach past the dispatch */
+ir_axes ir_choose_axes(ir_kernel *kernel);
 void ir_structure(ir_kernel *kernel);
 /* Unrolling adds at most `*unroll_budget` nodes, and takes them off it. */
 bool ir_simplify(ir_kernel *kernel, uint32_t *unroll_budget);

@@ -142,6 +142,10 @@ static bool guess_smooth(const ir_node *node)
         if (!arg->is_smooth || MIN(arg->step, 0 - arg->step) > smooth_step(node))
             return false;
     }
+    /* A thread's id times a width. */
+    if (node->op == IR_MUL && node->args[1]->op != IR_CONSTANT &&
+        (node->args[0]->facts.step || node->args[1]->facts.step))
+        return false;
     return node->op != IR_REVERSE_BITS && node->op != IR_BITCAST;
 }
 

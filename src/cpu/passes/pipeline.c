@@ -64,7 +64,12 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
     ir_lower_inputs(kernel, along_rows);
     simplify_until_stable(&p);
 
+    ir_axes axes = along_rows ? ir_choose_axes(kernel) : (ir_axes){0};
+    if (axes.lane_axis)
+        simplify_until_stable(&p);
+
     ir_lanes lanes = ir_choose_lanes(kernel, options, along_rows);
+    lanes.axes = axes;
     ir_analyse(kernel, lanes);
     refine(&p, lanes, ir_apply_ranges(kernel), "ranges");
     while (ir_predicate_barriers(kernel, lanes))

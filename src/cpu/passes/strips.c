@@ -65,6 +65,26 @@ static walk find_walk(const stripper *s, const ir_node *node, uint32_t depth)
     return is_exact ? (walk){true, args[0].step >> c, args[0].high >> c} : (walk){0};
 }
 
+static bool is_invariant(const stripper *s, const ir_node *node)
+{
+    walk found = find_walk(s, node, 0);
+    return found.is_known && !found.step;
+}
+
+/* Whether the condition is the same at each trip, but for tests of rising uniform values against bounds, as a texture's
+ * coordinates have. A strip runs only where those pass. */
+static bool is_steady(const stripper *s, const ir_node *condition, uint32_t depth)
+{
+    if (is_invariant(s, condition))
+        return true;
+    if (condition->op == IR_AND && depth < MAX_DEPTH)
+        return is_steady(s, condition->args[0], depth + 1) && is_steady(s, condition->args[1], depth + 1);
+    if (condition->op != IR_ULT || condition->facts.spread == IR_VARYING || !is_invariant(s, condition->args[1]))
+        return false;
+    walk coordinate = find_walk(s, condition->args[0], 0);
+    return coordinate.is_known && coordinate.step <= MAX_WALK_BYTES;
+}
+
 /* The elements that the access moves on at each trip, or 0 if a strip would not join it with its copies. */
 static uint32_t walking_step(const stripper *s, const ir_node *node)
 {
@@ -76,7 +96,7 @@ static uint32_t walking_step(const stripper *s, const ir_node *node)
         index->run == 1 ? !index->is_smooth : (uint64_t)index->step * memory->stride_bytes > DENSE_BYTES;
     if (memory->space != IR_SPACE_DEVICE || memory->is_coherent || memory->unit_bytes != 4 || !is_scattered ||
         memory->element_bytes != memory->stride_bytes || node->args[IR_OFFSET]->op != IR_CONSTANT ||
-        node->args[IR_ENABLE]->op != IR_CONSTANT || (memory->is_written && !s->can_move_writes))
+        !is_steady(s, node->args[IR_ENABLE], 0) || (memory->is_written && !s->can_move_writes))
         return 0;
     walk found = find_walk(s, node->args[IR_INDEX], 0);
     return found.is_known && (uint64_t)found.step * memory->stride_bytes <= MAX_WALK_BYTES ? found.step : 0;
@@ -134,8 +154,7 @@ static bool find_counter(stripper *s)
 static uint32_t choose_length(stripper *s)
 {
     const ir_node *bound = s->exit->args[0]->args[1];
-    walk limit = find_walk(s, bound, 0);
-    if (!s->is_simple || !limit.is_known || limit.step)
+    if (!s->is_simple || !is_invariant(s, bound))
         return 0;
     /* Stores keep their order. A load may pass them only where each trip has one element to itself. */
     if (s->loads_writes)
@@ -177,8 +196,10 @@ static ir_node *copy_node(const stripper *s, ir_builder *b, const ir_node *node,
     for (uint32_t i = 0; i < node->arg_count; i++)
         args[i] = value_at(s, node->args[i], trip);
     uint32_t step = walking_step(s, node);
-    if (step && trip)
+    if (step && trip) {
         args[IR_INDEX] = ir_binary(b, IR_ADD, value_at(s, node->args[IR_INDEX], 0), ir_int(b, trip * step));
+        args[IR_ENABLE] = value_at(s, node->args[IR_ENABLE], 0);
+    }
     ir_node *copy = *copy_of(s, node, trip) = ir_copy(b, node, args);
     for (int arm = 0; node->body && arm < 2; arm++) {
         ir_builder inner = {s->kernel, arm ? copy->otherwise : copy->body, NULL, b->location};
@@ -188,15 +209,38 @@ static ir_node *copy_node(const stripper *s, ir_builder *b, const ir_node *node,
     return copy;
 }
 
-/* Leaves unless the strip's last trip would run, with no wrap on the way to it. */
+/* A value that find_walk knows, at the strip's first trip and ahead of its place. */
+static ir_node *compute_early(const stripper *s, ir_builder *b, ir_node *node)
+{
+    if (node->op == IR_CONSTANT || !s->is_inside[node->id] || node == s->counter)
+        return value_at(s, node, 0);
+    ir_node *args[3] = {0};
+    for (uint32_t i = 0; i < node->arg_count; i++)
+        args[i] = compute_early(s, b, node->args[i]);
+    return ir_copy(b, node, args);
+}
+
+/* Adds that the condition's rising values pass their tests at the strip's last trip, with no wrap on the way there. */
+static ir_node *require(const stripper *s, ir_builder *b, ir_node *so_far, const ir_node *condition)
+{
+    if (is_invariant(s, condition))
+        return so_far;
+    if (condition->op == IR_AND)
+        return require(s, b, require(s, b, so_far, condition->args[0]), condition->args[1]);
+    ir_node *first = compute_early(s, b, condition->args[0]), *bound = compute_early(s, b, condition->args[1]);
+    ir_node *last = ir_binary(b, IR_ADD, first, ir_int(b, (s->length - 1) * find_walk(s, condition->args[0], 0).step));
+    so_far = ir_binary(b, IR_AND, so_far, ir_binary(b, condition->op, first, last));
+    return ir_binary(b, IR_AND, so_far, ir_binary(b, condition->op, last, bound));
+}
+
 static void build_exit(const stripper *s, ir_builder *b)
 {
-    const ir_node *test = s->exit->args[0];
-    ir_node *first = value_at(s, s->counter, 0);
-    ir_node *last = ir_binary(b, IR_ADD, first, ir_int(b, (s->length - 1) * s->counter_step));
-    ir_node *rises = ir_binary(b, test->op, first, last);
-    ir_node *fits = ir_binary(b, test->op, last, value_at(s, test->args[1], 0));
-    ir_node *choice = ir_unary(b, IR_IF, ir_binary(b, IR_AND, rises, fits));
+    ir_node *is_whole = require(s, b, ir_bool(b, true), s->exit->args[0]);
+    IR_FOR_EACH (node, s->loop->body) {
+        if (walking_step(s, node))
+            is_whole = require(s, b, is_whole, node->args[IR_ENABLE]);
+    }
+    ir_node *choice = ir_unary(b, IR_IF, is_whole);
     ir_break(&(ir_builder){s->kernel, choice->otherwise, NULL, b->location}, b->list->parent);
 }
 
