@@ -298,7 +298,7 @@ static void store_through_cast(emitter *e, const place *at, value content)
     }
     bool has_rows = at->cast->kind == TYPE_MATRIX && at->type->kind == TYPE_MATRIX;
     for (uint8_t i = 0; i < at->cast->scalar_count; i++) {
-        uint8_t component = has_rows ? (uint8_t)(i / at->cast->columns * at->type->columns + i % at->cast->columns) : i;
+        uint8_t component = (uint8_t)(has_rows ? i / at->cast->columns * at->type->columns + i % at->cast->columns : i);
         place scalar = plain;
         place_swizzle(e, &scalar, &component, 1);
         place_store(e, &scalar, value_swizzle(e, content, &i, 1));
