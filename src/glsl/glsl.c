@@ -176,8 +176,9 @@ static void describe_resource(compilation *job, treadle_resource_info *resource)
 static bool suits_gles_driver(const compilation *job, const spirv_module *module)
 {
     const program *target = job->target;
-    bool suits = job->outline.is_es && job->outline.group_size.file && !job->outline.has_driver_layout &&
-                 target->sources.count == 1 && !job->outline.specialization_constants.count &&
+    bool suits = job->outline.is_es && job->outline.group_size.file && !job->outline.late_version.file &&
+                 !job->outline.has_driver_layout && target->sources.count == 1 &&
+                 !job->outline.specialization_constants.count &&
                  !map_get(&job->outline.declarations, "include", strlen("include"));
     for (uint32_t i = 0; i < module->first_function; i++)
         suits &= module->instructions[i].opcode != SpvOpSpecConstant;
@@ -210,6 +211,9 @@ void glsl_compile(program *target, treadle_error *error)
     if (failed(error))
         return;
 
+    if (job.outline.late_version.file)
+        report_warning(error, KIND_COMPILE, &job.outline.late_version,
+                       "OpenGL ES wants #version on the first line, and some drivers refuse it anywhere else");
     if (job.outline.group_size.file)
         target->kernels.items[0]->info.location = job.outline.group_size;
     else if (job.outline.is_es)

@@ -63,8 +63,9 @@ void configure(glslang::TShader &shader, const glslang_request &request)
 std::string compile(const glslang_request &request, std::vector<uint32_t> &words)
 {
     const int default_version = 450;
-    const auto messages = EShMessages(EShMsgSpvRules | EShMsgCascadingErrors | EShMsgEnhanced |
-                                      (request.is_for_opengl ? EShMsgDefault : EShMsgVulkanRules));
+    /* No cascading errors: glslang can crash on what an earlier error has left half built. */
+    const auto messages =
+        EShMessages(EShMsgSpvRules | EShMsgEnhanced | (request.is_for_opengl ? EShMsgDefault : EShMsgVulkanRules));
     TBuiltInResource limits = *GetDefaultResources(); /* a device's own limits are checked later */
     limits.maxAtomicCounterBindings = limits.maxImageUnits = 64;
 

@@ -123,7 +123,11 @@ void glsl_report_log(program *target, const char *log, bool has_failed, treadle_
     treadle_location last_error = {0};
     for (size_t length; *log && count < MESSAGE_LIMIT; log += length + (log[length] != '\0')) {
         length = strcspn(log, "\n");
-        char *line = arena_substring(&target->memory, log, length), *after_severity = strstr(line, ": ");
+        const char *indent =
+            "\n    "; /* the linker names a function on a line of its own, with its types after a '(' */
+        const char *name = strncmp(log + length, indent, strlen(indent)) ? "" : log + length + strlen(indent);
+        char *line = arena_format(&target->memory, "%.*s%.*s", (int)length, log, (int)strcspn(name, "(\n"), name);
+        char *after_severity = strstr(line, ": ");
         bool is_error =
             strncmp(line, "WARNING", strlen("WARNING")) != 0 && strncmp(line, "warning", strlen("warning")) != 0;
         if (!after_severity || is_noise(line, !failed(error)))

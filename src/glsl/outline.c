@@ -61,6 +61,8 @@ static void read_word(scanner *in, size_t length)
         char *rest;
         outline->version = (int)MIN(strtoul(in->at, &rest, 10), 1000);
         outline->is_es = strncmp(rest + strspn(rest, " \t"), "es", 2) == 0;
+        if (outline->is_es && in->line > 1 && outline->declarations.count == 1)
+            outline->late_version = locate(in, length);
     }
     if (last_word_is(in, "offset") && in->last_mark == '=' && (length > 1 || *in->at != '0'))
         outline->has_nonzero_offset = true;
@@ -134,6 +136,34 @@ static void scan(scanner *in)
     }
 }
 
+/* Godot starts a file with a line that names its stage. */
+static void hide_stage_line(char *text)
+{
+    static const char stage[] = "#[compute]";
+    char *start = text + strspn(text, " \t\n");
+    while (start[0] == '/' && start[1] == '/') {
+        start += strcspn(start, "\n");
+        start += strspn(start, " \t\n");
+    }
+    if (!strncmp(start, stage, strlen(stage)))
+        memset(start, ' ', strlen(stage));
+}
+
+/* Only comments come before the #version, so they can make way for it, and every later line keeps its number. */
+static void raise_version(char *text, const treadle_location *version)
+{
+    const char *directive = version->source_line + strspn(version->source_line, " \t");
+    if (*directive != '#' || strstr(directive, "/*"))
+        return;
+    char *line = text;
+    for (uint32_t i = 1; i < version->line; i++)
+        line = strchr(line, '\n') + 1;
+    size_t length = strlen(version->source_line);
+    memmove(text + length + 1, text, (size_t)(line - text) - 1);
+    memcpy(text, version->source_line, length);
+    text[length] = '\n';
+}
+
 glsl_outline glsl_read_outline(program *target)
 {
     glsl_outline outline = {.texts = ARENA_ARRAY(&target->memory, const char *, target->sources.count),
@@ -142,6 +172,7 @@ glsl_outline glsl_read_outline(program *target)
         const program_source *source = &target->sources.items[i];
         char *text = arena_substring(&target->memory, source->text, source->size_bytes);
         outline.texts[i] = text;
+        hide_stage_line(text);
         scan(&(scanner){.text = text,
                         .memory = &target->memory,
                         .outline = &outline,
@@ -149,6 +180,8 @@ glsl_outline glsl_read_outline(program *target)
                         .at = source->text,
                         .line_start = source->text,
                         .line = 1});
+        if (i == 0 && outline.late_version.file)
+            raise_version(text, &outline.late_version);
     }
     return outline;
 }

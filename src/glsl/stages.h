@@ -15,6 +15,7 @@ typedef struct glsl_outline {
     map declarations;             /* the treadle_location where each word first comes outside any function */
     map specialization_constants; /* by name */
     treadle_location group_size, counter_parameter;
+    treadle_location late_version; /* of an ES shader's #version that is not on the first line */
     bool has_driver_layout; /* a block is "shared" or "packed", by name or by default, so a driver would place its
                                members */
     const char **texts;     /* of each source, with "std140" for those two words, which SPIR-V cannot express */

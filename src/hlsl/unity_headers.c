@@ -44,6 +44,21 @@ static const char hlsl_support[] =
     "#define TREADLE_DECLARE(type, name) type name; SamplerState sampler##name\n"
     "#define UNITY_DECLARE_TEX2D(name) TREADLE_DECLARE(Texture2D, name)\n"
     "#define UNITY_DECLARE_TEX2D_NOSAMPLER(name) Texture2D name\n"
+    "#define UNITY_DECLARE_TEX2D_HALF UNITY_DECLARE_TEX2D\n"
+    "#define UNITY_DECLARE_TEX2D_FLOAT UNITY_DECLARE_TEX2D\n"
+    "#define UNITY_DECLARE_TEX2D_NOSAMPLER_HALF UNITY_DECLARE_TEX2D_NOSAMPLER\n"
+    "#define UNITY_DECLARE_TEX2D_NOSAMPLER_FLOAT UNITY_DECLARE_TEX2D_NOSAMPLER\n"
+    "#define UNITY_DECLARE_TEX3D_HALF UNITY_DECLARE_TEX3D\n"
+    "#define UNITY_DECLARE_TEX3D_FLOAT UNITY_DECLARE_TEX3D\n"
+    "#define UNITY_DECLARE_SHADOWMAP(name) Texture2D name; SamplerComparisonState sampler##name\n"
+    "#define UNITY_SAMPLE_SHADOW(name, at) name.SampleCmpLevelZero(sampler##name, (at).xy, (at).z)\n"
+    "#define UNITY_SAMPLE_SHADOW_PROJ(name, at) UNITY_SAMPLE_SHADOW(name, (at).xyz / (at).w)\n"
+    "#define UNITY_DECLARE_DEPTH_TEXTURE(name) sampler2D name\n"
+    "#define UNITY_DECLARE_SCREENSPACE_TEXTURE(name) sampler2D name;\n"
+    "#define UNITY_SAMPLE_DEPTH(texel) (texel).r\n"
+    "#define SAMPLE_DEPTH_TEXTURE(name, at) tex2D(name, at).r\n"
+    "#define SAMPLE_DEPTH_TEXTURE_LOD(name, at) tex2Dlod(name, at).r\n"
+    "#define UNITY_SAMPLE_TEX2D_SAMPLER(name, other, at) name.Sample(sampler##other, at)\n"
     "#define UNITY_SAMPLE_TEX2D(name, at) name.Sample(sampler##name, at)\n"
     "#define UNITY_SAMPLE_TEX2D_LOD(name, at, lod) name.SampleLevel(sampler##name, at, lod)\n"
     "#define UNITY_SAMPLE_TEX2D_SAMPLER_LOD(name, other, at, lod) name.SampleLevel(sampler##other, at, lod)\n"
@@ -149,6 +164,8 @@ static const char unity_cg[] =
     "    return float2(digits.x - digits.y * (1 / 255.0), digits.y);\n"
     "}\n"
     "float DecodeFloatRG(float2 digits) { return dot(digits, float2(1, 1 / 255.0)); }\n"
+    "float2 EncodeViewNormalStereo(float3 n) { return n.xy / ((n.z + 1) * 1.7777) * 0.5 + 0.5; }\n"
+    "float4 EncodeDepthNormal(float z, float3 n) { return float4(EncodeViewNormalStereo(n), EncodeFloatRG(z)); }\n"
     "float3 DecodeViewNormalStereo(float4 stored)\n"
     "{\n"
     "    float2 plane = (stored.xy * 2 - 1) * 1.7777;\n"
@@ -179,6 +196,10 @@ static const char unity_cg[] =
     "float3 UnityWorldSpaceViewDir(float3 p) { return _WorldSpaceCameraPos - p; }\n"
     "float4 ComputeScreenPos(float4 p) { return float4((float2(p.x, p.y * _ProjectionParams.x) + p.w) * 0.5, p.zw); }\n"
     "#endif\n";
+
+static const char stand_in[] =
+    "#warning treadle has only the UnityCG.cginc part of this header; for the rest, give the editor's CGIncludes with -I\n"
+    "#include \"UnityCG.cginc\"\n";
 /* clang-format on */
 
 const char *unity_builtin_header(const char **name)
@@ -187,7 +208,20 @@ const char *unity_builtin_header(const char **name)
         const char *name, *contents;
     } headers[] = {{"HLSLSupport.cginc", hlsl_support},
                    {"UnityShaderVariables.cginc", shader_variables},
-                   {"UnityCG.cginc", unity_cg}};
+                   {"UnityCG.cginc", unity_cg},
+                   {"AutoLight.cginc", stand_in},
+                   {"Lighting.cginc", stand_in},
+                   {"UnityDeferredLibrary.cginc", stand_in},
+                   {"UnityGBuffer.cginc", stand_in},
+                   {"UnityGlobalIllumination.cginc", stand_in},
+                   {"UnityImageBasedLighting.cginc", stand_in},
+                   {"UnityInstancing.cginc", stand_in},
+                   {"UnityLightingCommon.cginc", stand_in},
+                   {"UnityPBSLighting.cginc", stand_in},
+                   {"UnityShaderUtilities.cginc", stand_in},
+                   {"UnityStandardBRDF.cginc", stand_in},
+                   {"UnityStandardConfig.cginc", stand_in},
+                   {"UnityStandardUtils.cginc", stand_in}};
     for (size_t i = 0; i < COUNT_OF(headers); i++) {
         if (text_equal_ignoring_case(*name, headers[i].name)) {
             *name = headers[i].name;

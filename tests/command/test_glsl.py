@@ -19,6 +19,7 @@ START = "#version 450\nlayout(local_size_x = 1) in;\n"
         ("struct S { sampler2D t; }; uniform S s; void main() { texture(s.t, vec2(0)); }", "inside a struct"),
         ("uint f(atomic_uint c) { return atomicCounter(c); } void main() {}", "3:8: error: an atomic counter as a"),
         ("uniform sampler2D t[2]; void f(sampler2D s[2]) {} void main() { f(t); }", "'t' is used whole"),
+        ("float helper(int x); void main() { helper(1); }", "found: helper"),
     ],
 )
 def test_a_fault_names_its_place_and_cause(treadle, source, message):
@@ -30,6 +31,26 @@ def test_a_fault_names_its_place_and_cause(treadle, source, message):
 def test_a_file_saved_on_windows_compiles(treadle):
     Path("saved.comp").write_bytes((START + "void main() {} // é").replace("\n", "\r\n").encode("utf-8-sig"))
     assert treadle.json("info", "saved.comp")["kernels"][0]["group_size"] == [1, 1, 1]
+
+
+def test_an_error_before_the_group_size_is_no_crash(treadle):
+    Path("bad.comp").write_text("#version 450\nconst uvec3 gl_WorkGroupSize;\nlayout(local_size_x = 2) in;\n")
+    assert "bad.comp:2:" in treadle("info", "bad.comp", code=2).stderr
+
+
+def test_a_godot_file_compiles(treadle):
+    Path("godot.glsl").write_text("// A title.\n#[compute]\n" + START + "void main() {}\n")
+    assert treadle.json("info", "godot.glsl")["diagnostics"] == []
+
+
+def test_comments_before_an_es_version_are_a_warning(treadle):
+    start = "/* A licence,\n on two lines. */\n// More.\n#version 310 es\nlayout(local_size_x = 3) in;\n"
+    Path("late.comp").write_text(start + "void main() {}\n")
+    info = treadle.json("info", "late.comp")
+    assert info["kernels"][0]["group_size"] == [3, 1, 1]
+    assert [(each["severity"], each["line"]) for each in info["diagnostics"]] == [("warning", 4)]
+    Path("late.comp").write_text(start + "void main() { absent = 1; }\n")
+    assert "late.comp:6:15: error" in treadle("info", "late.comp", code=2).stderr
 
 
 def test_es_needs_a_group_size(treadle):

@@ -57,6 +57,7 @@ CASES = [
     (body("uint n = 0; InterlockedAdd(@n, 1);"), "type", "each thread's own", "groupshared"),
     (body("InterlockedAdd(@(uint)Out[0].x, 1);"), "type", "but this is float", "integers"),
     (body("InterlockedMin(@(int)n, 1);", "groupshared uint n;"), "type", "own type, which is uint", ""),
+    (body("S s = {Map};", "struct S { Texture2D t; @Missing m; };"), "name", "no type named 'Missing'", ""),
     (body("float2 v; @(float4)v.x = 1;"), "type", "a value, not a variable", ""),
     (body("if (int k = id.x) {} Out[0] = @k;"), "name", "no variable named 'k'", ""),
     (body("Out[0] = @RAY_FLAG_NONE;"), "unsupported", "RAY_FLAG_NONE belongs", ""),

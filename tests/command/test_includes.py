@@ -82,8 +82,19 @@ def test_unity_predefines_one_platform(treadle):
         ("GammaToLinearSpace(0.5).x", (0.555 / 1.055) ** 2.4, 2e-3),
         ("LinearToGammaSpace((fixed3)0.25).x", 1.055 * 0.25 ** (1 / 2.4) - 0.055, 1e-6),
         ("DecodeFloatRGBA(EncodeFloatRGBA(0.3))", 0.3, 1e-6),
+        ("DecodeViewNormalStereo(EncodeDepthNormal(0.5, float3(0.6, 0, 0.8))).x", 0.6, 1e-6),
     ],
 )
 def test_the_built_in_header_computes(treadle, expression, expected, tolerance):
     found = value(treadle, f'#include "UnityCG.cginc"\n#define VALUE {expression}')
     assert found == pytest.approx(expected, abs=tolerance)
+
+
+def test_a_lighting_header_gives_the_common_part_and_a_warning(treadle):
+    start = (
+        '#include "UnityPBSLighting.cginc"\nUNITY_DECLARE_TEX2D_FLOAT(_Depth);\n#define VALUE UNITY_PI / UNITY_HALF_PI'
+    )
+    assert value(treadle, start) == pytest.approx(2)
+    info = treadle.json("info", SHADER)
+    assert {"_Depth", "sampler_Depth"} <= {each["name"] for each in info["resources"]}
+    assert "CGIncludes" in info["diagnostics"][0]["message"]

@@ -194,7 +194,7 @@ static void list_leaves(hlsl_parser *p, const hlsl_type *type, leaf_list *out)
         ARRAY_PUSH(p->memory, out->types, type);
         return;
     }
-    for (uint32_t i = 0; i < type_length(type); i++)
+    for (uint32_t i = 0; type->scalar_count && i < type_length(type); i++)
         list_leaves(p, type_part(p->types, type, i), out);
 }
 
