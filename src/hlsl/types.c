@@ -85,10 +85,23 @@ const char *hlsl_scalar_name(hlsl_scalar scalar)
     return scalars[scalar].name;
 }
 
+static scalar_run joined(scalar_run first, scalar_run second)
+{
+    return (scalar_run){first.hash * second.scale + second.hash, first.scale * second.scale};
+}
+
+static scalar_run repeated(scalar_run run, uint32_t count)
+{
+    scalar_run all = {0, 1};
+    for (; count; count >>= 1, run = joined(run, run))
+        all = count & 1 ? joined(all, run) : all;
+    return all;
+}
+
 static hlsl_type *make(hlsl_types *types, hlsl_type_kind kind, const char *name)
 {
     hlsl_type *type = ARENA_NEW(types->memory, hlsl_type);
-    *type = (hlsl_type){.kind = kind, .name = name, .plain = type, .part_count = 1};
+    *type = (hlsl_type){.kind = kind, .name = name, .plain = type, .part_count = 1, .scalars.scale = 1};
     return type;
 }
 
@@ -107,6 +120,7 @@ static const hlsl_type *numeric(hlsl_types *types, hlsl_scalar scalar, uint32_t 
     type->rows = MAX(rows, 1);
     type->columns = MAX(columns, 1);
     type->part_count = type->scalar_count = type->rows * type->columns;
+    type->scalars = repeated((scalar_run){scalar, 0x9E3779B97F4A7C15U}, type->scalar_count);
     return *known = type;
 }
 
@@ -176,6 +190,7 @@ const hlsl_type *type_array(hlsl_types *types, const hlsl_type *element, uint32_
     type->length = length;
     type->scalar_count = capped((uint64_t)element->scalar_count * length);
     type->part_count = capped((uint64_t)element->part_count * length);
+    type->scalars = repeated(element->scalars, length);
     inherit(type, element);
     if (element != element->plain)
         type->plain = type_array(types, element->plain, length);
@@ -241,6 +256,7 @@ void type_add_member(hlsl_types *types, hlsl_type *structure, hlsl_member member
     ARRAY_PUSH(types->memory, structure->members, member);
     structure->scalar_count = capped((uint64_t)structure->scalar_count + member.type->scalar_count);
     structure->part_count = capped((uint64_t)structure->part_count + member.type->part_count);
+    structure->scalars = joined(structure->scalars, member.type->scalars);
     inherit(structure, member.type);
 }
 

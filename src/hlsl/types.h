@@ -67,6 +67,11 @@ typedef enum hlsl_interpolation {
 
 typedef struct hlsl_type hlsl_type;
 
+/* A polynomial hash of the types of some scalars, in order, and the base to the power of their number. */
+typedef struct scalar_run {
+    uint64_t hash, scale;
+} scalar_run;
+
 typedef struct hlsl_member {
     const hlsl_token *name;
     const hlsl_type *type;
@@ -96,6 +101,7 @@ struct hlsl_type {
 
     uint32_t scalar_count; /* a resource counts as one */
     uint32_t part_count, depth;
+    scalar_run scalars;
     bool holds_resource;
     const char *unsupported; /* the error for a kernel that uses it, or NULL */
 };

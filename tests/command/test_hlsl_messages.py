@@ -58,6 +58,12 @@ CASES = [
     (body("InterlockedAdd(@(uint)Out[0].x, 1);"), "type", "but this is float", "integers"),
     (body("InterlockedMin(@(int)n, 1);", "groupshared uint n;"), "type", "own type, which is uint", ""),
     (body("S s = {Map};", "struct S { Texture2D t; @Missing m; };"), "name", "no type named 'Missing'", ""),
+    (
+        body("A a = (A)0; B b = @a;", "struct A { int x; float y; }; struct B { float x; int y; };"),
+        "type",
+        "A to B",
+        "(B)",
+    ),
     (body("float2 v; @(float4)v.x = 1;"), "type", "a value, not a variable", ""),
     (body("if (int k = id.x) {} Out[0] = @k;"), "name", "no variable named 'k'", ""),
     (body("Out[0] = @RAY_FLAG_NONE;"), "unsupported", "RAY_FLAG_NONE belongs", ""),
@@ -121,6 +127,9 @@ TOO_LARGE = {
     "constants": "cbuffer C { float a[4097]; }",
     "resources": "Texture2D maps[300][300];",
     "overloads": "".join(f"void F(float a[{n + 1}]);" for n in range(1025)),
+    "matches": body(
+        "F(1);" * 700, "".join(f"void F(int a, int b[{n + 1}]{', int' * 99});" for n in range(999)) + "void F(int a) {}"
+    ),
     "chain": body("F200();", doubling("void F0() {}", "void F{n}() {{ F{m}(); }}", 200)),
     "inlined": body("F40();", doubling("void F0() { Out[0] += 1; }", "void F{n}() {{ F{m}(); F{m}(); }}", 40)),
 }

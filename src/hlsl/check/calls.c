@@ -108,6 +108,7 @@ hlsl_expr *expr_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *
     hlsl_function *best = NULL, *rival = NULL;
     int64_t least = INT64_MAX;
     for (hlsl_function *each = symbol ? symbol->function : NULL; each; each = each->next_overload) {
+        p->match_count += 1 + each->parameters.count;
         int64_t cost = call_cost(each, arguments);
         if (cost < 0 || cost > least)
             continue;
@@ -115,6 +116,8 @@ hlsl_expr *expr_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *
         best = cost == least ? best : each;
         least = cost;
     }
+    if (p->match_count > HLSL_MATCH_LIMIT)
+        parser_give_up(p, name, "choosing overloads for this file's calls takes more steps than", HLSL_MATCH_LIMIT);
     /* Under FXC any function that fits hides an intrinsic; under DXC, only one that fits as well. Code in which one
      * would call itself, or lose components, was written for DXC. */
     const hlsl_intrinsic *intrinsic = object ? NULL : hlsl_intrinsic_find(name->text);

@@ -65,29 +65,12 @@ static bool derives_from(const hlsl_type *type, const hlsl_type *base)
     return type == base;
 }
 
-static const hlsl_type *type_at_scalar(const hlsl_type *type, uint32_t index)
-{
-    for (type = type_innermost(type); type->kind == TYPE_STRUCT; type = type_innermost(type)) {
-        const hlsl_member *member = type->members.items;
-        for (index %= type->scalar_count; index >= member->type->scalar_count; member++)
-            index -= member->type->scalar_count;
-        type = member->type;
-    }
-    return type;
-}
-
-/* FXC takes a struct for another, or for an array, where their scalars have the same types in the same order. */
+/* FXC takes a struct for another, or for an array, where their scalars have the same types in the same order. Were two
+ * hashes to collide, the conversion would still be that of a cast. */
 static bool has_same_scalars(const hlsl_type *a, const hlsl_type *b)
 {
-    enum { COMPARED_LIMIT = 256 };
-    /* Two arrays' elements line up again after this many. */
-    uint64_t period = (uint64_t)type_innermost(a)->scalar_count * type_innermost(b)->scalar_count;
-    uint32_t count = (uint32_t)MIN(period, a->scalar_count);
-    bool same = type_is_aggregate(a) && type_is_aggregate(b) && type_is_data(a) && type_is_data(b) &&
-                a->scalar_count == b->scalar_count && count && count <= COMPARED_LIMIT;
-    for (uint32_t i = 0; same && i < count; i++)
-        same = type_at_scalar(a, i)->scalar == type_at_scalar(b, i)->scalar;
-    return same;
+    return type_is_aggregate(a) && type_is_aggregate(b) && type_is_data(a) && type_is_data(b) && a->scalar_count &&
+           a->scalar_count == b->scalar_count && a->scalars.hash == b->scalars.hash;
 }
 
 int conversion_cost(const hlsl_type *from, const hlsl_type *to)

@@ -48,6 +48,7 @@ typedef struct hlsl_parser {
     bool is_2021;
     bool is_in_attribute; /* where FXC takes a static variable for its first value */
     uint32_t nesting, loop_depth, switch_depth, global_count, technique_count;
+    uint64_t match_count; /* see HLSL_MATCH_LIMIT */
     hlsl_scope *scope, *globals;
     hlsl_function *function;
     hlsl_block *block, *loose_uniforms;
