@@ -130,11 +130,14 @@ static void test_load(const race_test *test, race_cell *cell, stamp now)
         order_exchange(&test->watcher->time, test->order, cell, stamp_thread(now), true, false);
 }
 
-/* A later write that is like the new one must still be ordered after the old, so that is kept unless it has raced. */
+/* A later write that is like the new one must still be ordered after the old, so that is kept unless it has raced.
+ * An older store cannot stay, since the new one may have brought its value back. */
 static inline void replace_write(race_cell *cell, stamp now, bool keeps_old)
 {
     if (keeps_old)
         cell->others[1] = cell->writes[0];
+    else if (stamp_get_kind(cell->others[1]) == STAMP_STORE)
+        cell->others[1] = 0;
     cell->writes[0] = now;
     cell->writes[1] = 0;
 }
@@ -143,7 +146,10 @@ static inline void replace_write(race_cell *cell, stamp now, bool keeps_old)
 static void test_write(const race_test *test, race_cell *cell, stamp now, bool is_alike)
 {
     const ordering *order = test->order;
-    test_pair(test, cell, cell->others, now);
+    /* A replaced store may have had this one's value; if the two are unordered, what replaced it races anyway. */
+    bool skips_replaced =
+        !is_alike && stamp_get_kind(now) == STAMP_STORE && stamp_get_kind(cell->others[1]) == STAMP_STORE;
+    test_pair(test, cell, (stamp[]){cell->others[0], skips_replaced ? 0 : cell->others[1]}, now);
     if (is_alike) {
         remember(order, cell->writes, now);
         return;
@@ -175,73 +181,77 @@ static void test_atomic(const race_test *test, race_cell *cell, stamp now)
 
 /* ---- A batch's lanes. Most of the checker's time goes here, so the usual cases have short cuts ------------------ */
 
-/* Copies of what every lane needs, which the compiler can keep in registers. */
+/* The lanes that are active and inside the memory, listed without a branch, since masks are hard to predict. */
 typedef struct batch {
-    const uint32_t *indices, *offsets, *inside;
-    race_cell *cells;
-    size_t start_bytes, stride_bytes;
-    uint32_t unit_bytes, word_count, cell_shift;
-    stamp first_stamp; /* lane 0's */
-    stamp live_from, group_start, synced_span;
+    uint32_t count;
+    uint8_t lanes[CPU_MAX_LANES];
+    size_t bytes[CPU_MAX_LANES];
 } batch;
 
-static inline batch open_batch(const race_test *test, stamp_kind kind)
+static void list_lanes(const race_test *test, batch *out)
 {
     const cpu_hook_call *call = test->call;
-    const ordering *order = test->order;
-    return (batch){
-        .indices = hook_arguments(call, ACCESS_INDEX),
-        .offsets = hook_arguments(call, ACCESS_OFFSET),
-        .inside = hook_arguments(call, ACCESS_INSIDE),
-        .cells = test->memory->cells,
-        .start_bytes = test->memory->start_bytes,
-        .stride_bytes = test->site->memory->stride_bytes,
-        .unit_bytes = test->site->memory->unit_bytes,
-        .word_count = test->site->word_count,
-        .cell_shift = test->memory->cell_shift,
-        .first_stamp = stamp_make(test->watcher->time.epoch, call->site, kind, call->first_thread),
-        .live_from = stamp_make(order->live_from, 0, 0, 0),
-        .group_start = stamp_make(order->group_start, 0, 0, 0),
-        .synced_span = stamp_make(MAX(order->all_synced, order->group_start) - order->group_start, 0, 0, 0),
-    };
+    const uint32_t *indices = hook_arguments(call, ACCESS_INDEX), *offsets = hook_arguments(call, ACCESS_OFFSET);
+    const uint32_t *inside = hook_arguments(call, ACCESS_INSIDE);
+    const size_t start_bytes = test->memory->start_bytes, stride_bytes = test->site->memory->stride_bytes;
+    const uint32_t whole_units = ~(test->site->memory->unit_bytes - 1);
+    uint32_t count = 0;
+    for (uint32_t first = 0; first < call->lane_count; first += 64) {
+        uint32_t lane = first;
+        for (uint64_t active = call->active[first / 64]; active; active >>= 1, lane++) {
+            out->lanes[count] = (uint8_t)lane;
+            out->bytes[count] = start_bytes + indices[lane] * stride_bytes + (offsets[lane] & whole_units);
+            count += active & inside[lane] & 1;
+        }
+    }
+    out->count = count;
 }
 
-static inline size_t lane_byte(const batch *lanes, uint32_t lane)
+/* Most of what order_is_plain accepts, in values that the compiler can keep in registers. */
+typedef struct horizon {
+    stamp settled_below, group_start, synced_end;
+} horizon;
+
+static inline horizon find_horizon(const ordering *order)
 {
-    return lanes->start_bytes + lanes->indices[lane] * lanes->stride_bytes +
-           (lanes->offsets[lane] & ~(lanes->unit_bytes - 1));
+    stamp synced_end = stamp_make(MAX(order->all_synced, order->group_start), 0, 0, 0);
+    return (horizon){order->live_from == order->group_start ? synced_end : stamp_make(order->live_from, 0, 0, 0),
+                     stamp_make(order->group_start, 0, 0, 0), synced_end};
 }
 
-/* Most of what order_is_plain accepts: an earlier dispatch's access, one before the last barrier, or the thread's own.
- */
-static inline bool is_settled(const batch *lanes, stamp earlier, stamp now)
+/* An earlier dispatch's access, one before the last barrier, or the thread's own. */
+static inline bool is_settled(horizon past, stamp earlier, stamp now)
 {
-    return earlier < lanes->live_from || earlier - lanes->group_start < lanes->synced_span ||
-           (stamp_thread(earlier ^ now) == 0 && earlier >= lanes->group_start);
+    return earlier < past.settled_below ||
+           (earlier >= past.group_start && (stamp_thread(earlier ^ now) == 0 || earlier < past.synced_end));
 }
 
-static inline bool are_settled(const batch *lanes, const stamp pair[2], stamp now)
+static inline bool are_settled(horizon past, const stamp pair[2], stamp now)
 {
-    return is_settled(lanes, pair[0], now) && is_settled(lanes, pair[1], now);
+    return is_settled(past, pair[0], now) && is_settled(past, pair[1], now);
 }
 
-static void test_loads(race_test *test)
+static stamp first_stamp(const race_test *test, stamp_kind kind)
 {
-    const batch lanes = open_batch(test, STAMP_LOAD);
+    return stamp_make(test->watcher->time.epoch, test->call->site, kind, test->call->first_thread);
+}
+
+static void test_loads(race_test *test, const batch *listed)
+{
+    const horizon past = find_horizon(test->order);
+    const stamp first = first_stamp(test, STAMP_LOAD);
     const bool may_be_quick = !test->follows_hand_overs;
-    const size_t last_word = (lanes.word_count - 1) * lanes.unit_bytes;
-    FOR_EACH_LANE(lane, test->call)
-    {
-        if (!lanes.inside[lane])
-            continue;
-        size_t byte = lane_byte(&lanes, lane);
-        stamp now = lanes.first_stamp + lane;
-        race_cell *last = &lanes.cells[(byte + last_word) >> lanes.cell_shift];
-        for (race_cell *cell = &lanes.cells[byte >> lanes.cell_shift]; cell <= last; cell++) {
-            if (!may_be_quick || !are_settled(&lanes, cell->writes, now)) {
-                test->lane = lane;
+    const size_t last_word = (test->site->word_count - 1) * test->site->memory->unit_bytes;
+    const uint32_t cell_shift = test->memory->cell_shift;
+    race_cell *cells = test->memory->cells;
+    for (uint32_t i = 0; i < listed->count; i++) {
+        stamp now = first + listed->lanes[i];
+        race_cell *last = &cells[(listed->bytes[i] + last_word) >> cell_shift];
+        for (race_cell *cell = &cells[listed->bytes[i] >> cell_shift]; cell <= last; cell++) {
+            if (!may_be_quick || !are_settled(past, cell->writes, now)) {
+                test->lane = listed->lanes[i];
                 test_load(test, cell, now);
-            } else if (is_settled(&lanes, cell->others[0], now)) {
+            } else if (is_settled(past, cell->others[0], now)) {
                 cell->others[0] = now;
             } else {
                 remember(test->order, cell->others, now);
@@ -264,47 +274,69 @@ static inline bool store_unit(uint8_t *place, uint32_t value, uint32_t unit_byte
     return old != value;
 }
 
-static void test_stores(race_test *test)
+static inline void test_cell(race_test *test, horizon past, stamp live_from, race_cell *cell, stamp now,
+                             bool has_changed, bool is_write_back)
 {
-    const batch lanes = open_batch(test, STAMP_STORE);
+    if (!is_write_back && are_settled(past, cell->writes, now) && are_settled(past, cell->others, now) &&
+        (has_changed || cell->writes[0] < live_from)) {
+        replace_write(cell, now, cell->writes[0] >= live_from);
+    } else {
+        test->lane = stamp_thread(now) - test->call->first_thread;
+        test_store(test, cell, now, has_changed, is_write_back);
+    }
+}
+
+/* Where each word has a cell of its own. */
+static void test_word_stores(race_test *test, const batch *listed)
+{
+    const horizon past = find_horizon(test->order);
+    const stamp first = first_stamp(test, STAMP_STORE), live_from = stamp_make(test->order->live_from, 0, 0, 0);
     const uint32_t *values = hook_arguments(test->call, ACCESS_VALUES);
     const uint32_t lane_count = test->call->lane_count, write_back_words = test->site->write_back_words;
+    const uint32_t word_count = test->site->word_count;
     uint8_t *contents = test->memory->contents;
-    FOR_EACH_LANE(lane, test->call)
-    {
-        if (!lanes.inside[lane])
-            continue;
-        size_t byte = lane_byte(&lanes, lane);
-        stamp now = lanes.first_stamp + lane;
-        for (uint32_t word = 0; word < lanes.word_count;) {
-            size_t number = byte >> lanes.cell_shift;
+    race_cell *cells = test->memory->cells;
+    for (uint32_t i = 0; i < listed->count; i++) {
+        uint32_t lane = listed->lanes[i];
+        size_t byte = listed->bytes[i];
+        for (uint32_t word = 0; word < word_count; word++, byte += sizeof(uint32_t))
+            test_cell(test, past, live_from, &cells[byte / sizeof(uint32_t)], first + lane,
+                      store_unit(contents + byte, values[word * lane_count + lane], sizeof(uint32_t)),
+                      write_back_words >> word & 1);
+    }
+}
+
+static void test_stores(race_test *test, const batch *listed)
+{
+    const horizon past = find_horizon(test->order);
+    const stamp first = first_stamp(test, STAMP_STORE), live_from = stamp_make(test->order->live_from, 0, 0, 0);
+    const uint32_t *values = hook_arguments(test->call, ACCESS_VALUES);
+    const uint32_t lane_count = test->call->lane_count, write_back_words = test->site->write_back_words;
+    const uint32_t unit_bytes = test->site->memory->unit_bytes, word_count = test->site->word_count;
+    const uint32_t cell_shift = test->memory->cell_shift;
+    uint8_t *contents = test->memory->contents;
+    for (uint32_t i = 0; i < listed->count; i++) {
+        uint32_t lane = listed->lanes[i];
+        size_t byte = listed->bytes[i];
+        for (uint32_t word = 0; word < word_count;) {
+            size_t number = byte >> cell_shift;
             bool has_changed = false, is_write_back = true;
             do {
-                has_changed |= store_unit(contents + byte, values[word * lane_count + lane], lanes.unit_bytes);
+                has_changed |= store_unit(contents + byte, values[word * lane_count + lane], unit_bytes);
                 is_write_back &= write_back_words >> word & 1;
-                byte += lanes.unit_bytes;
-            } while (++word < lanes.word_count && byte >> lanes.cell_shift == number);
-
-            race_cell *cell = &lanes.cells[number];
-            if (!is_write_back && are_settled(&lanes, cell->writes, now) && are_settled(&lanes, cell->others, now) &&
-                (has_changed || cell->writes[0] < lanes.live_from)) {
-                replace_write(cell, now, cell->writes[0] >= lanes.live_from);
-            } else {
-                test->lane = lane;
-                test_store(test, cell, now, has_changed, is_write_back);
-            }
+                byte += unit_bytes;
+            } while (++word < word_count && byte >> cell_shift == number);
+            test_cell(test, past, live_from, &test->memory->cells[number], first + lane, has_changed, is_write_back);
         }
     }
 }
 
-static void test_atomics(race_test *test)
+static void test_atomics(race_test *test, const batch *listed)
 {
-    const batch lanes = open_batch(test, STAMP_ATOMIC);
-    FOR_EACH_LANE(lane, test->call)
-    {
-        test->lane = lane;
-        if (lanes.inside[lane])
-            test_atomic(test, &lanes.cells[lane_byte(&lanes, lane) >> lanes.cell_shift], lanes.first_stamp + lane);
+    const stamp first = first_stamp(test, STAMP_ATOMIC);
+    for (uint32_t i = 0; i < listed->count; i++) {
+        test->lane = listed->lanes[i];
+        test_atomic(test, &test->memory->cells[listed->bytes[i] >> test->memory->cell_shift], first + test->lane);
     }
 }
 
@@ -316,10 +348,14 @@ void watch_races(checker *watcher, const cpu_hook_call *call)
     if (!memory->cells)
         return;
     watcher->now.access_count++;
+    batch listed;
+    list_lanes(&test, &listed);
     if (site->op == IR_LOAD)
-        test_loads(&test);
-    else if (site->op == IR_STORE)
-        test_stores(&test);
+        test_loads(&test, &listed);
+    else if (site->op == IR_ATOMIC)
+        test_atomics(&test, &listed);
+    else if (memory->cell_shift == 2 && site->memory->unit_bytes == sizeof(uint32_t))
+        test_word_stores(&test, &listed);
     else
-        test_atomics(&test);
+        test_stores(&test, &listed);
 }

@@ -261,3 +261,11 @@ void AtomicsThatDisturbNothing(uint3 id : SV_DispatchThreadID)
     if (id.x == 0)
         Data[0] = level + 1;
 }
+
+// check: --groups 2 Result=zeros:1
+[numthreads(1, 1, 1)]
+void EqualStoresAroundAnAtomic()
+{
+    Result[0] = 1; // error: race "atomically updates it"
+    InterlockedAdd(Result[0], 1);
+}
