@@ -18,6 +18,7 @@ typedef struct offer {
     VkPhysicalDeviceRobustness2FeaturesEXT robustness;
     VkPhysicalDeviceCustomBorderColorFeaturesEXT border;
     VkPhysicalDeviceProperties2 properties;
+    VkPhysicalDeviceMaintenance3Properties allocation;
     VkPhysicalDeviceVulkan12Properties properties_12;
     VkPhysicalDeviceRobustness2PropertiesEXT robustness_properties;
 } offer;
@@ -65,7 +66,11 @@ static void query(vulkan_state *vk, offer *has)
     vk->features.mirror_once = enable_extension(has, VK_KHR_SAMPLER_MIRROR_CLAMP_TO_EDGE_EXTENSION_NAME);
     enable_extension(has, "VK_KHR_portability_subset"); /* whoever offers it requires it */
     vk->api.GetPhysicalDeviceFeatures2(vk->physical, &has->features);
+    has->allocation =
+        (VkPhysicalDeviceMaintenance3Properties){TYPE(PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES), has->properties.pNext};
+    has->properties.pNext = &has->allocation;
     vk->api.GetPhysicalDeviceProperties2(vk->physical, &has->properties);
+    vk->largest_allocation_bytes = has->allocation.maxMemoryAllocationSize;
 }
 
 /* Direct3D's out-of-range results come from the driver where it promises them word by word, else from the shader. */

@@ -32,8 +32,11 @@ void vulkan_buffer_open(vulkan_state *vk, vulkan_buffer *buffer, size_t size_byt
     if (use == MEMORY_BUFFERS)
         info.usage |= VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
                       VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
-    VkBuffer handle;
-    if (!vulkan_check(vk, vk->api.CreateBuffer(vk->device, &info, NULL, &handle), "make a buffer", error))
+    VkBuffer handle = VK_NULL_HANDLE;
+    VkResult result = size_bytes > vk->largest_allocation_bytes
+                          ? VK_ERROR_OUT_OF_DEVICE_MEMORY
+                          : vk->api.CreateBuffer(vk->device, &info, NULL, &handle);
+    if (!vulkan_check(vk, result, "make a buffer", error))
         return;
     VkMemoryRequirements need;
     vk->api.GetBufferMemoryRequirements(vk->device, handle, &need);

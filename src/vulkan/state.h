@@ -120,6 +120,7 @@ typedef struct vulkan_state {
     VkPhysicalDevice physical;
     VkPhysicalDeviceProperties properties;
     VkPhysicalDeviceMemoryProperties memory_properties;
+    VkDeviceSize largest_allocation_bytes;
     vulkan_features features;
     gpu_traits traits;
     VkDevice device;

@@ -1,5 +1,6 @@
 """Messages about GLSL. What good shaders compute is in jobs/glsl."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,6 @@ START = "#version 450\nlayout(local_size_x = 1) in;\n"
         ('#include "absent.glsl"', "absent.glsl"),
         ("[numthreads(1, 1, 1)] void main() {}", "this looks like HLSL"),
         ("uniform sampler2DRect t; void main() { texture(t, vec2(0)); }", "rectangle textures are not supported"),
-        ("struct S { sampler2D t; }; uniform S s; void main() { texture(s.t, vec2(0)); }", "inside a struct"),
         ("uint f(atomic_uint c) { return atomicCounter(c); } void main() {}", "3:8: error: an atomic counter as a"),
         ("uniform sampler2D t[2]; void f(sampler2D s[2]) {} void main() { f(t); }", "'t' is used whole"),
         ("float helper(int x); void main() { helper(1); }", "found: helper"),
@@ -26,6 +26,18 @@ def test_a_fault_names_its_place_and_cause(treadle, source, message):
     Path("part.glsl").write_text("\nint x = ;\n")
     Path("bad.comp").write_text(START + source + "\n")
     assert message in treadle("info", "bad.comp", code=2).stderr
+
+
+def test_a_sampler_in_a_struct_is_refused_or_works(treadle):
+    """Newer versions of glslang take it out of the struct."""
+    Path("held.comp").write_text(
+        START + "struct S { sampler2D t; }; uniform S s; buffer Out { float got[]; };\n"
+        "void main() { got[0] = texelFetch(s.t, ivec2(1, 0), 0).g; }\n"
+    )
+    if subprocess.run([treadle.path, "info", "held.comp"], capture_output=True).returncode:
+        assert "inside a struct" in treadle("info", "held.comp", code=2).stderr
+    else:
+        assert treadle("run", "held.comp", "s.t=iota:2x1", "Out=zeros:1", "-o", "Out").stdout.split()[1] == "5"
 
 
 def test_a_file_saved_on_windows_compiles(treadle):

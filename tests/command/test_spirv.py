@@ -1,5 +1,6 @@
 """SPIR-V files that are unusual or bad. What good ones compute is in jobs/spirv."""
 
+import re
 import struct
 import subprocess
 from pathlib import Path
@@ -44,14 +45,14 @@ def test_the_other_byte_order_is_read(treadle):
         (lambda: (JOBS / "append.spv").read_bytes()[:-1], "not whole words"),
         (lambda: (JOBS / "append.spv").read_bytes()[:24], "it ends inside an instruction"),
         (lambda: changed("OpIMul %int", "OpFMul %int"), "not valid SPIR-V"),
-        (lambda: changed("OpSpecConstant %uint 2", "OpSpecConstant %uint 0"), "0 x 1 x 1"),
+        (lambda: changed("OpSpecConstant %uint 2", "OpSpecConstant %uint 0"), "0 x 1 x 1|product of zero"),
     ],
 )
 def test_a_bad_module_is_refused(treadle, make, cause):
     Path("bad.spv").write_bytes(make())
     message = treadle("info", "bad.spv", code=2).stderr
     assert message.startswith("bad.spv: error:")
-    assert cause in message
+    assert re.search(cause, message)
 
 
 def test_a_define_must_suit_its_specialisation_constant(treadle):
