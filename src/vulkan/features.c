@@ -50,6 +50,7 @@ static void query(vulkan_state *vk, offer *has)
     has->features.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
     has->properties.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2;
     CHAIN(has->properties, vk->features.subgroup, SUBGROUP_PROPERTIES);
+    CHAIN(has->properties, has->allocation, MAINTENANCE_3_PROPERTIES);
     if (vk->api_version >= VK_API_VERSION_1_2) {
         CHAIN(has->features, has->version_11, VULKAN_1_1_FEATURES);
         CHAIN(has->features, has->version_12, VULKAN_1_2_FEATURES);
@@ -66,9 +67,6 @@ static void query(vulkan_state *vk, offer *has)
     vk->features.mirror_once = enable_extension(has, VK_KHR_SAMPLER_MIRROR_CLAMP_TO_EDGE_EXTENSION_NAME);
     enable_extension(has, "VK_KHR_portability_subset"); /* whoever offers it requires it */
     vk->api.GetPhysicalDeviceFeatures2(vk->physical, &has->features);
-    has->allocation =
-        (VkPhysicalDeviceMaintenance3Properties){TYPE(PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES), has->properties.pNext};
-    has->properties.pNext = &has->allocation;
     vk->api.GetPhysicalDeviceProperties2(vk->physical, &has->properties);
     vk->largest_allocation_bytes = has->allocation.maxMemoryAllocationSize;
 }
