@@ -86,7 +86,8 @@ steps: [{dispatch: main, groups: [1], bind: {Data: {resource: Data}, Copy: {reso
 allow: [{kind: alias}, {kind: too-few-threads}]
 """
     Path("job.yaml").write_text(job % 12)
-    assert [finding["kind"] for finding in treadle.json("check", "job.yaml", code=1)["diagnostics"]] == ["race"]
+    (finding,) = treadle.json("check", "job.yaml", code=1)["diagnostics"]
+    assert (finding["kind"], finding["notes"][-1]["message"]) == ("race", "one resource is bound to both Copy and Data")
     Path("job.yaml").write_text(job % 16)
     assert treadle.json("check", "job.yaml")["diagnostics"] == []
 

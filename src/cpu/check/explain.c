@@ -245,6 +245,9 @@ static void explain_race(explanation *e)
     add_thread(e, e->other);
     note_other(e,
                FORMAT(e, "the %s%s is here; %s", both_store ? "other " : "", noun_of(e, e->other), why_unordered(e)));
+    if (strcmp(name_of(e, e->event), name_of(e, e->other)) != 0)
+        diagnostic_note(e->finding, NULL, "one resource is bound to both %s and %s", name_of(e, e->event),
+                        name_of(e, e->other));
     if (e->found->kind == KIND_SHARED_RACE && e->found->detail == DETAIL_NONE && !both_store &&
         e->severity == e->found->severity &&
         e->event->thread.index / LOCKSTEP_THREADS == e->other->thread.index / LOCKSTEP_THREADS)

@@ -37,6 +37,15 @@ static const region *behind(const gate_search *search, const region *parent, con
     return arena_copy(search->facts->kernel->code->memory, &added, sizeof(added));
 }
 
+/* What lies behind `if (a && b)` lies behind `a`, as `b` does. */
+static const region *behind_branch(const gate_search *search, const region *parent, const ir_node *branch, bool is_true)
+{
+    const ir_node *condition = branch->args[0];
+    if (condition->op == (is_true ? IR_AND : IR_OR) && search->nodes[condition->id].lies_in == parent)
+        parent = behind(search, parent, condition, is_true);
+    return behind(search, parent, branch, is_true);
+}
+
 static void note_variable(gate_search *search, const ir_node *node)
 {
     variable_place *variable = &search->variables[node->variable->id];
@@ -55,7 +64,8 @@ static void survey(gate_search *search, const ir_list *list, const region *now)
         if (node->op == IR_GET || node->op == IR_SET) {
             note_variable(search, node);
         } else if (node->op == IR_IF) {
-            const region *if_true = behind(search, now, node, true), *if_false = behind(search, now, node, false);
+            const region *if_true = behind_branch(search, now, node, true);
+            const region *if_false = behind_branch(search, now, node, false);
             survey(search, node->body, if_true);
             survey(search, node->otherwise, if_false);
             if (now->depth < IR_MAX_DEPTH)

@@ -160,6 +160,8 @@ static void describe_operation(const instrumenter *in, const access_run *run, ch
 {
     const ir_node *first = run->words[0];
     if (first->op == IR_LOAD) {
+        const ir_node *guard = in->gates[first->id].node;
+        site->is_behind_operator = guard && guard->op != IR_IF && kernel_is_hlsl(in->kernel);
         site->is_sampled = first->bits;
         site->channels = find_used_channels(in, first);
         site->is_reread = site->feeds_shared = true;

@@ -61,6 +61,7 @@ typedef struct check_site {
     uint32_t updated_load;     /* for a store, the site of a recent load of the same element */
     bool is_gated;             /* so races are left to its SITE_GATED_LOAD */
     uint32_t channels;         /* a bit for each that a texel's load uses, or its store changes; 0 if unknown */
+    bool is_behind_operator;   /* a load that only `?:`, `&&` or `||` guards, which HLSL evaluates all the same */
     bool is_exchange;          /* an atomic that leaves nothing of the old value, */
     bool only_reads;           /* or all of it */
     bool is_reread;            /* a load of what its thread has just stored */

@@ -71,8 +71,10 @@ static uint32_t watch_outside(checker *watcher, const cpu_hook_call *call, uint3
     if (site->is_sampled || (site->op == IR_LOAD && site->memory->space != IR_SPACE_DEVICE))
         return 0; /* SITE_UNWRITTEN makes the token for those */
     check_event event = access_event(watcher, call, lane);
-    /* Where the API does not define it, a load past a resource's end can crash, whatever becomes of its value. */
-    bool can_crash = leaves_resource(watcher, &event) && !is_defined_outside(watcher, &event);
+    /* Where the API does not define it, a load past a resource's end can crash, whatever becomes of its value.
+     * One that an operator guards is taken to be guarded, as it is since HLSL 2021. */
+    bool can_crash =
+        leaves_resource(watcher, &event) && !is_defined_outside(watcher, &event) && !site->is_behind_operator;
     if (site->op == IR_LOAD && !can_crash && !overruns_counter(watcher, &event))
         return make_token(watcher, &event, TOKEN_WORDS);
     count_outside(watcher, &event);

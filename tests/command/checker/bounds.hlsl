@@ -100,3 +100,13 @@ void SecondWord()
 {
     Bytes.InterlockedAdd(1, 1); // error: misaligned "byte 1"
 }
+
+// check: --groups 1 Source=iota:6 Result=zeros:8 --profile gles31
+// check: --groups 1 Source=iota:5 Result=zeros:8 --profile gles31
+[numthreads(8, 1, 1)]
+void GuardedByAnOperator(uint t : SV_GroupIndex)
+{
+    Result[t] = t < 6 ? Source[t] : 0; // 2 error: out-of-bounds "Source[5]"
+    if (t < 5 && Source[t] > 2)
+        Result[t] = 1;
+}

@@ -269,3 +269,12 @@ void EqualStoresAroundAnAtomic()
     Result[0] = 1; // error: race "atomically updates it"
     InterlockedAdd(Result[0], 1);
 }
+
+// check: --groups 1 Data=iota:64
+[numthreads(64, 1, 1)]
+void DroppedInAndBehindACondition(uint t : SV_GroupIndex)
+{
+    uint own = Data[t], other = Data[t ^ 32];
+    if (t < 32 && other > own)
+        Data[t] = other;
+}
