@@ -1,5 +1,6 @@
 /* reflect.c: describes each global variable that the host binds, and names it as its author did. That takes knowing
- * how compilers name things: GLSL's blocks by their type, and DXC's raw buffers and hidden counters by a convention. */
+ * how compilers name things: GLSL's blocks by their type, and raw buffers and hidden counters by each one's convention.
+ */
 #include "spirv/stages.h"
 
 #include <string.h>
@@ -249,6 +250,25 @@ static void attach_counter(reflected_variable *counter, treadle_resource_info *o
     owner->has_counter = true;
 }
 
+static bool has_suffix(const char *name, const char *suffix)
+{
+    return strlen(name) > strlen(suffix) && !strcmp(name + strlen(name) - strlen(suffix), suffix);
+}
+
+/* Slang splits an append or consume buffer into "X.elements" and "X.counter". */
+static void join_slang_counter(spirv_reflection *state, reflected_variable *counter, const map *by_name)
+{
+    const char *name = counter->resource->name;
+    const char *stem = arena_substring(state->memory, name, strlen(name) - strlen(".counter"));
+    const char *elements = arena_format(state->memory, "%s.elements", stem);
+    treadle_resource_info *owner = map_get(by_name, elements, strlen(elements));
+    if (!owner || !owner->name || map_get(by_name, stem, strlen(stem)))
+        return;
+    attach_counter(counter, owner);
+    if (counter->resource == owner)
+        owner->name = stem;
+}
+
 /* DXC decorates a buffer with its counter if asked to, and always names it "counter.var.X". glslang names it "X@count".
  */
 static void find_counter(spirv_reflection *state, uint32_t id, const map *by_name)
@@ -266,8 +286,32 @@ static void find_counter(spirv_reflection *state, uint32_t id, const map *by_nam
         owner = map_get(by_name, name + strlen(prefix), strlen(name) - strlen(prefix));
     else if (strcmp(name + strcspn(name, "@"), suffix) == 0)
         owner = map_get(by_name, name, strcspn(name, "@"));
+    else if (has_suffix(name, ".counter"))
+        join_slang_counter(state, variable, by_name);
     if (owner && owner->name)
         attach_counter(variable, owner);
+}
+
+static bool is_plain_array(const treadle_resource_info *resource)
+{
+    return !resource->has_counter && !resource->header &&
+           (resource->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER || resource->kind == TREADLE_RESOURCE_RAW_BUFFER);
+}
+
+/* Slang reaches a raw buffer through a variable for each type that it loads or stores, all of one name and binding. */
+static void join_view(spirv_reflection *state, uint32_t id, const map *by_name)
+{
+    reflected_variable *view = &state->variables[id];
+    const char *name = spirv_name(&state->module, id);
+    treadle_resource_info *owner = name ? map_get(by_name, name, strlen(name)) : NULL, *own = view->resource;
+    if (!owner || owner == own || !owner->name || !is_plain_array(owner) || !is_plain_array(own) ||
+        owner->stride_bytes != 4 || owner->slot != own->slot || owner->space != own->space ||
+        (own->writable && !owner->writable))
+        return;
+    owner->kind = TREADLE_RESOURCE_RAW_BUFFER;
+    owner->declaration = owner->writable ? "RWByteAddressBuffer" : "ByteAddressBuffer";
+    view->resource = owner;
+    view->is_view = true;
 }
 
 bool spirv_reflect_resources(spirv_reflection *state)
@@ -295,9 +339,11 @@ bool spirv_reflect_resources(spirv_reflection *state)
 
     for (uint32_t i = 0; i < ids.count; i++)
         find_counter(state, ids.items[i], &by_name);
+    for (uint32_t i = 0; i < ids.count && !state->is_glsl; i++)
+        join_view(state, ids.items[i], &by_name);
     ARRAY(const treadle_resource_info *) resources = {0};
     for (uint32_t i = 0; i < ids.count; i++)
-        if (state->variables[ids.items[i]].role != BINDING_COUNTER)
+        if (state->variables[ids.items[i]].role != BINDING_COUNTER && !state->variables[ids.items[i]].is_view)
             ARRAY_PUSH(state->memory, resources, state->variables[ids.items[i]].resource);
     treadle_shader_info *info = &state->target->info;
     info->resources = resources.items;

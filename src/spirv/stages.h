@@ -14,6 +14,7 @@ typedef struct reflected_variable {
     treadle_resource_info *resource; /* NULL for an id that is no resource */
     binding_role role;
     bool is_storage;
+    bool is_view; /* of another variable's resource */
 } reflected_variable;
 
 typedef struct spirv_reflection {

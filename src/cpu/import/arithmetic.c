@@ -191,9 +191,40 @@ static void import_any_or_all(importer *im)
     *import_result(im) = result;
 }
 
+/* A scalar operand is four packed bytes. */
+static ir_node *dot_factor(importer *im, const import_value *from, uint32_t index, bool is_signed)
+{
+    if (from->type->scalar_count > 1)
+        return from->scalars[index];
+    ir_node *raised = with_integer(im, IR_SHL, from->scalars[0], 24 - 8 * index);
+    return with_integer(im, is_signed ? IR_SSHR : IR_USHR, raised, 24);
+}
+
+static void import_integer_dot(importer *im)
+{
+    const import_value *a = operand(im, 3), *b = operand(im, 4);
+    SpvOp opcode = im->now->opcode;
+    uint32_t count = a->type->scalar_count;
+    /* Some versions of the validator do not know these instructions' rules. */
+    if (a->type->scalar != IR_I32 || a->type->kind != (count > 1 ? SpvOpTypeVector : SpvOpTypeInt) ||
+        b->type->kind != a->type->kind || b->type->scalar != IR_I32 || b->type->scalar_count != count ||
+        result_type(im)->kind != SpvOpTypeInt)
+        import_refuse(im, KIND_SPIRV, "this is not valid SPIR-V: an integer dot product has the wrong types");
+    ir_node *sum = integer(im, 0);
+    for (uint32_t i = 0; i < (count > 1 ? count : 4); i++)
+        sum = binary(
+            im, IR_ADD, sum,
+            binary(im, IR_MUL, dot_factor(im, a, i, opcode != SpvOpUDot), dot_factor(im, b, i, opcode == SpvOpSDot)));
+    *import_result(im) = sum;
+}
+
 bool import_arithmetic(importer *im)
 {
     SpvOp opcode = im->now->opcode;
+    if (opcode >= SpvOpSDot && opcode <= SpvOpSUDot) {
+        import_integer_dot(im);
+        return true;
+    }
     if (opcode < SpvOpConvertFToU || opcode > SpvOpBitCount)
         return false;
     /* The validator lets these conversions take or give a pointer. */
