@@ -128,12 +128,11 @@ int as_sampler(PyObject *fields, treadle_sampler *result)
         return true;
     treadle_address *address = result->address;
     float *border = result->border;
-    if (!PyArg_ParseTuple(fields, "O&O&(O&O&O&)O&(ffff)fff", as_filter, &result->min_filter, as_filter,
-                          &result->mip_filter, as_address, &address[0], as_address, &address[1], as_address,
-                          &address[2], as_compare, &result->compare, &border[0], &border[1], &border[2], &border[3],
-                          &result->lod_bias, &result->min_lod, &result->max_lod))
+    if (!PyArg_ParseTuple(fields, "O&O&O&(O&O&O&)O&(ffff)fff", as_filter, &result->min_filter, as_filter,
+                          &result->mag_filter, as_filter, &result->mip_filter, as_address, &address[0], as_address,
+                          &address[1], as_address, &address[2], as_compare, &result->compare, &border[0], &border[1],
+                          &border[2], &border[3], &result->lod_bias, &result->min_lod, &result->max_lod))
         return false;
-    result->mag_filter = result->min_filter;
     result->has_max_lod = result->max_lod == INFINITY ? 0 : 1;
     return true;
 }

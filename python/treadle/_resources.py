@@ -23,7 +23,7 @@ Compare: TypeAlias = Literal["never", "less", "equal", "less-equal", "greater", 
 
 @dataclass(frozen=True)
 class Sampler:
-    """`address` is one mode, or one for each of u, v and w. `mip_filter` defaults to `filter`."""
+    """`address` is one mode, or one for each of u, v and w. `mip_filter` and `mag_filter` default to `filter`."""
 
     filter: Filter = "linear"
     address: Address | tuple[Address, ...] = "clamp"
@@ -33,12 +33,14 @@ class Sampler:
     lod_bias: float = 0
     min_lod: float = 0
     max_lod: float = math.inf
+    mag_filter: Filter | None = None
 
     def _fields(self) -> tuple[object, ...]:
         modes = (self.address,) if isinstance(self.address, str) else tuple(self.address)
         address = modes + modes[-1:] * (3 - len(modes))
         levels = self.lod_bias, self.min_lod, self.max_lod
-        return self.filter, self.mip_filter or self.filter, address, self.compare, self.border, *levels
+        filters = self.filter, self.mag_filter or self.filter, self.mip_filter or self.filter
+        return *filters, address, self.compare, self.border, *levels
 
 
 def _exactly(data: Array, dtype: DType, shape: Shape, noun: str) -> Array:

@@ -53,6 +53,7 @@ static const job_key keys[] = {
     {"mips", IN(RESOURCE), NULL},
     {"origin", IN(RESOURCE), origins},
     {"filter", IN(RESOURCE), filters},
+    {"mag_filter", IN(RESOURCE), filters},
     {"mip_filter", IN(RESOURCE), filters},
     {"address", IN(RESOURCE), addresses},
     {"border", IN(RESOURCE), NULL},

@@ -184,13 +184,15 @@ static void read_short_form(const job_reader *reader, plan_resource *resource, c
 
 static void read_sampler(const job_reader *reader, plan_resource *resource, const node *entries)
 {
-    static const char *const state_keys[] = {"filter",  "mip_filter", "address", "border",
-                                             "compare", "lod_bias",   "min_lod", "max_lod"};
+    static const char *const state_keys[] = {"filter",  "mag_filter", "mip_filter", "address", "border",
+                                             "compare", "lod_bias",   "min_lod",    "max_lod"};
     for (size_t i = 0; i < COUNT_OF(state_keys); i++)
         resource->has_sampler |= node_find(entries, state_keys[i]) != NULL;
 
     treadle_sampler *sampler = &resource->sampler;
     set_filter(sampler, read_choice(reader, node_find(entries, "filter"), "filter", TREADLE_FILTER_LINEAR));
+    sampler->mag_filter =
+        (treadle_filter)read_choice(reader, node_find(entries, "mag_filter"), "mag_filter", (int)sampler->min_filter);
     sampler->mip_filter =
         (treadle_filter)read_choice(reader, node_find(entries, "mip_filter"), "mip_filter", (int)sampler->min_filter);
     sampler->compare =

@@ -235,7 +235,15 @@ def test_a_wrong_texture_is_refused(cpu, array):
         cpu.compile(TEXTURES).set(Result=array)
 
 
-@pytest.mark.parametrize(("sampler", "red"), [("linear,clamp", 4), ("wrap", 2), (treadle.Sampler("point", "wrap"), 0)])
+@pytest.mark.parametrize(
+    ("sampler", "red"),
+    [
+        ("linear,clamp", 4),
+        ("wrap", 2),
+        (treadle.Sampler("point", "wrap"), 0),
+        (treadle.Sampler("point", "wrap", mag_filter="linear"), 2),
+    ],
+)
 def test_samplers(device, sampler, red):
     result = floats(1, 1, 4)
     device.compile(TEXTURES).dispatch("Pick", Source=floats(1, 2, 4), Result=result, Filter=sampler)

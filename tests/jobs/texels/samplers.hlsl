@@ -1,6 +1,6 @@
 Texture2D<float> Ramp; // texel (x, y) holds x + 4 * y
 Texture2D<float> Depth;
-SamplerState Clamp, Wrap, Mirror;
+SamplerState Clamp, Wrap, Mirror, Blocky, Smooth;
 SamplerComparisonState Nearer;
 RWStructuredBuffer<float4> Out;
 
@@ -21,4 +21,7 @@ void main()
     Out[4] = Ramp.Gather(Clamp, float2(0.5, 0.25));
     Out[5] = Ramp.GatherRed(Wrap, 0.25, int2(0, 0), int2(1, 0), int2(2, 1), int2(-1, -1));
     Out[6] = Depth.GatherCmp(Nearer, 0.5, 0.5);
+    float2 uv = float2(0.3125, 0.125);
+    Out[7] = float4(Ramp.SampleLevel(Blocky, uv, 0), Ramp.SampleLevel(Blocky, uv, 1), Ramp.SampleLevel(Smooth, uv, 0),
+                    Ramp.SampleLevel(Smooth, uv, 1));
 }

@@ -5,10 +5,13 @@ resources:
   Clamp: {filter: linear, address: clamp}
   Wrap: {filter: linear, address: wrap}
   Mirror: {filter: linear, address: mirror}
+  Blocky: {filter: linear, mag_filter: point}
+  Smooth: {filter: point, mag_filter: linear}
   Nearer: {filter: point, address: clamp, compare: less}
-  Out: {count: 7}
+  Out: {count: 8}
 steps:
   - {dispatch: main, groups: [1]}
   - expect:
-      Out: [[0, 0, 9, 7], [1.5, 2, 6.5, 5], [0, 1, 8.5, 6], [2.5, 1.25, 7.5, 2.5], [5, 6, 2, 1], [4, 6, 7, 15], [0, 1, 1, 0]]
+      Out: [[0, 0, 9, 7], [1.5, 2, 6.5, 5], [0, 1, 8.5, 6], [2.5, 1.25, 7.5, 2.5], [5, 6, 2, 1], [4, 6, 7, 15], [0, 1, 1, 0],
+            [1, 2.75, 0.75, 2.5]]
     tolerance: 0.02
