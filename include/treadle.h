@@ -554,6 +554,7 @@ typedef struct treadle_resource_info {
     const char *sampler_texture;    /* the texture whose state a Unity sampler takes, or NULL */
     const void *defaults;           /* `stride_bytes` of constants from their initialisers, or NULL */
     int32_t slot, space;            /* register(t3, space1) or binding and set; -1 where not given */
+    uint32_t padded_bytes;          /* the most that a storage block which is its own element may be padded to, or 0 */
 } treadle_resource_info;
 
 typedef struct treadle_kernel_info {

@@ -50,7 +50,9 @@ bool data_file_check_writable(const data_layout *layout, const char *path, const
 static void bin_file_read(data_input *input)
 {
     data_block *block = input->block;
-    const data_layout *layout = &block->layout;
+    data_layout *layout = &block->layout;
+    if (input->size_bytes % layout->stride_bytes && data_layout_is_padded_size(layout, input->size_bytes))
+        layout->stride_bytes = (uint32_t)input->size_bytes;
     uint64_t body_bytes = input->size_bytes - layout->header_bytes;
     if (input->size_bytes < layout->header_bytes || body_bytes % layout->stride_bytes) {
         const char *header =

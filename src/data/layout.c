@@ -42,6 +42,7 @@ static void set_columns(data_layout *layout, const data_column *columns, uint32_
     layout->columns = columns;
     layout->column_count = count;
     layout->stride_bytes = stride_bytes;
+    layout->padded_bytes = 0;
     layout->type = NULL;
     layout->format = TREADLE_FORMAT_NONE;
 }

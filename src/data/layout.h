@@ -38,11 +38,18 @@ typedef struct data_layout {
     const data_column *header_columns;
     uint32_t header_column_count;
     uint32_t header_bytes;
+    uint32_t padded_bytes; /* the most that a block which is its own element may be padded to, or 0 */
 
     bool is_texture;
     treadle_dimension dimension;
     bool is_bottom_up; /* texel row 0 is an image's last row */
 } data_layout;
+
+/* Whether that size is of one block with padding at its end. */
+static inline bool data_layout_is_padded_size(const data_layout *layout, uint64_t size_bytes)
+{
+    return size_bytes > layout->stride_bytes && size_bytes <= layout->padded_bytes && size_bytes % 4 == 0;
+}
 
 /* Each of these replaces the columns and the stride, and leaves the rest. */
 bool data_layout_set_type(arena *memory, data_layout *layout, const treadle_type *type, uint32_t stride_bytes,

@@ -97,6 +97,9 @@ static void set_buffer_layout(job_run *run, const run_resource *resource, data_l
         data_layout_set_type(&run->memory, layout, declaration->element,
                              kind == TREADLE_RESOURCE_CONSTANTS ? ROUND_UP(stride_bytes, 16) : stride_bytes,
                              run->error);
+        layout->padded_bytes = declaration->padded_bytes;
+        if (data_layout_is_padded_size(layout, resource->plan->stride))
+            layout->stride_bytes = resource->plan->stride;
         if (declaration->header)
             data_layout_set_header(&run->memory, layout, declaration->header, declaration->header_bytes, run->error);
     }
@@ -321,6 +324,8 @@ static void create_buffer(job_run *run, const run_resource *resource, run_conten
     if (failed(run->error))
         return;
 
+    if (layout->padded_bytes && !plan->stride) /* a file may have brought its padding */
+        unit_bytes = layout->stride_bytes;
     size_t size_bytes = data_block_size_bytes(block), stride = size_bytes % unit_bytes ? 4 : unit_bytes;
     bool in_place = works_in_place(run);
     contents->has_own_stride = plan->stride || (has_elements && resource->declaration && !layout->header_bytes &&

@@ -127,6 +127,9 @@ static void check_stride(const resolution *job, const slot *source, const device
         /* A block with a header is no array, so the host describes it in bytes or words, or as one element. */
         host_has_elements = stride && host_stride > 4 && host_stride != bound->size_bytes;
     }
+    if (bound->size_bytes > stride && bound->size_bytes <= resource->padded_bytes && bound->size_bytes % 4 == 0 &&
+        (host_stride == stride || host_stride == bound->size_bytes))
+        return;
     bool is_ragged = bound->size_bytes < header || (stride && (bound->size_bytes - header) % stride);
     bool differs = host_has_elements && host_stride != stride;
     if ((!differs && !is_ragged) ||

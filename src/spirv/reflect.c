@@ -117,6 +117,14 @@ static bool is_read_only(const spirv_module *module, const spirv_instruction *bl
     return true;
 }
 
+static bool has_double(const treadle_type *type)
+{
+    for (uint32_t i = 0; i < type->member_count; i++)
+        if (has_double(type->members[i]->type))
+            return true;
+    return type->shape == TREADLE_SHAPE_ARRAY ? has_double(type->element) : type->scalar == TREADLE_SCALAR_DOUBLE;
+}
+
 /* A block's elements are those of its final array, if that has no length or is all it holds; else it is one element. */
 static void reflect_storage(spirv_reflection *state, treadle_resource_info *resource, const spirv_instruction *block)
 {
@@ -134,6 +142,9 @@ static void reflect_storage(spirv_reflection *state, treadle_resource_info *reso
     } else {
         resource->element = fixed;
         resource->stride_bytes = fixed->size_bytes;
+        /* A host's struct, and the size that OpenGL reports, end on the alignment of the widest vector. */
+        uint32_t alignment = has_double(fixed) ? 32 : 16;
+        resource->padded_bytes = ROUND_UP(fixed->size_bytes, alignment);
     }
     if (!resource->element)
         return;

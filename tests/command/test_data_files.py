@@ -225,3 +225,15 @@ def test_clipping_is_warned_of_with_the_real_range(convert):
     assert convert("Picture", "out.png").stdout == "r,g,b,a\n0,0,0,1\n1,1,1,1\n"
     assert convert("Heights", "0,1:2x1", "out.png").stderr == ""
     assert "look blank" in convert("Picture", "zeros:2x2", "out.png").stderr
+
+
+@pytest.mark.parametrize(("kind", "word_count", "code"), [("", 7, 0), ("", 8, 0), ("", 9, 2), ("d", 16, 0)])
+def test_a_block_may_be_padded_at_its_end(treadle, kind, word_count, code):
+    Path("block.comp").write_text(
+        f"#version 430\nlayout(local_size_x = 1) in;\nbuffer Block {{ uint tag; {kind}vec3 last; }};\n"
+        "void main() { tag = 99u; }\n"
+    )
+    np.arange(word_count, dtype="u4").tofile("in.bin")
+    treadle("run", "block.comp", "--groups", 1, "Block=in.bin", "-o", "Block=out.bin", code=code)
+    if code == 0:
+        assert np.fromfile("out.bin", "u4").tolist() == [99, *range(1, word_count)]
