@@ -47,8 +47,9 @@ void glsl_read_defaults(program *target, const spirv_module *module, treadle_res
     }
     char *bytes = arena_allocate(&target->memory, globals->stride_bytes, 1);
     for (uint32_t i = 0; i < globals->element->member_count; i++) {
-        const treadle_member *member = globals->element->members[i];
+        treadle_member *member = (treadle_member *)globals->element->members[i];
         const spirv_instruction *variable = map_get(&initializers, member->name, strlen(member->name));
+        member->has_initializer = variable != NULL;
         if (variable)
             write_constant(module, spirv_word(variable, 4), member->type, bytes + member->offset_bytes);
     }

@@ -75,3 +75,12 @@ def test_unused_elements_of_an_array_can_be_bound(treadle):
     info = treadle.json("info", "array.comp")
     assert [resource["name"] for resource in info["resources"]] == ["t[0]", "t[1]", "t[2]"]
     assert info["kernels"][0]["resources"] == ["t[1]"]
+
+
+def test_only_a_uniform_with_no_initialiser_counts_as_unset(treadle):
+    Path("unset.comp").write_text(
+        START + "uniform float gain = 2.0;\nuniform float bias;\nbuffer Sum { float sum; };\n"
+        "void main() { sum = gain + bias; }\n"
+    )
+    message = treadle("check", "unset.comp", "--groups", 1, "Sum=0").stderr
+    assert "'bias', which was never set" in message and "'gain'" not in message
