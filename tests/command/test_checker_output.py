@@ -157,6 +157,15 @@ steps: [{dispatch: Fill, groups: [1], bind: {Target: Source}}, {dispatch: Read, 
     assert kinds(treadle, "job.yaml", code=len(found)) == found
 
 
+def test_a_job_that_gives_a_wave_size_is_checked_at_that_size_alone(treadle):
+    write_kernel("Data[id.x] = WaveGetLaneCount();")
+    job = "shader: kernel.hlsl\nresources: {Data: 'zeros:4'}\nsteps: [{dispatch: main, groups: [1]}]\n"
+    Path("job.yaml").write_text(job)
+    assert kinds(treadle, "job.yaml", code=1) == [("error", "wave-size")]
+    Path("job.yaml").write_text(job + "wave_size: 32\n")
+    assert kinds(treadle, "job.yaml") == []
+
+
 @pytest.mark.parametrize(("value", "found"), [("id.x + 64 * i", []), ("lanes", [("warning", "wave-size")])])
 def test_waves_may_append_in_any_order(treadle, value, found):
     write_kernel(
