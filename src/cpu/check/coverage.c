@@ -241,8 +241,9 @@ static void report_too_many(checker *watcher)
         is_thread_count &= work->busy_reach[axis] == now->group_count[axis] ||
                            work->busy_reach[axis] == groups_for(now, now->group_count[axis], axis);
     }
-    /* Groups that are idle here and there, as in culling, are not a mistake in the count. */
-    if (!work->has_many_writers || work->busy_groups != box || suits_a_resource(now))
+    /* Groups that are idle here and there, as in culling, are not a mistake in the count. Nor are those of a
+     * grid-stride loop, whose count is chosen for the largest input. */
+    if (!work->has_many_writers || work->busy_groups != box || now->kernel->has_grid_stride || suits_a_resource(now))
         return;
     if (is_thread_count ? total < FEW_GROUPS || box * 2 >= total : total < MANY_GROUPS || box * 8 > total)
         return;

@@ -202,6 +202,22 @@ static void instrument_guard(instrumenter *in, const ir_node *comparison)
     add_hook_if(in, stops_next, add_site(in, &(check_site){.kind = SITE_GUARD, .axis = axis}), NULL, 0);
 }
 
+/* `i += step` in a loop, where i began at the thread's id and the step may pass a whole group. */
+static bool is_grid_stride(const instrumenter *in, const ir_node *set)
+{
+    const ir_node *sum = set->args[0];
+    if (!in->outer_loop || sum->op != IR_ADD)
+        return false;
+    for (uint32_t i = 0; i < 2; i++) {
+        const ir_node *index = sum->args[i], *step = sum->args[1 - i];
+        if (index->op != IR_GET || index->variable != set->variable || !flow_has(&in->facts, index, FLOW_FROM_ID))
+            continue;
+        step = flow_source(&in->facts, step);
+        return step->op != IR_CONSTANT || step->bits > in->b.kernel->group_size[0];
+    }
+    return false;
+}
+
 static void instrument_check(instrumenter *in, ir_node *node)
 {
     instrument_gate(in, node);
@@ -214,6 +230,7 @@ static void instrument_check(instrumenter *in, ir_node *node)
     case IR_FENCE: instrument_barrier(in, node); return;
     case IR_IF: instrument_branch(in, node); return;
     case IR_BREAK: return;
+    case IR_SET: in->kernel->has_grid_stride |= is_grid_stride(in, node); break;
     case IR_EQ:
     case IR_NE:
     case IR_ULT:

@@ -79,6 +79,7 @@ struct check_kernel {
     ARRAY(check_site) sites;
     uint32_t memory_count; /* the kernel's own; shadows follow them */
     bool fences_device;    /* it has a fence that other groups can rely on */
+    bool has_grid_stride;  /* a loop shares the work out among however many threads there are */
     uint32_t hand_overs;   /* the ir_fence flags of the memory that its atomics could hand over */
 };
 

@@ -31,6 +31,31 @@ void GridStride(uint3 id : SV_DispatchThreadID)
         Result[i] = 1;
 }
 
+// check: --groups 64 Result=zeros:20 count=20
+// check: --groups 64 Result=zeros:60 count=60
+[numthreads(8, 1, 1)]
+void WideGridForASmallInput(uint3 id : SV_DispatchThreadID)
+{
+    for (uint i = id.x; i < count; i += 64 * 8)
+        Result[i] = 1;
+}
+
+// check: --groups 64 Result=zeros:20 count=512
+[numthreads(8, 1, 1)]
+void StrideFromTheHost(uint3 id : SV_DispatchThreadID)
+{
+    for (uint i = id.x; i < 20; i += count)
+        Result[i] = 1;
+}
+
+// check: --groups 64 Result=zeros:128 count=128
+[numthreads(8, 1, 1)] // warning: too-many-groups "8 of the 64"
+void RunOfNeighbours(uint3 id : SV_DispatchThreadID)
+{
+    for (uint i = id.x * 2; i < min(id.x * 2 + 2, count); i++)
+        Result[i] = 1;
+}
+
 // check: --groups 2,1 Result=zeros:60
 [numthreads(5, 4, 1)]
 void Rows(uint3 id : SV_DispatchThreadID)
