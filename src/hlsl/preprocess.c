@@ -91,7 +91,7 @@ static open_file *current_file(preprocessor *state)
     return &state->files[state->file_count - 1];
 }
 
-static void enter_file(preprocessor *state, int32_t index, bool gives_pragmas)
+static void enter_file(preprocessor *state, int32_t index)
 {
     struct hlsl_text_cache *cache = state->cache;
     while (cache->files.count <= (uint32_t)index) {
@@ -106,8 +106,7 @@ static void enter_file(preprocessor *state, int32_t index, bool gives_pragmas)
     state->file_indices[state->file_count] = index;
     state->files[state->file_count++] = (open_file){.file = file,
                                                     .lexer = {&file->contents, &file->contents.source, 0, 0, false},
-                                                    .first_condition = state->conditions.count,
-                                                    .gives_pragmas = gives_pragmas};
+                                                    .first_condition = state->conditions.count};
 }
 
 static void leave_file(preprocessor *state)
@@ -271,7 +270,7 @@ static void include_file(preprocessor *state, const directive *line, const char 
                               state->file_count, state->purpose == RUN_GLSL ? NULL : unity_find_include};
     int32_t index = source_find_include(state->target, &include, state->error);
     if (index != SOURCE_NONE)
-        enter_file(state, index, current_file(state)->gives_pragmas && strcmp(line->name.text, "include") != 0);
+        enter_file(state, index);
     else if (state->purpose != RUN_HLSL)
         preprocessor_spend(state, PREPROCESSOR_STEP_LIMIT / 1024); /* a search of the disk is dear */
     else
@@ -331,7 +330,7 @@ static void obey_pragma(preprocessor *state, const directive *line)
         current_file(state)->file->once_run = state->cache->run;
         return;
     }
-    if (state->purpose == RUN_GLSL || (state->purpose == RUN_PRAGMAS && !current_file(state)->gives_pragmas))
+    if (state->purpose == RUN_GLSL)
         return;
     hlsl_token mark = line->name;
     mark.kind = TOKEN_PRAGMA;
@@ -488,7 +487,7 @@ static hlsl_tokens run(program *target, const char *const *extra_defines, run_pu
     state.cache->run++;
     predefine(&state);
     define_from_options(&state, extra_defines);
-    enter_file(&state, 0, true);
+    enter_file(&state, 0);
 
     hlsl_token token;
     while ((token = macro_next_token(&state)).kind != TOKEN_END) {

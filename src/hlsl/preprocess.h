@@ -15,8 +15,8 @@ typedef struct hlsl_tokens {
  * between TOKEN_PRAGMA and TOKEN_PRAGMA_END. */
 hlsl_tokens hlsl_preprocess(program *target, const char *const *extra_defines, treadle_error *error);
 
-/* Only the pragmas, as Unity reads them before it compiles: those of the shader and of what it brings in with
- * #include_with_pragmas. It reports nothing, since a fault may go away under a kernel's defines. */
+/* Only the pragmas, as Unity reads them before it compiles: those of the shader and of what it includes. It
+ * reports nothing, since a fault may go away under a kernel's defines. */
 hlsl_tokens hlsl_preprocess_pragmas(program *target);
 
 /* For measuring GLSL before glslang reads it. It reports only a limit that is passed, and leaves other faults to

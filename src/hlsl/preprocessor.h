@@ -46,7 +46,7 @@ typedef struct open_file {
     hlsl_lexer lexer;
     uint32_t first_condition;
     const char *guard; /* so far, it looks enclosed by #ifndef of this */
-    bool has_tokens, gives_pragmas;
+    bool has_tokens;
 } open_file;
 
 typedef struct open_condition {

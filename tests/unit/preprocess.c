@@ -22,6 +22,7 @@ static const char *give_header(void *context, const char *name, const char *incl
                                       {"half-guarded.h", "#ifndef H\n#define H\nfirst\n#else\nagain\n#endif"},
                                       {"a\\new.h", "__FILE__"},
                                       {"kernels.h", "#pragma kernel Included"},
+                                      {"more.h", "#pragma kernel Last"},
                                       {"open.h", "#if 1"}};
     for (size_t i = 0; i < COUNT_OF(headers); i++)
         if (strcmp(name, headers[i].source) == 0)
@@ -201,7 +202,7 @@ static void unity_pragmas_give_kernels_and_keywords(void **state)
     const char *source = "#pragma kernel First SIZE=1.5 FAST // note\n"
                          "#pragma kernel Second;\n"
                          "#include \"kernels.h\"\n"
-                         "#include_with_pragmas \"kernels.h\"\n"
+                         "#include_with_pragmas \"more.h\"\n"
                          "#pragma multi_compile LOW HIGH\n"
                          "#pragma multi_compile_local __ FOG\n"
                          "#pragma multi_compile RED BLUE\n"
@@ -211,8 +212,9 @@ static void unity_pragmas_give_kernels_and_keywords(void **state)
     open_program(&target, source, strlen(source), (const char *[]){"BLUE", NULL});
     unity_file file = unity_scan(&target, &error);
     assert_string_equal(treadle_error_message(&error), "");
-    assert_int_equal(file.kernel_count, 3);
+    assert_int_equal(file.kernel_count, 4);
     assert_string_equal(file.kernels[2].name, "Included");
+    assert_string_equal(file.kernels[3].name, "Last");
     assert_list_equal(file.kernels[0].defines, "LOW;SIZE=1.5;FAST;");
     assert_list_equal(file.kernels[1].defines, "LOW;");
     assert_ptr_equal(file.kernels[1].defines, file.kernels[2].defines);
