@@ -14,6 +14,8 @@ static wave_use new_wave_use(arena *memory, map *seen, const job_step_info *step
 /* The result says whether the job must be checked at other wave sizes. */
 static wave_use run_steps(session *self, treadle_error *error)
 {
+    if (failed(error))
+        return WAVES_UNUSED;
     const treadle_device_desc *device = job_device_desc(self->loaded->work);
     bool sweeps_waves = device->check && device->wave_size == 0, skipped_draw = false;
     wave_use waves = WAVES_UNUSED;
