@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <link.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -30,12 +31,23 @@ static char *map_pages(size_t size_bytes)
     return pages == MAP_FAILED ? NULL : pages;
 }
 
+/* On huge pages, two arrays that start alike agree in all the address bits that the processor compares between a load
+ * and the stores before it. Each load of a stencil then waits for the last store, so arrays start at different places.
+ */
+static size_t next_skew_bytes(size_t page_bytes)
+{
+    enum { SKEW_COUNT = 8, SKEW_STEP_BYTES = 28 << 10 };
+    static atomic_uint turn;
+    return atomic_fetch_add(&turn, 1) % SKEW_COUNT * ROUND_UP((size_t)SKEW_STEP_BYTES, page_bytes);
+}
+
 void *os_pages_allocate(size_t size_bytes)
 {
     if (size_bytes < HUGE_PAGE_BYTES || size_bytes > SIZE_MAX / 2)
         return map_pages(MAX(size_bytes, 1));
     /* Only aligned ranges become huge pages, so map more and trim both ends. */
-    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE), kept_bytes = ROUND_UP(size_bytes, page_bytes);
+    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE), skew_bytes = next_skew_bytes(page_bytes);
+    size_t kept_bytes = ROUND_UP(skew_bytes + size_bytes, page_bytes);
     char *pages = map_pages(kept_bytes + HUGE_PAGE_BYTES);
     if (!pages)
         return NULL;
@@ -47,13 +59,14 @@ void *os_pages_allocate(size_t size_bytes)
 #ifdef MADV_HUGEPAGE
     madvise(pages, kept_bytes, MADV_HUGEPAGE);
 #endif
-    return pages;
+    return pages + skew_bytes;
 }
 
 void os_pages_release(void *pages, size_t size_bytes)
 {
+    size_t skew_bytes = size_bytes < HUGE_PAGE_BYTES ? 0 : (uintptr_t)pages % HUGE_PAGE_BYTES;
     if (pages)
-        munmap(pages, MAX(size_bytes, 1));
+        munmap((char *)pages - skew_bytes, MAX(size_bytes, 1) + skew_bytes);
 }
 
 bool os_pages_make_executable(void *pages, size_t size_bytes)
