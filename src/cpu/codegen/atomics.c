@@ -90,7 +90,7 @@ static value update_in_turn(const emitter *e, const lane_update *u, value mask)
 {
     for (uint32_t i = 0; i < 3; i++) {
         if (u->operands[i] && lanes_of(u->operands[i]))
-            llvm.SetVolatile(store(e, u->operands[i], temporary(e, i)), true);
+            stage(e, u->operands[i], temporary(e, i));
     }
     if (!mask && !e->is_compact) {
         for (uint32_t first = 0; first < e->width; first += LANES_AT_ONCE) {
@@ -117,7 +117,7 @@ static value update_by_address(const emitter *e, const lane_update *u, value mas
     value waiting_slot = new_slot(e, llvm.TypeOf(waiting)), old_slot = new_slot(e, llvm.TypeOf(offsets));
     store(e, waiting, waiting_slot);
     store(e, zero_like(offsets), old_slot);
-    store(e, offsets, temporary(e, 0));
+    stage(e, offsets, temporary(e, 0));
 
     counted_loop round = count_from(e, int32(e, 0));
     waiting = load(e, llvm.TypeOf(waiting), waiting_slot);

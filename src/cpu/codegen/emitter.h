@@ -109,6 +109,7 @@ value offset_by(const emitter *e, value pointer, value bytes); /* sign-extends *
 value offset_by_constant(const emitter *e, value pointer, uint64_t bytes);
 value load(const emitter *e, value_type type, value pointer);
 value store(const emitter *e, value x, value pointer);
+void stage(const emitter *e, value x, value pointer); /* stores a vector whose lanes are about to be loaded singly */
 /* Tells LLVM that a load or store touches only this part of the scratch, so that others can move past it. */
 value confine(const emitter *e, value instruction, uint64_t part);
 void prefetch(const emitter *e, value pointer);

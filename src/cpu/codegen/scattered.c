@@ -35,7 +35,7 @@ static void gather_pair(const emitter *e, access *a, uint32_t i, value offsets, 
 
 static value gather_in_turn(const emitter *e, const access *a, value base, value offsets, value mask)
 {
-    store(e, offsets, temporary(e, 0));
+    stage(e, offsets, temporary(e, 0));
     store(e, zero_like(offsets), temporary(e, 1));
     lane_loop loop = each_lane_begin(e, mask, a->lanes);
     value address = offset_by(e, base, load(e, e->i32, lane_address(e, temporary(e, 0), loop.lane, 4)));
@@ -114,7 +114,7 @@ static void gather_by_loads(const emitter *e, access *a, value valid)
     else if (valid)
         base = choose(e, compare(e, LLVMIntUGT, a->count, int32(e, last_delta(a))), base, e->zeros);
 
-    llvm.SetVolatile(store(e, offsets, temporary(e, 0)), true);
+    stage(e, offsets, temporary(e, 0));
     for (uint32_t i = 0, next; i < a->word_count; i = next) {
         uint32_t start = a->words[i].byte, room = a->unit < 4 ? 1 : (readable - start) / 4;
         uint32_t most = room >= 4 ? 4 : room >= 2 ? 2 : 1;
@@ -275,7 +275,7 @@ static void scatter_words(const emitter *e, const access *a, uint32_t first, uin
     uint32_t sizes[MAX_ACCESS_WORDS] = {0};
     uint64_t row_bytes = 4 * (uint64_t)a->lanes;
     value staged = temporary(e, 1);
-    store(e, splat(e, element_offsets(e, a), a->lanes), temporary(e, 0));
+    stage(e, splat(e, element_offsets(e, a), a->lanes), temporary(e, 0));
     for (uint32_t i = first; i < end; i += sizes[i]) {
         uint32_t adjacent = 1;
         while (a->unit == 4 && adjacent < 4 && i + adjacent < end &&
@@ -287,7 +287,7 @@ static void scatter_words(const emitter *e, const access *a, uint32_t first, uin
             rows[k] = a->values[i + k];
         interleave(e, rows, sizes[i], a->lanes);
         for (uint32_t k = 0; k < sizes[i]; k++)
-            store(e, rows[k], offset_by_constant(e, staged, (i + k) * row_bytes));
+            stage(e, rows[k], offset_by_constant(e, staged, (i + k) * row_bytes));
     }
 
     lane_loop loop = each_lane_begin(e, mask, a->lanes);

@@ -205,6 +205,19 @@ value store(const emitter *e, value x, value pointer)
     return instruction;
 }
 
+/* Intel's cores do not forward the upper half of a 64-byte store to a smaller load, which then waits for everything
+ * before it to finish. The stores are volatile so that LLVM neither joins them nor extracts from the register. */
+void stage(const emitter *e, value x, value pointer)
+{
+    enum { FORWARDED_WORDS = 8 };
+    uint32_t lanes = lanes_of(x), lane_words = element_of(llvm.TypeOf(x)) == e->f64 ? 2 : 1;
+    uint32_t part = MIN(lanes, FORWARDED_WORDS / lane_words);
+    for (uint32_t first = 0; first < lanes; first += part) {
+        value address = offset_by_constant(e, pointer, 4ULL * lane_words * first);
+        llvm.SetVolatile(store(e, slice(e, x, first, part), address), true);
+    }
+}
+
 value confine(const emitter *e, value instruction, uint64_t part)
 {
     char name[24];

@@ -40,8 +40,8 @@ static value read_lanes(const emitter *e, value x, value lanes)
             results[i] = permute(e, parts, count, slice(e, lanes, i * native, native));
         return cast(e, LLVMBitCast, concatenate(e, results, count), element);
     }
-    store(e, x, temporary(e, 0));
-    store(e, lanes, temporary(e, 1));
+    stage(e, x, temporary(e, 0));
+    stage(e, lanes, temporary(e, 1));
     counted_loop loop = count_from(e, int32(e, 0));
     value from = load(e, e->i32, lane_address(e, temporary(e, 1), loop.counter, 4));
     store(e, load(e, element, lane_address(e, temporary(e, 0), from, element_bytes)),
