@@ -2,6 +2,7 @@
 #define _DEFAULT_SOURCE
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -236,6 +237,29 @@ static void pages_are_zeroed_and_writable_to_their_end(void **state)
     assert_null(os_pages_allocate(SIZE_MAX - 100));
 }
 
+static bool is_mapped(uint8_t *byte)
+{
+    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    return msync(byte - (uintptr_t)byte % page_bytes, page_bytes, MS_ASYNC) == 0;
+}
+
+static void large_ranges_start_apart_and_are_released_whole(void **state)
+{
+    (void)state;
+    enum { HUGE_PAGE_BYTES = 2 << 20, SIZE_BYTES = 2 * HUGE_PAGE_BYTES };
+    size_t last_start = SIZE_MAX;
+    for (int i = 0; i < 20; i++) {
+        uint8_t *pages = os_pages_allocate(SIZE_BYTES);
+        size_t start = (uintptr_t)pages % HUGE_PAGE_BYTES;
+        assert_int_not_equal(start, last_start);
+        last_start = start;
+        uint8_t *first = pages - start, *last = pages + SIZE_BYTES - 1;
+        assert_true(is_mapped(first) && is_mapped(last));
+        os_pages_release(pages, SIZE_BYTES);
+        assert_false(is_mapped(first) || is_mapped(last));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -248,6 +272,7 @@ int main(void)
         cmocka_unit_test(a_file_is_replaced_whole_or_not_at_all),
         cmocka_unit_test(a_stream_with_no_end_is_refused),
         cmocka_unit_test(pages_are_zeroed_and_writable_to_their_end),
+        cmocka_unit_test(large_ranges_start_apart_and_are_released_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
