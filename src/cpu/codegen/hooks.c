@@ -38,7 +38,7 @@ value emit_hook(emitter *e, const ir_node *node)
     uint64_t row_bytes = 4 * (uint64_t)e->width;
     value record = e->hook_call, result = e->hook_words, args = offset_by_constant(e, e->hook_words, row_bytes);
     for (uint32_t i = 0; i < node->arg_count; i++)
-        stage(e, as_words(e, node->args[i]), offset_by_constant(e, args, i * row_bytes));
+        store(e, as_words(e, node->args[i]), offset_by_constant(e, args, i * row_bytes));
     value_type words = type_of(e, IR_I32, e->width);
     if (state_of(e, node)->use_count)
         store(e, llvm.ConstNull(words), result);

@@ -206,7 +206,7 @@ value store(const emitter *e, value x, value pointer)
 }
 
 /* Intel's cores do not forward the upper half of a 64-byte store to a smaller load, which then waits for everything
- * before it to finish. The stores are volatile so that LLVM neither joins them nor extracts from the register. */
+ * before it to finish. The stores are volatile so that LLVM does not join them again. */
 void stage(const emitter *e, value x, value pointer)
 {
     enum { FORWARDED_WORDS = 8 };
