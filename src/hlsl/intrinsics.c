@@ -22,14 +22,15 @@ FOLD(lerp, x[0] + x[2] * (x[1] - x[0]))                         FOLD(ldexp, x[0]
 FOLD(select, x[0] != 0 ? x[1] : x[2])
 FOLD(firstbithigh, x[0] == 0 || x[0] == -1 ? -1 : floor(log2(x[0] < 0 ? -1 - x[0] : x[0])))
 
+#define OWN_RULE                NULL
 #define MATH(name, fold)        LOWER_MATH, {GLSLstd450##name}, fold
 #define MATH3(real, sint, uint, fold) LOWER_MATH, {GLSLstd450##real, GLSLstd450##sint, GLSLstd450##uint}, fold
 #define OPCODE(name)            LOWER_OPCODE, {SpvOp##name}, NULL
 #define FORMULA(name, fold)     LOWER_FORMULA, {FORMULA_##name}, fold
 #define WHOLE(name)             LOWER_WHOLE, {FORMULA_##name}, NULL
-#define DERIVATIVE(name)        "T:T", DOMAIN_SINGLE, 0, LOWER_DERIVATIVE, {SpvOp##name}, NULL
-#define ATOMIC(sint, uint)      "?", DOMAIN_ANY, 0, LOWER_ATOMIC, {SpvOpAtomic##sint, SpvOpAtomic##sint, SpvOpAtomic##uint}, NULL
-#define BARRIER(memory, waits)  "v:", DOMAIN_ANY, 0, LOWER_BARRIER, {memory, waits}, NULL
+#define DERIVATIVE(name)        "T(T)", DOMAIN_SINGLE, 0, LOWER_DERIVATIVE, {SpvOp##name}, NULL
+#define ATOMIC(sint, uint)      OWN_RULE, DOMAIN_ANY, 0, LOWER_ATOMIC, {SpvOpAtomic##sint, SpvOpAtomic##sint, SpvOpAtomic##uint}, NULL
+#define BARRIER(memory, waits)  "void()", DOMAIN_ANY, 0, LOWER_BARRIER, {memory, waits}, NULL
 #define WAVE(kind, detail)      LOWER_WAVE, {WAVE_##kind, detail}, NULL
 #define GROUP(name)             SpvOpGroupNonUniform##name
 #define ACROSS(how, real, sint, uint) LOWER_##how, {GROUP(real), GROUP(sint), GROUP(uint)}, NULL
@@ -38,8 +39,8 @@ FOLD(firstbithigh, x[0] == 0 || x[0] == -1 ? -1 : floor(log2(x[0] < 0 ? -1 - x[0
     {"tex2D" suffix, signature, DOMAIN_ANY, 0, LOWER_TEXTURE, {0}, NULL}, \
     {"tex3D" suffix, signature, DOMAIN_ANY, 0, LOWER_TEXTURE, {0}, NULL}, \
     {"texCUBE" suffix, signature, DOMAIN_ANY, 0, LOWER_TEXTURE, {0}, NULL}
-#define ABSENT(name)            {name, "?", DOMAIN_ANY, 0, LOWER_NONE, {false}, NULL}
-#define NEWER(name)             {name, "?", DOMAIN_ANY, 0, LOWER_NONE, {true}, NULL}
+#define ABSENT(name)            {name, OWN_RULE, DOMAIN_ANY, 0, LOWER_NONE, {false}, NULL}
+#define NEWER(name)             {name, OWN_RULE, DOMAIN_ANY, 0, LOWER_NONE, {true}, NULL}
 
 enum {
     SHARED = SpvMemorySemanticsWorkgroupMemoryMask,
@@ -47,101 +48,101 @@ enum {
 };
 
 const hlsl_intrinsic hlsl_intrinsics[] = {
-    {"abs",           "T:T",    DOMAIN_NUMBER,  0, FORMULA(ABS, fold_abs)},
-    {"acos",          "T:T",    DOMAIN_SINGLE,  0, MATH(Acos, fold_acos)},
-    {"AddUint64",     "T:TT",   DOMAIN_INTEGER, ANY_VECTOR, WHOLE(ADD_UINT64)},
-    {"all",           "b:B",    DOMAIN_ANY,     0, WHOLE(ALL)},
-    {"and",           "B:BB",   DOMAIN_ANY,     0, FORMULA(AND, fold_min)},
-    {"any",           "b:B",    DOMAIN_ANY,     0, WHOLE(ANY)},
-    {"asdouble",      "D:UU",   DOMAIN_ANY,     0, FORMULA(AS_DOUBLE, NULL)},
-    {"asfloat",       "F:T",    DOMAIN_WORD,    0, FORMULA(BITCAST, NULL)},
-    {"asin",          "T:T",    DOMAIN_SINGLE,  0, MATH(Asin, fold_asin)},
-    {"asint",         "I:T",    DOMAIN_WORD,    0, FORMULA(BITCAST, NULL)},
-    {"assert",        "?",      DOMAIN_ANY,     0, WHOLE(ASSERT)},
-    {"asuint",        "U:T",    DOMAIN_WORD,    0, FORMULA(BITCAST, NULL)},
-    {"asuint",        "v:D>U>U", DOMAIN_ANY,    0, FORMULA(SPLIT_DOUBLE, NULL)},
-    {"atan",          "T:T",    DOMAIN_SINGLE,  0, MATH(Atan, fold_atan)},
-    {"atan2",         "T:TT",   DOMAIN_SINGLE,  0, FORMULA(ATAN2, fold_atan2)},
-    {"ceil",          "T:T",    DOMAIN_REAL,    0, MATH(Ceil, fold_ceil)},
-    {"CheckAccessFullyMapped", "b:u", DOMAIN_ANY, 0, WHOLE(IS_MAPPED)},
-    {"clamp",         "T:TTT",  DOMAIN_NUMBER,  0, FORMULA(CLAMP, fold_clamp)},
-    {"clip",          "v:F",    DOMAIN_ANY,     0, WHOLE(CLIP)},
-    {"cos",           "T:T",    DOMAIN_SINGLE,  0, MATH(Cos, fold_cos)},
-    {"cosh",          "T:T",    DOMAIN_SINGLE,  0, MATH(Cosh, fold_cosh)},
-    {"countbits",     "U:U",    DOMAIN_ANY,     0, OPCODE(BitCount)},
-    {"cross",         "T:TT",   DOMAIN_REAL,    3, MATH(Cross, NULL)},
-    {"D3DCOLORtoUBYTE4", "n:c", DOMAIN_ANY,     0, WHOLE(COLOR_TO_BYTES)},
+    {"abs",           "T(T)",               DOMAIN_NUMBER,  0, FORMULA(ABS, fold_abs)},
+    {"acos",          "T(T)",               DOMAIN_SINGLE,  0, MATH(Acos, fold_acos)},
+    {"AddUint64",     "T(T, T)",            DOMAIN_INTEGER, ANY_VECTOR, WHOLE(ADD_UINT64)},
+    {"all",           "bool(boolN)",        DOMAIN_ANY,     0, WHOLE(ALL)},
+    {"and",           "boolN(boolN, boolN)", DOMAIN_ANY,     0, FORMULA(AND, fold_min)},
+    {"any",           "bool(boolN)",        DOMAIN_ANY,     0, WHOLE(ANY)},
+    {"asdouble",      "doubleN(uintN, uintN)", DOMAIN_ANY,     0, FORMULA(AS_DOUBLE, NULL)},
+    {"asfloat",       "floatN(T)",          DOMAIN_WORD,    0, FORMULA(BITCAST, NULL)},
+    {"asin",          "T(T)",               DOMAIN_SINGLE,  0, MATH(Asin, fold_asin)},
+    {"asint",         "intN(T)",            DOMAIN_WORD,    0, FORMULA(BITCAST, NULL)},
+    {"assert",        OWN_RULE,             DOMAIN_ANY,     0, WHOLE(ASSERT)},
+    {"asuint",        "uintN(T)",           DOMAIN_WORD,    0, FORMULA(BITCAST, NULL)},
+    {"asuint",        "void(doubleN, out uintN, out uintN)", DOMAIN_ANY,     0, FORMULA(SPLIT_DOUBLE, NULL)},
+    {"atan",          "T(T)",               DOMAIN_SINGLE,  0, MATH(Atan, fold_atan)},
+    {"atan2",         "T(T, T)",            DOMAIN_SINGLE,  0, FORMULA(ATAN2, fold_atan2)},
+    {"ceil",          "T(T)",               DOMAIN_REAL,    0, MATH(Ceil, fold_ceil)},
+    {"CheckAccessFullyMapped", "bool(uint)", DOMAIN_ANY,     0, WHOLE(IS_MAPPED)},
+    {"clamp",         "T(T, T, T)",         DOMAIN_NUMBER,  0, FORMULA(CLAMP, fold_clamp)},
+    {"clip",          "void(floatN)",       DOMAIN_ANY,     0, WHOLE(CLIP)},
+    {"cos",           "T(T)",               DOMAIN_SINGLE,  0, MATH(Cos, fold_cos)},
+    {"cosh",          "T(T)",               DOMAIN_SINGLE,  0, MATH(Cosh, fold_cosh)},
+    {"countbits",     "uintN(uintN)",       DOMAIN_ANY,     0, OPCODE(BitCount)},
+    {"cross",         "T(T, T)",            DOMAIN_REAL,    3, MATH(Cross, NULL)},
+    {"D3DCOLORtoUBYTE4", "int4(float4)",    DOMAIN_ANY,     0, WHOLE(COLOR_TO_BYTES)},
     {"ddx",           DERIVATIVE(DPdx)},
     {"ddx_coarse",    DERIVATIVE(DPdx)},
     {"ddx_fine",      DERIVATIVE(DPdxFine)},
     {"ddy",           DERIVATIVE(DPdy)},
     {"ddy_coarse",    DERIVATIVE(DPdy)},
     {"ddy_fine",      DERIVATIVE(DPdyFine)},
-    {"degrees",       "T:T",    DOMAIN_REAL,    0, FORMULA(TO_DEGREES, fold_degrees)},
-    {"determinant",   "?",      DOMAIN_REAL,    0, WHOLE(DETERMINANT)},
-    {"distance",      "S:TT",   DOMAIN_REAL,    ANY_VECTOR, MATH(Distance, NULL)},
-    {"dot",           "S:TT",   DOMAIN_NUMBER,  ANY_VECTOR, WHOLE(DOT)},
-    {"dot4add_i8packed", "i:uui", DOMAIN_ANY,   0, WHOLE(DOT_BYTES)},
-    {"dot4add_u8packed", "u:uuu", DOMAIN_ANY,   0, WHOLE(DOT_BYTES)},
-    {"dst",           "T:TT",   DOMAIN_NUMBER,  4, WHOLE(DST)},
-    {"errorf",        "?",      DOMAIN_ANY,     0, WHOLE(PRINT)},
-    {"EvaluateAttributeAtSample", "T:Tu", DOMAIN_REAL, 0, FORMULA(IDENTITY, NULL)},
-    {"EvaluateAttributeCentroid", "T:T",  DOMAIN_REAL, 0, FORMULA(IDENTITY, NULL)},
-    {"exp",           "T:T",    DOMAIN_SINGLE,  0, MATH(Exp, fold_exp)},
-    {"exp2",          "T:T",    DOMAIN_SINGLE,  0, MATH(Exp2, fold_exp2)},
-    {"f16tof32",      "F:U",    DOMAIN_ANY,     0, FORMULA(FROM_HALF, NULL)},
-    {"f32tof16",      "U:F",    DOMAIN_ANY,     0, FORMULA(TO_HALF, NULL)},
-    {"faceforward",   "T:TTT",  DOMAIN_REAL,    ANY_VECTOR, WHOLE(FACE_FORWARD)},
-    {"firstbithigh",  "T:T",    DOMAIN_INTEGER, 0, MATH3(FindSMsb, FindSMsb, FindUMsb, fold_firstbithigh)},
-    {"firstbitlow",   "T:T",    DOMAIN_INTEGER, 0, MATH(FindILsb, NULL)},
-    {"floor",         "T:T",    DOMAIN_REAL,    0, MATH(Floor, fold_floor)},
-    {"fma",           "T:TTT",  DOMAIN_REAL,    0, MATH(Fma, NULL)},
-    {"fmod",          "T:TT",   DOMAIN_REAL,    0, FORMULA(FMOD, fold_fmod)},
-    {"frac",          "T:T",    DOMAIN_REAL,    0, FORMULA(FRAC, NULL)},
-    {"frexp",         "F:F>F",  DOMAIN_ANY,     0, FORMULA(FREXP, NULL)},
+    {"degrees",       "T(T)",               DOMAIN_REAL,    0, FORMULA(TO_DEGREES, fold_degrees)},
+    {"determinant",   OWN_RULE,             DOMAIN_REAL,    0, WHOLE(DETERMINANT)},
+    {"distance",      "scalar(T, T)",       DOMAIN_REAL,    ANY_VECTOR, MATH(Distance, NULL)},
+    {"dot",           "scalar(T, T)",       DOMAIN_NUMBER,  ANY_VECTOR, WHOLE(DOT)},
+    {"dot4add_i8packed", "int(uint, uint, int)", DOMAIN_ANY,     0, WHOLE(DOT_BYTES)},
+    {"dot4add_u8packed", "uint(uint, uint, uint)", DOMAIN_ANY,     0, WHOLE(DOT_BYTES)},
+    {"dst",           "T(T, T)",            DOMAIN_NUMBER,  4, WHOLE(DST)},
+    {"errorf",        OWN_RULE,             DOMAIN_ANY,     0, WHOLE(PRINT)},
+    {"EvaluateAttributeAtSample", "T(T, uint)", DOMAIN_REAL,    0, FORMULA(IDENTITY, NULL)},
+    {"EvaluateAttributeCentroid", "T(T)",   DOMAIN_REAL,    0, FORMULA(IDENTITY, NULL)},
+    {"exp",           "T(T)",               DOMAIN_SINGLE,  0, MATH(Exp, fold_exp)},
+    {"exp2",          "T(T)",               DOMAIN_SINGLE,  0, MATH(Exp2, fold_exp2)},
+    {"f16tof32",      "floatN(uintN)",      DOMAIN_ANY,     0, FORMULA(FROM_HALF, NULL)},
+    {"f32tof16",      "uintN(floatN)",      DOMAIN_ANY,     0, FORMULA(TO_HALF, NULL)},
+    {"faceforward",   "T(T, T, T)",         DOMAIN_REAL,    ANY_VECTOR, WHOLE(FACE_FORWARD)},
+    {"firstbithigh",  "T(T)",               DOMAIN_INTEGER, 0, MATH3(FindSMsb, FindSMsb, FindUMsb, fold_firstbithigh)},
+    {"firstbitlow",   "T(T)",               DOMAIN_INTEGER, 0, MATH(FindILsb, NULL)},
+    {"floor",         "T(T)",               DOMAIN_REAL,    0, MATH(Floor, fold_floor)},
+    {"fma",           "T(T, T, T)",         DOMAIN_REAL,    0, MATH(Fma, NULL)},
+    {"fmod",          "T(T, T)",            DOMAIN_REAL,    0, FORMULA(FMOD, fold_fmod)},
+    {"frac",          "T(T)",               DOMAIN_REAL,    0, FORMULA(FRAC, NULL)},
+    {"frexp",         "floatN(floatN, out floatN)", DOMAIN_ANY,     0, FORMULA(FREXP, NULL)},
     {"fwidth",        DERIVATIVE(Fwidth)},
-    {"isfinite",      "B:F",    DOMAIN_ANY,     0, FORMULA(IS_FINITE, NULL)},
-    {"isinf",         "B:T",    DOMAIN_REAL,    0, OPCODE(IsInf)},
-    {"isnan",         "B:T",    DOMAIN_REAL,    0, OPCODE(IsNan)},
-    {"isnormal",      "B:F",    DOMAIN_ANY,     0, FORMULA(IS_NORMAL, NULL)},
-    {"ldexp",         "T:TT",   DOMAIN_SINGLE,  0, FORMULA(LDEXP, fold_ldexp)},
-    {"length",        "S:T",    DOMAIN_REAL,    ANY_VECTOR, MATH(Length, NULL)},
-    {"lerp",          "T:TTT",  DOMAIN_REAL,    0, FORMULA(LERP, fold_lerp)},
-    {"lit",           "c:fff",  DOMAIN_ANY,     0, WHOLE(LIT)},
-    {"log",           "T:T",    DOMAIN_SINGLE,  0, MATH(Log, fold_log)},
-    {"log10",         "T:T",    DOMAIN_SINGLE,  0, FORMULA(LOG10, fold_log10)},
-    {"log2",          "T:T",    DOMAIN_SINGLE,  0, MATH(Log2, fold_log2)},
-    {"mad",           "T:TTT",  DOMAIN_NUMBER,  0, FORMULA(MAD, NULL)},
-    {"max",           "T:TT",   DOMAIN_NUMBER,  0, MATH3(NMax, SMax, UMax, fold_max)},
-    {"min",           "T:TT",   DOMAIN_NUMBER,  0, MATH3(NMin, SMin, UMin, fold_min)},
-    {"modf",          "T:T>T",  DOMAIN_REAL,    0, FORMULA(MODF, NULL)},
-    {"msad4",         "4:u24",  DOMAIN_ANY,     0, WHOLE(MSAD4)},
-    {"mul",           "?",      DOMAIN_NUMBER,  0, WHOLE(MUL)},
-    {"NonUniformResourceIndex", "T:T", DOMAIN_ANY, 0, FORMULA(IDENTITY, NULL)},
-    {"normalize",     "T:T",    DOMAIN_REAL,    ANY_VECTOR, MATH(Normalize, NULL)},
-    {"or",            "B:BB",   DOMAIN_ANY,     0, FORMULA(OR, fold_max)},
-    {"pow",           "T:TT",   DOMAIN_SINGLE,  0, FORMULA(POW, fold_pow)},
-    {"printf",        "?",      DOMAIN_ANY,     0, WHOLE(PRINT)},
-    {"radians",       "T:T",    DOMAIN_REAL,    0, FORMULA(TO_RADIANS, fold_radians)},
-    {"rcp",           "T:T",    DOMAIN_REAL,    0, FORMULA(RCP, fold_rcp)},
-    {"reflect",       "T:TT",   DOMAIN_REAL,    ANY_VECTOR, MATH(Reflect, NULL)},
-    {"refract",       "T:TTS",  DOMAIN_REAL,    ANY_VECTOR, MATH(Refract, NULL)},
-    {"reversebits",   "T:T",    DOMAIN_INTEGER, 0, OPCODE(BitReverse)},
-    {"round",         "T:T",    DOMAIN_REAL,    0, MATH(RoundEven, fold_round)},
-    {"rsqrt",         "T:T",    DOMAIN_REAL,    0, MATH(InverseSqrt, fold_rsqrt)},
-    {"saturate",      "T:T",    DOMAIN_REAL,    0, FORMULA(SATURATE, fold_saturate)},
-    {"select",        "T:BTT",  DOMAIN_ANY,     0, FORMULA(SELECT, fold_select)},
-    {"sign",          "I:T",    DOMAIN_NUMBER,  0, FORMULA(SIGN, fold_sign)},
-    {"sin",           "T:T",    DOMAIN_SINGLE,  0, MATH(Sin, fold_sin)},
-    {"sincos",        "v:T>T>T", DOMAIN_SINGLE, 0, FORMULA(SINCOS, NULL)},
-    {"sinh",          "T:T",    DOMAIN_SINGLE,  0, MATH(Sinh, fold_sinh)},
-    {"smoothstep",    "T:TTT",  DOMAIN_REAL,    0, FORMULA(SMOOTHSTEP, NULL)},
-    {"sqrt",          "T:T",    DOMAIN_REAL,    0, MATH(Sqrt, fold_sqrt)},
-    {"step",          "T:TT",   DOMAIN_REAL,    0, FORMULA(STEP, fold_step)},
-    {"tan",           "T:T",    DOMAIN_SINGLE,  0, MATH(Tan, fold_tan)},
-    {"tanh",          "T:T",    DOMAIN_SINGLE,  0, MATH(Tanh, fold_tanh)},
-    {"transpose",     "?",      DOMAIN_ANY,     0, WHOLE(TRANSPOSE)},
-    {"trunc",         "T:T",    DOMAIN_REAL,    0, MATH(Trunc, fold_trunc)},
+    {"isfinite",      "boolN(floatN)",      DOMAIN_ANY,     0, FORMULA(IS_FINITE, NULL)},
+    {"isinf",         "boolN(T)",           DOMAIN_REAL,    0, OPCODE(IsInf)},
+    {"isnan",         "boolN(T)",           DOMAIN_REAL,    0, OPCODE(IsNan)},
+    {"isnormal",      "boolN(floatN)",      DOMAIN_ANY,     0, FORMULA(IS_NORMAL, NULL)},
+    {"ldexp",         "T(T, T)",            DOMAIN_SINGLE,  0, FORMULA(LDEXP, fold_ldexp)},
+    {"length",        "scalar(T)",          DOMAIN_REAL,    ANY_VECTOR, MATH(Length, NULL)},
+    {"lerp",          "T(T, T, T)",         DOMAIN_REAL,    0, FORMULA(LERP, fold_lerp)},
+    {"lit",           "float4(float, float, float)", DOMAIN_ANY,     0, WHOLE(LIT)},
+    {"log",           "T(T)",               DOMAIN_SINGLE,  0, MATH(Log, fold_log)},
+    {"log10",         "T(T)",               DOMAIN_SINGLE,  0, FORMULA(LOG10, fold_log10)},
+    {"log2",          "T(T)",               DOMAIN_SINGLE,  0, MATH(Log2, fold_log2)},
+    {"mad",           "T(T, T, T)",         DOMAIN_NUMBER,  0, FORMULA(MAD, NULL)},
+    {"max",           "T(T, T)",            DOMAIN_NUMBER,  0, MATH3(NMax, SMax, UMax, fold_max)},
+    {"min",           "T(T, T)",            DOMAIN_NUMBER,  0, MATH3(NMin, SMin, UMin, fold_min)},
+    {"modf",          "T(T, out T)",        DOMAIN_REAL,    0, FORMULA(MODF, NULL)},
+    {"msad4",         "uint4(uint, uint2, uint4)", DOMAIN_ANY,     0, WHOLE(MSAD4)},
+    {"mul",           OWN_RULE,             DOMAIN_NUMBER,  0, WHOLE(MUL)},
+    {"NonUniformResourceIndex", "T(T)",     DOMAIN_ANY,     0, FORMULA(IDENTITY, NULL)},
+    {"normalize",     "T(T)",               DOMAIN_REAL,    ANY_VECTOR, MATH(Normalize, NULL)},
+    {"or",            "boolN(boolN, boolN)", DOMAIN_ANY,     0, FORMULA(OR, fold_max)},
+    {"pow",           "T(T, T)",            DOMAIN_SINGLE,  0, FORMULA(POW, fold_pow)},
+    {"printf",        OWN_RULE,             DOMAIN_ANY,     0, WHOLE(PRINT)},
+    {"radians",       "T(T)",               DOMAIN_REAL,    0, FORMULA(TO_RADIANS, fold_radians)},
+    {"rcp",           "T(T)",               DOMAIN_REAL,    0, FORMULA(RCP, fold_rcp)},
+    {"reflect",       "T(T, T)",            DOMAIN_REAL,    ANY_VECTOR, MATH(Reflect, NULL)},
+    {"refract",       "T(T, T, scalar)",    DOMAIN_REAL,    ANY_VECTOR, MATH(Refract, NULL)},
+    {"reversebits",   "T(T)",               DOMAIN_INTEGER, 0, OPCODE(BitReverse)},
+    {"round",         "T(T)",               DOMAIN_REAL,    0, MATH(RoundEven, fold_round)},
+    {"rsqrt",         "T(T)",               DOMAIN_REAL,    0, MATH(InverseSqrt, fold_rsqrt)},
+    {"saturate",      "T(T)",               DOMAIN_REAL,    0, FORMULA(SATURATE, fold_saturate)},
+    {"select",        "T(boolN, T, T)",     DOMAIN_ANY,     0, FORMULA(SELECT, fold_select)},
+    {"sign",          "intN(T)",            DOMAIN_NUMBER,  0, FORMULA(SIGN, fold_sign)},
+    {"sin",           "T(T)",               DOMAIN_SINGLE,  0, MATH(Sin, fold_sin)},
+    {"sincos",        "void(T, out T, out T)", DOMAIN_SINGLE,  0, FORMULA(SINCOS, NULL)},
+    {"sinh",          "T(T)",               DOMAIN_SINGLE,  0, MATH(Sinh, fold_sinh)},
+    {"smoothstep",    "T(T, T, T)",         DOMAIN_REAL,    0, FORMULA(SMOOTHSTEP, NULL)},
+    {"sqrt",          "T(T)",               DOMAIN_REAL,    0, MATH(Sqrt, fold_sqrt)},
+    {"step",          "T(T, T)",            DOMAIN_REAL,    0, FORMULA(STEP, fold_step)},
+    {"tan",           "T(T)",               DOMAIN_SINGLE,  0, MATH(Tan, fold_tan)},
+    {"tanh",          "T(T)",               DOMAIN_SINGLE,  0, MATH(Tanh, fold_tanh)},
+    {"transpose",     OWN_RULE,             DOMAIN_ANY,     0, WHOLE(TRANSPOSE)},
+    {"trunc",         "T(T)",               DOMAIN_REAL,    0, MATH(Trunc, fold_trunc)},
 
     {"AllMemoryBarrier",                 BARRIER(SHARED | DEVICE, false)},
     {"AllMemoryBarrierWithGroupSync",    BARRIER(SHARED | DEVICE, true)},
@@ -160,43 +161,43 @@ const hlsl_intrinsic hlsl_intrinsics[] = {
     {"InterlockedOr",              ATOMIC(Or, Or)},
     {"InterlockedXor",             ATOMIC(Xor, Xor)},
 
-    {"QuadAll",                "b:b",  DOMAIN_ANY,     0, WAVE(QUAD_VOTE, TOKEN_AND_AND)},
-    {"QuadAny",                "b:b",  DOMAIN_ANY,     0, WAVE(QUAD_VOTE, TOKEN_OR_OR)},
-    {"QuadReadAcrossDiagonal", "T:T",  DOMAIN_ANY,     0, WAVE(QUAD_SWAP, 2)},
-    {"QuadReadAcrossX",        "T:T",  DOMAIN_ANY,     0, WAVE(QUAD_SWAP, 0)},
-    {"QuadReadAcrossY",        "T:T",  DOMAIN_ANY,     0, WAVE(QUAD_SWAP, 1)},
-    {"QuadReadLaneAt",         "T:Tu", DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(QuadBroadcast))},
-    {"WaveActiveAllEqual",     "B:T",  DOMAIN_ANY,     0, WAVE(ALL_EQUAL, 0)},
-    {"WaveActiveAllTrue",      "b:b",  DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(All))},
-    {"WaveActiveAnyTrue",      "b:b",  DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(Any))},
-    {"WaveActiveBallot",       "4:b",  DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(Ballot))},
-    {"WaveActiveBitAnd",       "T:T",  DOMAIN_INTEGER, 0, ACROSS(REDUCE, BitwiseAnd, BitwiseAnd, BitwiseAnd)},
-    {"WaveActiveBitOr",        "T:T",  DOMAIN_INTEGER, 0, ACROSS(REDUCE, BitwiseOr, BitwiseOr, BitwiseOr)},
-    {"WaveActiveBitXor",       "T:T",  DOMAIN_INTEGER, 0, ACROSS(REDUCE, BitwiseXor, BitwiseXor, BitwiseXor)},
-    {"WaveActiveCountBits",    "u:b",  DOMAIN_ANY,     0, WAVE(COUNT_BITS, SpvGroupOperationReduce)},
-    {"WaveActiveMax",          "T:T",  DOMAIN_NUMBER,  0, ACROSS(REDUCE, FMax, SMax, UMax)},
-    {"WaveActiveMin",          "T:T",  DOMAIN_NUMBER,  0, ACROSS(REDUCE, FMin, SMin, UMin)},
-    {"WaveActiveProduct",      "T:T",  DOMAIN_NUMBER,  0, ACROSS(REDUCE, FMul, IMul, IMul)},
-    {"WaveActiveSum",          "T:T",  DOMAIN_NUMBER,  0, ACROSS(REDUCE, FAdd, IAdd, IAdd)},
-    {"WaveGetLaneCount",       "u:",   DOMAIN_ANY,     0, WAVE(BUILT_IN, SpvBuiltInSubgroupSize)},
-    {"WaveGetLaneIndex",       "u:",   DOMAIN_ANY,     0, WAVE(BUILT_IN, SpvBuiltInSubgroupLocalInvocationId)},
-    {"WaveIsFirstLane",        "b:",   DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(Elect))},
-    {"WaveMatch",              "4:T",  DOMAIN_ANY,     0, WAVE(MATCH, 0)},
-    {"WaveMultiPrefixBitAnd",  "T:T4", DOMAIN_INTEGER, 0, ACROSS(PARTITION, BitwiseAnd, BitwiseAnd, BitwiseAnd)},
-    {"WaveMultiPrefixBitOr",   "T:T4", DOMAIN_INTEGER, 0, ACROSS(PARTITION, BitwiseOr, BitwiseOr, BitwiseOr)},
-    {"WaveMultiPrefixBitXor",  "T:T4", DOMAIN_INTEGER, 0, ACROSS(PARTITION, BitwiseXor, BitwiseXor, BitwiseXor)},
-    {"WaveMultiPrefixCountBits", "u:b4", DOMAIN_ANY,   0, ACROSS(PARTITION, IAdd, IAdd, IAdd)},
-    {"WaveMultiPrefixProduct", "T:T4", DOMAIN_NUMBER,  0, ACROSS(PARTITION, FMul, IMul, IMul)},
-    {"WaveMultiPrefixSum",     "T:T4", DOMAIN_NUMBER,  0, ACROSS(PARTITION, FAdd, IAdd, IAdd)},
-    {"WavePrefixCountBits",    "u:b",  DOMAIN_ANY,     0, WAVE(COUNT_BITS, SpvGroupOperationExclusiveScan)},
-    {"WavePrefixProduct",      "T:T",  DOMAIN_NUMBER,  0, ACROSS(PREFIX, FMul, IMul, IMul)},
-    {"WavePrefixSum",          "T:T",  DOMAIN_NUMBER,  0, ACROSS(PREFIX, FAdd, IAdd, IAdd)},
-    {"WaveReadLaneAt",         "T:Tu", DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(Shuffle))},
-    {"WaveReadLaneFirst",      "T:T",  DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(BroadcastFirst))},
+    {"QuadAll",                 "bool(bool)",         DOMAIN_ANY,     0, WAVE(QUAD_VOTE, TOKEN_AND_AND)},
+    {"QuadAny",                 "bool(bool)",         DOMAIN_ANY,     0, WAVE(QUAD_VOTE, TOKEN_OR_OR)},
+    {"QuadReadAcrossDiagonal",  "T(T)",               DOMAIN_ANY,     0, WAVE(QUAD_SWAP, 2)},
+    {"QuadReadAcrossX",         "T(T)",               DOMAIN_ANY,     0, WAVE(QUAD_SWAP, 0)},
+    {"QuadReadAcrossY",         "T(T)",               DOMAIN_ANY,     0, WAVE(QUAD_SWAP, 1)},
+    {"QuadReadLaneAt",          "T(T, uint)",         DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(QuadBroadcast))},
+    {"WaveActiveAllEqual",      "boolN(T)",           DOMAIN_ANY,     0, WAVE(ALL_EQUAL, 0)},
+    {"WaveActiveAllTrue",       "bool(bool)",         DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(All))},
+    {"WaveActiveAnyTrue",       "bool(bool)",         DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(Any))},
+    {"WaveActiveBallot",        "uint4(bool)",        DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(Ballot))},
+    {"WaveActiveBitAnd",        "T(T)",               DOMAIN_INTEGER, 0, ACROSS(REDUCE, BitwiseAnd, BitwiseAnd, BitwiseAnd)},
+    {"WaveActiveBitOr",         "T(T)",               DOMAIN_INTEGER, 0, ACROSS(REDUCE, BitwiseOr, BitwiseOr, BitwiseOr)},
+    {"WaveActiveBitXor",        "T(T)",               DOMAIN_INTEGER, 0, ACROSS(REDUCE, BitwiseXor, BitwiseXor, BitwiseXor)},
+    {"WaveActiveCountBits",     "uint(bool)",         DOMAIN_ANY,     0, WAVE(COUNT_BITS, SpvGroupOperationReduce)},
+    {"WaveActiveMax",           "T(T)",               DOMAIN_NUMBER,  0, ACROSS(REDUCE, FMax, SMax, UMax)},
+    {"WaveActiveMin",           "T(T)",               DOMAIN_NUMBER,  0, ACROSS(REDUCE, FMin, SMin, UMin)},
+    {"WaveActiveProduct",       "T(T)",               DOMAIN_NUMBER,  0, ACROSS(REDUCE, FMul, IMul, IMul)},
+    {"WaveActiveSum",           "T(T)",               DOMAIN_NUMBER,  0, ACROSS(REDUCE, FAdd, IAdd, IAdd)},
+    {"WaveGetLaneCount",        "uint()",             DOMAIN_ANY,     0, WAVE(BUILT_IN, SpvBuiltInSubgroupSize)},
+    {"WaveGetLaneIndex",        "uint()",             DOMAIN_ANY,     0, WAVE(BUILT_IN, SpvBuiltInSubgroupLocalInvocationId)},
+    {"WaveIsFirstLane",         "bool()",             DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(Elect))},
+    {"WaveMatch",               "uint4(T)",           DOMAIN_ANY,     0, WAVE(MATCH, 0)},
+    {"WaveMultiPrefixBitAnd",   "T(T, uint4)",        DOMAIN_INTEGER, 0, ACROSS(PARTITION, BitwiseAnd, BitwiseAnd, BitwiseAnd)},
+    {"WaveMultiPrefixBitOr",    "T(T, uint4)",        DOMAIN_INTEGER, 0, ACROSS(PARTITION, BitwiseOr, BitwiseOr, BitwiseOr)},
+    {"WaveMultiPrefixBitXor",   "T(T, uint4)",        DOMAIN_INTEGER, 0, ACROSS(PARTITION, BitwiseXor, BitwiseXor, BitwiseXor)},
+    {"WaveMultiPrefixCountBits", "uint(bool, uint4)", DOMAIN_ANY,     0, ACROSS(PARTITION, IAdd, IAdd, IAdd)},
+    {"WaveMultiPrefixProduct",  "T(T, uint4)",        DOMAIN_NUMBER,  0, ACROSS(PARTITION, FMul, IMul, IMul)},
+    {"WaveMultiPrefixSum",      "T(T, uint4)",        DOMAIN_NUMBER,  0, ACROSS(PARTITION, FAdd, IAdd, IAdd)},
+    {"WavePrefixCountBits",     "uint(bool)",         DOMAIN_ANY,     0, WAVE(COUNT_BITS, SpvGroupOperationExclusiveScan)},
+    {"WavePrefixProduct",       "T(T)",               DOMAIN_NUMBER,  0, ACROSS(PREFIX, FMul, IMul, IMul)},
+    {"WavePrefixSum",           "T(T)",               DOMAIN_NUMBER,  0, ACROSS(PREFIX, FAdd, IAdd, IAdd)},
+    {"WaveReadLaneAt",          "T(T, uint)",         DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(Shuffle))},
+    {"WaveReadLaneFirst",       "T(T)",               DOMAIN_ANY,     0, WAVE(PLAIN, GROUP(BroadcastFirst))},
 
-    /* After the '?' comes the method that does the work. */
-    TEXTURES("", "?Sample"), TEXTURES("lod", "?SampleLevel"), TEXTURES("bias", "?SampleBias"),
-    TEXTURES("grad", "?SampleGrad"), TEXTURES("proj", "?"),
+    /* In place of a signature, these name the method that does the work. */
+    TEXTURES("", "Sample"), TEXTURES("lod", "SampleLevel"), TEXTURES("bias", "SampleBias"),
+    TEXTURES("grad", "SampleGrad"), TEXTURES("proj", ""),
 
     ABSENT("abort"), ABSENT("noise"), ABSENT("EvaluateAttributeSnapped"), ABSENT("GetAttributeAtVertex"),
     ABSENT("GetRenderTargetSampleCount"), ABSENT("GetRenderTargetSamplePosition"), ABSENT("IsHelperLane"),
@@ -223,20 +224,20 @@ const hlsl_intrinsic *hlsl_intrinsic_find(const char *name)
     return NULL;
 }
 
-uint32_t hlsl_intrinsic_parameter_count(const hlsl_intrinsic *intrinsic)
+intrinsic_signature hlsl_intrinsic_signature(const hlsl_intrinsic *row)
 {
-    uint32_t count = 0;
-    for (const char *letter = intrinsic->signature + 2; *letter; letter++)
-        count += *letter != '>';
-    return count;
-}
-
-char hlsl_intrinsic_parameter(const hlsl_intrinsic *intrinsic, uint32_t index, bool *is_output)
-{
-    for (const char *letter = intrinsic->signature + 2;; letter++) {
-        *is_output = *letter == '>';
-        letter += *is_output;
-        if (!index--)
-            return *letter;
+    intrinsic_signature out = {0};
+    intrinsic_part *part = &out.result;
+    for (const char *at = row->signature; at && *at; at += strspn(at, "(, )")) {
+        size_t length = strcspn(at, "(, )");
+        part = part ? part : &out.parameters[out.count++];
+        part->is_output |= !strncmp(at, "out ", 4);
+        if (at[length] != ' ') {
+            part->takes_shape = at[length - 1] == 'N' || (length == 1 && *at == 'T');
+            memcpy(part->type, at, length - (at[length - 1] == 'N'));
+            part = NULL;
+        }
+        at += length;
     }
+    return out;
 }

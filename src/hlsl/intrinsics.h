@@ -53,17 +53,10 @@ typedef enum intrinsic_wave {
 } intrinsic_wave;
 /* clang-format on */
 
-/* A signature is the result, a colon and the parameters.
- *   T       the one type to which all the T arguments are converted
- *   S       T's scalar
- *   B I U F D   bool, int, uint, float or double in T's shape; such arguments help to decide the shape
- *   b i u f     a lone bool, int, uint or float
- *   2 4 c n     uint2, uint4, float4 and int4
- *   v           void
- *   >           the next parameter is `out`
- * One that starts with '?' has a rule of its own in the checker. */
 typedef struct hlsl_intrinsic {
     const char *name;
+    /* As HLSL would declare it: "T(T, out T)". `T` is the one type to which all the T arguments are converted, `scalar`
+     * is its scalar, and `uintN` is uint in its shape. NULL where the checker has a rule of its own. */
     const char *signature;
     intrinsic_domain domain;
     uint8_t size; /* T is a vector: of this size, or of any where it is ANY_VECTOR. 0 allows matrices too */
@@ -80,8 +73,17 @@ extern const hlsl_intrinsic hlsl_intrinsics[];
 
 /* The first row of that name, or NULL. */
 const hlsl_intrinsic *hlsl_intrinsic_find(const char *name);
-uint32_t hlsl_intrinsic_parameter_count(const hlsl_intrinsic *intrinsic);
-/* The letter for a parameter. */
-char hlsl_intrinsic_parameter(const hlsl_intrinsic *intrinsic, uint32_t index, bool *is_output);
+
+typedef struct intrinsic_part {
+    char type[24]; /* without the N */
+    bool takes_shape, is_output;
+} intrinsic_part;
+
+typedef struct intrinsic_signature {
+    intrinsic_part result, parameters[INTRINSIC_OPERAND_LIMIT];
+    uint32_t count;
+} intrinsic_signature;
+
+intrinsic_signature hlsl_intrinsic_signature(const hlsl_intrinsic *row);
 
 #endif

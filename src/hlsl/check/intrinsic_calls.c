@@ -31,23 +31,14 @@ static hlsl_scalar scalar_in_domain(hlsl_scalar scalar, intrinsic_domain domain)
     }
 }
 
-static const hlsl_type *letter_type(hlsl_parser *p, char letter, const hlsl_type *common)
+static const hlsl_type *part_type(hlsl_parser *p, const intrinsic_part *part, const hlsl_type *common)
 {
-    static const char letters[] = "BIUFDbiuf";
-    static const hlsl_scalar scalars[] = {SCALAR_BOOL, SCALAR_INT, SCALAR_UINT, SCALAR_FLOAT, SCALAR_DOUBLE};
-    switch (letter) {
-    case 'T': return common;
-    case 'S': return type_scalar(p->types, common->scalar);
-    case 'v': return &hlsl_void_type;
-    case '2': return type_vector(p->types, SCALAR_UINT, 2);
-    case '4': return type_vector(p->types, SCALAR_UINT, 4);
-    case 'c': return type_vector(p->types, SCALAR_FLOAT, 4);
-    case 'n': return type_vector(p->types, SCALAR_INT, 4);
-    default: break;
-    }
-    size_t index = (size_t)(strchr(letters, letter) - letters);
-    return index < COUNT_OF(scalars) ? type_with_scalar(p->types, common, scalars[index])
-                                     : type_scalar(p->types, scalars[index - COUNT_OF(scalars)]);
+    const hlsl_type *named = parser_find_numeric(p, part->type);
+    if (named)
+        return part->takes_shape ? type_with_scalar(p->types, common, named->scalar) : named;
+    return part->takes_shape            ? common
+           : strcmp(part->type, "void") ? type_scalar(p->types, common->scalar)
+                                        : &hlsl_void_type;
 }
 
 /* The signature's T, or NULL. */
@@ -55,13 +46,13 @@ static const hlsl_type *common_type(hlsl_parser *p, const hlsl_intrinsic *row, h
 {
     const hlsl_type *shape = type_scalar(p->types, SCALAR_BOOL);
     hlsl_scalar scalar = SCALAR_BOOL;
+    intrinsic_signature signature = hlsl_intrinsic_signature(row);
     for (uint32_t i = 0; shape && i < arguments.count; i++) {
-        bool is_output;
-        char letter = hlsl_intrinsic_parameter(row, i, &is_output);
+        const intrinsic_part *part = &signature.parameters[i];
         const hlsl_type *type = arguments.items[i]->type;
-        if (!is_output && strchr("TBIUFD", letter))
+        if (!part->is_output && part->takes_shape)
             shape = conversion_common_shape(p, shape, type);
-        if (!is_output && letter == 'T')
+        if (!part->is_output && !strcmp(part->type, "T"))
             scalar = MAX(scalar, type->scalar);
     }
     if (!shape || (row->domain == DOMAIN_WORD && scalar == SCALAR_DOUBLE) || (row->size && shape->scalar_count > 4))
@@ -78,15 +69,15 @@ static hlsl_expr *call_by_signature(hlsl_parser *p, const hlsl_token *name, cons
     const hlsl_type *common = common_type(p, row, arguments);
     if (!common || (row->codes[0] == FORMULA_ADD_UINT64 && row->lowering == LOWER_WHOLE && common->columns % 2))
         return expr_error(p, name, "'%s' cannot take %s", name->text, expr_list_types(p, arguments));
+    intrinsic_signature signature = hlsl_intrinsic_signature(row);
     for (uint32_t i = 0; i < arguments.count; i++) {
-        bool is_output;
-        const hlsl_type *type = letter_type(p, hlsl_intrinsic_parameter(row, i, &is_output), common);
-        if (is_output)
+        const hlsl_type *type = part_type(p, &signature.parameters[i], common);
+        if (signature.parameters[i].is_output)
             expr_mark_output(p, arguments.items[i], type);
         else
             arguments.items[i] = expr_convert(p, arguments.items[i], type);
     }
-    return make(p, name, row, letter_type(p, row->signature[0], common), arguments);
+    return make(p, name, row, part_type(p, &signature.result, common), arguments);
 }
 
 /* A vector is a row on the left and a column on the right. The longer of the two inner sizes is cut short. */
@@ -211,7 +202,7 @@ static bool is_whole(const hlsl_intrinsic *row, intrinsic_formula formula)
 static const hlsl_intrinsic *choose_row(const hlsl_intrinsic *first, uint32_t count)
 {
     for (const hlsl_intrinsic *row = first; row->name && !strcmp(row->name, first->name); row++) {
-        if (row->signature[0] != '?' && hlsl_intrinsic_parameter_count(row) == count)
+        if (row->signature && hlsl_intrinsic_signature(row).count == count)
             return row;
     }
     return first;
@@ -219,7 +210,7 @@ static const hlsl_intrinsic *choose_row(const hlsl_intrinsic *first, uint32_t co
 
 static uint32_t parameter_count(const hlsl_intrinsic *row)
 {
-    return row->signature[0] != '?' ? hlsl_intrinsic_parameter_count(row) : is_whole(row, FORMULA_MUL) ? 2 : 1;
+    return row->signature ? hlsl_intrinsic_signature(row).count : is_whole(row, FORMULA_MUL) ? 2 : 1;
 }
 
 static const hlsl_expr *find_non_number(hlsl_exprs arguments)
@@ -247,7 +238,7 @@ hlsl_expr *expr_intrinsic(hlsl_parser *p, const hlsl_token *name, const hlsl_int
                                 row->codes[0] ? parser_needs_dxc(p, name->text)
                                               : arena_format(p->memory, "'%s' is not supported", name->text));
     if (row->lowering == LOWER_TEXTURE)
-        return expr_legacy_sample(p, name, row->signature + 1, arguments);
+        return expr_legacy_sample(p, name, row->signature, arguments);
     if (is_whole(row, FORMULA_PRINT))
         return call_print(p, name, row, arguments);
     if (is_whole(row, FORMULA_ASSERT))
@@ -261,7 +252,7 @@ hlsl_expr *expr_intrinsic(hlsl_parser *p, const hlsl_token *name, const hlsl_int
         return expr_error(p, other->token, "'%s' needs numbers, but is given %s", name->text, other->type->name);
     if (row->lowering == LOWER_ATOMIC)
         return call_atomic(p, name, row, arguments);
-    if (row->signature[0] != '?')
+    if (row->signature)
         return call_by_signature(p, name, row, arguments);
     return (is_whole(row, FORMULA_MUL) ? call_mul : call_on_matrix)(p, name, row, arguments);
 }

@@ -102,14 +102,6 @@ static value apply_by_rows(emitter *e, const hlsl_intrinsic *row, const hlsl_typ
     return type->kind == TYPE_MATRIX ? value_compose(e, type, results) : results[0];
 }
 
-static bool is_output(const hlsl_intrinsic *row, uint32_t index)
-{
-    bool result = false;
-    if (row->signature[0] != '?')
-        hlsl_intrinsic_parameter(row, index, &result);
-    return result;
-}
-
 value emit_intrinsic(emitter *e, const hlsl_expr *expr)
 {
     const hlsl_intrinsic *row = expr->intrinsic;
@@ -120,9 +112,10 @@ value emit_intrinsic(emitter *e, const hlsl_expr *expr)
         return emit_atomic(e, expr);
     if (row->lowering == LOWER_WHOLE && (row->codes[0] == FORMULA_PRINT || row->codes[0] == FORMULA_ASSERT))
         return emit_message(e, expr);
+    intrinsic_signature signature = hlsl_intrinsic_signature(row);
     value *operands = ARENA_ARRAY(e->memory, value, INTRINSIC_OPERAND_LIMIT);
     for (uint32_t i = 0; i < expr->count; i++)
-        operands[i] = is_output(row, i) ? operands[i] : emit_expression(e, expr->operands[i]);
+        operands[i] = signature.parameters[i].is_output ? operands[i] : emit_expression(e, expr->operands[i]);
     if (emitter_has_failed(e))
         return value_zero(e, expr->type);
     e->token = expr->token;
@@ -131,7 +124,7 @@ value emit_intrinsic(emitter *e, const hlsl_expr *expr)
                        ? emit_whole_formula(e, row->codes[0], expr->type, operands)
                        : (has_rows ? apply_by_rows : apply)(e, row, expr->type, operands, expr->count);
     for (uint32_t i = 0; i < expr->count; i++) {
-        if (!is_output(row, i))
+        if (!signature.parameters[i].is_output)
             continue;
         place *target = ARENA_NEW(e->memory, place);
         emit_target(e, expr->operands[i], target);

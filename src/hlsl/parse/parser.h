@@ -133,6 +133,7 @@ typedef struct hlsl_specifiers {
 } hlsl_specifiers;
 
 hlsl_specifiers parse_specifiers(hlsl_parser *p);
+const hlsl_type *parser_find_numeric(const hlsl_parser *p, const char *name);
 /* How many tokens the type that starts `ahead` tokens on has, with its modifiers; 0 where none starts there. */
 uint32_t parser_measure_type(const hlsl_parser *p, uint32_t ahead);
 bool parser_at_declaration(const hlsl_parser *p);

@@ -121,7 +121,7 @@ static bool has_base(const char *name, const char *base, uint32_t *rows, uint32_
     return is_matrix || is_vector || !rest[0];
 }
 
-static const hlsl_type *find_numeric(const hlsl_parser *p, const char *name)
+const hlsl_type *parser_find_numeric(const hlsl_parser *p, const char *name)
 {
     uint32_t rows, columns;
     for (size_t i = 0; i < SCALAR_COUNT + COUNT_OF(scalar_aliases); i++) {
@@ -166,8 +166,8 @@ static bool is_built_in_type(const hlsl_parser *p, const char *name)
 {
     static const char *const words[] = {"void",  "vector",    "matrix", "unsigned", "string", "struct",
                                         "class", "interface", "enum",   "signed",   NULL};
-    return find_numeric(p, name) || is_among(name, words) || find_object(name) || is_among(name, other_stage_types) ||
-           is_newer_type(name);
+    return parser_find_numeric(p, name) || is_among(name, words) || find_object(name) ||
+           is_among(name, other_stage_types) || is_newer_type(name);
 }
 
 void parser_offer_type_names(hlsl_parser *p, suggestion *search)
@@ -311,7 +311,7 @@ static const hlsl_type *parse_unsupported(hlsl_parser *p, const hlsl_token *name
 
 static const hlsl_type *parse_signedness(hlsl_parser *p, hlsl_scalar scalar)
 {
-    const hlsl_type *shape = parser_at(p, TOKEN_IDENTIFIER) ? find_numeric(p, p->next->text) : NULL;
+    const hlsl_type *shape = parser_at(p, TOKEN_IDENTIFIER) ? parser_find_numeric(p, p->next->text) : NULL;
     if (!shape)
         return type_scalar(p->types, scalar);
     const hlsl_token *name = parser_take(p);
@@ -333,7 +333,7 @@ static const hlsl_type *parse_type_name(hlsl_parser *p)
     hlsl_path path = scope_take_path(p);
     const char *name = path.name->text;
     const hlsl_symbol *symbol = scope_resolve(p, path, WANT_TYPE);
-    const hlsl_type *type = symbol ? symbol->type : find_numeric(p, name);
+    const hlsl_type *type = symbol ? symbol->type : parser_find_numeric(p, name);
     if (type && type->unsupported)
         skip_template_arguments(p);
     if (type)
