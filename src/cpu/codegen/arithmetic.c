@@ -9,7 +9,7 @@ static const struct {
     lowering how;
     int code;
     const char *name;
-} lowerings[IR_BREAK + 1] = {
+} lowerings[IR_OP_COUNT] = {
     [IR_ADD] = {BINARY, LLVMAdd, NULL},
     [IR_SUB] = {BINARY, LLVMSub, NULL},
     [IR_MUL] = {BINARY, LLVMMul, NULL},
@@ -241,8 +241,7 @@ static value flush_denormal(const emitter *e, value x)
 /* `args` has three entries, of which the unused are NULL. Scalars among vectors stand for every lane. */
 value operate(const emitter *e, ir_op op, ir_type result, ir_type operand, const value *args)
 {
-    bool is_arithmetic = (op >= IR_FADD && op <= IR_FLE && op != IR_FNEG && op != IR_FABS) || op == IR_F_TO_F;
-    if (!e->flushes_itself || !is_arithmetic)
+    if (!e->flushes_itself || !ir_op_has(op, IR_TRAIT_FLUSH))
         return operate_in_any_mode(e, op, result, args);
     value flushed[3] = {0};
     for (uint32_t i = 0; i < 3 && args[i]; i++)

@@ -61,7 +61,7 @@ static uint32_t idle_cost(const emitter *e, const ir_list *list, uint32_t depth)
         if (node->op == IR_IF && diverges(node) && !node->loses_lanes && depth < 4)
             cost += 1 + idle_cost(e, node->body, depth + 1) + idle_cost(e, node->otherwise, depth + 1);
         else if (ir_op_has(node->op, IR_TRAIT_PURE))
-            cost += is_scalar(&node->facts) || node->op == IR_BITCAST ? 0 : ir_op_is_slow(node->op) ? 8 : 1;
+            cost += is_scalar(&node->facts) || node->op == IR_BITCAST ? 0 : ir_op_has(node->op, IR_TRAIT_SLOW) ? 8 : 1;
         else if (node->op == IR_GET || node->op == IR_SET || node->op == IR_BREAK)
             cost += node->op == IR_SET;
         else

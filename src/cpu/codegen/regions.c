@@ -73,7 +73,7 @@ static uint32_t recompute_cost(const ir_node *node, uint32_t budget)
 {
     if (is_group_uniform(&node->facts) || node->op == IR_INPUT)
         return 0;
-    if (!ir_op_has(node->op, IR_TRAIT_PURE) || ir_op_is_slow(node->op))
+    if (!ir_op_has(node->op, IR_TRAIT_PURE) || ir_op_has(node->op, IR_TRAIT_SLOW))
         return budget + 1;
     uint32_t cost = is_scalar(&node->facts) ? 1 : VECTOR_COST;
     for (uint32_t i = 0; i < node->arg_count && cost <= budget; i++)
@@ -248,7 +248,7 @@ static value threads_meeting(emitter *e, const ir_node *condition)
         value count = threads_meeting(e, condition->args[0]);
         return count ? count : threads_meeting(e, condition->args[1]);
     }
-    if (condition->op < IR_EQ || condition->op > IR_SLE || condition->op == IR_NE)
+    if (!ir_op_has(condition->op, IR_TRAIT_COMPARE) || condition->op == IR_NE)
         return NULL;
     const ir_node *index = condition->args[0], *bound = condition->args[1];
     if (index->op != IR_INPUT || index->bits != IR_INPUT_LOCAL_INDEX || !is_group_uniform(&bound->facts) ||
@@ -256,7 +256,7 @@ static value threads_meeting(emitter *e, const ir_node *condition)
         return NULL;
     value count = fetch(e, bound), all = int32(e, ir_thread_count(e->kernel));
     count = choose(e, compare(e, LLVMIntULT, count, all), count, all);
-    return binary_int(e, LLVMAdd, count, condition->op != IR_ULT && condition->op != IR_SLT);
+    return binary_int(e, LLVMAdd, count, !ir_op_has(condition->op, IR_TRAIT_STRICT));
 }
 
 static void emit_batches(emitter *e, const ir_node *first, const ir_node *end, value thread_count)

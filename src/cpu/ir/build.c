@@ -13,7 +13,12 @@ enum {
     RESULT_SAME,
     RESULT_GIVEN,
 };
-enum { NONE = IR_TRAIT_NONE, PURE = IR_TRAIT_PURE, SWAP = IR_TRAIT_SWAP, EFFECT = IR_TRAIT_EFFECT };
+enum {
+    NONE,
+#define X(id, bit) id = IR_TRAIT_##id,
+    IR_TRAITS(X)
+#undef X
+};
 
 static const struct {
     const char *name;

@@ -178,17 +178,10 @@ typedef struct ir_kernel {
     bool hooks_barriers; /* each BARRIER also calls cpu_hook once for the group, with site `bits >> 2` and no lanes */
 } ir_kernel;
 
-typedef enum ir_trait { IR_TRAIT_NONE = 0, IR_TRAIT_PURE = 1, IR_TRAIT_SWAP = 2, IR_TRAIT_EFFECT = 4 } ir_trait;
-
 const char *ir_op_name(ir_op op);
 bool ir_op_has(ir_op op, ir_trait trait);
 
 #define IR_FOR_EACH(node, in) for (ir_node *node = (in)->first; node; node = node->next)
-
-static inline bool ir_op_is_slow(ir_op op)
-{
-    return (op >= IR_UDIV && op <= IR_SREM) || op == IR_FDIV || op == IR_SQRT || op == IR_RSQRT;
-}
 
 /* The operation on two words that an atomic below IR_ATOMIC_EXCHANGE does, and the word that it ignores. */
 ir_op ir_atomic_op(ir_atomic kind);

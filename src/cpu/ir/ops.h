@@ -3,66 +3,84 @@
 #ifndef TREADLE_CPU_IR_OPS_H
 #define TREADLE_CPU_IR_OPS_H
 
+/* X(id, bit). Ask ir_op_has: the order of the operations means nothing. */
+#define IR_TRAITS(X)                                                                                                   \
+    X(PURE, 0)    /* depends on its arguments alone */                                                                 \
+    X(EFFECT, 1)  /* is kept even when unused */                                                                       \
+    X(SWAP, 2)    /* commutes in its first two arguments */                                                            \
+    X(REGROUP, 3) /* is associative */                                                                                 \
+    X(INTEGER, 4) /* takes integers of one type */                                                                     \
+    X(LOGIC, 5)   /* works bit by bit, and takes BOOL too */                                                           \
+    X(SIGNED, 6)  /* reads its integers as signed */                                                                   \
+    X(PICK, 7)    /* gives back one of its integers */                                                                 \
+    X(TALLY, 8)   /* gives a number of bits */                                                                         \
+    X(COMPARE, 9) /* compares integers */                                                                              \
+    X(ORDER, 10)  /* and asks whether the first is the less */                                                         \
+    X(STRICT, 11) /* and is false where they are equal */                                                              \
+    X(REAL, 12)   /* takes floats of one type */                                                                       \
+    X(FLUSH, 13)  /* flushes F32 denormals */                                                                          \
+    X(SLOW, 14)   /* costs as much as several others */
+
 /* X(id, argument count or -1 for any, result, traits)
- * Result: a type; SAME as the last argument; or GIVEN by whoever builds it.
- * Traits: PURE depends on its arguments alone; SWAP commutes in its first two; EFFECT is kept even when unused. */
+ * Result: a type; SAME as the last argument; or GIVEN by whoever builds it. */
 #define IR_OPS(X)                                                                                                      \
     X(CONSTANT, 0, GIVEN, PURE)  /* `bits`; belongs to no list */                                                      \
     X(UNDEFINED, 0, GIVEN, PURE) /* zero, but the checker knows that nothing wrote it */                               \
     X(INPUT, 0, I32, PURE)       /* `bits` is an ir_input */                                                           \
-    X(ADD, 2, I32, PURE | SWAP)                                                                                        \
-    X(SUB, 2, I32, PURE)                                                                                               \
-    X(MUL, 2, I32, PURE | SWAP)                                                                                        \
-    X(UMUL_HIGH, 2, I32, PURE | SWAP)                                                                                  \
-    X(SMUL_HIGH, 2, I32, PURE | SWAP)                                                                                  \
-    X(UDIV, 2, I32, PURE) /* a zero divisor gives all ones, in these four */                                           \
-    X(UREM, 2, I32, PURE)                                                                                              \
-    X(SDIV, 2, I32, PURE) /* INT_MIN / -1 is INT_MIN */                                                                \
-    X(SREM, 2, I32, PURE) /* has the dividend's sign */                                                                \
-    X(UMIN, 2, I32, PURE | SWAP)                                                                                       \
-    X(UMAX, 2, I32, PURE | SWAP)                                                                                       \
-    X(SMIN, 2, I32, PURE | SWAP)                                                                                       \
-    X(SMAX, 2, I32, PURE | SWAP)                                                                                       \
-    X(SHL, 2, I32, PURE) /* shifts use the count's low 5 bits */                                                       \
-    X(USHR, 2, I32, PURE)                                                                                              \
-    X(SSHR, 2, I32, PURE)                                                                                              \
-    X(AND, 2, SAME, PURE | SWAP) /* these three take I32 or BOOL */                                                    \
-    X(OR, 2, SAME, PURE | SWAP)                                                                                        \
-    X(XOR, 2, SAME, PURE | SWAP)                                                                                       \
-    X(COUNT_BITS, 1, I32, PURE)                                                                                        \
-    X(LEADING_ZEROS, 1, I32, PURE) /* 32 for zero, as is the next */                                                   \
-    X(TRAILING_ZEROS, 1, I32, PURE)                                                                                    \
-    X(REVERSE_BITS, 1, I32, PURE)                                                                                      \
-    X(EQ, 2, BOOL, PURE | SWAP) /* of I32 */                                                                           \
-    X(NE, 2, BOOL, PURE | SWAP)                                                                                        \
-    X(ULT, 2, BOOL, PURE)                                                                                              \
-    X(ULE, 2, BOOL, PURE)                                                                                              \
-    X(SLT, 2, BOOL, PURE)                                                                                              \
-    X(SLE, 2, BOOL, PURE)                                                                                              \
-    X(FADD, 2, SAME, PURE | SWAP) /* F32 or F64 */                                                                     \
-    X(FSUB, 2, SAME, PURE)                                                                                             \
-    X(FMUL, 2, SAME, PURE | SWAP)                                                                                      \
-    X(FDIV, 2, SAME, PURE)                                                                                             \
-    X(FMA, 3, SAME, PURE | SWAP) /* rounds once; no pass fuses or reorders arithmetic */                               \
-    X(FMIN, 2, SAME, PURE)       /* b is NaN ? a : a < b ? a : b, so it is cheapest with a constant b */               \
-    X(FMAX, 2, SAME, PURE)       /* b is NaN ? a : a > b ? a : b */                                                    \
-    X(FNEG, 1, SAME, PURE)                                                                                             \
-    X(FABS, 1, SAME, PURE)                                                                                             \
-    X(SQRT, 1, SAME, PURE)                                                                                             \
-    X(RSQRT, 1, SAME, PURE) /* within 1 ULP, and the same on every processor: see IR_RSQRT_GUESS */                    \
-    X(FLOOR, 1, SAME, PURE)                                                                                            \
-    X(CEIL, 1, SAME, PURE)                                                                                             \
-    X(TRUNC, 1, SAME, PURE)                                                                                            \
-    X(ROUND_EVEN, 1, SAME, PURE)                                                                                       \
-    X(FEQ, 2, BOOL, PURE | SWAP) /* a NaN makes FNE true and the others false */                                       \
-    X(FNE, 2, BOOL, PURE | SWAP)                                                                                       \
-    X(FLT, 2, BOOL, PURE)                                                                                              \
-    X(FLE, 2, BOOL, PURE)                                                                                              \
+    X(ADD, 2, I32, PURE | SWAP | INTEGER | REGROUP)                                                                    \
+    X(SUB, 2, I32, PURE | INTEGER)                                                                                     \
+    X(MUL, 2, I32, PURE | SWAP | INTEGER | REGROUP)                                                                    \
+    X(UMUL_HIGH, 2, I32, PURE | SWAP | INTEGER)                                                                        \
+    X(SMUL_HIGH, 2, I32, PURE | SWAP | INTEGER | SIGNED)                                                               \
+    X(UDIV, 2, I32, PURE | INTEGER | SLOW) /* a zero divisor gives all ones, in these four */                          \
+    X(UREM, 2, I32, PURE | INTEGER | SLOW)                                                                             \
+    X(SDIV, 2, I32, PURE | INTEGER | SIGNED | SLOW) /* INT_MIN / -1 is INT_MIN */                                      \
+    X(SREM, 2, I32, PURE | INTEGER | SIGNED | SLOW) /* has the dividend's sign */                                      \
+    X(UMIN, 2, I32, PURE | SWAP | INTEGER | REGROUP | PICK)                                                            \
+    X(UMAX, 2, I32, PURE | SWAP | INTEGER | REGROUP | PICK)                                                            \
+    X(SMIN, 2, I32, PURE | SWAP | INTEGER | SIGNED | REGROUP | PICK)                                                   \
+    X(SMAX, 2, I32, PURE | SWAP | INTEGER | SIGNED | REGROUP | PICK)                                                   \
+    X(SHL, 2, I32, PURE | INTEGER) /* shifts use the count's low 5 bits */                                             \
+    X(USHR, 2, I32, PURE | INTEGER)                                                                                    \
+    X(SSHR, 2, I32, PURE | INTEGER | SIGNED)                                                                           \
+    X(AND, 2, SAME, PURE | SWAP | INTEGER | REGROUP | LOGIC)                                                           \
+    X(OR, 2, SAME, PURE | SWAP | INTEGER | REGROUP | LOGIC)                                                            \
+    X(XOR, 2, SAME, PURE | SWAP | INTEGER | REGROUP | LOGIC)                                                           \
+    X(COUNT_BITS, 1, I32, PURE | INTEGER | TALLY)                                                                      \
+    X(LEADING_ZEROS, 1, I32, PURE | INTEGER | TALLY) /* 32 for zero, as is the next */                                 \
+    X(TRAILING_ZEROS, 1, I32, PURE | INTEGER | TALLY)                                                                  \
+    X(REVERSE_BITS, 1, I32, PURE | INTEGER)                                                                            \
+    X(EQ, 2, BOOL, PURE | SWAP | INTEGER | COMPARE)                                                                    \
+    X(NE, 2, BOOL, PURE | SWAP | INTEGER | COMPARE)                                                                    \
+    X(ULT, 2, BOOL, PURE | INTEGER | COMPARE | ORDER | STRICT)                                                         \
+    X(ULE, 2, BOOL, PURE | INTEGER | COMPARE | ORDER)                                                                  \
+    X(SLT, 2, BOOL, PURE | INTEGER | SIGNED | COMPARE | ORDER | STRICT)                                                \
+    X(SLE, 2, BOOL, PURE | INTEGER | SIGNED | COMPARE | ORDER)                                                         \
+    X(FADD, 2, SAME, PURE | SWAP | REAL | FLUSH) /* F32 or F64 */                                                      \
+    X(FSUB, 2, SAME, PURE | REAL | FLUSH)                                                                              \
+    X(FMUL, 2, SAME, PURE | SWAP | REAL | FLUSH)                                                                       \
+    X(FDIV, 2, SAME, PURE | REAL | FLUSH | SLOW)                                                                       \
+    X(FMA, 3, SAME, PURE | SWAP | REAL | FLUSH) /* rounds once; no pass fuses or reorders arithmetic */                \
+    X(FMIN, 2, SAME, PURE | REAL | FLUSH) /* b is NaN ? a : a < b ? a : b, so it is cheapest with a constant b */      \
+    X(FMAX, 2, SAME, PURE | REAL | FLUSH) /* b is NaN ? a : a > b ? a : b */                                           \
+    X(FNEG, 1, SAME, PURE | REAL)                                                                                      \
+    X(FABS, 1, SAME, PURE | REAL)                                                                                      \
+    X(SQRT, 1, SAME, PURE | REAL | FLUSH | SLOW)                                                                       \
+    X(RSQRT, 1, SAME,                                                                                                  \
+      PURE | REAL | FLUSH | SLOW) /* within 1 ULP, and the same on every processor: see IR_RSQRT_GUESS */              \
+    X(FLOOR, 1, SAME, PURE | REAL | FLUSH)                                                                             \
+    X(CEIL, 1, SAME, PURE | REAL | FLUSH)                                                                              \
+    X(TRUNC, 1, SAME, PURE | REAL | FLUSH)                                                                             \
+    X(ROUND_EVEN, 1, SAME, PURE | REAL | FLUSH)                                                                        \
+    X(FEQ, 2, BOOL, PURE | SWAP | REAL | FLUSH) /* a NaN makes FNE true and the others false */                        \
+    X(FNE, 2, BOOL, PURE | SWAP | REAL | FLUSH)                                                                        \
+    X(FLT, 2, BOOL, PURE | REAL | FLUSH)                                                                               \
+    X(FLE, 2, BOOL, PURE | REAL | FLUSH)                                                                               \
     X(SELECT, 3, SAME, PURE)   /* condition, if true, if false */                                                      \
     X(BITCAST, 1, GIVEN, PURE) /* between I32 and F32 */                                                               \
     X(S_TO_F, 1, GIVEN, PURE)                                                                                          \
     X(U_TO_F, 1, GIVEN, PURE)                                                                                          \
-    X(F_TO_F, 1, GIVEN, PURE)                                                                                          \
+    X(F_TO_F, 1, GIVEN, PURE | FLUSH)                                                                                  \
     X(F_TO_S, 1, I32, PURE) /* truncates and saturates, with NaN as 0, as does the next */                             \
     X(F_TO_U, 1, I32, PURE)                                                                                            \
     X(F_TO_S_IN_RANGE, 1, I32, PURE) /* one instruction: the builder vouches that the value fits, or goes unused */    \
@@ -102,5 +120,14 @@ typedef enum ir_op {
     IR_OPS(X)
 #undef X
 } ir_op;
+
+#define IR_ONE_MORE(...) +1 /* NOLINT(bugprone-macro-parentheses) */
+enum { IR_OP_COUNT = 0 IR_OPS(IR_ONE_MORE) };
+
+typedef enum ir_trait {
+#define X(id, bit) IR_TRAIT_##id = 1 << (bit),
+    IR_TRAITS(X)
+#undef X
+} ir_trait;
 
 #endif

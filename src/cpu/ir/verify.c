@@ -1,5 +1,5 @@
 /* verify.c: checks that values are used only where they are visible, that types agree, and that breaks are placed
- * well. Tests run it after each pass. */
+ * well. A build with assertions runs it after each pass. */
 #include "cpu/ir/ir.h"
 
 typedef struct verifier {
@@ -15,11 +15,11 @@ static bool is_real(ir_type type)
 static bool types_agree(const ir_node *node)
 {
     ir_node *const *args = node->args;
-    if (node->op >= IR_ADD && node->op <= IR_SLE) {
-        bool is_logical = node->op >= IR_AND && node->op <= IR_XOR && args[0]->type == IR_BOOL;
+    if (ir_op_has(node->op, IR_TRAIT_INTEGER)) {
+        bool is_logical = ir_op_has(node->op, IR_TRAIT_LOGIC) && args[0]->type == IR_BOOL;
         return args[0]->type == args[node->arg_count - 1]->type && (is_logical || args[0]->type == IR_I32);
     }
-    if (node->op >= IR_FADD && node->op <= IR_FLE)
+    if (ir_op_has(node->op, IR_TRAIT_REAL))
         return is_real(args[0]->type) && args[0]->type == args[node->arg_count / 2]->type &&
                args[0]->type == args[node->arg_count - 1]->type;
     for (uint32_t i = 0; ir_is_access(node) && i < node->arg_count; i++) {

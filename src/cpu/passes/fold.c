@@ -97,8 +97,7 @@ static bool is_not(const ir_node *node)
 
 static ir_node *binary(folder *f, ir_op op, ir_node *x, ir_node *y)
 {
-    bool compares = op >= IR_EQ && op <= IR_SLE;
-    return fold(f, op, compares ? IR_BOOL : x->type, (ir_node *[]){x, y}, 2);
+    return fold(f, op, ir_op_has(op, IR_TRAIT_COMPARE) ? IR_BOOL : x->type, (ir_node *[]){x, y}, 2);
 }
 
 static ir_node *with_constant(folder *f, ir_op op, ir_node *x, uint32_t c)
@@ -164,11 +163,9 @@ static ir_node *fold_with_constant(folder *f, ir_op op, ir_node *x, ir_node *y)
 {
     uint32_t c = (uint32_t)y->bits;
     bool is_power_of_two = c && !(c & (c - 1));
-    bool associates =
-        op == IR_ADD || op == IR_MUL || (op >= IR_AND && op <= IR_XOR) || (op >= IR_UMIN && op <= IR_SMAX);
-    if (associates && has_constant(x, op))
+    if (ir_op_has(op, IR_TRAIT_REGROUP) && has_constant(x, op))
         return binary(f, op, x->args[0], binary(f, op, x->args[1], y));
-    if (x->op == IR_SELECT && is_constant(x->args[1]) && is_constant(x->args[2]) && op >= IR_EQ)
+    if (x->op == IR_SELECT && is_constant(x->args[1]) && is_constant(x->args[2]) && ir_op_has(op, IR_TRAIT_COMPARE))
         return fold(f, IR_SELECT, IR_BOOL,
                     (ir_node *[]){x->args[0], binary(f, op, x->args[1], y), binary(f, op, x->args[2], y)}, 3);
 
@@ -207,7 +204,7 @@ static ir_node *fold_with_itself(folder *f, ir_op op, ir_node *x)
     case IR_NE:
     case IR_ULT:
     case IR_SLT: return ir_bool(&f->builder, false);
-    default: return op == IR_AND || op == IR_OR || (op >= IR_UMIN && op <= IR_SMAX) ? x : NULL;
+    default: return op == IR_AND || op == IR_OR || ir_op_has(op, IR_TRAIT_PICK) ? x : NULL;
     }
 }
 
@@ -237,7 +234,7 @@ static ir_node *fold_select(folder *f, ir_node *condition, ir_node *yes, ir_node
 
 static ir_node *apply_algebra(folder *f, ir_op op, ir_node *const *args, uint32_t arg_count)
 {
-    if (op <= IR_SLE && arg_count == 2)
+    if (ir_op_has(op, IR_TRAIT_INTEGER) && arg_count == 2)
         return fold_integer(f, op, args[0], args[1]);
     switch (op) {
     case IR_SELECT: return fold_select(f, args[0], args[1], args[2]);

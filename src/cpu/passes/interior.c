@@ -76,9 +76,9 @@ static window *window_of(versioner *v, ir_node *count, int32_t *offset)
 static void assume_in_every_lane(versioner *v, ir_op op, ir_node *count, ir_node *bound, bool count_is_left)
 {
     ir_builder *b = &v->test;
-    int32_t offset, strictness = op == IR_ULT || op == IR_SLT;
+    int32_t offset, strictness = ir_op_has(op, IR_TRAIT_STRICT);
     window *w = window_of(v, count, &offset);
-    bool is_signed = op == IR_SLT || op == IR_SLE;
+    bool is_signed = ir_op_has(op, IR_TRAIT_SIGNED);
     bound = ir_binary(b, is_signed ? IR_SMIN : IR_UMIN, bound, ir_int(b, MAX_COUNT + 2 * MAX_OFFSET));
     if (is_signed)
         bound = ir_binary(b, IR_SMAX, bound, ir_int(b, UINT32_MAX));
@@ -128,7 +128,7 @@ static ir_node *assume_interior(versioner *v, const ir_node *node, ir_node *cons
         return NULL;
     /* A count is taken to lie above a small constant, and below anything else. */
     bool is_floor = bound->op == IR_CONSTANT && (int32_t)bound->bits < SMALL_BOUND;
-    bool is_signed = node->op == IR_SMIN || node->op == IR_SMAX || node->op == IR_SLT || node->op == IR_SLE;
+    bool is_signed = ir_op_has(node->op, IR_TRAIT_SIGNED);
     ir_op below = is_signed ? IR_SLT : IR_ULT, at_most = is_signed ? IR_SLE : IR_ULE;
     bool is_long_period = count_is_left && (bound->op != IR_CONSTANT || bound->bits >= 4ULL * v->width - 1);
 

@@ -60,7 +60,7 @@ static void survey_node(ir_node *node, void *context)
     uint32_t chain = 0;
     for (uint32_t i = 0; i < node->arg_count; i++)
         chain = MAX(chain, found->chains[node->args[i]->id]);
-    chain += ir_op_is_slow(node->op) ? 6 : node->type == IR_F32 && node->op != IR_BITCAST;
+    chain += ir_op_has(node->op, IR_TRAIT_SLOW) ? 6 : node->type == IR_F32 && node->op != IR_BITCAST;
     found->chains[node->id] = chain;
     found->longest_chain = MAX(found->longest_chain, chain);
 }

@@ -49,14 +49,14 @@ static void find_bitwise_pattern(ir_node *node, const ir_node *count, const ir_n
 static uint32_t comparison_run(const ir_node *node, uint32_t run)
 {
     const ir_facts *x = &node->args[0]->facts, *y = &node->args[1]->facts;
+    bool orders = ir_op_has(node->op, IR_TRAIT_ORDER);
     if (x->step == y->step)
-        return node->op <= IR_NE ? run : MIN(aligned_run(x, run), aligned_run(y, run));
-    if (node->op <= IR_NE || (x->step && y->step))
+        return orders ? MIN(aligned_run(x, run), aligned_run(y, run)) : run;
+    if (!orders || (x->step && y->step))
         return 1;
 
     const ir_node *bound = node->args[x->step != 0];
-    bool is_strict = node->op == IR_ULT || node->op == IR_SLT;
-    bool splits_at_bound = is_strict == (x->step != 0); /* else just above it */
+    bool splits_at_bound = ir_op_has(node->op, IR_TRAIT_STRICT) == (x->step != 0); /* else just above it */
     uint32_t bits = splits_at_bound            ? bound->facts.zero_bits
                     : bound->op == IR_CONSTANT ? ir_trailing_zeros((uint32_t)bound->bits + 1)
                                                : 0;
@@ -96,7 +96,7 @@ static void find_stepped_pattern(ir_node *node, uint32_t run)
     case IR_OR:
     case IR_XOR: find_bitwise_pattern(node, step ? x : y, step ? y : x, run); break;
     default:
-        if (node->op >= IR_EQ && node->op <= IR_SLE)
+        if (ir_op_has(node->op, IR_TRAIT_COMPARE))
             set_pattern(result, comparison_run(node, run), 0);
     }
 }
@@ -122,7 +122,7 @@ static uint32_t find_zero_bits(const ir_node *node)
     case IR_XOR:
     case IR_SELECT:
     case IR_FIRST_LANE: return MIN(x, y);
-    default: return node->op >= IR_UMIN && node->op <= IR_SMAX ? MIN(x, y) : 0;
+    default: return ir_op_has(node->op, IR_TRAIT_PICK) ? MIN(x, y) : 0;
     }
 }
 

@@ -1,4 +1,6 @@
 /* pipeline.c: the order of the passes. */
+#include <assert.h>
+
 #include "cpu/passes/passes.h"
 
 enum {
@@ -16,6 +18,7 @@ static void watch(const pipeline *p, const char *pass)
 {
     if (p->options->watch)
         p->options->watch(p->options->watch_context, p->kernel, pass);
+    assert(!ir_verify(p->kernel) && "TREADLE_DUMP names the pass and the fault");
 }
 
 static void simplify_until_stable(pipeline *p)
@@ -62,11 +65,14 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
 
     bool along_rows = !options->keeps_groups && ir_can_run_along_rows(kernel);
     ir_lower_inputs(kernel, along_rows);
+    watch(&p, "inputs");
     simplify_until_stable(&p);
 
     ir_axes axes = along_rows ? ir_choose_axes(kernel) : (ir_axes){0};
-    if (axes.lane_axis)
+    if (axes.lane_axis) {
+        watch(&p, "axes");
         simplify_until_stable(&p);
+    }
 
     ir_lanes lanes = ir_choose_lanes(kernel, options, along_rows);
     lanes.axes = axes;

@@ -78,7 +78,7 @@ void facts_find_range(ir_node *node)
         result = (range){MIN(args[1]->facts.low, args[2]->facts.low), MAX(args[1]->facts.high, args[2]->facts.high)};
     else if (node->op == IR_FIRST_LANE)
         result = range_of(args[0]);
-    else if (node->op >= IR_COUNT_BITS && node->op <= IR_TRAILING_ZEROS)
+    else if (ir_op_has(node->op, IR_TRAIT_TALLY))
         result = (range){0, 32};
     else if (node->arg_count == 2 && args[0]->type == IR_I32)
         result = binary_range(unsigned_op(node), range_of(args[0]), range_of(args[1]));

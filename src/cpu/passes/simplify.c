@@ -181,7 +181,7 @@ static uint32_t speculation_cost(const ir_list *list)
             node->op == IR_LOAD && !node->memory->is_written && node->args[IR_INDEX]->op == IR_CONSTANT;
         if (!ir_op_has(node->op, IR_TRAIT_PURE) && !reads_constant)
             return SELECT_COST + 1;
-        cost += ir_op_is_slow(node->op) ? 6 : node->op != IR_BITCAST;
+        cost += ir_op_has(node->op, IR_TRAIT_SLOW) ? 6 : node->op != IR_BITCAST;
     }
     return cost;
 }

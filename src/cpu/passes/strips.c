@@ -136,11 +136,11 @@ static bool find_counter(stripper *s)
     if (!exit || exit->op != IR_IF || exit->body->first || !ir_ends_in_break(exit->otherwise))
         return false;
     const ir_node *test = exit->args[0];
-    if (test->op < IR_ULT || test->op > IR_SLE || test->args[0]->op != IR_GET || test->args[0]->list != s->loop->body)
+    if (!ir_op_has(test->op, IR_TRAIT_ORDER) || test->args[0]->op != IR_GET || test->args[0]->list != s->loop->body)
         return false;
     s->exit = exit;
     s->counter = test->args[0];
-    s->counter_high = test->op <= IR_ULE ? test->args[1]->facts.high : s->counter->facts.high;
+    s->counter_high = ir_op_has(test->op, IR_TRAIT_SIGNED) ? s->counter->facts.high : test->args[1]->facts.high;
     for (const ir_node *set = s->loop->body->last; set->op == IR_SET; set = set->previous) {
         const ir_node *next = set->args[0];
         if (set->variable == s->counter->variable && next->op == IR_ADD && next->args[0] == s->counter &&
