@@ -23,7 +23,8 @@
  *            treadle_device_progress may be called from anywhere. Different devices share nothing.
  * Growth.    Zero means the default in every field of a struct that you fill in, and `reserved` must be zero, so use
  *            an initialiser. Structs that treadle hands out by pointer may gain fields at the end, and enums may gain
- *            values. treadle_error, treadle_location, treadle_thread_id and treadle_field stay as they are. */
+ *            values. treadle_error, treadle_location, treadle_thread_id, treadle_value and treadle_field stay as they
+ *            are. */
 #ifndef TREADLE_H
 #define TREADLE_H
 
@@ -203,6 +204,56 @@ TREADLE_API void treadle_device_clear_findings(treadle_device *device);
 TREADLE_API void treadle_device_allow(treadle_device *device, const char *kind, const char *resource,
                                       treadle_error *error);
 
+/* ---- Scalars ---------------------------------------------------------------------------------------------------- */
+
+typedef enum treadle_scalar {
+    TREADLE_SCALAR_FLOAT,
+    TREADLE_SCALAR_INT,
+    TREADLE_SCALAR_UINT,
+    TREADLE_SCALAR_BOOL, /* 4 bytes */
+    TREADLE_SCALAR_DOUBLE,
+    TREADLE_SCALAR_HALF, /* 16 bits in memory too, unlike min16float */
+    TREADLE_SCALAR_INT8,
+    TREADLE_SCALAR_UINT8,
+    TREADLE_SCALAR_INT16,
+    TREADLE_SCALAR_UINT16,
+    TREADLE_SCALAR_INT64,
+    TREADLE_SCALAR_UINT64,
+} treadle_scalar;
+
+typedef enum treadle_number_kind {
+    TREADLE_NUMBER_REAL,
+    TREADLE_NUMBER_SIGNED,
+    TREADLE_NUMBER_UNSIGNED,
+    TREADLE_NUMBER_BOOL,
+} treadle_number_kind;
+
+typedef struct treadle_scalar_info {
+    const char *name; /* "float", "uint", "float16_t", "int64_t", ... */
+    treadle_number_kind kind;
+    uint32_t size_bytes;
+    uint32_t fraction_bits; /* of a real type, or 0 */
+} treadle_scalar_info;
+
+/* One number of any scalar type, exactly. The type's kind says which member holds it. */
+typedef struct treadle_value {
+    treadle_scalar type;
+    union {
+        double real;
+        int64_t integer;
+        uint64_t natural; /* unsigned, or a bool as 0 or 1 */
+    };
+} treadle_value;
+
+/* NULL past the last type. */
+TREADLE_API const treadle_scalar_info *treadle_scalar_get_info(treadle_scalar type);
+/* As a shader's cast does: integers wrap, a float rounds to the nearest, and one that becomes an integer is truncated
+ * and held to its range, with NaN as 0. */
+TREADLE_API treadle_value treadle_value_convert(treadle_value value, treadle_scalar type);
+/* From and to the type's bytes, which need no alignment. */
+TREADLE_API treadle_value treadle_value_load(treadle_scalar type, const void *memory);
+TREADLE_API void treadle_value_store(treadle_value value, void *memory);
+
 /* ---- Formats ---------------------------------------------------------------------------------------------------- */
 
 /* Channels are unsigned normalised unless the name says otherwise. */
@@ -375,7 +426,8 @@ typedef struct treadle_shader_desc {
     const char *(*include)(void *include_context, const char *name, const char *includer);
     void *include_context;
     bool hlsl_2021; /* &&, || and ?: short-circuit, and a `for` variable ends with its loop */
-    uint64_t reserved[8];
+    uint64_t reserved[7];
+    bool types_16bit; /* HLSL's `half` is 16 bits wide, in memory too, as under DXC's -enable-16bit-types */
 } treadle_shader_desc;
 
 /* Compiles every kernel of the file. A file with no kernel is fine: its functions can be called or drawn with. */
@@ -418,6 +470,9 @@ TREADLE_API void treadle_set_ints(treadle_shader *shader, const char *name, cons
                                   treadle_error *error);
 TREADLE_API void treadle_set_uints(treadle_shader *shader, const char *name, const uint32_t *values, size_t count,
                                    treadle_error *error);
+/* The same for numbers of any type, such as 64-bit integers. One that its constant cannot hold is an error. */
+TREADLE_API void treadle_set_values(treadle_shader *shader, const char *name, const treadle_value *values, size_t count,
+                                    treadle_error *error);
 /* A cbuffer's or one constant's bytes, as the host packed them. */
 TREADLE_API void treadle_set_bytes(treadle_shader *shader, const char *name, const void *data, size_t size_bytes,
                                    treadle_error *error);
@@ -472,14 +527,6 @@ typedef struct treadle_draw_desc {
 TREADLE_API void treadle_draw(const treadle_draw_desc *desc, treadle_error *error);
 
 /* ---- Reflection: everything here is borrowed for as long as the shader lives ------------------------------------ */
-
-typedef enum treadle_scalar {
-    TREADLE_SCALAR_FLOAT,
-    TREADLE_SCALAR_INT,
-    TREADLE_SCALAR_UINT,
-    TREADLE_SCALAR_BOOL, /* 4 bytes */
-    TREADLE_SCALAR_DOUBLE,
-} treadle_scalar;
 
 typedef enum treadle_shape {
     TREADLE_SHAPE_SCALAR,

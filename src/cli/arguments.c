@@ -220,5 +220,6 @@ treadle_shader_desc arguments_shader(arena *memory, const arguments *given)
         .defines = words_terminated(memory, &given->defines),
         .include_folders = words_terminated(memory, &given->include_folders),
         .hlsl_2021 = given->hlsl_2021,
+        .types_16bit = given->types_16bit,
     };
 }

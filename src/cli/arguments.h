@@ -77,7 +77,7 @@ typedef struct arguments {
     triple threads, groups, trace;
     double timeout_seconds, tolerance;
     uint32_t language, profile, wave_size_choice, color;
-    bool hlsl_2021, serial, watch, strict, check, update, all_variants, manual, json, help, version;
+    bool hlsl_2021, types_16bit, serial, watch, strict, check, update, all_variants, manual, json, help, version;
 } arguments;
 
 void arguments_parse(arena *memory, int count, char **words, arguments *parsed, treadle_error *error);

@@ -53,6 +53,7 @@ void load_job(loaded_job *loaded, cli *call, const char *path, const char *extra
         .include_folders = words_terminated(call->memory, &given->include_folders),
         .language = (treadle_language)given->language,
         .hlsl_2021 = given->hlsl_2021,
+        .types_16bit = given->types_16bit,
         .kernel = given->kernel,
         .values = words_terminated(call->memory, &values),
         .outputs = words_terminated(call->memory, &given->outputs),

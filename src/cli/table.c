@@ -89,6 +89,8 @@ const option options[] = {
      "for a file whose extension does not say", "hlsl fx unity glsl spirv"},
     {"hlsl-2021", 0, OPTION_FLAG, AT(hlsl_2021), COMPILING, NULL,
      "HLSL 2021's rules: &&, || and ?: short-circuit, and a for variable ends with its loop", NULL},
+    {"16bit-types", 0, OPTION_FLAG, AT(types_16bit), COMPILING, NULL,
+     "make half 16 bits wide, in memory too, as DXC's -enable-16bit-types does", NULL},
     {"profile", 0, OPTION_CHOICE, AT(profile), DISPATCHING | FOR_TEST | FOR_INFO, "API",
      "also hold the shader to that API's minimum limits", "d3d11 gles31 vulkan"},
     {"wave-size", 0, OPTION_CHOICE, AT(wave_size_choice), RUNNING, "LANES",

@@ -27,7 +27,7 @@ typedef struct job_options {
     const char *const *defines; /* "NAME" or "NAME=VALUE"; these win over the job file's */
     const char *const *include_folders;
     treadle_language language;
-    bool hlsl_2021;
+    bool hlsl_2021, types_16bit;
 
     /* For a shader only. With neither count, the size of the one written resource gives the threads. */
     const char *kernel;

@@ -30,6 +30,7 @@ static const job_key keys[] = {
     {"include", IN(JOB), NULL},
     {"language", IN(JOB), languages},
     {"hlsl_2021", IN(JOB), NULL},
+    {"16bit_types", IN(JOB), NULL},
     {"device", IN(JOB), NULL},
     {"devices", IN(JOB), devices},
     {"profile", IN(JOB), profiles},

@@ -93,6 +93,7 @@ static void read_job(job *work, const job_reader *reader, const node *root)
     work->defines = plan_read_defines(reader, node_find(root, "defines"));
     work->allowances = plan_read_allowances(reader, node_find(root, "allow"));
     work->hlsl_2021 |= read_flag(reader, node_find(root, "hlsl_2021"), "hlsl_2021");
+    work->types_16bit |= read_flag(reader, node_find(root, "16bit_types"), "16bit_types");
     int language = read_choice(reader, node_find(root, "language"), "language", TREADLE_LANGUAGE_AUTO);
     work->language = work->language ? work->language : (treadle_language)language;
     const node *folders = read_list(reader, node_find(root, "include"));
@@ -163,7 +164,8 @@ job *job_load(const char *path, const job_options *options, treadle_error *error
         *work = (job){.options = *options,
                       .device = options->device,
                       .language = options->language,
-                      .hlsl_2021 = options->hlsl_2021};
+                      .hlsl_2021 = options->hlsl_2021,
+                      .types_16bit = options->types_16bit};
     if (!work || !arena_protect(&work->memory, load, &(loading){work, path, error}))
         report_out_of_memory(error);
     if (!failed(error))

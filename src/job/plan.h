@@ -153,7 +153,7 @@ struct job {
     const node *shader, *defines;
     ARRAY(const char *) include_folders; /* ends in NULL */
     treadle_language language;
-    bool hlsl_2021;
+    bool hlsl_2021, types_16bit;
     plan_allowances allowances;
 
     ARRAY(plan_resource) resources;

@@ -77,7 +77,8 @@ static run_shader *compile(job_run *run, const char *path, const char *const *de
                                                                   .language = work->language,
                                                                   .defines = defines,
                                                                   .include_folders = work->include_folders.items,
-                                                                  .hlsl_2021 = work->hlsl_2021},
+                                                                  .hlsl_2021 = work->hlsl_2021,
+                                                                  .types_16bit = work->types_16bit},
                                            &outcome);
     take_diagnostics(run, &outcome);
     treadle_error_clear(&outcome);

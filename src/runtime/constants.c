@@ -1,5 +1,4 @@
 /* constants.c: finds a constant by its path, and writes numbers or bytes into its block. */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,17 +18,16 @@ typedef struct place {
 typedef void place_action(treadle_shader *shader, const char *path, const place *found, void *context,
                           treadle_error *error);
 
-#define SCALAR_TYPE(id, spelling, size)                                                                                \
-    [TREADLE_SCALAR_##id] = {.name = spelling,                                                                         \
-                             .size_bytes = size,                                                                       \
-                             .scalar_count = 1,                                                                        \
-                             .scalar = TREADLE_SCALAR_##id,                                                            \
-                             .rows = 1,                                                                                \
-                             .columns = 1}
-
 static const treadle_type scalar_types[] = {
-    SCALAR_TYPE(FLOAT, "float", 4), SCALAR_TYPE(INT, "int", 4),       SCALAR_TYPE(UINT, "uint", 4),
-    SCALAR_TYPE(BOOL, "bool", 4),   SCALAR_TYPE(DOUBLE, "double", 8),
+#define X(id, spelling, glsl_name, glsl_prefix, size, kind, fraction_bits)                                             \
+    {.name = (spelling),                                                                                               \
+     .size_bytes = (size),                                                                                             \
+     .scalar_count = 1,                                                                                                \
+     .scalar = TREADLE_SCALAR_##id,                                                                                    \
+     .rows = 1,                                                                                                        \
+     .columns = 1},
+    SCALAR_TYPES(X)
+#undef X
 };
 
 static void enter_member(place *at, uint32_t index)
@@ -205,54 +203,35 @@ static void mark_set(treadle_shader *shader, const place *found)
 }
 
 typedef struct numbers {
-    const void *values;
+    const treadle_value *values;
+    const uint8_t *packed; /* in their place: an array of `scalar` */
     treadle_scalar scalar;
     size_t count, next;
     uint8_t *destination; /* NULL while they are only being checked */
     bool is_refused;
 } numbers;
 
-static double number_at(const numbers *source, size_t index)
+static treadle_value number_at(const numbers *source)
 {
-    switch (source->scalar) {
-    case TREADLE_SCALAR_FLOAT: return ((const float *)source->values)[index];
-    case TREADLE_SCALAR_INT: return ((const int32_t *)source->values)[index];
-    case TREADLE_SCALAR_UINT: return ((const uint32_t *)source->values)[index];
-    default: return ((const double *)source->values)[index];
-    }
+    return source->values
+               ? source->values[source->next]
+               : treadle_value_load(source->scalar, source->packed + source->next * scalar_size(source->scalar));
 }
 
-static bool fits(double value, treadle_scalar from, treadle_scalar to)
+static bool fits(treadle_value number, treadle_scalar to)
 {
-    /* Host code passes bit patterns through either kind of integer. */
-    if (from == TREADLE_SCALAR_INT || from == TREADLE_SCALAR_UINT)
-        return true;
-    switch (to) {
-    case TREADLE_SCALAR_FLOAT: return !isfinite(value) || isfinite((float)value);
-    case TREADLE_SCALAR_INT: return value >= INT32_MIN && value <= INT32_MAX && value == (double)(int32_t)value;
-    case TREADLE_SCALAR_UINT: return value >= 0 && value <= UINT32_MAX && value == (double)(uint32_t)value;
-    default: return true;
-    }
-}
-
-static void store_number(uint8_t *at, treadle_scalar scalar, double value)
-{
-    switch (scalar) {
-    case TREADLE_SCALAR_FLOAT: memcpy(at, &(float){(float)value}, sizeof(float)); break;
-    case TREADLE_SCALAR_DOUBLE: memcpy(at, &value, sizeof value); break;
-    case TREADLE_SCALAR_BOOL: memcpy(at, &(uint32_t){value != 0}, sizeof(uint32_t)); break;
-    default: memcpy(at, &(uint32_t){(uint32_t)(int64_t)value}, sizeof(uint32_t)); break;
-    }
+    /* Host code passes bit patterns through either kind of 32-bit integer. */
+    bool is_pattern = (number.type == TREADLE_SCALAR_INT || number.type == TREADLE_SCALAR_UINT) && scalar_size(to) == 4;
+    return is_pattern || to == TREADLE_SCALAR_BOOL || value_fits(number, to);
 }
 
 static bool take_number(void *context, treadle_scalar scalar, uint32_t offset_bytes)
 {
     numbers *source = context;
-    double value = number_at(source, source->next);
     if (source->destination)
-        store_number(source->destination + offset_bytes, scalar, value);
+        treadle_value_store(treadle_value_convert(number_at(source), scalar), source->destination + offset_bytes);
     else
-        source->is_refused = !fits(value, source->scalar, scalar);
+        source->is_refused = !fits(number_at(source), scalar);
     return !source->is_refused && ++source->next < source->count;
 }
 
@@ -283,9 +262,11 @@ static void write_numbers(treadle_shader *shader, const char *path, const place 
     type_visit_scalars(found->type, 0, take_number, &source);
     treadle_field field;
     if (source.is_refused && treadle_type_get_field(found->type, (uint32_t)source.next, &field)) {
-        report_error(error, KIND_USAGE, found->location, "'%s%s%s' is of type %s, which cannot hold %.10g", path,
+        char spelling[SCALAR_TEXT_BYTES];
+        value_format(number_at(&source), spelling);
+        report_error(error, KIND_USAGE, found->location, "'%s%s%s' is of type %s, which cannot hold %s", path,
                      field.name[0] && field.name[0] != '[' ? "." : "", field.name, scalar_types[field.scalar].name,
-                     number_at(&source, source.next));
+                     spelling);
         return;
     }
     source.next = 0;
@@ -298,8 +279,19 @@ static void set_numbers(treadle_shader *shader, const char *name, const void *va
                         size_t count, treadle_error *error)
 {
     if (given(shader, "shader", error) && given(name, "name", error) && given(values, "array of values", error))
-        for_each_place(shader, name, write_numbers, &(numbers){.values = values, .scalar = scalar, .count = count},
+        for_each_place(shader, name, write_numbers, &(numbers){.packed = values, .scalar = scalar, .count = count},
                        error);
+}
+
+void treadle_set_values(treadle_shader *shader, const char *name, const treadle_value *values, size_t count,
+                        treadle_error *error)
+{
+    for (size_t i = 0; values && i < count && !failed(error); i++) {
+        if (!treadle_scalar_get_info(values[i].type))
+            report_error(error, KIND_USAGE, NULL, "the type of value %zu is no treadle_scalar", i);
+    }
+    if (given(shader, "shader", error) && given(name, "name", error) && given(values, "array of values", error))
+        for_each_place(shader, name, write_numbers, &(numbers){.values = values, .count = count}, error);
 }
 
 void treadle_set_floats(treadle_shader *shader, const char *name, const float *values, size_t count,

@@ -3,6 +3,7 @@
 #define TREADLE_RUNTIME_RUNTIME_H
 
 #include "base/map.h"
+#include "base/scalar.h"
 #include "base/text.h"
 #include "runtime/device.h"
 
@@ -165,11 +166,6 @@ void check_group_count(treadle_device *device, const program_kernel *kernel, con
                        bool from_threads, treadle_error *error);
 
 /* ---- Types and layouts ------------------------------------------------------------------------------------------ */
-
-static inline uint32_t scalar_size(treadle_scalar scalar)
-{
-    return scalar == TREADLE_SCALAR_DOUBLE ? 8 : 4;
-}
 
 /* Visits the scalars in the order of treadle_type_get_field, until `visit` returns false. */
 typedef bool scalar_visitor(void *context, treadle_scalar scalar, uint32_t offset_bytes);
