@@ -121,14 +121,13 @@ static double sarif_column(const char *line, size_t offset_bytes)
     return (double)column;
 }
 
+/* GitHub refuses a result with no file and line, so the folder and the first line stand in. */
 static void add_sarif_location(cJSON *object, const treadle_location *where)
 {
     cJSON *physical = cJSON_AddObjectToObject(object, "physicalLocation");
-    add_sarif_uri(cJSON_AddObjectToObject(physical, "artifactLocation"), where->file);
-    if (!where->line)
-        return;
+    add_sarif_uri(cJSON_AddObjectToObject(physical, "artifactLocation"), where->file ? where->file : ".");
     cJSON *region = cJSON_AddObjectToObject(physical, "region");
-    cJSON_AddNumberToObject(region, "startLine", where->line);
+    cJSON_AddNumberToObject(region, "startLine", MAX(where->line, 1));
     if (where->column)
         cJSON_AddNumberToObject(region, "startColumn", sarif_column(where->source_line, where->column - 1));
     if (where->column && where->length)
@@ -154,8 +153,7 @@ static void add_sarif_result(cJSON *result, const treadle_diagnostic *subject)
     add_text(result, "ruleId", subject->kind);
     add_text(result, "level", severity_name(subject));
     cJSON_AddNumberToObject(result, "occurrenceCount", (double)subject->count);
-    if (subject->location.file)
-        add_sarif_location(append_object(cJSON_AddArrayToObject(result, "locations")), &subject->location);
+    add_sarif_location(append_object(cJSON_AddArrayToObject(result, "locations")), &subject->location);
     text message = {0};
     text_format(&message, "%s", subject->message);
     cJSON *related = cJSON_AddArrayToObject(result, "relatedLocations");

@@ -28,8 +28,16 @@ static exit_code perform(cli *call)
 static exit_code write_sarif(cli *call)
 {
     treadle_error problem = {0};
-    const char *sarif = treadle_report_format(call->error.report, TREADLE_REPORT_SARIF);
+    treadle_report *placed = NULL;
+    for (size_t i = 0; i < treadle_report_count(call->error.report); i++) {
+        treadle_diagnostic entry = *treadle_report_get(call->error.report, i);
+        if (!entry.location.file && call->arguments->operands.count)
+            entry.location.file = call->arguments->operands.items[0];
+        report_add_copy(&placed, &entry);
+    }
+    const char *sarif = treadle_report_format(placed, TREADLE_REPORT_SARIF);
     write_file(call->arguments->sarif_file, sarif, strlen(sarif), &problem);
+    report_destroy(placed);
     exit_code code = failure_code(&problem);
     merge_error(&call->error, &problem);
     return code;

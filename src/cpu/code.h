@@ -47,6 +47,7 @@ typedef struct cpu_code_options {
     /* Optional, as in ir_pipeline_options. */
     void (*watch)(void *context, ir_kernel *kernel, const char *pass);
     void *watch_context;
+    bool is_observed; /* so its batches are the same on every processor, and with them the order of its hooks */
 } cpu_code_options;
 
 /* Optimises the kernel in place and compiles it, under arena_protect. The image lies in the kernel's arena. */

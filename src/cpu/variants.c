@@ -129,8 +129,12 @@ static bool compile(request *r, const import_options *options, cpu_image *image)
         return false;
     if (options->is_checked)
         r->variant->checked = check_instrument(cpu->watcher, kernel, r->stage->kernel);
-    cpu_code_options code_options = {cpu->target, r->variant->keeps_groups || options->is_checked,
-                                     cpu_has_fast_gather(cpu->target), cpu->dump_folder ? dump_pass : NULL, r};
+    cpu_code_options code_options = {cpu->target,
+                                     r->variant->keeps_groups || options->is_checked,
+                                     cpu_has_fast_gather(cpu->target),
+                                     cpu->dump_folder ? dump_pass : NULL,
+                                     r,
+                                     options->is_checked};
     if (!cpu_code_compile(kernel, &code_options, image, r->error))
         return false;
     if (cpu->dump_folder)
