@@ -110,13 +110,13 @@ void gles_lower_buffers_begin(editor *edit)
 
 static uint32_t number(editor *edit, uint32_t value)
 {
-    return editor_constant(edit, edit->buffer_words->uint_type, value);
+    return builder_word(edit->out, edit->buffer_words->uint_type, value);
 }
 
 /* `left` may be 0, for none. */
 static uint32_t combine(editor *edit, SpvOp opcode, uint32_t left, uint32_t right)
 {
-    return left ? editor_value(edit, opcode, edit->buffer_words->uint_type, WORDS(left, right)) : right;
+    return left ? builder_value(edit->out, opcode, edit->buffer_words->uint_type, WORDS(left, right)) : right;
 }
 
 static uint32_t add_number(editor *edit, uint32_t left, uint32_t value)
@@ -126,36 +126,36 @@ static uint32_t add_number(editor *edit, uint32_t left, uint32_t value)
 
 static uint32_t reinterpret(editor *edit, uint32_t to_type, uint32_t from_type, uint32_t value)
 {
-    return to_type == from_type ? value : editor_value(edit, SpvOpBitcast, to_type, WORDS(value));
+    return to_type == from_type ? value : builder_value(edit->out, SpvOpBitcast, to_type, WORDS(value));
 }
 
 static void declare_view(editor *edit, const flat_buffer *buffer, uint32_t variable, uint32_t word_type)
 {
     const program_binding *binding = &edit->kernel->bindings[buffer->resource->index];
-    uint32_t array = edit->id_bound++, block = edit->id_bound++;
+    uint32_t array;
     if (buffer->is_constants) {
-        uint32_t row = editor_type(edit, SpvOpTypeVector, WORDS(word_type, ROW_WORDS));
+        uint32_t row = builder_type(edit->out, SpvOpTypeVector, WORDS(word_type, ROW_WORDS));
         uint32_t row_count = number(edit, ROUND_UP(MAX(binding->resource->stride_bytes, 1), ROW_BYTES) / ROW_BYTES);
-        editor_emit(edit, SpvOpTypeArray, WORDS(array, row, row_count));
+        array = builder_distinct_type(edit->out, SpvOpTypeArray, WORDS(row, row_count));
     } else {
-        editor_emit(edit, SpvOpTypeRuntimeArray, WORDS(array, word_type));
+        array = builder_distinct_type(edit->out, SpvOpTypeRuntimeArray, WORDS(word_type));
     }
-    editor_emit(edit, SpvOpTypeStruct, WORDS(block, array));
-    editor_emit(edit, SpvOpDecorate,
-                WORDS(array, SpvDecorationArrayStride, buffer->is_constants ? ROW_BYTES : WORD_BYTES));
-    editor_emit(edit, SpvOpDecorate, WORDS(block, SpvDecorationBlock));
-    editor_emit(edit, SpvOpMemberDecorate, WORDS(block, 0, SpvDecorationOffset, 0));
+    uint32_t block = builder_distinct_type(edit->out, SpvOpTypeStruct, WORDS(array));
+    builder_emit(edit->out, SpvOpDecorate,
+                 WORDS(array, SpvDecorationArrayStride, buffer->is_constants ? ROW_BYTES : WORD_BYTES));
+    builder_emit(edit->out, SpvOpDecorate, WORDS(block, SpvDecorationBlock));
+    builder_emit(edit->out, SpvOpMemberDecorate, WORDS(block, 0, SpvDecorationOffset, 0));
     if (!buffer->is_constants && !binding->is_written)
-        editor_emit(edit, SpvOpMemberDecorate, WORDS(block, 0, SpvDecorationNonWritable));
+        builder_emit(edit->out, SpvOpMemberDecorate, WORDS(block, 0, SpvDecorationNonWritable));
 
     const spirv_instruction *old = editor_pointee(edit, buffer->resource->variable);
     bool is_coherent = buffer->compares_signed;
     for (uint32_t i = 0; i < part_count(edit, old); i++)
         is_coherent |= spirv_member_decoration(&edit->module, old->result, i, SpvDecorationCoherent, NULL);
     if (is_coherent)
-        editor_emit(edit, SpvOpMemberDecorate, WORDS(block, 0, SpvDecorationCoherent));
-    uint32_t pointer = editor_type(edit, SpvOpTypePointer, WORDS(buffer->storage, block));
-    editor_emit(edit, SpvOpVariable, WORDS(pointer, variable, buffer->storage));
+        builder_emit(edit->out, SpvOpMemberDecorate, WORDS(block, 0, SpvDecorationCoherent));
+    uint32_t pointer = builder_type(edit->out, SpvOpTypePointer, WORDS(buffer->storage, block));
+    builder_emit(edit->out, SpvOpVariable, WORDS(pointer, variable, buffer->storage));
 }
 
 static bool declare(editor *edit, const spirv_instruction *variable)
@@ -165,15 +165,15 @@ static bool declare(editor *edit, const spirv_instruction *variable)
     flat_buffer *buffer = resource ? &pass->buffers[resource->index] : NULL;
     if (!buffer || !buffer->is_flat)
         return false;
-    pass->uint_type = editor_type(edit, SpvOpTypeInt, WORDS(32, 0));
-    pass->int_type = editor_type(edit, SpvOpTypeInt, WORDS(32, 1));
+    pass->uint_type = builder_type(edit->out, SpvOpTypeInt, WORDS(32, 0));
+    pass->int_type = builder_type(edit->out, SpvOpTypeInt, WORDS(32, 1));
     buffer->storage = buffer->is_constants ? (SpvStorageClass)spirv_word(variable, 3) : SpvStorageClassStorageBuffer;
     declare_view(edit, buffer, variable->result, pass->uint_type);
     if (buffer->compares_signed) {
         const program_binding *binding = &edit->kernel->bindings[resource->index];
-        declare_view(edit, buffer, buffer->signed_view = edit->id_bound++, pass->int_type);
-        editor_emit(edit, SpvOpDecorate, WORDS(buffer->signed_view, SpvDecorationDescriptorSet, binding->set));
-        editor_emit(edit, SpvOpDecorate, WORDS(buffer->signed_view, SpvDecorationBinding, binding->binding));
+        declare_view(edit, buffer, buffer->signed_view = builder_id(edit->out), pass->int_type);
+        builder_emit(edit->out, SpvOpDecorate, WORDS(buffer->signed_view, SpvDecorationDescriptorSet, binding->set));
+        builder_emit(edit->out, SpvOpDecorate, WORDS(buffer->signed_view, SpvDecorationBinding, binding->binding));
     }
     address start = {.buffer = buffer, .type = editor_pointee(edit, variable->result)};
     pass->addresses[variable->result] = arena_copy(edit->memory, &start, sizeof start);
@@ -232,11 +232,11 @@ static uint32_t word_pointer(editor *edit, const address *at, uint32_t word_type
 {
     const flat_buffer *buffer = at->buffer;
     uint32_t variable = word_type == edit->buffer_words->int_type ? buffer->signed_view : buffer->resource->variable;
-    uint32_t pointer = editor_type(edit, SpvOpTypePointer, WORDS(buffer->storage, word_type));
+    uint32_t pointer = builder_type(edit->out, SpvOpTypePointer, WORDS(buffer->storage, word_type));
     uint32_t member = number(edit, 0), row, component;
     if (!buffer->is_constants)
-        return editor_value(edit, SpvOpAccessChain, pointer,
-                            WORDS(variable, member, add_number(edit, at->varying_offset, at->offset)));
+        return builder_value(edit->out, SpvOpAccessChain, pointer,
+                             WORDS(variable, member, add_number(edit, at->varying_offset, at->offset)));
     if (at->varies_within_row) {
         uint32_t word = add_number(edit, at->varying_offset, at->offset);
         row = combine(edit, SpvOpUDiv, word, number(edit, ROW_WORDS));
@@ -246,7 +246,7 @@ static uint32_t word_pointer(editor *edit, const address *at, uint32_t word_type
         row = add_number(edit, row, at->offset / ROW_WORDS);
         component = number(edit, at->offset % ROW_WORDS);
     }
-    return editor_value(edit, SpvOpAccessChain, pointer, WORDS(variable, member, row, component));
+    return builder_value(edit->out, SpvOpAccessChain, pointer, WORDS(variable, member, row, component));
 }
 
 static bool is_scalar(const spirv_instruction *type)
@@ -270,11 +270,11 @@ static uint32_t load(editor *edit, address at)
     uint32_t word_type = edit->buffer_words->uint_type;
     if (is_scalar(at.type))
         return reinterpret(edit, at.type->result, word_type,
-                           editor_value(edit, SpvOpLoad, word_type, WORDS(word_pointer(edit, &at, word_type))));
+                           builder_value(edit->out, SpvOpLoad, word_type, WORDS(word_pointer(edit, &at, word_type))));
     uint32_t count = parts_to_copy(edit, &at), *parts = ARENA_ARRAY(edit->memory, uint32_t, count + 1);
     for (uint32_t i = 0; i < count; i++)
         parts[i] = load(edit, part_of(edit, at, i));
-    return editor_value(edit, SpvOpCompositeConstruct, at.type->result, parts, count);
+    return builder_value(edit->out, SpvOpCompositeConstruct, at.type->result, (builder_words){parts, count});
 }
 
 static void store(editor *edit, address at, uint32_t value)
@@ -282,22 +282,23 @@ static void store(editor *edit, address at, uint32_t value)
     uint32_t word_type = edit->buffer_words->uint_type;
     if (is_scalar(at.type)) {
         uint32_t word = reinterpret(edit, word_type, at.type->result, value);
-        editor_emit(edit, SpvOpStore, WORDS(word_pointer(edit, &at, word_type), word));
+        builder_emit(edit->out, SpvOpStore, WORDS(word_pointer(edit, &at, word_type), word));
         return;
     }
     for (uint32_t i = 0, count = parts_to_copy(edit, &at); i < count; i++) {
         address part = part_of(edit, at, i);
-        store(edit, part, editor_value(edit, SpvOpCompositeExtract, part.type->result, WORDS(value, i)));
+        store(edit, part, builder_value(edit->out, SpvOpCompositeExtract, part.type->result, WORDS(value, i)));
     }
 }
 
 static void measure(editor *edit, const spirv_instruction *query, address block)
 {
     address array = part_of(edit, block, spirv_word(query, 4));
-    uint32_t words = editor_value(edit, SpvOpArrayLength, query->type, WORDS(block.buffer->resource->variable, 0));
+    uint32_t words =
+        builder_value(edit->out, SpvOpArrayLength, query->type, WORDS(block.buffer->resource->variable, 0));
     if (array.offset)
         words = combine(edit, SpvOpISub, words, number(edit, array.offset));
-    editor_emit(edit, SpvOpUDiv, WORDS(query->type, query->result, words, number(edit, stride_of(edit, &array))));
+    builder_emit(edit->out, SpvOpUDiv, WORDS(query->type, query->result, words, number(edit, stride_of(edit, &array))));
 }
 
 static void update(editor *edit, const spirv_instruction *atomic, address at)
@@ -309,9 +310,10 @@ static void update(editor *edit, const spirv_instruction *atomic, address at)
     for (uint32_t i = first_value; i < atomic->word_count; i++)
         words[i] = reinterpret(edit, word_type, atomic->type, words[i]);
     words[3] = word_pointer(edit, &at, word_type);
-    uint32_t old = editor_value(edit, atomic->opcode, word_type, words + 3, atomic->word_count - 3);
-    editor_emit(edit, word_type == atomic->type ? SpvOpCopyObject : SpvOpBitcast,
-                WORDS(atomic->type, atomic->result, old));
+    uint32_t old =
+        builder_value(edit->out, atomic->opcode, word_type, (builder_words){words + 3, atomic->word_count - 3});
+    builder_emit(edit->out, word_type == atomic->type ? SpvOpCopyObject : SpvOpBitcast,
+                 WORDS(atomic->type, atomic->result, old));
 }
 
 static const address *address_of(const editor *edit, const spirv_instruction *instruction, uint32_t word)
@@ -325,11 +327,12 @@ static bool copy_memory(editor *edit, const spirv_instruction *copy)
     const address *to = address_of(edit, copy, 1), *from = address_of(edit, copy, 2);
     if (!to && !from)
         return false;
-    uint32_t value = from ? load(edit, *from) : editor_value(edit, SpvOpLoad, to->type->result, WORDS(copy->words[2]));
+    uint32_t value =
+        from ? load(edit, *from) : builder_value(edit->out, SpvOpLoad, to->type->result, WORDS(copy->words[2]));
     if (to)
         store(edit, *to, value);
     else
-        editor_emit(edit, SpvOpStore, WORDS(copy->words[1], value));
+        builder_emit(edit->out, SpvOpStore, WORDS(copy->words[1], value));
     return true;
 }
 
@@ -348,7 +351,7 @@ bool gles_lower_buffer(editor *edit, const spirv_instruction *instruction)
     if (opcode == SpvOpAccessChain || opcode == SpvOpInBoundsAccessChain || opcode == SpvOpCopyObject)
         follow_chain(edit, instruction, *at);
     else if (opcode == SpvOpLoad)
-        editor_emit(edit, SpvOpCopyObject, WORDS(instruction->type, instruction->result, load(edit, *at)));
+        builder_emit(edit->out, SpvOpCopyObject, WORDS(instruction->type, instruction->result, load(edit, *at)));
     else if (opcode == SpvOpStore || opcode == SpvOpAtomicStore)
         store(edit, *at, spirv_word(instruction, opcode == SpvOpStore ? 2 : 4));
     else if (opcode == SpvOpArrayLength)

@@ -7,10 +7,10 @@
 static bool lower_fma(editor *edit, const spirv_instruction *call)
 {
     const uint32_t *words = call->words;
-    if (words[3] != edit->math_set || words[4] != GLSLstd450Fma)
+    if (strcmp(spirv_string(&edit->module, words[3]), "GLSL.std.450") != 0 || words[4] != GLSLstd450Fma)
         return false;
-    uint32_t product = editor_value(edit, SpvOpFMul, call->type, WORDS(words[5], words[6]));
-    editor_emit(edit, SpvOpFAdd, WORDS(call->type, call->result, product, words[7]));
+    uint32_t product = builder_value(edit->out, SpvOpFMul, call->type, WORDS(words[5], words[6]));
+    builder_emit(edit->out, SpvOpFAdd, WORDS(call->type, call->result, product, words[7]));
     return true;
 }
 
@@ -18,9 +18,9 @@ static bool lower_fma(editor *edit, const spirv_instruction *call)
 static void split_barrier(editor *edit, const spirv_instruction *barrier)
 {
     const uint32_t *words = barrier->words;
-    uint32_t no_memory = editor_constant(edit, editor_type_of(edit, words[3])->result, SpvMemorySemanticsMaskNone);
-    editor_emit(edit, SpvOpMemoryBarrier, WORDS(words[2], words[3]));
-    editor_copy_with(edit, barrier, 3, no_memory);
+    uint32_t no_memory = builder_word(edit->out, editor_type_of(edit, words[3])->result, SpvMemorySemanticsMaskNone);
+    builder_emit(edit->out, SpvOpMemoryBarrier, WORDS(words[2], words[3]));
+    builder_copy_with(edit->out, barrier, 3, no_memory);
 }
 
 /* Where a case falls through, SPIRV-Cross compares the selector with an int, whatever its type. */
@@ -29,10 +29,11 @@ static void lower_selection(editor *edit, const spirv_instruction *merge)
     const spirv_instruction *branch = merge + 1;
     uint32_t selector = spirv_word(branch, 1);
     if (branch->opcode == SpvOpSwitch && !spirv_word(editor_type_of(edit, selector), 3))
-        selector = editor_value(edit, SpvOpBitcast, editor_type(edit, SpvOpTypeInt, WORDS(32, 1)), WORDS(selector));
-    editor_emit(edit, SpvOpSelectionMerge, WORDS(merge->words[1], SpvSelectionControlMaskNone));
+        selector = builder_value(edit->out, SpvOpBitcast, builder_type(edit->out, SpvOpTypeInt, WORDS(32, 1)),
+                                 WORDS(selector));
+    builder_emit(edit->out, SpvOpSelectionMerge, WORDS(merge->words[1], SpvSelectionControlMaskNone));
     if (branch->opcode == SpvOpSwitch)
-        editor_copy_with(edit, branch, 1, selector);
+        builder_copy_with(edit->out, branch, 1, selector);
 }
 
 bool gles_lower_code(editor *edit, const spirv_instruction *instruction)
@@ -40,7 +41,8 @@ bool gles_lower_code(editor *edit, const spirv_instruction *instruction)
     const uint32_t *words = instruction->words;
     SpvOp opcode = instruction->opcode;
     if (opcode >= SpvOpDPdxFine && opcode <= SpvOpFwidthCoarse) {
-        editor_emit(edit, (SpvOp)(SpvOpDPdx + (opcode - SpvOpDPdxFine) % 3), words + 1, instruction->word_count - 1);
+        builder_emit(edit->out, (SpvOp)(SpvOpDPdx + (opcode - SpvOpDPdxFine) % 3),
+                     (builder_words){words + 1, instruction->word_count - 1});
         return true;
     }
     switch (opcode) {
@@ -48,7 +50,9 @@ bool gles_lower_code(editor *edit, const spirv_instruction *instruction)
     case SpvOpExtInst: return lower_fma(edit, instruction);
     case SpvOpControlBarrier: split_barrier(edit, instruction); return true;
     /* Hints such as [unroll] and [branch] would need an extension. */
-    case SpvOpLoopMerge: editor_emit(edit, opcode, WORDS(words[1], words[2], SpvLoopControlMaskNone)); return true;
+    case SpvOpLoopMerge:
+        builder_emit(edit->out, opcode, WORDS(words[1], words[2], SpvLoopControlMaskNone));
+        return true;
     case SpvOpSelectionMerge: lower_selection(edit, instruction); return true;
     case SpvOpSwitch: return instruction[-1].opcode == SpvOpSelectionMerge;
     default: return false;

@@ -50,14 +50,14 @@ static uint32_t widen(editor *edit, uint32_t value, bool has_slice, bool is_posi
     const spirv_instruction *type = editor_type_of(edit, value);
     uint32_t scalar = scalar_of(type);
     bool is_float = spirv_definition(&edit->module, scalar)->opcode == SpvOpTypeFloat;
-    uint32_t parts[3] = {value, editor_constant(edit, scalar, is_float && is_position ? HALF_BITS : 0)};
+    uint32_t parts[3] = {value, builder_word(edit->out, scalar, is_float && is_position ? HALF_BITS : 0)};
     if (type->opcode == SpvOpTypeVector)
-        parts[0] = editor_value(edit, SpvOpCompositeExtract, scalar, WORDS(value, 0));
+        parts[0] = builder_value(edit->out, SpvOpCompositeExtract, scalar, WORDS(value, 0));
     if (has_slice)
-        parts[2] = editor_value(edit, SpvOpCompositeExtract, scalar, WORDS(value, 1));
+        parts[2] = builder_value(edit->out, SpvOpCompositeExtract, scalar, WORDS(value, 1));
     uint32_t count = has_slice ? 3 : 2;
-    return editor_value(edit, SpvOpCompositeConstruct, editor_type(edit, SpvOpTypeVector, WORDS(scalar, count)), parts,
-                        count);
+    return builder_value(edit->out, SpvOpCompositeConstruct,
+                         builder_type(edit->out, SpvOpTypeVector, WORDS(scalar, count)), (builder_words){parts, count});
 }
 
 static void widen_lookup(editor *edit, uint32_t *words, uint32_t count, lookup_form form, bool is_array)
@@ -74,12 +74,12 @@ static void widen_lookup(editor *edit, uint32_t *words, uint32_t count, lookup_f
 static void narrow_size(editor *edit, const spirv_instruction *query, bool is_array)
 {
     uint32_t scalar = scalar_of(editor_type_of(edit, query->result));
-    uint32_t wide = editor_type(edit, SpvOpTypeVector, WORDS(scalar, is_array ? 3 : 2));
-    uint32_t size = editor_value(edit, query->opcode, wide, query->words + 3, query->word_count - 3);
+    uint32_t wide = builder_type(edit->out, SpvOpTypeVector, WORDS(scalar, is_array ? 3 : 2));
+    uint32_t size = builder_value(edit->out, query->opcode, wide, builder_operands(query, 3));
     if (is_array)
-        editor_emit(edit, SpvOpVectorShuffle, WORDS(query->type, query->result, size, size, 0, 2));
+        builder_emit(edit->out, SpvOpVectorShuffle, WORDS(query->type, query->result, size, size, 0, 2));
     else
-        editor_emit(edit, SpvOpCompositeExtract, WORDS(query->type, query->result, size, 0));
+        builder_emit(edit->out, SpvOpCompositeExtract, WORDS(query->type, query->result, size, 0));
 }
 
 static uint32_t bias_of(const editor *edit, const spirv_instruction *lookup)
@@ -96,16 +96,17 @@ static uint32_t bias_of(const editor *edit, const spirv_instruction *lookup)
 static uint32_t add_bias(editor *edit, const spirv_instruction *lookup, uint32_t *words, uint32_t at,
                          uint32_t bias_bits)
 {
-    uint32_t real = editor_type(edit, SpvOpTypeFloat, WORDS(32)), bias = editor_constant(edit, real, bias_bits);
+    uint32_t real = builder_type(edit->out, SpvOpTypeFloat, WORDS(32)), bias = builder_word(edit->out, real, bias_bits);
     uint32_t count = lookup->word_count;
     if (words[at] & (SpvImageOperandsBiasMask | SpvImageOperandsLodMask)) {
-        words[at + 1] = editor_value(edit, SpvOpFAdd, real, WORDS(words[at + 1], bias));
+        words[at + 1] = builder_value(edit->out, SpvOpFAdd, real, WORDS(words[at + 1], bias));
     } else if (words[at] & SpvImageOperandsGradMask) {
-        uint32_t scale = editor_value(edit, SpvOpExtInst, real, WORDS(editor_math_set(edit), GLSLstd450Exp2, bias));
+        uint32_t scale =
+            builder_value(edit->out, SpvOpExtInst, real, WORDS(editor_math_set(edit), GLSLstd450Exp2, bias));
         uint32_t type = editor_type_of(edit, lookup->words[at + 1])->result;
-        type = type == real ? editor_type(edit, SpvOpTypeVector, WORDS(real, 2)) : type; /* it was widened */
+        type = type == real ? builder_type(edit->out, SpvOpTypeVector, WORDS(real, 2)) : type; /* it was widened */
         for (uint32_t i = at + 1; i <= at + 2; i++)
-            words[i] = editor_value(edit, SpvOpVectorTimesScalar, type, WORDS(words[i], scale));
+            words[i] = builder_value(edit->out, SpvOpVectorTimesScalar, type, WORDS(words[i], scale));
     } else {
         count = MAX(count, at + 1) + 1;
         memmove(words + at + 2, words + at + 1, (count - at - 2) * sizeof *words);
@@ -122,7 +123,7 @@ bool gles_lower_image(editor *edit, const spirv_instruction *instruction)
         uint32_t *words = arena_copy(edit->memory, instruction->words, instruction->word_count * sizeof *words);
         words[DIMENSION_WORD] = words[DIMENSION_WORD] == SpvDim1D ? SpvDim2D : words[DIMENSION_WORD];
         words[DEPTH_WORD] = 0; /* or it would be a shadow sampler */
-        editor_emit(edit, SpvOpTypeImage, words + 1, instruction->word_count - 1);
+        builder_emit(edit->out, SpvOpTypeImage, (builder_words){words + 1, instruction->word_count - 1});
         return true;
     }
     if (instruction->opcode == SpvOpImageQuerySize || instruction->opcode == SpvOpImageQuerySizeLod) {
@@ -140,6 +141,6 @@ bool gles_lower_image(editor *edit, const spirv_instruction *instruction)
                      spirv_word(line, ARRAYED_WORD) && instruction->opcode != SpvOpImageQueryLod);
     if (bias_of(edit, instruction))
         count = add_bias(edit, instruction, words, form.mask, bias_of(edit, instruction));
-    editor_emit(edit, instruction->opcode, words + 1, count - 1);
+    builder_emit(edit->out, instruction->opcode, (builder_words){words + 1, count - 1});
     return true;
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "spirv/rewrite.h"
+#include "spirv/builder.h"
 
 /* X(a name in OpenGL that is a keyword in Vulkan, one of the same length that stands in for it) */
 #define VULKAN_KEYWORDS(X)                                                                                             \
@@ -49,7 +49,7 @@ static const char *find_unsupported(const spirv_module *module, const spirv_inst
 
 bool glsl_repair(program *target, spirv_module *module, treadle_error *error)
 {
-    spirv_rewrite out = spirv_rewrite_start(module, &target->memory);
+    spirv_builder *out = builder_start_copy(&target->memory, module);
     for (uint32_t i = 0; i < module->instruction_count; i++) {
         const spirv_instruction *each = &module->instructions[i];
         const char *cause = find_unsupported(module, each);
@@ -59,9 +59,9 @@ bool glsl_repair(program *target, spirv_module *module, treadle_error *error)
         }
         if (each->opcode == SpvOpDecorate && spirv_word(each, 2) == SpvDecorationLocation)
             continue; /* of a uniform */
-        uint32_t *copy = spirv_rewrite_copy(&out, each);
+        uint32_t *copy = builder_copy(out, each);
         if (each->opcode == SpvOpName || each->opcode == SpvOpMemberName)
             restore_name((char *)(copy + (each->opcode == SpvOpName ? 2 : 3)));
     }
-    return spirv_rewrite_finish(&out, module, target->desc.path, error);
+    return builder_finish_into(out, module, target->desc.path, error);
 }

@@ -25,20 +25,21 @@ static void push_words(spirv_builder *builder, builder_stream *out, builder_word
     out->count += words.count;
 }
 
-void builder_write_two(spirv_builder *builder, builder_stream *out, SpvOp opcode, builder_words first,
-                       builder_words rest)
+uint32_t *builder_write_two(spirv_builder *builder, builder_stream *out, SpvOp opcode, builder_words first,
+                            builder_words rest)
 {
     uint32_t length = 1 + first.count + rest.count;
     builder->has_overflown |= length > INSTRUCTION_WORD_LIMIT;
     builder->word_count += length;
-    push_words(builder, out, BUILDER_WORDS(length << SpvWordCountShift | opcode));
+    push_words(builder, out, WORDS(length << SpvWordCountShift | opcode));
     push_words(builder, out, first);
     push_words(builder, out, rest);
+    return out->items + out->count - length;
 }
 
-void builder_write(spirv_builder *builder, builder_stream *out, SpvOp opcode, builder_words operands)
+uint32_t *builder_write(spirv_builder *builder, builder_stream *out, SpvOp opcode, builder_words operands)
 {
-    builder_write_two(builder, out, opcode, operands, BUILDER_NO_WORDS);
+    return builder_write_two(builder, out, opcode, operands, BUILDER_NO_WORDS);
 }
 
 void builder_append(spirv_builder *builder, builder_stream *out, const builder_stream *instructions)
@@ -59,27 +60,107 @@ static builder_words with_text(spirv_builder *builder, builder_words before, con
     return (builder_words){words, count};
 }
 
-/* `type` is 0 where the instruction has none. */
-static uint32_t write_once(spirv_builder *builder, builder_section section, SpvOp opcode, uint32_t type,
-                           builder_words operands)
+/* The id that an instruction has, or 0 to be filled in. `type` is 0 where it has none. */
+static uint32_t *known_id(spirv_builder *builder, SpvOp opcode, uint32_t type, builder_words operands)
 {
     builder_stream *key = &builder->scratch;
     key->count = 0;
-    push_words(builder, key, BUILDER_WORDS(opcode, type));
+    push_words(builder, key, WORDS(opcode, type));
     push_words(builder, key, operands);
     uint32_t *id = map_get(&builder->written_once, key->items, key->count * sizeof(uint32_t));
-    if (id)
+    if (!id) {
+        id = ARENA_NEW(builder->memory, uint32_t);
+        map_put(builder->memory, &builder->written_once, key->items, key->count * sizeof(uint32_t), id);
+    }
+    return id;
+}
+
+static uint32_t write_once(spirv_builder *builder, builder_section section, SpvOp opcode, uint32_t type,
+                           builder_words operands)
+{
+    uint32_t *id = known_id(builder, opcode, type, operands);
+    if (*id)
         return *id;
-    id = ARENA_NEW(builder->memory, uint32_t);
-    map_put(builder->memory, &builder->written_once, key->items, key->count * sizeof(uint32_t), id);
     bool has_result = section != SECTION_CAPABILITIES && section != SECTION_EXTENSIONS;
-    *id = has_result ? builder_id(builder) : 0;
+    *id = has_result ? builder_id(builder) : UINT32_MAX;
     builder_write_two(builder, &builder->sections[section], opcode,
                       !has_result ? BUILDER_NO_WORDS
-                      : type      ? BUILDER_WORDS(type, *id)
-                                  : BUILDER_WORDS(*id),
+                      : type      ? WORDS(type, *id)
+                                  : WORDS(*id),
                       operands);
     return *id;
+}
+
+spirv_builder *builder_start_copy(arena *memory, const spirv_module *module)
+{
+    spirv_builder *builder = ARENA_NEW(memory, spirv_builder);
+    *builder = (spirv_builder){.memory = memory, .version = module->version, .last_id = module->id_bound - 1};
+    for (const spirv_instruction *each = module->instructions; each < module->instructions + module->first_function;
+         each++) {
+        bool is_undecorated_type = (each->opcode >= SpvOpTypeVoid && each->opcode <= SpvOpTypeSampledImage) ||
+                                   each->opcode == SpvOpTypePointer || each->opcode == SpvOpTypeFunction;
+        if (is_undecorated_type || each->opcode == SpvOpExtInstImport)
+            *known_id(builder, each->opcode, 0, builder_operands(each, 2)) = each->result;
+    }
+    return builder;
+}
+
+static builder_section section_of(const spirv_builder *builder, SpvOp opcode, builder_words operands)
+{
+    switch (opcode) {
+    case SpvOpCapability: return SECTION_CAPABILITIES;
+    case SpvOpExtension: return SECTION_EXTENSIONS;
+    case SpvOpExtInstImport: return SECTION_IMPORTS;
+    case SpvOpMemoryModel:
+    case SpvOpEntryPoint: return SECTION_ENTRY;
+    case SpvOpExecutionMode:
+    case SpvOpExecutionModeId: return SECTION_MODES;
+    case SpvOpString:
+    case SpvOpSource:
+    case SpvOpSourceContinued:
+    case SpvOpSourceExtension: return SECTION_STRINGS;
+    case SpvOpName:
+    case SpvOpMemberName: return SECTION_NAMES;
+    case SpvOpModuleProcessed: return SECTION_PROCESSES;
+    case SpvOpDecorate:
+    case SpvOpDecorateId:
+    case SpvOpDecorateString:
+    case SpvOpMemberDecorate:
+    case SpvOpMemberDecorateString:
+    case SpvOpDecorationGroup:
+    case SpvOpGroupDecorate:
+    case SpvOpGroupMemberDecorate: return SECTION_DECORATIONS;
+    case SpvOpVariable: return operands.items[2] == SpvStorageClassFunction ? SECTION_FUNCTIONS : SECTION_VARIABLES;
+    case SpvOpLine:
+    case SpvOpNoLine:
+    case SpvOpExtInst: return builder->is_in_code ? SECTION_FUNCTIONS : SECTION_VARIABLES;
+    default: return builder->is_in_code ? SECTION_FUNCTIONS : SECTION_COPIED;
+    }
+}
+
+uint32_t *builder_emit(spirv_builder *builder, SpvOp opcode, builder_words operands)
+{
+    builder->is_in_code |= opcode == SpvOpFunction;
+    if (opcode == SpvOpCapability || opcode == SpvOpExtension)
+        *known_id(builder, opcode, 0, operands) = UINT32_MAX;
+    return builder_write(builder, &builder->sections[section_of(builder, opcode, operands)], opcode, operands);
+}
+
+uint32_t *builder_copy(spirv_builder *builder, const spirv_instruction *instruction)
+{
+    return builder_emit(builder, instruction->opcode, builder_operands(instruction, 1));
+}
+
+void builder_copy_with(spirv_builder *builder, const spirv_instruction *instruction, uint32_t index, uint32_t word)
+{
+    builder_copy(builder, instruction)[index] = word;
+}
+
+uint32_t builder_value(spirv_builder *builder, SpvOp opcode, uint32_t type, builder_words operands)
+{
+    bool is_global = opcode == SpvOpVariable;
+    return builder_write_two(builder, &builder->sections[is_global ? SECTION_VARIABLES : SECTION_FUNCTIONS], opcode,
+                             WORDS(type, builder_id(builder)), operands)[2];
 }
 
 uint32_t builder_type(spirv_builder *builder, SpvOp opcode, builder_words operands)
@@ -90,6 +171,11 @@ uint32_t builder_type(spirv_builder *builder, SpvOp opcode, builder_words operan
 uint32_t builder_constant(spirv_builder *builder, SpvOp opcode, uint32_t type, builder_words operands)
 {
     return write_once(builder, SECTION_GLOBALS, opcode, type, operands);
+}
+
+uint32_t builder_word(spirv_builder *builder, uint32_t type, uint32_t bits)
+{
+    return builder_constant(builder, SpvOpConstant, type, WORDS(bits));
 }
 
 uint32_t builder_string(spirv_builder *builder, const char *content)
@@ -106,7 +192,7 @@ uint32_t builder_import(spirv_builder *builder, const char *set)
 
 void builder_capability(spirv_builder *builder, SpvCapability capability)
 {
-    write_once(builder, SECTION_CAPABILITIES, SpvOpCapability, 0, BUILDER_WORDS(capability));
+    write_once(builder, SECTION_CAPABILITIES, SpvOpCapability, 0, WORDS(capability));
 }
 
 void builder_extension(spirv_builder *builder, const char *name)
@@ -117,30 +203,30 @@ void builder_extension(spirv_builder *builder, const char *name)
 uint32_t builder_distinct_type(spirv_builder *builder, SpvOp opcode, builder_words operands)
 {
     uint32_t id = builder_id(builder);
-    builder_write_two(builder, &builder->sections[SECTION_GLOBALS], opcode, BUILDER_WORDS(id), operands);
+    builder_write_two(builder, &builder->sections[SECTION_GLOBALS], opcode, WORDS(id), operands);
     return id;
 }
 
 void builder_name(spirv_builder *builder, uint32_t id, const char *name)
 {
-    builder_write(builder, &builder->sections[SECTION_NAMES], SpvOpName, with_text(builder, BUILDER_WORDS(id), name));
+    builder_write(builder, &builder->sections[SECTION_NAMES], SpvOpName, with_text(builder, WORDS(id), name));
 }
 
 void builder_member_name(spirv_builder *builder, uint32_t type, uint32_t member, const char *name)
 {
     builder_write(builder, &builder->sections[SECTION_NAMES], SpvOpMemberName,
-                  with_text(builder, BUILDER_WORDS(type, member), name));
+                  with_text(builder, WORDS(type, member), name));
 }
 
 void builder_decorate(spirv_builder *builder, uint32_t id, builder_words decoration)
 {
-    builder_write_two(builder, &builder->sections[SECTION_DECORATIONS], SpvOpDecorate, BUILDER_WORDS(id), decoration);
+    builder_write_two(builder, &builder->sections[SECTION_DECORATIONS], SpvOpDecorate, WORDS(id), decoration);
 }
 
 void builder_decorate_member(spirv_builder *builder, uint32_t type, uint32_t member, builder_words decoration)
 {
-    builder_write_two(builder, &builder->sections[SECTION_DECORATIONS], SpvOpMemberDecorate,
-                      BUILDER_WORDS(type, member), decoration);
+    builder_write_two(builder, &builder->sections[SECTION_DECORATIONS], SpvOpMemberDecorate, WORDS(type, member),
+                      decoration);
 }
 
 void builder_entry_point(spirv_builder *builder, SpvExecutionModel model, uint32_t function, const char *name,
@@ -148,14 +234,14 @@ void builder_entry_point(spirv_builder *builder, SpvExecutionModel model, uint32
 {
     builder_stream *out = &builder->sections[SECTION_ENTRY];
     builder_capability(builder, SpvCapabilityShader);
-    builder_write(builder, out, SpvOpMemoryModel, BUILDER_WORDS(SpvAddressingModelLogical, SpvMemoryModelGLSL450));
-    builder_write_two(builder, out, SpvOpEntryPoint, with_text(builder, BUILDER_WORDS(model, function), name),
-                      interface);
+    builder_write(builder, out, SpvOpMemoryModel, WORDS(SpvAddressingModelLogical, SpvMemoryModelGLSL450));
+    builder_write_two(builder, out, SpvOpEntryPoint, with_text(builder, WORDS(model, function), name), interface);
 }
 
 const uint32_t *builder_finish(spirv_builder *builder, size_t *word_count)
 {
-    builder_words header = BUILDER_WORDS(SpvMagicNumber, VERSION_1_3, 0, builder->last_id + 1, 0);
+    builder_words header =
+        WORDS(SpvMagicNumber, builder->version ? builder->version : VERSION_1_3, 0, builder->last_id + 1, 0);
     builder_stream module = {.capacity = header.count};
     for (size_t i = 0; i < SECTION_COUNT; i++)
         module.capacity += builder->sections[i].count;
@@ -165,4 +251,11 @@ const uint32_t *builder_finish(spirv_builder *builder, size_t *word_count)
         builder_append(builder, &module, &builder->sections[i]);
     *word_count = module.count;
     return module.items;
+}
+
+bool builder_finish_into(spirv_builder *builder, spirv_module *module, const char *path, treadle_error *error)
+{
+    size_t word_count;
+    const uint32_t *words = builder_finish(builder, &word_count);
+    return spirv_module_read(module, builder->memory, words, word_count, path, error);
 }

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#include "spirv/rewrite.h"
-
 enum { KERNEL_LIMIT = 256, TOTAL_WORD_LIMIT = 1 << 26 };
 
 /* What one kernel makes of an id. */
@@ -156,18 +154,18 @@ static void note_instruction(extractor *pass, const spirv_instruction *instructi
 
 /* ---- Copying ---- */
 
-static void copy_entry(extractor *pass, spirv_rewrite *out, const uint32_t size[3])
+static void copy_entry(extractor *pass, spirv_builder *out, const uint32_t size[3])
 {
     const spirv_instruction *entry = pass->entry;
     ARRAY(uint32_t) operands = {0};
     for (uint32_t i = 1; i < entry->word_count; i++)
         if (!spirv_id_operand(pass->state, entry, i) || pass->uses[entry->words[i]].is_live)
             ARRAY_PUSH(out->memory, operands, entry->words[i]);
-    spirv_rewrite_add(out, SpvOpEntryPoint, operands.items, operands.count);
-    SPIRV_REWRITE_ADD(out, SpvOpExecutionMode, entry->words[2], SpvExecutionModeLocalSize, size[0], size[1], size[2]);
+    builder_emit(out, SpvOpEntryPoint, (builder_words){operands.items, operands.count});
+    builder_emit(out, SpvOpExecutionMode, WORDS(entry->words[2], SpvExecutionModeLocalSize, size[0], size[1], size[2]));
 }
 
-static void copy_decoration(extractor *pass, spirv_rewrite *out, const spirv_instruction *instruction,
+static void copy_decoration(extractor *pass, spirv_builder *out, const spirv_instruction *instruction,
                             program_kernel *kernel)
 {
     const id_use *use = &pass->uses[spirv_id_operand(pass->state, instruction, 1)];
@@ -177,7 +175,7 @@ static void copy_decoration(extractor *pass, spirv_rewrite *out, const spirv_ins
     kernel->uses_waves |= decoration == SpvDecorationBuiltIn &&
                           ((value >= SpvBuiltInSubgroupSize && value <= SpvBuiltInSubgroupLocalInvocationId) ||
                            (value >= SpvBuiltInSubgroupEqMask && value <= SpvBuiltInSubgroupLtMask));
-    uint32_t *copy = spirv_rewrite_copy(out, instruction);
+    uint32_t *copy = builder_copy(out, instruction);
     if (use->binding && (decoration == SpvDecorationBinding || decoration == SpvDecorationDescriptorSet))
         copy[3] = decoration == SpvDecorationBinding ? use->binding - 1 : 0;
 }
@@ -203,7 +201,7 @@ static bool keeps_global(extractor *pass, const spirv_instruction *instruction)
 static void copy_module(extractor *pass, program_kernel *kernel)
 {
     const spirv_module *module = pass->module;
-    spirv_rewrite out = spirv_rewrite_start(module, pass->state->memory);
+    spirv_builder *out = builder_start_copy(pass->state->memory, module);
     bool is_in_live_function = false;
     for (uint32_t i = 0; i < module->instruction_count; i++) {
         const spirv_instruction *each = &module->instructions[i], *next = each + 1;
@@ -213,19 +211,18 @@ static void copy_module(extractor *pass, program_kernel *kernel)
                                 pass->uses[next->result].is_live &&
                                 pass->uses[spirv_id_operand(pass->state, each, 1)].is_live;
         if (each == pass->entry) {
-            copy_entry(pass, &out, kernel->info.group_size);
+            copy_entry(pass, out, kernel->info.group_size);
         } else if (each->opcode == SpvOpDecorate) {
-            copy_decoration(pass, &out, each, kernel);
+            copy_decoration(pass, out, each, kernel);
         } else if (is_in_live_function && !spirv_is_debug_information(pass->module, each)) {
             note_instruction(pass, each, kernel);
-            spirv_rewrite_copy(&out, each);
+            builder_copy(out, each);
         } else if (is_function_line || (i < module->first_function && keeps_global(pass, each))) {
-            spirv_rewrite_copy(&out, each);
+            builder_copy(out, each);
         }
         is_in_live_function = is_in_live_function && each->opcode != SpvOpFunctionEnd;
     }
-    kernel->words = out.words.items;
-    kernel->word_count = out.words.count;
+    kernel->words = builder_finish(out, &kernel->word_count);
 }
 
 static treadle_location locate_entry(extractor *pass)

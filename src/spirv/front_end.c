@@ -33,9 +33,9 @@ static bool validate(spirv_reflection *state)
     return !failed(state->error);
 }
 
-bool spirv_adopt(spirv_reflection *state, spirv_rewrite *changed)
+bool spirv_adopt(spirv_reflection *state, spirv_builder *changed)
 {
-    return spirv_rewrite_finish(changed, &state->module, state->target->desc.path, state->error) && validate(state);
+    return builder_finish_into(changed, &state->module, state->target->desc.path, state->error) && validate(state);
 }
 
 uint32_t spirv_id_operand(const spirv_reflection *state, const spirv_instruction *instruction, uint32_t index)

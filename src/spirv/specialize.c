@@ -6,8 +6,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "spirv/rewrite.h"
-
 enum { COMPONENT_LIMIT = 4 };
 
 /* A 32-bit scalar or vector; `count` is 0 for any other constant. */
@@ -19,7 +17,7 @@ typedef struct constant {
 typedef struct specializer {
     spirv_reflection *state;
     const spirv_module *module;
-    spirv_rewrite out;
+    spirv_builder *out;
     map constants; /* by id */
     map used_defines;
 } specializer;
@@ -49,16 +47,16 @@ static uint32_t component_count(const specializer *pass, uint32_t type_id)
 static void record(specializer *pass, const spirv_instruction *instruction, constant value)
 {
     value.count = component_count(pass, instruction->type);
-    map_put(pass->out.memory, &pass->constants, &instruction->result, sizeof instruction->result,
-            arena_copy(pass->out.memory, &value, sizeof value));
+    map_put(pass->out->memory, &pass->constants, &instruction->result, sizeof instruction->result,
+            arena_copy(pass->out->memory, &value, sizeof value));
 }
 
 static void add_scalar(specializer *pass, const spirv_instruction *type, uint32_t id, uint32_t bits)
 {
     if (type->opcode == SpvOpTypeBool)
-        SPIRV_REWRITE_ADD(&pass->out, bits ? SpvOpConstantTrue : SpvOpConstantFalse, type->result, id);
+        builder_emit(pass->out, bits ? SpvOpConstantTrue : SpvOpConstantFalse, WORDS(type->result, id));
     else
-        SPIRV_REWRITE_ADD(&pass->out, SpvOpConstant, type->result, id, bits);
+        builder_emit(pass->out, SpvOpConstant, WORDS(type->result, id, bits));
 }
 
 /* ---- Values from defines ---- */
@@ -69,13 +67,13 @@ static const char *find_define(specializer *pass, uint32_t id)
     uint32_t number;
     if (!spirv_decoration(pass->module, id, SpvDecorationSpecId, &number))
         return NULL;
-    const char *names[] = {spirv_name(pass->module, id), arena_format(pass->out.memory, "%u", number)}, *found = NULL;
+    const char *names[] = {spirv_name(pass->module, id), arena_format(pass->out->memory, "%u", number)}, *found = NULL;
     for (const char *const *define = pass->state->target->desc.defines; define && *define; define++) {
         size_t length = strcspn(*define, "=");
         for (size_t i = 0; i < COUNT_OF(names); i++) {
             if (names[i] && strlen(names[i]) == length && strncmp(*define, names[i], length) == 0) {
                 found = *define;
-                map_put(pass->out.memory, &pass->used_defines, found, length, pass);
+                map_put(pass->out->memory, &pass->used_defines, found, length, pass);
             }
         }
     }
@@ -117,8 +115,8 @@ static void specialize_scalar(specializer *pass, const spirv_instruction *instru
                      : spirv_word(type, 3)            ? "a 32-bit signed integer"
                                                       : "a 32-bit unsigned integer");
     if (instruction->word_count > 4)
-        SPIRV_REWRITE_ADD(&pass->out, SpvOpConstant, type->result, instruction->result, (uint32_t)bits,
-                          (uint32_t)(bits >> 32));
+        builder_emit(pass->out, SpvOpConstant,
+                     WORDS(type->result, instruction->result, (uint32_t)bits, (uint32_t)(bits >> 32)));
     else
         add_scalar(pass, type, instruction->result, (uint32_t)bits);
     record(pass, instruction, (constant){.bits = {(uint32_t)bits}});
@@ -129,7 +127,7 @@ static void warn_of_unused_defines(specializer *pass)
 {
     const treadle_shader_desc *desc = &pass->state->target->desc;
     for (const char *const *define = desc->defines; define && *define; define++) {
-        suggestion search = {.wanted = arena_substring(pass->out.memory, *define, strcspn(*define, "="))};
+        suggestion search = {.wanted = arena_substring(pass->out->memory, *define, strcspn(*define, "="))};
         if (desc->language != TREADLE_LANGUAGE_SPIRV ||
             map_get(&pass->used_defines, search.wanted, strlen(search.wanted)))
             continue;
@@ -254,11 +252,11 @@ static void specialize_operation(specializer *pass, const spirv_instruction *ins
     record(pass, instruction, value);
     uint32_t operands[2 + COMPONENT_LIMIT] = {instruction->type, instruction->result};
     for (uint32_t i = 0; i < count; i++) {
-        operands[2 + i] = count > 1 ? spirv_rewrite_new_id(&pass->out) : instruction->result;
+        operands[2 + i] = count > 1 ? builder_id(pass->out) : instruction->result;
         add_scalar(pass, scalar_type(pass, instruction->type), operands[2 + i], value.bits[i]);
     }
     if (count > 1)
-        spirv_rewrite_add(&pass->out, SpvOpConstantComposite, operands, 2 + count);
+        builder_emit(pass->out, SpvOpConstantComposite, (builder_words){operands, 2 + count});
 }
 
 static void specialize_instruction(specializer *pass, const spirv_instruction *instruction)
@@ -274,7 +272,7 @@ static void specialize_instruction(specializer *pass, const spirv_instruction *i
         for (uint32_t i = 0; i < COMPONENT_LIMIT; i++)
             value.bits[i] = value_of(pass, spirv_word(instruction, 3 + i)).bits[0];
         record(pass, instruction, value);
-        spirv_rewrite_add(&pass->out, SpvOpConstantComposite, instruction->words + 1, instruction->word_count - 1);
+        builder_emit(pass->out, SpvOpConstantComposite, builder_operands(instruction, 1));
         return;
     case SpvOpDecorate:
         if (spirv_word(instruction, 2) == SpvDecorationSpecId)
@@ -284,7 +282,7 @@ static void specialize_instruction(specializer *pass, const spirv_instruction *i
         if (spirv_constant(pass->module, instruction->result, value.bits))
             record(pass, instruction, value);
     }
-    spirv_rewrite_copy(&pass->out, instruction);
+    builder_copy(pass->out, instruction);
 }
 
 bool spirv_specialize(spirv_reflection *state)
@@ -295,11 +293,11 @@ bool spirv_specialize(spirv_reflection *state)
     for (uint32_t i = 0; i < module->first_function; i++)
         has_any |= module->instructions[i].opcode >= SpvOpSpecConstantTrue &&
                    module->instructions[i].opcode <= SpvOpSpecConstantOp;
-    pass.out = spirv_rewrite_start(module, state->memory);
+    pass.out = builder_start_copy(state->memory, module);
     for (uint32_t i = 0; has_any && i < module->instruction_count && !failed(state->error); i++)
         specialize_instruction(&pass, &module->instructions[i]);
     if (failed(state->error))
         return false;
     warn_of_unused_defines(&pass);
-    return !has_any || spirv_adopt(state, &pass.out);
+    return !has_any || spirv_adopt(state, pass.out);
 }

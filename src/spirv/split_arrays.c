@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#include "spirv/rewrite.h"
-
 enum { ELEMENT_LIMIT = 128, STEP_LIMIT = 16, PARAMETER_LIMIT = 64, CASE_LIMIT = 1 << 13 };
 
 typedef struct id_facts {
@@ -25,8 +23,8 @@ typedef struct splitter {
     spirv_reflection *state;
     const spirv_module *module;
     id_facts *facts; /* by id */
-    map types;       /* pointer, function and void types, by their words with no result id */
-    spirv_rewrite out, new_globals, code, new_functions;
+    spirv_builder *out;
+    builder_stream *code, new_functions;
     const spirv_instruction *line;
     uint32_t case_count;
 } splitter;
@@ -46,30 +44,8 @@ static const char *array_name(const splitter *pass, uint32_t id)
     uint32_t binding = 0;
     spirv_decoration(pass->module, id, SpvDecorationBinding, &binding);
     const char *name = spirv_name(pass->module, id);
-    return name ? arena_format(pass->out.memory, "%.200s", name) : arena_format(pass->out.memory, "binding%u", binding);
-}
-
-/* `words` has the opcode in the place of the result id. An id of 0 asks for a new type unless there is one. */
-static uint32_t find_type(splitter *pass, uint32_t *words, uint32_t count, uint32_t id)
-{
-    const uint32_t *known = map_get(&pass->types, words, count * sizeof *words);
-    if (known)
-        return *known;
-    uint32_t result = id ? id : spirv_rewrite_new_id(&pass->out);
-    map_put(pass->out.memory, &pass->types, words, count * sizeof *words,
-            arena_copy(pass->out.memory, &result, sizeof result));
-    if (!id)
-        spirv_rewrite_add(&pass->new_globals, (SpvOp)words[0], words, count)[1] = result;
-    return result;
-}
-
-static void note_type(splitter *pass, const spirv_instruction *type)
-{
-    if (type->opcode != SpvOpTypePointer && type->opcode != SpvOpTypeFunction && type->opcode != SpvOpTypeVoid)
-        return;
-    uint32_t *key = arena_copy(pass->out.memory, type->words + 1, (type->word_count - 1) * sizeof *key);
-    key[0] = type->opcode;
-    find_type(pass, key, type->word_count - 1, type->result);
+    return name ? arena_format(pass->out->memory, "%.200s", name)
+                : arena_format(pass->out->memory, "binding%u", binding);
 }
 
 static uint32_t add_elements(splitter *pass, const spirv_instruction *variable)
@@ -81,10 +57,10 @@ static uint32_t add_elements(splitter *pass, const spirv_instruction *variable)
     if (spirv_definition(pass->module, element)->opcode == SpvOpTypeArray)
         spirv_refuse(pass->state, KIND_UNSUPPORTED, "'%s' is an array of arrays of resources, which is not supported",
                      array_name(pass, variable->result));
-    uint32_t pointer = find_type(pass, (uint32_t[]){SpvOpTypePointer, storage, element}, 3, 0);
+    uint32_t pointer = builder_type(pass->out, SpvOpTypePointer, WORDS(storage, element));
     for (uint32_t i = 0; i < MIN(facts->length, ELEMENT_LIMIT); i++) {
-        facts->first_element = spirv_rewrite_new_id(&pass->out) - i;
-        SPIRV_REWRITE_ADD(&pass->new_globals, SpvOpVariable, pointer, facts->first_element + i, storage);
+        facts->first_element = builder_id(pass->out) - i;
+        builder_emit(pass->out, SpvOpVariable, WORDS(pointer, facts->first_element + i, storage));
     }
     return MIN(facts->length, ELEMENT_LIMIT + 1);
 }
@@ -97,9 +73,9 @@ static bool is_resource_array(const spirv_module *module, const spirv_instructio
 
 /* ---- Code ---- */
 
-static uint32_t *copy_renamed(splitter *pass, spirv_rewrite *to, const spirv_instruction *instruction)
+static uint32_t *copy_renamed(splitter *pass, builder_stream *to, const spirv_instruction *instruction)
 {
-    uint32_t *copy = spirv_rewrite_copy(to, instruction);
+    uint32_t *copy = builder_write(pass->out, to, instruction->opcode, builder_operands(instruction, 1));
     for (uint32_t i = 1; i < instruction->word_count; i++)
         if (operand_facts(pass, instruction, i)->new_id)
             copy[i] = operand_facts(pass, instruction, i)->new_id;
@@ -107,7 +83,7 @@ static uint32_t *copy_renamed(splitter *pass, spirv_rewrite *to, const spirv_ins
 }
 
 /* Writes the access chain as one that starts from the element. Returns the id of the pointer. */
-static uint32_t copy_chain(splitter *pass, spirv_rewrite *to, const spirv_instruction *chain, uint32_t index,
+static uint32_t copy_chain(splitter *pass, builder_stream *to, const spirv_instruction *chain, uint32_t index,
                            uint32_t result)
 {
     const id_facts *array = operand_facts(pass, chain, 3);
@@ -119,7 +95,7 @@ static uint32_t copy_chain(splitter *pass, spirv_rewrite *to, const spirv_instru
     copy[2] = result;
     copy[3] = element;
     memmove(copy + 4, copy + 5, (chain->word_count - 5) * sizeof *copy);
-    to->words.count--;
+    to->count--;
     return result;
 }
 
@@ -154,13 +130,13 @@ static bool collect_steps(splitter *pass, chosen_use *use, const spirv_instructi
 
 static void write_case(splitter *pass, const chosen_use *use, uint32_t index, bool has_value)
 {
-    spirv_rewrite *to = &pass->new_functions;
+    builder_stream *to = &pass->new_functions;
     uint32_t result = 0;
     if (pass->line)
-        spirv_rewrite_copy(to, pass->line);
+        builder_write(pass->out, to, pass->line->opcode, builder_operands(pass->line, 1));
     for (uint32_t i = 0; i < use->step_count; i++) {
         const spirv_instruction *step = use->steps[i];
-        result = spirv_rewrite_new_id(&pass->out);
+        result = builder_id(pass->out);
         if (step == use->choice)
             result = copy_chain(pass, to, step, index, result);
         else if (step->result)
@@ -170,53 +146,54 @@ static void write_case(splitter *pass, const chosen_use *use, uint32_t index, bo
         if (i + 1 < use->step_count)
             pass->facts[step->result].new_id = result;
     }
-    spirv_rewrite_add(to, has_value ? SpvOpReturnValue : SpvOpReturn, &result, has_value);
+    builder_write(pass->out, to, has_value ? SpvOpReturnValue : SpvOpReturn, (builder_words){&result, has_value});
 }
 
 /* An index past the end takes the last element. */
 static void write_switch(splitter *pass, const chosen_use *use, bool has_value)
 {
-    spirv_rewrite *to = &pass->new_functions;
-    uint32_t length = operand_facts(pass, use->choice, 3)->length, merge = spirv_rewrite_new_id(&pass->out);
+    builder_stream *to = &pass->new_functions;
+    uint32_t length = operand_facts(pass, use->choice, 3)->length, merge = builder_id(pass->out);
     uint32_t operands[2 + 2 * ELEMENT_LIMIT] = {operand_facts(pass, use->choice, 4)->new_id, merge + length};
     for (uint32_t i = 0; i < length; i++) {
         operands[2 + 2 * i] = i;
-        operands[3 + 2 * i] = spirv_rewrite_new_id(&pass->out);
+        operands[3 + 2 * i] = builder_id(pass->out);
     }
-    uint32_t entry = spirv_rewrite_new_id(&pass->out);
-    SPIRV_REWRITE_ADD(to, SpvOpLabel, entry);
-    SPIRV_REWRITE_ADD(to, SpvOpSelectionMerge, merge, SpvSelectionControlMaskNone);
-    spirv_rewrite_add(to, SpvOpSwitch, operands, 2 * length);
+    uint32_t entry = builder_id(pass->out);
+    builder_write(pass->out, to, SpvOpLabel, WORDS(entry));
+    builder_write(pass->out, to, SpvOpSelectionMerge, WORDS(merge, SpvSelectionControlMaskNone));
+    builder_write(pass->out, to, SpvOpSwitch, (builder_words){operands, 2 * length});
     for (uint32_t i = 0; i < length; i++) {
-        SPIRV_REWRITE_ADD(to, SpvOpLabel, operands[3 + 2 * i]);
+        builder_write(pass->out, to, SpvOpLabel, WORDS(operands[3 + 2 * i]));
         write_case(pass, use, i, has_value);
     }
-    SPIRV_REWRITE_ADD(to, SpvOpLabel, merge);
-    spirv_rewrite_add(to, SpvOpUnreachable, NULL, 0);
+    builder_write(pass->out, to, SpvOpLabel, WORDS(merge));
+    builder_write(pass->out, to, SpvOpUnreachable, BUILDER_NO_WORDS);
     pass->case_count += length;
 }
 
 static void write_call(splitter *pass, const chosen_use *use, const spirv_instruction *user)
 {
-    uint32_t void_type = find_type(pass, (uint32_t[]){SpvOpTypeVoid}, 1, 0), type = user->type ? user->type : void_type;
-    uint32_t function = spirv_rewrite_new_id(&pass->out), count = use->parameter_count;
-    uint32_t signature[2 + PARAMETER_LIMIT] = {SpvOpTypeFunction, type};
-    uint32_t call[3 + PARAMETER_LIMIT] = {type, user->result ? user->result : spirv_rewrite_new_id(&pass->out),
-                                          function};
+    uint32_t void_type = builder_type(pass->out, SpvOpTypeVoid, BUILDER_NO_WORDS),
+             type = user->type ? user->type : void_type;
+    uint32_t function = builder_id(pass->out), count = use->parameter_count;
+    uint32_t signature[1 + PARAMETER_LIMIT] = {type};
+    uint32_t call[3 + PARAMETER_LIMIT] = {type, user->result ? user->result : builder_id(pass->out), function};
     for (uint32_t i = 0; i < count; i++) {
-        signature[2 + i] = spirv_definition(pass->module, use->parameters[i])->type;
+        signature[1 + i] = spirv_definition(pass->module, use->parameters[i])->type;
         call[3 + i] = use->parameters[i];
     }
-    spirv_rewrite_add(&pass->code, SpvOpFunctionCall, call, 3 + count);
+    builder_write(pass->out, pass->code, SpvOpFunctionCall, (builder_words){call, 3 + count});
 
-    uint32_t function_type = find_type(pass, signature, 2 + count, 0);
-    SPIRV_REWRITE_ADD(&pass->new_functions, SpvOpFunction, type, function, SpvFunctionControlMaskNone, function_type);
+    uint32_t function_type = builder_type(pass->out, SpvOpTypeFunction, (builder_words){signature, 1 + count});
+    builder_write(pass->out, &pass->new_functions, SpvOpFunction,
+                  WORDS(type, function, SpvFunctionControlMaskNone, function_type));
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t id = pass->facts[use->parameters[i]].new_id = spirv_rewrite_new_id(&pass->out);
-        SPIRV_REWRITE_ADD(&pass->new_functions, SpvOpFunctionParameter, signature[2 + i], id);
+        uint32_t id = pass->facts[use->parameters[i]].new_id = builder_id(pass->out);
+        builder_write(pass->out, &pass->new_functions, SpvOpFunctionParameter, WORDS(signature[1 + i], id));
     }
     write_switch(pass, use, type != void_type);
-    spirv_rewrite_add(&pass->new_functions, SpvOpFunctionEnd, NULL, 0);
+    builder_write(pass->out, &pass->new_functions, SpvOpFunctionEnd, BUILDER_NO_WORDS);
     for (uint32_t i = 0; i < count; i++)
         pass->facts[use->parameters[i]].new_id = 0;
 }
@@ -256,9 +233,9 @@ static void rewrite_code(splitter *pass, const spirv_instruction *each)
         if (!spirv_constant(pass->module, each->words[4], &index))
             pass->facts[each->result].choice = each;
         else if (each->word_count == 5)
-            pass->facts[each->result].new_id = copy_chain(pass, &pass->code, each, index, each->result);
+            pass->facts[each->result].new_id = copy_chain(pass, pass->code, each, index, each->result);
         else
-            copy_chain(pass, &pass->code, each, index, each->result);
+            copy_chain(pass, pass->code, each, index, each->result);
         return;
     }
     const spirv_instruction *choice = NULL;
@@ -273,7 +250,7 @@ static void rewrite_code(splitter *pass, const spirv_instruction *each)
     if (choice)
         rewrite_use(pass, each, choice);
     else
-        copy_renamed(pass, &pass->code, each);
+        copy_renamed(pass, pass->code, each);
 }
 
 /* ---- Declarations ---- */
@@ -284,39 +261,35 @@ static void copy_entry_point(splitter *pass, const spirv_instruction *entry)
     for (uint32_t i = 1; i < entry->word_count; i++) {
         const id_facts *facts = operand_facts(pass, entry, i);
         for (uint32_t element = 0; element < MAX(facts->length, 1) && operands.count < UINT16_MAX - 1; element++)
-            ARRAY_PUSH(pass->out.memory, operands, facts->length ? facts->first_element + element : entry->words[i]);
+            ARRAY_PUSH(pass->out->memory, operands, facts->length ? facts->first_element + element : entry->words[i]);
     }
-    spirv_rewrite_add(&pass->out, SpvOpEntryPoint, operands.items, operands.count);
+    builder_emit(pass->out, SpvOpEntryPoint, (builder_words){operands.items, operands.count});
 }
 
 static void name_elements(splitter *pass)
 {
     for (uint32_t id = 0; id < pass->module->id_bound; id++)
         for (uint32_t i = 0; i < pass->facts[id].length; i++)
-            spirv_rewrite_name(&pass->out, pass->facts[id].first_element + i,
-                               arena_format(pass->out.memory, "%s[%u]", array_name(pass, id), i));
+            builder_name(pass->out, pass->facts[id].first_element + i,
+                         arena_format(pass->out->memory, "%s[%u]", array_name(pass, id), i));
 }
 
 static void copy_declarations(splitter *pass)
 {
-    bool has_names = false;
+    name_elements(pass);
     for (uint32_t i = 0; i < pass->module->first_function; i++) {
         const spirv_instruction *each = &pass->module->instructions[i];
         bool decorates =
             each->opcode == SpvOpDecorate || each->opcode == SpvOpDecorateString || each->opcode == SpvOpDecorateId;
-        bool follows_names = decorates || each->opcode == SpvOpMemberDecorate || each->opcode == SpvOpModuleProcessed;
-        if (follows_names && !has_names)
-            name_elements(pass);
-        has_names |= follows_names;
         const id_facts *subject =
             decorates || each->opcode == SpvOpName ? operand_facts(pass, each, 1) : &pass->facts[each->result];
         for (uint32_t element = 0; each->opcode == SpvOpDecorate && element < subject->length; element++)
-            spirv_rewrite_copy(&pass->out, each)[1] = subject->first_element + element;
+            builder_copy(pass->out, each)[1] = subject->first_element + element;
         if (each->opcode == SpvOpEntryPoint)
             copy_entry_point(pass, each);
         else if (!subject->length && !subject->choice && !subject->new_id &&
                  !spirv_is_debug_information(pass->module, each))
-            spirv_rewrite_copy(&pass->out, each);
+            builder_copy(pass->out, each);
     }
 }
 
@@ -330,11 +303,9 @@ bool spirv_split_resource_arrays(spirv_reflection *state)
         return true;
 
     splitter pass = {state, module, ARENA_ARRAY(state->memory, id_facts, module->id_bound),
-                     .out = spirv_rewrite_start(module, state->memory)};
-    pass.new_globals = pass.code = pass.new_functions = (spirv_rewrite){.memory = state->memory};
+                     .out = builder_start_copy(state->memory, module)};
+    pass.code = &pass.out->sections[SECTION_FUNCTIONS];
     uint32_t element_count = 0;
-    for (uint32_t i = 0; i < module->first_function; i++)
-        note_type(&pass, &module->instructions[i]);
     for (uint32_t i = 0; i < module->first_function && element_count <= ELEMENT_LIMIT; i++)
         if (is_resource_array(module, &module->instructions[i]))
             element_count += add_elements(&pass, &module->instructions[i]);
@@ -346,8 +317,6 @@ bool spirv_split_resource_arrays(spirv_reflection *state)
     if (failed(state->error))
         return false;
     copy_declarations(&pass);
-    spirv_rewrite_append(&pass.out, pass.new_globals.words.items, pass.new_globals.words.count);
-    spirv_rewrite_append(&pass.out, pass.code.words.items, pass.code.words.count);
-    spirv_rewrite_append(&pass.out, pass.new_functions.words.items, pass.new_functions.words.count);
-    return spirv_adopt(state, &pass.out);
+    builder_append(pass.out, pass.code, &pass.new_functions);
+    return spirv_adopt(state, pass.out);
 }

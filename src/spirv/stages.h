@@ -5,9 +5,9 @@
 
 #include "base/map.h"
 #include "base/report.h"
+#include "spirv/builder.h"
 #include "spirv/module.h"
 #include "spirv/program.h"
-#include "spirv/rewrite.h"
 
 /* What a global variable is to the host. */
 typedef struct reflected_variable {
@@ -33,7 +33,7 @@ typedef struct spirv_reflection {
 
 diagnostic *spirv_refuse(spirv_reflection *state, diagnostic_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Makes the changed copy the module, and validates it. */
-bool spirv_adopt(spirv_reflection *state, spirv_rewrite *changed);
+bool spirv_adopt(spirv_reflection *state, spirv_builder *changed);
 /* The id in that word of the instruction, or 0 where the word is a literal or the result. */
 uint32_t spirv_id_operand(const spirv_reflection *state, const spirv_instruction *instruction, uint32_t index);
 /* Debug information beyond OpLine refers to everything, and no back end reads it. */

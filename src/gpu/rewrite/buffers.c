@@ -59,11 +59,11 @@ void rewrite_buffers_begin(editor *edit)
  * misjudge the range once the code asks for the length. It cannot see through a uniform that is always 0. */
 static uint32_t hide(editor *edit, uint32_t type, uint32_t index)
 {
-    uint32_t word = editor_type(edit, SpvOpTypeInt, WORDS(32, 0));
+    uint32_t word = builder_type(edit->out, SpvOpTypeInt, WORDS(32, 0));
     if (!edit->zero_uniform)
         edit->zero_uniform = editor_add_uniform(edit, word, "treadle_zero");
-    return editor_value(edit, SpvOpIAdd, type,
-                        WORDS(index, editor_value(edit, SpvOpLoad, word, WORDS(edit->zero_uniform))));
+    return builder_value(edit->out, SpvOpIAdd, type,
+                         WORDS(index, builder_value(edit->out, SpvOpLoad, word, WORDS(edit->zero_uniform))));
 }
 
 bool rewrite_buffer(editor *edit, const spirv_instruction *instruction)
@@ -75,9 +75,9 @@ bool rewrite_buffer(editor *edit, const spirv_instruction *instruction)
     if (edit->options->for_gles) {
         index = hide(edit, type, index);
     } else {
-        uint32_t most = editor_constant(edit, type, limit.most);
-        index = editor_value(edit, SpvOpExtInst, type, WORDS(editor_math_set(edit), GLSLstd450UMin, index, most));
+        uint32_t most = builder_word(edit->out, type, limit.most);
+        index = builder_value(edit->out, SpvOpExtInst, type, WORDS(editor_math_set(edit), GLSLstd450UMin, index, most));
     }
-    editor_copy_with(edit, instruction, limit.word, index);
+    builder_copy_with(edit->out, instruction, limit.word, index);
     return true;
 }

@@ -16,12 +16,12 @@ typedef struct comparison {
 
 static uint32_t constant(const comparison *job, uint32_t bits)
 {
-    return editor_constant(job->edit, job->scalar, bits);
+    return builder_word(job->edit->out, job->scalar, bits);
 }
 
 static uint32_t component(const comparison *job, uint32_t vector, uint32_t index)
 {
-    return editor_value(job->edit, SpvOpCompositeExtract, job->scalar, WORDS(vector, index));
+    return builder_value(job->edit->out, SpvOpCompositeExtract, job->scalar, WORDS(vector, index));
 }
 
 /* 1 or 0. */
@@ -39,10 +39,11 @@ static uint32_t compare(const comparison *job, uint32_t texels, uint32_t index)
     if (test == TREADLE_COMPARE_NEVER || test == TREADLE_COMPARE_ALWAYS)
         return constant(job, test == TREADLE_COMPARE_NEVER ? ZERO_BITS : ONE_BITS);
     uint32_t texel = component(job, texels, index);
-    uint32_t passes = editor_value(job->edit, tests[test], editor_type(job->edit, SpvOpTypeBool, &index, 0),
-                                   WORDS(spirv_word(job->instruction, REFERENCE_WORD), texel));
+    uint32_t passes =
+        builder_value(job->edit->out, tests[test], builder_type(job->edit->out, SpvOpTypeBool, BUILDER_NO_WORDS),
+                      WORDS(spirv_word(job->instruction, REFERENCE_WORD), texel));
     uint32_t one = constant(job, ONE_BITS), zero = constant(job, ZERO_BITS);
-    return editor_value(job->edit, SpvOpSelect, job->scalar, WORDS(passes, one, zero));
+    return builder_value(job->edit->out, SpvOpSelect, job->scalar, WORDS(passes, one, zero));
 }
 
 /* The same lookup with no reference. A gather takes red, and of a sample's operands keeps only the offset. */
@@ -54,7 +55,7 @@ static uint32_t look_up(const comparison *job, SpvOp opcode)
     words[count++] = old->words[SAMPLED_WORD];
     words[count++] = old->words[COORDINATE_WORD];
     if (opcode == SpvOpImageGather)
-        words[count++] = editor_constant(job->edit, editor_type(job->edit, SpvOpTypeInt, WORDS(32, 1)), 0);
+        words[count++] = builder_word(job->edit->out, builder_type(job->edit->out, SpvOpTypeInt, WORDS(32, 1)), 0);
     if (opcode != SpvOpImageGather || old->opcode == SpvOpImageDrefGather) {
         for (uint32_t i = OPERANDS_WORD; i < old->word_count; i++)
             words[count++] = old->words[i];
@@ -62,33 +63,34 @@ static uint32_t look_up(const comparison *job, SpvOp opcode)
         words[count++] = SpvImageOperandsConstOffsetMask;
         words[count++] = old->words[old->word_count - 1];
     }
-    return editor_value(job->edit, opcode, job->four, words, count);
+    return builder_value(job->edit->out, opcode, job->four, (builder_words){words, count});
 }
 
 static uint32_t mix(const comparison *job, uint32_t a, uint32_t b, uint32_t weight)
 {
-    return editor_value(job->edit, SpvOpExtInst, job->scalar,
-                        WORDS(editor_math_set(job->edit), GLSLstd450FMix, a, b, weight));
+    return builder_value(job->edit->out, SpvOpExtInst, job->scalar,
+                         WORDS(editor_math_set(job->edit), GLSLstd450FMix, a, b, weight));
 }
 
 /* The bilinear weights of the top mip, which is the one that a gather reads. */
 static void find_weights(const comparison *job, const spirv_instruction *image_type, uint32_t weights[2])
 {
     editor *edit = job->edit;
-    editor_require(edit, SpvCapabilityImageQuery);
-    uint32_t integer = editor_type(edit, SpvOpTypeInt, WORDS(32, 1));
-    uint32_t size_type = editor_type(edit, SpvOpTypeVector, WORDS(integer, 2 + spirv_word(image_type, 5)));
-    uint32_t image = editor_value(edit, SpvOpImage, image_type->result, WORDS(job->instruction->words[SAMPLED_WORD]));
+    builder_capability(edit->out, SpvCapabilityImageQuery);
+    uint32_t integer = builder_type(edit->out, SpvOpTypeInt, WORDS(32, 1));
+    uint32_t size_type = builder_type(edit->out, SpvOpTypeVector, WORDS(integer, 2 + spirv_word(image_type, 5)));
+    uint32_t image =
+        builder_value(edit->out, SpvOpImage, image_type->result, WORDS(job->instruction->words[SAMPLED_WORD]));
     uint32_t size =
-        editor_value(edit, SpvOpImageQuerySizeLod, size_type, WORDS(image, editor_constant(edit, integer, 0)));
+        builder_value(edit->out, SpvOpImageQuerySizeLod, size_type, WORDS(image, builder_word(edit->out, integer, 0)));
     for (uint32_t axis = 0; axis < 2; axis++) {
-        uint32_t length = editor_value(edit, SpvOpCompositeExtract, integer, WORDS(size, axis));
-        length = editor_value(edit, SpvOpConvertSToF, job->scalar, WORDS(length));
+        uint32_t length = builder_value(edit->out, SpvOpCompositeExtract, integer, WORDS(size, axis));
+        length = builder_value(edit->out, SpvOpConvertSToF, job->scalar, WORDS(length));
         uint32_t at = component(job, job->instruction->words[COORDINATE_WORD], axis);
-        at = editor_value(edit, SpvOpFMul, job->scalar, WORDS(at, length));
-        at = editor_value(edit, SpvOpFSub, job->scalar, WORDS(at, constant(job, HALF_BITS)));
+        at = builder_value(edit->out, SpvOpFMul, job->scalar, WORDS(at, length));
+        at = builder_value(edit->out, SpvOpFSub, job->scalar, WORDS(at, constant(job, HALF_BITS)));
         weights[axis] =
-            editor_value(edit, SpvOpExtInst, job->scalar, WORDS(editor_math_set(edit), GLSLstd450Fract, at));
+            builder_value(edit->out, SpvOpExtInst, job->scalar, WORDS(editor_math_set(edit), GLSLstd450Fract, at));
     }
 }
 
@@ -98,7 +100,7 @@ static uint32_t gather(const comparison *job, const spirv_instruction *image_typ
     for (uint32_t i = 0; i < 4; i++)
         passed[i] = compare(job, texels, i);
     if (job->instruction->opcode == SpvOpImageDrefGather)
-        return editor_value(job->edit, SpvOpCompositeConstruct, job->four, passed, 4);
+        return builder_value(job->edit->out, SpvOpCompositeConstruct, job->four, (builder_words){passed, 4});
     find_weights(job, image_type, weights);
     uint32_t top = mix(job, passed[3], passed[2], weights[0]);
     uint32_t bottom = mix(job, passed[0], passed[1], weights[0]);
@@ -122,7 +124,7 @@ bool rewrite_comparison(editor *edit, const spirv_instruction *instruction)
         return true;
     }
     comparison job = {edit, instruction, &edit->options->bindings[sampler->index], spirv_word(image_type, 2), 0};
-    job.four = editor_type(edit, SpvOpTypeVector, WORDS(job.scalar, 4));
+    job.four = builder_type(edit->out, SpvOpTypeVector, WORDS(job.scalar, 4));
 
     uint32_t result;
     if (opcode != SpvOpImageDrefGather && !job.sampler->is_linear) {
@@ -135,6 +137,6 @@ bool rewrite_comparison(editor *edit, const spirv_instruction *instruction)
         editor_refuse(edit, sampler, "filters comparisons, which a GPU device does only in 2-D textures");
         return true;
     }
-    editor_emit(edit, SpvOpCopyObject, WORDS(instruction->type, instruction->result, result));
+    builder_emit(edit->out, SpvOpCopyObject, WORDS(instruction->type, instruction->result, result));
     return true;
 }

@@ -3,23 +3,9 @@
 #ifndef TREADLE_GPU_REWRITE_EDITOR_H
 #define TREADLE_GPU_REWRITE_EDITOR_H
 
-#include "base/map.h"
 #include "base/report.h"
 #include "gpu/rewrite/rewrite.h"
-
-typedef enum editor_section {
-    SECTION_CAPABILITIES,
-    SECTION_EXTENSIONS,
-    SECTION_IMPORTS,
-    SECTION_ENTRY,
-    SECTION_MODES,
-    SECTION_NAMES,
-    SECTION_DECORATIONS,
-    SECTION_TYPES,
-    SECTION_VARIABLES,
-    SECTION_CODE,
-    SECTION_COUNT,
-} editor_section;
+#include "spirv/builder.h"
 
 /* What the rewriter knows of the variable behind one of the kernel's bindings. */
 typedef struct editor_resource {
@@ -36,20 +22,14 @@ typedef struct editor {
     const program_kernel *kernel;
     const rewrite_options *options;
     spirv_module module, partner;
-    ARRAY(uint32_t) sections[SECTION_COUNT];
-    bool in_code;
-    uint32_t id_bound;
-    map declarations; /* a type's or constant's words, less the result, to a pointer to its id */
-    uint32_t math_set, zero_uniform;
+    spirv_builder *out;
+    uint32_t zero_uniform;
     editor_resource *resources;
     editor_resource **resource_of;     /* by id: the resource that a variable, pointer or image value comes from */
     uint32_t *linked_types;            /* by id: the type that a pixel shader's input takes from the vertex shader */
     struct index_limit *index_limits;  /* by id */
     struct buffer_words *buffer_words; /* see gles/lower_buffers.c */
 } editor;
-
-/* Expands to the two arguments `words, count`. */
-#define WORDS(...) (const uint32_t[]){__VA_ARGS__}, (uint32_t)COUNT_OF(((const uint32_t[]){__VA_ARGS__}))
 
 /* Each part is offered each instruction, and says whether it has dealt with it. What none takes is copied. */
 typedef bool (*editor_part)(editor *edit, const spirv_instruction *instruction);
@@ -58,21 +38,7 @@ bool editor_open(editor *edit);
 void editor_walk(editor *edit, const editor_part *parts, size_t part_count);
 bool editor_close(editor *edit, spirv_module *result);
 
-void editor_emit(editor *edit, SpvOp opcode, const uint32_t *operands, uint32_t count);
-/* `leading` may be 0, for none. */
-void editor_emit_string(editor *edit, SpvOp opcode, uint32_t leading, const char *string);
-void editor_copy(editor *edit, const spirv_instruction *instruction);
-/* Copies it with one word replaced. */
-void editor_copy_with(editor *edit, const spirv_instruction *instruction, uint32_t index, uint32_t word);
-/* Emits an instruction that has a type and a result, and returns the result. */
-uint32_t editor_value(editor *edit, SpvOp opcode, uint32_t type, const uint32_t *operands, uint32_t count);
-
-/* These find what the module has, or add it. */
-uint32_t editor_type(editor *edit, SpvOp opcode, const uint32_t *operands, uint32_t count);
-uint32_t editor_constant(editor *edit, uint32_t type, uint32_t bits);
 uint32_t editor_math_set(editor *edit);
-void editor_require(editor *edit, SpvCapability capability);
-
 /* A variable outside any block, which only OpenGL has. */
 uint32_t editor_add_uniform(editor *edit, uint32_t type, const char *name);
 

@@ -40,10 +40,10 @@ static void add_twin(editor *edit, editor_resource *resource, uint32_t image_typ
     const program_kernel *kernel = edit->kernel;
     resource->twin =
         editor_add_uniform(edit, image_type, arena_format(edit->memory, "treadle_twin_%u", resource->index));
-    editor_emit(edit, SpvOpDecorate, WORDS(resource->twin, SpvDecorationCoherent));
-    editor_emit(edit, SpvOpDecorate,
-                WORDS(resource->twin, SpvDecorationBinding,
-                      edit->options->first_slot + kernel->binding_count + resource->index));
+    builder_emit(edit->out, SpvOpDecorate, WORDS(resource->twin, SpvDecorationCoherent));
+    builder_emit(edit->out, SpvOpDecorate,
+                 WORDS(resource->twin, SpvDecorationBinding,
+                       edit->options->first_slot + kernel->binding_count + resource->index));
 }
 
 static bool retype_variable(editor *edit, const spirv_instruction *variable, editor_resource *resource)
@@ -56,17 +56,18 @@ static bool retype_variable(editor *edit, const spirv_instruction *variable, edi
     if (resource->is_atomic && !is_one_word(format))
         editor_refuse(edit, resource, "takes atomics, so it must be r32ui or r32i");
     if (!gpu_image_format_is_basic(format))
-        editor_require(edit, SpvCapabilityStorageImageExtendedFormats);
+        builder_capability(edit->out, SpvCapabilityStorageImageExtendedFormats);
 
     const uint32_t *old = image->words;
-    uint32_t type = editor_type(edit, SpvOpTypeImage, WORDS(old[2], old[3], old[4], old[5], old[6], old[7], format));
+    uint32_t type =
+        builder_type(edit->out, SpvOpTypeImage, WORDS(old[2], old[3], old[4], old[5], old[6], old[7], format));
     if (edit->options->for_gles && resource->is_read && resource->is_written && !is_one_word(format))
         add_twin(edit, resource, type);
     if (type == image->result)
         return false;
     resource->image_type = type;
-    editor_copy_with(edit, variable, 1,
-                     editor_type(edit, SpvOpTypePointer, WORDS(SpvStorageClassUniformConstant, type)));
+    builder_copy_with(edit->out, variable, 1,
+                      builder_type(edit->out, SpvOpTypePointer, WORDS(SpvStorageClassUniformConstant, type)));
     return true;
 }
 
@@ -77,8 +78,8 @@ static bool retype_value(editor *edit, const spirv_instruction *instruction)
         return false;
     uint32_t type = resource->image_type;
     if (spirv_definition(&edit->module, instruction->type)->opcode == SpvOpTypePointer)
-        type = editor_type(edit, SpvOpTypePointer, WORDS(SpvStorageClassUniformConstant, type));
-    editor_copy_with(edit, instruction, 1, type);
+        type = builder_type(edit->out, SpvOpTypePointer, WORDS(SpvStorageClassUniformConstant, type));
+    builder_copy_with(edit->out, instruction, 1, type);
     return true;
 }
 
@@ -101,18 +102,18 @@ static bool write_to_twin(editor *edit, const spirv_instruction *write)
     if (!resource || !resource->twin)
         return false;
     uint32_t type = resource->image_type ? resource->image_type : editor_pointee(edit, resource->variable)->result;
-    editor_copy_with(edit, write, 1, editor_value(edit, SpvOpLoad, type, WORDS(resource->twin)));
+    builder_copy_with(edit->out, write, 1, builder_value(edit->out, SpvOpLoad, type, WORDS(resource->twin)));
     return true;
 }
 
 static uint32_t load_size(editor *edit, editor_resource *resource, uint32_t word, uint32_t component)
 {
-    uint32_t type = editor_type(edit, SpvOpTypeVector, WORDS(word, 4));
+    uint32_t type = builder_type(edit->out, SpvOpTypeVector, WORDS(word, 4));
     if (!resource->size)
         resource->size = editor_add_uniform(
             edit, type, arena_format(edit->memory, REWRITE_SIZE_NAME, edit->options->first_slot + resource->index));
-    uint32_t size = editor_value(edit, SpvOpLoad, type, WORDS(resource->size));
-    return editor_value(edit, SpvOpCompositeExtract, word, WORDS(size, component));
+    uint32_t size = builder_value(edit->out, SpvOpLoad, type, WORDS(resource->size));
+    return builder_value(edit->out, SpvOpCompositeExtract, word, WORDS(size, component));
 }
 
 /* GLSL ES cannot count mips. It can ask for a size, but that is as slow as a fetch, and every checked access needs one.
@@ -128,21 +129,24 @@ static bool answer_query(editor *edit, const spirv_instruction *query)
         return true;
     }
     const spirv_instruction *type = spirv_definition(&edit->module, query->type);
-    uint32_t word = editor_type(edit, SpvOpTypeInt, WORDS(32, 0)), parts[3];
+    uint32_t word = builder_type(edit->out, SpvOpTypeInt, WORDS(32, 0)), parts[3];
     uint32_t count = type->opcode == SpvOpTypeVector ? MIN(spirv_word(type, 3), 3) : 1;
     uint32_t halving_count = spirv_word(editor_type_of(edit, query->words[3]), 3) == SpvDim3D ? 3 : 2;
     for (uint32_t i = 0; i < count; i++) {
         parts[i] = load_size(edit, resource, word, counts_mips ? 3 : i);
         if (query->opcode != SpvOpImageQuerySizeLod || i >= halving_count)
             continue;
-        uint32_t halved = editor_value(edit, SpvOpShiftRightLogical, word, WORDS(parts[i], query->words[4]));
-        uint32_t one = editor_constant(edit, word, 1);
-        parts[i] = editor_value(edit, SpvOpExtInst, word, WORDS(editor_math_set(edit), GLSLstd450UMax, halved, one));
+        uint32_t halved = builder_value(edit->out, SpvOpShiftRightLogical, word, WORDS(parts[i], query->words[4]));
+        uint32_t one = builder_word(edit->out, word, 1);
+        parts[i] =
+            builder_value(edit->out, SpvOpExtInst, word, WORDS(editor_math_set(edit), GLSLstd450UMax, halved, one));
     }
-    uint32_t whole_type = count > 1 ? editor_type(edit, SpvOpTypeVector, WORDS(word, count)) : word;
-    uint32_t whole = count > 1 ? editor_value(edit, SpvOpCompositeConstruct, whole_type, parts, count) : parts[0];
-    editor_emit(edit, whole_type == query->type ? SpvOpCopyObject : SpvOpBitcast,
-                WORDS(query->type, query->result, whole));
+    uint32_t whole_type = count > 1 ? builder_type(edit->out, SpvOpTypeVector, WORDS(word, count)) : word;
+    uint32_t whole = count > 1
+                         ? builder_value(edit->out, SpvOpCompositeConstruct, whole_type, (builder_words){parts, count})
+                         : parts[0];
+    builder_emit(edit->out, whole_type == query->type ? SpvOpCopyObject : SpvOpBitcast,
+                 WORDS(query->type, query->result, whole));
     return true;
 }
 

@@ -47,17 +47,13 @@ static bool drop_non_semantic(editor *edit, const spirv_instruction *instruction
 
 static bool renumber(editor *edit, const spirv_instruction *instruction)
 {
-    if (instruction->opcode == SpvOpCapability) {
-        editor_require(edit, (SpvCapability)spirv_word(instruction, 1));
-        return true;
-    }
     if (instruction->opcode != SpvOpDecorate)
         return false;
     const editor_resource *resource = editor_resource_of(edit, spirv_word(instruction, 1));
     switch (spirv_word(instruction, 2)) {
-    case SpvDecorationDescriptorSet: editor_copy_with(edit, instruction, 3, 0); return true;
+    case SpvDecorationDescriptorSet: builder_copy_with(edit->out, instruction, 3, 0); return true;
     case SpvDecorationBinding:
-        editor_copy_with(edit, instruction, 3, edit->options->first_slot + (resource ? resource->index : 0));
+        builder_copy_with(edit->out, instruction, 3, edit->options->first_slot + (resource ? resource->index : 0));
         return true;
     default: return false;
     }
@@ -73,8 +69,8 @@ static bool fix_alpha(editor *edit, const spirv_instruction *instruction)
         !spirv_decoration(&edit->module, instruction->result, SpvDecorationSpecId, &binding) ||
         binding >= edit->kernel->binding_count)
         return false;
-    editor_emit(edit, SpvOpConstant,
-                WORDS(instruction->type, instruction->result, edit->options->bindings[binding].lacks_alpha));
+    builder_emit(edit->out, SpvOpConstant,
+                 WORDS(instruction->type, instruction->result, edit->options->bindings[binding].lacks_alpha));
     return true;
 }
 
@@ -100,7 +96,7 @@ static void make_coherent(editor *edit)
         const editor_resource *resource = &edit->resources[i];
         if (((has_barrier && edit->kernel->bindings[i].is_written) || resource->twin) && resource->variable &&
             !spirv_decoration(&edit->module, resource->variable, SpvDecorationCoherent, NULL))
-            editor_emit(edit, SpvOpDecorate, WORDS(resource->variable, SpvDecorationCoherent));
+            builder_emit(edit->out, SpvOpDecorate, WORDS(resource->variable, SpvDecorationCoherent));
     }
 }
 
@@ -108,12 +104,12 @@ static void preserve_nan(editor *edit)
 {
     if (gpu_module_declares(&edit->module, SpvOpCapability, SpvCapabilitySignedZeroInfNanPreserve))
         return;
-    editor_require(edit, SpvCapabilitySignedZeroInfNanPreserve);
-    editor_emit_string(edit, SpvOpExtension, 0, "SPV_KHR_float_controls");
+    builder_capability(edit->out, SpvCapabilitySignedZeroInfNanPreserve);
+    builder_extension(edit->out, "SPV_KHR_float_controls");
     for (uint32_t i = 0; i < edit->module.first_function; i++)
         if (edit->module.instructions[i].opcode == SpvOpEntryPoint)
-            editor_emit(
-                edit, SpvOpExecutionMode,
+            builder_emit(
+                edit->out, SpvOpExecutionMode,
                 WORDS(spirv_word(&edit->module.instructions[i], 2), SpvExecutionModeSignedZeroInfNanPreserve, 32));
 }
 

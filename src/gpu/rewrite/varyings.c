@@ -65,9 +65,10 @@ static void link_input(editor *edit, const spirv_module *vertex, const spirv_ins
         return;
     }
     spirv_decoration(vertex, output->result, SpvDecorationLocation, &location);
-    editor_emit(edit, SpvOpDecorate, WORDS(input->result, SpvDecorationLocation, location));
+    builder_emit(edit->out, SpvOpDecorate, WORDS(input->result, SpvDecorationLocation, location));
     if (wanted < given)
-        edit->linked_types[input->result] = editor_type(edit, SpvOpTypeVector, WORDS(wanted_scalar->result, given));
+        edit->linked_types[input->result] =
+            builder_type(edit->out, SpvOpTypeVector, WORDS(wanted_scalar->result, given));
 }
 
 static void link_output(editor *edit, const spirv_module *pixel, const spirv_instruction *output)
@@ -76,12 +77,12 @@ static void link_output(editor *edit, const spirv_module *pixel, const spirv_ins
     const spirv_instruction *input = find_partner(edit, pixel, output), *scalar;
     split_type(&edit->module, output, &scalar);
     if (scalar->opcode == SpvOpTypeInt) {
-        editor_emit(edit, SpvOpDecorate, WORDS(output->result, SpvDecorationFlat));
+        builder_emit(edit->out, SpvOpDecorate, WORDS(output->result, SpvDecorationFlat));
         return;
     }
     for (size_t i = 0; input && i < COUNT_OF(modes); i++)
         if (spirv_decoration(pixel, input->result, modes[i], NULL))
-            editor_emit(edit, SpvOpDecorate, WORDS(output->result, modes[i]));
+            builder_emit(edit->out, SpvOpDecorate, WORDS(output->result, modes[i]));
 }
 
 static bool is_linked(const editor *edit, const spirv_instruction *variable)
@@ -95,12 +96,12 @@ static void load_narrowed(editor *edit, const spirv_instruction *load, uint32_t 
 {
     const spirv_instruction *scalar;
     uint32_t count = split_type(&edit->module, spirv_definition(&edit->module, load->words[3]), &scalar);
-    uint32_t whole = editor_value(edit, SpvOpLoad, linked_type, WORDS(load->words[3]));
+    uint32_t whole = builder_value(edit->out, SpvOpLoad, linked_type, WORDS(load->words[3]));
     const uint32_t shuffle[] = {load->type, load->result, whole, whole, 0, 1, 2};
     if (count == 1)
-        editor_emit(edit, SpvOpCompositeExtract, WORDS(load->type, load->result, whole, 0));
+        builder_emit(edit->out, SpvOpCompositeExtract, WORDS(load->type, load->result, whole, 0));
     else
-        editor_emit(edit, SpvOpVectorShuffle, shuffle, 4 + count);
+        builder_emit(edit->out, SpvOpVectorShuffle, (builder_words){shuffle, 4 + count});
 }
 
 /* What link_input and link_output decide afresh. */
@@ -124,7 +125,8 @@ static bool link_variable(editor *edit, const spirv_instruction *variable)
 
     uint32_t type = edit->linked_types[variable->result];
     if (type)
-        editor_copy_with(edit, variable, 1, editor_type(edit, SpvOpTypePointer, WORDS(SpvStorageClassInput, type)));
+        builder_copy_with(edit->out, variable, 1,
+                          builder_type(edit->out, SpvOpTypePointer, WORDS(SpvStorageClassInput, type)));
     return type != 0;
 }
 

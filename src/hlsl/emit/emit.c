@@ -34,17 +34,15 @@ static void declare_entry_point(emitter *e, uint32_t id, const program_kernel *k
 {
     static const SpvExecutionModel models[] = {SpvExecutionModelGLCompute, SpvExecutionModelVertex,
                                                SpvExecutionModelFragment};
-    builder_stream *out = &e->builder.sections[SECTION_ENTRY];
     const uint32_t *size = kernel->info.group_size;
     builder_entry_point(&e->builder, models[e->stage], id, kernel->entry_name,
                         (builder_words){e->interface.items, e->interface.count});
     if (e->stage == STAGE_COMPUTE)
-        builder_write(&e->builder, out, SpvOpExecutionMode,
-                      WORDS(id, SpvExecutionModeLocalSize, size[0], size[1], size[2]));
+        builder_emit(&e->builder, SpvOpExecutionMode, WORDS(id, SpvExecutionModeLocalSize, size[0], size[1], size[2]));
     if (e->stage == STAGE_PIXEL)
-        builder_write(&e->builder, out, SpvOpExecutionMode, WORDS(id, SpvExecutionModeOriginUpperLeft));
+        builder_emit(&e->builder, SpvOpExecutionMode, WORDS(id, SpvExecutionModeOriginUpperLeft));
     if (e->writes_depth)
-        builder_write(&e->builder, out, SpvOpExecutionMode, WORDS(id, SpvExecutionModeDepthReplacing));
+        builder_emit(&e->builder, SpvOpExecutionMode, WORDS(id, SpvExecutionModeDepthReplacing));
 }
 
 static void list_bindings(emitter *e, program_kernel *kernel)

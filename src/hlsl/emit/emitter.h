@@ -14,8 +14,6 @@
 #include "hlsl/ast.h"
 #include "spirv/builder.h"
 
-#define WORDS BUILDER_WORDS
-
 /* Sorted, and made once, so equal sets have one address. NULL is the empty set. */
 typedef struct resource_set {
     uint32_t count;
