@@ -83,6 +83,15 @@ static void find_group_size(extractor *pass, uint32_t size[3])
                      spirv_literal_string(pass->entry, 3), size[0], size[1], size[2]);
 }
 
+/* Blocks have a layout of their own, and lie over one another. */
+static uint64_t add_shared_bytes(extractor *pass, uint64_t total, uint32_t type)
+{
+    if (!spirv_decoration(pass->module, type, SpvDecorationBlock, NULL))
+        return total + pass->state->packed_bytes[type];
+    const treadle_type *block = spirv_reflect_type(pass->state, type);
+    return block ? MAX(total, block->size_bytes) : total;
+}
+
 static void find_bindings(extractor *pass, program_kernel *kernel)
 {
     arena *memory = pass->state->memory;
@@ -95,7 +104,8 @@ static void find_bindings(extractor *pass, program_kernel *kernel)
         if (each->opcode != SpvOpVariable || !pass->uses[each->result].is_live)
             continue;
         if (spirv_word(each, 3) == SpvStorageClassWorkgroup)
-            shared_bytes += pass->state->packed_bytes[spirv_id_operand(pass->state, each, 1)];
+            shared_bytes =
+                add_shared_bytes(pass, shared_bytes, spirv_word(spirv_definition(pass->module, each->type), 3));
         if (!variable->resource)
             continue;
         program_binding binding = {variable->resource,   variable->role, 0,   bindings.count,

@@ -37,9 +37,9 @@ static void measure_type(meter *pass, const spirv_instruction *type)
     uint64_t *sizes = pass->state->packed_bytes, size = 0, count = 1;
     uint32_t first_part = 2, end = 3, length = 0;
     switch (type->opcode) {
-    case SpvOpTypeBool:
+    case SpvOpTypeBool: size = 4, end = 0; break;
     case SpvOpTypeInt:
-    case SpvOpTypeFloat: size = MAX(spirv_word(type, 2), 32) / 8, end = 0; break;
+    case SpvOpTypeFloat: size = spirv_word(type, 2) / 8, end = 0; break;
     case SpvOpTypeVector:
     case SpvOpTypeMatrix: count = spirv_word(type, 3); break;
     case SpvOpTypeArray: count = spirv_constant(pass->module, spirv_word(type, 3), &length) ? length : 1; break;

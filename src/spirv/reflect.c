@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#include "base/scalar.h"
+
 enum { RESOURCE_LIMIT = 1024 };
 
 /* X(SPIR-V's name, ours) */
@@ -17,7 +19,7 @@ enum { RESOURCE_LIMIT = 1024 };
     X(Rgba32i, RGBA32I) X(Rg32i, RG32I) X(R32i, R32I) X(Rgba16i, RGBA16I) X(Rg16i, RG16I) X(R16i, R16I)                \
     X(Rgba8i, RGBA8I) X(Rg8i, RG8I) X(R8i, R8I) X(Rgba8ui, RGBA8UI) X(Rg8ui, RG8UI) X(R8ui, R8UI)                      \
     X(Rgba32ui, RGBA32UI) X(Rg32ui, RG32UI) X(R32ui, R32UI) X(Rgba16ui, RGBA16UI) X(Rg16ui, RG16UI) X(R16ui, R16UI)    \
-    X(R11fG11fB10f, RG11B10F) X(Rgb10A2, RGB10A2) X(Rgb10a2ui, RGB10A2UI)
+    X(R11fG11fB10f, RG11B10F) X(Rgb10A2, RGB10A2) X(Rgb10a2ui, RGB10A2UI) X(R64ui, RG32UI) X(R64i, RG32I)
 
 static const treadle_format formats[] = {
 #define X(spirv, ours) [SpvImageFormat##spirv] = TREADLE_FORMAT_##ours,
@@ -46,9 +48,7 @@ static const treadle_type *texel_type(spirv_reflection *state, const treadle_typ
     texel->shape = TREADLE_SHAPE_VECTOR;
     texel->columns = texel->scalar_count = channel_count;
     texel->size_bytes *= channel_count;
-    texel->name = state->is_glsl ? arena_format(state->memory, "%.*svec%u", scalar->scalar != TREADLE_SCALAR_FLOAT,
-                                                scalar->name, channel_count)
-                                 : arena_format(state->memory, "%s%u", scalar->name, channel_count);
+    texel->name = spirv_numeric_name(state, texel);
     return texel;
 }
 
@@ -59,8 +59,7 @@ static const char *image_declaration(spirv_reflection *state, const reflected_va
         return arena_format(state->memory, "%s%s%s<%s>", out->is_storage ? "RW" : "",
                             resource->kind == TREADLE_RESOURCE_TEXTURE ? "Texture" : "", shape,
                             resource->element->name);
-    return arena_format(state->memory, "%.*s%s%s", resource->element->scalar != TREADLE_SCALAR_FLOAT,
-                        resource->element->name,
+    return arena_format(state->memory, "%s%s%s", spirv_glsl_prefix(resource->element->scalar),
                         out->is_storage                        ? "image"
                         : out->role == BINDING_TEXTURE_SAMPLER ? "sampler"
                                                                : "texture",
@@ -83,19 +82,21 @@ static void reflect_image(spirv_reflection *state, reflected_variable *out, cons
     if (failed(state->error))
         return;
 
+    bool is_long = scalar->size_bytes == 8; /* it lies in two channels, as in Direct3D */
     out->is_storage = spirv_word(image, SAMPLED) == 2;
     resource->kind = shapes[row].dim == SpvDimBuffer ? TREADLE_RESOURCE_TYPED_BUFFER : TREADLE_RESOURCE_TEXTURE;
     resource->writable = resource->writable && out->is_storage;
     resource->dimension = shapes[row].dimension;
     /* HLSL cannot name a format, so its compilers guess one from the element type. */
     resource->format_is_required = declared != SpvImageFormatUnknown && !state->is_from_hlsl;
-    resource->format = declared != SpvImageFormatUnknown       ? formats[declared]
-                       : scalar->scalar == TREADLE_SCALAR_UINT ? TREADLE_FORMAT_RGBA32UI
-                       : scalar->scalar == TREADLE_SCALAR_INT  ? TREADLE_FORMAT_RGBA32I
-                       : spirv_word(image, DEPTH) == 1         ? TREADLE_FORMAT_R32F
-                                                               : TREADLE_FORMAT_RGBA32F;
+    resource->format = declared != SpvImageFormatUnknown  ? formats[declared]
+                       : is_long                          ? TREADLE_FORMAT_RG32UI
+                       : scalar_is_signed(scalar->scalar) ? TREADLE_FORMAT_RGBA32I
+                       : !scalar_is_real(scalar->scalar)  ? TREADLE_FORMAT_RGBA32UI
+                       : spirv_word(image, DEPTH) == 1    ? TREADLE_FORMAT_R32F
+                                                          : TREADLE_FORMAT_RGBA32F;
     const treadle_format_info *format = treadle_format_get_info(resource->format);
-    resource->element = texel_type(state, scalar, format->channel_count);
+    resource->element = texel_type(state, scalar, is_long ? 1 : format->channel_count);
     resource->stride_bytes = format->size_bytes;
     resource->declaration = image_declaration(state, out, shapes[row].name);
 }
@@ -117,12 +118,12 @@ static bool is_read_only(const spirv_module *module, const spirv_instruction *bl
     return true;
 }
 
-static bool has_double(const treadle_type *type)
+static bool has_long_scalar(const treadle_type *type)
 {
     for (uint32_t i = 0; i < type->member_count; i++)
-        if (has_double(type->members[i]->type))
+        if (has_long_scalar(type->members[i]->type))
             return true;
-    return type->shape == TREADLE_SHAPE_ARRAY ? has_double(type->element) : type->scalar == TREADLE_SCALAR_DOUBLE;
+    return type->shape == TREADLE_SHAPE_ARRAY ? has_long_scalar(type->element) : scalar_size(type->scalar) == 8;
 }
 
 /* A block's elements are those of its final array, if that has no length or is all it holds; else it is one element. */
@@ -143,7 +144,7 @@ static void reflect_storage(spirv_reflection *state, treadle_resource_info *reso
         resource->element = fixed;
         resource->stride_bytes = fixed->size_bytes;
         /* A host's struct, and the size that OpenGL reports, end on the alignment of the widest vector. */
-        uint32_t alignment = has_double(fixed) ? 32 : 16;
+        uint32_t alignment = has_long_scalar(fixed) ? 32 : 16;
         resource->padded_bytes = ROUND_UP(fixed->size_bytes, alignment);
     }
     if (!resource->element)

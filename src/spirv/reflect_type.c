@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/scalar.h"
+
 enum { TYPE_LIMIT_BYTES = 1 << 30 };
 
 /* A matrix's layout is on the struct member that holds it, so one type id can lie in several ways. */
@@ -21,15 +23,22 @@ static bool set_size(spirv_reflection *state, treadle_type *type, uint64_t size_
     return !failed(state->error);
 }
 
-static const char *numeric_name(spirv_reflection *state, const treadle_type *type)
+static const struct {
+    const char *name, *glsl_prefix;
+} scalar_names[] = {
+#define X(id, hlsl, glsl, prefix, ...) [TREADLE_SCALAR_##id] = {hlsl, prefix},
+    SCALAR_TYPES(X)
+#undef X
+};
+
+const char *spirv_glsl_prefix(treadle_scalar scalar)
 {
-    static const struct {
-        const char *name, *glsl_prefix;
-    } scalars[] = {[TREADLE_SCALAR_FLOAT] = {"float", ""},
-                   [TREADLE_SCALAR_INT] = {"int", "i"},
-                   [TREADLE_SCALAR_UINT] = {"uint", "u"},
-                   [TREADLE_SCALAR_DOUBLE] = {"double", "d"}};
-    const char *name = scalars[type->scalar].name, *prefix = scalars[type->scalar].glsl_prefix;
+    return scalar_names[scalar].glsl_prefix;
+}
+
+const char *spirv_numeric_name(spirv_reflection *state, const treadle_type *type)
+{
+    const char *name = scalar_names[type->scalar].name, *prefix = spirv_glsl_prefix(type->scalar);
     if (type->shape == TREADLE_SHAPE_SCALAR)
         return name;
     if (!state->is_glsl)
@@ -45,12 +54,13 @@ static bool fill_scalar(spirv_reflection *state, treadle_type *type, const spirv
 {
     uint32_t width = spirv_word(source, 2);
     bool is_float = source->opcode == SpvOpTypeFloat;
-    if (width != 32 && !(is_float && width == 64))
-        spirv_refuse(state, KIND_UNSUPPORTED, "%u-bit %s in buffers are not supported", width,
-                     is_float ? "floats" : "integers");
-    type->scalar = is_float                ? (width == 64 ? TREADLE_SCALAR_DOUBLE : TREADLE_SCALAR_FLOAT)
-                   : spirv_word(source, 3) ? TREADLE_SCALAR_INT
-                                           : TREADLE_SCALAR_UINT;
+    treadle_number_kind kind = is_float                ? TREADLE_NUMBER_REAL
+                               : spirv_word(source, 3) ? TREADLE_NUMBER_SIGNED
+                                                       : TREADLE_NUMBER_UNSIGNED;
+    if (is_float && source->word_count > 3)
+        spirv_refuse(state, KIND_UNSUPPORTED, "bfloat16 and floats of 8 bits or less are not supported");
+    else if (!scalar_find(kind, width / 8, &type->scalar))
+        spirv_refuse(state, KIND_UNSUPPORTED, "numbers of %u bits are not supported", width);
     type->rows = type->columns = 1;
     return set_size(state, type, width / 8, 1);
 }
@@ -173,7 +183,7 @@ static const treadle_type *reflect(spirv_reflection *state, laid_out_type key, u
     if (failed(state->error) || !fill(state, type, key, depth))
         return NULL;
     if (!type->name)
-        type->name = numeric_name(state, type);
+        type->name = spirv_numeric_name(state, type);
     if (depth)
         map_put(state->memory, &state->types, &key, sizeof key, type);
     return type;

@@ -53,6 +53,9 @@ const treadle_type *spirv_reflect_type(spirv_reflection *state, uint32_t id);
 /* The type of a struct's member or, with `wants_element`, of that array's elements. */
 const treadle_type *spirv_reflect_member(spirv_reflection *state, uint32_t id, uint32_t member, bool wants_element);
 
+const char *spirv_numeric_name(spirv_reflection *state, const treadle_type *type);
+const char *spirv_glsl_prefix(treadle_scalar scalar); /* as in "u16vec2" */
+
 /* reflect.c: fills in `variables` and the program's resources. */
 bool spirv_reflect_resources(spirv_reflection *state);
 
