@@ -442,6 +442,36 @@ static void make_exit(generator *g)
     ir_break(&inside, g->exits[pick].node);
 }
 
+/* Several ways out under one branch, with a value that changes between them. Some tests hold for nearly every thread,
+ * which the passes turn into a plain break. */
+static void make_exits(generator *g)
+{
+    ir_builder *b = &g->b;
+    ir_list *outside = b->list;
+    ir_node *exit = ir_build(b, one_in(g, 2) ? IR_LOOP : IR_BLOCK, IR_VOID, NULL, 0), *ways[] = {exit, NULL};
+    b->list = exit->body;
+    ways[1] = ir_build(b, IR_BLOCK, IR_VOID, NULL, 0);
+    b->list = ways[1]->body;
+    for (uint32_t left = 2 + below(g, 6); left; left--) {
+        ir_node *test = one_in(g, 3) ? with(g, IR_NE, make_id(g), 0)
+                                     : with(g, IR_NE, with(g, IR_AND, g->linear_id, 1U << below(g, 5)), 0);
+        ir_node *branch = ir_unary(b, IR_IF, test);
+        ir_builder arm = {b->kernel, one_in(g, 4) ? branch->otherwise : branch->body, NULL, NULL};
+        if (one_in(g, 3))
+            b->list = arm.list;
+        else
+            ir_break(&arm, ways[one_in(g, 3)]);
+        assign(g, g->variables[0], ir_int(b, below(g, 100)));
+    }
+    if (one_in(g, 2))
+        ir_break(b, ways[one_in(g, 3)]);
+    b->list = exit->body;
+    assign(g, g->variables[0], g->linear_id);
+    if (exit->op == IR_LOOP)
+        ir_break(b, exit);
+    b->list = outside;
+}
+
 static void make_block(generator *g, bool is_uniform)
 {
     ir_node *block = ir_build(&g->b, IR_BLOCK, IR_VOID, NULL, 0);
@@ -522,8 +552,10 @@ static void make_walk(generator *g)
 
 static void make_statement(generator *g)
 {
-    uint32_t pick = below(g, 21);
-    if (pick == 20) {
+    uint32_t pick = below(g, 23);
+    if (pick > 20) {
+        make_exits(g);
+    } else if (pick == 20) {
         make_walk(g);
     } else if (pick < 7 && g->nesting < MAX_NESTING) {
         if (pick < 3)

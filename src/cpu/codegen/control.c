@@ -28,7 +28,7 @@ static void emit_break(emitter *e, const ir_node *node)
 }
 
 /* Every way out of a construct sets its variables, so a lane that is still to come may be set too. That is any lane
- * of an if's other arm, while that arm has not yet run or sets nothing. */
+ * of an if's other arm, while that arm has not yet run or sets nothing. A lane that has left this arm is not. */
 static value lanes_to_set(const emitter *e, const ir_node *set)
 {
     const ir_node *around = set->list->parent;
@@ -36,6 +36,8 @@ static value lanes_to_set(const emitter *e, const ir_node *set)
         return e->mask;
     if (set->list == around->body && around == set->variable->owner)
         return NULL;
+    if (e->mask != state_of(e, around)->arm_mask)
+        return e->mask;
     return set->list == around->body || !around->body->first ? state_of(e, around)->entry : e->mask;
 }
 
@@ -82,7 +84,7 @@ static void emit_masked_arm(emitter *e, const ir_node *node, const ir_list *arm,
         branch(e, mask_any(e, mask), body, after, false);
         place(e, body);
     }
-    e->mask = mask;
+    e->mask = state_of(e, node)->arm_mask = mask;
     e->skip = after;
     emit_list(e, arm);
     add_lanes(e, node);

@@ -30,8 +30,9 @@ typedef struct node_state {
     bool is_recomputed, is_saved; /* how later regions get it */
     uint64_t scratch_offset;
     label exit;
-    value entry;   /* the mask that a construct starts with */
-    value arrived; /* a slot for the lanes that reach the construct's end, where it loses some */
+    value entry;    /* the mask that a construct starts with */
+    value arm_mask; /* and that an if's current arm does */
+    value arrived;  /* a slot for the lanes that reach the construct's end, where it loses some */
     variable_state *variables;
 } node_state;
 

@@ -45,6 +45,7 @@ void ir_structure(ir_kernel *kernel);
 bool ir_simplify(ir_kernel *kernel, uint32_t *unroll_budget);
 void ir_sweep(ir_kernel *kernel);
 bool ir_promote_locals(ir_kernel *kernel);
+bool ir_roll_stores(ir_kernel *kernel);
 void ir_analyse(ir_kernel *kernel, ir_lanes lanes);
 ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, bool along_rows);
 /* These need the analysis, and spoil it. */

@@ -68,6 +68,11 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
     watch(&p, "inputs");
     simplify_until_stable(&p);
 
+    if (ir_roll_stores(kernel)) {
+        watch(&p, "roll");
+        simplify_until_stable(&p);
+    }
+
     ir_axes axes = along_rows ? ir_choose_axes(kernel) : (ir_axes){0};
     if (axes.lane_axis) {
         watch(&p, "axes");
