@@ -11,12 +11,14 @@
 #include "spirv/front_end.h"
 #include "spirv/source_files.h"
 
-enum { COMPUTE_VERSION = 430, INCLUDE_COUNT_LIMIT = 10000 };
+enum { COMPUTE_VERSION = 430, VULKAN_VERSION = 450, INCLUDE_COUNT_LIMIT = 10000 };
 
 typedef struct compilation {
     program *target;
     treadle_error *error;
     glsl_outline outline;
+    glsl_marks marks;
+    bool sees_vulkan; /* the macro */
     int32_t includers[SOURCE_INCLUDE_DEPTH_LIMIT];
     source_include include; /* the one being looked for */
     int32_t found;
@@ -70,7 +72,8 @@ static bool find_include(void *context, const char *name, bool is_angled, size_t
 static bool is_macro(const compilation *job, const char *define)
 {
     return !isdigit((unsigned char)*define) &&
-           !map_get(&job->outline.specialization_constants, define, strcspn(define, "="));
+           !map_get(&job->outline.specialization_constants, define, strcspn(define, "=")) &&
+           !map_get(&job->outline.godot_versions, define, strcspn(define, "="));
 }
 
 /* These versions have compute shaders as an extension, which glslang does not allow them. */
@@ -82,12 +85,12 @@ static bool is_old_desktop(const compilation *job)
 static const char *make_preamble(compilation *job, bool is_for_opengl)
 {
     arena *memory = &job->target->memory;
-    /* An ES shader must mean here what it means to a GLES driver. */
     const char *preamble =
-        arena_format(memory, "#extension GL_GOOGLE_include_directive : enable\n%s%s%s%s",
-                     job->outline.is_es ? "#undef VULKAN\n" : "",
+        arena_format(memory, "#extension GL_GOOGLE_include_directive : enable\n%s%s%s%s%s\n",
+                     job->sees_vulkan ? "" : "#undef VULKAN\n",
                      is_old_desktop(job) ? "#extension GL_ARB_compute_shader : enable\n" : "",
-                     is_for_opengl ? "" : glsl_counter_macros, job->frees_keywords ? glsl_keyword_macros : "");
+                     is_for_opengl ? "" : glsl_counter_macros, job->frees_keywords ? glsl_keyword_macros : "",
+                     job->outline.godot_defines ? job->outline.godot_defines : "");
     for (const char *const *define = job->target->desc.defines; define && *define; define++) {
         const char *sign = strchr(*define, '=');
         if (is_macro(job, *define))
@@ -192,12 +195,55 @@ static bool suits_gles_driver(const compilation *job, const spirv_module *module
     return suits;
 }
 
+/* Runs treadle's own preprocessor, which also loads the files that the shader includes. */
+static bool survey(compilation *job)
+{
+    arena *memory = &job->target->memory;
+    const char *const defines[] = {arena_format(memory, "__VERSION__=%d", job->outline.version),
+                                   job->outline.is_es ? "GL_ES"
+                                   : job->sees_vulkan ? "VULKAN=100"
+                                                      : NULL,
+                                   NULL};
+    hlsl_tokens tokens = hlsl_preprocess_glsl(job->target, defines, job->error);
+    if (failed(job->error) || !glsl_check_limits(memory, tokens, job->error))
+        return false;
+    job->marks = glsl_find_marks(tokens);
+    return true;
+}
+
+/* An ES shader must mean here what it means to a GLES driver. Any other is for the API that its version suggests,
+ * unless it then says what only the other takes. */
+static bool choose_dialect(compilation *job)
+{
+    const glsl_outline *outline = &job->outline;
+    job->sees_vulkan =
+        !outline->is_es && (outline->is_godot || !outline->version || outline->version >= VULKAN_VERSION);
+    if (!survey(job))
+        return false;
+    if (outline->is_es || !(job->sees_vulkan ? job->marks.of_opengl : job->marks.of_vulkan && !job->marks.of_opengl))
+        return true;
+    job->sees_vulkan = !job->sees_vulkan;
+    return survey(job);
+}
+
+/* Vulkan takes a missing size as 1, which is seldom meant. OpenGL does not link it. */
+static void report_no_group_size(const compilation *job)
+{
+    const treadle_location *where = &job->target->kernels.items[0]->info.location;
+    diagnostic *subject = job->marks.of_vulkan || job->outline.is_godot
+                              ? report_warning(job->error, KIND_COMPILE, where,
+                                               "the shader has no group size, so each group is one thread")
+                              : report_error(job->error, KIND_COMPILE, where,
+                                             "the shader has no group size, so OpenGL would not link it");
+    diagnostic_help(subject, "add layout(local_size_x = 1) in;");
+}
+
 void glsl_compile(program *target, treadle_error *error)
 {
     if (!source_prepare_shader(target, error))
         return;
     compilation job = {.target = target, .error = error, .outline = glsl_read_outline(target)};
-    if (!glsl_check_limits(target, &job.outline, error))
+    if (!choose_dialect(&job))
         return;
     if (target->sources.count > 1)
         job.outline = glsl_read_outline(target);
@@ -216,10 +262,8 @@ void glsl_compile(program *target, treadle_error *error)
                        "OpenGL ES wants #version on the first line, and some drivers refuse it anywhere else");
     if (job.outline.group_size.file)
         target->kernels.items[0]->info.location = job.outline.group_size;
-    else if (job.outline.is_es)
-        diagnostic_help(report_warning(error, KIND_COMPILE, &target->kernels.items[0]->info.location,
-                                       "the shader has no group size, so OpenGL ES would not link it; 1 is assumed"),
-                        "add layout(local_size_x = 1) in;");
+    else if (!job.marks.has_group_size)
+        report_no_group_size(&job);
     for (uint32_t i = 0; i < target->info.resource_count; i++) {
         treadle_resource_info *resource = (treadle_resource_info *)target->info.resources[i];
         if (resource->other_name && strcmp(resource->other_name, GLSL_COUNTER_INSTANCE) == 0)

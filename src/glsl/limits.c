@@ -2,8 +2,6 @@
  * goes through treadle's own preprocessor, which has limits, and the tokens that come out are measured. */
 #include "glsl/stages.h"
 
-#include "hlsl/preprocess.h"
-
 enum {
     TOKEN_LIMIT = 1 << 18,
     BRACKET_LIMIT = 256,
@@ -112,16 +110,11 @@ static void check_structs(arena *memory, hlsl_tokens tokens, treadle_error *erro
     }
 }
 
-bool glsl_check_limits(program *target, const glsl_outline *outline, treadle_error *error)
+bool glsl_check_limits(arena *memory, hlsl_tokens tokens, treadle_error *error)
 {
-    const char *const defines[] = {arena_format(&target->memory, "__VERSION__=%d", outline->version),
-                                   outline->is_es ? "GL_ES" : "VULKAN=100", NULL};
-    hlsl_tokens tokens = hlsl_preprocess_glsl(target, defines, error);
-    if (failed(error))
-        return false;
     if (tokens.count > TOKEN_LIMIT)
         refuse(&tokens.items[TOKEN_LIMIT - 1], "the shader expands to more tokens than", TOKEN_LIMIT, error);
     else if (check_nesting(tokens, error) && check_bodies(tokens, error))
-        check_structs(&target->memory, tokens, error);
+        check_structs(memory, tokens, error);
     return !failed(error);
 }

@@ -136,19 +136,6 @@ static void scan(scanner *in)
     }
 }
 
-/* Godot starts a file with a line that names its stage. */
-static void hide_stage_line(char *text)
-{
-    static const char stage[] = "#[compute]";
-    char *start = text + strspn(text, " \t\n");
-    while (start[0] == '/' && start[1] == '/') {
-        start += strcspn(start, "\n");
-        start += strspn(start, " \t\n");
-    }
-    if (!strncmp(start, stage, strlen(stage)))
-        memset(start, ' ', strlen(stage));
-}
-
 /* Only comments come before the #version, so they can make way for it, and every later line keeps its number. */
 static void raise_version(char *text, const treadle_location *version)
 {
@@ -172,7 +159,8 @@ glsl_outline glsl_read_outline(program *target)
         const program_source *source = &target->sources.items[i];
         char *text = arena_substring(&target->memory, source->text, source->size_bytes);
         outline.texts[i] = text;
-        hide_stage_line(text);
+        if (i == 0)
+            glsl_hide_godot_sections(target, text, &outline);
         scan(&(scanner){.text = text,
                         .memory = &target->memory,
                         .outline = &outline,

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "base/report.h"
+#include "hlsl/preprocess.h"
 #include "spirv/module.h"
 #include "spirv/program.h"
 
@@ -20,12 +21,24 @@ typedef struct glsl_outline {
                                members */
     const char **texts;     /* of each source, with "std140" for those two words, which SPIR-V cannot express */
     uint32_t text_count;
+    bool is_godot;
+    map godot_versions;        /* by name */
+    const char *godot_defines; /* the text of the one that holds, or NULL */
 } glsl_outline;
 
 glsl_outline glsl_read_outline(program *target);
 
-/* limits.c: this also loads the files that the shader includes. */
-bool glsl_check_limits(program *target, const glsl_outline *outline, treadle_error *error);
+/* dialect.c: what the preprocessed tokens show, and only one API takes. */
+typedef struct glsl_marks {
+    bool of_opengl, of_vulkan, has_group_size;
+} glsl_marks;
+
+glsl_marks glsl_find_marks(hlsl_tokens tokens);
+/* Blanks all that is not the compute shader's GLSL. */
+void glsl_hide_godot_sections(program *target, char *source, glsl_outline *outline);
+
+/* limits.c */
+bool glsl_check_limits(arena *memory, hlsl_tokens tokens, treadle_error *error);
 
 /* messages.c */
 void glsl_report_log(program *target, const char *log, bool has_failed, treadle_error *error);

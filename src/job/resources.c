@@ -79,8 +79,10 @@ static void set_texture_layout(job_run *run, const run_resource *resource, data_
         job_fault(&run->reader, plan->name, "'%s' is a texture, which cannot be empty", layout->name);
     else if (plan->has_count)
         memcpy(block->size, (uint32_t[3]){(uint32_t)MIN(plan->count, UINT32_MAX), 1, 1}, sizeof(block->size));
-    if (layout->dimension >= TREADLE_DIMENSION_CUBE && block->size[2] == 1)
-        block->size[2] = 6;
+    if (layout->dimension < TREADLE_DIMENSION_CUBE)
+        return;
+    block->size[2] = block->size[2] == 1 ? 6 : block->size[2];
+    layout->is_bottom_up &= plan->origin != NULL; /* every API keeps a face's top row first */
 }
 
 static void set_buffer_layout(job_run *run, const run_resource *resource, data_layout *layout)

@@ -65,11 +65,6 @@ def test_comments_before_an_es_version_are_a_warning(treadle):
     assert "late.comp:6:15: error" in treadle("info", "late.comp", code=2).stderr
 
 
-def test_es_needs_a_group_size(treadle):
-    Path("sizeless.comp").write_text("#version 310 es\nvoid main() {}\n")
-    assert "OpenGL ES would not link it" in treadle("info", "sizeless.comp").stderr
-
-
 def test_unused_elements_of_an_array_can_be_bound(treadle):
     Path("array.comp").write_text(START + "uniform sampler2D t[3]; void main() { texture(t[1], vec2(0)); }\n")
     info = treadle.json("info", "array.comp")
@@ -84,3 +79,48 @@ def test_only_a_uniform_with_no_initialiser_counts_as_unset(treadle):
     )
     message = treadle("check", "unset.comp", "--groups", 1, "Sum=0").stderr
     assert "'bias', which was never set" in message and "'gain'" not in message
+
+
+def test_a_define_picks_one_of_godots_versions(treadle):
+    versions = '#[versions]\n\nsmall = "#define N 2";\nlarge = "#define M 4\\n#define N (M * 2)";\n\n'
+    compute = "#[compute]\n#version 450\n#VERSION_DEFINES\nlayout(local_size_x = N) in;\nvoid main() { int large; }\n"
+    Path("godot.glsl").write_text(versions + "#[vertex]\n#version 450\nvoid main() {}\n" + compute)
+    assert treadle.json("info", "godot.glsl")["kernels"][0]["group_size"] == [2, 1, 1]
+    assert treadle.json("info", "godot.glsl", "-D", "large")["kernels"][0]["group_size"] == [8, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("version", "declaration", "is_for_vulkan"),
+    [
+        ("430", "", False),
+        ("430", "layout(set = 1, binding = 0) buffer B { uint b; };", True),
+        ("450", "layout(binding = 0) uniform highp sampler2D s; uniform U { float u; };", True),
+        ("450", "uniform highp vec2 offsets[2];", False),
+        ("460", "layout(binding = 0) uniform atomic_uint n;", False),
+        ("310 es", "", False),
+    ],
+)
+def test_only_a_shader_for_vulkan_sees_its_macro(treadle, version, declaration, is_for_vulkan):
+    size = "#ifdef VULKAN\nlayout(local_size_x = 2) in;\n#else\nlayout(local_size_x = 1) in;\n#endif\n"
+    Path("a.comp").write_text(f"#version {version}\n{size}{declaration}\nvoid main() {{}}\n")
+    assert treadle.json("info", "a.comp")["kernels"][0]["group_size"][0] == 1 + is_for_vulkan
+
+
+@pytest.mark.parametrize(
+    ("start", "code"), [("430", 2), ("450", 2), ("310 es", 2), ("450\nlayout(push_constant) uniform P { uint p; };", 0)]
+)
+def test_a_missing_group_size_is_reported(treadle, start, code):
+    Path("a.comp").write_text(f"#version {start}\nvoid main() {{}}\n")
+    assert "has no group size" in treadle("info", "a.comp", code=code).stderr
+
+
+def test_a_cubes_faces_stay_top_row_first(treadle):
+    Path("paint.hlsl").write_text(
+        "RWTexture2D<unorm float4> P; [numthreads(2, 1, 1)] void Main(uint2 i : SV_DispatchThreadID) { P[i] = i.y % 2; }"
+    )
+    treadle("run", "paint.hlsl", "P=zeros:2x12:rgba8", "-o", "P=sky.png")
+    Path("look.comp").write_text(
+        START + "uniform samplerCube Sky; buffer Out { float seen[]; };\n"
+        "void main() { seen[0] = textureLod(Sky, vec3(1, 0.5, 0.5), 0).r; }"
+    )
+    assert treadle("run", "look.comp", "Sky=sky.png", "Out=iota:1", "-o", "Out").stdout.split()[-1] == "0"

@@ -1,0 +1,90 @@
+/* dialect.c: whom a shader was written for. Nothing in GLSL says whether that is OpenGL or Vulkan, though the macro
+ * VULKAN depends on it; and Godot wraps its shaders in sections of its own. */
+#include "glsl/stages.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static bool is_opaque(const hlsl_token *type)
+{
+    return strstr(type->text, "sampler") || strstr(type->text, "image") || strstr(type->text, "texture") ||
+           hlsl_token_is(type, "accelerationStructureEXT");
+}
+
+/* `uniform float x;` or `uniform highp vec2 y[2] = ...`, as opposed to a block, a texture or `uniform;`. */
+static bool is_plain_uniform(const hlsl_token *uniform)
+{
+    const hlsl_token *token = uniform + 1;
+    for (; token->kind == TOKEN_IDENTIFIER; token++)
+        if (token[1].kind == TOKEN_IDENTIFIER && is_opaque(token))
+            return false;
+    return token > uniform + 2 && token->kind != TOKEN_LEFT_BRACE && token->kind != TOKEN_LEFT_PAREN;
+}
+
+glsl_marks glsl_find_marks(hlsl_tokens tokens)
+{
+    glsl_marks marks = {0};
+    bool is_in_layout = false;
+    for (const hlsl_token *token = tokens.items; token->kind != TOKEN_END; token++) {
+        is_in_layout = hlsl_token_is(token, "layout") || (is_in_layout && token->kind != TOKEN_RIGHT_PAREN);
+        if (token->kind != TOKEN_IDENTIFIER)
+            continue;
+        bool is_size = is_in_layout && !strncmp(token->text, "local_size_", strlen("local_size_"));
+        marks.has_group_size |= is_size;
+        marks.of_vulkan |= is_in_layout && (hlsl_token_is(token, "set") || hlsl_token_is(token, "push_constant") ||
+                                            hlsl_token_is(token, "buffer_reference"));
+        marks.of_opengl |= hlsl_token_is(token, "uniform") && is_plain_uniform(token);
+    }
+    return marks;
+}
+
+/* ---- Godot ---- */
+
+static bool is_asked_for(const program *target, const char *name, size_t length)
+{
+    for (const char *const *define = target->desc.defines; define && *define; define++)
+        if (strcspn(*define, "=") == length && !memcmp(*define, name, length))
+            return true;
+    return false;
+}
+
+/* A line of #[versions] is `name = "text";`, with C's escapes. The first holds, unless a define names another. */
+static void read_version(program *target, const char *line, glsl_outline *outline)
+{
+    size_t name_length = strcspn(line, " \t=\n");
+    const char *at = line + strcspn(line, "\"\n");
+    if (*at != '"' || !(isalpha((unsigned char)*line) || *line == '_'))
+        return;
+    map_put(&target->memory, &outline->godot_versions, line, name_length, outline);
+    if (outline->godot_defines && !is_asked_for(target, line, name_length))
+        return;
+    char *out = ARENA_ARRAY(&target->memory, char, strcspn(at, "\n") + 1);
+    outline->godot_defines = out;
+    for (at++; *at && *at != '"' && *at != '\n'; at++) {
+        bool is_escape = at[0] == '\\' && at[1] && at[1] != '\n';
+        at += is_escape;
+        *out++ = (char)(is_escape && *at == 'n' ? '\n' : is_escape && *at == 't' ? '\t' : *at);
+    }
+}
+
+void glsl_hide_godot_sections(program *target, char *source, glsl_outline *outline)
+{
+    enum { KEPT, VERSIONS, OTHER_STAGE } section = KEPT;
+    for (char *line = source; *line; line += strspn(line, "\n")) {
+        line += strspn(line, " \t");
+        size_t length = strcspn(line, "\n");
+        bool is_heading = !strncmp(line, "#[", 2);
+        if (is_heading)
+            section = !strncmp(line, "#[compute]", 10)    ? KEPT
+                      : !strncmp(line, "#[versions]", 11) ? VERSIONS
+                                                          : OTHER_STAGE;
+        else if (section == VERSIONS)
+            read_version(target, line, outline);
+        outline->is_godot |= is_heading;
+        if (is_heading || section != KEPT || !strncmp(line, "#VERSION_DEFINES", strlen("#VERSION_DEFINES")))
+            memset(line, ' ', length);
+        line += length;
+    }
+}
