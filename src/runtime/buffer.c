@@ -95,8 +95,11 @@ void treadle_buffer_write_at(treadle_buffer *buffer, size_t offset_bytes, const 
 void treadle_buffer_read_at(treadle_buffer *buffer, size_t offset_bytes, void *data, size_t size_bytes,
                             treadle_error *error)
 {
-    if (buffer_check_range(buffer, offset_bytes, size_bytes, "read", error) && size_bytes && given(data, "data", error))
-        buffer->device->functions->buffer_read(buffer, offset_bytes, data, size_bytes, error);
+    if (!buffer_check_range(buffer, offset_bytes, size_bytes, "read", error) || !size_bytes ||
+        !given(data, "data", error))
+        return;
+    buffer->device->functions->buffer_read(buffer, offset_bytes, data, size_bytes, error);
+    indirect_report(buffer->device, error);
 }
 
 void treadle_buffer_write(treadle_buffer *buffer, const void *data, size_t size_bytes, treadle_error *error)

@@ -129,6 +129,7 @@ void treadle_device_destroy(treadle_device *device)
         treadle_texture_destroy(owned->textures);
     if (device->functions && device->functions->close)
         device->functions->close(device);
+    indirect_forget(device);
     treadle_device_clear_findings(device);
     arena_release(&owned->memory);
     free(device);
@@ -164,6 +165,7 @@ void treadle_device_finish(treadle_device *device, treadle_error *error)
         return;
     if (device->functions->finish)
         device->functions->finish(device, error);
+    indirect_report(device, error);
     if (!failed(error) && atomic_exchange(&device->cancel_requested, false))
         report_error(error, KIND_CANCELLED, NULL, "the work was cancelled");
 }

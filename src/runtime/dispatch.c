@@ -124,9 +124,12 @@ void treadle_dispatch_indirect(treadle_shader *shader, const char *kernel, tread
     if (!entry || !check_arguments(shader->device, arguments, offset_bytes, 3, error) ||
         !make_ready(shader, entry, error))
         return;
-    submit(shader->device,
-           &(device_dispatch){.stage = stage_of(entry), .arguments = arguments, .arguments_offset_bytes = offset_bytes},
-           error);
+    device_dispatch dispatch = {
+        .stage = stage_of(entry), .arguments = arguments, .arguments_offset_bytes = offset_bytes};
+    if (!shader->device->private_state->is_cpu)
+        indirect_guard_counts(shader->device, &dispatch, error);
+    if (!failed(error))
+        submit(shader->device, &dispatch, error);
 }
 
 void treadle_shader_prepare(treadle_shader *shader, const char *kernel, treadle_error *error)

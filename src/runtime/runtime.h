@@ -70,6 +70,7 @@ typedef struct device_private {
     treadle_buffer *buffers;
     treadle_texture *textures;
     uint64_t timer_started_ns;
+    struct indirect_guard *indirect;
 
     allowance *allowances;
     treadle_report *findings;
@@ -164,6 +165,12 @@ void check_kernel_limits(treadle_device *device, const program_kernel *kernel, b
 /* `from_threads` says that treadle worked the counts out. */
 void check_group_count(treadle_device *device, const program_kernel *kernel, const uint32_t group_count[3],
                        bool from_threads, treadle_error *error);
+
+/* On a GPU, the first points a dispatch at counts that are within the limits. The second, after any call that has
+ * waited, reports those that were not. */
+void indirect_guard_counts(treadle_device *device, device_dispatch *dispatch, treadle_error *error);
+void indirect_report(treadle_device *device, treadle_error *error);
+void indirect_forget(treadle_device *device);
 
 /* ---- Types and layouts ------------------------------------------------------------------------------------------ */
 

@@ -168,8 +168,10 @@ void treadle_texture_write(treadle_texture *texture, uint32_t mip, const void *d
 
 void treadle_texture_read(treadle_texture *texture, uint32_t mip, void *data, size_t size_bytes, treadle_error *error)
 {
-    if (check_level(texture, mip, data, size_bytes, error))
-        texture->device->functions->texture_read(texture, mip, data, error);
+    if (!check_level(texture, mip, data, size_bytes, error))
+        return;
+    texture->device->functions->texture_read(texture, mip, data, error);
+    indirect_report(texture->device, error);
 }
 
 static void note_shape(diagnostic *subject, const char *role, const treadle_texture_desc *desc)

@@ -92,3 +92,15 @@ def test_stages_that_do_not_fit_are_refused(treadle, device, pixel, message):
         "steps: [{draw: points, vertices: 1, vertex: {entry: V}, pixel: {entry: P}, target: Screen}]"
     )
     assert message in treadle("run", "a.yaml", "--device", device, code=2).stderr
+
+
+@pytest.mark.parametrize("device", ["cpu", "vulkan", "gles"])
+def test_an_indirect_dispatch_over_the_limit_is_refused(treadle, device):
+    treadle.need(device)
+    Path("a.hlsl").write_text("RWBuffer<uint> Out; [numthreads(1, 1, 1)] void Far() { Out[0] = 1; }")
+    Path("a.yaml").write_text(
+        "shader: a.hlsl\nresources: {Out: {count: 1}, Counts: {data: [1, 4000000000, 4000000000]}}\n"
+        "steps: [{dispatch: Far, indirect: Counts}]"
+    )
+    done = treadle("run", "a.yaml", "--device", device, code=2)
+    assert "'Far' asks for 1 x 4000000000 x 4000000000 groups" in done.stderr
