@@ -46,7 +46,8 @@
     X(GetIntegerv, GETINTEGERV) X(GetProgramInfoLog, GETPROGRAMINFOLOG) \
     X(GetProgramInterfaceiv, GETPROGRAMINTERFACEIV) X(GetProgramResourceIndex, GETPROGRAMRESOURCEINDEX) \
     X(GetProgramResourceName, GETPROGRAMRESOURCENAME) X(GetProgramResourceiv, GETPROGRAMRESOURCEIV) \
-    X(GetProgramiv, GETPROGRAMIV) X(GetShaderInfoLog, GETSHADERINFOLOG) X(GetShaderiv, GETSHADERIV) \
+    X(GetProgramiv, GETPROGRAMIV) X(GetQueryiv, GETQUERYIV) \
+    X(GetShaderInfoLog, GETSHADERINFOLOG) X(GetShaderiv, GETSHADERIV) \
     X(GetString, GETSTRING) X(GetUniformLocation, GETUNIFORMLOCATION) X(GetUniformiv, GETUNIFORMIV) \
     X(LineWidth, LINEWIDTH) X(LinkProgram, LINKPROGRAM) X(MapBufferRange, MAPBUFFERRANGE) \
     X(MemoryBarrier, MEMORYBARRIER) X(PixelStorei, PIXELSTOREI) X(ProgramUniform1i, PROGRAMUNIFORM1I) \

@@ -88,6 +88,7 @@ typedef struct gles_state {
 
     uint64_t shader_count, barrier_at[USER_COUNT];
     GLuint timestamps[2];
+    GLint timestamp_bits;
     enum { TIMER_OFF, TIMER_ARMED, TIMER_RUNNING } timer;
     uint64_t timer_start_ns;
 
@@ -160,6 +161,8 @@ void gles_texture_copy(treadle_texture *to, treadle_texture *from, treadle_error
 /* Makes the texture `name` hold what these levels of `from` do. `to` describes it. */
 void gles_copy_levels(GLuint name, const treadle_texture *to, treadle_texture *from, uint32_t first_mip,
                       treadle_error *error);
+/* For the texture that is bound, and new. */
+void gles_set_parameters(gles_state *gl, GLenum target, treadle_format format);
 void gles_allocate_levels(gles_state *gl, GLuint name, const treadle_texture *texture);
 /* Makes one slice the colour of the device's framebuffer, which it binds. False where it cannot be drawn into. */
 bool gles_attach(gles_state *gl, const treadle_texture *texture, uint32_t mip, GLint slice, GLuint depth);

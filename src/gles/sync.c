@@ -60,12 +60,17 @@ void gles_timer_start(treadle_device *device, treadle_error *error)
     gl->timer = TIMER_OFF;
     if (!gles_enter(gl, error))
         return;
-    if (gl->api.QueryCounter && !gl->timestamps[0])
+    /* A driver may offer the extension for elapsed times alone, with a timestamp of no bits. */
+    if (gl->api.QueryCounter && !gl->timestamps[0]) {
         gl->api.GenQueries(COUNT_OF(gl->timestamps), gl->timestamps);
+        gl->api.GetQueryiv(GL_TIMESTAMP_EXT, GL_QUERY_COUNTER_BITS_EXT, &gl->timestamp_bits);
+    }
+    if (gl->timestamp_bits)
+        gles_integer(gl, GL_GPU_DISJOINT_EXT); /* which clears it */
     gles_before_use(gl, &(gles_history){.written_at = gl->shader_count}, USER_SHADER, false);
     gles_wait(gl, os_time_ns(), NULL, error);
     gles_leave(gl, "start its timer", error);
-    gl->timer = gl->api.QueryCounter ? TIMER_ARMED : TIMER_OFF;
+    gl->timer = gl->timestamp_bits ? TIMER_ARMED : TIMER_OFF;
     gl->timer_start_ns = os_time_ns();
 }
 
@@ -77,9 +82,12 @@ double gles_timer_stop(treadle_device *device, treadle_error *error)
     if (!gles_enter(gl, error))
         return 0;
     gles_wait(gl, os_time_ns(), NULL, error);
-    GLuint64 times_ns[2] = {gl->timer_start_ns, os_time_ns()};
+    GLuint64 elapsed_ns = os_time_ns() - gl->timer_start_ns, times_ns[2] = {0};
     for (int i = 0; i < 2 && has_timestamps && !failed(error); i++)
         gl->api.GetQueryObjectui64v(gl->timestamps[i], GL_QUERY_RESULT, &times_ns[i]);
+    /* Where the GPU's clock changed on the way, the host's is the better one. */
+    if (has_timestamps && !gles_integer(gl, GL_GPU_DISJOINT_EXT))
+        elapsed_ns = (times_ns[1] - times_ns[0]) & UINT64_MAX >> (64 - MIN(gl->timestamp_bits, 64));
     gles_leave(gl, "read its timer", error);
-    return (double)(times_ns[1] - times_ns[0]) * 1e-6;
+    return (double)elapsed_ns * 1e-6;
 }

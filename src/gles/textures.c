@@ -64,6 +64,16 @@ static void check_offered(const gles_state *gl, const treadle_texture *texture, 
                      desc->width, desc->height, desc->depth, format->name);
 }
 
+/* An image unit has no sampler, so the texture's own filters say whether it is complete: one of integers or of 32-bit
+ * floats is not while they are linear. */
+void gles_set_parameters(gles_state *gl, GLenum target, treadle_format format)
+{
+    gl->api.TexParameteri(target, GL_TEXTURE_MIN_FILTER, GL_NEAREST_MIPMAP_NEAREST);
+    gl->api.TexParameteri(target, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+    if (gpu_format_is_widened(format))
+        gl->api.TexParameteri(target, GL_TEXTURE_SWIZZLE_A, GL_ONE);
+}
+
 void gles_allocate_levels(gles_state *gl, GLuint name, const treadle_texture *texture)
 {
     GLenum target = gles_target(texture->desc.dimension),
@@ -75,8 +85,7 @@ void gles_allocate_levels(gles_state *gl, GLuint name, const treadle_texture *te
         gl->api.TexStorage2D(target, mip_count, format, size[0], size[1]);
     else
         gl->api.TexStorage3D(target, mip_count, format, size[0], size[1], size[2]);
-    if (gpu_format_is_widened(texture->desc.format))
-        gl->api.TexParameteri(target, GL_TEXTURE_SWIZZLE_A, GL_ONE);
+    gles_set_parameters(gl, target, texture->desc.format);
 }
 
 /* Writes a level of the bound texture, a slice at a time. A NULL `data` is zeros. */

@@ -123,8 +123,7 @@ GLuint gles_slot_texture(gles_state *gl, const gpu_slot *slot, treadle_error *er
                             (GLuint)wanted.first, (GLuint)wanted.count, 0,
                             wanted.form == GL_TEXTURE_3D ? 1 : (GLuint)size[2]);
         gles_bind_texture(gl, 0, wanted.form, name, 0);
-        if (gpu_format_is_widened(desc->format))
-            gl->api.TexParameteri(wanted.form, GL_TEXTURE_SWIZZLE_A, GL_ONE);
+        gles_set_parameters(gl, wanted.form, desc->format);
     }
     return name;
 }
