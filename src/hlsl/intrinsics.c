@@ -1,18 +1,27 @@
 /* intrinsics.c: the table of built-in functions. */
 #include "hlsl/intrinsics.h"
 
+#include <float.h>
 #include <math.h>
 #include <spirv/unified1/GLSL.std.450.h>
 #include <spirv/unified1/spirv.h>
 
 #define PI 3.14159265358979323846
 
+/* Literals are divided as doubles, and what is left must still be less than the divisor once both are floats. */
+double hlsl_fold_remainder(double x, double y)
+{
+    double rest = fmod(x, y);
+    return fabs(y) <= FLT_MAX && rest != 0 && fabsf((float)rest) == fabsf((float)y) ? nextafterf((float)rest, 0) : rest;
+}
+
 /* clang-format off */
 #define FOLD(name, formula) static double fold_##name(const double *x) { return formula; }
 FOLD(abs, fabs(x[0]))           FOLD(acos, acos(x[0]))          FOLD(asin, asin(x[0]))      FOLD(atan, atan(x[0]))
-FOLD(atan2, atan2(x[0] + 0, x[1]))  FOLD(ceil, ceil(x[0]))      FOLD(cos, cos(x[0]))        FOLD(cosh, cosh(x[0]))
+FOLD(atan2, atan2(x[0] + 0, x[1] + 0))  FOLD(ceil, ceil(x[0]))  FOLD(cos, cos(x[0]))        FOLD(cosh, cosh(x[0]))
 FOLD(degrees, x[0] * 180 / PI)  FOLD(exp, exp(x[0]))            FOLD(exp2, exp2(x[0]))      FOLD(floor, floor(x[0]))
-FOLD(fmod, fmod(x[0], x[1]))    FOLD(log, log(x[0]))            FOLD(log10, log10(x[0]))    FOLD(log2, log2(x[0]))
+FOLD(fmod, hlsl_fold_remainder(x[0], x[1]))
+FOLD(log, log(x[0]))            FOLD(log10, log10(x[0]))    FOLD(log2, log2(x[0]))
 FOLD(max, fmax(x[0], x[1]))     FOLD(min, fmin(x[0], x[1]))     FOLD(pow, pow(x[0], x[1]))  FOLD(rcp, 1 / x[0])
 FOLD(radians, x[0] * PI / 180)  FOLD(round, nearbyint(x[0]))    FOLD(rsqrt, 1 / sqrt(x[0])) FOLD(sin, sin(x[0]))
 FOLD(sinh, sinh(x[0]))          FOLD(sqrt, sqrt(x[0]))          FOLD(tan, tan(x[0]))        FOLD(tanh, tanh(x[0]))

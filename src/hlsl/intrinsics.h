@@ -85,5 +85,6 @@ typedef struct intrinsic_signature {
 } intrinsic_signature;
 
 intrinsic_signature hlsl_intrinsic_signature(const hlsl_intrinsic *row);
+double hlsl_fold_remainder(double x, double y);
 
 #endif

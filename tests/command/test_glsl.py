@@ -116,7 +116,8 @@ def test_a_missing_group_size_is_reported(treadle, start, code):
 
 def test_a_cubes_faces_stay_top_row_first(treadle):
     Path("paint.hlsl").write_text(
-        "RWTexture2D<unorm float4> P; [numthreads(2, 1, 1)] void Main(uint2 i : SV_DispatchThreadID) { P[i] = i.y % 2; }"
+        "RWTexture2D<unorm float4> P; "
+        "[numthreads(2, 1, 1)] void Main(uint2 i : SV_DispatchThreadID) { P[i] = i.y % 2; }"
     )
     treadle("run", "paint.hlsl", "P=zeros:2x12:rgba8", "-o", "P=sky.png")
     Path("look.comp").write_text(

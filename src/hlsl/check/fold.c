@@ -119,7 +119,7 @@ static double fold_binary(hlsl_token_kind op, double a, double b, const hlsl_typ
     }
     if (!type_is_real(type))
         return fold_integers(op, a, b, type);
-    return op == TOKEN_STAR ? a * b : op == TOKEN_SLASH ? a / b : fmod(a, b);
+    return op == TOKEN_STAR ? a * b : op == TOKEN_SLASH ? a / b : hlsl_fold_remainder(a, b);
 }
 
 static double fold_unary(hlsl_token_kind op, double a)

@@ -85,18 +85,23 @@ static bool is_constant_within(value operand, double least, double most)
     return operand.numbers != NULL;
 }
 
+/* Vulkan leaves a signed remainder undefined for negative operands. */
+static value divide(emitter *e, SpvOp opcode, value left, value right)
+{
+    value result = emit_op(e, opcode == SpvOpSRem ? SpvOpSDiv : opcode, left.type, WORDS(left.id, right.id));
+    return opcode == SpvOpSRem ? value_binary(e, TOKEN_MINUS, left, value_binary(e, TOKEN_STAR, result, right))
+                               : result;
+}
+
 static value guarded_division(emitter *e, SpvOp opcode, value left, value right)
 {
     const hlsl_type *type = left.type;
-    if (opcode == SpvOpSRem)
-        return value_binary(e, TOKEN_MINUS, left,
-                            value_binary(e, TOKEN_STAR, value_binary(e, TOKEN_SLASH, left, right), right));
     if (is_constant_within(right, 1, UINT32_MAX))
-        return emit_op(e, opcode, type, WORDS(left.id, right.id));
+        return divide(e, opcode, left, right);
     value is_zero = value_with_number(e, TOKEN_EQUAL_EQUAL, right, 0);
     value divisor = value_select(e, is_zero, value_number(e, type, 1), right);
-    value result = emit_op(e, opcode, type, WORDS(left.id, divisor.id));
-    return value_select(e, is_zero, value_number(e, type, opcode == SpvOpSDiv ? -1.0 : UINT32_MAX), result);
+    value result = divide(e, opcode, left, divisor);
+    return value_select(e, is_zero, value_unary(e, TOKEN_TILDE, value_zero(e, type)), result);
 }
 
 value value_binary(emitter *e, hlsl_token_kind op, value left, value right)

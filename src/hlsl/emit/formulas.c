@@ -41,10 +41,11 @@ static value saturate(emitter *e, value x)
     return emit_math(e, GLSLstd450NClamp, x.type, WORDS(x.id, zero.id, one.id));
 }
 
-/* Direct3D takes -0 for 0, so the negative x axis is at pi from either side. */
+/* Direct3D takes -0 for 0, so the negative x axis is at pi from either side, and the origin is at 0. */
 static value angle(emitter *e, value y, value x)
 {
     y = value_select(e, value_with_number(e, TOKEN_EQUAL_EQUAL, y, 0), value_zero(e, y.type), y);
+    x = value_select(e, value_with_number(e, TOKEN_EQUAL_EQUAL, x, 0), value_zero(e, x.type), x);
     return emit_math(e, GLSLstd450Atan2, y.type, WORDS(y.id, x.id));
 }
 
