@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "spirv/opcodes.h"
+
 enum { KERNEL_LIMIT = 256, TOTAL_WORD_LIMIT = 1 << 26 };
 
 /* What one kernel makes of an id. */
@@ -153,8 +155,7 @@ static void note_use(extractor *pass, const spirv_instruction *user, uint32_t wo
 
 static void note_instruction(extractor *pass, const spirv_instruction *instruction, program_kernel *kernel)
 {
-    kernel->uses_waves |=
-        instruction->opcode >= SpvOpGroupNonUniformElect && instruction->opcode <= SpvOpGroupNonUniformQuadSwap;
+    kernel->uses_waves |= spirv_is_wave_operation(instruction->opcode);
     for (uint32_t word = 1; word < instruction->word_count; word++) {
         uint32_t index = pass->uses[spirv_id_operand(pass->state, instruction, word)].binding;
         if (index)

@@ -2,61 +2,128 @@
  * since a constant is always defined before its uses. Back ends then see only plain constants. */
 #include "spirv/stages.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/scalar.h"
 #include "base/text.h"
-enum { COMPONENT_LIMIT = 4 };
+enum { PART_LIMIT = 1 << 20 }; /* of the composites that are computed, in all */
 
-/* A 32-bit scalar or vector; `count` is 0 for any other constant. */
+/* A scalar's bits, with zeros above them, or a composite's parts. A composite with no `parts` is all zeros. */
 typedef struct constant {
-    uint32_t count;
-    uint32_t bits[COMPONENT_LIMIT];
+    uint32_t id; /* 0 until it is written */
+    const spirv_instruction *type;
+    uint64_t bits;
+    struct constant **parts;
 } constant;
 
 typedef struct specializer {
     spirv_reflection *state;
     const spirv_module *module;
     spirv_builder *out;
-    map constants; /* by id */
+    constant **constants; /* by id */
     map used_defines;
+    uint64_t part_count;
 } specializer;
 
-static constant value_of(const specializer *pass, uint32_t id)
+static bool is_scalar(const spirv_instruction *type)
 {
-    const constant *known = map_get(&pass->constants, &id, sizeof id);
-    return known ? *known : (constant){0};
+    return type->opcode == SpvOpTypeBool || type->opcode == SpvOpTypeInt || type->opcode == SpvOpTypeFloat;
 }
 
-static const spirv_instruction *scalar_type(const specializer *pass, uint32_t type_id)
+static uint32_t width_of(const spirv_instruction *type)
 {
-    const spirv_instruction *type = spirv_definition(pass->module, type_id);
-    return type->opcode == SpvOpTypeVector ? spirv_definition(pass->module, spirv_word(type, 2)) : type;
+    return type->opcode == SpvOpTypeInt || type->opcode == SpvOpTypeFloat ? MIN(MAX(spirv_word(type, 2), 1), 64) : 32;
 }
 
-static uint32_t component_count(const specializer *pass, uint32_t type_id)
+static int64_t signed_value(const constant *x)
 {
-    const spirv_instruction *type = spirv_definition(pass->module, type_id), *scalar = scalar_type(pass, type_id);
-    bool is_number = scalar->opcode == SpvOpTypeInt || scalar->opcode == SpvOpTypeFloat;
-    uint32_t count = type == scalar ? 1 : spirv_word(type, 3);
-    return (is_number ? spirv_word(scalar, 2) == 32 : scalar->opcode == SpvOpTypeBool) && count <= COMPONENT_LIMIT
-               ? count
-               : 0;
+    uint64_t sign = UINT64_C(1) << (width_of(x->type) - 1);
+    return (int64_t)((x->bits ^ sign) - sign);
 }
 
-static void record(specializer *pass, const spirv_instruction *instruction, constant value)
+/* A bool, for a type that is no number that treadle knows. */
+static treadle_scalar scalar_of(const spirv_instruction *type)
 {
-    value.count = component_count(pass, instruction->type);
-    map_put(pass->out->memory, &pass->constants, &instruction->result, sizeof instruction->result,
-            arena_copy(pass->out->memory, &value, sizeof value));
+    treadle_scalar found = TREADLE_SCALAR_BOOL;
+    if (type->opcode == SpvOpTypeInt)
+        scalar_find(spirv_word(type, 3) ? TREADLE_NUMBER_SIGNED : TREADLE_NUMBER_UNSIGNED, width_of(type) / 8, &found);
+    else if (type->opcode == SpvOpTypeFloat && type->word_count == 3)
+        scalar_find(TREADLE_NUMBER_REAL, width_of(type) / 8, &found);
+    return found;
 }
 
-static void add_scalar(specializer *pass, const spirv_instruction *type, uint32_t id, uint32_t bits)
+static constant *create(specializer *pass, const spirv_instruction *type, uint64_t bits)
 {
+    constant made = {.type = type, .bits = bits & UINT64_MAX >> (64 - width_of(type))};
+    return arena_copy(pass->out->memory, &made, sizeof made);
+}
+
+static constant *operand(specializer *pass, const spirv_instruction *instruction, uint32_t word)
+{
+    constant *known = pass->constants[spirv_id_operand(pass->state, instruction, word)];
+    return known ? known : create(pass, spirv_definition(pass->module, 0), 0);
+}
+
+static uint32_t count_parts(specializer *pass, const spirv_instruction *type)
+{
+    switch (type->opcode) {
+    case SpvOpTypeVector:
+    case SpvOpTypeMatrix: return spirv_word(type, 3);
+    case SpvOpTypeStruct: return type->word_count - 2;
+    case SpvOpTypeArray: return (uint32_t)MIN(operand(pass, type, 3)->bits, UINT32_MAX);
+    default: return 0;
+    }
+}
+
+/* A scalar stands for each part. */
+static constant *part_of(specializer *pass, constant *whole, uint32_t index)
+{
+    const spirv_instruction *type = whole->type;
+    if (index >= count_parts(pass, type))
+        return whole;
+    if (whole->parts)
+        return whole->parts[index];
+    return create(pass,
+                  spirv_definition(pass->module, spirv_word(type, type->opcode == SpvOpTypeStruct ? 2 + index : 2)), 0);
+}
+
+/* With parts that the caller may change; NULL past the limit. */
+static constant *copy_parts(specializer *pass, constant *whole)
+{
+    uint32_t count = count_parts(pass, whole->type);
+    pass->part_count += count;
+    if (count > UINT16_MAX - 3 || pass->part_count > PART_LIMIT)
+        return NULL;
+    constant *copy = create(pass, whole->type, 0);
+    copy->parts = ARENA_ARRAY(pass->out->memory, constant *, count + 1);
+    for (uint32_t i = 0; i < count; i++)
+        copy->parts[i] = part_of(pass, whole, i);
+    return copy;
+}
+
+static void write_constant(specializer *pass, constant *value, uint32_t id)
+{
+    const spirv_instruction *type = value->type;
+    uint32_t count = value->parts ? count_parts(pass, type) : is_scalar(type) ? (width_of(type) + 31) / 32 : 0;
+    uint32_t *words = ARENA_ARRAY(pass->out->memory, uint32_t, 2 + count);
+    uint64_t bits = type->opcode == SpvOpTypeInt && spirv_word(type, 3) ? (uint64_t)signed_value(value) : value->bits;
+    words[0] = type->result;
+    words[1] = value->id = id;
+    for (uint32_t i = 0; i < count; i++) {
+        if (value->parts && !value->parts[i]->id)
+            write_constant(pass, value->parts[i], builder_id(pass->out));
+        words[2 + i] = value->parts ? value->parts[i]->id : (uint32_t)(bits >> 32 * i);
+    }
     if (type->opcode == SpvOpTypeBool)
-        builder_emit(pass->out, bits ? SpvOpConstantTrue : SpvOpConstantFalse, WORDS(type->result, id));
+        builder_emit(pass->out, bits ? SpvOpConstantTrue : SpvOpConstantFalse, (builder_words){words, 2});
     else
-        builder_emit(pass->out, SpvOpConstant, WORDS(type->result, id, bits));
+        builder_emit(pass->out,
+                     value->parts ? SpvOpConstantComposite
+                     : count      ? SpvOpConstant
+                                  : SpvOpConstantNull,
+                     (builder_words){words, 2 + count});
 }
 
 /* ---- Values from defines ---- */
@@ -82,44 +149,39 @@ static const char *find_define(specializer *pass, uint32_t id)
 
 static bool parse_value(const char *spelling, const spirv_instruction *type, uint64_t *bits)
 {
+    static const char raw[] = "bits:";
     char *end;
-    uint32_t width = spirv_word(type, 2);
+    errno = 0;
+    if (strncmp(spelling, raw, strlen(raw)) == 0) {
+        *bits = strtoull(spelling + strlen(raw), &end, 0);
+        return end != spelling + strlen(raw) && !*end && !errno;
+    }
     if (type->opcode == SpvOpTypeBool) {
         *bits = strcmp(spelling, "1") == 0 || text_equal_ignoring_case(spelling, "true");
         return *bits || strcmp(spelling, "0") == 0 || text_equal_ignoring_case(spelling, "false");
     }
-    if (type->opcode == SpvOpTypeFloat) {
-        double wide = strtod(spelling, &end);
-        float narrow = (float)wide;
-        *bits = 0;
-        memcpy(bits, width == 64 ? (const void *)&wide : &narrow, width == 64 ? sizeof wide : sizeof narrow);
-        return end != spelling && !end[strspn(end, "fFlL")] && width >= 32;
-    }
-    long long whole = strtoll(spelling, &end, 0);
-    bool is_signed = spirv_word(type, 3);
-    *bits = (uint64_t)whole;
-    return end != spelling && !end[strspn(end, "uU")] && width == 32 && whole >= (is_signed ? INT32_MIN : 0) &&
-           whole <= (is_signed ? INT32_MAX : (long long)UINT32_MAX);
+    bool is_real = type->opcode == SpvOpTypeFloat;
+    treadle_value number = is_real            ? value_of_double(strtod(spelling, &end))
+                           : *spelling == '-' ? value_of_int64(strtoll(spelling, &end, 0))
+                                              : value_of_uint64(strtoull(spelling, &end, 0));
+    *bits = value_to_bits(treadle_value_convert(number, scalar_of(type)));
+    return end != spelling && !end[strspn(end, is_real ? "fFlLhH" : "uUlL")] && (is_real || !errno) &&
+           scalar_of(type) != TREADLE_SCALAR_BOOL && value_fits(number, scalar_of(type));
 }
 
-static void specialize_scalar(specializer *pass, const spirv_instruction *instruction)
+static void apply_define(specializer *pass, uint32_t id, constant *value)
 {
-    const spirv_instruction *type = spirv_definition(pass->module, instruction->type);
-    uint64_t bits = instruction->opcode == SpvOpSpecConstantTrue ? 1 : spirv_word(instruction, 3);
-    bits |= (uint64_t)spirv_word(instruction, 4) << 32;
-    const char *define = find_define(pass, instruction->result);
+    const spirv_instruction *type = value->type;
+    const char *define = find_define(pass, id);
+    uint64_t bits = value->bits;
     if (define && !parse_value(strchr(define, '=') ? strchr(define, '=') + 1 : "1", type, &bits))
         spirv_refuse(pass->state, KIND_USAGE, "the define '%s' sets a specialisation constant, which takes %s", define,
-                     type->opcode == SpvOpTypeBool    ? "true or false"
-                     : type->opcode == SpvOpTypeFloat ? "a number"
-                     : spirv_word(type, 3)            ? "a 32-bit signed integer"
-                                                      : "a 32-bit unsigned integer");
-    if (instruction->word_count > 4)
-        builder_emit(pass->out, SpvOpConstant,
-                     WORDS(type->result, instruction->result, (uint32_t)bits, (uint32_t)(bits >> 32)));
-    else
-        add_scalar(pass, type, instruction->result, (uint32_t)bits);
-    record(pass, instruction, (constant){.bits = {(uint32_t)bits}});
+                     type->opcode == SpvOpTypeBool ? "true or false"
+                     : type->opcode == SpvOpTypeFloat
+                         ? "a number"
+                         : arena_format(pass->out->memory, "%s %u-bit %s integer", width_of(type) == 8 ? "an" : "a",
+                                        width_of(type), spirv_word(type, 3) ? "signed" : "unsigned"));
+    *value = *create(pass, type, type->opcode == SpvOpTypeBool ? bits != 0 : bits);
 }
 
 /* In a source language a define that sets no constant is a macro, but here it can only be a slip. */
@@ -155,23 +217,32 @@ static uint32_t quantize_to_half(uint32_t bits)
 }
 
 /* Where SPIR-V leaves a result undefined, any will do. */
-static bool fold_component(SpvOp opcode, uint32_t a, uint32_t b, uint32_t c, uint32_t *result)
+static bool fold_scalar(SpvOp opcode, const constant *first, const constant *second, constant *result)
 {
-    int64_t x = (int32_t)a, y = (int32_t)b, value;
+    uint64_t a = first->bits, b = second->bits, count = b % width_of(first->type), value;
+    int64_t x = signed_value(first), y = signed_value(second), rest = y && y != -1 ? x % y : 0;
     switch (opcode) {
-    case SpvOpSNegate: value = -x; break;
+    case SpvOpSConvert: value = (uint64_t)x; break;
+    case SpvOpUConvert: value = a; break;
+    case SpvOpFConvert:
+        if (scalar_of(first->type) == TREADLE_SCALAR_BOOL || scalar_of(result->type) == TREADLE_SCALAR_BOOL)
+            return false;
+        value =
+            value_to_bits(treadle_value_convert(value_from_bits(scalar_of(first->type), a), scalar_of(result->type)));
+        break;
+    case SpvOpSNegate: value = 0 - a; break;
     case SpvOpNot: value = ~a; break;
-    case SpvOpIAdd: value = x + y; break;
-    case SpvOpISub: value = x - y; break;
-    case SpvOpIMul: value = x * y; break;
+    case SpvOpIAdd: value = a + b; break;
+    case SpvOpISub: value = a - b; break;
+    case SpvOpIMul: value = a * b; break;
     case SpvOpUDiv: value = b ? a / b : 0; break;
     case SpvOpUMod: value = b ? a % b : 0; break;
-    case SpvOpSDiv: value = y ? x / y : 0; break;
-    case SpvOpSRem: value = y ? x % y : 0; break;
-    case SpvOpSMod: value = y ? (x % y + y) % y : 0; break;
-    case SpvOpShiftLeftLogical: value = a << (b & 31); break;
-    case SpvOpShiftRightLogical: value = a >> (b & 31); break;
-    case SpvOpShiftRightArithmetic: value = x < 0 ? ~(~x >> (b & 31)) : x >> (b & 31); break;
+    case SpvOpSDiv: value = y == -1 ? 0 - a : y ? (uint64_t)(x / y) : 0; break;
+    case SpvOpSRem: value = (uint64_t)rest; break;
+    case SpvOpSMod: value = (uint64_t)(rest && (rest < 0) != (y < 0) ? rest + y : rest); break;
+    case SpvOpShiftLeftLogical: value = a << count; break;
+    case SpvOpShiftRightLogical: value = a >> count; break;
+    case SpvOpShiftRightArithmetic: value = (uint64_t)(x < 0 ? ~(~x >> count) : x >> count); break;
     case SpvOpBitwiseOr:
     case SpvOpLogicalOr: value = a | b; break;
     case SpvOpBitwiseAnd:
@@ -190,99 +261,100 @@ static bool fold_component(SpvOp opcode, uint32_t a, uint32_t b, uint32_t c, uin
     case SpvOpSLessThanEqual: value = x <= y; break;
     case SpvOpSGreaterThan: value = x > y; break;
     case SpvOpSGreaterThanEqual: value = x >= y; break;
-    case SpvOpSelect: value = a ? b : c; break;
-    case SpvOpQuantizeToF16: value = quantize_to_half(a); break;
+    case SpvOpQuantizeToF16: value = quantize_to_half((uint32_t)a); break;
     default: return false;
     }
-    *result = (uint32_t)value;
-    return true;
+    result->bits = value & UINT64_MAX >> (64 - width_of(result->type));
+    return is_scalar(first->type) && is_scalar(result->type);
 }
 
-static uint32_t component(constant value, uint32_t index)
+static constant *insert(specializer *pass, const spirv_instruction *instruction, constant *whole, uint32_t at)
 {
-    return value.count == 1 ? value.bits[0] : index < value.count ? value.bits[index] : 0;
+    if (at >= instruction->word_count)
+        return operand(pass, instruction, 4);
+    uint32_t index = instruction->words[at];
+    constant *copy = index < count_parts(pass, whole->type) ? copy_parts(pass, whole) : NULL;
+    return copy && (copy->parts[index] = insert(pass, instruction, copy->parts[index], at + 1)) ? copy : NULL;
 }
 
-/* Steps down through arrays and structs to a scalar or vector. */
-static bool fold_extract(specializer *pass, const spirv_instruction *instruction, constant *result)
-{
-    uint32_t id = spirv_word(instruction, 4), at = 5;
-    for (; at < instruction->word_count && !value_of(pass, id).count; at++) {
-        const spirv_instruction *whole = spirv_definition(pass->module, id);
-        if (whole->opcode != SpvOpConstantComposite && whole->opcode != SpvOpSpecConstantComposite)
-            return whole->opcode == SpvOpConstantNull;
-        id = spirv_word(whole, 3 + MIN(instruction->words[at], UINT16_MAX));
-    }
-    *result = value_of(pass, id);
-    if (at < instruction->word_count)
-        result->bits[0] = component(*result, instruction->words[at]);
-    return result->count != 0;
-}
-
-static bool fold(specializer *pass, const spirv_instruction *instruction, uint32_t count, constant *result)
+/* NULL for what cannot be computed. */
+static constant *fold(specializer *pass, const spirv_instruction *instruction)
 {
     SpvOp opcode = (SpvOp)spirv_word(instruction, 3);
-    constant a = value_of(pass, spirv_word(instruction, 4)), b = value_of(pass, spirv_word(instruction, 5));
-    constant c = value_of(pass, spirv_word(instruction, 6));
+    constant *a = operand(pass, instruction, 4), *b = operand(pass, instruction, 5), *c = operand(pass, instruction, 6);
+    constant *result = create(pass, spirv_definition(pass->module, instruction->type), 0);
+    for (uint32_t at = 5; opcode == SpvOpCompositeExtract && at < instruction->word_count; at++)
+        a = part_of(pass, a, instruction->words[at]);
     if (opcode == SpvOpCompositeExtract)
-        return fold_extract(pass, instruction, result);
-    bool is_known = a.count && (b.count || instruction->word_count <= 5) && (c.count || opcode != SpvOpSelect);
-    for (uint32_t i = 0; is_known && i < count; i++) {
+        return a;
+    if (opcode == SpvOpCompositeInsert)
+        return insert(pass, instruction, b, 6);
+    if (opcode == SpvOpSelect && is_scalar(a->type))
+        return a->bits ? b : c;
+    if (result->type->opcode != SpvOpTypeVector)
+        return fold_scalar(opcode, a, b, result) ? result : NULL;
+
+    result = copy_parts(pass, result);
+    for (uint32_t i = 0, split = count_parts(pass, a->type); result && i < count_parts(pass, result->type); i++) {
         uint32_t pick = spirv_word(instruction, 6 + i);
-        if (opcode == SpvOpVectorShuffle)
-            result->bits[i] = pick < a.count ? a.bits[pick] : component(b, pick - a.count);
-        else if (opcode == SpvOpCompositeInsert)
-            result->bits[i] = i == spirv_word(instruction, 6) ? a.bits[0] : b.bits[i];
-        else
-            is_known = fold_component(opcode, component(a, i), component(b, i), component(c, i), &result->bits[i]);
+        if (opcode == SpvOpVectorShuffle && pick != UINT32_MAX)
+            result->parts[i] = pick < split ? part_of(pass, a, pick) : part_of(pass, b, pick - split);
+        else if (opcode == SpvOpSelect)
+            result->parts[i] = part_of(pass, part_of(pass, a, i)->bits ? b : c, i);
+        else if (opcode != SpvOpVectorShuffle &&
+                 !fold_scalar(opcode, part_of(pass, a, i), part_of(pass, b, i), result->parts[i]))
+            return NULL;
     }
-    return is_known;
+    return result;
 }
 
-static void specialize_operation(specializer *pass, const spirv_instruction *instruction)
+static constant *read_constant(specializer *pass, const spirv_instruction *instruction)
 {
-    constant value = {0};
-    uint32_t count = component_count(pass, instruction->type);
-    if (!count || !fold(pass, instruction, count, &value)) {
-        spirv_refuse(pass->state, KIND_UNSUPPORTED,
-                     "specialisation constants can only be computed from 32-bit scalars and vectors, and %%%u is not",
-                     instruction->result);
-        return;
+    SpvOp opcode = instruction->opcode;
+    const spirv_instruction *type = spirv_definition(pass->module, instruction->type);
+    if (opcode == SpvOpSpecConstantOp)
+        return fold(pass, instruction);
+    if (opcode != SpvOpConstantComposite && opcode != SpvOpSpecConstantComposite) {
+        uint32_t low = 0;
+        spirv_constant(pass->module, instruction->result, &low);
+        return create(pass, type, low | (uint64_t)spirv_word(instruction, 4) << 32);
     }
-    record(pass, instruction, value);
-    uint32_t operands[2 + COMPONENT_LIMIT] = {instruction->type, instruction->result};
-    for (uint32_t i = 0; i < count; i++) {
-        operands[2 + i] = count > 1 ? builder_id(pass->out) : instruction->result;
-        add_scalar(pass, scalar_type(pass, instruction->type), operands[2 + i], value.bits[i]);
-    }
-    if (count > 1)
-        builder_emit(pass->out, SpvOpConstantComposite, (builder_words){operands, 2 + count});
+    constant *whole = create(pass, type, 0);
+    if (count_parts(pass, type) != instruction->word_count - 3)
+        return opcode == SpvOpConstantComposite ? whole : NULL;
+    whole->parts = ARENA_ARRAY(pass->out->memory, constant *, instruction->word_count);
+    for (uint32_t i = 3; i < instruction->word_count; i++)
+        whole->parts[i - 3] = operand(pass, instruction, i);
+    return whole;
+}
+
+static bool is_specialized(SpvOp opcode)
+{
+    return opcode >= SpvOpSpecConstantTrue && opcode <= SpvOpSpecConstantOp;
 }
 
 static void specialize_instruction(specializer *pass, const spirv_instruction *instruction)
 {
-    constant value = {0};
-    switch (instruction->opcode) {
-    case SpvOpSpecConstant:
-    case SpvOpSpecConstantTrue:
-    case SpvOpSpecConstantFalse: specialize_scalar(pass, instruction); return;
-    case SpvOpSpecConstantOp: specialize_operation(pass, instruction); return;
-    case SpvOpSpecConstantComposite:
-    case SpvOpConstantComposite:
-        for (uint32_t i = 0; i < COMPONENT_LIMIT; i++)
-            value.bits[i] = value_of(pass, spirv_word(instruction, 3 + i)).bits[0];
-        record(pass, instruction, value);
-        builder_emit(pass->out, SpvOpConstantComposite, builder_operands(instruction, 1));
+    SpvOp opcode = instruction->opcode;
+    bool is_constant = (opcode >= SpvOpConstantTrue && opcode <= SpvOpSpecConstantOp) || opcode == SpvOpUndef;
+    constant *value = is_constant ? read_constant(pass, instruction) : NULL;
+    if (is_constant && (!value || value->type->result != instruction->type)) {
+        spirv_refuse(
+            pass->state, KIND_UNSUPPORTED,
+            "the specialisation constant %%%u is too large, or is computed in a way that Vulkan does not allow",
+            instruction->result);
         return;
-    case SpvOpDecorate:
-        if (spirv_word(instruction, 2) == SpvDecorationSpecId)
-            return;
-        break;
-    default:
-        if (spirv_constant(pass->module, instruction->result, value.bits))
-            record(pass, instruction, value);
     }
-    builder_copy(pass->out, instruction);
+    if (value) {
+        value = pass->constants[instruction->result] = arena_copy(pass->out->memory, value, sizeof *value);
+        if (is_specialized(opcode) && opcode <= SpvOpSpecConstant)
+            apply_define(pass, instruction->result, value);
+        value->id = instruction->result;
+    }
+    if (value && is_specialized(opcode))
+        write_constant(pass, value, instruction->result);
+    else if (opcode != SpvOpDecorate || spirv_word(instruction, 2) != SpvDecorationSpecId)
+        builder_copy(pass->out, instruction);
 }
 
 bool spirv_specialize(spirv_reflection *state)
@@ -291,9 +363,9 @@ bool spirv_specialize(spirv_reflection *state)
     specializer pass = {.state = state, .module = module};
     bool has_any = false;
     for (uint32_t i = 0; i < module->first_function; i++)
-        has_any |= module->instructions[i].opcode >= SpvOpSpecConstantTrue &&
-                   module->instructions[i].opcode <= SpvOpSpecConstantOp;
+        has_any |= is_specialized(module->instructions[i].opcode);
     pass.out = builder_start_copy(state->memory, module);
+    pass.constants = ARENA_ARRAY(state->memory, constant *, has_any ? module->id_bound : 1);
     for (uint32_t i = 0; has_any && i < module->instruction_count && !failed(state->error); i++)
         specialize_instruction(&pass, &module->instructions[i]);
     if (failed(state->error))

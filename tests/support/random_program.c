@@ -233,6 +233,8 @@ static ir_node *make_real(generator *g, ir_type type, uint32_t depth)
     case 3:
         if (type == IR_F64)
             break;
+        if (one_in(g, 4))
+            return ir_unary(&g->b, IR_HALF_TO_F, make_operation(g, IR_F_TO_HALF, IR_F32, 1, depth));
         if (one_in(g, 2))
             return make_operation(g, IR_HALF_TO_F, IR_I32, 1, depth);
         return ir_convert(&g->b, IR_BITCAST, IR_F32, make_load(g, depth - 1));

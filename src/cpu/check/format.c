@@ -3,8 +3,9 @@
 #include "cpu/check/format.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "base/scalar.h"
 
 enum { MAX_WIDTH = 200 };
 
@@ -15,57 +16,37 @@ typedef struct conversion {
     char letter;
 } conversion;
 
-/* Every scalar is exact as a double. */
-static double take_value(format_values *values, treadle_scalar *scalar)
+static uint32_t word_count_of(treadle_scalar scalar)
 {
-    *scalar = *values->scalars++;
-    uint32_t word = values->words[0];
-    uint64_t both = word;
-    size_t count = *scalar == TREADLE_SCALAR_DOUBLE && values->word_count > 1 ? 2 : 1;
+    return (scalar_size(scalar) + 3) / 4;
+}
+
+static treadle_value take_value(format_values *values)
+{
+    treadle_scalar scalar = *values->scalars++;
+    uint64_t bits = values->words[0];
+    size_t count = MIN(word_count_of(scalar), values->word_count);
     if (count == 2)
-        both |= (uint64_t)values->words[values->word_stride] << 32;
+        bits |= (uint64_t)values->words[values->word_stride] << 32;
     values->word_count -= count;
     if (values->word_count)
         values->words += count * values->word_stride;
-
-    float single;
-    double real;
-    switch (*scalar) {
-    case TREADLE_SCALAR_FLOAT: memcpy(&single, &word, sizeof(single)); return single;
-    case TREADLE_SCALAR_DOUBLE: memcpy(&real, &both, sizeof(real)); return real;
-    case TREADLE_SCALAR_INT: return (int32_t)word;
-    case TREADLE_SCALAR_BOOL: return word != 0;
-    default: return word;
-    }
+    return value_from_bits(scalar, bits);
 }
 
-static void format_shortest(text *out, double value, treadle_scalar scalar)
+static void format_shortest(text *out, treadle_value number)
 {
-    if (scalar == TREADLE_SCALAR_BOOL) {
-        text_format(out, "%s", value != 0 ? "true" : "false");
-    } else if (scalar != TREADLE_SCALAR_FLOAT && scalar != TREADLE_SCALAR_DOUBLE) {
-        text_format(out, "%.0f", value);
-    } else if (value != value) {
-        text_format(out, "nan");
-    } else {
-        char digits[32];
-        for (int precision = 6; precision <= 17; precision++) {
-            snprintf(digits, sizeof(digits), "%.*g", precision, value);
-            if (scalar == TREADLE_SCALAR_FLOAT ? strtof(digits, NULL) == value : strtod(digits, NULL) == value)
-                break;
-        }
-        text_format(out, "%s", digits);
-    }
+    char digits[SCALAR_TEXT_BYTES];
+    value_format(number, digits);
+    text_format(out, "%s", number.type != TREADLE_SCALAR_BOOL ? digits : number.natural ? "true" : "false");
 }
 
 void format_list(text *out, format_values values)
 {
-    bool is_single = values.word_count && values.word_count == (values.scalars[0] == TREADLE_SCALAR_DOUBLE ? 2u : 1u);
+    bool is_single = values.word_count && values.word_count == word_count_of(values.scalars[0]);
     text_format(out, "%s", is_single ? "" : "(");
     while (values.word_count) {
-        treadle_scalar scalar;
-        double value = take_value(&values, &scalar);
-        format_shortest(out, value, scalar);
+        format_shortest(out, take_value(&values));
         text_format(out, "%s", values.word_count ? ", " : "");
     }
     text_format(out, "%s", is_single ? "" : ")");
@@ -102,20 +83,23 @@ static const char *parse_conversion(const char *at, conversion *parsed)
 
 static void format_value(text *out, const conversion *parsed, format_values *values)
 {
-    treadle_scalar scalar;
-    double value = take_value(values, &scalar);
+    treadle_value number = take_value(values);
+    double value = value_to_double(number);
     bool is_signed = parsed->letter == 'd' || parsed->letter == 'i';
     bool is_integer = is_signed || strchr("uoxX", parsed->letter);
-    if (is_integer && !(value > -0x1p63 && value < 0x1p63)) {
-        format_shortest(out, value, scalar);
+    if (is_integer && scalar_is_real(number.type) && !(value > -0x1p63 && value < 0x1p63)) {
+        format_shortest(out, number);
         return;
     }
     char format[sizeof(parsed->flags) + sizeof("%*.*lld")];
-    snprintf(format, sizeof(format), "%%%s*.*%s%c", parsed->flags, is_signed ? "ll" : "", parsed->letter);
+    snprintf(format, sizeof(format), "%%%s*.*%s%c", parsed->flags, is_integer ? "ll" : "", parsed->letter);
+    long long whole = treadle_value_convert(number, TREADLE_SCALAR_INT64).integer;
+    bool is_long = scalar_size(number.type) == 8 && !scalar_is_real(number.type);
     if (is_signed)
-        text_format(out, format, parsed->width, parsed->precision, (long long)value);
+        text_format(out, format, parsed->width, parsed->precision, whole);
     else if (is_integer)
-        text_format(out, format, parsed->width, parsed->precision, (unsigned)(long long)value);
+        text_format(out, format, parsed->width, parsed->precision,
+                    is_long ? (unsigned long long)whole : (unsigned)whole);
     else
         text_format(out, format, parsed->width, parsed->precision, value);
 }

@@ -115,6 +115,7 @@ static ir_node *find_blame(instrumenter *in, ir_node *node)
     case IR_FDIV: return blame_operation(in, node, any_blame(in, args, 2), "division");
     case IR_SQRT: return blame_operation(in, node, blame_of(in, args[0]), "sqrt");
     case IR_F_TO_F: return blame_operation(in, node, blame_of(in, args[0]), NULL);
+    case IR_HALF_TO_F: return in->values[args[0]->id].blame;
     case IR_FMIN:
     case IR_FMAX: return unless_finite(in, node, or_zero(in, any_blame(in, args, 2)));
     case IR_FNEG:
@@ -180,6 +181,9 @@ void follow_non_finite(instrumenter *in, ir_node *node)
         in->values[node->id].blame = find_blame(in, node);
     } else if (node->op == IR_BITCAST || node->op == IR_DOUBLE_HIGH) {
         in->values[node->id].blame = in->values[node->args[0]->id].blame;
+    } else if (node->op == IR_F_TO_HALF && flow_has(&in->facts, node, FLOW_LIVE)) {
+        ir_node *rounded = ir_unary(&in->b, IR_HALF_TO_F, node);
+        in->values[node->id].blame = blame_operation(in, rounded, blame_of(in, node->args[0]), NULL);
     }
 }
 
@@ -194,7 +198,9 @@ void report_non_finite(instrumenter *in, const access_run *stores, ir_node *insi
         ir_node *value = in->texel ? in->texel->args[i] : stores->words[i]->args[IR_VALUE];
         ir_node *blame = in->values[value->id].blame;
         args[2 + 2 * i] = or_zero(in, blame);
-        args[3 + 2 * i] = value->op == IR_DOUBLE_HIGH ? ir_convert(b, IR_F_TO_F, IR_F32, value->args[0]) : value;
+        args[3 + 2 * i] = value->op == IR_DOUBLE_HIGH ? ir_convert(b, IR_F_TO_F, IR_F32, value->args[0])
+                          : value->op == IR_F_TO_HALF ? ir_unary(b, IR_HALF_TO_F, value)
+                                                      : value;
         if (!blame)
             continue;
         ir_node *is_site = ir_binary(b, IR_ULT, ir_binary(b, IR_SUB, blame, ir_int(b, 1)), ir_int(b, BLAME_INPUT - 1));

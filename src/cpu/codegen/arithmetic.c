@@ -127,6 +127,27 @@ static value half_to_float(const emitter *e, value x)
     return cast(e, LLVMBitCast, binary(e, LLVMOr, bits, sign), e->f32);
 }
 
+static value float_to_half(const emitter *e, value x)
+{
+    if (e->target->isa != CPU_SSE2)
+        return resize(
+            e,
+            cast(e, LLVMBitCast, cast(e, LLVMFPTrunc, x, llvm.HalfTypeInContext(e->context)), integer_type(e, 16, 0)),
+            32);
+    value bits = cast(e, LLVMBitCast, x, e->i32), size = binary_int(e, LLVMAnd, bits, 0x7fffffff);
+    value digits = binary_int(e, LLVMLShr, size, 13),
+          rounded = binary(e, LLVMAdd, size, binary_int(e, LLVMAnd, digits, 1));
+    value code = binary_int(e, LLVMLShr, binary_int(e, LLVMAdd, rounded, 0xfffu - (112u << 23)), 13);
+    /* Floats just above a half are as far apart as the smallest halves. */
+    value steps = binary(e, LLVMFAdd, cast(e, LLVMBitCast, size, e->f32), real_like(e, x, 0.5));
+    steps = binary_int(e, LLVMAnd, cast(e, LLVMBitCast, steps, e->i32), 0x7ff);
+    code = choose(e, compare(e, LLVMIntSLT, size, int32(e, 113 << 23)), steps, code);
+    code = choose(e, compare(e, LLVMIntSLT, size, int32(e, 143 << 23)), code, int32(e, 0x7c00));
+    code = choose(e, compare(e, LLVMIntSLE, size, int32(e, 255 << 23)), code,
+                  binary_int(e, LLVMOr, binary_int(e, LLVMAnd, digits, 1023), 0x7e00));
+    return binary(e, LLVMOr, code, binary_int(e, LLVMAnd, binary_int(e, LLVMLShr, bits, 16), 0x8000));
+}
+
 static value fused(const emitter *e, value x, value y, value z)
 {
     return intrinsic(e, "fma", (value[]){x, y, z}, 3);
@@ -200,6 +221,7 @@ static value operate_specially(const emitter *e, ir_op op, ir_type result, const
     case IR_F_TO_U: return truncate_saturating(e, x, false);
     case IR_F_TO_S_IN_RANGE: return truncate_in_range(e, x, true);
     case IR_HALF_TO_F: return half_to_float(e, x);
+    case IR_F_TO_HALF: return float_to_half(e, x);
     case IR_MAKE_DOUBLE:
         return cast(e, LLVMBitCast,
                     binary(e, LLVMOr, resize(e, x, 64), binary_int(e, LLVMShl, resize(e, args[1], 64), 32)), e->f64);

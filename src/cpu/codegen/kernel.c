@@ -34,7 +34,8 @@ static void survey(ir_node *node, void *context)
 {
     emitter *e = context;
     /* One flag of the processor covers both sizes, and Direct3D keeps a double's denormals. */
-    e->flushes_itself |= node->type == IR_F64;
+    e->flushes_itself |= ir_op_has(node->op, IR_TRAIT_FLUSH) && (node->type == IR_F64 || node->args[0]->type == IR_F64);
+    e->flushes_itself |= node->type == IR_F64 && (node->op == IR_WAVE_REDUCE || node->op == IR_WAVE_PREFIX);
     e->has_coherent_memory |= ir_is_access(node) && node->memory->is_coherent;
     e->has_barriers |= node->has_barrier;
 }

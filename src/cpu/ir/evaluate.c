@@ -52,6 +52,16 @@ static uint32_t half_to_float(uint32_t half)
     return sign | (pun){.single = magnitude}.word;
 }
 
+static uint32_t float_to_half(uint32_t word)
+{
+    uint32_t sign = word >> 16 & 0x8000, size = word & 0x7fffffff;
+    if (size > 0x7f800000)
+        return sign | 0x7e00 | (size >> 13 & 1023);
+    if (size < 0x38800000)
+        return sign | (uint32_t)nearbyintf(ldexpf((pun){.word = size}.single, 24));
+    return sign | MIN((size + 0xfff + (size >> 13 & 1) - (112 << 23)) >> 13, 0x7c00);
+}
+
 static uint32_t evaluate_integer(ir_op op, uint32_t x, uint32_t y)
 {
     int64_t sx = (int32_t)x, sy = (int32_t)y;
@@ -151,6 +161,7 @@ uint64_t ir_evaluate(ir_op op, ir_type result, ir_type operand, const uint64_t *
     case IR_BITCAST: return args[0];
     case IR_S_TO_F: return from_real(result, (int32_t)args[0]);
     case IR_U_TO_F: return from_real(result, (uint32_t)args[0]);
+    case IR_F_TO_HALF: return float_to_half((uint32_t)args[0]);
     case IR_MAKE_DOUBLE: return args[0] | args[1] << 32;
     case IR_COUNT_BITS:
     case IR_LEADING_ZEROS:

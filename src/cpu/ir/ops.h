@@ -85,6 +85,7 @@
     X(F_TO_U, 1, I32, PURE)                                                                                            \
     X(F_TO_S_IN_RANGE, 1, I32, PURE) /* one instruction: the builder vouches that the value fits, or goes unused */    \
     X(HALF_TO_F, 1, F32, PURE)       /* of the low 16 bits */                                                          \
+    X(F_TO_HALF, 1, I32, PURE)       /* of an F32, to the nearest, with zeros above */                                 \
     X(MAKE_DOUBLE, 2, F64, PURE)     /* low word, high word */                                                         \
     X(DOUBLE_LOW, 1, I32, PURE)                                                                                        \
     X(DOUBLE_HIGH, 1, I32, PURE)                                                                                       \
@@ -94,7 +95,7 @@
     X(COUNT, 0, I32, PURE) /* the elements of `memory` */                                                              \
     X(LOAD, 3, I32, NONE)  /* see ir_access_argument; zero where the access is void */                                 \
     X(STORE, 4, VOID, EFFECT)                                                                                          \
-    X(ATOMIC, 5, I32, EFFECT)     /* `bits` is an ir_atomic; gives the old value, or zero */                           \
+    X(ATOMIC, 5, SAME, EFFECT)    /* `bits` is an ir_atomic; gives the old value, or zero */                           \
     X(CLEAR, 0, VOID, EFFECT)     /* a local `memory` starts its life: zero, but uninitialised for the checker */      \
     X(BARRIER, 0, VOID, EFFECT)   /* waits for the group; `bits` holds ir_fence flags */                               \
     X(FENCE, 0, VOID, EFFECT)     /* the same flags, with no wait */                                                   \

@@ -23,7 +23,7 @@ static bool types_agree(const ir_node *node)
         return is_real(args[0]->type) && args[0]->type == args[node->arg_count / 2]->type &&
                args[0]->type == args[node->arg_count - 1]->type;
     for (uint32_t i = 0; ir_is_access(node) && i < node->arg_count; i++) {
-        if (args[i]->type != (i == IR_ENABLE ? IR_BOOL : IR_I32))
+        if (args[i]->type != (i == IR_ENABLE ? IR_BOOL : i >= IR_VALUE && node->type == IR_F64 ? IR_F64 : IR_I32))
             return false;
     }
     switch (node->op) {
@@ -32,6 +32,7 @@ static bool types_agree(const ir_node *node)
     case IR_S_TO_F:
     case IR_U_TO_F:
     case IR_HALF_TO_F: return args[0]->type == IR_I32 && is_real(node->type);
+    case IR_F_TO_HALF: return args[0]->type == IR_F32;
     case IR_F_TO_F: return is_real(args[0]->type) && is_real(node->type) && node->type != args[0]->type;
     case IR_F_TO_S:
     case IR_F_TO_U:
