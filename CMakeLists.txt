@@ -44,8 +44,14 @@ function(treadle_sources result)
     set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
-treadle_sources(library_sources base spirv hlsl glsl runtime cpu gpu vulkan gles)
-add_library(treadle_objects OBJECT ${library_sources})
+if(WIN32)
+    set(treadle_system windows)
+else()
+    set(treadle_system posix)
+endif()
+file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.c src/base/*.cpp)
+treadle_sources(library_sources base/${treadle_system} spirv hlsl glsl runtime cpu gpu vulkan gles)
+add_library(treadle_objects OBJECT ${base_sources} ${library_sources})
 include(cmake/libraries.cmake)
 
 # For the command and the tests, which also call what the installed libraries hide.

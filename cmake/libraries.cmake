@@ -8,6 +8,10 @@ if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
     # glslang's archives would otherwise be exported too.
     target_link_options(treadle_shared PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 
+    # The kernel cache is off without an id, and not every linker writes one unasked.
+    list(APPEND TREADLE_LIBRARY_DEPENDENCIES -Wl,--build-id)
+    target_link_options(treadle_shared PRIVATE LINKER:--build-id)
+
     # In an archive, hidden names such as arena_allocate would still clash with a user's. One object can keep them local.
     add_custom_command(
         OUTPUT treadle.o

@@ -5,7 +5,7 @@ endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.c)
-Python_add_library(treadle_python MODULE ${sources})
+Python_add_library(treadle_python MODULE ${sources} ../src/base/${treadle_system}/terminal.c)
 target_link_libraries(treadle_python PRIVATE treadle_shared)
 set_target_properties(treadle_python PROPERTIES OUTPUT_NAME _native.abi3 LIBRARY_OUTPUT_DIRECTORY treadle)
 

@@ -2,13 +2,14 @@
  * Python's own handler only notes a signal for later, so while the main thread waits another one stands before it. */
 #include "native.h"
 
-#include <signal.h>
+#include <stdatomic.h>
+
+#include "base/os_terminal.h"
 
 /* A process has one main thread and one handler of SIGINT. */
 static unsigned long main_thread;
-static struct sigaction outer_action;
 static treadle_device *volatile watched_device;
-static volatile sig_atomic_t was_interrupted;
+static atomic_bool was_interrupted;
 
 bool call_find_main_thread(void)
 {
@@ -23,20 +24,10 @@ bool call_find_main_thread(void)
     return !PyErr_Occurred();
 }
 
-static void on_interrupt(int number, siginfo_t *information, void *context)
+static void on_interrupt(void)
 {
-    if (outer_action.sa_handler == SIG_IGN)
-        return;
     was_interrupted = true;
     treadle_device_cancel(watched_device);
-    if (outer_action.sa_handler == SIG_DFL) {
-        sigaction(number, &outer_action, NULL);
-        raise(number);
-    } else if (outer_action.sa_flags & SA_SIGINFO) {
-        outer_action.sa_sigaction(number, information, context);
-    } else {
-        outer_action.sa_handler(number);
-    }
 }
 
 void call_release_gil(call *current)
@@ -52,15 +43,14 @@ void call_wait(call *current)
     if (current->watches_interrupt) {
         watched_device = current->device->object;
         was_interrupted = false;
-        sigaction(SIGINT, &(struct sigaction){.sa_sigaction = on_interrupt, .sa_flags = SA_SIGINFO | SA_ONSTACK},
-                  &outer_action);
+        os_watch_interrupt(on_interrupt);
     }
     call_release_gil(current);
 }
 
 static void stop_watching(const call *current)
 {
-    sigaction(SIGINT, &outer_action, NULL);
+    os_watch_interrupt(NULL);
     watched_device = NULL;
     if (was_interrupted && current->error.status != TREADLE_CANCELLED) {
         /* A request that came too late for this work must not stop the next. */

@@ -12,7 +12,9 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define ROUND_UP(value, step) (((value) + (step)-1) / (step) * (step))
 
-#if defined(__GNUC__)
+#if defined(__MINGW32__) /* where "printf" means Microsoft's older formats */
+#define PRINTF_LIKE(format_index, first_index) __attribute__((format(gnu_printf, format_index, first_index)))
+#elif defined(__GNUC__)
 #define PRINTF_LIKE(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
 #else
 #define PRINTF_LIKE(format_index, first_index)

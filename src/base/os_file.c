@@ -1,40 +1,16 @@
-/* os_file.c: files, folders and paths on POSIX systems. */
-#define _DEFAULT_SOURCE
-#include <dirent.h>
+/* os_file.c: what files and paths have in common on every system. */
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/os.h"
+#include "base/os_private.h"
 #include "base/report.h"
 #include "base/text.h"
-
-#if defined(__APPLE__)
-#define st_mtim st_mtimespec
-#endif
 
 static void report_errno(treadle_error *error, const char *action, const char *path)
 {
     int code = errno;
     report_error(error, KIND_FILE, NULL, "cannot %s '%s': %s", action, path, strerror(code));
-}
-
-bool os_file_get_info(const char *path, os_file_info *info)
-{
-    struct stat status;
-    if (stat(path, &status))
-        return false;
-    *info = (os_file_info){
-        .is_folder = S_ISDIR(status.st_mode),
-        .is_private = status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)),
-        .size_bytes = (uint64_t)status.st_size,
-        .modified_ns = (int64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec,
-    };
-    return true;
 }
 
 typedef struct reading {
@@ -68,14 +44,14 @@ static void report_too_large(treadle_error *error, const char *path, size_t limi
 
 char *os_file_read(arena *memory, const char *path, size_t limit_bytes, size_t *size_bytes, treadle_error *error)
 {
-    reading file = {.memory = memory, .stream = fopen(path, "rbe"), .limit_bytes = limit_bytes};
+    reading file = {.memory = memory, .stream = os_file_open(path), .limit_bytes = limit_bytes};
     if (!file.stream) {
         report_errno(error, "read", path);
         return NULL;
     }
-    struct stat status;
-    if (!fstat(fileno(file.stream), &status) && S_ISREG(status.st_mode))
-        file.expected_bytes = (size_t)status.st_size;
+    os_file_info info;
+    if (os_file_get_info(path, &info) && !info.is_folder && !info.is_stream)
+        file.expected_bytes = (size_t)info.size_bytes;
     char *data = NULL;
     if (file.expected_bytes <= limit_bytes && !arena_protect(memory, read_stream, &file))
         report_error(error, KIND_MEMORY, NULL, "not enough memory to read '%s'", path);
@@ -91,90 +67,49 @@ char *os_file_read(arena *memory, const char *path, size_t limit_bytes, size_t *
     return data;
 }
 
-void os_file_remove(const char *path)
-{
-    remove(path);
-}
-
-void os_file_touch(const char *path)
-{
-    utimensat(AT_FDCWD, path, NULL, 0);
-}
-
-bool os_folder_list(const char *path, void (*visit)(void *context, const char *name), void *context)
-{
-    DIR *folder = opendir(path);
-    if (!folder)
-        return false;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            visit(context, entry->d_name);
-    }
-    closedir(folder);
-    return true;
-}
-
 bool os_folder_create(const char *path, bool is_private)
 {
-    char *prefix = strdup(path);
-    if (!prefix)
-        return false;
-    mode_t mode = is_private ? 0700 : 0777;
-    for (char *slash = prefix; *slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(prefix, mode);
-        *slash = '/';
-    }
-    free(prefix);
-    mkdir(path, mode);
     os_file_info info;
+    if (os_file_get_info(path, &info))
+        return info.is_folder;
+    for (size_t end = os_path_root_length(path); path[end];) {
+        end += 1 + strcspn(path + end + 1, OS_SEPARATORS);
+        text prefix = {0};
+        text_append(&prefix, path, end);
+        os_folder_create_one(text_string(&prefix), is_private);
+        text_release(&prefix);
+    }
     return os_file_get_info(path, &info) && info.is_folder;
 }
 
 char *os_path_folder(arena *memory, const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    if (!slash)
-        return arena_string(memory, ".");
-    return arena_substring(memory, path, slash == path ? 1 : (size_t)(slash - path));
+    char *folder = os_path_copy(memory, path), *rest = folder + os_path_root_length(path), *slash = strrchr(rest, '/');
+    *(slash ? slash : rest) = '\0';
+    return *folder ? folder : arena_string(memory, ".");
 }
 
 char *os_path_join(arena *memory, const char *folder, const char *path)
 {
-    if (path[0] == '/' || !folder[0] || !strcmp(folder, "."))
-        return arena_string(memory, path);
-    return arena_format(memory, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", path);
-}
-
-char *os_path_absolute(arena *memory, const char *path)
-{
-    char resolved[PATH_MAX];
-    if (realpath(path, resolved))
-        return arena_string(memory, resolved);
-    return os_path_join(memory, getcwd(resolved, sizeof resolved) ? resolved : ".", path);
+    if (os_path_root_length(path) || !folder[0] || !strcmp(folder, "."))
+        return os_path_copy(memory, path);
+    bool is_closed = strchr(OS_SEPARATORS, folder[strlen(folder) - 1]) || !folder[os_path_root_length(folder)];
+    return os_path_copy(memory, arena_format(memory, "%s%s%s", folder, is_closed ? "" : "/", path));
 }
 
 const char *os_path_extension(const char *path)
 {
     const char *dot = strrchr(path, '.');
-    return dot && !strchr(dot, '/') ? dot : path + strlen(path);
-}
-
-char *os_user_cache_folder(arena *memory)
-{
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (cache && cache[0] == '/')
-        return arena_string(memory, cache);
-    return home && home[0] ? os_path_join(memory, home, ".cache") : NULL;
+    return dot && !strpbrk(dot, OS_SEPARATORS) ? dot : path + strlen(path);
 }
 
 /* Beside the real file, since a rename cannot cross file systems. */
-static void open_temporary(os_output *output)
+static void open_temporary(os_output *output, bool exists)
 {
     for (unsigned attempt = 0; attempt < 1000; attempt++) {
         text name = {0};
-        text_format(&name, "%s.%ld-%u.tmp", output->path, (long)getpid(), attempt);
-        output->stream = name.data ? fopen(name.data, "wbxe") : NULL;
+        text_format(&name, "%s.%lu-%u.tmp", output->path, os_process_id(), attempt);
+        output->stream = name.data ? os_file_create(name.data, exists ? output->path : NULL) : NULL;
         if (output->stream) {
             output->temporary_path = name.data;
             return;
@@ -190,22 +125,22 @@ static void open_temporary(os_output *output)
 bool os_output_open(os_output *output, const char *path, treadle_error *error)
 {
     *output = (os_output){0};
-    struct stat status;
-    bool exists = !stat(path, &status), is_regular = exists && S_ISREG(status.st_mode);
+    os_file_info info;
+    bool exists = os_file_get_info(path, &info), is_regular = exists && !info.is_folder && !info.is_stream;
     /* A symbolic link stays one, and a device or a pipe is written in place. */
-    output->path = is_regular ? realpath(path, NULL) : strdup(path);
+    output->path = is_regular ? os_file_resolve_writable(path) : malloc(strlen(path) + 1);
+    if (output->path && !is_regular)
+        memcpy(output->path, path, strlen(path) + 1);
     if (output->path && exists && !is_regular)
-        output->stream = fopen(path, "wbe");
+        output->stream = os_stream_open(path);
     else if (output->path)
-        open_temporary(output);
+        open_temporary(output, exists);
     if (!output->stream) {
         report_errno(error, "write", path);
         free(output->path);
         output->path = NULL;
         return false;
     }
-    if (is_regular)
-        fchmod(fileno(output->stream), status.st_mode & 0777);
     return true;
 }
 
@@ -215,10 +150,11 @@ bool os_output_close(os_output *output, treadle_error *error)
         return false;
     bool written = !ferror(output->stream);
     written &= !fclose(output->stream);
-    if (!failed(error) && (!written || (output->temporary_path && rename(output->temporary_path, output->path))))
+    if (!failed(error) &&
+        (!written || (output->temporary_path && !os_file_replace(output->temporary_path, output->path))))
         report_errno(error, "write", output->path);
     if (failed(error) && output->temporary_path)
-        remove(output->temporary_path);
+        os_file_remove(output->temporary_path);
     free(output->path);
     free(output->temporary_path);
     *output = (os_output){0};

@@ -6,11 +6,15 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* First in main. Returns the arguments in UTF-8, and makes the standard streams take UTF-8 and bytes as they are. */
+char **os_command_start(int *word_count, char **words);
 /* Whether the stream goes to a terminal that understands ANSI escapes. */
 bool os_is_terminal(FILE *stream);
 
 /* The first Ctrl-C calls `handler`, as a signal handler on any thread. The second ends the process. */
 void os_on_interrupt(void (*handler)(int signal_number));
+/* For a library: Ctrl-C calls `handler`, and then does what it did before. NULL ends that. One watcher at a time. */
+void os_watch_interrupt(void (*handler)(void));
 
 typedef struct os_ticker os_ticker;
 

@@ -2,11 +2,22 @@
 #ifndef TREADLE_BASE_OS_THREAD_H
 #define TREADLE_BASE_OS_THREAD_H
 
-#include <pthread.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
+#if defined(_WIN32)
+/* Each of Windows' own is the size of a pointer, and <windows.h> would bring thousands of names with it. */
+typedef void *os_thread, *os_lock, *os_condition, *os_once;
+#define OS_ONCE_START NULL
+#else
+#include <pthread.h>
 typedef pthread_t os_thread;
+typedef pthread_mutex_t os_lock;
+typedef pthread_cond_t os_condition;
+typedef pthread_once_t os_once;
+#define OS_ONCE_START PTHREAD_ONCE_INIT
+#endif
 
 enum { OS_THREAD_STACK_BYTES = 16 << 20 };
 
@@ -18,14 +29,16 @@ void os_thread_join(os_thread thread);
 /* For the body of a loop that waits on memory. */
 void os_thread_pause(void);
 void os_thread_yield(void);
+/* What is left of this thread's stack. */
+size_t os_stack_room_bytes(void);
 /* Those that this process may use, by its affinity and its container's quota. */
 uint32_t os_processor_count(void);
 /* Rises in the child of each fork, which has lost every thread but one. */
 uint32_t os_fork_count(void);
 
 typedef struct os_monitor {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
+    os_lock lock;
+    os_condition changed;
 } os_monitor;
 
 void os_monitor_create(os_monitor *monitor);
@@ -36,8 +49,6 @@ void os_monitor_unlock(os_monitor *monitor);
 void os_monitor_wait(os_monitor *monitor, uint64_t deadline_ns);
 void os_monitor_wake_all(os_monitor *monitor);
 
-typedef pthread_once_t os_once;
-#define OS_ONCE_START PTHREAD_ONCE_INIT
 void os_run_once(os_once *once, void (*run)(void));
 
 #endif

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/os.h"
 #include "cli/interrupt.h"
 
 static word_list value_operands(const cli *call, treadle_error *error)
@@ -30,7 +31,7 @@ static void choose_output_stream(loaded_job *loaded, treadle_error *error)
     if (!loaded->prints_csv)
         return;
     loaded->options.output_json = loaded->json != NULL;
-    loaded->options.output_stream = loaded->json ? tmpfile() : stdout;
+    loaded->options.output_stream = loaded->json ? os_file_open_scratch() : stdout;
     if (!loaded->options.output_stream)
         report_error(error, KIND_FILE, NULL, "cannot make a temporary file: %s", strerror(errno));
 }

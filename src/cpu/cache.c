@@ -36,17 +36,11 @@ static char *path_of(arena *memory, const char *shard, cache_key key)
     return arena_format(memory, "%s/%016" PRIx64 "%016" PRIx64, shard, key.high, key.low);
 }
 
-/* The cache holds code, so nobody else may be able to put a file in it. */
-static bool is_private(const char *path)
-{
-    os_file_info info;
-    return os_file_get_info(path, &info) && info.is_private;
-}
-
 const void *cache_read(arena *memory, const char *folder, cache_key key, size_t *size_bytes)
 {
     const char *shard = shard_of(memory, folder, key), *path = path_of(memory, shard, key);
-    if (!is_private(folder) || !is_private(shard))
+    /* The cache holds code, so nobody else may be able to put a file in it. */
+    if (!os_folder_is_private(folder) || !os_folder_is_private(shard))
         return NULL;
     treadle_error ignored = {0};
     size_t file_bytes = 0;
@@ -106,8 +100,8 @@ void cache_write(arena *memory, const char *folder, cache_key key, const void *d
 {
     const char *shard = shard_of(memory, folder, key), *path = path_of(memory, shard, key);
     size_t file_bytes = sizeof(cache_key) + size_bytes, shard_bytes = limit_bytes / SHARD_COUNT;
-    if (file_bytes > shard_bytes || !os_folder_create(folder, true) || !is_private(folder) ||
-        !os_folder_create(shard, true) || !is_private(shard))
+    if (file_bytes > shard_bytes || !os_folder_create(folder, true) || !os_folder_is_private(folder) ||
+        !os_folder_create(shard, true) || !os_folder_is_private(shard))
         return;
     trim(memory, shard, shard_bytes - file_bytes);
 

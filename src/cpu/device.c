@@ -8,7 +8,7 @@ enum { MAX_SHARED_BYTES = 64 << 10 };
 
 static const char *setting(const char *given, const char *variable)
 {
-    const char *found = getenv(variable);
+    const char *found = os_environment(variable);
     return given ? given : found && *found ? found : NULL;
 }
 
@@ -52,6 +52,10 @@ static void keep_strings(void *context)
     cpu->cache_folder = user_folder         ? os_path_join(&cpu->memory, user_folder, "treadle")
                         : folder && *folder ? os_path_absolute(&cpu->memory, folder)
                                             : NULL;
+    /* Only the build's id tells this compiler's code from another's. */
+    size_t id_bytes;
+    if (!os_build_id(&id_bytes))
+        cpu->cache_folder = NULL;
     cpu->dump_folder = arena_string(&cpu->memory, setting(NULL, "TREADLE_DUMP"));
     o->device->info.description =
         arena_format(&cpu->memory, "%s, %u lanes, %u worker%s", cpu->target->name, cpu->target->lane_count,

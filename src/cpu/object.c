@@ -2,11 +2,11 @@
  * A kernel has no writable data, and calls only a few functions of the C library, through stubs. */
 #include "cpu/object.h"
 
-#include <elf.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/report.h"
+#include "cpu/elf.h"
 
 enum { MAX_SECTIONS = 64, STUB_BYTES = 16, STUB_ADDRESS = 8 };
 
@@ -25,9 +25,9 @@ static const struct {
 
 typedef struct loader {
     const char *file;
-    const Elf64_Ehdr *header;
-    const Elf64_Shdr *sections;
-    const Elf64_Sym *symbols;
+    const elf_header *header;
+    const elf_section *sections;
+    const elf_symbol *symbols;
     size_t symbol_count;
     const char *names;
     size_t offsets[MAX_SECTIONS];
@@ -39,19 +39,19 @@ static void write_stubs(const loader *l)
     static const unsigned char x86_jump[STUB_ADDRESS] = {0xff, 0x25, 2}; /* jmp *2(%rip) */
     static const uint32_t arm_jump[] = {0x58000050, 0xd61f0200};         /* ldr x16, .+8; br x16 */
     for (size_t i = 0; i < COUNT_OF(imports); i++) {
-        memcpy(l->pages + i * STUB_BYTES, l->header->e_machine == EM_X86_64 ? (const void *)x86_jump : arm_jump,
+        memcpy(l->pages + i * STUB_BYTES, l->header->machine == EM_X86_64 ? (const void *)x86_jump : arm_jump,
                STUB_ADDRESS);
         memcpy(l->pages + i * STUB_BYTES + STUB_ADDRESS, &imports[i].function, sizeof(os_function));
     }
 }
 
-static char *symbol_address(const loader *l, const Elf64_Sym *symbol)
+static char *symbol_address(const loader *l, const elf_symbol *symbol)
 {
-    if (symbol->st_shndx != SHN_UNDEF)
-        return symbol->st_shndx < l->header->e_shnum ? l->pages + l->offsets[symbol->st_shndx] + symbol->st_value
-                                                     : NULL;
+    if (symbol->section != SHN_UNDEF)
+        return symbol->section < l->header->section_count ? l->pages + l->offsets[symbol->section] + symbol->value
+                                                          : NULL;
     for (size_t i = 0; i < COUNT_OF(imports); i++) {
-        if (strcmp(imports[i].name, l->names + symbol->st_name) == 0)
+        if (strcmp(imports[i].name, l->names + symbol->name) == 0)
             return l->pages + i * STUB_BYTES;
     }
     return NULL;
@@ -90,18 +90,18 @@ static bool relocate(uint32_t type, char *place, uint64_t target, bool is_import
     }
 }
 
-static bool relocate_section(const loader *l, const Elf64_Shdr *section, treadle_error *error)
+static bool relocate_section(const loader *l, const elf_section *section, treadle_error *error)
 {
-    const Elf64_Rela *entries = (const void *)(l->file + section->sh_offset);
-    for (const Elf64_Rela *entry = entries; entry < entries + section->sh_size / sizeof *entries; entry++) {
-        const Elf64_Sym *symbol = &l->symbols[ELF64_R_SYM(entry->r_info)];
-        uint32_t type = (uint32_t)ELF64_R_TYPE(entry->r_info);
-        char *target = symbol_address(l, symbol), *place = l->pages + l->offsets[section->sh_info] + entry->r_offset;
+    const elf_relocation *entries = (const void *)(l->file + section->offset);
+    for (const elf_relocation *entry = entries; entry < entries + section->size_bytes / sizeof *entries; entry++) {
+        const elf_symbol *symbol = &l->symbols[entry->symbol];
+        uint32_t type = entry->type;
+        char *target = symbol_address(l, symbol), *place = l->pages + l->offsets[section->info] + entry->offset;
         if (!target ||
-            !relocate(type, place, (uintptr_t)target + (uint64_t)entry->r_addend, symbol->st_shndx == SHN_UNDEF)) {
+            !relocate(type, place, (uintptr_t)target + (uint64_t)entry->addend, symbol->section == SHN_UNDEF)) {
             report_error(error, KIND_DEVICE, NULL,
                          "the compiled kernel has a relocation of type %u to '%s', which cannot be loaded", type,
-                         l->names + symbol->st_name);
+                         l->names + symbol->name);
             return false;
         }
     }
@@ -111,16 +111,16 @@ static bool relocate_section(const loader *l, const Elf64_Shdr *section, treadle
 static size_t lay_out_sections(loader *l)
 {
     size_t size_bytes = COUNT_OF(imports) * STUB_BYTES;
-    for (size_t i = 0; i < l->header->e_shnum; i++) {
-        const Elf64_Shdr *section = &l->sections[i];
-        if (section->sh_type == SHT_SYMTAB) {
-            l->symbols = (const void *)(l->file + section->sh_offset);
-            l->symbol_count = section->sh_size / sizeof(Elf64_Sym);
-            l->names = l->file + l->sections[section->sh_link].sh_offset;
+    for (size_t i = 0; i < l->header->section_count; i++) {
+        const elf_section *section = &l->sections[i];
+        if (section->type == SHT_SYMTAB) {
+            l->symbols = (const void *)(l->file + section->offset);
+            l->symbol_count = section->size_bytes / sizeof(elf_symbol);
+            l->names = l->file + l->sections[section->link].offset;
         }
-        if (section->sh_flags & SHF_ALLOC) {
-            l->offsets[i] = ROUND_UP(size_bytes, MAX(section->sh_addralign, 64));
-            size_bytes = l->offsets[i] + section->sh_size;
+        if (section->flags & SHF_ALLOC) {
+            l->offsets[i] = ROUND_UP(size_bytes, MAX(section->alignment, 64));
+            size_bytes = l->offsets[i] + section->size_bytes;
         }
     }
     return size_bytes;
@@ -129,38 +129,39 @@ static size_t lay_out_sections(loader *l)
 bool object_load(const void *object, const char *entry_name, loaded_object *loaded, treadle_error *error)
 {
     loader l = {.file = object, .header = object};
-    l.sections = (const void *)(l.file + l.header->e_shoff);
-    if (l.header->e_shnum > MAX_SECTIONS) {
+    l.sections = (const void *)(l.file + l.header->sections_offset);
+    if (l.header->section_count > MAX_SECTIONS) {
         report_error(error, KIND_DEVICE, NULL, "the compiled kernel has too many sections");
         return false;
     }
     loaded->size_bytes = lay_out_sections(&l);
-    loaded->pages = l.pages = os_pages_allocate(loaded->size_bytes);
+    loaded->pages = l.pages = os_code_allocate(loaded->size_bytes);
     if (!l.pages) {
         report_out_of_memory(error);
         return false;
     }
     write_stubs(&l);
-    for (size_t i = 0; i < l.header->e_shnum; i++) {
-        if (l.offsets[i] && l.sections[i].sh_type != SHT_NOBITS)
-            memcpy(l.pages + l.offsets[i], l.file + l.sections[i].sh_offset, l.sections[i].sh_size);
+    for (size_t i = 0; i < l.header->section_count; i++) {
+        if (l.offsets[i] && l.sections[i].type != SHT_NOBITS)
+            memcpy(l.pages + l.offsets[i], l.file + l.sections[i].offset, l.sections[i].size_bytes);
     }
-    for (const Elf64_Shdr *section = l.sections; section < l.sections + l.header->e_shnum; section++) {
-        if (section->sh_type == SHT_RELA && l.offsets[section->sh_info] && l.symbols &&
-            !relocate_section(&l, section, error))
-            return false;
+    bool is_whole = true;
+    for (const elf_section *section = l.sections; is_whole && section < l.sections + l.header->section_count;
+         section++) {
+        if (section->type == SHT_RELA && l.offsets[section->info] && l.symbols)
+            is_whole = relocate_section(&l, section, error);
     }
     for (size_t i = 0; i < l.symbol_count; i++) {
-        if (strcmp(l.names + l.symbols[i].st_name, entry_name) == 0)
+        if (strcmp(l.names + l.symbols[i].name, entry_name) == 0)
             memcpy(&loaded->entry, &(char *){symbol_address(&l, &l.symbols[i])}, sizeof loaded->entry);
     }
-    if (!loaded->entry || !os_pages_make_executable(l.pages, loaded->size_bytes))
+    if (!os_code_finish(l.pages, loaded->size_bytes) || !loaded->entry)
         report_error(error, KIND_DEVICE, NULL, "the system does not let the compiled kernel run");
     return !failed(error);
 }
 
 void object_unload(loaded_object *loaded)
 {
-    os_pages_release(loaded->pages, loaded->size_bytes);
+    os_code_release(loaded->pages, loaded->size_bytes);
     *loaded = (loaded_object){0};
 }

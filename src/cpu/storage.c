@@ -25,17 +25,14 @@ static void release(void *state)
     if (owned->size_bytes >= PAGED_BYTES)
         os_pages_release(owned->start, owned->size_bytes);
     else
-        free(owned->start);
+        os_lines_release(owned->start);
     free(owned);
 }
 
 static bool allocate(allocation *owned, size_t size_bytes)
 {
     owned->size_bytes = ROUND_UP(MAX(size_bytes, 1), LINE_BYTES);
-    if (owned->size_bytes >= PAGED_BYTES)
-        owned->start = os_pages_allocate(owned->size_bytes);
-    else if ((owned->start = aligned_alloc(LINE_BYTES, owned->size_bytes)))
-        memset(owned->start, 0, owned->size_bytes);
+    owned->start = (owned->size_bytes >= PAGED_BYTES ? os_pages_allocate : os_lines_allocate)(owned->size_bytes);
     owned->storage.data = owned->start;
     return owned->start != NULL;
 }

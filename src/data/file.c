@@ -84,7 +84,7 @@ bool data_file_read(arena *memory, data_block *block, const char *path, bool fil
 {
     if (failed(error) || !check_kind(path, NULL, error))
         return false;
-    data_input input = {memory, fopen(path, "rb"), 0, {.file = path}, file_picks_format, block, error};
+    data_input input = {memory, os_file_open(path), 0, {.file = path}, file_picks_format, block, error};
     if (!input.stream) {
         report_error(error, KIND_FILE, NULL, "cannot read '%s': %s", path, strerror(errno));
         return false;

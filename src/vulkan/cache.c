@@ -14,11 +14,10 @@ enum { CACHE_LIMIT_BYTES = 16 << 20, HASH_BYTES = sizeof(XXH64_hash_t) };
 static void find_path(void *context)
 {
     vulkan_state *vk = context;
-    const char *folder = vk->owner->desc.cache_folder ? vk->owner->desc.cache_folder : getenv("TREADLE_CACHE");
+    const char *folder = vk->owner->desc.cache_folder ? vk->owner->desc.cache_folder : os_environment("TREADLE_CACHE");
     if (!folder && (folder = os_user_cache_folder(&vk->memory)) != NULL)
         folder = os_path_join(&vk->memory, folder, "treadle");
-    os_file_info info;
-    if (!folder || !*folder || !os_folder_create(folder, true) || !os_file_get_info(folder, &info) || !info.is_private)
+    if (!folder || !*folder || !os_folder_create(folder, true) || !os_folder_is_private(folder))
         return;
     uint64_t driver = XXH3_64bits_withSeed(vk->properties.pipelineCacheUUID, VK_UUID_SIZE, vk->properties.deviceID);
     vk->cache_path = os_path_join(&vk->memory, folder, arena_format(&vk->memory, "vulkan-%016" PRIx64, driver));

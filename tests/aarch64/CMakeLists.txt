@@ -9,7 +9,7 @@ if(TREADLE_SANITIZE OR NOT TREADLE_AARCH64_COMPILER OR NOT TREADLE_AARCH64_EMULA
     return()
 endif()
 set(sources cpu/accumulate cpu/code cpu/object cpu/pool cpu/schedule cpu/target cpu/ir/evaluate
-            base/arena base/os_system base/os_thread base/report base/text)
+            base/arena base/posix/system base/posix/thread base/report base/text)
 list(TRANSFORM sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.c")
 add_custom_command(
     OUTPUT runner

@@ -1,16 +1,23 @@
-/* os_system.c: time, memory pages and shared libraries on POSIX systems. */
+/* system.c: time, memory pages and shared libraries on POSIX systems. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
-#include <link.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
+#if defined(__APPLE__)
+#include <mach-o/loader.h>
+#include <pthread.h>
+#else
+#include <link.h>
+#endif
+
 #include "base/os.h"
 
-enum { NS_PER_SECOND = 1000000000, HUGE_PAGE_BYTES = 2 << 20 };
+enum { NS_PER_SECOND = 1000000000, HUGE_PAGE_BYTES = 2 << 20, LINE_BYTES = 64 };
 
 uint64_t os_time_ns(void)
 {
@@ -69,12 +76,66 @@ void os_pages_release(void *pages, size_t size_bytes)
         munmap((char *)pages - skew_bytes, MAX(size_bytes, 1) + skew_bytes);
 }
 
-bool os_pages_make_executable(void *pages, size_t size_bytes)
+void *os_lines_allocate(size_t size_bytes)
 {
-    __builtin___clear_cache((char *)pages, (char *)pages + size_bytes);
-    return !mprotect(pages, size_bytes, PROT_READ | PROT_EXEC);
+    void *lines = aligned_alloc(LINE_BYTES, ROUND_UP(size_bytes, LINE_BYTES));
+    return lines ? memset(lines, 0, size_bytes) : NULL;
 }
 
+void os_lines_release(void *lines)
+{
+    free(lines);
+}
+
+/* Apple's hardened runtime runs only MAP_JIT pages, which each thread sees as either writable or runnable. */
+void *os_code_allocate(size_t size_bytes)
+{
+#if defined(__APPLE__) && defined(__aarch64__)
+    void *pages = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANON | MAP_JIT, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    pthread_jit_write_protect_np(false);
+    return pages;
+#else
+    return map_pages(size_bytes);
+#endif
+}
+
+bool os_code_finish(void *pages, size_t size_bytes)
+{
+    __builtin___clear_cache((char *)pages, (char *)pages + size_bytes);
+#if defined(__APPLE__) && defined(__aarch64__)
+    pthread_jit_write_protect_np(true);
+    return true;
+#else
+    return !mprotect(pages, size_bytes, PROT_READ | PROT_EXEC);
+#endif
+}
+
+void os_code_release(void *pages, size_t size_bytes)
+{
+    if (pages)
+        munmap(pages, size_bytes);
+}
+
+#if defined(__APPLE__)
+const void *os_build_id(size_t *size_bytes)
+{
+    static const char ours;
+    Dl_info module;
+    const struct mach_header_64 *header = dladdr(&ours, &module) ? module.dli_fbase : NULL;
+    const char *at = header ? (const char *)(header + 1) : NULL;
+    for (uint32_t i = 0; header && i < header->ncmds; i++) {
+        const struct uuid_command *command = (const void *)at;
+        *size_bytes = sizeof command->uuid;
+        if (command->cmd == LC_UUID)
+            return command->uuid;
+        at += command->cmdsize;
+    }
+    *size_bytes = 0;
+    return NULL;
+}
+#else
 typedef struct build_id {
     const void *bytes;
     size_t size_bytes;
@@ -108,6 +169,7 @@ const void *os_build_id(size_t *size_bytes)
     *size_bytes = found.size_bytes;
     return found.bytes;
 }
+#endif
 
 void *os_library_open(const char *name)
 {

@@ -1,4 +1,4 @@
-/* os_thread.c: threads on POSIX systems. */
+/* thread.c: threads on POSIX systems. */
 #define _GNU_SOURCE
 #include "base/os_thread.h"
 
@@ -9,13 +9,15 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/os.h"
+
 enum { NS_PER_SECOND = 1000000000 };
 
 static bool start(os_thread *thread, void *(*run)(void *context), void *context, size_t stack_bytes)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, stack_bytes);
+    pthread_attr_setstacksize(&attributes, ROUND_UP(stack_bytes, (size_t)sysconf(_SC_PAGESIZE)));
     sigset_t all, old;
     sigfillset(&all);
     sigdelset(&all, SIGSEGV);
@@ -54,6 +56,16 @@ void os_thread_pause(void)
 void os_thread_yield(void)
 {
     sched_yield();
+}
+
+size_t os_stack_room_bytes(void)
+{
+#if defined(__APPLE__)
+    pthread_t self = pthread_self();
+    return (uintptr_t)&self - ((uintptr_t)pthread_get_stackaddr_np(self) - pthread_get_stacksize_np(self));
+#else
+    return 4 << 20; /* half of the usual size; asking costs a reading of /proc */
+#endif
 }
 
 /* The file holds "QUOTA PERIOD", or "max PERIOD". */
@@ -102,7 +114,9 @@ void os_monitor_create(os_monitor *monitor)
 {
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
+#if !defined(__APPLE__)
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+#endif
     pthread_cond_init(&monitor->changed, &attributes);
     pthread_condattr_destroy(&attributes);
     pthread_mutex_init(&monitor->lock, NULL);
@@ -126,11 +140,17 @@ void os_monitor_unlock(os_monitor *monitor)
 
 void os_monitor_wait(os_monitor *monitor, uint64_t deadline_ns)
 {
-    struct timespec deadline = {(time_t)(deadline_ns / NS_PER_SECOND), (long)(deadline_ns % NS_PER_SECOND)};
-    if (deadline_ns)
-        pthread_cond_timedwait(&monitor->changed, &monitor->lock, &deadline);
-    else
+    if (!deadline_ns) {
         pthread_cond_wait(&monitor->changed, &monitor->lock);
+        return;
+    }
+#if defined(__APPLE__) /* it has no monotonic deadlines, only durations */
+#define pthread_cond_timedwait pthread_cond_timedwait_relative_np
+    uint64_t now_ns = os_time_ns();
+    deadline_ns -= MIN(deadline_ns, now_ns);
+#endif
+    struct timespec deadline = {(time_t)(deadline_ns / NS_PER_SECOND), (long)(deadline_ns % NS_PER_SECOND)};
+    pthread_cond_timedwait(&monitor->changed, &monitor->lock, &deadline);
 }
 
 void os_monitor_wake_all(os_monitor *monitor)

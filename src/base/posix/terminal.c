@@ -1,0 +1,57 @@
+/* terminal.c: the terminal and Ctrl-C on POSIX systems. It needs no other file, since the Python module compiles it
+ * too. */
+#define _DEFAULT_SOURCE
+#include "base/os_terminal.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+char **os_command_start(int *word_count, char **words)
+{
+    (void)word_count;
+    return words;
+}
+
+bool os_is_terminal(FILE *stream)
+{
+    const char *kind = getenv("TERM");
+    return isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+void os_on_interrupt(void (*handler)(int signal_number))
+{
+    struct sigaction action = {.sa_handler = handler, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigemptyset(&action.sa_mask);
+    sigaction(SIGINT, &action, NULL);
+}
+
+static struct sigaction outer_action;
+static void (*volatile watcher)(void);
+
+static void pass_on(int number, siginfo_t *information, void *context)
+{
+    if (outer_action.sa_handler == SIG_IGN)
+        return;
+    watcher();
+    if (outer_action.sa_handler == SIG_DFL) {
+        sigaction(number, &outer_action, NULL);
+        raise(number);
+    } else if (outer_action.sa_flags & SA_SIGINFO) {
+        outer_action.sa_sigaction(number, information, context);
+    } else {
+        outer_action.sa_handler(number);
+    }
+}
+
+void os_watch_interrupt(void (*handler)(void))
+{
+    if (handler) {
+        watcher = handler;
+        sigaction(SIGINT, &(struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_ONSTACK},
+                  &outer_action);
+    } else {
+        sigaction(SIGINT, &outer_action, NULL);
+    }
+}
