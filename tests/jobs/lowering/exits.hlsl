@@ -14,6 +14,5 @@ void Main(uint i : SV_DispatchThreadID)
                 break;
         }
     }
-    if (i >= 124)
-        Left[i - 124] = mark;
+    Left[i - 124] = mark; // out of bounds for the rest
 }
