@@ -7,8 +7,6 @@
 #include "base/report.h"
 #include "cpu/codegen/codegen.h"
 
-enum { OBSERVED_WIDTH = 16 };
-
 typedef struct memory_use {
     bool is_other; /* something reads it, or updates it in a second way */
     bool has_atomic, has_load, has_store;
@@ -65,16 +63,16 @@ static void plan_memories(ir_kernel *kernel, cpu_plan *plan)
 bool cpu_code_compile(ir_kernel *kernel, const cpu_code_options *options, cpu_image *image, treadle_error *error)
 {
     const cpu_target *target = options->target;
-    ir_lanes lanes =
-        ir_run_pipeline(kernel, &(ir_pipeline_options){
-                                    .native_width = options->is_observed ? OBSERVED_WIDTH : target->lane_count,
-                                    .may_pair_batches = target->isa <= CPU_AVX2 && !options->is_observed,
-                                    .keeps_groups = options->keeps_groups,
-                                    .watch = options->watch,
-                                    .watch_context = options->watch_context,
-                                });
+    ir_lanes lanes = ir_run_pipeline(kernel, &(ir_pipeline_options){
+                                                 .target = target,
+                                                 .is_observed = options->is_observed,
+                                                 .has_fast_gather = options->has_fast_gather && target->isa <= CPU_AVX2,
+                                                 .keeps_groups = options->keeps_groups,
+                                                 .watch = options->watch,
+                                                 .watch_context = options->watch_context,
+                                             });
     codegen_result generated;
-    if (!codegen_kernel(kernel, lanes, target, options->has_fast_gather, &generated, error))
+    if (!codegen_kernel(kernel, lanes, target, &generated, error))
         return false;
 
     cpu_plan head = {

@@ -1,5 +1,7 @@
 /* access_patterns.c: everyday indices must stay out of the gather, which changes no result and so fails no other
- * test. Each kernel is a few lines of GLSL, judged by what the analysis makes of its loads and stores. */
+ * test. Each kernel is a few lines of GLSL, judged by what the passes decide, as the dump shows it. */
+#include <string.h>
+
 #include "cpu/import/import.h"
 #include "cpu/passes/passes.h"
 #include "runtime/runtime.h"
@@ -8,24 +10,40 @@
 typedef struct pattern {
     const char *size, *body;
     bool along_rows;
-    uint32_t least_run; /* of any index that the usual batch meets; 1 is a gather */
+    uint32_t least_run; /* of any index that the usual batch meets; 1 is a gather, 16 a vector or more */
+    const char *plan;   /* a part of the final dump */
 } pattern;
 
 static const pattern patterns[] = {
-    {"local_size_x = 64", "a[id.x] = a[id.x + 1u] + a[n];", true, 16},
-    {"local_size_x = 1", "if (id.x < n) a[id.x] = a[3u * id.x + 2u];", true, 16},
-    {"local_size_x = 10, local_size_y = 8", "a[id.y * n + group.x * 10u + local.x] = 1u;", true, 16},
-    {"local_size_x = 8, local_size_y = 8", "a[id.y * n + id.x] = a[clamp(int(id.x) - 1, 0, int(n))];", true, 16},
-    {"local_size_x = 64", "a[id.x] = a[(id.x + n - 1u) % n];", true, 16},
-    {"local_size_x = 64", "uint s = 0u; for (uint k = 0u; k < n; k++) s += a[min(id.x + k, n)]; a[id.x] = s;", true,
-     16},
+    {"local_size_x = 64", "a[id.x] = a[id.x + 1u] + a[n];", true, 16, "UNIFORM"},
+    {"local_size_x = 1", "if (id.x < n) a[id.x] = a[3u * id.x + 2u];", true, 16, "DENSE x1"},
+    {"local_size_x = 10, local_size_y = 8", "a[id.y * n + group.x * 10u + local.x] = 1u;", true, 16, "DENSE x1"},
+    {"local_size_x = 8, local_size_y = 8", "a[id.y * n + id.x] = a[clamp(int(id.x) - 1, 0, int(n))];", true, 16,
+     "NEARBY or PIECES"},
+    {"local_size_x = 64", "a[id.x] = a[(id.x + n - 1u) % n];", true, 16, "DENSE x1"},
+    {"local_size_x = 64", "uint s = 0u; for (uint k = 0u; k < n; k++) s += a[min(id.x + k, n)]; a[id.x] = s;", true, 16,
+     "DENSE x1"},
     {"local_size_x = 16, local_size_y = 16",
-     "tile[local.y][local.x] = a[id.y * n + id.x]; barrier(); a[id.x] = tile[local.y][3];", false, 16},
+     "tile[local.y][local.x] = a[id.y * n + id.x]; barrier(); a[id.x] = tile[local.y][3];", false, 16,
+     "UNIFORM x1 planar"},
     {"local_size_x = 8, local_size_y = 8",
-     "tile[local.y][local.x] = a[id.y * n + id.x]; barrier(); a[id.x] = tile[2][local.x];", false, 8},
-    {"local_size_x = 8, local_size_y = 8", "a[id.x * n + id.y] = a[id.x * n + id.y + 1u];", true, 16},
-    {"local_size_x = 4, local_size_y = 4, local_size_z = 4", "a[(id.x * 64u + id.y) * 64u + id.z] = 1u;", true, 16},
-    {"local_size_x = 64", "a[id.x] = a[a[id.x]];", true, 1},
+     "tile[local.y][local.x] = a[id.y * n + id.x]; barrier(); a[id.x] = tile[2][local.x];", false, 8,
+     "DENSE x1 planar"},
+    {"local_size_x = 8, local_size_y = 8", "a[id.x * n + id.y] = a[id.x * n + id.y + 1u];", true, 16, "DENSE x1"},
+    {"local_size_x = 4, local_size_y = 4, local_size_z = 4", "a[(id.x * 64u + id.y) * 64u + id.z] = 1u;", true, 16,
+     "DENSE x1"},
+    {"local_size_x = 64", "a[id.x] = a[a[id.x]];", true, 1, "[PIECES x1"},
+    {"local_size_x = 64", "a[id.x] = a[2u * id.x] + a[2u * id.x + 1u];", true, 16, "DENSE x2"},
+    {"local_size_x = 64", "a[id.x] = a[id.x ^ n];", true, 1, "SWAPPED"},
+    {"local_size_x = 64", "a[id.x] = a[n - id.x];", true, 16, "SWAPPED"},
+    {"local_size_x = 64", "tile[0][local.x] = n; barrier(); a[id.x] = tile[0][a[id.x] & 15u];", false, 1, "PERMUTED"},
+    {"local_size_x = 64", "uint t[12]; t[n] = 1u; a[id.x] = t[a[id.x]];", true, 1, "SELECTED"},
+    {"local_size_x = 64", "if (a[id.x] > n) a[atomicAdd(a[0], 1u)] = id.x;", true, 1, "PACKED or"},
+    {"local_size_x = 64", "atomicAdd(a[a[id.x]], 1u);", true, 1, "BY_ADDRESS"},
+    {"local_size_x = 256", "tile[0][0] = 1u; barrier(); if (local.x < n) a[id.x] = tile[0][0];", false, 16,
+     "[first threads]"},
+    {"local_size_x = 256", "for (uint k = 0u; k < n; k++) atomicAdd(tile[0][0], a[id.x + 256u * k]);", false, 16,
+     "LOOP  [once]"},
 };
 
 typedef struct trial {
@@ -33,6 +51,7 @@ typedef struct trial {
     const program_kernel *kernel;
     ir_lanes lanes;
     uint32_t least_run;
+    text dump;
 } trial;
 
 static void find_least_run(ir_node *node, void *context)
@@ -53,8 +72,9 @@ static void analyse(void *context)
     import_options options = {.bindings = ARENA_ARRAY(&t->memory, import_binding, t->kernel->binding_count)};
     ir_kernel *kernel = import_kernel(&t->memory, t->kernel, &options, &error);
     assert_clean(&error);
-    t->lanes = ir_run_pipeline(kernel, &(ir_pipeline_options){.native_width = 16});
+    t->lanes = ir_run_pipeline(kernel, &(ir_pipeline_options){.target = cpu_target_find("avx512")});
     ir_walk(kernel->body, find_least_run, t);
+    ir_print(kernel, &t->dump);
 }
 
 static void indices_keep_their_pattern(void **state)
@@ -63,7 +83,7 @@ static void indices_keep_their_pattern(void **state)
     treadle_error error = {0};
     treadle_device *device = treadle_device_open("none", &error);
     for (const pattern *row = patterns; row < patterns + COUNT_OF(patterns); row++) {
-        trial t = {.least_run = UINT32_MAX};
+        trial t = {.least_run = 16};
         const char *source =
             arena_format(&t.memory,
                          "#version 450\nlayout(%s) in; layout(binding = 0) buffer A { uint a[]; };\n"
@@ -78,6 +98,9 @@ static void indices_keep_their_pattern(void **state)
         assert_true(arena_protect(&t.memory, analyse, &t));
         if (t.lanes.along_rows != row->along_rows || t.least_run != row->least_run)
             fail_msg("%s has runs of %u, %s", row->body, t.least_run, t.lanes.along_rows ? "along rows" : "in groups");
+        if (!strstr(text_string(&t.dump), row->plan))
+            fail_msg("%s is not planned as %s:\n%s", row->body, row->plan, text_string(&t.dump));
+        text_release(&t.dump);
         arena_release(&t.memory);
     }
     treadle_device_destroy(device);

@@ -126,8 +126,9 @@ static const ir_node *interpret(const random_program *program, const buffers *da
 static void try_passes(trial *t, const random_program *program, const buffers *expected)
 {
     buffers got = create_buffers(program, t->seed);
-    ir_pipeline_options options = {.native_width = t->seed % 2 ? 8 : 16,
-                                   .may_pair_batches = t->seed % 4 == 0,
+    ir_pipeline_options options = {.target = cpu_target_find(t->seed % 2   ? "neon"
+                                                             : t->seed % 4 ? "avx2"
+                                                                           : "avx512"),
                                    .keeps_groups = t->seed % 5 == 0,
                                    .watch = watch,
                                    .watch_context = t};

@@ -1,30 +1,13 @@
-/* access.c: joins the loads or stores of one element's words, and picks a way to do them from the index's pattern. */
+/* access.c: makes a load or a store in the way that was planned. */
 #include "cpu/codegen/access.h"
 
-#include <string.h>
-
-enum { LOOKAHEAD_NODES = 200, MAX_DELTA = 32, SHORTEST_RUN = 4 };
-
 /* ---- Addresses -------------------------------------------------------------------------------------------------- */
-
-static const ir_node *index_base(const ir_node *access_node)
-{
-    const ir_node *index = access_node->args[IR_INDEX];
-    return index->op == IR_ADD && index->args[1]->op == IR_CONSTANT ? index->args[0] : index;
-}
-
-static uint32_t index_constant(const ir_node *access_node)
-{
-    const ir_node *index = access_node->args[IR_INDEX];
-    return index == index_base(access_node) ? 0 : (uint32_t)index->args[1]->bits;
-}
 
 static void resolve_offset(emitter *e, access *a, const ir_node *offset)
 {
     const ir_memory *memory = a->memory;
     uint32_t plane_words = e->memories[memory->id].plane_words;
     uint32_t scale = memory->space == IR_SPACE_LOCAL ? e->width : plane_words ? plane_words : 1;
-    bool is_constant = offset->op == IR_CONSTANT;
     value bytes = fetch_uniform_or_vector(e, offset);
     if (offset->facts.high >= memory->element_bytes) {
         value fits = compare(e, LLVMIntULT, bytes, int32(e, memory->element_bytes));
@@ -33,54 +16,36 @@ static void resolve_offset(emitter *e, access *a, const ir_node *offset)
     }
     bytes = binary_int(e, LLVMMul, binary_int(e, LLVMAnd, bytes, ~(a->unit - 1)), scale);
 
-    if (is_constant && scale == 1 && offset->bits < memory->element_bytes)
-        return;
-    a->words[0].byte = 0;
-    if (plane_words && !lanes_of(bytes))
-        a->base = offset_by(e, a->base, bytes);
-    else
+    if (a->plan->has_offset)
         a->offset = bytes;
+    else if (plane_words)
+        a->base = offset_by(e, a->base, bytes);
 }
 
-access resolve_access(emitter *e, const access_group *group)
+access resolve_access(emitter *e, const ir_access_plan *plan)
 {
-    const ir_node *first = group->first, *enable = first->args[IR_ENABLE];
-    const ir_memory *memory = first->memory;
-    const memory_state *state = &e->memories[memory->id];
+    const ir_node *leader = plan->leader, *enable = leader->args[IR_ENABLE];
+    const ir_memory *memory = leader->memory;
     access a = {
+        .plan = plan,
         .memory = memory,
         .lanes = e->width,
-        .stride = memory->space == IR_SPACE_LOCAL ? memory->stride_bytes * e->width
-                  : state->plane_words            ? 4
-                                                  : memory->stride_bytes,
+        .stride = plan->stride_bytes,
         .unit = memory->unit_bytes,
-        .is_plane = state->plane_words != 0,
         .base = memory_base(e, memory),
-        .count = state->count,
+        .count = e->memories[memory->id].count,
         .enable = ir_is_constant(enable, true) ? NULL : fetch(e, enable),
         .mask = e->mask,
-        .word_count = group->word_count,
+        .word_count = plan->word_count,
+        .words = plan->words,
     };
-
-    /* Sort the words, counting elements from the lowest one's. */
-    const ir_node *lowest = first;
-    for (uint32_t i = 0; i < group->word_count; i++) {
-        if ((int32_t)(index_constant(group->members[i]) - index_constant(lowest)) < 0)
-            lowest = group->members[i];
+    for (const ir_word *word = a.words; word < a.words + a.word_count; word++) {
+        if (!word->delta)
+            a.facts = word->node->args[IR_INDEX]->facts;
+        if (word->node == leader)
+            a.index = binary_int(e, LLVMAdd, fetch(e, leader->args[IR_INDEX]), 0 - word->delta);
     }
-    for (uint32_t i = 0; i < group->word_count; i++) {
-        const ir_node *node = group->members[i];
-        uint32_t delta = index_constant(node) - index_constant(lowest), at = i;
-        uint32_t byte = delta * a.stride + ((uint32_t)node->args[IR_OFFSET]->bits & ~(a.unit - 1));
-        for (; at && a.words[at - 1].byte > byte; at--)
-            a.words[at] = a.words[at - 1];
-        a.words[at] = (access_word){node, delta, byte};
-    }
-    a.facts = lowest->args[IR_INDEX]->facts;
-    a.index = lowest == first ? fetch(e, first->args[IR_INDEX])
-                              : binary_int(e, LLVMAdd, fetch(e, first->args[IR_INDEX]),
-                                           index_constant(lowest) - index_constant(first));
-    resolve_offset(e, &a, first->args[IR_OFFSET]);
+    resolve_offset(e, &a, leader->args[IR_OFFSET]);
     if (a.enable && !lanes_of(a.enable) && !ir_is_fixed(memory)) {
         a.count = choose(e, a.enable, a.count, int32(e, 0));
         a.enable = NULL;
@@ -119,11 +84,6 @@ value element_offsets(const emitter *e, const access *a)
 
 /* ---- One address for every lane --------------------------------------------------------------------------------- */
 
-static bool has_one_address(const access *a)
-{
-    return !lanes_of(a->index) && !a->facts.step && !(a->offset && lanes_of(a->offset));
-}
-
 static value element_address(const emitter *e, const access *a, value index)
 {
     value element = lane_address(e, a->base, index, a->stride);
@@ -133,13 +93,13 @@ static value element_address(const emitter *e, const access *a, value index)
 static void load_uniform(const emitter *e, access *a)
 {
     for (uint32_t i = 0; i < a->word_count; i++) {
-        const access_word *word = &a->words[i];
+        const ir_word *word = &a->words[i];
         access scalar = *a;
         scalar.enable = a->enable && !lanes_of(a->enable) ? a->enable : NULL;
         value valid = is_valid(e, &scalar, word->delta);
         value address = element_address(e, a, binary_int(e, LLVMAdd, a->index, word->delta));
         uint32_t byte = word->byte - word->delta * a->stride;
-        if (a->is_plane)
+        if (a->memory->is_planar)
             address = element_address(e, a, choose(e, valid, a->index, a->count));
         else if (byte + a->unit <= ZERO_BYTES)
             address = offset_by_constant(e, choose(e, valid, address, e->zeros), byte);
@@ -148,7 +108,7 @@ static void load_uniform(const emitter *e, access *a)
         value loaded = load(e, integer_type(e, 8 * a->unit, 0), address);
         /* A thread may be polling it. */
         llvm.SetVolatile(loaded, a->memory->is_coherent || (a->memory->is_written && !ir_is_fixed(a->memory)));
-        if (a->is_plane)
+        if (a->memory->is_planar)
             confine(e, loaded, a->memory->id);
         a->values[i] = choose(e, scalar.enable ? NULL : a->enable, resize(e, loaded, 32), int32(e, 0));
     }
@@ -162,7 +122,7 @@ static value last_active_lane(const emitter *e, value mask)
     return binary(e, LLVMSub, int32(e, MAX(e->width, 32) - 1), resize(e, zeros, 32));
 }
 
-static void store_uniform(const emitter *e, const access *a)
+static void store_uniform(const emitter *e, access *a)
 {
     for (uint32_t i = 0; i < a->word_count; i++) {
         value mask = mask_and(e, a->mask, is_valid(e, a, a->words[i].delta)), x = a->values[i];
@@ -177,7 +137,7 @@ static void store_uniform(const emitter *e, const access *a)
     }
 }
 
-/* ---- Runs and butterflies --------------------------------------------------------------------------------------- */
+/* ---- Runs and swaps ----- --------------------------------------------------------------------------------------- */
 
 access take_lanes(const emitter *e, const access *a, uint32_t first, uint32_t count)
 {
@@ -194,43 +154,18 @@ access take_lanes(const emitter *e, const access *a, uint32_t first, uint32_t co
     return part;
 }
 
-static bool has_dense_runs(const emitter *e, const access *a)
+void access_in_parts(const emitter *e, access *a, uint32_t lanes, void (*make_part)(const emitter *, access *))
 {
-    return a->facts.run >= (e->is_compact ? e->width / 2 : SHORTEST_RUN) && a->facts.run > 1 && words_per_lane(a);
-}
-
-static void load_in_parts(const emitter *e, access *a, uint32_t lanes, void (*load_part)(const emitter *, access *))
-{
-    value parts[MAX_ACCESS_WORDS][CPU_MAX_LANES / 2];
-    uint32_t part_count = a->lanes / lanes;
+    value parts[IR_MAX_ACCESS_WORDS][CPU_MAX_LANES / 2];
+    uint32_t part_count = a->lanes / lanes, loaded_count = a->plan->leader->op == IR_LOAD ? a->word_count : 0;
     for (uint32_t k = 0; k < part_count; k++) {
         access part = take_lanes(e, a, k * lanes, lanes);
-        load_part(e, &part);
-        for (uint32_t i = 0; i < a->word_count; i++)
-            parts[i][k] = splat(e, part.values[i], lanes);
+        make_part(e, &part);
+        for (uint32_t i = 0; i < loaded_count; i++)
+            parts[i][k] = part_count > 1 ? splat(e, part.values[i], lanes) : part.values[i];
     }
-    for (uint32_t i = 0; i < a->word_count; i++)
+    for (uint32_t i = 0; i < loaded_count; i++)
         a->values[i] = concatenate(e, parts[i], part_count);
-}
-
-/* In `id ^ k`, as sorting networks and FFTs use, a batch's partners are another whole batch in another order.
- * Returns the uniform k. */
-static const ir_node *butterfly_distance(const emitter *e, const ir_node *node)
-{
-    const ir_node *index = index_base(node);
-    if (index->op != IR_XOR || is_scalar(&index->facts) || node->args[IR_OFFSET]->op != IR_CONSTANT ||
-        node->memory->space == IR_SPACE_LOCAL ||
-        !(e->memories[node->memory->id].plane_words || node->memory->stride_bytes == 4))
-        return NULL;
-    if (state_of(e, index)->region != state_of(e, node)->region && !state_of(e, index)->is_recomputed)
-        return NULL;
-    const ir_node *distance = index->args[is_uniform(index->args[1])],
-                  *count = index->args[!is_uniform(index->args[1])];
-    bool is_aligned_count = count->facts.spread == IR_AFFINE && count->facts.step == 1 &&
-                            count->facts.zero_bits >= ir_trailing_zeros(e->width);
-    return is_aligned_count && is_uniform(distance) && (distance->op == IR_CONSTANT || can_permute(e, e->width))
-               ? distance
-               : NULL;
 }
 
 static value swap_lanes(const emitter *e, value x, const ir_node *distance, value picks)
@@ -249,12 +184,19 @@ static value swap_lanes(const emitter *e, value x, const ir_node *distance, valu
     return is_bits ? compare(e, LLVMIntSLT, words, int32(e, 0)) : words;
 }
 
-static void access_butterfly(emitter *e, access *a, const ir_node *node, const ir_node *distance)
+static void access_swapped(emitter *e, access *a, const ir_node *node)
 {
-    const ir_node *index = index_base(node);
-    value first = binary(e, LLVMXor, fetch(e, index->args[0]), fetch(e, index->args[1]));
+    const ir_node *distance = ir_constant(e->kernel, IR_I32, e->width - 1);
+    if (a->facts.spread == IR_AFFINE) {
+        a->index = binary_int(e, LLVMSub, a->index, e->width - 1);
+    } else {
+        uint32_t constant;
+        const ir_node *index = ir_split_sum(node->args[IR_INDEX], &constant);
+        value first = binary(e, LLVMXor, fetch(e, index->args[0]), fetch(e, index->args[1]));
+        a->index = binary_int(e, LLVMAdd, binary_int(e, LLVMAnd, first, ~(e->width - 1)), constant);
+        distance = index->args[ir_is_uniform(index->args[1])];
+    }
     value picks = binary(e, LLVMXor, fetch(e, distance), lane_steps(e, e->width, 1));
-    a->index = binary_int(e, LLVMAdd, binary_int(e, LLVMAnd, first, ~(e->width - 1)), index_constant(node));
     a->facts.step = 1;
     a->enable = swap_lanes(e, a->enable, distance, picks);
     a->mask = swap_lanes(e, a->mask, distance, picks);
@@ -263,175 +205,25 @@ static void access_butterfly(emitter *e, access *a, const ir_node *node, const i
     a->values[0] = swap_lanes(e, a->values[0], distance, picks);
 }
 
-/* ---- Groups ----------------------------------------------------------------------------------------------------- */
-
-static bool has_plain_offset(const ir_node *node)
+void emit_access(emitter *e, const ir_node *node)
 {
-    return node->args[IR_OFFSET]->op == IR_CONSTANT && node->args[IR_OFFSET]->bits < node->memory->element_bytes;
-}
-
-static int64_t byte_distance(const ir_node *from, const ir_node *to)
-{
-    uint32_t unit = from->memory->unit_bytes;
-    return (int64_t)(int32_t)(index_constant(to) - index_constant(from)) * from->memory->stride_bytes +
-           (int64_t)(to->args[IR_OFFSET]->bits / unit * unit) - (int64_t)(from->args[IR_OFFSET]->bits / unit * unit);
-}
-
-static bool can_start_group(const emitter *e, const ir_node *node)
-{
-    return !e->memories[node->memory->id].plane_words && node->memory->space != IR_SPACE_LOCAL &&
-           has_plain_offset(node) && !is_uniform(node->args[IR_INDEX]) && !butterfly_distance(e, node);
-}
-
-static bool can_join(const emitter *e, const access_group *group, const ir_node *node)
-{
-    const ir_node *first = group->first;
-    if (node->memory != first->memory || index_base(node) != index_base(first) ||
-        group->word_count == MAX_ACCESS_WORDS || node->args[IR_ENABLE] != first->args[IR_ENABLE] ||
-        !has_plain_offset(node) || !can_start_group(e, first))
-        return false;
-    /* Words of one lane stay clear of the next lane's. Different elements are joined only where they are small. */
-    const ir_facts *facts = &index_base(first)->facts;
-    int64_t reach = (int32_t)facts->step > 0 ? (int64_t)facts->step * node->memory->stride_bytes : INT64_MAX;
-    for (uint32_t i = 0; i < group->word_count; i++) {
-        int64_t distance = byte_distance(group->members[i], node);
-        uint32_t delta = index_constant(node) - index_constant(group->members[i]);
-        bool is_near = !delta || (node->memory->stride_bytes <= 8 && delta + MAX_DELTA <= 2 * MAX_DELTA);
-        if (!distance || distance >= reach || -distance >= reach || !is_near)
-            return false;
-    }
-    return true;
-}
-
-static bool may_overlap(const ir_node *x, const ir_node *y)
-{
-    if (x->memory != y->memory)
-        return x->memory->space == IR_SPACE_DEVICE && y->memory->space == IR_SPACE_DEVICE && x->memory->is_written &&
-               y->memory->is_written;
-    bool is_same_element = x->args[IR_INDEX] == y->args[IR_INDEX] && has_plain_offset(x) && has_plain_offset(y);
-    return !is_same_element || x->memory->is_coherent || x->memory->element_bytes != x->memory->stride_bytes ||
-           byte_distance(x, y) == 0;
-}
-
-static bool overlaps_any(const ir_node *node, const ir_node *const *others, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++) {
-        if (may_overlap(node, others[i]))
-            return true;
-    }
-    return false;
-}
-
-/* Looks ahead for loads that can move up to this one. */
-static access_group find_loads(const emitter *e, const ir_node *first)
-{
-    access_group group = {first, {first}, 1};
-    const ir_node *stores[MAX_ACCESS_WORDS], *node = can_start_group(e, first) ? first->next : NULL;
-    uint32_t store_count = e->pending_stores.word_count;
-    memcpy((void *)stores, (const void *)e->pending_stores.members, sizeof stores);
-    for (uint32_t seen = 0; node && seen < LOOKAHEAD_NODES; node = node->next, seen++) {
-        if (node->op == IR_STORE && store_count < COUNT_OF(stores))
-            stores[store_count++] = node;
-        else if (node->op != IR_LOAD && !ir_op_has(node->op, IR_TRAIT_PURE))
-            break;
-        else if (node->op == IR_LOAD && !state_of(e, node)->is_done && can_join(e, &group, node) &&
-                 !overlaps_any(node, stores, store_count))
-            group.members[group.word_count++] = node;
-    }
-    return group;
-}
-
-bool access_is_cheap(const emitter *e, const ir_node *node)
-{
-    const ir_facts *index = &node->args[IR_INDEX]->facts;
-    bool is_own = e->memories[node->memory->id].plane_words != 0;
-    bool is_dense = (index->spread == IR_AFFINE && index->step == 1) || butterfly_distance(e, node);
-    if (node->op == IR_ATOMIC || node->args[IR_OFFSET]->op != IR_CONSTANT)
-        return false;
-    if (is_uniform(node->args[IR_INDEX]))
-        return node->op == IR_LOAD || node->memory->space == IR_SPACE_LOCAL;
-    return is_dense && is_own;
-}
-
-static void load_group(emitter *e, access *a, const ir_node *node)
-{
-    const ir_node *distance = butterfly_distance(e, node);
-    bool is_local = a->memory->space == IR_SPACE_LOCAL;
-    if (is_local && load_local(e, a))
+    const ir_access_plan *plan = node->plan.access;
+    if (plan->leader != node)
         return;
-    if (distance && !a->offset)
-        access_butterfly(e, a, node, distance);
-    else if (!is_local && has_one_address(a))
-        load_uniform(e, a);
-    else if (has_dense_runs(e, a) || (a->facts.run >= e->width / 2 && a->facts.run > 1 && !a->facts.step && !a->offset))
-        load_in_parts(e, a, a->facts.run, a->facts.step ? load_dense : load_uniform);
-    else if (!is_local && a->facts.is_smooth && a->facts.run == 1 &&
-             can_permute(e, MIN(e->width, e->target->lane_count)))
-        load_in_parts(e, a, e->target->lane_count, gather);
-    else
-        gather(e, a);
-}
-
-/* Whether an earlier load has just read almost the same place. */
-static bool follows_neighbour(const ir_node *node)
-{
-    const ir_node *earlier = node->previous;
-    for (uint32_t seen = 0; earlier && seen < LOOKAHEAD_NODES; earlier = earlier->previous, seen++) {
-        if (earlier->op == IR_LOAD && earlier->memory == node->memory && index_base(earlier) == index_base(node) &&
-            index_constant(node) - index_constant(earlier) + MAX_DELTA <= 2 * MAX_DELTA)
-            return true;
-    }
-    return false;
-}
-
-void emit_load(emitter *e, const ir_node *node)
-{
-    if (overlaps_any(node, e->pending_stores.members, e->pending_stores.word_count))
-        flush_stores(e);
-    access_group group = find_loads(e, node);
-    access a = resolve_access(e, &group);
-    a.wants_prefetch = e->is_small && !ir_is_fixed(node->memory) && !follows_neighbour(node);
-    load_group(e, &a, node);
-    for (uint32_t i = 0; i < a.word_count; i++) {
-        define(e, a.words[i].node, a.values[i]);
-        state_of(e, a.words[i].node)->is_done = true;
-    }
-}
-
-void flush_stores(emitter *e)
-{
-    if (!e->pending_stores.word_count)
-        return;
-    const ir_node *node = e->pending_stores.first, *distance = butterfly_distance(e, node);
-    access a = resolve_access(e, &e->pending_stores);
-    e->pending_stores.word_count = 0;
-    for (uint32_t i = 0; i < a.word_count; i++)
+    bool loads = node->op == IR_LOAD;
+    access a = resolve_access(e, plan);
+    for (uint32_t i = 0; !loads && i < a.word_count; i++)
         a.values[i] = fetch_vector(e, a.words[i].node->args[IR_VALUE]);
-
-    bool is_local = a.memory->space == IR_SPACE_LOCAL;
-    if (is_local && store_local(e, &a))
-        return;
-    if (distance && !a.offset) {
-        access_butterfly(e, &a, node, distance);
-    } else if (!is_local && has_one_address(&a)) {
-        store_uniform(e, &a);
-    } else if (has_dense_runs(e, &a)) {
-        for (uint32_t lane = 0; lane < e->width; lane += a.facts.run) {
-            access run = take_lanes(e, &a, lane, a.facts.run);
-            store_dense(e, &run);
-        }
-    } else {
-        scatter(e, &a);
+    uint32_t run = MIN(a.facts.run, e->width);
+    switch (plan->way) {
+    case IR_WAY_UNIFORM: access_in_parts(e, &a, run, loads ? load_uniform : store_uniform); break;
+    case IR_WAY_DENSE: access_in_parts(e, &a, run, loads ? load_dense : store_dense); break;
+    case IR_WAY_SWAPPED: access_swapped(e, &a, node); break;
+    case IR_WAY_ROW:
+    case IR_WAY_SELECTED: (loads ? load_local : store_local)(e, &a); break;
+    case IR_WAY_PERMUTED: permute_table(e, &a); break;
+    default: (loads ? gather : scatter)(e, &a);
     }
-}
-
-/* A store waits for the rest of its element. */
-void emit_store(emitter *e, const ir_node *node)
-{
-    access_group *pending = &e->pending_stores;
-    if (!pending->word_count || !can_join(e, pending, node)) {
-        flush_stores(e);
-        pending->first = node;
-    }
-    pending->members[pending->word_count++] = node;
+    for (uint32_t i = 0; loads && i < a.word_count; i++)
+        define(e, a.words[i].node, a.values[i]);
 }

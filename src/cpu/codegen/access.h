@@ -4,19 +4,12 @@
 
 #include "cpu/codegen/emitter.h"
 
-typedef struct access_word {
-    const ir_node *node;
-    uint32_t delta; /* elements past the access's first */
-    uint32_t byte;  /* from the start of the first element */
-} access_word;
-
 /* A lane's word k is at base + index * stride + offset + words[k].byte. */
 typedef struct access {
+    const ir_access_plan *plan;
     const ir_memory *memory;
     uint32_t lanes, stride, unit;
-    bool is_plane;  /* a batch of zeros lies at each end, and no other worker can see it */
     bool is_inside; /* a test has just shown that the whole batch is */
-    bool wants_prefetch;
     value base, count;
     value index;    /* as `facts` says: a scalar for lane 0, or a vector */
     ir_facts facts; /* of the index */
@@ -24,20 +17,20 @@ typedef struct access {
     value enable;   /* NULL, a scalar or a mask */
     value mask;
     uint32_t word_count;
-    access_word words[MAX_ACCESS_WORDS]; /* ascending */
-    value values[MAX_ACCESS_WORDS];      /* vectors of words: what is to be stored, or what was loaded */
+    const ir_word *words;
+    value values[IR_MAX_ACCESS_WORDS]; /* vectors of words: what is to be stored, or what was loaded */
 } access;
 
 /* access.c */
-access resolve_access(emitter *e, const access_group *group);
+access resolve_access(emitter *e, const ir_access_plan *plan);
 value index_vector(const emitter *e, const access *a);
 access take_lanes(const emitter *e, const access *a, uint32_t first, uint32_t count);
+void access_in_parts(const emitter *e, access *a, uint32_t lanes, void (*make_part)(const emitter *, access *));
 /* Where element index + delta exists and the access is enabled; NULL where that always holds. */
 value is_valid(const emitter *e, const access *a, uint32_t delta);
 value element_offsets(const emitter *e, const access *a); /* from `base`, in bytes */
 
-/* dense.c: for an affine index. `words_per_lane` is 0 where wide loads and shuffles would not pay. */
-uint32_t words_per_lane(const access *a);
+/* dense.c: for an affine index. */
 void load_dense(const emitter *e, access *a);
 void store_dense(const emitter *e, access *a);
 void prefetch_ahead(const emitter *e, const access *a, value address, uint32_t size_bytes);
@@ -46,9 +39,11 @@ void prefetch_ahead(const emitter *e, const access *a, value address, uint32_t s
 void gather(const emitter *e, access *a);
 void gather_compactly(const emitter *e, access *a);
 void scatter(const emitter *e, access *a);
+void scatter_anywhere(const emitter *e, access *a);
+void permute_table(const emitter *e, access *a);
 
-/* locals.c: false where the access is as general as any other. */
-bool load_local(const emitter *e, access *a);
-bool store_local(const emitter *e, access *a);
+/* locals.c */
+void load_local(const emitter *e, access *a);
+void store_local(const emitter *e, access *a);
 
 #endif

@@ -92,7 +92,7 @@ static value update_in_turn(const emitter *e, const lane_update *u, value mask)
         if (u->operands[i] && lanes_of(u->operands[i]))
             stage(e, u->operands[i], temporary(e, i));
     }
-    if (!mask && !e->is_compact) {
+    if (!mask && !e->kernel->is_compact) {
         for (uint32_t first = 0; first < e->width; first += LANES_AT_ONCE) {
             value offsets[LANES_AT_ONCE];
             uint32_t count = MIN(LANES_AT_ONCE, e->width);
@@ -145,15 +145,15 @@ static value emit_update(emitter *e, access *a, const ir_node *node, bool is_loc
           mask = mask_and(e, a->mask, valid);
     value comparand = kind == IR_ATOMIC_COMPARE_EXCHANGE ? fetch_uniform_or_vector(e, node->args[IR_COMPARAND]) : NULL;
     value offsets = element_offsets(e, a), old;
-    lane_update u = {a, kind, is_locked, state_of(e, node)->use_count > 0, {offsets, x, comparand}};
-    if (!lanes_of(offsets) && kind < IR_ATOMIC_EXCHANGE) {
+    lane_update u = {a, kind, is_locked, node->plan.is_used, {offsets, x, comparand}};
+    if (a->plan->way == IR_WAY_UNIFORM) {
         old = update_together(e, &u, offsets, mask);
-    } else if (!is_locked && a->facts.spread == IR_AFFINE && words_per_lane(a) == 1) {
+    } else if (!is_locked && a->plan->way == IR_WAY_DENSE) {
         load_dense(e, a);
         old = a->values[0];
         a->values[0] = splat(e, combine(e, kind, old, x, comparand), e->width);
         store_dense(e, a);
-    } else if (is_locked && kind < IR_ATOMIC_EXCHANGE && a->facts.spread == IR_VARYING && !e->is_compact) {
+    } else if (is_locked && a->plan->way == IR_WAY_BY_ADDRESS) {
         old = update_by_address(e, &u, mask);
     } else {
         old = update_in_turn(e, &u, mask);
@@ -163,7 +163,7 @@ static value emit_update(emitter *e, access *a, const ir_node *node, bool is_loc
 
 value emit_atomic(emitter *e, const ir_node *node)
 {
-    access a = resolve_access(e, &(access_group){node, {node}, 1});
+    access a = resolve_access(e, node->plan.access);
     if (ir_is_fixed(node->memory))
         return emit_update(e, &a, node, false);
     fork alone = fork_begin(e, e->memories[node->memory->id].is_exclusive, false);

@@ -3,8 +3,6 @@
 #include "cpu/codegen/emitter.h"
 
 enum {
-    SMALL_NODES = 1500,   /* up to this, accesses may have several forms to choose from as they run */
-    COMPACT_NODES = 4000, /* past this, gathers and scatters take their short, slower forms */
     /* LLVM's good register allocator takes time with the square of this, so larger kernels get its plain one. */
     OPTIMISED_WEIGHT = 30000,
     BLOCK_WEIGHT = 3,
@@ -59,9 +57,9 @@ static bool make_object(job *j, bool optimises)
 
     LLVMPassBuilderOptionsRef options = llvm.CreatePassBuilderOptions();
     LLVMErrorRef failure = llvm.RunPasses(j->e.module,
-                                          !optimises      ? "function(dce)"
-                                          : j->e.is_small ? hoisting_passes
-                                                          : tidying_passes,
+                                          !optimises              ? "function(dce)"
+                                          : j->e.kernel->is_small ? hoisting_passes
+                                                                  : tidying_passes,
                                           j->machine, options);
     llvm.DisposePassBuilderOptions(options);
     if (failure) {
@@ -80,8 +78,6 @@ static void generate(void *context)
     emitter *e = &j->e;
     ir_kernel *kernel = e->kernel;
     uint32_t size = ir_count_nodes(kernel->body) * MAX(1, e->width / e->target->lane_count);
-    e->is_small = size <= SMALL_NODES;
-    e->is_compact = size > COMPACT_NODES;
     e->nodes = ARENA_ARRAY(kernel->memory, node_state, kernel->node_count);
     e->variables = ARENA_ARRAY(kernel->memory, variable_state, kernel->variable_count);
     e->memories = ARENA_ARRAY(kernel->memory, memory_state, kernel->memories.count);
@@ -100,8 +96,8 @@ static void generate(void *context)
         (uint64_t)size * (optimises ? 1 : UNOPTIMISED_SPILLS) * SPILL_BYTES, !e->flushes_itself};
 }
 
-bool codegen_kernel(ir_kernel *kernel, ir_lanes lanes, const cpu_target *target, bool has_fast_gather,
-                    codegen_result *result, treadle_error *error)
+bool codegen_kernel(ir_kernel *kernel, ir_lanes lanes, const cpu_target *target, codegen_result *result,
+                    treadle_error *error)
 {
     if (!llvm_open(target, error))
         return false;
@@ -115,7 +111,6 @@ bool codegen_kernel(ir_kernel *kernel, ir_lanes lanes, const cpu_target *target,
         .batch_count = lanes.along_rows ? 1 : (ir_thread_count(kernel) + lanes.width - 1) / lanes.width,
         .along_rows = lanes.along_rows,
         .row_count = lanes.row_count,
-        .has_fast_gather = has_fast_gather && target->isa <= CPU_AVX2,
         .context = context,
         .module = llvm.ModuleCreateWithNameInContext("", context),
         .builder = llvm.CreateBuilderInContext(context),

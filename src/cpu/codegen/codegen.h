@@ -16,7 +16,7 @@ typedef struct codegen_result {
 } codegen_result;
 
 /* The kernel is as ir_run_pipeline left it. Call it under arena_protect. */
-bool codegen_kernel(ir_kernel *kernel, ir_lanes lanes, const cpu_target *target, bool has_fast_gather,
-                    codegen_result *result, treadle_error *error);
+bool codegen_kernel(ir_kernel *kernel, ir_lanes lanes, const cpu_target *target, codegen_result *result,
+                    treadle_error *error);
 
 #endif

@@ -4,8 +4,6 @@
  * control jumps to `skip`: the nearest place where others may be waiting. */
 #include "cpu/codegen/emitter.h"
 
-enum { BRANCHLESS_COST = 24 };
-
 static bool diverges(const ir_node *construct)
 {
     return construct->facts.spread == IR_VARYING;
@@ -55,31 +53,10 @@ static void emit_set(emitter *e, const ir_node *node)
     store(e, x, address);
 }
 
-/* What it costs to run the list with no lane on; over BRANCHLESS_COST where that is wrong or slow. */
-static uint32_t idle_cost(const emitter *e, const ir_list *list, uint32_t depth)
-{
-    uint32_t cost = 0;
-    for (const ir_node *node = list->first; node && cost <= BRANCHLESS_COST; node = node->next) {
-        if (node->op == IR_IF && diverges(node) && !node->loses_lanes && depth < 4)
-            cost += 1 + idle_cost(e, node->body, depth + 1) + idle_cost(e, node->otherwise, depth + 1);
-        else if (ir_op_has(node->op, IR_TRAIT_PURE))
-            cost += is_scalar(&node->facts) || node->op == IR_BITCAST ? 0 : ir_op_has(node->op, IR_TRAIT_SLOW) ? 8 : 1;
-        else if (node->op == IR_GET || node->op == IR_SET || node->op == IR_BREAK)
-            cost += node->op == IR_SET;
-        else
-            cost += ir_is_access(node) && access_is_cheap(e, node) ? 2 : BRANCHLESS_COST + 1;
-    }
-    return cost;
-}
-
 static void emit_masked_arm(emitter *e, const ir_node *node, const ir_list *arm, value mask)
 {
     label outer_skip = e->skip, after = new_label(e);
-    /* A test against a thread's id goes the same way for most batches, so skipping is nearly free. */
-    const ir_node *condition = node->args[0];
-    bool is_predictable = condition->arg_count == 2 && condition->args[0]->type == IR_I32 &&
-                          is_scalar(&condition->args[0]->facts) && is_scalar(&condition->args[1]->facts);
-    if (idle_cost(e, arm, 0) > (is_predictable ? 4 : BRANCHLESS_COST)) {
+    if (node->plan.skips[arm == node->otherwise]) {
         label body = new_label(e);
         branch(e, mask_any(e, mask), body, after, false);
         place(e, body);
@@ -183,11 +160,9 @@ void emit_node(emitter *e, const ir_node *node)
         define(e, node, compute(e, node));
         return;
     }
-    if (node->op != IR_LOAD && node->op != IR_STORE)
-        flush_stores(e);
     switch (node->op) {
-    case IR_LOAD: emit_load(e, node); break;
-    case IR_STORE: emit_store(e, node); break;
+    case IR_LOAD:
+    case IR_STORE: emit_access(e, node); break;
     case IR_SET: emit_set(e, node); break;
     case IR_ATOMIC: define(e, node, emit_atomic(e, node)); break;
     case IR_CLEAR: emit_clear(e, node); break;
@@ -210,5 +185,4 @@ void emit_list(emitter *e, const ir_list *list)
     }
     IR_FOR_EACH (node, list)
         emit_node(e, node);
-    flush_stores(e);
 }

@@ -3,13 +3,6 @@
 
 enum { CACHE_LINE_BYTES = 64, STREAM_AHEAD_BYTES = 2048 };
 
-uint32_t words_per_lane(const access *a)
-{
-    uint64_t words = (uint64_t)a->facts.step * a->stride / a->unit;
-    bool pays = words <= MAX_DENSE_STRIDE && words <= 4 * (uint64_t)a->word_count && (words % 2 == 0 || words < 10);
-    return pays && !a->offset && a->stride % a->unit == 0 ? (uint32_t)words : 0;
-}
-
 static value_type row_type(const emitter *e, const access *a)
 {
     return integer_type(e, 8 * a->unit, a->lanes);
@@ -37,7 +30,7 @@ static void store_masked(const emitter *e, const access *a, value x, value addre
 /* Where the rows start in lane 0's element: at 0 if the words allow it, so that the last row ends with an element. */
 static uint32_t first_byte(const access *a)
 {
-    return a->words[a->word_count - 1].byte < words_per_lane(a) * a->unit ? 0 : a->words[0].byte;
+    return a->words[a->word_count - 1].byte < a->plan->words_per_lane * a->unit ? 0 : a->words[0].byte;
 }
 
 /* The index is sign-extended, since in `id - 1` only lane 0 is outside. */
@@ -50,11 +43,9 @@ static value row_address(const emitter *e, const access *a, uint32_t row)
 
 static value rows_are_inside(const emitter *e, const access *a)
 {
-    uint32_t row_bytes = a->lanes * words_per_lane(a) * a->unit, last_delta = 0;
-    for (uint32_t i = 0; i < a->word_count; i++)
-        last_delta = MAX(last_delta, a->words[i].delta);
+    uint32_t row_bytes = a->lanes * a->plan->words_per_lane * a->unit;
     uint64_t spanned = (first_byte(a) + row_bytes + a->stride - 1) / a->stride;
-    uint64_t needed = MAX(spanned, a->facts.step * (a->lanes - 1) + last_delta + 1);
+    uint64_t needed = MAX(spanned, a->facts.step * (a->lanes - 1) + a->plan->last_delta + 1);
     /* In this form all but the comparison is the same for every batch. */
     value starts = intrinsic(e, "usub.sat", (value[]){a->count, int32(e, (uint32_t)needed - 1)}, 2);
     return compare(e, LLVMIntULT, a->index, starts);
@@ -86,7 +77,7 @@ static void load_masked(const emitter *e, access *a)
 void prefetch_ahead(const emitter *e, const access *a, value address, uint32_t size_bytes)
 {
     const uint32_t *size = e->kernel->group_size;
-    if (!a->wants_prefetch)
+    if (!a->plan->prefetches)
         return;
     bool is_tiled = !e->along_rows && size[1] * size[2] > 1;
 
@@ -97,15 +88,14 @@ void prefetch_ahead(const emitter *e, const access *a, value address, uint32_t s
 
 void load_dense(const emitter *e, access *a)
 {
-
-    uint32_t count = words_per_lane(a);
+    uint32_t count = a->plan->words_per_lane;
     value_type type = row_type(e, a);
-    if (count == 1 && a->is_plane) {
+    if (count == 1 && a->memory->is_planar) {
         a->values[0] = choose(e, a->enable, confine(e, load(e, type, plane_address(e, a)), a->memory->id), int32(e, 0));
         return;
     }
     bool can_mask = count == 1 && has_masked_moves(e, a);
-    if (can_mask && !e->is_small) {
+    if (can_mask && !e->kernel->is_small) {
         load_masked(e, a);
         return;
     }
@@ -114,7 +104,7 @@ void load_dense(const emitter *e, access *a)
     fork inside = fork_begin(e, rows_are_inside(e, a), true);
     a->is_inside = true;
     prefetch_ahead(e, a, row_address(e, a, 0), count * a->lanes * a->unit);
-    value rows[MAX_DENSE_STRIDE];
+    value rows[IR_MAX_DENSE_WORDS];
     for (uint32_t i = 0; i < count; i++)
         rows[i] = resize(e, load(e, type, row_address(e, a, i)), 32);
     deinterleave(e, rows, count, a->lanes);
@@ -129,7 +119,7 @@ void load_dense(const emitter *e, access *a)
 /* The part of a row that holds stored fields of lanes in `mask`; NULL for all of it. */
 static value row_mask(const emitter *e, const access *a, uint32_t row, value mask)
 {
-    uint32_t count = words_per_lane(a), stored = 0, picks[CPU_MAX_LANES];
+    uint32_t count = a->plan->words_per_lane, stored = 0, picks[CPU_MAX_LANES];
     if (!mask && a->word_count == count)
         return NULL;
     for (uint32_t i = 0; i < a->word_count; i++)
@@ -152,8 +142,8 @@ static void store_past_cache(const emitter *e, value row, value address)
 
 static void store_rows(const emitter *e, const access *a, value mask, bool streams)
 {
-    uint32_t count = words_per_lane(a);
-    value rows[MAX_DENSE_STRIDE];
+    uint32_t count = a->plan->words_per_lane;
+    value rows[IR_MAX_DENSE_WORDS];
     for (uint32_t i = 0; i < count; i++)
         rows[i] = llvm.GetUndef(llvm.TypeOf(a->values[0]));
     for (uint32_t i = 0; i < a->word_count; i++)
@@ -163,7 +153,7 @@ static void store_rows(const emitter *e, const access *a, value mask, bool strea
         value row = resize(e, rows[i], 8 * a->unit), address = row_address(e, a, i), wanted = row_mask(e, a, i, mask);
         if (streams)
             store_past_cache(e, row, address);
-        else if (a->is_plane)
+        else if (a->memory->is_planar)
             store(e, choose(e, wanted, row, load(e, llvm.TypeOf(row), address)), address);
         else
             store_masked(e, a, row, address, wanted);
@@ -172,27 +162,27 @@ static void store_rows(const emitter *e, const access *a, value mask, bool strea
 
 static void store_through_cache(const emitter *e, access *a)
 {
-    uint32_t count = words_per_lane(a);
+    uint32_t count = a->plan->words_per_lane;
     /* Blending keeps the store whole, so that the next region's load need not wait for it to reach the cache.
      * Device memory is never blended: another worker may own the lanes that are off. */
-    if (count == 1 && a->is_plane) {
+    if (count == 1 && a->memory->is_planar) {
         value address = plane_address(e, a), mask = mask_and(e, a->mask, is_valid(e, a, 0));
         confine(e, store(e, choose(e, mask, a->values[0], load(e, row_type(e, a), address)), address), a->memory->id);
         return;
     }
-    bool masks_are_free = e->target->isa == CPU_AVX512 || a->is_plane;
+    bool masks_are_free = e->target->isa == CPU_AVX512 || a->memory->is_planar;
     if (count == 1 && masks_are_free) {
         store_masked(e, a, resize(e, a->values[0], 8 * a->unit), row_address(e, a, 0),
                      mask_and(e, a->mask, is_valid(e, a, 0)));
         return;
     }
     if (a->word_count < count && !masks_are_free) {
-        scatter(e, a);
+        scatter_anywhere(e, a);
         return;
     }
 
     value mask = mask_and(e, a->mask, a->enable);
-    bool takes_mask = a->is_plane || (masks_are_free && count <= 4);
+    bool takes_mask = a->memory->is_planar || (masks_are_free && count <= 4);
     fork whole =
         fork_begin(e, mask_and(e, rows_are_inside(e, a), takes_mask ? NULL : mask_all(e, mask)), takes_mask || !mask);
     store_rows(e, a, takes_mask ? mask : NULL, false);
@@ -200,7 +190,7 @@ static void store_through_cache(const emitter *e, access *a)
     if (count == 1 && has_masked_moves(e, a))
         store_masked(e, a, a->values[0], row_address(e, a, 0), mask_and(e, a->mask, is_valid(e, a, 0)));
     else
-        scatter(e, a);
+        scatter_anywhere(e, a);
     fork_end(e, &whole, NULL, 0);
 }
 
@@ -208,9 +198,9 @@ static void store_through_cache(const emitter *e, access *a)
 void store_dense(const emitter *e, access *a)
 {
     value is_streamed = e->memories[a->memory->id].is_streamed;
-    uint32_t size_bytes = words_per_lane(a) * a->lanes * a->unit, alignment = MIN(4 * a->lanes, CACHE_LINE_BYTES);
+    uint32_t size_bytes = a->plan->words_per_lane * a->lanes * a->unit, alignment = MIN(4 * a->lanes, CACHE_LINE_BYTES);
     bool fills_lines = size_bytes % CACHE_LINE_BYTES == 0 || (e->along_rows && a->lanes == e->width);
-    if (!is_streamed || a->word_count < words_per_lane(a) || a->unit < 4 || !fills_lines) {
+    if (!is_streamed || a->word_count < a->plan->words_per_lane || a->unit < 4 || !fills_lines) {
         store_through_cache(e, a);
         return;
     }

@@ -13,7 +13,7 @@ typedef LLVMValueRef value;
 typedef LLVMTypeRef value_type;
 typedef LLVMBasicBlockRef label;
 
-enum { ZERO_BYTES = 256, MAX_ACCESS_WORDS = 32, TEMPORARY_SLOTS = MAX_ACCESS_WORDS / 2 + 1, MAX_DENSE_STRIDE = 16 };
+enum { ZERO_BYTES = 256, TEMPORARY_SLOTS = IR_MAX_ACCESS_WORDS / 2 + 1 };
 
 typedef struct variable_state {
     const ir_variable *variable;
@@ -24,10 +24,7 @@ typedef struct variable_state {
 
 typedef struct node_state {
     value result;
-    uint32_t use_count, region;
-    bool is_done;                 /* emitted ahead of its place */
-    bool is_group_level;          /* runs once for the group, outside the loops over batches */
-    bool is_recomputed, is_saved; /* how later regions get it */
+    bool is_done; /* emitted ahead of its place */
     uint64_t scratch_offset;
     label exit;
     value entry;    /* the mask that a construct starts with */
@@ -43,21 +40,11 @@ typedef struct memory_state {
     uint64_t batch_bytes; /* of a local array */
 } memory_state;
 
-/* Loads, or stores, that differ only by constants in their index and offset. */
-typedef struct access_group {
-    const ir_node *first;
-    const ir_node *members[MAX_ACCESS_WORDS];
-    uint32_t word_count;
-} access_group;
-
 typedef struct emitter {
     ir_kernel *kernel;
     const cpu_target *target;
     uint32_t width, row_count, batch_count;
-    bool has_fast_gather;
     bool along_rows, flushes_itself, has_barriers, has_coherent_memory;
-    bool is_small;
-    bool is_compact; /* the kernel is so large that code size matters more than speed */
 
     LLVMContextRef context;
     LLVMModuleRef module;
@@ -76,7 +63,6 @@ typedef struct emitter {
     value mask;
     label skip;      /* where to go once no lane is left */
     uint32_t region; /* 0 outside the loops over batches */
-    access_group pending_stores;
 } emitter;
 
 /* ---- values.c: LLVM's instructions, for scalars and vectors alike ------------------------------------------------ */
@@ -140,7 +126,7 @@ void branch(const emitter *e, value condition, label yes, label no, bool is_like
 /* fork_begin, the first way, fork_otherwise, the second way, fork_end; which joins the `count` values of each. */
 typedef struct fork {
     label second, end, first_end;
-    value first_values[MAX_ACCESS_WORDS];
+    value first_values[IR_MAX_ACCESS_WORDS];
 } fork;
 fork fork_begin(const emitter *e, value condition, bool is_likely);
 void fork_otherwise(const emitter *e, fork *f, const value *values, uint32_t count);
@@ -210,10 +196,7 @@ value memory_base(const emitter *e, const ir_memory *memory);
 void clear_shared_memory(emitter *e);
 void emit_clear(emitter *e, const ir_node *node);
 
-void emit_load(emitter *e, const ir_node *node); /* access.c */
-void emit_store(emitter *e, const ir_node *node);
-void flush_stores(emitter *e);
-bool access_is_cheap(const emitter *e, const ir_node *node); /* and safe with no lane on */
+void emit_access(emitter *e, const ir_node *node); /* access.c */
 
 value emit_atomic(emitter *e, const ir_node *node); /* atomics.c */
 value emit_wave(emitter *e, const ir_node *node);   /* waves.c */

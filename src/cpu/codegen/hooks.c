@@ -40,7 +40,7 @@ value emit_hook(emitter *e, const ir_node *node)
     for (uint32_t i = 0; i < node->arg_count; i++)
         store(e, as_words(e, node->args[i]), offset_by_constant(e, args, i * row_bytes));
     value_type words = type_of(e, IR_I32, e->width);
-    if (state_of(e, node)->use_count)
+    if (node->plan.is_used)
         store(e, llvm.ConstNull(words), result);
 
     value active = has_lanes ? mask_integer(e, mask_or_all(e, e->mask, e->width)) : int32(e, 0);

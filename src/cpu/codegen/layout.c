@@ -1,30 +1,22 @@
-/* layout.c: where each memory lies.
- *
- * Groupshared arrays and tables are private to the kernel, so each word of their elements gets a plane of its own,
- * and a float4 tile reads like four float tiles. Local arrays hold each word for all of a batch's lanes together. */
+/* layout.c: where each memory lies. Local arrays hold each word for all of a batch's lanes together. */
 #include <stddef.h>
 #include <string.h>
 
 #include "cpu/codegen/emitter.h"
 
-enum { MAX_PLANES = 64, LINE_WORDS = 16 };
+enum { LINE_WORDS = 16 };
 
 typedef struct usage {
-    uint32_t gathered, other;
-    bool is_read;
+    bool is_used, is_read;
 } usage;
 
-static void count_access(ir_node *node, void *context)
+static void note_use(ir_node *node, void *context)
 {
     usage *found = context;
+    if (node->op == IR_COUNT || node->op == IR_CLEAR || ir_is_access(node))
+        found[node->memory->id].is_used = true;
     if (node->op == IR_LOAD || node->op == IR_ATOMIC)
         found[node->memory->id].is_read = true;
-    if (node->op == IR_COUNT || node->op == IR_CLEAR)
-        found[node->memory->id].other++;
-    else if (ir_is_access(node))
-        *(node->args[IR_INDEX]->facts.run == 1 && !node->args[IR_INDEX]->facts.is_smooth
-              ? &found[node->memory->id].gathered
-              : &found[node->memory->id].other) += 1;
 }
 
 static uint32_t margin_words(const emitter *e)
@@ -32,12 +24,11 @@ static uint32_t margin_words(const emitter *e)
     return MAX(e->width, LINE_WORDS);
 }
 
-/* Returns the memory's size in bytes. A whole element is cheaper to gather from one place. */
-static uint64_t choose_planes(emitter *e, const ir_memory *memory, const usage *use)
+/* Returns the memory's size in bytes. */
+static uint64_t size_planes(emitter *e, const ir_memory *memory)
 {
     uint32_t words = memory->stride_bytes / 4;
-    bool is_gathered = words > 1 && use->gathered > 2 * use->other && memory->count > 2 * e->target->lane_count;
-    if (words > MAX_PLANES || is_gathered)
+    if (!memory->is_planar)
         return (uint64_t)memory->count * memory->stride_bytes;
     uint32_t plane_words = e->memories[memory->id].plane_words = ROUND_UP(memory->count, LINE_WORDS) + margin_words(e);
     return 4 * (margin_words(e) + (uint64_t)words * plane_words);
@@ -73,7 +64,7 @@ static void read_binding(emitter *e, const ir_memory *memory, const usage *use)
     state->count = resize(e, load(e, e->i64, offset_by_constant(e, entry, offsetof(cpu_memory, count))), 32);
     state->row_bytes = load(e, e->i32, offset_by_constant(e, entry, offsetof(cpu_memory, row_bytes)));
     state->is_exclusive = read_flag(e, entry, offsetof(cpu_memory, is_exclusive));
-    if (!use->is_read && e->is_small && e->target->isa <= CPU_AVX2)
+    if (!use->is_read && e->kernel->is_small && e->target->isa <= CPU_AVX2)
         state->is_streamed = read_flag(e, entry, offsetof(cpu_memory, is_streamed));
 }
 
@@ -82,13 +73,13 @@ static void lay_out(emitter *e, const ir_memory *memory, const usage *use)
     memory_state *state = &e->memories[memory->id];
     state->count = int32(e, memory->count);
     if (memory->space == IR_SPACE_TABLE) {
-        state->base = first_element(e, memory, table_constant(e, memory, choose_planes(e, memory, use)));
+        state->base = first_element(e, memory, table_constant(e, memory, size_planes(e, memory)));
     } else if (memory->space == IR_SPACE_SHARED) {
-        uint64_t offset = reserve_scratch(e, choose_planes(e, memory, use));
+        uint64_t offset = reserve_scratch(e, size_planes(e, memory));
         state->base = first_element(e, memory, offset_by_constant(e, e->scratch, offset));
     } else if (memory->space == IR_SPACE_LOCAL) {
         state->batch_bytes = (uint64_t)memory->count * memory->stride_bytes * e->width;
-        uint32_t copies = e->has_barriers ? e->batch_count : 1;
+        uint32_t copies = e->kernel->has_regions ? e->batch_count : 1;
         state->base = offset_by_constant(e, e->scratch, reserve_scratch(e, copies * state->batch_bytes));
     } else {
         read_binding(e, memory, use);
@@ -98,12 +89,12 @@ static void lay_out(emitter *e, const ir_memory *memory, const usage *use)
 void lay_out_memories(emitter *e)
 {
     usage *uses = ARENA_ARRAY(e->kernel->memory, usage, e->kernel->memories.count);
-    ir_walk(e->kernel->body, count_access, uses);
+    ir_walk(e->kernel->body, note_use, uses);
     e->shared_offset = e->scratch_bytes;
     for (int is_shared = 1; is_shared >= 0; is_shared--) {
         for (uint32_t id = 0; id < e->kernel->memories.count; id++) {
             const ir_memory *memory = e->kernel->memories.items[id];
-            if ((uses[id].gathered || uses[id].other) && (memory->space == IR_SPACE_SHARED) == is_shared)
+            if (uses[id].is_used && (memory->space == IR_SPACE_SHARED) == is_shared)
                 lay_out(e, memory, &uses[id]);
         }
         if (is_shared)
@@ -114,7 +105,7 @@ void lay_out_memories(emitter *e)
 value memory_base(const emitter *e, const ir_memory *memory)
 {
     const memory_state *state = &e->memories[memory->id];
-    if (memory->space != IR_SPACE_LOCAL || !e->has_barriers)
+    if (memory->space != IR_SPACE_LOCAL || !e->kernel->has_regions)
         return state->base;
     return lane_address(e, state->base, e->inputs[IR_INPUT_LOCAL_INDEX], (uint32_t)(state->batch_bytes / e->width));
 }

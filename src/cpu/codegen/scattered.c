@@ -1,10 +1,7 @@
-/* scattered.c: accesses with no pattern that the analysis can see.
- *
- * A processor's gather instruction takes several times as long as the same loads written out, and moves one word a
- * lane where a load moves four. So it serves only where code must be short. Small tables are permuted instead. */
+/* scattered.c: accesses with no pattern that the analysis can see, and the guesses that are tested first. */
 #include "cpu/codegen/access.h"
 
-enum { BLOCK_WORDS = 4, MAX_PERMUTED_AVX512 = 16, MAX_PERMUTED_AVX2 = 4 };
+enum { BLOCK_WORDS = 4, MAX_PERMUTED_ROWS = 16 };
 
 static value gather_by_instruction(const emitter *e, value base, value offsets, value mask, value_type element)
 {
@@ -60,14 +57,6 @@ void gather_compactly(const emitter *e, access *a)
     }
 }
 
-static uint32_t last_delta(const access *a)
-{
-    uint32_t last = 0;
-    for (uint32_t i = 0; i < a->word_count; i++)
-        last = MAX(last, a->words[i].delta);
-    return last;
-}
-
 /* The offset is read as volatile, or LLVM would extract it from the register, which is slower. */
 static value staged_address(const emitter *e, value base, uint32_t lane)
 {
@@ -112,7 +101,7 @@ static void gather_by_loads(const emitter *e, access *a, value valid)
     if (readable > ZERO_BYTES && valid)
         any = fork_begin(e, mask_any(e, wanted), true);
     else if (valid)
-        base = choose(e, compare(e, LLVMIntUGT, a->count, int32(e, last_delta(a))), base, e->zeros);
+        base = choose(e, compare(e, LLVMIntUGT, a->count, int32(e, a->plan->last_delta)), base, e->zeros);
 
     stage(e, offsets, temporary(e, 0));
     for (uint32_t i = 0, next; i < a->word_count; i = next) {
@@ -137,17 +126,17 @@ static void gather_by_loads(const emitter *e, access *a, value valid)
 
 static void gather_anywhere(const emitter *e, access *a)
 {
-    if (e->is_compact || (e->has_fast_gather && a->unit == 4 && a->word_count <= 2)) {
+    if (a->plan->way == IR_WAY_GATHERED) {
         gather_compactly(e, a);
         return;
     }
     value valid = is_valid(e, a, 0);
-    if (!last_delta(a)) {
+    if (!a->plan->last_delta) {
         gather_by_loads(e, a, valid);
         return;
     }
     /* Each element has its own bounds, so a lane may be partly outside. */
-    valid = mask_and(e, valid, is_valid(e, a, last_delta(a)));
+    valid = mask_and(e, valid, is_valid(e, a, a->plan->last_delta));
     value stray = valid ? mask_and(e, mask_and(e, a->mask, a->enable), mask_not(e, valid)) : llvm.ConstNull(e->i1);
     fork whole = fork_begin(e, mask_not(e, mask_any(e, stray)), true);
     gather_by_loads(e, a, valid);
@@ -156,24 +145,18 @@ static void gather_anywhere(const emitter *e, access *a)
     fork_end(e, &whole, a->values, a->word_count);
 }
 
-static bool permute_table(const emitter *e, access *a)
+void permute_table(const emitter *e, access *a)
 {
-    uint32_t count = 1, used = (uint32_t)MIN(a->memory->count, (uint64_t)a->facts.high + 1),
-             lanes = e->target->lane_count;
-    while (count <= MAX_PERMUTED_AVX512 && count * lanes < used)
+    uint32_t count = 1, used = a->plan->row_count, lanes = e->target->lane_count;
+    while (count < used)
         count *= 2;
-    uint32_t most = e->is_compact ? 4 : e->target->isa == CPU_AVX512 ? MAX_PERMUTED_AVX512 : MAX_PERMUTED_AVX2;
-    if (!a->is_plane || a->offset || count > most || a->lanes % lanes || !can_permute(e, lanes))
-        return false;
-    value rows[MAX_PERMUTED_AVX512], parts[CPU_MAX_LANES / 8], index = index_vector(e, a);
+    value rows[MAX_PERMUTED_ROWS], parts[CPU_MAX_LANES / 8], index = index_vector(e, a);
     for (uint32_t i = 0; i < count; i++)
-        rows[i] = i * lanes < used
-                      ? load(e, type_of(e, IR_I32, lanes), offset_by_constant(e, a->base, 4ULL * i * lanes))
-                      : rows[i - count / 2];
+        rows[i] = i < used ? load(e, type_of(e, IR_I32, lanes), offset_by_constant(e, a->base, 4ULL * i * lanes))
+                           : rows[i - count / 2];
     for (uint32_t i = 0; i < a->lanes / lanes; i++)
         parts[i] = permute(e, rows, count, slice(e, index, i * lanes, lanes));
     a->values[0] = choose(e, is_valid(e, a, 0), concatenate(e, parts, a->lanes / lanes), int32(e, 0));
-    return true;
 }
 
 /* A slanted line through a texture is no stream that the processor can follow, but the next line lies just below. */
@@ -219,41 +202,28 @@ static void gather_nearby(const emitter *e, access *a)
     fork_end(e, &near, a->values, a->word_count);
 }
 
-/* The access as it would be if its index counted up from lane 0's. `holds` is NULL where that is not worth a test. */
-static access as_consecutive(const emitter *e, const access *a, value *holds)
+static void access_if_consecutive(const emitter *e, access *a)
 {
+    bool loads = a->plan->leader->op == IR_LOAD;
     access dense = *a;
     dense.facts.step = 1;
-    *holds = NULL;
-    if (!e->is_small || !a->facts.is_smooth || a->facts.run > 1 || !lanes_of(a->index) || !words_per_lane(&dense) ||
-        last_delta(a) || a->memory->space == IR_SPACE_LOCAL || a->words[a->word_count - 1].byte >= a->stride)
-        return dense;
     dense.index = extract(e, a->index, 0);
-    *holds = mask_all(e, compare(e, LLVMIntEQ, a->index, index_vector(e, &dense)));
-    return dense;
+    fork ways = fork_begin(e, mask_all(e, compare(e, LLVMIntEQ, a->index, index_vector(e, &dense))), false);
+    (loads ? load_dense : store_dense)(e, &dense);
+    fork_otherwise(e, &ways, dense.values, loads ? a->word_count : 0);
+    if (loads)
+        prefetch_neighbours(e, a);
+    (loads ? gather_anywhere : scatter_anywhere)(e, a);
+    fork_end(e, &ways, a->values, loads ? a->word_count : 0);
 }
 
 void gather(const emitter *e, access *a)
 {
-    if (permute_table(e, a))
-        return;
-    bool is_one_array = a->stride == 4 && a->unit == 4 && !a->offset && a->words[a->word_count - 1].byte <= 4;
-    if (is_one_array && e->is_small && a->facts.is_smooth && a->facts.run == 1 && can_permute(e, a->lanes)) {
-        gather_nearby(e, a);
-        return;
-    }
-    value is_consecutive;
-    access dense = as_consecutive(e, a, &is_consecutive);
-    if (!is_consecutive) {
+    if (a->plan->guess)
+        access_in_parts(e, a, MIN(a->lanes, e->target->lane_count),
+                        a->plan->guess == IR_GUESS_NEARBY ? gather_nearby : access_if_consecutive);
+    else
         gather_anywhere(e, a);
-        return;
-    }
-    fork ways = fork_begin(e, is_consecutive, false);
-    load_dense(e, &dense);
-    fork_otherwise(e, &ways, dense.values, a->word_count);
-    prefetch_neighbours(e, a);
-    gather_anywhere(e, a);
-    fork_end(e, &ways, a->values, a->word_count);
 }
 
 static void scatter_by_instruction(const emitter *e, const access *a, uint32_t word, value mask)
@@ -268,11 +238,12 @@ static void scatter_by_instruction(const emitter *e, const access *a, uint32_t w
 /* One loop over the lanes that are on, which copies up to four neighbouring words at a time. */
 static void scatter_words(const emitter *e, const access *a, uint32_t first, uint32_t end, value mask)
 {
-    if (e->target->isa == CPU_AVX512 && a->unit == 4 && (e->is_compact || e->has_fast_gather) && end - first == 1) {
+    if (e->target->isa == CPU_AVX512 && a->unit == 4 && (e->kernel->is_compact || a->plan->way == IR_WAY_GATHERED) &&
+        end - first == 1) {
         scatter_by_instruction(e, a, first, mask);
         return;
     }
-    uint32_t sizes[MAX_ACCESS_WORDS] = {0};
+    uint32_t sizes[IR_MAX_ACCESS_WORDS] = {0};
     uint64_t row_bytes = 4 * (uint64_t)a->lanes;
     value staged = temporary(e, 1);
     stage(e, splat(e, element_offsets(e, a), a->lanes), temporary(e, 0));
@@ -301,14 +272,14 @@ static void scatter_words(const emitter *e, const access *a, uint32_t first, uin
     each_lane_end(e, &loop);
 }
 
-static void scatter_anywhere(const emitter *e, const access *a)
+void scatter_anywhere(const emitter *e, access *a)
 {
     value valid = is_valid(e, a, 0);
-    if (!last_delta(a)) {
+    if (!a->plan->last_delta) {
         scatter_words(e, a, 0, a->word_count, mask_and(e, a->mask, valid));
         return;
     }
-    valid = mask_and(e, valid, is_valid(e, a, last_delta(a)));
+    valid = mask_and(e, valid, is_valid(e, a, a->plan->last_delta));
     scatter_words(e, a, 0, a->word_count, mask_and(e, a->mask, valid));
     if (!valid)
         return;
@@ -321,7 +292,7 @@ static void scatter_anywhere(const emitter *e, const access *a)
 }
 
 /* An append, or a stream compaction, sends the lanes that are on to consecutive elements. */
-static void scatter_or_pack(const emitter *e, const access *a)
+static void scatter_or_pack(const emitter *e, access *a)
 {
     value mask = mask_or_all(e, mask_and(e, a->mask, a->enable), a->lanes);
     value indices = compress(e, a->index, mask);
@@ -342,33 +313,10 @@ static void scatter_or_pack(const emitter *e, const access *a)
     fork_end(e, &ways, NULL, 0);
 }
 
-static bool may_pack(const emitter *e, const access *a)
-{
-    access dense = *a;
-    dense.facts.step = 1;
-    return e->is_small && can_compress(e, a->lanes) && lanes_of(a->index) && !a->facts.is_smooth &&
-           words_per_lane(&dense) == a->word_count && a->word_count <= BLOCK_WORDS && !last_delta(a) &&
-           a->memory->space != IR_SPACE_LOCAL;
-}
-
 void scatter(const emitter *e, access *a)
 {
-    if (may_pack(e, a)) {
-        for (uint32_t lane = 0; lane < a->lanes; lane += e->target->lane_count) {
-            access part = take_lanes(e, a, lane, e->target->lane_count);
-            scatter_or_pack(e, &part);
-        }
-        return;
-    }
-    value is_consecutive;
-    access dense = as_consecutive(e, a, &is_consecutive);
-    if (!is_consecutive) {
-        scatter_anywhere(e, a);
-        return;
-    }
-    fork ways = fork_begin(e, is_consecutive, false);
-    store_dense(e, &dense);
-    fork_otherwise(e, &ways, NULL, 0);
-    scatter_anywhere(e, a);
-    fork_end(e, &ways, NULL, 0);
+    if (a->plan->guess == IR_GUESS_PACKED)
+        access_in_parts(e, a, e->target->lane_count, scatter_or_pack);
+    else
+        (a->plan->guess ? access_if_consecutive : scatter_anywhere)(e, a);
 }

@@ -40,7 +40,7 @@ static value collect(const emitter *e, const value *vectors, uint32_t count, con
 static void transpose_odd(const emitter *e, value *vectors, uint32_t count, bool to_fields)
 {
     uint32_t lanes = lanes_of(vectors[0]), sources[CPU_MAX_LANES];
-    value old[MAX_DENSE_STRIDE];
+    value old[IR_MAX_DENSE_WORDS];
     memcpy(old, vectors, count * sizeof(value));
     for (uint32_t k = 0; k < count; k++) {
         for (uint32_t i = 0; i < lanes; i++) {
@@ -57,7 +57,7 @@ void deinterleave(const emitter *e, value *vectors, uint32_t count, uint32_t blo
         transpose_odd(e, vectors, count, true);
         return;
     }
-    value halves[2][MAX_DENSE_STRIDE / 2] = {0};
+    value halves[2][IR_MAX_DENSE_WORDS / 2] = {0};
     for (uint32_t i = 0; i < count; i++)
         halves[i % 2][i / 2] = unzip(e, vectors[i & ~1U], vectors[i | 1], i % 2, block);
     deinterleave(e, halves[0], count / 2, block);
@@ -72,7 +72,7 @@ void interleave(const emitter *e, value *vectors, uint32_t count, uint32_t block
         transpose_odd(e, vectors, count, false);
         return;
     }
-    value halves[2][MAX_DENSE_STRIDE / 2] = {0};
+    value halves[2][IR_MAX_DENSE_WORDS / 2] = {0};
     for (uint32_t i = 0; i < count; i++)
         halves[i % 2][i / 2] = vectors[i];
     interleave(e, halves[0], count / 2, block);

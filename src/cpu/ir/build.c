@@ -261,6 +261,13 @@ void ir_replace_uses(ir_list *list, ir_node *const *replacements, uint32_t count
     }
 }
 
+const ir_node *ir_split_sum(const ir_node *node, uint32_t *constant)
+{
+    bool is_sum = node->op == IR_ADD && node->args[1]->op == IR_CONSTANT;
+    *constant = is_sum ? (uint32_t)node->args[1]->bits : node->op == IR_CONSTANT ? (uint32_t)node->bits : 0;
+    return is_sum ? node->args[0] : node->op == IR_CONSTANT ? NULL : node;
+}
+
 static void note_write(ir_node *node, void *context)
 {
     const ir_kernel *kernel = context;

@@ -10,6 +10,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "cpu/ir/ops.h"
+#include "cpu/ir/plan.h"
 #include "treadle.h"
 
 /* Passes recurse over the tree, so the importer refuses a deeper one. */
@@ -88,6 +89,7 @@ typedef struct ir_memory {
     const ir_location *location;
 
     bool is_written; /* by this kernel, through any memory of the same binding; ir_find_written sets it */
+    bool is_planar;  /* planned: word k of every element lies in an array of its own, with zeros around it */
 } ir_memory;
 
 /* How a value differs between threads, from least to most. */
@@ -164,6 +166,7 @@ struct ir_node {
     bool has_barrier; /* it is one or holds one; set by ir_analyse, as are the next two */
     bool loses_lanes; /* some lanes, but not all, may break past its end */
     ir_facts facts;   /* for a BLOCK, LOOP or IF, `spread` says which threads take the same way through it */
+    ir_plan plan;
     ir_node *args[];
 };
 
@@ -176,6 +179,9 @@ typedef struct ir_kernel {
     uint32_t node_count, variable_count;
     map constants;
     bool hooks_barriers; /* each BARRIER also calls cpu_hook once for the group, with site `bits >> 2` and no lanes */
+    /* Planned. A small kernel's accesses may have several forms to choose from as they run; a compact one is so
+     * large that they take their shortest. */
+    bool is_small, is_compact, has_regions;
 } ir_kernel;
 
 const char *ir_op_name(ir_op op);
@@ -195,6 +201,11 @@ static inline bool ir_is_access(const ir_node *node)
 static inline bool ir_is_constant(const ir_node *node, uint64_t bits)
 {
     return node->op == IR_CONSTANT && node->bits == bits;
+}
+
+static inline bool ir_is_uniform(const ir_node *node)
+{
+    return node->facts.spread <= IR_SAME_IN_BATCH;
 }
 
 static inline bool ir_ends_in_break(const ir_list *list)
@@ -270,6 +281,8 @@ void ir_replace_uses(ir_list *list, ir_node *const *replacements, uint32_t count
 
 /* Visits each node before those inside it. `visit` may add nodes in front of the one that it is given. */
 void ir_walk(ir_list *list, void (*visit)(ir_node *node, void *context), void *context);
+/* The part of a sum that is not constant, or NULL. */
+const ir_node *ir_split_sum(const ir_node *node, uint32_t *constant);
 void ir_find_written(ir_kernel *kernel);
 /* The result's bits for a PURE operation that has arguments, in any floating-point mode of the caller's. */
 uint64_t ir_evaluate(ir_op op, ir_type result, ir_type operand, const uint64_t *args);

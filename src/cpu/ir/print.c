@@ -28,6 +28,24 @@ static void print_facts(const ir_facts *facts, text *out)
         text_format(out, " %u..%u", facts->low, facts->high);
 }
 
+static void print_plan(const ir_node *node, text *out)
+{
+#define X(id) #id,
+    static const char *const ways[] = {IR_WAYS(X)}, *const guesses[] = {IR_GUESSES(X)};
+#undef X
+    const ir_plan *plan = &node->plan;
+    const ir_access_plan *access = plan->access;
+    if (access && access->leader != node)
+        text_format(out, "  [with %%%u]", access->leader->id);
+    else if (access)
+        text_format(out, "  [%s%s%s x%u%s%s]", access->guess ? guesses[access->guess] : "", access->guess ? " or " : "",
+                    ways[access->way], access->word_count, node->memory->is_planar ? " planar" : "",
+                    access->prefetches ? " prefetch" : "");
+    text_format(out, "%s%s%s%s", plan->is_group_level ? "  [once]" : "",
+                plan->skips[0] || plan->skips[1] ? "  [skips]" : "", plan->thread_limit ? "  [first threads]" : "",
+                (const char *[]){"", "  [recomputed]", "  [saved]"}[plan->keeping]);
+}
+
 static void print_list(const ir_list *list, int indent, text *out)
 {
     IR_FOR_EACH (node, list) {
@@ -44,6 +62,7 @@ static void print_list(const ir_list *list, int indent, text *out)
             print_argument(node->args[i], out);
         if (node->facts.run)
             print_facts(&node->facts, out);
+        print_plan(node, out);
         text_format(out, "\n");
 
         if (node->body)

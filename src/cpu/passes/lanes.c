@@ -12,6 +12,7 @@ enum {
     FEW_COUNTERS = 16,
     FULL_REGISTER_FILE_WIDTH = 16, /* narrower targets have half the registers */
     TILE_WIDTH = 8,
+    OBSERVED_WIDTH = 16,
 };
 
 typedef struct survey {
@@ -83,7 +84,10 @@ static uint32_t vectors_per_batch(const survey *found, uint32_t node_count, uint
 ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, bool along_rows)
 {
     const uint32_t *size = kernel->group_size;
-    ir_lanes lanes = {kernel->wave_size ? kernel->wave_size : options->native_width, along_rows, .row_count = 1};
+    ir_lanes lanes = {kernel->wave_size      ? kernel->wave_size
+                      : options->is_observed ? OBSERVED_WIDTH
+                                             : options->target->lane_count,
+                      along_rows, .row_count = 1};
     if (kernel->wave_size)
         return lanes;
     if (!along_rows && ir_thread_count(kernel) <= lanes.width) {
@@ -95,8 +99,9 @@ ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, 
     survey found = {.chains = ARENA_ARRAY(kernel->memory, uint32_t, kernel->node_count), .along_rows = along_rows};
     ir_analyse(kernel, lanes);
     ir_walk(kernel->body, survey_node, &found);
-    uint32_t vector_count =
-        options->may_pair_batches ? vectors_per_batch(&found, ir_count_nodes(kernel->body), lanes.width) : 1;
+    uint32_t vector_count = options->target->isa <= CPU_AVX2 && !options->is_observed
+                                ? vectors_per_batch(&found, ir_count_nodes(kernel->body), lanes.width)
+                                : 1;
     while (!along_rows && vector_count > 1 && size[0] % (vector_count * lanes.width))
         vector_count /= 2;
     lanes.width *= vector_count;

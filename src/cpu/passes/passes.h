@@ -3,6 +3,7 @@
 #define TREADLE_CPU_PASSES_PASSES_H
 
 #include "cpu/ir/ir.h"
+#include "cpu/target.h"
 
 /* How rows lie in the dispatch. */
 typedef struct ir_axes {
@@ -24,15 +25,17 @@ typedef struct ir_lanes {
 } ir_lanes;
 
 typedef struct ir_pipeline_options {
-    uint32_t native_width; /* the lanes that suit the instruction set */
-    bool may_pair_batches; /* there are registers enough for twice that */
-    bool keeps_groups;     /* run group by group even where rows would do */
+    const cpu_target *target;
+    bool has_fast_gather;
+    bool is_observed;  /* so its batches are the same on every processor */
+    bool keeps_groups; /* run group by group even where rows would do */
     /* Optional: sees the kernel after each pass. */
     void (*watch)(void *context, ir_kernel *kernel, const char *pass);
     void *watch_context;
 } ir_pipeline_options;
 
-/* Runs every pass, and leaves the kernel simplified and analysed, with uniform control flow around each barrier. */
+/* Runs every pass, and leaves the kernel simplified, analysed and planned, with uniform control flow around each
+ * barrier. */
 ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options);
 
 /* Those that return a bool tell whether another round of simplifying could gain from them. */
@@ -53,6 +56,10 @@ bool ir_apply_ranges(ir_kernel *kernel);
 bool ir_predicate_barriers(ir_kernel *kernel, ir_lanes lanes);
 bool ir_strip_loops(ir_kernel *kernel);
 bool ir_version_interior(ir_kernel *kernel, ir_lanes lanes);
+/* These need the analysis and each other, in this order, and fill in the plan. */
+void ir_plan_regions(ir_kernel *kernel, ir_lanes lanes);
+void ir_plan_accesses(ir_kernel *kernel, ir_lanes lanes, const ir_pipeline_options *options);
+void ir_plan_branches(ir_kernel *kernel);
 
 uint32_t ir_count_nodes(ir_list *list);
 /* The most times that the loop's body can start, or 0 where that is unknown or over `limit`. `resolve` gives what a

@@ -6,6 +6,8 @@
 enum {
     MAX_ROUNDS = 8,
     UNROLL_BUDGET = 6000,
+    SMALL_NODES = 1500,
+    COMPACT_NODES = 4000,
 };
 
 typedef struct pipeline {
@@ -87,6 +89,13 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
         refine(&p, lanes, true, "barriers");
     refine(&p, lanes, ir_strip_loops(kernel), "strips");
     refine(&p, lanes, ir_version_interior(kernel, lanes), "interior");
+
+    uint32_t size = ir_count_nodes(kernel->body) * MAX(1, lanes.width / options->target->lane_count);
+    kernel->is_small = size <= SMALL_NODES;
+    kernel->is_compact = size > COMPACT_NODES;
+    ir_plan_regions(kernel, lanes);
+    ir_plan_accesses(kernel, lanes, options);
+    ir_plan_branches(kernel);
     watch(&p, "final");
     return lanes;
 }

@@ -4,14 +4,6 @@
 
 enum { SHORTEST_RUN = 64, LONGEST_PERIOD = 64, FEWEST_TRIPS = 4 };
 
-/* The part of a sum that is not constant, or NULL. */
-static const ir_node *split_sum(const ir_node *node, uint32_t *constant)
-{
-    bool is_sum = node->op == IR_ADD && node->args[1]->op == IR_CONSTANT;
-    *constant = is_sum ? (uint32_t)node->args[1]->bits : node->op == IR_CONSTANT ? (uint32_t)node->bits : 0;
-    return is_sum ? node->args[0] : node->op == IR_CONSTANT ? NULL : node;
-}
-
 typedef struct roller {
     ir_kernel *kernel;
     uint32_t *times, *written; /* by node, and by memory: when it was last written */
@@ -23,7 +15,7 @@ typedef struct roller {
 static bool find_move(const ir_node *from, const ir_node *to, ir_access_argument argument, uint32_t *move)
 {
     uint32_t start, end;
-    bool shares_base = split_sum(from->args[argument], &start) == split_sum(to->args[argument], &end);
+    bool shares_base = ir_split_sum(from->args[argument], &start) == ir_split_sum(to->args[argument], &end);
     *move = end - start;
     return shares_base;
 }

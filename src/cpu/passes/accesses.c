@@ -1,0 +1,288 @@
+/* accesses.c: joins the loads or stores of neighbouring words, and picks a way to make them from the index's pattern.
+ *
+ * A processor's gather instruction takes several times as long as the same loads written out, and moves one word a
+ * lane where a load moves four. So it serves only where it has proved fast, or code must be short. */
+#include "cpu/passes/passes.h"
+
+enum { LOOKAHEAD_NODES = 200, MAX_DELTA = 32, SHORTEST_RUN = 4, MAX_PLANES = 64, MAX_PACKED_WORDS = 4 };
+
+typedef struct planner {
+    ir_kernel *kernel;
+    const ir_pipeline_options *options;
+    uint32_t width, native;
+    int32_t *gathering; /* by memory: above zero where most accesses have no pattern */
+} planner;
+
+typedef struct group {
+    ir_node *members[IR_MAX_ACCESS_WORDS];
+    uint32_t count;
+} group;
+
+static const ir_node *index_base(const ir_node *node)
+{
+    const ir_node *base = ir_split_sum(node->args[IR_INDEX], &(uint32_t){0});
+    return base ? base : node->args[IR_INDEX];
+}
+
+static uint32_t index_constant(const ir_node *node)
+{
+    uint32_t constant;
+    ir_split_sum(node->args[IR_INDEX], &constant);
+    return constant;
+}
+
+static bool has_plain_offset(const ir_node *node)
+{
+    return node->args[IR_OFFSET]->op == IR_CONSTANT && node->args[IR_OFFSET]->bits < node->memory->element_bytes;
+}
+
+static int64_t byte_distance(const ir_node *from, const ir_node *to)
+{
+    uint32_t unit = from->memory->unit_bytes;
+    return (int64_t)(int32_t)(index_constant(to) - index_constant(from)) * from->memory->stride_bytes +
+           (int64_t)(to->args[IR_OFFSET]->bits / unit * unit) - (int64_t)(from->args[IR_OFFSET]->bits / unit * unit);
+}
+
+/* ---- Ways ---- */
+
+static bool can_permute(const planner *p, uint32_t lanes)
+{
+    return p->options->target->isa <= CPU_AVX2 && lanes == p->native;
+}
+
+/* 0 where wide moves and shuffles would not pay. */
+static uint32_t words_per_lane(const ir_access_plan *plan, uint32_t step)
+{
+    uint32_t unit = plan->leader->memory->unit_bytes;
+    uint64_t words = (uint64_t)step * plan->stride_bytes / unit;
+    bool pays =
+        words <= IR_MAX_DENSE_WORDS && words <= 4 * (uint64_t)plan->word_count && (words % 2 == 0 || words < 10);
+    return pays && !plan->has_offset && plan->stride_bytes % unit == 0 ? (uint32_t)words : 0;
+}
+
+/* In `id ^ k`, as sorting networks and FFTs use, and in `n - id`, a batch's elements are one block in another order. */
+static bool is_swapped(const planner *p, const ir_node *node)
+{
+    const ir_node *index = index_base(node);
+    if (!has_plain_offset(node) || node->memory->space == IR_SPACE_LOCAL || node->op == IR_ATOMIC ||
+        !(node->memory->is_planar || (node->memory->stride_bytes == 4 && node->memory->element_bytes == 4)))
+        return false;
+    if (index->op != IR_XOR || index->facts.spread != IR_VARYING)
+        return index->facts.spread == IR_AFFINE && index->facts.step == UINT32_MAX;
+    const ir_node *distance = index->args[ir_is_uniform(index->args[1])];
+    const ir_facts *count = &index->args[!ir_is_uniform(index->args[1])]->facts;
+    return (index->plan.region == node->plan.region || index->plan.keeping == IR_RECOMPUTED) &&
+           count->spread == IR_AFFINE && count->step == 1 && count->zero_bits >= ir_trailing_zeros(p->width) &&
+           ir_is_uniform(distance) && (distance->op == IR_CONSTANT || can_permute(p, p->width));
+}
+
+static bool plan_by_rows(const planner *p, ir_access_plan *plan, const ir_facts *index)
+{
+    const ir_node *node = plan->leader;
+    uint32_t used = (uint32_t)MIN(node->memory->count, (uint64_t)index->high + 1),
+             most = p->kernel->is_compact ? 4 : p->native;
+    if (node->memory->space == IR_SPACE_LOCAL) {
+        plan->way = index->spread <= IR_SAME_IN_BATCH ? IR_WAY_ROW : IR_WAY_SELECTED;
+        plan->row_count = used;
+        return ir_is_uniform(node->args[IR_OFFSET]) && (plan->way == IR_WAY_ROW || used <= most);
+    }
+    plan->way = IR_WAY_PERMUTED;
+    plan->row_count = (used - 1) / p->native + 1;
+    return node->op == IR_LOAD && node->memory->is_planar && !plan->has_offset && p->width % p->native == 0 &&
+           can_permute(p, p->native) && plan->row_count <= (p->options->target->isa == CPU_AVX512 ? most : 4);
+}
+
+static ir_guess choose_guess(const planner *p, const ir_access_plan *plan, const ir_facts *index)
+{
+    const ir_node *node = plan->leader;
+    uint32_t last_byte = plan->words[plan->word_count - 1].byte, dense_words = words_per_lane(plan, 1);
+    bool is_smooth = index->is_smooth && index->run == 1, has_vectors = p->width % p->native == 0;
+    if (!p->kernel->is_small || !dense_words || index->spread != IR_VARYING)
+        return IR_GUESS_NONE;
+    if (node->op == IR_LOAD && is_smooth && plan->stride_bytes == 4 && node->memory->unit_bytes == 4 &&
+        last_byte <= 4 && has_vectors && can_permute(p, p->native))
+        return IR_GUESS_NEARBY;
+    if (plan->last_delta || last_byte >= plan->stride_bytes)
+        return IR_GUESS_NONE;
+    if (node->op == IR_STORE && !index->is_smooth && p->options->target->isa == CPU_AVX512 && has_vectors &&
+        dense_words == plan->word_count && dense_words <= MAX_PACKED_WORDS)
+        return IR_GUESS_PACKED;
+    return is_smooth ? IR_GUESS_CONSECUTIVE : IR_GUESS_NONE;
+}
+
+static ir_way choose_atomic_way(const planner *p, const ir_access_plan *plan, const ir_facts *index,
+                                bool has_one_address)
+{
+    bool combines = plan->leader->bits < IR_ATOMIC_EXCHANGE;
+    if (has_one_address && combines)
+        return IR_WAY_UNIFORM;
+    if (index->spread == IR_AFFINE && plan->words_per_lane == 1)
+        return IR_WAY_DENSE;
+    return combines && index->spread == IR_VARYING && !p->kernel->is_compact && !ir_is_fixed(plan->leader->memory)
+               ? IR_WAY_BY_ADDRESS
+               : IR_WAY_PIECES;
+}
+
+static void choose_way(const planner *p, ir_access_plan *plan)
+{
+    const ir_node *node = plan->leader;
+    const ir_facts *index = &node->args[IR_INDEX]->facts;
+    bool is_local = node->memory->space == IR_SPACE_LOCAL, is_compact = p->kernel->is_compact,
+         loads = node->op == IR_LOAD;
+    bool has_one_address = !is_local && index->spread <= IR_SAME_IN_BATCH && ir_is_uniform(node->args[IR_OFFSET]);
+    bool has_uniform_halves = loads && !index->step && index->run >= MAX(2, p->width / 2) && !plan->has_offset;
+    plan->words_per_lane = words_per_lane(plan, index->step);
+    if (node->op == IR_ATOMIC) {
+        plan->way = choose_atomic_way(p, plan, index, has_one_address);
+    } else if (is_swapped(p, node)) {
+        plan->way = IR_WAY_SWAPPED;
+        plan->words_per_lane = 1;
+    } else if (has_one_address || has_uniform_halves) {
+        plan->way = IR_WAY_UNIFORM;
+    } else if (plan->words_per_lane && index->run >= (is_compact ? MAX(2, p->width / 2) : SHORTEST_RUN)) {
+        plan->way = IR_WAY_DENSE;
+    } else if (!plan_by_rows(p, plan, index)) {
+        bool is_fast = p->options->has_fast_gather && node->memory->unit_bytes == 4 && plan->word_count <= 2;
+        plan->way = is_compact || is_fast ? IR_WAY_GATHERED : IR_WAY_PIECES;
+        plan->guess = choose_guess(p, plan, index);
+        plan->words_per_lane = plan->guess ? words_per_lane(plan, 1) : 0;
+    }
+}
+
+/* Whether an earlier load has just read almost the same place. */
+static bool follows_neighbour(const ir_node *node)
+{
+    const ir_node *earlier = node->previous;
+    for (uint32_t seen = 0; earlier && seen < LOOKAHEAD_NODES; earlier = earlier->previous, seen++) {
+        if (earlier->op == IR_LOAD && earlier->memory == node->memory && index_base(earlier) == index_base(node) &&
+            index_constant(node) - index_constant(earlier) + MAX_DELTA <= 2 * MAX_DELTA)
+            return true;
+    }
+    return false;
+}
+
+static void plan_group(const planner *p, const group *joined)
+{
+    ir_node *lowest = joined->members[0], *leader = joined->members[lowest->op == IR_STORE ? joined->count - 1 : 0];
+    const ir_memory *memory = leader->memory;
+    bool is_local = memory->space == IR_SPACE_LOCAL,
+         has_bytes = has_plain_offset(leader) && !is_local && !memory->is_planar;
+    ir_access_plan *plan = ARENA_NEW(p->kernel->memory, ir_access_plan);
+    *plan = (ir_access_plan){
+        .leader = leader,
+        .stride_bytes = memory->is_planar ? 4 : memory->stride_bytes * (is_local ? p->width : 1),
+        .has_offset = !has_bytes && !(memory->is_planar && ir_is_uniform(leader->args[IR_OFFSET])),
+        .prefetches = leader->op == IR_LOAD && p->kernel->is_small && !ir_is_fixed(memory) &&
+                      !ir_is_uniform(leader->args[IR_INDEX]) && !follows_neighbour(leader),
+        .word_count = joined->count,
+        .words = ARENA_ARRAY(p->kernel->memory, ir_word, joined->count),
+    };
+    for (uint32_t i = 0; i < joined->count; i++)
+        lowest =
+            (int32_t)(index_constant(joined->members[i]) - index_constant(lowest)) < 0 ? joined->members[i] : lowest;
+    for (uint32_t i = 0; i < joined->count; i++) {
+        ir_node *node = joined->members[i];
+        uint32_t delta = index_constant(node) - index_constant(lowest), at = i;
+        uint32_t byte =
+            has_bytes ? delta * plan->stride_bytes + ((uint32_t)node->args[IR_OFFSET]->bits & ~(memory->unit_bytes - 1))
+                      : 0;
+        for (; at && plan->words[at - 1].byte > byte; at--)
+            plan->words[at] = plan->words[at - 1];
+        plan->words[at] = (ir_word){node, delta, byte};
+        plan->last_delta = MAX(plan->last_delta, delta);
+        node->plan.access = plan;
+    }
+    choose_way(p, plan);
+}
+
+/* ---- Joining ---- */
+
+static bool can_join(const group *joined, const ir_node *node)
+{
+    const ir_node *first = joined->members[0];
+    if (node->memory != first->memory || index_base(node) != index_base(first) ||
+        joined->count == IR_MAX_ACCESS_WORDS || node->args[IR_ENABLE] != first->args[IR_ENABLE] ||
+        !has_plain_offset(node) || node->op != first->op || node->plan.access)
+        return false;
+    /* Words of one lane stay clear of the next lane's. Different elements are joined only where they are small. */
+    const ir_facts *facts = &index_base(first)->facts;
+    int64_t reach = (int32_t)facts->step > 0 ? (int64_t)facts->step * node->memory->stride_bytes : INT64_MAX;
+    for (uint32_t i = 0; i < joined->count; i++) {
+        int64_t distance = byte_distance(joined->members[i], node);
+        uint32_t delta = index_constant(node) - index_constant(joined->members[i]);
+        bool is_near = !delta || (node->memory->stride_bytes <= 8 && delta + MAX_DELTA <= 2 * MAX_DELTA);
+        if (!distance || distance >= reach || -distance >= reach || !is_near)
+            return false;
+    }
+    return true;
+}
+
+static bool may_overlap(const ir_node *x, const ir_node *y)
+{
+    if (x->memory != y->memory)
+        return x->memory->space == IR_SPACE_DEVICE && y->memory->space == IR_SPACE_DEVICE && x->memory->is_written &&
+               y->memory->is_written;
+    bool is_same_element = x->args[IR_INDEX] == y->args[IR_INDEX] && has_plain_offset(x) && has_plain_offset(y);
+    return !is_same_element || x->memory->is_coherent || x->memory->element_bytes != x->memory->stride_bytes ||
+           byte_distance(x, y) == 0;
+}
+
+static bool overlaps_any(const ir_node *node, const group *others)
+{
+    for (uint32_t i = 0; i < others->count; i++) {
+        if (may_overlap(node, others->members[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Later loads move up to the first, past stores that they cannot overlap. A store waits for the rest of its element. */
+static void plan_access(ir_node *first, void *context)
+{
+    const planner *p = context;
+    if (!ir_is_access(first) || first->plan.access)
+        return;
+    group joined = {{first}, 1}, stores = {{first}, first->op == IR_STORE};
+    bool may_join = first->op != IR_ATOMIC && !first->memory->is_planar && first->memory->space != IR_SPACE_LOCAL &&
+                    has_plain_offset(first) && !ir_is_uniform(first->args[IR_INDEX]) && !is_swapped(p, first);
+    ir_node *node = may_join ? first->next : NULL;
+    for (uint32_t seen = 0; node && seen < LOOKAHEAD_NODES && stores.count < IR_MAX_ACCESS_WORDS;
+         node = node->next, seen++) {
+        if (node->op != IR_LOAD && node->op != IR_STORE) {
+            if (ir_op_has(node->op, IR_TRAIT_PURE))
+                continue;
+            break;
+        }
+        bool is_blocked = node->op == IR_LOAD && overlaps_any(node, &stores);
+        if (!is_blocked && can_join(&joined, node))
+            joined.members[joined.count++] = node;
+        else if (first->op == IR_STORE && (is_blocked || node->op == IR_STORE))
+            break;
+        if (node->op == IR_STORE)
+            stores.members[stores.count++] = node;
+    }
+    plan_group(p, &joined);
+}
+
+static void weigh_access(ir_node *node, void *context)
+{
+    const ir_facts *index = ir_is_access(node) ? &node->args[IR_INDEX]->facts : NULL;
+    if (index)
+        ((planner *)context)->gathering[node->memory->id] += index->run == 1 && !index->is_smooth ? 1 : -2;
+}
+
+/* Groupshared arrays and tables are private to the kernel, so each word of their elements can have a plane of its own,
+ * and a float4 tile reads like four float tiles. But a whole element is cheaper to gather from one place. */
+void ir_plan_accesses(ir_kernel *kernel, ir_lanes lanes, const ir_pipeline_options *options)
+{
+    planner p = {kernel, options, lanes.width, options->target->lane_count,
+                 ARENA_ARRAY(kernel->memory, int32_t, kernel->memories.count)};
+    ir_walk(kernel->body, weigh_access, &p);
+    for (uint32_t id = 0; id < kernel->memories.count; id++) {
+        ir_memory *memory = kernel->memories.items[id];
+        bool is_gathered = memory->stride_bytes > 4 && p.gathering[id] > 0 && memory->count > 2 * p.native;
+        memory->is_planar = (memory->space == IR_SPACE_SHARED || memory->space == IR_SPACE_TABLE) &&
+                            memory->stride_bytes <= 4 * MAX_PLANES && !is_gathered;
+    }
+    ir_walk(kernel->body, plan_access, &p);
+}
