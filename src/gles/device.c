@@ -110,7 +110,8 @@ static void read_limits(gles_state *gl)
 static void describe(gles_state *gl)
 {
     gl->owner->info.can_draw = true;
-    gl->owner->guards = (program_guards){.arithmetic = true, .buffer_bounds = true, .image_bounds = true};
+    gl->owner->guards =
+        (program_guards){.arithmetic = true, .buffer_bounds = true, .image_bounds = true, .standard_layout = true};
     gl->traits = (gpu_traits){.lacks_lod_bias = true, .compile = gles_compile, .release = gles_release};
     size_t *alignment = gl->traits.alignment_bytes;
     alignment[SLOT_UNIFORM_BUFFER] = alignment[SLOT_PUSH_CONSTANTS] =

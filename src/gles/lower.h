@@ -4,9 +4,6 @@
 
 #include "gpu/rewrite/editor.h"
 
-/* Decides which buffers become arrays of words. */
-void gles_lower_buffers_begin(editor *edit);
-bool gles_lower_buffer(editor *edit, const spirv_instruction *instruction);
 bool gles_lower_image(editor *edit, const spirv_instruction *instruction);
 bool gles_lower_code(editor *edit, const spirv_instruction *instruction);
 

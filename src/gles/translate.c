@@ -52,7 +52,7 @@ static const char *missing_feature(const spirv_module *module)
 
 static bool rewrite(translation *job)
 {
-    static const editor_part parts[] = {gles_lower_buffer, gles_lower_image, gles_lower_code};
+    static const editor_part parts[] = {gles_lower_image, gles_lower_code};
     rewrite_options options = gpu_rewrite_options(job->work, job->stage);
     editor edit = {.memory = job->memory, .error = job->error, .kernel = job->kernel, .options = &options};
     if (!editor_open(&edit))
@@ -62,7 +62,6 @@ static bool rewrite(translation *job)
         editor_refuse(&edit, NULL, arena_format(job->memory, "needs %s, which OpenGL ES does not have", missing));
         return false;
     }
-    gles_lower_buffers_begin(&edit);
     editor_walk(&edit, parts, COUNT_OF(parts));
     if (!editor_close(&edit, &job->module))
         return false;

@@ -140,6 +140,7 @@ void hlsl_compile(program *target, treadle_error *error)
 {
     front_end *self = target->front_end = ARENA_NEW(&target->memory, front_end);
     *self = (front_end){target, .messages = {.memory = &target->memory, .error = error}};
+    target->rules = (program_rules){.defines_bounds = true, .barriers_make_coherent = true, .links_by_name = true};
     if (target->desc.language == TREADLE_LANGUAGE_UNITY)
         find_unity_kernels(self);
     else

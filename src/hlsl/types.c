@@ -80,6 +80,14 @@ bool object_is_cube(const hlsl_object *object)
     return object->dimension == TREADLE_DIMENSION_CUBE || object->dimension == TREADLE_DIMENSION_CUBE_ARRAY;
 }
 
+hlsl_scalar hlsl_scalar_for(treadle_scalar machine)
+{
+    hlsl_scalar scalar = SCALAR_COUNT - 1;
+    while (scalar > 0 && scalars[scalar].machine != machine)
+        scalar--;
+    return scalar;
+}
+
 const char *hlsl_scalar_name(hlsl_scalar scalar)
 {
     return scalars[scalar].name;

@@ -3,6 +3,7 @@
 #define TREADLE_HLSL_TYPES_H
 
 #include "base/map.h"
+#include "base/scalar.h"
 #include "hlsl/token.h"
 
 /* X(id, name, what holds it), in the order in which one wins over another in arithmetic.
@@ -116,6 +117,8 @@ typedef struct hlsl_types {
 extern const hlsl_type hlsl_void_type, hlsl_string_type, hlsl_unknown_type;
 
 const char *hlsl_scalar_name(hlsl_scalar scalar);
+/* The one that is held exactly so. */
+hlsl_scalar hlsl_scalar_for(treadle_scalar machine);
 const hlsl_type *type_scalar(hlsl_types *types, hlsl_scalar scalar);
 const hlsl_type *type_vector(hlsl_types *types, hlsl_scalar scalar, uint32_t size);
 /* A scalar for a size of 1. */

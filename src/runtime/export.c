@@ -3,26 +3,40 @@
 #include <string.h>
 
 #include "gles/translate.h"
+#include "gpu/rewrite/rewrite.h"
 #include "runtime/runtime.h"
 
 typedef struct translation {
     program *target;
     const program_kernel *kernel;
     treadle_error *error;
-    const char *result;
+    const void *result;
+    size_t size_bytes;
 } translation;
 
 static void translate(void *context)
 {
     translation *job = context;
     job->result = gles_translate(&job->target->memory, job->kernel, job->error);
+    job->size_bytes = job->result ? strlen(job->result) : 0;
+}
+
+/* So that the module runs without scalarBlockLayout. Another compiler's is left as it is. */
+static void flatten(void *context)
+{
+    translation *job = context;
+    rewrite_options options = {.has_scalar_layout = !job->target->rules.defines_bounds, .for_export = true};
+    const program_kernel *flat = gpu_flatten(&job->target->memory, job->kernel, &options, job->error);
+    job->result = flat ? flat->words : NULL;
+    job->size_bytes = flat ? flat->word_count * sizeof *flat->words : 0;
 }
 
 static const program_kernel *recompile(treadle_shader *shader, const entry_point *entry, bool is_glsl,
                                        treadle_error *error)
 {
     /* Vulkan can ask for robust buffers and images, but OpenGL ES has to be told everything. */
-    program_guards guards = {.arithmetic = true, .buffer_bounds = is_glsl, .image_bounds = is_glsl};
+    program_guards guards = {
+        .arithmetic = true, .buffer_bounds = is_glsl, .image_bounds = is_glsl, .standard_layout = true};
     program *target = &shader->exported;
     arena_release(&target->memory);
     *target = (program){.is_exported = !is_glsl};
@@ -57,14 +71,8 @@ const void *treadle_shader_export(treadle_shader *shader, const char *kernel, tr
     const program_kernel *fresh = entry ? recompile(shader, entry, is_glsl, error) : NULL;
     if (!fresh)
         return NULL;
-    if (!is_glsl) {
-        *size_bytes = fresh->word_count * sizeof *fresh->words;
-        return fresh->words;
-    }
-    translation job = {&shader->exported, fresh, error, NULL};
-    compile_step(shader->device, &shader->exported, translate, &job, error);
-    if (failed(error))
-        return NULL;
-    *size_bytes = strlen(job.result);
-    return job.result;
+    translation job = {&shader->exported, fresh, error, NULL, 0};
+    compile_step(shader->device, &shader->exported, is_glsl ? translate : flatten, &job, error);
+    *size_bytes = failed(error) ? 0 : job.size_bytes;
+    return failed(error) ? NULL : job.result;
 }

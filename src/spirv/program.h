@@ -8,9 +8,19 @@
 /* SPIR-V leaves undefined much that Direct3D defines. These ask the HLSL front end to spell it out in the code. */
 typedef struct program_guards {
     bool arithmetic; /* division by zero, signed remainders, shift counts, float to integer, sign and saturate of NaN */
-    bool buffer_bounds; /* structured, raw and constant buffers; groupshared and local arrays */
-    bool image_bounds;  /* textures and typed buffers */
+    bool buffer_bounds;   /* structured, raw and constant buffers; groupshared and local arrays */
+    bool image_bounds;    /* textures and typed buffers */
+    bool standard_layout; /* give storage buffers types that std430 lays out as Direct3D does */
 } program_guards;
+
+/* What the source's language promises beyond SPIR-V. A back end goes by these, and knows no language. */
+typedef struct program_rules {
+    /* Outside a resource, a read gives zero and a write does nothing. An index may run over an array of constants into
+     * the rest of their buffer. */
+    bool defines_bounds;
+    bool barriers_make_coherent; /* a device barrier shows a group's writes to that group */
+    bool links_by_name;          /* a draw's stages match their varyings by name, not by location */
+} program_rules;
 
 typedef struct program_source {
     const char *path; /* as in the OpString that OpLine names */
@@ -43,8 +53,8 @@ typedef struct program_binding {
 #define PROGRAM_ASSERT_SET "NonSemantic.Treadle"
 enum { PROGRAM_ASSERT_INSTRUCTION = 1 };
 
-/* The HLSL front end's buffers are arrays of words. In an exported module, an unused struct with this before a
- * variable's name gives the source's types: a cbuffer's members, or an array of one element. */
+/* An exported module's buffers may have had their types changed to meet std140 or std430. An unused struct with this
+ * before a variable's name gives the source's types: a cbuffer's members, or an array of one element. */
 #define PROGRAM_LAYOUT_PREFIX "layout."
 
 /* One entry point, in a module of its own, with specialisation constants already at their final defaults. */
@@ -65,6 +75,7 @@ typedef struct program {
     arena memory;             /* owns all of this */
     treadle_shader_desc desc; /* a deep copy, with `language`, `path` and `source` resolved */
     program_guards guards;
+    program_rules rules;
     bool is_exported;         /* as SPIR-V, which then has to describe its resources by itself */
     treadle_shader_info info; /* each of its kernels is the `info` of the program_kernel at the same index */
     ARRAY(program_kernel *) kernels;

@@ -170,8 +170,7 @@ static void apply_layout(spirv_reflection *state, const char *name, uint32_t id,
     treadle_resource_info *resource = map_get(by_name, name, strlen(name));
     if (!resource || !resource->element || layout->word_count < 3)
         return;
-    if (resource->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER && resource->stride_bytes == 4 && !resource->header &&
-        layout->word_count == 3) {
+    if (resource->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER && !resource->header && layout->word_count == 3) {
         reflect_storage(state, resource, layout);
     } else if (resource->kind == TREADLE_RESOURCE_CONSTANTS) {
         const treadle_type *members = spirv_reflect_type(state, id);

@@ -152,6 +152,7 @@ static void choose_features(vulkan_state *vk, offer *has)
     features->custom_border = has->border.customBorderColors && has->border.customBorderColorWithoutFormat;
     features->preserve_nan = has->properties_12.shaderSignedZeroInfNanPreserveFloat32;
     features->float16 = has->version_12.shaderFloat16;
+    features->scalar_layout = has->version_12.scalarBlockLayout;
     features->int8 = has->version_12.shaderInt8;
     features->storage16 = has->version_11.storageBuffer16BitAccess;
     features->storage8 = has->version_12.storageBuffer8BitAccess;

@@ -96,6 +96,7 @@ static void create_module(vulkan_state *vk, const gpu_work *work, uint32_t stage
     const program_kernel *kernel = work->stages[stage].kernel;
     rewrite_options options = gpu_rewrite_options(work, stage);
     options.preserve_nan = vk->features.preserve_nan;
+    options.has_scalar_layout = vk->features.scalar_layout;
     options.limit_indices = vk->features.robust;
     spirv_module module;
     check_counts(vk, kernel, error);

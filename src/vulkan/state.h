@@ -106,7 +106,7 @@ typedef struct vulkan_staging {
 
 typedef struct vulkan_features {
     VkPhysicalDeviceFeatures core;
-    bool robust, custom_border, mirror_once, preserve_nan;
+    bool robust, custom_border, mirror_once, preserve_nan, scalar_layout;
     bool float16, int8, storage16, storage8, draw_parameters, memory_model;
     VkPhysicalDeviceSubgroupProperties subgroup;
     uint32_t spirv_version;

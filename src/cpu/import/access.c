@@ -51,7 +51,6 @@ static bool holds_elements(const import_pointer *block, uint32_t member)
            (kind == SpvOpTypeArray && block->type->length == 1 && block->resource->binding->is_storage);
 }
 
-/* The HLSL front end declares a structured buffer as words, but its bounds go by whole elements. */
 static ir_memory *find_elements(importer *im, const import_pointer *block, uint32_t member)
 {
     import_resource *resource = block->resource;
@@ -59,8 +58,7 @@ static ir_memory *find_elements(importer *im, const import_pointer *block, uint3
     const import_type *array = block->type->members[member];
     if (resource->elements)
         return resource->elements;
-    bool is_structured = info->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER && resource->binding->role != BINDING_COUNTER;
-    uint32_t stride = is_structured && !array->length ? info->stride_bytes : array_stride(im, array);
+    uint32_t stride = array_stride(im, array);
     if (!stride || stride % 4)
         import_refuse(im, KIND_UNSUPPORTED, "the elements of '%s' are not made of whole words", info->name);
     ir_memory desc = {
@@ -123,6 +121,8 @@ static void step_in_memory(importer *im, import_pointer *pointer, ir_node *index
     uint32_t length = pointer->type->length, stride = part_stride(im, pointer);
     bool spans_memory = stride == memory->stride_bytes && length == memory->count;
     bool is_block = memory->space == IR_SPACE_DEVICE && memory == im->resources[memory->binding].words;
+    if (is_block && im->source->program->rules.defines_bounds && pointer->type->kind == SpvOpTypeArray)
+        length = im->resources[memory->binding].binding->resource->stride_bytes / stride + 1;
     if (length && !spans_memory && (im->options->is_checked || is_block))
         pointer->enable = binary(im, IR_AND, pointer->enable, with_integer(im, IR_ULT, index, length));
     advance(im, pointer, index, stride);
@@ -163,36 +163,6 @@ static import_pointer step(importer *im, import_pointer pointer, ir_node *index)
     return pointer;
 }
 
-static bool is_words_of_elements(const importer *im, const import_pointer *pointer)
-{
-    return pointer->type->kind == SpvOpTypeRuntimeArray &&
-           array_stride(im, pointer->type) < pointer->memory->stride_bytes;
-}
-
-/* Takes `element * stride + word + ...` apart again, since the product may have wrapped. */
-static void step_to_word(importer *im, import_pointer *pointer, uint32_t id)
-{
-    uint32_t word_bytes = array_stride(im, pointer->type), stride = pointer->memory->stride_bytes / word_bytes;
-    const spirv_instruction *term = spirv_definition(&im->module, id);
-    ir_node *whole = import_find_value(im, id)->scalars[0], *within = integer(im, 0);
-    for (; term->opcode == SpvOpIAdd; term = spirv_definition(&im->module, spirv_word(term, 3)))
-        within = binary(im, IR_ADD, import_find_value(im, spirv_word(term, 4))->scalars[0], within);
-
-    uint32_t constant;
-    if (term->opcode == SpvOpIMul && spirv_constant(&im->module, spirv_word(term, 4), &constant) &&
-        constant == stride) {
-        pointer->index = import_find_value(im, spirv_word(term, 3))->scalars[0];
-    } else if (whole->op != IR_CONSTANT && spirv_constant(&im->module, term->result, &constant)) {
-        pointer->index = integer(im, constant / stride);
-        within = with_integer(im, IR_ADD, within, constant % stride);
-    } else {
-        pointer->index = with_integer(im, IR_UDIV, whole, stride);
-        within = with_integer(im, IR_UREM, whole, stride);
-    }
-    pointer->offset = with_integer(im, IR_MUL, within, word_bytes);
-    pointer->type = pointer->type->element;
-}
-
 static const char *name_part(importer *im, const import_pointer *pointer, const ir_node *index)
 {
     const import_type *type = pointer->type;
@@ -201,7 +171,7 @@ static const char *name_part(importer *im, const import_pointer *pointer, const 
     const char *member = type->members ? spirv_member_name(&im->module, type->id, (uint32_t)index->bits) : NULL;
     if (member)
         return arena_format(im->memory, "%s.%s", pointer->name, member);
-    if (index->op != IR_CONSTANT || is_words_of_elements(im, pointer))
+    if (index->op != IR_CONSTANT)
         return arena_format(im->memory, "%s[...]", pointer->name);
     if (type->kind == SpvOpTypeVector && index->bits < 4)
         return arena_format(im->memory, "%s.%c", pointer->name, "xyzw"[index->bits]);
@@ -223,10 +193,7 @@ static void import_chain(importer *im)
         ir_node *index = scalar_operand(im, at);
         if (pointer.name)
             pointer.name = name_part(im, &pointer, index);
-        if (is_words_of_elements(im, &pointer))
-            step_to_word(im, &pointer, word(im, at));
-        else
-            pointer = step(im, pointer, index);
+        pointer = step(im, pointer, index);
     }
     import_spend(im, sizeof pointer / sizeof(ir_node *));
     im->ids[im->now->result].value =
@@ -436,8 +403,7 @@ static void import_store_or_copy(importer *im)
 static void import_array_length(importer *im)
 {
     import_pointer array = step(im, *pointer_operand(im, 3), integer(im, word(im, 4)));
-    ir_node *count = ir_access(&im->b, IR_COUNT, array.memory, NULL);
-    *import_result(im) = with_integer(im, IR_MUL, count, array.memory->stride_bytes / array_stride(im, array.type));
+    *import_result(im) = ir_access(&im->b, IR_COUNT, array.memory, NULL);
 }
 
 bool import_access(importer *im)

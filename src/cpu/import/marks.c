@@ -72,11 +72,8 @@ void import_mark_assignment(importer *im, const import_pointer *pointer, ir_node
     treadle_scalar *kinds = ARENA_ARRAY(im->memory, treadle_scalar, count);
     ir_node *args[2 + MAX_SCALARS_TRACED] = {pointer->index, pointer->offset}, **shown = args + 2;
     for (uint32_t i = 0; i < count; i++) {
-        /* The HLSL front end stores a float to a buffer as a word. */
-        bool is_cast = pointer->memory && pointer->memory->space == IR_SPACE_DEVICE && !im->is_glsl &&
-                       scalars[i]->op == IR_BITCAST && scalars[i]->type == IR_I32;
-        shown[i] = is_cast ? scalars[i]->args[0] : scalars[i];
-        kinds[i] = is_cast ? TREADLE_SCALAR_FLOAT : scalar_of(leaves[i]);
+        shown[i] = scalars[i];
+        kinds[i] = scalar_of(leaves[i]);
     }
     const ir_memory *memory = pointer->slots ? NULL : pointer->memory;
     add_mark(im, (ir_mark){IR_MARK_ASSIGN, pointer->name, kinds, memory}, memory ? args : shown,

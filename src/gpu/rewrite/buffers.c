@@ -4,28 +4,10 @@
 
 #include <spirv/unified1/GLSL.std.450.h>
 
-enum { WORD_BYTES = 4, LARGEST_ACCESS_BYTES = 4096 };
-
 /* An operand of the instruction with this result must not pass `most`. */
 typedef struct index_limit {
     uint32_t word, most;
 } index_limit;
-
-/* The HLSL front end indexes words, by (element * stride + offset) or ((address >> 2) + offset). The product can wrap
- * too, and all the words of an access share it. */
-static bool limit_element(editor *edit, uint32_t index)
-{
-    const spirv_instruction *sum = spirv_definition(&edit->module, index);
-    const spirv_instruction *start = spirv_definition(&edit->module, spirv_word(sum, 3));
-    uint32_t factor;
-    if (!editor_is_from_hlsl(edit->kernel) || sum->opcode != SpvOpIAdd ||
-        (start->opcode != SpvOpIMul && start->opcode != SpvOpShiftRightLogical) ||
-        !spirv_constant(&edit->module, spirv_word(start, 4), &factor) || !factor)
-        return false;
-    edit->index_limits[start->result] = (index_limit){
-        3, start->opcode == SpvOpIMul ? UINT32_MAX / WORD_BYTES / factor - 1 : UINT32_MAX - LARGEST_ACCESS_BYTES};
-    return true;
-}
 
 static void limit_chain(editor *edit, const spirv_instruction *chain)
 {
@@ -38,15 +20,16 @@ static void limit_chain(editor *edit, const spirv_instruction *chain)
     }
     uint32_t index = spirv_word(chain, at);
     spirv_decoration(&edit->module, type->result, SpvDecorationArrayStride, &stride);
-    if (type->opcode == SpvOpTypeRuntimeArray && stride && spirv_word(editor_type_of(edit, index), 2) == 32 &&
-        !limit_element(edit, index))
+    if (type->opcode == SpvOpTypeRuntimeArray && stride && spirv_word(editor_type_of(edit, index), 2) == 32)
         edit->index_limits[chain->result] = (index_limit){at, (UINT32_MAX - offset) / stride - 1};
 }
 
 void rewrite_buffers_begin(editor *edit)
 {
     edit->index_limits = ARENA_ARRAY(edit->memory, index_limit, edit->module.id_bound);
-    if (!edit->options->limit_indices && (!edit->options->for_gles || edit->options->for_export))
+    /* A language that defines bounds has limited its own indices, as one of its guards. */
+    if (edit->options->for_gles ? edit->options->for_export
+                                : !edit->options->limit_indices || edit->kernel->program->rules.defines_bounds)
         return;
     for (uint32_t i = edit->module.first_function; i < edit->module.instruction_count; i++) {
         const spirv_instruction *chain = &edit->module.instructions[i];

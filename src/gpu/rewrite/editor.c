@@ -29,12 +29,6 @@ editor_resource *editor_resource_of(const editor *edit, uint32_t id)
     return id < edit->module.id_bound ? edit->resource_of[id] : NULL;
 }
 
-bool editor_is_from_hlsl(const program_kernel *kernel)
-{
-    treadle_language language = kernel->program->desc.language;
-    return language != TREADLE_LANGUAGE_GLSL && language != TREADLE_LANGUAGE_SPIRV;
-}
-
 void editor_refuse(editor *edit, const editor_resource *resource, const char *why)
 {
     const treadle_resource_info *info = resource ? edit->kernel->bindings[resource->index].resource : NULL;

@@ -28,7 +28,7 @@ typedef struct editor {
     editor_resource **resource_of;     /* by id: the resource that a variable, pointer or image value comes from */
     uint32_t *linked_types;            /* by id: the type that a pixel shader's input takes from the vertex shader */
     struct index_limit *index_limits;  /* by id */
-    struct buffer_words *buffer_words; /* see gles/lower_buffers.c */
+    struct buffer_words *buffer_words; /* see flatten.c */
 } editor;
 
 /* Each part is offered each instruction, and says whether it has dealt with it. What none takes is copied. */
@@ -46,7 +46,6 @@ const spirv_instruction *editor_type_of(const editor *edit, uint32_t id);
 /* What a pointer value points to. */
 const spirv_instruction *editor_pointee(const editor *edit, uint32_t id);
 editor_resource *editor_resource_of(const editor *edit, uint32_t id);
-bool editor_is_from_hlsl(const program_kernel *kernel);
 void editor_refuse(editor *edit, const editor_resource *resource, const char *why);
 
 /* The first two look through the code ahead of the walk. */

@@ -91,7 +91,7 @@ static bool has_device_barrier(const spirv_module *module)
  * which an image and its twin must be too, so that a thread reads what it wrote. */
 static void make_coherent(editor *edit)
 {
-    bool has_barrier = editor_is_from_hlsl(edit->kernel) && has_device_barrier(&edit->module);
+    bool has_barrier = edit->kernel->program->rules.barriers_make_coherent && has_device_barrier(&edit->module);
     for (uint32_t i = 0; i < edit->kernel->binding_count; i++) {
         const editor_resource *resource = &edit->resources[i];
         if (((has_barrier && edit->kernel->bindings[i].is_written) || resource->twin) && resource->variable &&
@@ -119,8 +119,9 @@ bool gpu_rewrite(spirv_module *result, arena *memory, const program_kernel *kern
     static const editor_part parts[] = {
         drop_non_semantic, rewrite_image, rewrite_comparison, rewrite_varying, renumber, fix_alpha, rewrite_buffer,
     };
-    editor edit = {.memory = memory, .error = error, .kernel = kernel, .options = options};
-    if (!editor_open(&edit))
+    editor edit = {
+        .memory = memory, .error = error, .kernel = gpu_flatten(memory, kernel, options, error), .options = options};
+    if (!edit.kernel || !editor_open(&edit))
         return false;
     rewrite_images_begin(&edit);
     rewrite_buffers_begin(&edit);

@@ -22,10 +22,11 @@ typedef struct rewrite_options {
     treadle_format target;           /* of a draw */
     bool preserve_nan;               /* ask for SignedZeroInfNanPreserve */
     bool limit_indices;              /* keep a buffer index from wrapping around when multiplied by the stride */
+    bool has_scalar_layout;          /* so a block with any packing can stay as it is */
     /* An image that is both read and written gains a twin for the writes, at its slot plus the binding count, unless
      * it has one 32-bit channel. An image's size comes from the uniform REWRITE_SIZE_NAME. */
     bool for_gles;
-    bool for_export; /* GLSL ES for another host, which is spared the uniforms that it can do without */
+    bool for_export; /* for another host, which is spared the uniforms that it can do without */
 } rewrite_options;
 
 /* Takes the slot. A uvec4: the width, height and depth or slices of the first mip, and the number of mips. */
@@ -34,6 +35,10 @@ typedef struct rewrite_options {
 /* Also removes what only treadle reads: lines, printf and assert. */
 bool gpu_rewrite(spirv_module *result, arena *memory, const program_kernel *kernel, const rewrite_options *options,
                  treadle_error *error);
+
+/* Its first step: the kernel with words in place of each block that the GPU cannot lay out. NULL on failure. */
+const program_kernel *gpu_flatten(arena *memory, const program_kernel *kernel, const rewrite_options *options,
+                                  treadle_error *error);
 
 /* Whether any instruction has this opcode and this as its first operand. */
 bool gpu_module_declares(const spirv_module *module, SpvOp opcode, uint32_t operand);

@@ -15,7 +15,7 @@ static const char *label(editor *edit, const spirv_module *module, uint32_t vari
 {
     uint32_t location = 0;
     const char *name = spirv_name(module, variable);
-    if (name && editor_is_from_hlsl(edit->kernel) && editor_is_from_hlsl(edit->options->partner))
+    if (name && edit->kernel->program->rules.links_by_name && edit->options->partner->program->rules.links_by_name)
         return name;
     spirv_decoration(module, variable, SpvDecorationLocation, &location);
     return arena_format(edit->memory, "location %u", location);

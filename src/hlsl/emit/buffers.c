@@ -1,27 +1,28 @@
-/* buffers.c: structured, raw and constant buffers, a word at a time. The CPU device reads the element and the offset
- * back out of `element * stride + offset` and `(address >> 2) + word`, so those two forms must be kept. */
+/* buffers.c: loads, stores and atomics in structured, raw and constant buffers. A value moves a vector or a scalar at a
+ * time, since its type in a buffer is not its type elsewhere. A raw buffer is an array of words. */
 #include "hlsl/emit/emitter.h"
 #include "hlsl/layout.h"
 
-/* One place in one buffer. */
+enum { LARGEST_RAW_ACCESS_BYTES = 4096 };
+
+/* One element or address of one buffer. */
 typedef struct access {
-    const place *at;
     binding *bound;
     treadle_resource_kind kind;
-    uint32_t start;  /* the id of the first word of the element or address */
-    value is_inside; /* for all of a structured element, under guards */
-    value length;    /* in words, under guards */
+    uint32_t start;  /* the id of the element's index, or of the address's word */
+    value is_inside; /* for all of a structured element, where bounds are checked */
+    value length;    /* where bounds are checked */
     uint32_t *next_resource;
 } access;
 
-value buffer_length_words(emitter *e, uint32_t resource)
+value buffer_length(emitter *e, uint32_t resource)
 {
     return emit_op(e, SpvOpArrayLength, e->word, WORDS(resources_bind(e, resource, BINDING_RESOURCE)->variable, 0));
 }
 
 static access begin_access(emitter *e, const place *at, uint32_t resource, bool writes)
 {
-    access way = {.at = at, .bound = resources_bind(e, resource, BINDING_RESOURCE)};
+    access way = {.bound = resources_bind(e, resource, BINDING_RESOURCE)};
     const treadle_resource_info *info = way.bound->info.resource;
     value index = {at->index, .type = e->word};
     way.kind = info->kind;
@@ -32,161 +33,209 @@ static access begin_access(emitter *e, const place *at, uint32_t resource, bool 
             way.bound->member_is_used[i] = true;
         return way;
     }
-    if (e->guards.buffer_bounds)
-        way.length = buffer_length_words(e, resource);
+    /* A robust driver may still hand a load the value of a store that it dropped. */
+    if (e->guards.buffer_bounds || (e->guards.arithmetic && info->writable && !writes))
+        way.length = buffer_length(e, resource);
+    /* And it sees only the offset in bytes, which must not wrap around into the buffer. */
     if (way.kind == TREADLE_RESOURCE_RAW_BUFFER) {
-        way.start = value_with_number(e, TOKEN_SHIFT_RIGHT, index, 2).id;
-        return way;
-    }
-    uint32_t stride_words = info->stride_bytes / 4;
-    if (e->guards.buffer_bounds) {
-        way.is_inside = value_binary(e, TOKEN_LESS, index, value_with_number(e, TOKEN_SLASH, way.length, stride_words));
+        if (e->guards.arithmetic && !way.length.id)
+            index = value_minimum(e, index, value_word(e, UINT32_MAX - LARGEST_RAW_ACCESS_BYTES));
+        index = value_with_number(e, TOKEN_SHIFT_RIGHT, index, 2);
+    } else if (way.length.id) {
+        way.is_inside = value_binary(e, TOKEN_LESS, index, way.length);
         index = writes ? index : value_select(e, way.is_inside, index, value_word(e, 0));
-    } else if (e->guards.arithmetic && stride_words > 1) {
-        /* A robust driver sees only the product, which must not wrap around into the buffer. */
-        index = value_minimum(e, index, value_word(e, (1U << 30) / stride_words));
+    } else if (e->guards.arithmetic) {
+        index = value_minimum(e, index, value_word(e, UINT32_MAX / info->stride_bytes - 1));
     }
-    way.start = value_with_number(e, TOKEN_STAR, index, stride_words).id;
+    way.start = index.id;
     return way;
 }
 
-static value add_number(emitter *e, uint32_t id, uint32_t number)
+/* `type` is what the place holds in the buffer. */
+static uint32_t typed_pointer(emitter *e, const access *way, const place *at, const hlsl_type *type)
 {
-    return id ? value_with_number(e, TOKEN_PLUS, (value){id, .type = e->word}, number) : value_word(e, number);
-}
-
-static uint32_t constant_pointer(emitter *e, const access *way, uint32_t word, value *is_inside)
-{
-    const place *at = way->at;
-    value row = add_number(e, at->index, at->dynamic ? 0 : word / 4), component = value_word(e, word % 4);
-    if (at->dynamic) {
-        value offset = add_number(e, at->dynamic, word);
-        row = value_binary(e, TOKEN_PLUS, row, value_with_number(e, TOKEN_SHIFT_RIGHT, offset, 2));
-        component = value_with_number(e, TOKEN_AMPERSAND, offset, 3);
-    }
-    /* Robust drivers round a uniform buffer's size up, so this is needed there too. */
-    if (!row.numbers && e->guards.arithmetic) {
-        uint32_t row_count = way->bound->info.resource->stride_bytes / 16;
-        *is_inside = value_with_number(e, TOKEN_LESS, row, row_count);
-        row = value_minimum(e, row, value_word(e, row_count - 1));
-    }
-    return emit_id(e, SpvOpAccessChain, emit_pointer_type(e, SpvStorageClassUniform, emit_type(e, e->word)),
-                   WORDS(way->bound->variable, value_word(e, 0).id, row.id, component.id));
+    bool is_constants = way->kind == TREADLE_RESOURCE_CONSTANTS;
+    builder_stream words = {0};
+    builder_words first = WORDS(way->bound->variable, value_word(e, 0).id, way->start);
+    for (uint32_t i = 0; i < (is_constants ? 1 : first.count); i++)
+        ARRAY_PUSH(e->memory, words, first.items[i]);
+    for (uint32_t i = 0; i < at->path.count; i++)
+        ARRAY_PUSH(e->memory, words, at->path.items[i]);
+    return emit_id(e, SpvOpAccessChain, emit_pointer_type(e, way->bound->storage, emit_type(e, type)),
+                   (builder_words){words.items, words.count});
 }
 
 /* Sets `is_inside` where this word has a test of its own. */
-static uint32_t word_pointer(emitter *e, const access *way, uint32_t word, value *is_inside)
+static uint32_t word_pointer(emitter *e, const access *way, const place *at, uint32_t word, value *is_inside)
 {
-    if (way->kind == TREADLE_RESOURCE_CONSTANTS)
-        return constant_pointer(e, way, word, is_inside);
-    value index = emit_op(e, SpvOpIAdd, e->word, WORDS(way->start, add_number(e, way->at->dynamic, word).id));
-    if (way->kind == TREADLE_RESOURCE_RAW_BUFFER && e->guards.buffer_bounds) {
+    value index = value_with_number(e, TOKEN_PLUS, (value){way->start, .type = e->word}, at->offset_bytes / 4 + word);
+    if (at->more_bytes.id)
+        index = value_binary(e, TOKEN_PLUS, index, value_with_number(e, TOKEN_SHIFT_RIGHT, at->more_bytes, 2));
+    if (way->length.id) {
         *is_inside = value_binary(e, TOKEN_LESS, index, way->length);
         index = value_select(e, *is_inside, index, value_word(e, 0));
     }
-    return emit_id(e, SpvOpAccessChain, emit_pointer_type(e, SpvStorageClassStorageBuffer, emit_type(e, e->word)),
+    return emit_id(e, SpvOpAccessChain, emit_pointer_type(e, way->bound->storage, emit_type(e, e->word)),
                    WORDS(way->bound->variable, value_word(e, 0).id, index.id));
 }
 
-static value load_word(emitter *e, const access *way, uint32_t word)
+static const hlsl_type *stored_type(emitter *e, const access *way, const hlsl_type *type)
 {
-    value is_inside = way->is_inside;
-    value content = emit_op(e, SpvOpLoad, e->word, WORDS(word_pointer(e, way, word, &is_inside)));
-    return is_inside.id ? value_select(e, is_inside, content, value_word(e, 0)) : content;
+    return type_with_scalar(e->types, type, block_scalar(type->machine, way->bound->form));
 }
 
-static void store_word(emitter *e, const access *way, uint32_t word, value content)
+static value reinterpret(emitter *e, value from, const hlsl_type *type)
 {
-    value is_inside = {0};
-    uint32_t pointer = word_pointer(e, way, word, &is_inside);
-    conditional region = emit_only_if(e, is_inside, &hlsl_void_type);
-    emit_void(e, SpvOpStore, WORDS(pointer, content.id));
-    emit_end_if(e, &region, content);
+    bool has_bool = from.type->scalar == SCALAR_BOOL || type->scalar == SCALAR_BOOL;
+    return (has_bool ? value_as : value_bitcast)(e, from, type->scalar);
 }
 
-static value load_scalar(emitter *e, const access *way, hlsl_scalar scalar, uint32_t word)
+static value load_if(emitter *e, value is_inside, const hlsl_type *type, uint32_t pointer)
 {
-    value words[2] = {load_word(e, way, word)};
-    if (scalar != SCALAR_DOUBLE)
-        return (scalar == SCALAR_BOOL ? value_as : value_bitcast)(e, words[0], scalar);
-    words[1] = load_word(e, way, word + 1);
-    return emit_math(e, GLSLstd450PackDouble2x32, type_scalar(e->types, scalar),
+    value content = emit_op(e, SpvOpLoad, type, WORDS(pointer));
+    return is_inside.id ? value_select(e, is_inside, content, value_zero(e, type)) : content;
+}
+
+static value load_raw(emitter *e, const access *way, const place *at)
+{
+    value words[2] = {{0}};
+    uint32_t count = scalar_size(at->type->machine) / 4;
+    for (uint32_t i = 0; i < count; i++) {
+        value is_inside = {0};
+        uint32_t pointer = word_pointer(e, way, at, i, &is_inside);
+        words[i] = load_if(e, is_inside, e->word, pointer);
+    }
+    if (count == 1)
+        return reinterpret(e, words[0], at->type);
+    return emit_math(e, GLSLstd450PackDouble2x32, at->type,
                      WORDS(value_compose(e, type_vector(e->types, SCALAR_UINT, 2), words).id));
 }
 
-static void store_scalar(emitter *e, const access *way, uint32_t word, value content)
+static void store_raw(emitter *e, const access *way, const place *at, value content)
 {
-    if (content.type->scalar != SCALAR_DOUBLE) {
-        store_word(e, way, word,
-                   (content.type->scalar == SCALAR_BOOL ? value_as : value_bitcast)(e, content, SCALAR_UINT));
+    uint32_t count = scalar_size(at->type->machine) / 4;
+    value words =
+        count == 1 ? reinterpret(e, content, e->word)
+                   : emit_math(e, GLSLstd450UnpackDouble2x32, type_vector(e->types, SCALAR_UINT, 2), WORDS(content.id));
+    for (uint32_t i = 0; i < count; i++) {
+        value is_inside = {0};
+        uint32_t pointer = word_pointer(e, way, at, i, &is_inside);
+        conditional region = emit_only_if(e, is_inside, &hlsl_void_type);
+        emit_void(e, SpvOpStore, WORDS(pointer, value_part(e, words, i).id));
+        emit_end_if(e, &region, content);
+    }
+}
+
+/* A scalar or a whole vector. An index may run over an array of constants into its neighbours, but no further. */
+static value load_leaf(emitter *e, const access *way, const place *at)
+{
+    if (way->kind == TREADLE_RESOURCE_RAW_BUFFER)
+        return load_raw(e, way, at);
+    const hlsl_type *stored = stored_type(e, way, at->type);
+    value is_in_block = {0};
+    if (at->more_bytes.id)
+        is_in_block = value_with_number(e, TOKEN_LESS, at->more_bytes,
+                                        way->bound->info.resource->stride_bytes - at->offset_bytes);
+    conditional region = emit_only_if(e, is_in_block, stored);
+    value content = load_if(e, way->is_inside, stored, typed_pointer(e, way, at, stored));
+    return reinterpret(e, emit_end_if(e, &region, content), at->type);
+}
+
+static void store_leaf(emitter *e, const access *way, const place *at, value content)
+{
+    if (way->kind == TREADLE_RESOURCE_RAW_BUFFER) {
+        store_raw(e, way, at, content);
         return;
     }
-    value words = emit_math(e, GLSLstd450UnpackDouble2x32, type_vector(e->types, SCALAR_UINT, 2), WORDS(content.id));
-    for (uint32_t i = 0; i < 2; i++)
-        store_word(e, way, word + i, value_part(e, words, i));
+    content = reinterpret(e, content, stored_type(e, way, at->type));
+    emit_void(e, SpvOpStore, WORDS(typed_pointer(e, way, at, content.type), content.id));
 }
 
-static const treadle_type *part_layout(const treadle_type *layout, uint32_t index, uint32_t *word)
+static bool is_whole_vector(const access *way, const place *at)
 {
-    *word += layout->element ? index * (layout->stride_bytes / 4) : layout->members[index]->offset_bytes / 4;
-    return layout->element ? layout->element : layout->members[index]->type;
+    return at->type->kind == TYPE_VECTOR && !at->picked_count && way->kind != TREADLE_RESOURCE_RAW_BUFFER &&
+           !(way->bound->form & BLOCK_VECTORS_AS_ARRAYS);
 }
 
-/* The place's scalars in the order of their addresses. */
-typedef struct scalar_order {
-    uint32_t words[16];
-    uint8_t indices[16];
-} scalar_order;
-
-static scalar_order order_scalars(const place *at, const treadle_type *layout, uint32_t count, uint32_t word)
+/* Narrows a place of numbers to one of its scalars. */
+static place scalar_at(emitter *e, const access *way, place at, uint32_t index)
 {
-    scalar_order order = {{0}, {0}};
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t address = word + hlsl_component_offset(layout, at->picked_count ? at->picked[i] : i) / 4, slot = i;
-        for (; slot > 0 && order.words[slot - 1] > address; slot--) {
-            order.words[slot] = order.words[slot - 1];
-            order.indices[slot] = order.indices[slot - 1];
-        }
-        order.words[slot] = address;
-        order.indices[slot] = (uint8_t)i;
+    const treadle_type *layout = at.layout;
+    uint32_t component = at.picked_count ? at.picked[index] : index, size_bytes = scalar_size(layout->scalar);
+    value row = at.row ? (value){at.row, .type = e->word} : value_word(e, component / layout->columns);
+    value column = at.column ? (value){at.column, .type = e->word} : value_word(e, component % layout->columns);
+    bool is_matrix = layout->shape == TREADLE_SHAPE_MATRIX, by_columns = is_matrix && !layout->row_major;
+    bool column_is_first = by_columns && !block_has_matrix_type(layout, way->bound->form);
+    if (column_is_first)
+        place_step(e, &at, column, layout->stride_bytes);
+    if (is_matrix && (!column_is_first || layout->rows > 1))
+        place_step(e, &at, row, by_columns ? size_bytes : layout->stride_bytes);
+    if (!column_is_first && layout->columns > 1)
+        place_step(e, &at, column, by_columns ? layout->stride_bytes : size_bytes);
+    at.type = type_scalar(e->types, at.type->scalar);
+    return at;
+}
+
+/* Which of the place's scalars comes at this rank in the order of their addresses. */
+static uint8_t scalar_of_rank(const place *at, uint32_t rank)
+{
+    uint32_t offsets[16], count = at->type->scalar_count;
+    for (uint32_t i = 0; i < count; i++)
+        offsets[i] = hlsl_component_offset(at->layout, at->picked_count ? at->picked[i] : i);
+    for (uint8_t i = 0;; i++) {
+        uint32_t before = 0;
+        for (uint32_t j = 0; j < count; j++)
+            before += offsets[j] < offsets[i] || (offsets[j] == offsets[i] && j < i);
+        if (before == rank)
+            return i;
     }
-    return order;
 }
 
-static value load(emitter *e, const access *way, const hlsl_type *type, const treadle_type *layout, uint32_t word)
+static place part_at(emitter *e, place at, uint32_t index)
 {
+    if (at.type->kind == TYPE_STRUCT)
+        place_member(e, &at, index, type_part(e->types, at.type, index));
+    else
+        place_index(e, &at, value_word(e, index));
+    return at;
+}
+
+static value load(emitter *e, const access *way, place at)
+{
+    const hlsl_type *type = at.type;
     if (emitter_has_failed(e))
         return value_zero(e, type);
     if (type->kind == TYPE_RESOURCE)
         return resources_value(e, type, (*way->next_resource)++);
+    if (is_whole_vector(way, &at))
+        return load_leaf(e, way, &at);
     value *parts = ARENA_ARRAY(e->memory, value, type_is_numeric(type) ? type->scalar_count : type_length(type));
     if (type_is_numeric(type)) {
-        scalar_order order = order_scalars(way->at, layout, type->scalar_count, word);
-        for (uint32_t i = 0; i < type->scalar_count; i++)
-            parts[order.indices[i]] = load_scalar(e, way, type->scalar, order.words[i]);
+        for (uint32_t rank = 0; rank < type->scalar_count; rank++) {
+            uint8_t index = scalar_of_rank(&at, rank);
+            place scalar = scalar_at(e, way, at, index);
+            parts[index] = load_leaf(e, way, &scalar);
+        }
         return value_construct(e, type, parts, type->scalar_count);
     }
-    for (uint32_t i = 0; i < type_length(type); i++) {
-        uint32_t part_word = word;
-        const treadle_type *part = part_layout(layout, i, &part_word);
-        parts[i] = load(e, way, type_part(e->types, type, i), part, part_word);
-    }
+    for (uint32_t i = 0; i < type_length(type); i++)
+        parts[i] = load(e, way, part_at(e, at, i));
     return value_compose(e, type, parts);
 }
 
-static void store(emitter *e, const access *way, value content, const treadle_type *layout, uint32_t word)
+static void store(emitter *e, const access *way, place at, value content)
 {
-    const hlsl_type *type = content.type;
-    if (type_is_numeric(type)) {
-        scalar_order order = order_scalars(way->at, layout, type->scalar_count, word);
-        for (uint32_t i = 0; i < type->scalar_count; i++)
-            store_scalar(e, way, order.words[i], value_swizzle(e, content, &order.indices[i], 1));
-        return;
-    }
-    for (uint32_t i = 0; i < type_length(type) && !emitter_has_failed(e); i++) {
-        uint32_t part_word = word;
-        const treadle_type *part = part_layout(layout, i, &part_word);
-        store(e, way, value_part(e, content, i), part, part_word);
+    if (is_whole_vector(way, &at)) {
+        store_leaf(e, way, &at, content);
+    } else if (type_is_numeric(at.type)) {
+        for (uint32_t rank = 0; rank < at.type->scalar_count; rank++) {
+            uint8_t index = scalar_of_rank(&at, rank);
+            place scalar = scalar_at(e, way, at, index);
+            store_leaf(e, way, &scalar, value_swizzle(e, content, &index, 1));
+        }
+    } else {
+        for (uint32_t i = 0; i < type_length(at.type) && !emitter_has_failed(e); i++)
+            store(e, way, part_at(e, at, i), value_part(e, content, i));
     }
 }
 
@@ -196,7 +245,7 @@ value buffer_load(emitter *e, const place *at, uint32_t *next_resource)
     while (choice_next(e, &each)) {
         access way = begin_access(e, at, each.resource, false);
         way.next_resource = next_resource;
-        each.result = load(e, &way, at->type, at->layout, at->offset_words);
+        each.result = load(e, &way, *at);
     }
     return each.result;
 }
@@ -207,24 +256,30 @@ void buffer_store(emitter *e, const place *at, value content)
     while (choice_next(e, &each)) {
         access way = begin_access(e, at, each.resource, true);
         conditional region = emit_only_if(e, way.is_inside, &hlsl_void_type);
-        store(e, &way, content, at->layout, at->offset_words);
+        store(e, &way, *at, content);
         emit_end_if(e, &region, content);
     }
 }
 
 value buffer_atomic(emitter *e, const place *at, SpvOp opcode, value operand, value comparand)
 {
-    uint32_t word = order_scalars(at, at->layout, 1, at->offset_words).words[0];
-    value bits = value_bitcast(e, operand, SCALAR_UINT);
-    comparand = comparand.id ? value_bitcast(e, comparand, SCALAR_UINT) : comparand;
-    choice each = {at->base, .type = bits.type};
+    choice each = {at->base, .type = operand.type};
     while (choice_next(e, &each)) {
         access way = begin_access(e, at, each.resource, true);
-        uint32_t pointer = word_pointer(e, &way, word, &way.is_inside);
+        bool is_raw = way.kind == TREADLE_RESOURCE_RAW_BUFFER;
+        if (!is_raw && type_is_real(operand.type))
+            resources_hold(e, NULL, way.bound->info.resource, at->base.resources);
+        const hlsl_type *stored = is_raw ? e->word : stored_type(e, &way, operand.type);
+        place scalar = scalar_at(e, &way, *at, 0);
+        uint32_t pointer =
+            is_raw ? word_pointer(e, &way, &scalar, 0, &way.is_inside) : typed_pointer(e, &way, &scalar, stored);
+        value bits = reinterpret(e, operand, stored),
+              expected = comparand.id ? reinterpret(e, comparand, stored) : comparand;
         conditional region = emit_only_if(e, way.is_inside, bits.type);
-        each.result = emit_end_if(e, &region, place_atomic_at(e, pointer, SpvScopeDevice, opcode, bits, comparand));
+        value old = place_atomic_at(e, pointer, SpvScopeDevice, opcode, bits, expected);
+        each.result = reinterpret(e, emit_end_if(e, &region, old), operand.type);
     }
-    return value_bitcast(e, each.result, operand.type->scalar);
+    return each.result;
 }
 
 value buffer_count(emitter *e, value resource, int step)

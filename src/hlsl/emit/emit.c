@@ -10,9 +10,7 @@ static void emit_rows(emitter *e, const hlsl_function *function, uint32_t rows)
     const hlsl_token *token = function->name;
     value index =
         value_part(e, emit_built_in(e, SpvBuiltInGlobalInvocationId, type_vector(e->types, SCALAR_UINT, 3)), 0);
-    uint32_t stride_words = e->unit->resources.items[rows].info->stride_bytes / 4;
-    value row_count = value_with_number(e, TOKEN_SLASH, buffer_length_words(e, rows), stride_words);
-    conditional region = emit_only_if(e, value_binary(e, TOKEN_LESS, index, row_count), &hlsl_void_type);
+    conditional region = emit_only_if(e, value_binary(e, TOKEN_LESS, index, buffer_length(e, rows)), &hlsl_void_type);
     place row = place_of_element(e, resources_value(e, e->word, rows), NULL, index.id, token);
     call_argument *arguments = ARENA_ARRAY(e->memory, call_argument, function->parameters.count);
     for (uint32_t i = 0; i < function->parameters.count; i++) {

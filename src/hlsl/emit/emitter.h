@@ -1,7 +1,7 @@
 /* emitter.h: what the files of the SPIR-V emitter share.
  *
  * An expression gives a value, or a place that can be loaded or stored. A matrix is an array of its rows, so that it
- * can have any scalar and size. Buffers are arrays of words, so that their packing is Direct3D's everywhere.
+ * can have any scalar and size. Buffers keep their types, decorated with Direct3D's packing.
  *
  * A resource's value is its index in the unit, with the set of indices that it might be. Where the set has one member
  * its use names that resource; otherwise it is a switch. Sets flow through variables, and a function is emitted once
@@ -55,6 +55,8 @@ typedef struct knowledge {
 typedef struct binding {
     program_binding info;
     uint32_t variable, type; /* the type is an image's or a sampler's */
+    SpvStorageClass storage;
+    unsigned form; /* of a buffer: BLOCK_ flags */
     uint32_t index, missing_alpha;
     bool *member_is_used;
 } binding;
@@ -183,6 +185,24 @@ typedef struct choice {
 
 bool choice_next(emitter *e, choice *each);
 
+/* ---- blocks.c ---- */
+
+/* Where a buffer's types depart from the source's: to meet std430, and to take atomics, which are for integers. */
+enum {
+    BLOCK_VECTORS_AS_ARRAYS = 1,
+    BLOCK_FLOATS_AS_BITS = 2,
+    BLOCK_FOR_REFLECTION = 4 /* see PROGRAM_LAYOUT_PREFIX */
+};
+
+unsigned block_form(emitter *e, const treadle_resource_info *info);
+uint32_t block_type(emitter *e, const treadle_resource_info *info, unsigned form);
+/* A block of one member. `layout` is that of what it holds, or NULL for words. */
+uint32_t block_around(emitter *e, uint32_t content, const treadle_type *layout, unsigned form, const char *name);
+hlsl_scalar block_scalar(treadle_scalar scalar, unsigned form);
+/* Otherwise a matrix is an array of the vectors that it is stored as. */
+bool block_has_matrix_type(const treadle_type *layout, unsigned form);
+uint32_t block_member_index(emitter *e, const treadle_type *layout, uint32_t member);
+
 /* ---- places.c, buffers.c, images.c ---- */
 
 typedef enum place_kind { PLACE_VALUE, PLACE_VARIABLE, PLACE_BUFFER, PLACE_TEXEL } place_kind;
@@ -202,11 +222,12 @@ typedef struct place {
     const void *owner, *holder; /* for resources_held */
     const char *name;
 
-    uint32_t index;   /* the id of an element's index, an address, a coordinate, or a row of constants */
-    uint32_t dynamic; /* the id of more words to skip, or of a texel's component; or 0 */
+    uint32_t index;       /* the id of an element's index, an address or a coordinate */
+    uint32_t row, column; /* ids, where these are chosen at run time in a buffer or a texel; or 0 */
     uint32_t level;
-    uint32_t offset_words;
-    uint32_t member; /* of a constant buffer, from 1; 0 for all of it */
+    uint32_t offset_bytes;
+    value more_bytes; /* the run-time part of the offset, where a raw buffer or a guard needs it */
+    uint32_t member;  /* of a constant buffer, from 1; 0 for all of it */
     const treadle_type *layout;
 } place;
 
@@ -218,6 +239,8 @@ place place_of_element(emitter *e, value resource, const hlsl_type *type, uint32
 void place_member(emitter *e, place *at, uint32_t index, const hlsl_type *type);
 void place_swizzle(emitter *e, place *at, const uint8_t *components, uint32_t count);
 void place_index(emitter *e, place *at, value index);
+/* Within a buffer, to that one of some parts that lie evenly apart. */
+void place_step(emitter *e, place *at, value index, uint32_t stride_bytes);
 value place_load(emitter *e, const place *at);
 /* Converts the value first. */
 void place_store(emitter *e, const place *at, value content);
@@ -229,7 +252,7 @@ value place_atomic_at(emitter *e, uint32_t pointer, SpvScope scope, SpvOp opcode
 value buffer_load(emitter *e, const place *at, uint32_t *next_resource);
 void buffer_store(emitter *e, const place *at, value content);
 value buffer_atomic(emitter *e, const place *at, SpvOp opcode, value operand, value comparand);
-value buffer_length_words(emitter *e, uint32_t resource);
+value buffer_length(emitter *e, uint32_t resource); /* in elements, or words */
 /* Gives the lower of the old and the new count. */
 value buffer_count(emitter *e, value resource, int step);
 

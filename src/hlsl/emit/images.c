@@ -107,8 +107,8 @@ static value read_texel(emitter *e, const place *at)
 value texel_load(emitter *e, const place *at)
 {
     value texel = read_texel(e, at);
-    if (at->dynamic)
-        texel = emit_op(e, SpvOpVectorExtractDynamic, type_part(e->types, texel.type, 0), WORDS(texel.id, at->dynamic));
+    if (at->column)
+        texel = emit_op(e, SpvOpVectorExtractDynamic, type_part(e->types, texel.type, 0), WORDS(texel.id, at->column));
     return value_convert(e, at->picked_count ? value_swizzle(e, texel, at->picked, at->picked_count) : texel, at->type);
 }
 
@@ -118,9 +118,9 @@ static value complete_texel(emitter *e, const place *at, value content)
     const hlsl_type *type = texel_type(e, at->base.type);
     uint32_t channel_count = at->base.type->element->columns, count = content.type->columns;
     content = value_as(e, content, type->scalar);
-    if (at->dynamic)
+    if (at->column)
         return emit_op(e, SpvOpVectorInsertDynamic, type,
-                       WORDS(read_texel(e, at).id, value_part(e, content, 0).id, at->dynamic));
+                       WORDS(read_texel(e, at).id, value_part(e, content, 0).id, at->column));
     if (count == 4 && !at->picked_count)
         return content;
     value old = count < channel_count ? read_texel(e, at) : value_zero(e, type), channels[4];
@@ -315,10 +315,9 @@ static value measure(emitter *e, uint32_t resource, value level)
     const hlsl_resource *source = &e->unit->resources.items[resource];
     value pieces[] = {{0}, value_word(e, 1), value_zero(e, type_vector(e->types, SCALAR_UINT, 2))};
     if (source->info->kind == TREADLE_RESOURCE_RAW_BUFFER) {
-        pieces[0] = value_with_number(e, TOKEN_STAR, buffer_length_words(e, resource), 4);
+        pieces[0] = value_with_number(e, TOKEN_STAR, buffer_length(e, resource), 4);
     } else if (source->info->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER) {
-        uint32_t stride_words = source->info->stride_bytes / 4;
-        pieces[0] = value_with_number(e, TOKEN_SLASH, buffer_length_words(e, resource), stride_words);
+        pieces[0] = buffer_length(e, resource);
         pieces[1] = value_word(e, source->info->stride_bytes);
     } else {
         image texture = open_image(e, resource);

@@ -97,7 +97,8 @@ void place_member(emitter *e, place *at, uint32_t index, const hlsl_type *type)
         at->holder = &at->type->members.items[index];
     } else {
         at->member = at->member ? at->member : index + 1;
-        at->offset_words += at->layout->members[index]->offset_bytes / 4;
+        extend_path(e, at, value_word(e, block_member_index(e, at->layout, index)).id);
+        at->offset_bytes += at->layout->members[index]->offset_bytes;
         at->layout = at->layout->members[index]->type;
     }
     at->type = type;
@@ -118,64 +119,68 @@ void place_swizzle(emitter *e, place *at, const uint8_t *components, uint32_t co
     at->type = type_row(e->types, at->type->scalar, count);
 }
 
-static value add_ids(emitter *e, uint32_t sum, value more)
+static const treadle_resource_info *buffer_of(const emitter *e, const place *at)
 {
-    return sum ? emit_op(e, SpvOpIAdd, e->word, WORDS(sum, more.id)) : more;
+    return at->base.resources ? e->unit->resources.items[at->base.resources->items[0]].info : NULL;
 }
 
-/* A constant buffer counts whole rows apart, so that the component stays a constant. */
-static void skip_words(emitter *e, place *at, value index, uint32_t step_words)
+static bool holds_constants(const emitter *e, const place *at)
 {
-    const resource_set *set = at->base.resources;
-    bool counts_rows =
-        set && e->unit->resources.items[set->items[0]].info->kind == TREADLE_RESOURCE_CONSTANTS && step_words % 4 == 0;
-    uint32_t step = counts_rows ? step_words / 4 : step_words, *sum = counts_rows ? &at->index : &at->dynamic;
-    if (index.numbers)
-        at->offset_words += (uint32_t)index.numbers[0] * step_words;
-    else
-        *sum = add_ids(e, *sum, step == 1 ? index : value_with_number(e, TOKEN_STAR, index, step)).id;
+    return buffer_of(e, at) && buffer_of(e, at)->kind == TREADLE_RESOURCE_CONSTANTS;
 }
 
-static value look_up(emitter *e, const double *table, uint32_t count, value index)
+void place_step(emitter *e, place *at, value index, uint32_t stride_bytes)
 {
-    value numbers = value_constant(e, type_vector(e->types, SCALAR_UINT, count), table);
-    return emit_op(e, SpvOpVectorExtractDynamic, e->word, WORDS(numbers.id, index.id));
+    const treadle_resource_info *info = buffer_of(e, at);
+    bool is_guarded = holds_constants(e, at) && e->guards.arithmetic;
+    extend_path(e, at, index.id);
+    if (index.numbers) {
+        at->offset_bytes += (uint32_t)index.numbers[0] * stride_bytes;
+    } else if (is_guarded || (info && info->kind == TREADLE_RESOURCE_RAW_BUFFER)) {
+        if (is_guarded)
+            index = value_minimum(e, index, value_word(e, info->stride_bytes / MAX(stride_bytes, 1) + 1));
+        value bytes = value_with_number(e, TOKEN_STAR, index, stride_bytes);
+        at->more_bytes = at->more_bytes.id ? value_binary(e, TOKEN_PLUS, at->more_bytes, bytes) : bytes;
+    }
+}
+
+/* Each of the four-bit fields of a word, lowest first, is an entry. */
+static value look_up(emitter *e, uint32_t table, uint32_t count, value index)
+{
+    uint32_t mask = (1U << 4 * count) - 1;
+    if (table == (0x3210 & mask))
+        return index;
+    if (table == ((table & 15) * 0x1111 & mask))
+        return value_word(e, table & 15);
+    value entries =
+        value_binary(e, TOKEN_SHIFT_RIGHT, value_word(e, table), value_with_number(e, TOKEN_STAR, index, 4));
+    return value_with_number(e, TOKEN_AMPERSAND, entries, 15);
 }
 
 /* One component of a vector or swizzle, chosen at run time. */
 static void pick_component(emitter *e, place *at, value index)
 {
     const hlsl_type *whole = at->picked_count ? at->whole : at->type;
-    uint32_t count = at->type->columns;
-    double table[4];
-    bool is_even = true;
+    uint32_t count = at->type->columns, rows = 0, columns = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t component = at->picked_count ? at->picked[i] : i;
-        uint32_t entry = at->kind == PLACE_BUFFER ? hlsl_component_offset(at->layout, component) / 4 : component;
-        table[i] = entry;
-        is_even &= table[i] == i * table[MIN(i, 1)];
+        rows |= component / whole->columns << 4 * i;
+        columns |= component % whole->columns << 4 * i;
     }
-    uint32_t step = is_even ? (uint32_t)table[1] : 1;
-    index = is_even ? index : look_up(e, table, count, index);
+    value row = look_up(e, rows, count, index), column = look_up(e, columns, count, index);
     at->type = type_scalar(e->types, whole->scalar);
     at->whole = whole;
     at->picked_count = at->kind == PLACE_BUFFER;
     at->picked[0] = 0;
-    if (at->kind == PLACE_BUFFER) {
-        skip_words(e, at, index, step);
+    if (at->kind != PLACE_VARIABLE) {
+        at->row = at->row ? at->row : row.id;
+        at->column = column.id;
         return;
     }
-    index = step == 1 ? index : value_with_number(e, TOKEN_STAR, index, step);
-    if (at->kind == PLACE_TEXEL) {
-        at->dynamic = index.id;
-        return;
-    }
-    if (whole->kind == TYPE_MATRIX) {
-        extend_path(e, at, value_with_number(e, TOKEN_SLASH, index, whole->columns).id);
-        index = value_with_number(e, TOKEN_PERCENT, index, whole->columns);
-    }
+    if (whole->kind == TYPE_MATRIX)
+        extend_path(e, at, row.id);
     if (whole->columns > 1)
-        extend_path(e, at, index.id);
+        extend_path(e, at, column.id);
 }
 
 /* Only memory can be indexed at run time. A constant table is made once. */
@@ -221,8 +226,8 @@ void place_index(emitter *e, place *at, value index)
     }
     if (type->kind == TYPE_VECTOR && length == 1)
         index = value_word(e, 0);
-    bool is_constants = at->kind == PLACE_BUFFER && at->base.type == e->word;
-    if (!index.numbers && e->guards.buffer_bounds && !is_constants)
+    bool may_run_over = at->kind == PLACE_BUFFER && holds_constants(e, at) && type->kind == TYPE_ARRAY;
+    if (!index.numbers && e->guards.buffer_bounds && !may_run_over)
         index = value_minimum(e, index, value_word(e, length - 1));
     if (at->kind == PLACE_VALUE && index.numbers) {
         at->base = value_part(e, at->base, (uint32_t)index.numbers[0]);
@@ -237,12 +242,13 @@ void place_index(emitter *e, place *at, value index)
         extend_path(e, at, index.id);
         at->type = type_part(e->types, type, 0);
     } else if (type->kind == TYPE_ARRAY) {
-        skip_words(e, at, index, at->layout->stride_bytes / 4);
+        place_step(e, at, index, at->layout->stride_bytes);
         at->layout = at->layout->element;
         at->type = type->element->plain;
     } else {
-        skip_words(e, at, index, hlsl_component_offset(at->layout, type->columns) / 4);
-        place_swizzle(e, at, in_order, type->columns);
+        at->row = index.numbers ? 0 : index.id;
+        uint8_t first = index.numbers ? (uint8_t)(index.numbers[0] * type->columns) : 0;
+        place_swizzle(e, at, (uint8_t[]){first, first + 1, first + 2, first + 3}, type->columns);
         at->type = type_part(e->types, type, 0);
     }
 }

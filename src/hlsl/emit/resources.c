@@ -122,30 +122,6 @@ bool choice_next(emitter *e, choice *each)
     return false;
 }
 
-static uint32_t block_of(emitter *e, uint32_t member, const char *name, bool is_read_only)
-{
-    uint32_t block = builder_distinct_type(&e->builder, SpvOpTypeStruct, WORDS(member));
-    builder_name(&e->builder, block, arena_format(e->memory, "%s_block", name));
-    builder_decorate(&e->builder, block, WORDS(SpvDecorationBlock));
-    builder_decorate_member(&e->builder, block, 0, WORDS(SpvDecorationOffset, 0));
-    if (is_read_only)
-        builder_decorate_member(&e->builder, block, 0, WORDS(SpvDecorationNonWritable));
-    return block;
-}
-
-static uint32_t buffer_type(emitter *e, const treadle_resource_info *info)
-{
-    bool is_constants = info->kind == TREADLE_RESOURCE_CONSTANTS;
-    uint32_t element = emit_type(e, type_row(e->types, SCALAR_UINT, is_constants ? 4 : 1));
-    uint32_t array = is_constants ? builder_distinct_type(&e->builder, SpvOpTypeArray,
-                                                          WORDS(element, value_word(e, info->stride_bytes / 16).id))
-                                  : builder_distinct_type(&e->builder, SpvOpTypeRuntimeArray, WORDS(element));
-    builder_decorate(&e->builder, array, WORDS(SpvDecorationArrayStride, is_constants ? 16 : 4));
-    /* Readers of SPIR-V know a raw buffer by DXC's name for its type. */
-    bool is_marked = e->unit->target->is_exported && info->kind == TREADLE_RESOURCE_RAW_BUFFER;
-    return block_of(e, array, is_marked ? info->declaration : info->name, !is_constants && !info->writable);
-}
-
 /* A back end puts in the format that is bound, so this only has to suit the declaration. */
 static SpvImageFormat storage_format(emitter *e, const hlsl_type *element)
 {
@@ -194,7 +170,7 @@ static void declare(emitter *e, binding *bound, const hlsl_resource *resource)
     if (bound->info.role == BINDING_COUNTER) {
         name = arena_format(e->memory, e->unit->target->is_exported ? "counter.var.%s" : "%s_counter", name);
         storage = SpvStorageClassStorageBuffer;
-        type = block_of(e, emit_type(e, e->word), name, false);
+        type = block_around(e, emit_type(e, e->word), NULL, 0, arena_format(e->memory, "%s_block", name));
         resource->info->has_counter = true;
     } else if (info->kind == TREADLE_RESOURCE_SAMPLER) {
         type = bound->type = builder_type(&e->builder, SpvOpTypeSampler, BUILDER_NO_WORDS);
@@ -206,12 +182,14 @@ static void declare(emitter *e, binding *bound, const hlsl_resource *resource)
         }
     } else {
         storage = info->kind == TREADLE_RESOURCE_CONSTANTS ? SpvStorageClassUniform : SpvStorageClassStorageBuffer;
-        type = buffer_type(e, info);
+        bound->form = block_form(e, info);
+        type = block_type(e, info, bound->form);
     }
     if (info->kind == TREADLE_RESOURCE_CONSTANTS)
         bound->info.member_is_used = bound->member_is_used =
             ARENA_ARRAY(e->memory, bool, info->element->member_count + 1);
     bound->info.is_storage = info->writable || storage == SpvStorageClassStorageBuffer;
+    bound->storage = storage;
     bound->variable = emit_global(e, storage, type, name, 0);
     if (resource->is_coherent && info->writable)
         builder_decorate(&e->builder, bound->variable, WORDS(SpvDecorationCoherent));

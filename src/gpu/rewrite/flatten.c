@@ -1,7 +1,9 @@
-/* lower_buffers.c: GLSL ES lays a block out as std140 or std430 and in no other way. A block whose offsets are any
- * others becomes an array of words (of uvec4, for constants), and each access finds its words by the old offsets.
- * So does one with a matrix, whose majorness drivers often get wrong. */
-#include "gles/lower.h"
+/* flatten.c: for GPUs that lay a block out only as std140 or std430. A block whose offsets are any others becomes an
+ * array of words (of uvec4, for constants), and each access finds its words by the old offsets. So do constants where
+ * an index may run over an array and, on OpenGL ES, blocks with a matrix, whose majorness drivers often get wrong. */
+#include "gpu/rewrite/editor.h"
+
+#include <spirv/unified1/GLSL.std.450.h>
 
 enum { WORD_BYTES = 4, ROW_WORDS = 4, ROW_BYTES = 16, COPY_LIMIT_WORDS = 1 << 16, PART_LIMIT = 1 << 14 };
 
@@ -46,24 +48,41 @@ static uint32_t part_count(const editor *edit, const spirv_instruction *type)
     return count;
 }
 
-static layout standard_layout(const editor *edit, const spirv_instruction *type, uint32_t least_alignment)
+static layout vector_layout(uint32_t length, uint32_t scalar_bytes)
 {
+    return (layout){length * scalar_bytes, (length + (length == 3)) * scalar_bytes};
+}
+
+/* `owner` and `member` are what holds it, which has a matrix's decorations. */
+static layout standard_layout(const editor *edit, const spirv_instruction *type, uint32_t least_alignment,
+                              uint32_t owner, uint32_t member)
+{
+    const spirv_instruction *inner = operand_type(edit, type, 2);
     layout whole = {0, least_alignment}, part;
-    uint32_t given = 0;
+    uint32_t given = 0, count = part_count(edit, type);
     switch (type->opcode) {
     case SpvOpTypeInt:
-    case SpvOpTypeFloat: return (layout){WORD_BYTES, WORD_BYTES};
-    case SpvOpTypeVector: return (layout){spirv_word(type, 3) * WORD_BYTES, spirv_word(type, 3) == 2 ? 8 : ROW_BYTES};
+    case SpvOpTypeFloat: return vector_layout(1, spirv_word(type, 2) / 8);
+    case SpvOpTypePointer: return vector_layout(1, sizeof(uint64_t));
+    case SpvOpTypeVector: return vector_layout(count, spirv_word(inner, 2) / 8);
+    case SpvOpTypeMatrix:
+        if (edit->options->for_gles && !edit->options->for_export)
+            return (layout){0};
+        part = standard_layout(edit, inner, least_alignment, owner, member);
+        if (spirv_member_decoration(&edit->module, owner, member, SpvDecorationRowMajor, NULL)) {
+            part = vector_layout(count, part.size / part_count(edit, inner));
+            count = part_count(edit, inner);
+        }
+        spirv_member_decoration(&edit->module, owner, member, SpvDecorationMatrixStride, &given);
+        break;
     case SpvOpTypeArray:
     case SpvOpTypeRuntimeArray:
-        part = standard_layout(edit, operand_type(edit, type, 2), least_alignment);
-        whole.alignment = MAX(whole.alignment, part.alignment);
+        part = standard_layout(edit, inner, least_alignment, owner, member);
         spirv_decoration(&edit->module, type->result, SpvDecorationArrayStride, &given);
-        whole.size = given * part_count(edit, type);
-        return part.alignment && given == ROUND_UP(part.size, whole.alignment) ? whole : (layout){0};
+        break;
     case SpvOpTypeStruct:
-        for (uint32_t i = 0; i < part_count(edit, type); i++) {
-            part = standard_layout(edit, operand_type(edit, type, 2 + i), least_alignment);
+        for (uint32_t i = 0; i < count; i++) {
+            part = standard_layout(edit, operand_type(edit, type, 2 + i), least_alignment, type->result, i);
             spirv_member_decoration(&edit->module, type->result, i, SpvDecorationOffset, &given);
             if (!part.alignment || given != ROUND_UP(whole.size, part.alignment))
                 return (layout){0};
@@ -72,6 +91,8 @@ static layout standard_layout(const editor *edit, const spirv_instruction *type,
         return (layout){ROUND_UP(whole.size, whole.alignment), whole.alignment};
     default: return (layout){0};
     }
+    whole = (layout){given * count, MAX(whole.alignment, part.alignment)};
+    return part.alignment && given == ROUND_UP(part.size, whole.alignment) ? whole : (layout){0};
 }
 
 static bool is_signed_atomic(SpvOp opcode)
@@ -79,17 +100,23 @@ static bool is_signed_atomic(SpvOp opcode)
     return opcode == SpvOpAtomicSMin || opcode == SpvOpAtomicSMax;
 }
 
-static void note_comparison(editor *edit, const spirv_instruction *atomic)
+static void note_use(editor *edit, const spirv_instruction *use, bool has_narrow_constants)
 {
-    const editor_resource *resource = editor_resource_of(edit, spirv_word(atomic, 3));
-    if (!resource)
-        return;
-    flat_buffer *buffer = &edit->buffer_words->buffers[resource->index];
-    buffer->compares_signed |= is_signed_atomic(atomic->opcode);
-    buffer->is_flat |= is_signed_atomic(atomic->opcode) != (spirv_word(editor_type_of(edit, atomic->result), 3) != 0);
+    const editor_resource *resource = editor_resource_of(edit, spirv_word(use, 3));
+    flat_buffer *buffer = resource ? &edit->buffer_words->buffers[resource->index] : NULL;
+    if (buffer && edit->options->for_gles && use->opcode >= SpvOpAtomicSMin && use->opcode <= SpvOpAtomicUMax) {
+        buffer->compares_signed |= is_signed_atomic(use->opcode);
+        buffer->is_flat |= is_signed_atomic(use->opcode) != (spirv_word(editor_type_of(edit, use->result), 3) != 0);
+    }
+    bool may_run_over = buffer && use->opcode == SpvOpAccessChain && edit->kernel->program->rules.defines_bounds &&
+                        buffer->is_constants && editor_pointee(edit, resource->variable)->opcode == SpvOpTypeStruct &&
+                        !edit->options->for_export && !has_narrow_constants;
+    for (uint32_t i = 4, index; may_run_over && i < use->word_count; i++)
+        buffer->is_flat |= !spirv_constant(&edit->module, use->words[i], &index);
 }
 
-void gles_lower_buffers_begin(editor *edit)
+/* Says whether there is anything to do. */
+static bool choose_buffers(editor *edit)
 {
     buffer_words *pass = edit->buffer_words = ARENA_NEW(edit->memory, buffer_words);
     pass->buffers = ARENA_ARRAY(edit->memory, flat_buffer, edit->kernel->binding_count);
@@ -99,13 +126,17 @@ void gles_lower_buffers_begin(editor *edit)
         flat_buffer *buffer = &pass->buffers[i];
         buffer->resource = &edit->resources[i];
         buffer->is_constants = !edit->kernel->bindings[i].is_storage;
-        buffer->is_flat = block->opcode == SpvOpTypeStruct &&
-                          !standard_layout(edit, block, buffer->is_constants ? ROW_BYTES : WORD_BYTES).alignment;
+        buffer->is_flat = block->opcode == SpvOpTypeStruct && !edit->options->has_scalar_layout &&
+                          !standard_layout(edit, block, buffer->is_constants ? ROW_BYTES : 1, 0, 0).alignment;
     }
+    bool is_narrow =
+        gpu_module_declares(&edit->module, SpvOpCapability, SpvCapabilityUniformAndStorageBuffer16BitAccess);
     for (uint32_t i = edit->module.first_function; i < edit->module.instruction_count; i++)
-        if (edit->module.instructions[i].opcode >= SpvOpAtomicSMin &&
-            edit->module.instructions[i].opcode <= SpvOpAtomicUMax)
-            note_comparison(edit, &edit->module.instructions[i]);
+        note_use(edit, &edit->module.instructions[i], is_narrow);
+    bool has_any = false;
+    for (uint32_t i = 0; i < edit->kernel->binding_count; i++)
+        has_any |= pass->buffers[i].is_flat;
+    return has_any;
 }
 
 static uint32_t number(editor *edit, uint32_t value)
@@ -129,14 +160,19 @@ static uint32_t reinterpret(editor *edit, uint32_t to_type, uint32_t from_type, 
     return to_type == from_type ? value : builder_value(edit->out, SpvOpBitcast, to_type, WORDS(value));
 }
 
+static uint32_t row_count(const editor *edit, const flat_buffer *buffer)
+{
+    return ROUND_UP(MAX(edit->kernel->bindings[buffer->resource->index].resource->stride_bytes, 1), ROW_BYTES) /
+           ROW_BYTES;
+}
+
 static void declare_view(editor *edit, const flat_buffer *buffer, uint32_t variable, uint32_t word_type)
 {
     const program_binding *binding = &edit->kernel->bindings[buffer->resource->index];
     uint32_t array;
     if (buffer->is_constants) {
         uint32_t row = builder_type(edit->out, SpvOpTypeVector, WORDS(word_type, ROW_WORDS));
-        uint32_t row_count = number(edit, ROUND_UP(MAX(binding->resource->stride_bytes, 1), ROW_BYTES) / ROW_BYTES);
-        array = builder_distinct_type(edit->out, SpvOpTypeArray, WORDS(row, row_count));
+        array = builder_distinct_type(edit->out, SpvOpTypeArray, WORDS(row, number(edit, row_count(edit, buffer))));
     } else {
         array = builder_distinct_type(edit->out, SpvOpTypeRuntimeArray, WORDS(word_type));
     }
@@ -246,12 +282,27 @@ static uint32_t word_pointer(editor *edit, const address *at, uint32_t word_type
         row = add_number(edit, row, at->offset / ROW_WORDS);
         component = number(edit, at->offset % ROW_WORDS);
     }
+    /* Compilers refuse an index that they work out to be outside, even where it is never reached. */
+    if (at->varying_offset)
+        row =
+            builder_value(edit->out, SpvOpExtInst, word_type,
+                          WORDS(editor_math_set(edit), GLSLstd450UMin, row, number(edit, row_count(edit, buffer) - 1)));
     return builder_value(edit->out, SpvOpAccessChain, pointer, WORDS(variable, member, row, component));
 }
 
-static bool is_scalar(const spirv_instruction *type)
+/* Of a scalar; 0 for anything else. */
+static uint32_t word_count(editor *edit, const address *at)
 {
-    return type->opcode == SpvOpTypeInt || type->opcode == SpvOpTypeFloat;
+    bool is_scalar = at->type->opcode == SpvOpTypeInt || at->type->opcode == SpvOpTypeFloat;
+    if (is_scalar && spirv_word(at->type, 2) < 32)
+        editor_refuse(edit, at->buffer->resource, "packs narrow values in a way that this device lacks");
+    return is_scalar ? (spirv_word(at->type, 2) + 31) / 32 : 0;
+}
+
+static uint32_t words_type(editor *edit, uint32_t count)
+{
+    uint32_t word = edit->buffer_words->uint_type;
+    return count == 1 ? word : builder_type(edit->out, SpvOpTypeVector, WORDS(word, count));
 }
 
 /* How many parts to copy one by one; none once the copy has grown too large. */
@@ -261,16 +312,19 @@ static uint32_t parts_to_copy(editor *edit, const address *at)
     if (count <= PART_LIMIT && (edit->buffer_words->copied_words += count) <= COPY_LIMIT_WORDS)
         return count;
     editor_refuse(edit, at->buffer->resource,
-                  "has an array copied whole that is too long for OpenGL ES; copy it in a loop");
+                  "has an array copied whole that is too long for this device; copy it in a loop");
     return 0;
 }
 
 static uint32_t load(editor *edit, address at)
 {
-    uint32_t word_type = edit->buffer_words->uint_type;
-    if (is_scalar(at.type))
-        return reinterpret(edit, at.type->result, word_type,
-                           builder_value(edit->out, SpvOpLoad, word_type, WORDS(word_pointer(edit, &at, word_type))));
+    uint32_t word = edit->buffer_words->uint_type, width = word_count(edit, &at), words[2] = {0};
+    for (uint32_t i = 0; i < width; i++, at.offset++)
+        words[i] = builder_value(edit->out, SpvOpLoad, word, WORDS(word_pointer(edit, &at, word)));
+    if (width == 2)
+        words[0] = builder_value(edit->out, SpvOpCompositeConstruct, words_type(edit, 2), WORDS(words[0], words[1]));
+    if (width)
+        return reinterpret(edit, at.type->result, words_type(edit, width), words[0]);
     uint32_t count = parts_to_copy(edit, &at), *parts = ARENA_ARRAY(edit->memory, uint32_t, count + 1);
     for (uint32_t i = 0; i < count; i++)
         parts[i] = load(edit, part_of(edit, at, i));
@@ -279,12 +333,14 @@ static uint32_t load(editor *edit, address at)
 
 static void store(editor *edit, address at, uint32_t value)
 {
-    uint32_t word_type = edit->buffer_words->uint_type;
-    if (is_scalar(at.type)) {
-        uint32_t word = reinterpret(edit, word_type, at.type->result, value);
-        builder_emit(edit->out, SpvOpStore, WORDS(word_pointer(edit, &at, word_type), word));
-        return;
+    uint32_t word = edit->buffer_words->uint_type, width = word_count(edit, &at);
+    uint32_t words = width ? reinterpret(edit, words_type(edit, width), at.type->result, value) : 0;
+    for (uint32_t i = 0; i < width; i++, at.offset++) {
+        uint32_t bits = width == 1 ? words : builder_value(edit->out, SpvOpCompositeExtract, word, WORDS(words, i));
+        builder_emit(edit->out, SpvOpStore, WORDS(word_pointer(edit, &at, word), bits));
     }
+    if (width)
+        return;
     for (uint32_t i = 0, count = parts_to_copy(edit, &at); i < count; i++) {
         address part = part_of(edit, at, i);
         store(edit, part, builder_value(edit->out, SpvOpCompositeExtract, part.type->result, WORDS(value, i)));
@@ -336,7 +392,7 @@ static bool copy_memory(editor *edit, const spirv_instruction *copy)
     return true;
 }
 
-bool gles_lower_buffer(editor *edit, const spirv_instruction *instruction)
+static bool flatten(editor *edit, const spirv_instruction *instruction)
 {
     SpvOp opcode = instruction->opcode;
     const address *at = address_of(edit, instruction, instruction->result ? 3 : 1);
@@ -361,4 +417,16 @@ bool gles_lower_buffer(editor *edit, const spirv_instruction *instruction)
     else
         return false;
     return true;
+}
+
+const program_kernel *gpu_flatten(arena *memory, const program_kernel *kernel, const rewrite_options *options,
+                                  treadle_error *error)
+{
+    editor edit = {.memory = memory, .error = error, .kernel = kernel, .options = options};
+    if (!editor_open(&edit) || !choose_buffers(&edit))
+        return failed(error) ? NULL : kernel;
+    editor_walk(&edit, (const editor_part[]){flatten}, 1);
+    program_kernel *flattened = arena_copy(memory, kernel, sizeof *kernel);
+    flattened->words = builder_finish(edit.out, &flattened->word_count);
+    return failed(error) ? NULL : flattened;
 }
