@@ -1,4 +1,4 @@
-/* llvm.h: the part of LLVM's C API that the code generator uses, found at run time. Versions 15 to 21 have it all. */
+/* llvm.h: the part of LLVM's C API that the code generator uses, found at run time. Versions 15 to 22 have it all. */
 #ifndef TREADLE_CPU_CODEGEN_LLVM_H
 #define TREADLE_CPU_CODEGEN_LLVM_H
 
@@ -7,6 +7,7 @@
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include "base/os.h"
 #include "cpu/target.h"
 #include "treadle.h"
 
@@ -35,7 +36,11 @@ typedef struct llvm_functions {
 #define X(name) __typeof__(LLVM##name) *name; /* NOLINT(bugprone-macro-parentheses) */
     LLVM_FUNCTIONS(X)
 #undef X
+    unsigned version;
 } llvm_functions;
+
+/* The one function that packaging/llvm.c exports. NULL for a name that it lacks. */
+typedef os_function llvm_finder(const char *name);
 
 /* Filled once for the process, by the first llvm_open. */
 extern llvm_functions llvm;
