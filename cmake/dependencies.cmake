@@ -1,10 +1,20 @@
-# Finds the system's libraries. LLVM, Vulkan and EGL are opened at run time, so only their headers are needed.
-find_package(Threads REQUIRED)
+# Finds the libraries. LLVM, Vulkan and EGL are opened at run time, so only their headers are needed.
+set(treadle_cache $ENV{HOME}/.cache/treadle-build)
+if(DEFINED ENV{TREADLE_BUILD_CACHE})
+    set(treadle_cache $ENV{TREADLE_BUILD_CACHE})
+endif()
+set(TREADLE_DEPENDENCIES ${treadle_cache}/host CACHE PATH
+    "A folder from tools/build-dependencies, whose libraries come before the system's")
+set(TREADLE_CARRY_LLVM "" CACHE PATH "The folder of LLVM's static libraries, for a build that needs no LLVM installed")
 
 # Appends each library's path to a list. One whose name ends in a question mark may be missing.
 function(treadle_find_libraries result)
     foreach(entry ${ARGN})
         string(REPLACE "?" "" name ${entry})
+        if(EXISTS ${TREADLE_DEPENDENCIES}/lib/lib${name}.a)
+            list(APPEND ${result} ${TREADLE_DEPENDENCIES}/lib/lib${name}.a)
+            continue()
+        endif()
         find_library(TREADLE_LIBRARY_${name} ${name})
         if(TREADLE_LIBRARY_${name})
             list(APPEND ${result} ${TREADLE_LIBRARY_${name}})
@@ -17,15 +27,35 @@ endfunction()
 
 set(llvm_hints)
 foreach(major RANGE 15 22)
-    list(PREPEND llvm_hints /usr/lib/llvm-${major}/include)
+    list(PREPEND llvm_hints /usr/lib/llvm-${major}/include /opt/homebrew/opt/llvm@${major}/include)
 endforeach()
 find_path(TREADLE_LLVM_INCLUDE llvm-c/Core.h HINTS ${llvm_hints} REQUIRED)
-find_path(TREADLE_SPIRV_CROSS_INCLUDE spirv_cross_c.h PATH_SUFFIXES spirv_cross REQUIRED)
-set(TREADLE_DEPENDENCY_INCLUDES ${TREADLE_LLVM_INCLUDE} ${TREADLE_SPIRV_CROSS_INCLUDE})
+file(STRINGS ${TREADLE_LLVM_INCLUDE}/llvm-c/Core.h has_opaque_pointers REGEX LLVMPointerTypeInContext)
+if(NOT has_opaque_pointers)
+    set(too_old ${TREADLE_LLVM_INCLUDE})
+    unset(TREADLE_LLVM_INCLUDE CACHE)
+    message(FATAL_ERROR "treadle needs LLVM 15 or later, and the one in ${too_old} is older")
+endif()
 
-# Which archives glslang is split into depends on its version, so most are optional.
-treadle_find_libraries(TREADLE_LIBRARY_DEPENDENCIES glslang-default-resource-limits SPIRV? glslang
-                       MachineIndependent? GenericCodeGen? OSDependent? OGLCompiler?
-                       SPIRV-Tools-opt SPIRV-Tools spirv-cross-c-shared cjson xxhash)
-list(APPEND TREADLE_LIBRARY_DEPENDENCIES stdc++ m ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS})
-treadle_find_libraries(TREADLE_JOB_DEPENDENCIES yaml csv spng stb)
+if(EXISTS ${TREADLE_DEPENDENCIES}/complete)
+    set(TREADLE_DEPENDENCY_INCLUDES ${TREADLE_DEPENDENCIES}/include ${TREADLE_DEPENDENCIES}/include/spirv_cross)
+    set(spirv_libraries glslang SPIRV-Tools spirv-cross-c)
+else()
+    find_path(TREADLE_SPIRV_CROSS_INCLUDE spirv_cross_c.h PATH_SUFFIXES spirv_cross REQUIRED)
+    set(TREADLE_DEPENDENCY_INCLUDES ${TREADLE_SPIRV_CROSS_INCLUDE})
+    # Which archives glslang is split into depends on its version, so most are optional.
+    set(spirv_libraries SPIRV? glslang MachineIndependent? GenericCodeGen? OSDependent? OGLCompiler?
+                        SPIRV-Tools-opt SPIRV-Tools spirv-cross-c-shared)
+endif()
+list(APPEND TREADLE_DEPENDENCY_INCLUDES ${TREADLE_LLVM_INCLUDE})
+
+treadle_find_libraries(TREADLE_LIBRARY_DEPENDENCIES glslang-default-resource-limits ${spirv_libraries} cjson xxhash)
+treadle_find_libraries(TREADLE_JOB_DEPENDENCIES yaml csv png z stb)
+if(APPLE)
+    list(APPEND TREADLE_LIBRARY_DEPENDENCIES c++)
+elseif(NOT WIN32)
+    if(NOT TREADLE_CARRY_LLVM) # or else it is linked in
+        list(APPEND TREADLE_LIBRARY_DEPENDENCIES stdc++)
+    endif()
+    list(APPEND TREADLE_LIBRARY_DEPENDENCIES m -pthread ${CMAKE_DL_LIBS})
+endif()

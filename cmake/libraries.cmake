@@ -4,10 +4,16 @@ target_link_libraries(treadle_shared PRIVATE ${TREADLE_LIBRARY_DEPENDENCIES})
 set_target_properties(treadle_shared PROPERTIES EXPORT_NAME treadle VERSION ${PROJECT_VERSION}
                                                 SOVERSION ${PROJECT_VERSION_MAJOR})
 
-if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
-    # glslang's archives would otherwise be exported too.
-    target_link_options(treadle_shared PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+treadle_export_only_ours(treadle_shared)
 
+if(WIN32)
+    # MinGW's own import library, libtreadle.dll.a, is not in the form that Microsoft's linker expects.
+    find_program(TREADLE_DLLTOOL llvm-dlltool HINTS ${TREADLE_LLVM_INCLUDE}/../bin REQUIRED)
+    target_link_options(treadle_shared PRIVATE LINKER:--output-def=${PROJECT_BINARY_DIR}/treadle.def)
+    add_custom_command(TARGET treadle_shared POST_BUILD BYPRODUCTS treadle.lib
+                       COMMAND ${TREADLE_DLLTOOL} -m i386:x86-64 -D treadle.dll -d treadle.def -l treadle.lib)
+endif()
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
     # The kernel cache is off without an id, and not every linker writes one unasked.
     list(APPEND TREADLE_LIBRARY_DEPENDENCIES -Wl,--build-id)
     target_link_options(treadle_shared PRIVATE LINKER:--build-id)
@@ -27,9 +33,10 @@ target_link_libraries(treadle_static INTERFACE ${TREADLE_LIBRARY_DEPENDENCIES})
 set_target_properties(treadle_static PROPERTIES EXPORT_NAME static)
 
 foreach(library treadle_shared treadle_static)
-    set_target_properties(${library} PROPERTIES OUTPUT_NAME treadle LINKER_LANGUAGE C)
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME treadle)
     target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endforeach()
+set_target_properties(treadle_static PROPERTIES LINKER_LANGUAGE C)
 add_library(treadle::treadle ALIAS treadle_shared)
 add_library(treadle::static ALIAS treadle_static)
