@@ -1,25 +1,6 @@
 /* access.c: access chains, loads and stores. A pointer steps down its type one level at a time, and a whole value is
- * moved by stepping to each of its scalars. In memory, a step by whole elements moves the index, which is what bounds
- * are checked on, and any other moves the offset. */
+ * moved by stepping to each of its scalars. */
 #include "cpu/import/importer.h"
-
-import_pointer import_point_at(importer *im, ir_memory *memory, const import_type *type)
-{
-    ir_node *zero = integer(im, 0);
-    return (import_pointer){
-        .type = type, .memory = memory, .index = zero, .offset = zero, .enable = ir_bool(&im->b, true)};
-}
-
-static void advance(importer *im, import_pointer *pointer, ir_node *count, uint32_t stride_bytes)
-{
-    uint32_t element_bytes = pointer->memory->stride_bytes;
-    bool is_whole = stride_bytes % element_bytes == 0;
-    ir_node **moved = is_whole ? &pointer->index : &pointer->offset;
-    uint32_t scale = is_whole ? stride_bytes / element_bytes : stride_bytes;
-    ir_node *distance =
-        count->op == IR_CONSTANT ? integer(im, (uint32_t)count->bits * scale) : with_integer(im, IR_MUL, count, scale);
-    *moved = binary(im, IR_ADD, *moved, distance);
-}
 
 static void move_to(importer *im, import_pointer *pointer, ir_memory *memory)
 {
@@ -59,10 +40,12 @@ static ir_memory *find_elements(importer *im, const import_pointer *block, uint3
     if (resource->elements)
         return resource->elements;
     uint32_t stride = array_stride(im, array);
-    if (!stride || stride % 4)
-        import_refuse(im, KIND_UNSUPPORTED, "the elements of '%s' are not made of whole words", info->name);
-    ir_memory desc = {
-        .stride_bytes = stride, .count = array->length, .start_bytes = member_offset(im, block->type, member)};
+    if (!stride)
+        import_refuse(im, KIND_UNSUPPORTED, "the elements of '%s' have no size", info->name);
+    ir_memory desc = {.stride_bytes = stride,
+                      .unit_bytes = import_widest_unit(stride),
+                      .count = array->length,
+                      .start_bytes = member_offset(im, block->type, member)};
     resource->elements = import_binding_memory(im, resource, desc);
     const char *name = spirv_member_name(&im->module, block->type->id, member);
     if (im->is_glsl && name)
@@ -77,21 +60,23 @@ static void step_to_member(importer *im, import_pointer *pointer, uint32_t membe
     uint32_t offset = 0;
     if (block && holds_elements(pointer, member)) {
         move_to(im, pointer, find_elements(im, pointer, member));
-    } else if (block || pointer->memory->space == IR_SPACE_DEVICE) {
+    } else if (block || import_has_layout(im, pointer->memory)) {
         if (block && !block->words)
             block->words = import_binding_memory(im, block, (ir_memory){.stride_bytes = 4});
-        if (block)
+        if (block) {
             move_to(im, pointer, block->words);
+            pointer->flat_bytes = 4;
+        }
         offset = member_offset(im, type, member);
     } else {
         for (uint32_t i = 0; i < member; i++)
             offset += type->members[i]->packed_bytes;
     }
     if (offset)
-        advance(im, pointer, integer(im, 1), offset);
+        import_advance(im, pointer, integer(im, 1), offset);
 
     pointer->column_stride_bytes = pointer->component_stride_bytes = 0;
-    if (pointer->memory->space == IR_SPACE_DEVICE) {
+    if (import_has_layout(im, pointer->memory)) {
         bool is_row_major = spirv_member_decoration(&im->module, type->id, member, SpvDecorationRowMajor, NULL);
         spirv_member_decoration(&im->module, type->id, member, SpvDecorationMatrixStride,
                                 is_row_major ? &pointer->component_stride_bytes : &pointer->column_stride_bytes);
@@ -103,14 +88,13 @@ static void step_to_member(importer *im, import_pointer *pointer, uint32_t membe
 static uint32_t part_stride(const importer *im, const import_pointer *pointer)
 {
     const import_type *type = pointer->type;
-    if (type->kind == SpvOpTypeVector && pointer->component_stride_bytes)
-        return pointer->component_stride_bytes;
-    if (type->kind == SpvOpTypeMatrix && pointer->component_stride_bytes)
-        return type->element->element->packed_bytes;
-    if (type->kind == SpvOpTypeMatrix && pointer->column_stride_bytes)
-        return pointer->column_stride_bytes;
-    return pointer->memory->space == IR_SPACE_DEVICE && !type->scalar ? array_stride(im, type)
-                                                                      : type->element->packed_bytes;
+    if (!import_has_layout(im, pointer->memory))
+        return type->element->packed_bytes;
+    if (type->kind == SpvOpTypeVector)
+        return pointer->component_stride_bytes ? pointer->component_stride_bytes : type->bits / 8;
+    if (type->kind == SpvOpTypeMatrix)
+        return pointer->component_stride_bytes ? type->bits / 8 : pointer->column_stride_bytes;
+    return array_stride(im, type);
 }
 
 /* An inner index that runs over stays inside the memory, so only the checker needs to see it. A block of constants is
@@ -125,7 +109,7 @@ static void step_in_memory(importer *im, import_pointer *pointer, ir_node *index
         length = im->resources[memory->binding].binding->resource->stride_bytes / stride + 1;
     if (length && !spans_memory && (im->options->is_checked || is_block))
         pointer->enable = binary(im, IR_AND, pointer->enable, with_integer(im, IR_ULT, index, length));
-    advance(im, pointer, index, stride);
+    import_advance(im, pointer, index, stride);
 }
 
 static void step_in_slots(importer *im, import_pointer *pointer, ir_node *index)
@@ -190,7 +174,7 @@ static void import_chain(importer *im)
 {
     import_pointer pointer = *pointer_operand(im, 3);
     for (uint32_t at = 4; at < im->now->word_count; at++) {
-        ir_node *index = scalar_operand(im, at);
+        ir_node *index = word_operand(im, at);
         if (pointer.name)
             pointer.name = name_part(im, &pointer, index);
         pointer = step(im, pointer, index);
@@ -202,91 +186,46 @@ static void import_chain(importer *im)
 
 /* ---- Scalars ---- */
 
-uint32_t import_to_words(importer *im, ir_node *scalar, ir_node **words)
-{
-    switch (scalar->type) {
-    case IR_BOOL: words[0] = choose(im, scalar, integer(im, 1), integer(im, 0)); return 1;
-    case IR_F32: words[0] = as_bits(im, scalar); return 1;
-    case IR_F64:
-        words[0] = unary(im, IR_DOUBLE_LOW, scalar);
-        words[1] = unary(im, IR_DOUBLE_HIGH, scalar);
-        return 2;
-    default: words[0] = scalar; return 1;
-    }
-}
-
-ir_node *import_from_words(importer *im, ir_type type, ir_node *const *words)
-{
-    switch (type) {
-    case IR_BOOL: return with_integer(im, IR_NE, words[0], 0);
-    case IR_F32: return as_real(im, words[0]);
-    case IR_F64: return binary(im, IR_MAKE_DOUBLE, words[0], words[1]);
-    default: return words[0];
-    }
-}
-
-ir_node *import_access_word(importer *im, ir_op op, const import_pointer *pointer, ir_node *value, ir_node *comparand)
-{
-    const ir_memory *memory = pointer->memory;
-    ir_node *args[] = {pointer->index, pointer->offset, pointer->enable, value, comparand};
-    if (memory->space == IR_SPACE_TABLE && args[IR_INDEX]->op == IR_CONSTANT && args[IR_OFFSET]->op == IR_CONSTANT &&
-        ir_is_constant(args[IR_ENABLE], true) && args[IR_INDEX]->bits < memory->count &&
-        args[IR_OFFSET]->bits < memory->stride_bytes)
-        return integer(im, memory->data[(args[IR_INDEX]->bits * memory->stride_bytes + args[IR_OFFSET]->bits) / 4]);
-    for (size_t i = 0; i < COUNT_OF(args) && args[i]; i++)
-        args[i] = import_visible(im, args[i]);
-    return ir_access(&im->b, op, pointer->memory, args);
-}
-
 /* What was stored is still there if that store always comes first, and no later one can have come round again. */
 static ir_node *read_slot(importer *im, const import_slot *slot)
 {
-    bool is_known = !slot->variable || (slot->last && slot->stored_in->is_open && slot->region == im->region);
+    bool is_known = !slot->cell.value || (slot->last && slot->stored_in->is_open && slot->region == im->region);
     /* The checker has every array in memory, and must fuse the same products. */
-    return is_known && !(slot->is_in_array && slot->last->op == IR_FMUL) ? slot->last : ir_get(&im->b, slot->variable);
+    return is_known && !(slot->is_in_array && slot->last->op == IR_FMUL) ? slot->last : import_get(im, slot->cell);
 }
 
 static void write_slot(importer *im, import_slot *slot, ir_node *value)
 {
-    slot->last = import_visible(im, value);
+    slot->last = slot->cell.high ? value : import_visible(im, value);
     slot->stored_in = im->b.list;
     slot->region = im->region;
-    ir_set(&im->b, slot->variable, slot->last);
+    import_set(im, slot->cell, slot->last);
 }
 
 static ir_node *load_scalar(importer *im, import_pointer pointer)
 {
-    ir_type type = pointer.type->scalar;
-    if (pointer.slots && !pointer.choice)
+    if (!pointer.slots)
+        return import_load_scalar(im, pointer);
+    if (!pointer.choice)
         return read_slot(im, pointer.slots);
-    if (pointer.slots) {
-        ir_node *found = ir_constant(im->b.kernel, type, 0);
-        for (uint32_t i = 0; i <= pointer.last_choice; i += pointer.choice_step)
-            found = choose(im, with_integer(im, IR_EQ, pointer.choice, i), read_slot(im, &pointer.slots[i]), found);
-        return found;
+    ir_node *found = ir_constant(im->b.kernel, pointer.type->scalar, 0);
+    for (uint32_t i = 0; i <= pointer.last_choice; i += pointer.choice_step) {
+        ir_node *is_chosen = with_integer(im, IR_EQ, pointer.choice, i);
+        found = import_choose(im, pointer.type, is_chosen, read_slot(im, &pointer.slots[i]), found);
     }
-    ir_node *words[2] = {import_access_word(im, IR_LOAD, &pointer, NULL, NULL)};
-    if (type == IR_F64) {
-        advance(im, &pointer, integer(im, 1), 4);
-        words[1] = import_access_word(im, IR_LOAD, &pointer, NULL, NULL);
-    }
-    return import_from_words(im, type, words);
+    return found;
 }
 
 static void store_scalar(importer *im, import_pointer pointer, ir_node *value)
 {
-    if (pointer.slots && !pointer.choice) {
+    if (!pointer.slots) {
+        import_store_scalar(im, pointer, value);
+    } else if (!pointer.choice) {
         write_slot(im, pointer.slots, value);
-    } else if (pointer.slots) {
-        for (uint32_t i = 0; i <= pointer.last_choice; i += pointer.choice_step) {
-            ir_node *old = read_slot(im, &pointer.slots[i]);
-            write_slot(im, &pointer.slots[i], choose(im, with_integer(im, IR_EQ, pointer.choice, i), value, old));
-        }
     } else {
-        ir_node *words[2];
-        for (uint32_t i = 0, count = import_to_words(im, value, words); i < count; i++) {
-            advance(im, &pointer, integer(im, i), 4);
-            import_access_word(im, IR_STORE, &pointer, words[i], NULL);
+        for (uint32_t i = 0; i <= pointer.last_choice; i += pointer.choice_step) {
+            ir_node *old = read_slot(im, &pointer.slots[i]), *is_chosen = with_integer(im, IR_EQ, pointer.choice, i);
+            write_slot(im, &pointer.slots[i], import_choose(im, pointer.type, is_chosen, value, old));
         }
     }
 }
@@ -338,7 +277,8 @@ static bool store_constants(importer *im, const import_pointer *pointer, ir_node
 void import_store(importer *im, const import_pointer *pointer, ir_node *const *scalars)
 {
     const import_type *type = pointer->type;
-    if (!type->scalar_count || (pointer->slots && type->needs_memory && store_constants(im, pointer, scalars)))
+    if (!type->scalar_count || (pointer->slots && type->needs_memory && store_constants(im, pointer, scalars)) ||
+        import_store_packed(im, *pointer, scalars))
         return;
     if (!type->length)
         store_scalar(im, *pointer, *scalars);

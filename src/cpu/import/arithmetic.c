@@ -23,9 +23,7 @@ typedef enum twist { PLAIN = 0, SWAPPED = 1, INVERTED = 2 } twist;
     X(FOrdGreaterThan, FLT, SWAPPED) X(FOrdGreaterThanEqual, FLE, SWAPPED)                                             \
     X(FUnordLessThan, FLE, SWAPPED | INVERTED) X(FUnordLessThanEqual, FLT, SWAPPED | INVERTED)                         \
     X(FUnordGreaterThan, FLE, INVERTED) X(FUnordGreaterThanEqual, FLT, INVERTED)                                       \
-    X(FNegate, FNEG, PLAIN) X(Select, SELECT, PLAIN) X(FConvert, F_TO_F, PLAIN)                                        \
-    X(ConvertFToS, F_TO_S, PLAIN) X(ConvertFToU, F_TO_U, PLAIN)                                                        \
-    X(ConvertSToF, S_TO_F, PLAIN) X(ConvertUToF, U_TO_F, PLAIN)
+    X(FNegate, FNEG, PLAIN)
 /* clang-format on */
 
 /* By opcode. A row that is absent has IR_CONSTANT. */
@@ -42,37 +40,56 @@ static ir_node *emit_direct(importer *im, ir_node **x, uint32_t count)
 {
     ir_op op = direct[im->now->opcode].op;
     uint32_t twists = direct[im->now->opcode].twists;
-    ir_node *result =
-        twists & SWAPPED ? binary(im, op, x[1], x[0]) : import_emit(im, op, result_type(im)->scalar, x, count);
+    const import_type *type = operand(im, 3)->type;
+    for (uint32_t i = 0; i < count; i++)
+        x[i] = import_extend(im, type, x[i], ir_op_has(op, IR_TRAIT_SIGNED));
+    if (op == IR_SHL || op == IR_USHR || op == IR_SSHR) {
+        x[1] = x[1]->type == IR_F64 ? long_low(im, x[1]) : x[1];
+        x[1] = type->bits < 32 ? with_integer(im, IR_AND, x[1], type->bits - 1) : x[1];
+    }
+    ir_node *result = twists & SWAPPED ? binary(im, op, x[1], x[0]) : import_emit(im, op, IR_VOID, x, count);
+    if (op == IR_REVERSE_BITS && type->bits < 32)
+        return with_integer(im, IR_USHR, result, 32 - type->bits);
     return twists & INVERTED ? invert(im, result) : result;
 }
 
-static ir_node *low_bits(importer *im, ir_node *count)
+static uint32_t held_bits(const ir_node *x)
 {
-    ir_node *mask = with_integer(im, IR_SUB, binary(im, IR_SHL, integer(im, 1), count), 1);
-    return choose(im, with_integer(im, IR_ULT, count, 32), mask, integer(im, UINT32_MAX));
+    return x->type == IR_F64 ? 64 : 32;
+}
+
+static ir_node *low_bits(importer *im, const ir_node *like, ir_node *count)
+{
+    ir_node *mask = with_integer(im, IR_SUB, binary(im, IR_SHL, ir_constant(im->b.kernel, like->type, 1), count), 1);
+    ir_node *is_whole = binary(im, IR_ULE, integer(im, held_bits(like)), count);
+    return binary(im, IR_OR, mask, choose(im, is_whole, integer(im, UINT32_MAX), integer(im, 0)));
 }
 
 static ir_node *insert_field(importer *im, ir_node *base, ir_node *field, ir_node *offset, ir_node *count)
 {
-    ir_node *mask = binary(im, IR_SHL, low_bits(im, count), offset);
+    ir_node *mask = binary(im, IR_SHL, low_bits(im, base, count), offset);
     ir_node *kept = binary(im, IR_AND, base, invert(im, mask));
     return binary(im, IR_OR, kept, binary(im, IR_AND, binary(im, IR_SHL, field, offset), mask));
 }
 
-static ir_node *extract_signed_field(importer *im, ir_node *base, ir_node *offset, ir_node *count)
+static ir_node *extract_field(importer *im, ir_node *base, ir_node *offset, ir_node *count, bool is_signed)
 {
-    ir_node *spare = binary(im, IR_SUB, integer(im, 32), count);
+    if (!is_signed)
+        return binary(im, IR_AND, binary(im, IR_USHR, base, offset), low_bits(im, base, count));
+    ir_node *spare = binary(im, IR_SUB, integer(im, held_bits(base)), count);
     ir_node *field = binary(im, IR_SSHR, binary(im, IR_SHL, base, binary(im, IR_SUB, spare, offset)), spare);
-    return choose(im, with_integer(im, IR_NE, count, 0), field, integer(im, 0));
+    return import_choose(im, result_type(im), with_integer(im, IR_NE, count, 0), field,
+                         ir_constant(im->b.kernel, base->type, 0));
 }
 
 static ir_node *modulo(importer *im, ir_node *x, ir_node *y)
 {
-    ir_node *rest = binary(im, IR_SREM, x, y);
+    const import_type *type = result_type(im);
+    y = import_extend(im, type, y, true);
+    ir_node *rest = binary(im, IR_SREM, import_extend(im, type, x, true), y);
     ir_node *signs_differ = with_integer(im, IR_SLT, binary(im, IR_XOR, rest, y), 0);
     ir_node *must_wrap = binary(im, IR_AND, signs_differ, with_integer(im, IR_NE, rest, 0));
-    return choose(im, must_wrap, binary(im, IR_ADD, rest, y), rest);
+    return import_choose(im, type, must_wrap, binary(im, IR_ADD, rest, y), rest);
 }
 
 /* Not fused: where the quotient rounds up to a whole number, the product rounds back to x and leaves zero. */
@@ -91,7 +108,7 @@ static ir_node *is_less_or_greater(importer *im, ir_node *x, ir_node *y)
 
 static ir_node *quantize(importer *im, ir_node *x)
 {
-    ir_node *half = maths_to_nearest_half(im, x);
+    ir_node *half = unary(im, IR_F_TO_HALF, x);
     ir_node *is_denormal = with_integer(im, IR_EQ, with_integer(im, IR_AND, half, 0x7c00), 0);
     return unary(im, IR_HALF_TO_F, choose(im, is_denormal, with_integer(im, IR_AND, half, 0x8000), half));
 }
@@ -115,14 +132,38 @@ static ir_node *emit_component(importer *im, ir_node **x, uint32_t count)
     case SpvOpIsInf: return with_real(im, IR_FEQ, unary(im, IR_FABS, x[0]), INFINITY);
     case SpvOpFOrdNotEqual: return is_less_or_greater(im, x[0], x[1]);
     case SpvOpFUnordEqual: return invert(im, is_less_or_greater(im, x[0], x[1]));
-    case SpvOpBitFieldInsert: return insert_field(im, x[0], x[1], x[2], x[3]);
-    case SpvOpBitFieldSExtract: return extract_signed_field(im, x[0], x[1], x[2]);
-    case SpvOpBitFieldUExtract: return binary(im, IR_AND, binary(im, IR_USHR, x[0], x[1]), low_bits(im, x[2]));
+    case SpvOpBitFieldInsert: return insert_field(im, x[0], x[1], word_operand(im, 5), word_operand(im, 6));
+    case SpvOpBitFieldSExtract:
+    case SpvOpBitFieldUExtract:
+        return extract_field(im, x[0], word_operand(im, 4), word_operand(im, 5),
+                             im->now->opcode == SpvOpBitFieldSExtract);
     case SpvOpQuantizeToF16: return quantize(im, x[0]);
     default:
         if (im->now->opcode >= COUNT_OF(direct) || direct[im->now->opcode].op == IR_CONSTANT)
-            import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support SPIR-V's opcode %u", im->now->opcode);
+            import_refuse_opcode(im, im->now->opcode);
         return emit_direct(im, x, count);
+    }
+}
+
+/* Those that need no wrapping or rounding afterwards, and then the rest. */
+static ir_node *emit_fitted(importer *im, ir_node **x, uint32_t count)
+{
+    const import_type *from = operand(im, 3)->type, *type = result_type(im);
+    switch (im->now->opcode) {
+    case SpvOpSelect: return import_choose(im, type, x[0], x[1], x[2]);
+    case SpvOpConvertFToS:
+    case SpvOpConvertSToF:
+    case SpvOpSConvert: return import_convert(im, from, type, x[0], true);
+    case SpvOpConvertFToU:
+    case SpvOpConvertUToF:
+    case SpvOpUConvert:
+    case SpvOpFConvert: return import_convert(im, from, type, x[0], false);
+    case SpvOpFNegate:
+    case SpvOpBitwiseAnd:
+    case SpvOpBitwiseOr:
+    case SpvOpBitwiseXor:
+    case SpvOpShiftRightLogical: return emit_direct(im, x, count);
+    default: return import_fit(im, type, emit_component(im, x, count));
     }
 }
 
@@ -133,7 +174,7 @@ static void import_each_component(importer *im)
     for (uint32_t i = 0; i < result_type(im)->scalar_count; i++) {
         for (uint32_t arg = 0; arg < count; arg++)
             x[arg] = component(operand(im, 3 + arg), i);
-        out[i] = emit_component(im, x, count);
+        out[i] = emit_fitted(im, x, count);
     }
 }
 
@@ -142,31 +183,28 @@ static void import_wide(importer *im)
 {
     const import_value *a = operand(im, 3), *b = operand(im, 4);
     uint32_t count = a->type->scalar_count;
+    const import_type *type = a->type;
+    SpvOp opcode = im->now->opcode;
     ir_node **low = import_result(im), **high = low + count;
     for (uint32_t i = 0; i < count; i++) {
-        ir_node *x = a->scalars[i], *y = b->scalars[i];
-        if (im->now->opcode == SpvOpIAddCarry) {
-            low[i] = binary(im, IR_ADD, x, y);
+        ir_node *x = import_extend(im, type, a->scalars[i], opcode == SpvOpSMulExtended);
+        ir_node *y = import_extend(im, type, b->scalars[i], opcode == SpvOpSMulExtended);
+        ir_node *whole = binary(im,
+                                opcode == SpvOpIAddCarry    ? IR_ADD
+                                : opcode == SpvOpISubBorrow ? IR_SUB
+                                                            : IR_MUL,
+                                x, y);
+        low[i] = import_fit(im, type, whole);
+        if (opcode == SpvOpIAddCarry)
             import_to_words(im, binary(im, IR_ULT, low[i], x), &high[i]);
-        } else if (im->now->opcode == SpvOpISubBorrow) {
-            low[i] = binary(im, IR_SUB, x, y);
+        else if (opcode == SpvOpISubBorrow)
             import_to_words(im, binary(im, IR_ULT, x, y), &high[i]);
-        } else {
-            low[i] = binary(im, IR_MUL, x, y);
-            high[i] = binary(im, im->now->opcode == SpvOpUMulExtended ? IR_UMUL_HIGH : IR_SMUL_HIGH, x, y);
-        }
+        else if (type->bits < 32)
+            high[i] = with_integer(im, IR_USHR, whole, type->bits);
+        else
+            high[i] = binary(im, opcode == SpvOpUMulExtended ? IR_UMUL_HIGH : IR_SMUL_HIGH, x, y);
+        high[i] = import_fit(im, type, high[i]);
     }
-}
-
-static void import_bitcast(importer *im)
-{
-    const import_value *from = operand(im, 3);
-    const import_type *type = result_type(im);
-    ir_node *words[8], **out = import_result(im);
-    for (uint32_t i = 0, count = 0; i < from->type->scalar_count; i++)
-        count += import_to_words(im, from->scalars[i], words + count);
-    for (uint32_t i = 0; i < type->scalar_count; i++)
-        out[i] = import_from_words(im, type->scalar, &words[type->scalar == IR_F64 ? 2 * i : i]);
 }
 
 /* Both operands are matrices stored column by column, which share `inner`: a vector is one row or one column. */
@@ -178,7 +216,8 @@ static void import_product(importer *im, uint32_t inner)
     for (uint32_t i = 0; i < result_type(im)->scalar_count; i++) {
         for (uint32_t k = 0; k < inner; k++)
             row[k] = left->scalars[k * rows + i % rows];
-        out[i] = import_dot(im, row, right->scalars + i / rows * inner, inner, is_exact(im));
+        out[i] =
+            import_fit(im, left->type, import_dot(im, row, right->scalars + i / rows * inner, inner, is_exact(im)));
     }
 }
 
@@ -194,34 +233,56 @@ static void import_any_or_all(importer *im)
 /* A scalar operand is four packed bytes. */
 static ir_node *dot_factor(importer *im, const import_value *from, uint32_t index, bool is_signed)
 {
+    ir_node *x = component(from, index);
     if (from->type->scalar_count > 1)
-        return from->scalars[index];
-    ir_node *raised = with_integer(im, IR_SHL, from->scalars[0], 24 - 8 * index);
-    return with_integer(im, is_signed ? IR_SSHR : IR_USHR, raised, 24);
+        x = import_extend(im, from->type, x, is_signed);
+    else
+        x = with_integer(im, is_signed ? IR_SSHR : IR_USHR, with_integer(im, IR_SHL, x, 24 - 8 * index), 24);
+    return is_long(result_type(im)) && !is_long(from->type) ? long_extend(im, x, is_signed) : x;
+}
+
+static ir_node *add_saturating(importer *im, const import_type *type, ir_node *x, ir_node *y, bool is_signed)
+{
+    uint64_t largest = UINT64_MAX >> (64 - type->bits + is_signed);
+    ir_node *sum = import_fit(im, type, binary(im, IR_ADD, x, y)), *limit = ir_constant(im->b.kernel, x->type, largest);
+    if (!is_signed)
+        return import_choose(im, type, binary(im, IR_ULT, sum, x), limit, sum);
+    /* It overflows where the sum has the sign of neither operand. */
+    ir_node *flips = binary(im, IR_AND, binary(im, IR_XOR, sum, x), binary(im, IR_XOR, sum, y));
+    ir_node *end = binary(im, IR_ADD, limit, with_integer(im, IR_USHR, x, type->bits - 1));
+    return import_choose(im, type, binary(im, IR_ULT, limit, flips), end, sum);
+}
+
+static bool is_integers(const import_type *type)
+{
+    return (type->kind == SpvOpTypeVector ? type->element : type)->kind == SpvOpTypeInt;
 }
 
 static void import_integer_dot(importer *im)
 {
     const import_value *a = operand(im, 3), *b = operand(im, 4);
-    SpvOp opcode = im->now->opcode;
+    const import_type *type = result_type(im);
+    bool accumulates = im->now->opcode >= SpvOpSDotAccSat;
+    SpvOp opcode = accumulates ? im->now->opcode - SpvOpSDotAccSat + SpvOpSDot : im->now->opcode;
     uint32_t count = a->type->scalar_count;
     /* Some versions of the validator do not know these instructions' rules. */
-    if (a->type->scalar != IR_I32 || a->type->kind != (count > 1 ? SpvOpTypeVector : SpvOpTypeInt) ||
-        b->type->kind != a->type->kind || b->type->scalar != IR_I32 || b->type->scalar_count != count ||
-        result_type(im)->kind != SpvOpTypeInt)
+    if (!is_integers(a->type) || !is_integers(b->type) || b->type->bits != a->type->bits ||
+        b->type->scalar_count != count || (count == 1 && a->type->bits != 32) || type->kind != SpvOpTypeInt ||
+        (accumulates && operand(im, 5)->type != type))
         import_refuse(im, KIND_SPIRV, "this is not valid SPIR-V: an integer dot product has the wrong types");
     ir_node *sum = integer(im, 0);
-    for (uint32_t i = 0; i < (count > 1 ? count : 4); i++)
-        sum = binary(
-            im, IR_ADD, sum,
-            binary(im, IR_MUL, dot_factor(im, a, i, opcode != SpvOpUDot), dot_factor(im, b, i, opcode == SpvOpSDot)));
-    *import_result(im) = sum;
+    for (uint32_t i = 0; i < (count > 1 ? count : 4); i++) {
+        ir_node *factor = dot_factor(im, a, i, opcode != SpvOpUDot);
+        sum = binary(im, IR_ADD, sum, binary(im, IR_MUL, factor, dot_factor(im, b, i, opcode == SpvOpSDot)));
+    }
+    sum = import_fit(im, type, sum);
+    *import_result(im) = accumulates ? add_saturating(im, type, sum, scalar_operand(im, 5), opcode != SpvOpUDot) : sum;
 }
 
 bool import_arithmetic(importer *im)
 {
     SpvOp opcode = im->now->opcode;
-    if (opcode >= SpvOpSDot && opcode <= SpvOpSUDot) {
+    if (opcode >= SpvOpSDot && opcode <= SpvOpSUDotAccSat) {
         import_integer_dot(im);
         return true;
     }
@@ -231,7 +292,7 @@ bool import_arithmetic(importer *im)
     if (operand(im, 3)->pointer || spirv_definition(&im->module, im->now->type)->opcode == SpvOpTypePointer)
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support converting pointers");
     if (opcode == SpvOpBitcast)
-        import_bitcast(im);
+        import_bitcast(im, operand(im, 3), result_type(im), import_result(im));
     else if (opcode >= SpvOpVectorTimesMatrix && opcode <= SpvOpDot)
         import_product(im, opcode == SpvOpOuterProduct ? 1 : operand(im, 3)->type->length);
     else if (opcode >= SpvOpIAddCarry && opcode <= SpvOpSMulExtended)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cpu/import/importer.h"
+#include "spirv/opcodes.h"
 
 void import_refuse(importer *im, diagnostic_kind kind, const char *format, ...)
 {
@@ -19,6 +20,14 @@ void import_refuse(importer *im, diagnostic_kind kind, const char *format, ...)
         where = program_locate(owner, im->memory, at->path, at->line, at->column);
     report_error(im->error, kind, &where, "%s", message);
     longjmp(im->on_refusal, 1);
+}
+
+void import_refuse_opcode(importer *im, SpvOp opcode)
+{
+    const char *feature = spirv_excluded_feature(opcode);
+    if (feature)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support %s", feature);
+    import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support SPIR-V's opcode %u", opcode);
 }
 
 void import_spend(importer *im, uint32_t work)
@@ -67,6 +76,8 @@ static ir_node *find_equal(ir_op op, ir_node *const *args, uint32_t arg_count)
         return args[args[0]->bits ? 1 : 2];
     if (op == IR_BITCAST && args[0]->op == IR_BITCAST)
         return args[0]->args[0];
+    if ((op == IR_DOUBLE_LOW || op == IR_DOUBLE_HIGH) && args[0]->op == IR_MAKE_DOUBLE)
+        return args[0]->args[op == IR_DOUBLE_HIGH];
     if (arg_count == 2 && is_identity(op, args[1]))
         return args[0];
     return arg_count == 2 && ir_op_has(op, IR_TRAIT_SWAP) && is_identity(op, args[0]) ? args[1] : NULL;
@@ -74,6 +85,8 @@ static ir_node *find_equal(ir_op op, ir_node *const *args, uint32_t arg_count)
 
 ir_node *import_emit(importer *im, ir_op op, ir_type type, ir_node *const *args, uint32_t arg_count)
 {
+    if (ir_op_has(op, IR_TRAIT_INTEGER) && (args[0]->type == IR_F64 || args[arg_count - 1]->type == IR_F64))
+        return long_operate(im, op, args[0], arg_count > 1 ? args[1] : NULL);
     ir_node *equal = find_equal(op, args, arg_count);
     if (equal)
         return equal;

@@ -71,7 +71,8 @@ static ir_node *sign(importer *im, ir_node *x)
 static ir_node *fraction(importer *im, ir_node *x)
 {
     ir_node *rest = binary(im, IR_FSUB, x, unary(im, IR_FLOOR, x));
-    ir_node *largest = real_like(im, x, 1 - (x->type == IR_F64 ? DBL_EPSILON : FLT_EPSILON) / 2);
+    double epsilon = is_half(result_type(im)) ? 0x1p-10 : x->type == IR_F64 ? DBL_EPSILON : FLT_EPSILON;
+    ir_node *largest = real_like(im, x, 1 - epsilon / 2);
     return choose(im, binary(im, IR_FLT, largest, rest), largest, rest);
 }
 
@@ -91,7 +92,7 @@ static ir_node *smooth_step(importer *im, ir_node *from, ir_node *to, ir_node *x
 
 static ir_node *highest_bit(importer *im, ir_node *x)
 {
-    return binary(im, IR_SUB, integer(im, 31), unary(im, IR_LEADING_ZEROS, x));
+    return binary(im, IR_SUB, integer(im, x->type == IR_F64 ? 63 : 31), unary(im, IR_LEADING_ZEROS, x));
 }
 
 /* Where a float's exponent lies in its last word. */
@@ -109,6 +110,8 @@ static uint32_t exponent_bias(const ir_node *x)
 static ir_node *scale_by_power(importer *im, ir_node *x, ir_node *exponent)
 {
     uint32_t bias = exponent_bias(x);
+    if (exponent->type == IR_F64)
+        exponent = long_low(im, with_integer(im, IR_SMIN, with_integer(im, IR_SMAX, exponent, 0x80000000), INT32_MAX));
     for (int i = 0; i < 3; i++) {
         ir_node *part = with_integer(im, IR_SMIN, with_integer(im, IR_SMAX, exponent, 1 - bias), bias);
         ir_node *top = with_integer(im, IR_SHL, with_integer(im, IR_ADD, part, bias), exponent_shift(x));
@@ -146,16 +149,30 @@ static ir_node *emit_component(importer *im, uint32_t instruction, ir_node **x, 
     case GLSLstd450Step:
         return choose(im, binary(im, IR_FLE, x[0], x[1]), real_like(im, x[0], 1), real_like(im, x[0], 0));
     case GLSLstd450SmoothStep: return smooth_step(im, x[0], x[1], x[2]);
-    case GLSLstd450Ldexp: return scale_by_power(im, x[0], x[1]);
+    case GLSLstd450Ldexp: return scale_by_power(im, x[0], import_extend(im, argument(im, 1)->type, x[1], true));
     case GLSLstd450FindILsb:
         return choose(im, with_integer(im, IR_EQ, x[0], 0), integer(im, UINT32_MAX),
                       unary(im, IR_TRAILING_ZEROS, x[0]));
     case GLSLstd450FindUMsb: return highest_bit(im, x[0]);
-    case GLSLstd450FindSMsb: return highest_bit(im, binary(im, IR_XOR, x[0], with_integer(im, IR_SSHR, x[0], 31)));
+    case GLSLstd450FindSMsb: return highest_bit(im, binary(im, IR_XOR, x[0], with_integer(im, IR_SSHR, x[0], 63)));
     default:
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support GLSL.std.450's instruction %u",
                       instruction);
     }
+}
+
+static bool reads_signs(uint32_t instruction)
+{
+    return instruction == GLSLstd450SAbs || instruction == GLSLstd450SSign || instruction == GLSLstd450SMin ||
+           instruction == GLSLstd450SMax || instruction == GLSLstd450SClamp || instruction == GLSLstd450FindSMsb;
+}
+
+/* Whether halves give a half with no rounding. */
+static bool keeps_digits(uint32_t instruction)
+{
+    return instruction <= GLSLstd450FAbs || instruction == GLSLstd450FSign || instruction == GLSLstd450Floor ||
+           instruction == GLSLstd450Ceil || instruction == GLSLstd450FMin || instruction == GLSLstd450FMax ||
+           instruction == GLSLstd450FClamp || instruction == GLSLstd450Step || instruction >= GLSLstd450NMin;
 }
 
 static void import_each_component(importer *im, uint32_t instruction)
@@ -164,10 +181,12 @@ static void import_each_component(importer *im, uint32_t instruction)
     ir_node **out = import_result(im), *result_and_args[4], **x = result_and_args + 1;
     for (uint32_t i = 0; i < result_type(im)->scalar_count; i++) {
         for (uint32_t arg = 0; arg < count; arg++)
-            x[arg] = component(argument(im, arg), i);
+            x[arg] =
+                import_extend(im, argument(im, arg)->type, component(argument(im, arg), i), reads_signs(instruction));
         out[i] = result_and_args[0] = emit_component(im, instruction, x, count);
         if (instructions[instruction].name && out[i] != x[0])
             import_mark(im, IR_MARK_MATH, instructions[instruction].name, result_and_args, count + 1, NULL);
+        out[i] = keeps_digits(instruction) ? out[i] : import_fit(im, result_type(im), out[i]);
     }
 }
 
@@ -202,8 +221,11 @@ static void import_split(importer *im, uint32_t instruction)
     bool has_pointer = instruction == GLSLstd450Modf || instruction == GLSLstd450Frexp;
     bool is_modf = instruction == GLSLstd450Modf || instruction == GLSLstd450ModfStruct;
     ir_node **first = import_result(im), *stored[4], **second = has_pointer ? stored : first + x->type->scalar_count;
-    for (uint32_t i = 0; i < x->type->scalar_count; i++)
+    const import_type *type = has_pointer ? argument(im, 1)->type->element : result_type(im)->members[1];
+    for (uint32_t i = 0; i < x->type->scalar_count; i++) {
         (is_modf ? split_whole : split_exponent)(im, x->scalars[i], &first[i], &second[i]);
+        second[i] = is_modf ? second[i] : import_fit(im, type, second[i]);
+    }
     if (has_pointer)
         import_store(im, argument(im, 1)->pointer, second);
 }
@@ -339,8 +361,8 @@ static void pack(importer *im, uint32_t instruction, ir_node **out)
     if (instruction == GLSLstd450PackDouble2x32) {
         *out = import_from_words(im, IR_F64, x);
     } else if (instruction == GLSLstd450PackHalf2x16 && im->is_glsl) {
-        ir_node *low = maths_to_nearest_half(im, x[0]);
-        *out = binary(im, IR_OR, low, with_integer(im, IR_SHL, maths_to_nearest_half(im, x[1]), 16));
+        ir_node *low = unary(im, IR_F_TO_HALF, x[0]);
+        *out = binary(im, IR_OR, low, with_integer(im, IR_SHL, unary(im, IR_F_TO_HALF, x[1]), 16));
     } else {
         texel_encode(im, packed_format(instruction), x, out);
     }
@@ -356,26 +378,37 @@ static void unpack(importer *im, uint32_t instruction, ir_node **out)
             out[i] = texel_decode(im, packed_format(instruction), x, i);
 }
 
+static bool import_geometry(importer *im, uint32_t instruction)
+{
+    const import_type *type = result_type(im);
+    uint32_t count = type->scalar_count;
+    switch (instruction) {
+    case GLSLstd450Length:
+    case GLSLstd450Distance: *import_result(im) = length(im, instruction == GLSLstd450Distance); break;
+    case GLSLstd450Cross: cross(im, import_result(im)); break;
+    case GLSLstd450Normalize: normalize(im, import_result(im), count); break;
+    case GLSLstd450FaceForward: face_forward(im, import_result(im), count); break;
+    case GLSLstd450Reflect: reflect(im, import_result(im), count); break;
+    case GLSLstd450Refract: refract(im, import_result(im), count); break;
+    case GLSLstd450Determinant: *import_result(im) = minor_of(im, argument(im, 0), 0, 0); break;
+    case GLSLstd450MatrixInverse: invert_matrix(im, import_result(im)); break;
+    default: return false;
+    }
+    ir_node **out = im->ids[im->now->result].value.scalars;
+    for (uint32_t i = 0; i < count; i++)
+        out[i] = import_fit(im, type, out[i]);
+    return true;
+}
+
 void import_extended(importer *im)
 {
-    uint32_t instruction = word(im, 4), count = result_type(im)->scalar_count;
-    switch (instruction) {
-    case GLSLstd450Modf:
-    case GLSLstd450ModfStruct:
-    case GLSLstd450Frexp:
-    case GLSLstd450FrexpStruct: import_split(im, instruction); return;
-    case GLSLstd450Length:
-    case GLSLstd450Distance: *import_result(im) = length(im, instruction == GLSLstd450Distance); return;
-    case GLSLstd450Cross: cross(im, import_result(im)); return;
-    case GLSLstd450Normalize: normalize(im, import_result(im), count); return;
-    case GLSLstd450FaceForward: face_forward(im, import_result(im), count); return;
-    case GLSLstd450Reflect: reflect(im, import_result(im), count); return;
-    case GLSLstd450Refract: refract(im, import_result(im), count); return;
-    case GLSLstd450Determinant: *import_result(im) = minor_of(im, argument(im, 0), 0, 0); return;
-    case GLSLstd450MatrixInverse: invert_matrix(im, import_result(im)); return;
-    default: break;
-    }
-    if (instruction >= GLSLstd450PackSnorm4x8 && instruction <= GLSLstd450PackDouble2x32)
+    uint32_t instruction = word(im, 4);
+    if (import_geometry(im, instruction))
+        return;
+    if (instruction == GLSLstd450Modf || instruction == GLSLstd450ModfStruct || instruction == GLSLstd450Frexp ||
+        instruction == GLSLstd450FrexpStruct)
+        import_split(im, instruction);
+    else if (instruction >= GLSLstd450PackSnorm4x8 && instruction <= GLSLstd450PackDouble2x32)
         pack(im, instruction, import_result(im));
     else if (instruction >= GLSLstd450UnpackSnorm2x16 && instruction <= GLSLstd450UnpackDouble2x32)
         unpack(im, instruction, import_result(im));

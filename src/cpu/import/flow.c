@@ -26,7 +26,7 @@ typedef struct switch_state {
 typedef struct import_frame {
     uint32_t number;
     ir_node *block;
-    ir_variable **results;
+    import_cell *results;
     struct import_frame *caller;
 } import_frame;
 
@@ -43,30 +43,30 @@ static import_label *find_label(importer *im, uint32_t id)
 
 /* ---- Values that arrive by several ways ---- */
 
-static ir_variable **create_variables(importer *im, const import_type *type)
+static import_cell *create_variables(importer *im, const import_type *type)
 {
     const import_type **leaves = import_leaves(im, type);
-    ir_variable **variables = ARENA_ARRAY(im->memory, ir_variable *, type->scalar_count);
+    import_cell *variables = ARENA_ARRAY(im->memory, import_cell, type->scalar_count);
     for (uint32_t i = 0; i < type->scalar_count; i++)
-        variables[i] = ir_variable_create(im->b.kernel, leaves[i]->scalar);
+        variables[i] = import_create_cell(im, leaves[i]);
     return variables;
 }
 
-static void set_variables(importer *im, ir_variable *const *variables, uint32_t id)
+static void set_variables(importer *im, const import_cell *variables, uint32_t id)
 {
     const import_value *value = import_find_value(im, id);
     for (uint32_t i = 0; i < value->type->scalar_count; i++)
-        set_variable(im, variables[i], value->scalars[i]);
+        import_set(im, variables[i], value->scalars[i]);
 }
 
-static void get_variables(importer *im, ir_variable *const *variables)
+static void get_variables(importer *im, const import_cell *variables)
 {
     ir_node **out = import_result(im);
     for (uint32_t i = 0; i < result_type(im)->scalar_count; i++)
-        out[i] = ir_get(&im->b, variables[i]);
+        out[i] = import_get(im, variables[i]);
 }
 
-static ir_variable **phi_variables(importer *im, const spirv_instruction *phi)
+static import_cell *phi_variables(importer *im, const spirv_instruction *phi)
 {
     import_id *known = &im->ids[phi->result];
     if (known->frame != im->frame->number)
@@ -175,16 +175,20 @@ static void import_case(importer *im, uint32_t from, switch_case *each)
 /* The cases stand side by side, each right after any that falls into it, so a long switch does not nest. */
 static void import_switch(importer *im, uint32_t from, const spirv_instruction *instruction)
 {
-    ir_node *selector = import_find_value(im, spirv_word(instruction, 1))->scalars[0];
+    const import_value *selector = import_find_value(im, spirv_word(instruction, 1));
+    uint32_t literal_words = is_long(selector->type) ? 2 : 1;
     switch_state state = {.has_fallen = ir_variable_create(im->b.kernel, IR_BOOL)};
     switch_case *cases = ARENA_ARRAY(im->memory, switch_case, instruction->word_count / 2);
     uint32_t count = 0;
     ir_node *any = ir_bool(&im->b, false);
     ir_set(&im->b, state.has_fallen, any);
-    for (uint32_t at = 3; at <= instruction->word_count; at += 2) {
+    for (uint32_t at = 3; at <= instruction->word_count; at += literal_words + 1) {
         bool is_default = at == instruction->word_count;
-        uint32_t id = instruction->words[is_default ? 2 : at + 1];
-        ir_node *matches = is_default ? invert(im, any) : with_integer(im, IR_EQ, selector, instruction->words[at]);
+        uint32_t id = spirv_word(instruction, is_default ? 2 : at + literal_words);
+        uint64_t literal = spirv_word(instruction, at) | (uint64_t)spirv_word(instruction, at + 1) << 32;
+        ir_node *wanted =
+            ir_constant(im->b.kernel, selector->type->scalar, literal & UINT64_MAX >> (64 - selector->type->bits));
+        ir_node *matches = is_default ? invert(im, any) : binary(im, IR_EQ, selector->scalars[0], wanted);
         import_label *label = find_label(im, id);
         if (!label->case_of || label->case_of->owner != &state) {
             cases[count] = (switch_case){.label = id, .condition = ir_bool(&im->b, false), .owner = &state};
@@ -215,9 +219,7 @@ static uint32_t import_terminator(importer *im, uint32_t from, const spirv_instr
     case SpvOpReturnValue: set_variables(im, im->frame->results, spirv_word(instruction, 1)); break;
     case SpvOpReturn:
     case SpvOpUnreachable: break;
-    default:
-        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support SPIR-V's opcode %u here",
-                      instruction->opcode);
+    default: import_refuse_opcode(im, instruction->opcode);
     }
     ir_break(&im->b, im->frame->block);
     return 0;

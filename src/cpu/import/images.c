@@ -35,7 +35,9 @@ static image_access read_operands(importer *im, uint32_t image_word, uint32_t ma
     image_access image = describe_image(im, operand(im, image_word)->image);
     uint32_t mask = word(im, mask_word), at = mask_word + 1;
     image.coordinates = operand(im, image_word + 1);
-    if (mask & (SpvImageOperandsBiasMask | SpvImageOperandsLodMask))
+    if (mask & SpvImageOperandsBiasMask)
+        image.bias = scalar_operand(im, at++);
+    if (mask & SpvImageOperandsLodMask)
         image.lod = scalar_operand(im, at++);
     for (uint32_t i = 0; mask & SpvImageOperandsGradMask && i < 2; i++)
         image.gradients[i] = operand(im, at++);
@@ -44,7 +46,10 @@ static image_access read_operands(importer *im, uint32_t image_word, uint32_t ma
     if (mask & SpvImageOperandsConstOffsetsMask)
         image.gather_offsets = operand(im, at++);
     if (mask & SpvImageOperandsSampleMask)
-        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support multisampled textures");
+        image.sample = word_operand(im, at++);
+    image.resource->is_coherent |=
+        (mask & (SpvImageOperandsMakeTexelAvailableMask | SpvImageOperandsMakeTexelVisibleMask |
+                 SpvImageOperandsVolatileTexelMask)) != 0;
     if (mask & SpvImageOperandsMinLodMask)
         image.min_lod = scalar_operand(im, at);
     if (mask & SpvImageOperandsOffsetsMask)
@@ -105,6 +110,7 @@ import_pointer image_point_at(importer *im, const image_access *image, ir_node *
                                         (ir_memory){.stride_bytes = size_bytes,
                                                     .element_bytes = wants_pair ? 2 * size_bytes : size_bytes,
                                                     .unit_bytes = MIN(size_bytes, 4)});
+    (*memory)->is_coherent |= image->resource->is_coherent;
     import_pointer texel = import_point_at(im, *memory, NULL);
     texel.index = import_visible(im, index);
     return texel;
@@ -135,6 +141,8 @@ static import_pointer locate_texel(importer *im, const image_access *image)
     }
     if (image->lod && !has_levels)
         enable = binary(im, IR_AND, enable, with_integer(im, IR_ULT, image->lod, 1));
+    if (image->sample)
+        enable = binary(im, IR_AND, enable, with_integer(im, IR_ULT, image->sample, 1));
     import_pointer texel = image_point_at(im, image, image_texel_index(im, &level, position, count), false);
     texel.enable = enable;
     return texel;
@@ -145,18 +153,29 @@ static import_pointer locate_texel(importer *im, const image_access *image)
 /* A view whose format is of another class than the declaration's moves bits. */
 static ir_node *reinterpret(importer *im, ir_node *x, ir_type type)
 {
-    if (x->type == IR_F64 || type == IR_F64)
-        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support textures of doubles");
     return x->type == type ? x : convert(im, IR_BITCAST, type, x);
 }
 
-/* Channels that are NULL, as all are where nothing is bound, read as zero. */
+static void refuse_doubles(importer *im, const import_type *type)
+{
+    if (type->is_real && type->bits == 64)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support textures of doubles");
+}
+
+/* Channels that are NULL, as all are where nothing is bound, read as zero. A 64-bit integer lies in the first two. */
 static void give_channels(importer *im, ir_node *const channels[4])
 {
     const import_type *type = result_type(im);
     ir_node **out = import_result(im);
-    for (uint32_t i = 0; i < type->scalar_count; i++)
-        out[i] = reinterpret(im, channels[i] ? channels[i] : integer(im, 0), type->scalar);
+    refuse_doubles(im, type);
+    for (uint32_t i = 0; i < type->scalar_count; i++) {
+        if (is_long(type) && i == 0 && channels[0] && channels[1])
+            out[i] = long_join(im, reinterpret(im, channels[0], IR_I32), reinterpret(im, channels[1], IR_I32));
+        else if (is_long(type))
+            out[i] = ir_constant(im->b.kernel, type->scalar, i == 3);
+        else
+            out[i] = import_fit(im, type, reinterpret(im, channels[i] ? channels[i] : integer(im, 0), type->scalar));
+    }
 }
 
 static void mark_channels(importer *im, ir_node *const channels[4], ir_node *const *words, uint32_t word_count)
@@ -173,7 +192,7 @@ static void import_read(importer *im)
     ir_node *words[TEXEL_MAX_WORDS], *channels[4] = {0};
     if (image.format)
         image_load_words(im, locate_texel(im, &image), texel_word_count(image.format), false, words);
-    for (uint32_t i = 0; image.format && i < result_type(im)->scalar_count; i++)
+    for (uint32_t i = 0; image.format && i < (is_long(result_type(im)) ? 2 : result_type(im)->scalar_count); i++)
         channels[i] = texel_decode(im, image.format, words, i);
     if (image.format)
         mark_channels(im, channels, words, texel_word_count(image.format));
@@ -188,8 +207,12 @@ static void import_write(importer *im)
     if (!format)
         return;
     ir_node *words[TEXEL_MAX_WORDS], *channels[4];
-    for (uint32_t i = 0; i < format->channel_count; i++)
-        channels[i] = reinterpret(im, component(value, i), texel_is_integer(format) ? IR_I32 : IR_F32);
+    refuse_doubles(im, value->type);
+    for (uint32_t i = 0; i < format->channel_count; i++) {
+        ir_node *x = is_long(value->type) ? (i % 2 ? long_high : long_low)(im, value->scalars[0])
+                                          : import_extend(im, value->type, component(value, i), value->type->is_signed);
+        channels[i] = reinterpret(im, x, texel_is_integer(format) ? IR_I32 : IR_F32);
+    }
     import_pointer texel = locate_texel(im, &image);
     texel_encode(im, format, channels, words);
     if (!texel_is_integer(format))
@@ -209,11 +232,15 @@ static void import_texel_pointer(importer *im)
     const import_pointer *variable = operand(im, 3)->pointer;
     image_access image = describe_image(im, variable ? variable->resource : NULL);
     image.coordinates = operand(im, 4);
+    image.sample = word_operand(im, 5);
+    image.sample = ir_is_constant(image.sample, 0) ? NULL : image.sample;
+    uint32_t count = result_type(im)->element->bits == 64 ? 2 : 1;
     if (!image.format)
-        image.format = treadle_format_get_info(TREADLE_FORMAT_R32UI);
-    if (image.format->size_bytes != 4 || image.format->channel_count != 1)
-        import_refuse(im, KIND_USAGE, "an atomic on '%s' needs a format of one 32-bit channel, and %s is bound",
-                      image.resource->binding->resource->name, image.format->name);
+        image.format = treadle_format_get_info(count == 2 ? TREADLE_FORMAT_RG32UI : TREADLE_FORMAT_R32UI);
+    if (image.format->size_bytes != 4 * count || image.format->channel_count != count)
+        import_refuse(im, KIND_USAGE, "an atomic on '%s' needs a format of %s, and %s is bound",
+                      image.resource->binding->resource->name,
+                      count == 2 ? "two 32-bit channels" : "one 32-bit channel", image.format->name);
     import_pointer texel = locate_texel(im, &image);
     texel.type = result_type(im)->element;
     im->ids[im->now->result].value =
@@ -226,6 +253,8 @@ static void import_size(importer *im)
     ir_node **out = import_result(im);
     if (im->now->opcode == SpvOpImageQueryLevels) {
         *out = image_level_count(im, &image);
+    } else if (im->now->opcode == SpvOpImageQuerySamples) {
+        *out = integer(im, 1);
     } else if (!image.axis_count) {
         *out = image.format
                    ? ir_access(&im->b, IR_COUNT, image_point_at(im, &image, integer(im, 0), false).memory, NULL)
@@ -251,7 +280,26 @@ static void project(importer *im, image_access *image, ir_node **reference)
         *reference = binary(im, IR_FDIV, *reference, divisor);
 }
 
-/* A compute shader has no derivatives, so an implicit level is the top one. */
+/* Unless the kernel has said which threads make a quad, an implicit level is the top one. */
+static void find_gradients(importer *im, image_access *image)
+{
+    for (uint32_t axis = 0; im->derivatives && axis < 2; axis++) {
+        import_value *gradient = arena_copy(im->memory, image->coordinates, sizeof *gradient);
+        gradient->scalars = import_new_scalars(im, gradient->type);
+        for (uint32_t i = 0; i < MIN(image->axis_count + image->is_cube, gradient->type->scalar_count); i++)
+            gradient->scalars[i] = import_difference(im, image->coordinates->scalars[i], axis, false);
+        image->gradients[axis] = gradient;
+    }
+}
+
+static void import_query_lod(importer *im)
+{
+    image_access image = describe_image(im, operand(im, 3)->image);
+    image.coordinates = operand(im, 4);
+    find_gradients(im, &image);
+    image_query_lod(im, &image, &operand(im, 3)->sampler->state->sampler, import_result(im));
+}
+
 static void import_sample(importer *im)
 {
     SpvOp opcode = im->now->opcode;
@@ -264,6 +312,8 @@ static void import_sample(importer *im)
         import_refuse(im, KIND_UNSUPPORTED, "a typed buffer cannot be sampled");
     if (!is_gather && opcode >= SpvOpImageSampleProjImplicitLod)
         project(im, &image, &reference);
+    if (!is_gather && (opcode - SpvOpImageSampleImplicitLod) % 2 == 0)
+        find_gradients(im, &image);
     if (image.format && is_gather)
         image_gather(im, &image, sampler, reference, compares ? 0 : (uint32_t)scalar_operand(im, 5)->bits % 4,
                      channels);
@@ -286,8 +336,10 @@ bool import_image(importer *im)
     case SpvOpImageRead: import_read(im); return true;
     case SpvOpImageWrite: import_write(im); return true;
     case SpvOpImageTexelPointer: import_texel_pointer(im); return true;
+    case SpvOpImageQueryLod: import_query_lod(im); return true;
     case SpvOpImageQuerySize:
     case SpvOpImageQuerySizeLod:
+    case SpvOpImageQuerySamples:
     case SpvOpImageQueryLevels: import_size(im); return true;
     default:
         if (opcode < SpvOpImageSampleImplicitLod || opcode > SpvOpImageDrefGather)

@@ -27,11 +27,9 @@ void import_instruction(importer *im)
     default: break;
     }
     if (import_access(im) || import_composite(im) || import_arithmetic(im) || import_synchronization(im) ||
-        import_image(im) || import_wave(im))
+        import_image(im) || import_wave(im) || import_derivative(im))
         return;
-    if (im->now->opcode >= SpvOpDPdx && im->now->opcode <= SpvOpFwidthCoarse)
-        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support derivatives in compute shaders");
-    import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support SPIR-V's opcode %u", im->now->opcode);
+    import_refuse_opcode(im, im->now->opcode);
 }
 
 static uint32_t find_entry_point(importer *im)
@@ -72,6 +70,9 @@ ir_kernel *import_kernel(arena *memory, const program_kernel *source, const impo
         const spirv_instruction *each = &im->module.instructions[i];
         im->is_glsl |= each->opcode == SpvOpSource &&
                        (spirv_word(each, 1) == SpvSourceLanguageGLSL || spirv_word(each, 1) == SpvSourceLanguageESSL);
+        if (each->opcode == SpvOpExecutionMode && (spirv_word(each, 2) == SpvExecutionModeDerivativeGroupQuadsNV ||
+                                                   spirv_word(each, 2) == SpvExecutionModeDerivativeGroupLinearNV))
+            im->derivatives = (SpvExecutionMode)spirv_word(each, 2);
     }
     im->b.kernel = ir_kernel_create(memory, source->info.group_size);
     im->ids = ARENA_ARRAY(memory, import_id, im->module.id_bound);

@@ -20,17 +20,24 @@ typedef struct import_type {
     SpvOp kind;
     uint32_t id;
     ir_type scalar; /* of a scalar, vector or matrix; else IR_VOID */
-    bool is_signed;
+    uint32_t bits;  /* likewise: the width in the shader, which numbers.c maps to `scalar` */
+    bool is_real, is_signed;
     bool needs_memory; /* an array that is too long to index by selects */
     uint32_t length;   /* components, columns, elements or members */
     const struct import_type *element;
     const struct import_type **members;
-    uint32_t scalar_count, packed_bytes, slot_count; /* these saturate */
+    uint32_t scalar_count, slot_count; /* these saturate, as does the next */
+    uint32_t packed_bytes;             /* in the kernel's own memory, where no scalar is less than a word */
 } import_type;
+
+/* The variable that holds a scalar, or the two for a 64-bit integer. */
+typedef struct import_cell {
+    ir_variable *value, *high;
+} import_cell;
 
 /* One part of a thread's variable: a scalar, a whole array, or, with neither, an input. */
 typedef struct import_slot {
-    ir_variable *variable;
+    import_cell cell;
     ir_memory *memory;
     ir_node *last;                     /* the value last stored, or the array's CLEAR */
     const ir_list *stored_in, *region; /* where that was */
@@ -61,6 +68,8 @@ typedef struct import_pointer {
 
     ir_memory *memory;
     ir_node *index, *offset, *enable;
+    uint32_t offset_bits; /* those that `offset` may have set */
+    uint32_t flat_bytes;  /* in a memory that has no elements, `index` counts units of this size; else 0 */
     uint32_t column_stride_bytes, component_stride_bytes; /* of a matrix in a buffer; else 0 */
 } import_pointer;
 
@@ -76,7 +85,7 @@ typedef struct import_id {
     import_value value;
     const import_type *type;
     struct import_label *label;
-    ir_variable **phi;
+    import_cell *phi;
     uint32_t frame; /* the inlining that `label` or `phi` belongs to */
     uint32_t root;  /* the variable or parameter that a pointer comes from */
     uint32_t write_count;
@@ -99,15 +108,19 @@ typedef struct importer {
     const spirv_instruction *now;
     import_id *ids;
     import_resource *resources;
-    map escapes;        /* by node id: the variable that carries a value out of its list */
-    map exact_products; /* by node id: those that must not be fused */
+    map escapes;         /* by node id: the variable that carries a value out of its list */
+    map exact_products;  /* by node id: those that must not be fused */
+    map narrow_memories; /* by a memory's id and a unit's size */
     ir_memory *srgb_table;
+    ir_memory *shared_blocks;     /* the groupshared variables that have a layout, which all lie over one another */
+    SpvExecutionMode derivatives; /* which threads make a quad, or 0 */
 } importer;
 
 /* ---- emit.c ---- */
 
 /* Reports the error at the current line and abandons the import. */
 _Noreturn void import_refuse(importer *im, diagnostic_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+_Noreturn void import_refuse_opcode(importer *im, SpvOp opcode);
 void import_spend(importer *im, uint32_t work);
 /* The node itself, or a copy that can be used at the builder's place. */
 ir_node *import_visible(importer *im, ir_node *node);
@@ -137,6 +150,56 @@ const import_value *import_find_value(importer *im, uint32_t id);
 ir_node **import_result(importer *im);
 bool import_composite(importer *im);
 
+/* ---- numbers.c: a `type` here may also be a vector or matrix of the scalar ---- */
+
+/* An integer of 8 or 16 bits as a word of the same value. Any other number stays as it is. */
+ir_node *import_extend(importer *im, const import_type *type, ir_node *x, bool is_signed);
+/* Wraps or rounds what was computed in the IR's type. */
+ir_node *import_fit(importer *im, const import_type *type, ir_node *x);
+ir_node *import_choose(importer *im, const import_type *type, ir_node *condition, ir_node *yes, ir_node *no);
+/* An index, a count or the like, of any width. */
+ir_node *import_as_word(importer *im, const import_type *type, ir_node *x);
+/* Writes the one or two words of the IR's value, and gives their count. */
+uint32_t import_to_words(importer *im, ir_node *scalar, ir_node **words);
+ir_node *import_from_words(importer *im, ir_type type, ir_node *const *words);
+/* The same for the bits that the shader sees, which differ for a half. */
+uint32_t import_to_bits(importer *im, const import_type *type, ir_node *scalar, ir_node **words);
+ir_node *import_from_bits(importer *im, const import_type *type, ir_node *const *words);
+ir_node *import_join_bits(importer *im, ir_node *const *pieces, uint32_t count, uint32_t bits);
+void import_bitcast(importer *im, const import_value *from, const import_type *type, ir_node **out);
+/* `is_signed` is for whichever side is an integer. */
+ir_node *import_convert(importer *im, const import_type *from, const import_type *to, ir_node *x, bool is_signed);
+import_cell import_create_cell(importer *im, const import_type *type);
+ir_node *import_get(importer *im, import_cell cell);
+void import_set(importer *im, import_cell cell, ir_node *value);
+
+/* ---- longs.c ---- */
+
+/* What import_emit does with an INTEGER operation on 64 bits. A word among the operands is sign-extended, and a TALLY
+ * gives a word. `second` may be NULL. */
+ir_node *long_operate(importer *im, ir_op op, ir_node *first, ir_node *second);
+ir_node *long_extend(importer *im, ir_node *x, bool is_signed);
+ir_node *long_choose(importer *im, ir_node *condition, ir_node *yes, ir_node *no);
+ir_node *long_to_real(importer *im, ir_type type, ir_node *value, bool is_signed);
+ir_node *long_from_real(importer *im, ir_node *x, bool is_signed);
+
+/* ---- memory.c ---- */
+
+import_pointer import_point_at(importer *im, ir_memory *memory, const import_type *type);
+/* Whether types lie in it as their decorations say, and not packed. */
+bool import_has_layout(const importer *im, const ir_memory *memory);
+/* The largest of 4, 2 and 1 that divides the size. */
+uint32_t import_widest_unit(uint32_t size_bytes);
+/* A step by whole elements moves the index, which is what bounds are checked on, and any other moves the offset. */
+void import_advance(importer *im, import_pointer *pointer, ir_node *count, uint32_t stride_bytes);
+ir_node *import_access_word(importer *im, ir_op op, const import_pointer *pointer, ir_node *value, ir_node *comparand);
+/* The elements of the memory that it points into. */
+ir_node *import_count(importer *im, const import_pointer *pointer);
+ir_node *import_load_scalar(importer *im, import_pointer pointer);
+void import_store_scalar(importer *im, import_pointer pointer, ir_node *value);
+/* Stores a vector of narrow numbers in wider units; false where the pointer allows no such thing. */
+bool import_store_packed(importer *im, import_pointer pointer, ir_node *const *scalars);
+
 /* ---- The rest: those that give a bool tell whether the current instruction was theirs ---- */
 
 void import_instruction(importer *im);
@@ -159,12 +222,7 @@ void import_variable(importer *im, const spirv_instruction *variable);
 ir_memory *import_binding_memory(importer *im, const import_resource *resource, ir_memory desc);
 
 bool import_access(importer *im);
-import_pointer import_point_at(importer *im, ir_memory *memory, const import_type *type);
 void import_store(importer *im, const import_pointer *pointer, ir_node *const *scalars);
-ir_node *import_access_word(importer *im, ir_op op, const import_pointer *pointer, ir_node *value, ir_node *comparand);
-/* Writes a scalar's one or two words, and gives their count. */
-uint32_t import_to_words(importer *im, ir_node *scalar, ir_node **words);
-ir_node *import_from_words(importer *im, ir_type type, ir_node *const *words);
 
 bool import_synchronization(importer *im);
 bool import_arithmetic(importer *im);
@@ -175,6 +233,11 @@ uint32_t import_wave_size(importer *im);
 /* False for an input that is not about waves. */
 bool import_wave_input(importer *im, SpvBuiltIn input, ir_node *scalars[4]);
 bool import_image(importer *im);
+bool import_derivative(importer *im);
+/* The change of `x` across the thread's quad, along axis 0 or 1. A coarse one is the same in all four threads. */
+ir_node *import_difference(importer *im, ir_node *x, uint32_t axis, bool is_fine);
+/* SV_GroupThreadID, where `derivatives` asks for quads of 2 x 2. */
+void import_quad_position(importer *im, ir_node *position[3]);
 
 /* ---- Shorthand ---- */
 
@@ -197,6 +260,21 @@ static inline ir_node *component(const import_value *value, uint32_t index)
 static inline ir_node *scalar_operand(importer *im, uint32_t index)
 {
     return operand(im, index)->scalars[0];
+}
+
+static inline ir_node *word_operand(importer *im, uint32_t index)
+{
+    return import_as_word(im, operand(im, index)->type, scalar_operand(im, index));
+}
+
+static inline bool is_long(const import_type *type)
+{
+    return type->bits == 64 && !type->is_real;
+}
+
+static inline bool is_half(const import_type *type)
+{
+    return type->bits == 16 && type->is_real;
 }
 
 static inline const import_type *result_type(importer *im)
@@ -272,6 +350,21 @@ static inline ir_node *as_bits(importer *im, ir_node *x)
 static inline ir_node *as_real(importer *im, ir_node *x)
 {
     return convert(im, IR_BITCAST, IR_F32, x);
+}
+
+static inline ir_node *long_join(importer *im, ir_node *low, ir_node *high)
+{
+    return binary(im, IR_MAKE_DOUBLE, low, high);
+}
+
+static inline ir_node *long_low(importer *im, ir_node *x)
+{
+    return unary(im, IR_DOUBLE_LOW, x);
+}
+
+static inline ir_node *long_high(importer *im, ir_node *x)
+{
+    return unary(im, IR_DOUBLE_HIGH, x);
 }
 
 /* A NaN gives `low`. */

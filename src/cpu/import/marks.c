@@ -3,6 +3,7 @@
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 #include <string.h>
 
+#include "base/scalar.h"
 #include "cpu/import/importer.h"
 
 enum { MAX_SCALARS_TRACED = 64 };
@@ -55,12 +56,21 @@ void import_line(importer *im, uint32_t file, uint32_t line, uint32_t column)
 
 static treadle_scalar scalar_of(const import_type *type)
 {
-    switch (type->scalar) {
-    case IR_BOOL: return TREADLE_SCALAR_BOOL;
-    case IR_F32: return TREADLE_SCALAR_FLOAT;
-    case IR_F64: return TREADLE_SCALAR_DOUBLE;
-    default: return type->is_signed ? TREADLE_SCALAR_INT : TREADLE_SCALAR_UINT;
-    }
+    treadle_number_kind kind = type->scalar == IR_BOOL ? TREADLE_NUMBER_BOOL
+                               : type->is_real         ? TREADLE_NUMBER_REAL
+                               : type->is_signed       ? TREADLE_NUMBER_SIGNED
+                                                       : TREADLE_NUMBER_UNSIGNED;
+    treadle_scalar found = TREADLE_SCALAR_UINT;
+    scalar_find(kind, type->bits / 8, &found);
+    return found;
+}
+
+/* A mark carries the bits that the shader sees. */
+static ir_node *shown_bits(importer *im, const import_type *type, ir_node *x)
+{
+    if (is_half(type))
+        import_to_bits(im, type, x, &x);
+    return x;
 }
 
 void import_mark_assignment(importer *im, const import_pointer *pointer, ir_node *const *scalars)
@@ -72,7 +82,7 @@ void import_mark_assignment(importer *im, const import_pointer *pointer, ir_node
     treadle_scalar *kinds = ARENA_ARRAY(im->memory, treadle_scalar, count);
     ir_node *args[2 + MAX_SCALARS_TRACED] = {pointer->index, pointer->offset}, **shown = args + 2;
     for (uint32_t i = 0; i < count; i++) {
-        shown[i] = scalars[i];
+        shown[i] = shown_bits(im, leaves[i], scalars[i]);
         kinds[i] = scalar_of(leaves[i]);
     }
     const ir_memory *memory = pointer->slots ? NULL : pointer->memory;
@@ -88,7 +98,7 @@ static void mark_print(importer *im)
         const import_value *value = operand(im, at);
         const import_type **leaves = import_leaves(im, value->type);
         for (uint32_t i = 0; i < value->type->scalar_count; i++) {
-            ARRAY_PUSH(im->memory, args, value->scalars[i]);
+            ARRAY_PUSH(im->memory, args, shown_bits(im, leaves[i], value->scalars[i]));
             ARRAY_PUSH(im->memory, kinds, scalar_of(leaves[i]));
         }
     }
@@ -144,10 +154,12 @@ const treadle_type *import_describe_type(importer *im, const import_type *type)
 {
     import_spend(im, sizeof(treadle_type) / sizeof(ir_node *));
     treadle_type *described = ARENA_NEW(im->memory, treadle_type);
+    import_type held = *type;
+    held.bits = MAX(type->bits, 32);
     *described = (treadle_type){.name = "",
                                 .size_bytes = type->packed_bytes,
                                 .scalar_count = type->scalar_count,
-                                .scalar = scalar_of(type),
+                                .scalar = scalar_of(&held),
                                 .rows = 1,
                                 .columns = MAX(type->length, 1),
                                 .stride_bytes = type->element ? type->element->packed_bytes : 0};

@@ -328,15 +328,3 @@ ir_node *maths_to_small_float(importer *im, ir_node *x, uint32_t bits)
         code = binary(im, IR_OR, code, half_sign(im, x));
     return choose(im, binary(im, IR_FNE, x, x), integer(im, infinity | 1u << (fraction_bits - 1)), code);
 }
-
-ir_node *maths_to_nearest_half(importer *im, ir_node *x)
-{
-    ir_node *size = with_integer(im, IR_UMIN, with_integer(im, IR_AND, as_bits(im, x), ~SIGN_BIT), TOO_LARGE);
-    ir_node *is_odd = with_integer(im, IR_AND, with_integer(im, IR_USHR, size, 13), 1);
-    ir_node *normal = with_integer(im, IR_ADD, binary(im, IR_ADD, size, is_odd), 0xfffu - REBIAS);
-    /* Floats just above a half are as far apart as the smallest halves. */
-    ir_node *steps = with_integer(im, IR_AND, as_bits(im, with_real(im, IR_FADD, as_real(im, size), 0.5)), 0x7ff);
-    ir_node *code =
-        choose(im, with_integer(im, IR_SLT, size, SMALLEST_NORMAL), steps, with_integer(im, IR_USHR, normal, 13));
-    return choose(im, binary(im, IR_FNE, x, x), integer(im, 0x7e00), binary(im, IR_OR, code, half_sign(im, x)));
-}

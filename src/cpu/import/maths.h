@@ -17,6 +17,5 @@ ir_node *maths_divide(importer *im, ir_node *x, ir_node *y);
 
 /* A float of 16, 11 or 10 bits. Direct3D rounds toward zero, so that a finite value stays finite. */
 ir_node *maths_to_small_float(importer *im, ir_node *x, uint32_t bits);
-ir_node *maths_to_nearest_half(importer *im, ir_node *x);
 
 #endif

@@ -253,6 +253,25 @@ static bool can_load_pairs(const sampling *s)
            (s->format->size_bytes == 4 || s->format->size_bytes == 8);
 }
 
+/* Only three faces meet at a cube's corner, so the fourth tap there is the mean of the others. */
+static void mend_corner(const sampling *s, ir_node *size, const axis *axes, colour taps[4])
+{
+    importer *im = s->im;
+    ir_node *is_missing[4];
+    for (uint32_t tap = 0; tap < 4; tap++) {
+        ir_node *is_off = binary(im, IR_ULE, size, axes[0].texels[tap & 1]);
+        is_missing[tap] = binary(im, IR_AND, is_off, binary(im, IR_ULE, size, axes[1].texels[tap >> 1]));
+    }
+    for (uint32_t i = 0; i < s->channel_count && taps[0].channels[0]->type == IR_F32; i++) {
+        ir_node *sum = real(im, 0);
+        for (uint32_t tap = 0; tap < 4; tap++)
+            sum = binary(im, IR_FADD, sum, choose(im, is_missing[tap], real(im, 0), taps[tap].channels[i]));
+        ir_node *mean = maths_divide_by(im, sum, 3);
+        for (uint32_t tap = 0; tap < 4; tap++)
+            taps[tap].channels[i] = choose(im, is_missing[tap], mean, taps[tap].channels[i]);
+    }
+}
+
 static uint32_t load_taps(const sampling *s, const image_level *level, const axis *axes, colour *taps)
 {
     importer *im = s->im;
@@ -275,6 +294,8 @@ static uint32_t load_taps(const sampling *s, const image_level *level, const axi
         for (uint32_t i = 0; i < taps_per_load; i++)
             taps[tap + i] = decode_tap(s, words + i * word_count, texel.enable);
     }
+    if (s->face && axes[0].weight)
+        mend_corner(s, level->size[0], axes, taps);
     return tap_count;
 }
 
@@ -371,7 +392,7 @@ static ir_node *footprint(const sampling *s, const import_value *gradient)
     return import_dot(im, change, change, s->image->axis_count, false);
 }
 
-static ir_node *find_lod(const sampling *s)
+static ir_node *find_unclamped_lod(const sampling *s)
 {
     importer *im = s->im;
     const image_access *image = s->image;
@@ -381,7 +402,14 @@ static ir_node *find_lod(const sampling *s)
         lod =
             with_real(im, IR_FMUL, maths_log2(im, binary(im, IR_FMAX, first, footprint(s, image->gradients[1]))), 0.5);
     }
-    lod = with_real(im, IR_FADD, lod, s->sampler->lod_bias);
+    return with_real(im, IR_FADD, image->bias ? binary(im, IR_FADD, lod, image->bias) : lod, s->sampler->lod_bias);
+}
+
+static ir_node *find_lod(const sampling *s)
+{
+    importer *im = s->im;
+    const image_access *image = s->image;
+    ir_node *lod = find_unclamped_lod(s);
     if (s->sampler->has_max_lod)
         lod = with_real(im, IR_FMIN, lod, s->sampler->max_lod);
     lod = with_real(im, IR_FMAX, lod, s->sampler->min_lod);
@@ -446,6 +474,16 @@ void image_sample(importer *im, const image_access *image, const treadle_sampler
     }
 }
 
+void image_query_lod(importer *im, const image_access *image, const treadle_sampler *sampler, ir_node *levels[2])
+{
+    sampling s = {im, image, .sampler = sampler, .face = image->is_cube ? integer(im, 0) : NULL};
+    ir_node *last = to_real(im, last_of(im, image_level_count(im, image)));
+    levels[0] = with_real(im, IR_FMAX, binary(im, IR_FMIN, find_lod(&s), last), 0);
+    if (sampler->mip_filter == TREADLE_FILTER_POINT)
+        levels[0] = unary(im, IR_FLOOR, with_real(im, IR_FADD, levels[0], 0.5));
+    levels[1] = find_unclamped_lod(&s);
+}
+
 void image_gather(importer *im, const image_access *image, const treadle_sampler *sampler, ir_node *reference,
                   uint32_t channel, ir_node *corners[4])
 {
@@ -455,15 +493,21 @@ void image_gather(importer *im, const image_access *image, const treadle_sampler
     s.is_gather = true;
     if (image->axis_count != 2)
         import_refuse(im, KIND_UNSUPPORTED, "only 2-D textures and cubes can be gathered from");
+    axis axes[3] = {0};
+    colour taps[4];
     for (size_t i = 0; i < 4; i++) {
         if (image->gather_offsets)
             set_offsets(&s, image->gather_offsets->scalars + 2 * i);
-        axis axes[3] = {find_texels(&s, 0, level.size[0], true)};
-        axes[1] = find_texels(&s, 1, level.size[1], true);
+        for (uint32_t k = 0; k < 2; k++)
+            axes[k] = find_texels(&s, k, level.size[k], true);
         ir_node *words[TEXEL_MAX_WORDS];
         import_pointer texel = locate_tap(&s, &level, axes, image->gather_offsets ? 0 : tap_of_corner[i], false);
         image_load_words(im, texel, texel_word_count(s.format), true, words);
-        corners[i] = channel < s.channel_count ? decode_tap(&s, words, texel.enable).channels[channel]
-                                               : texel_unpack(im, s.format, NULL, channel);
+        taps[tap_of_corner[i]] = decode_tap(&s, words, texel.enable);
     }
+    if (s.face)
+        mend_corner(&s, level.size[0], axes, taps);
+    for (size_t i = 0; i < 4; i++)
+        corners[i] = channel < s.channel_count ? taps[tap_of_corner[i]].channels[channel]
+                                               : texel_unpack(im, s.format, NULL, channel);
 }

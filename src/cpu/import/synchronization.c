@@ -6,27 +6,54 @@ static uint32_t constant_operand(importer *im, uint32_t index)
     return (uint32_t)scalar_operand(im, index)->bits;
 }
 
+/* On the bits of a number: a word, or a pair of them. */
+static ir_node *update_bits(importer *im, import_pointer pointer, ir_atomic kind, ir_node *value, ir_node *comparand)
+{
+    const ir_memory *memory = pointer.memory;
+    if (value->type == IR_F64) {
+        import_pointer high = pointer;
+        import_advance(im, &high, integer(im, 1), 4);
+        ir_node *fits = high.index == pointer.index
+                            ? with_integer(im, IR_ULT, pointer.offset, memory->element_bytes - 4)
+                            : binary(im, IR_ULT, high.index, import_count(im, &pointer));
+        pointer.enable = binary(im, IR_AND, pointer.enable, fits);
+    }
+    ir_node *old = import_access_word(im, IR_ATOMIC, &pointer, value,
+                                      comparand ? comparand : ir_constant(im->b.kernel, value->type, 0));
+    old->bits = kind;
+    return old;
+}
+
+static const import_pointer *atomic_pointer(importer *im, uint32_t index)
+{
+    const import_pointer *pointer = operand(im, index)->pointer;
+    if (!pointer || !pointer->memory || pointer->memory->space == IR_SPACE_TABLE || pointer->type->length ||
+        pointer->type->bits != 32 || pointer->memory->unit_bytes < 4 || pointer->flat_bytes % 4)
+        import_refuse(im, KIND_UNSUPPORTED,
+                      "an atomic needs a number of 32 bits in a buffer, a texture or shared memory");
+    return pointer;
+}
+
 static ir_node *atomic(importer *im, const import_pointer *pointer, ir_atomic kind, ir_node *value, ir_node *comparand)
 {
-    if (!pointer || !pointer->memory || pointer->memory->space == IR_SPACE_TABLE || pointer->type->scalar == IR_F64)
-        import_refuse(im, KIND_UNSUPPORTED, "an atomic needs a 32-bit word of a buffer, a texture or shared memory");
-    ir_node *bits;
-    import_to_words(im, value, &bits);
-    ir_node *old = import_access_word(im, IR_ATOMIC, pointer, bits, comparand ? comparand : integer(im, 0));
-    old->bits = kind;
-    return import_from_words(im, pointer->type->scalar, &old);
+    const import_type *type = pointer->type;
+    if (type->bits == 64)
+        return update_bits(im, *pointer, kind, value->type == IR_F64 ? value : long_extend(im, value, true), comparand);
+    ir_node *old = update_bits(im, *pointer, kind, value->type == IR_F32 ? as_bits(im, value) : value, comparand);
+    return import_from_words(im, type->scalar, &old);
 }
 
 /* Tries to swap the new value in until no other thread has got there first. */
 static ir_node *real_atomic(importer *im, const import_pointer *pointer, ir_op op, ir_node *value)
 {
-    ir_variable *seen = ir_variable_create(im->b.kernel, IR_F32);
+    bool is_double = value->type == IR_F64;
+    ir_variable *seen = ir_variable_create(im->b.kernel, value->type);
     set_variable(im, seen, atomic(im, pointer, IR_ATOMIC_OR, integer(im, 0), NULL));
     ir_node *loop = import_begin(im, IR_LOOP, NULL), *expected = ir_get(&im->b, seen);
-    ir_node *old =
-        atomic(im, pointer, IR_ATOMIC_COMPARE_EXCHANGE, binary(im, op, expected, value), as_bits(im, expected));
+    ir_node *expected_bits = is_double ? expected : as_bits(im, expected);
+    ir_node *old = atomic(im, pointer, IR_ATOMIC_COMPARE_EXCHANGE, binary(im, op, expected, value), expected_bits);
     set_variable(im, seen, old);
-    import_begin(im, IR_IF, binary(im, IR_EQ, as_bits(im, old), as_bits(im, expected)));
+    import_begin(im, IR_IF, binary(im, IR_EQ, is_double ? old : as_bits(im, old), expected_bits));
     ir_break(&im->b, loop);
     import_leave(im);
     import_leave(im);
@@ -43,7 +70,7 @@ static ir_node *import_atomic(importer *im)
         {SpvOpAtomicXor, IR_ATOMIC_XOR},   {SpvOpAtomicUMin, IR_ATOMIC_UMIN}, {SpvOpAtomicUMax, IR_ATOMIC_UMAX},
         {SpvOpAtomicSMin, IR_ATOMIC_SMIN}, {SpvOpAtomicSMax, IR_ATOMIC_SMAX}, {SpvOpAtomicExchange, IR_ATOMIC_EXCHANGE},
     };
-    const import_pointer *pointer = operand(im, 3)->pointer;
+    const import_pointer *pointer = atomic_pointer(im, 3);
     for (size_t i = 0; i < COUNT_OF(plain); i++) {
         if (plain[i].opcode == im->now->opcode)
             return atomic(im, pointer, plain[i].kind, scalar_operand(im, 6), NULL);
@@ -96,7 +123,7 @@ bool import_synchronization(importer *im)
         fence(im, IR_FENCE, constant_operand(im, 1), constant_operand(im, 2));
     } else if (opcode == SpvOpAtomicStore) {
         fence_atomic(im, 2, SpvMemorySemanticsReleaseMask);
-        atomic(im, operand(im, 1)->pointer, IR_ATOMIC_EXCHANGE, scalar_operand(im, 4), NULL);
+        atomic(im, atomic_pointer(im, 1), IR_ATOMIC_EXCHANGE, scalar_operand(im, 4), NULL);
     } else if ((opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor) || opcode == SpvOpAtomicFAddEXT ||
                opcode == SpvOpAtomicFMinEXT || opcode == SpvOpAtomicFMaxEXT) {
         fence_atomic(im, 4, SpvMemorySemanticsReleaseMask);

@@ -30,7 +30,8 @@ typedef struct image_access {
     uint32_t axis_count;               /* 2 for a cube, 0 for a typed buffer */
     bool is_array, is_cube;
     const import_value *coordinates, *offset, *gather_offsets, *gradients[2];
-    ir_node *lod, *min_lod;
+    ir_node *lod, *bias, *min_lod;
+    ir_node *sample; /* a texture has one */
 } image_access;
 
 typedef struct image_level {
@@ -49,6 +50,8 @@ void image_load_words(importer *im, import_pointer at, uint32_t count, bool is_s
 /* sampling.c. `reference`, for a comparison, may be NULL. */
 void image_sample(importer *im, const image_access *image, const treadle_sampler *sampler, ir_node *reference,
                   ir_node *channels[4]);
+/* The level that a sample would read, and the one that its gradients ask for. */
+void image_query_lod(importer *im, const image_access *image, const treadle_sampler *sampler, ir_node *levels[2]);
 void image_gather(importer *im, const image_access *image, const treadle_sampler *sampler, ir_node *reference,
                   uint32_t channel, ir_node *corners[4]);
 

@@ -14,17 +14,36 @@ static uint32_t saturate(uint64_t count)
     return (uint32_t)MIN(count, UINT32_MAX);
 }
 
+/* The IR rounds to the nearest, flushes the denormals of 32-bit floats, and keeps those of the other widths. */
+static void check_float_controls(importer *im, uint32_t bits)
+{
+    for (uint32_t i = 0; i < im->module.first_function; i++) {
+        const spirv_instruction *each = &im->module.instructions[i];
+        uint32_t mode = each->opcode == SpvOpExecutionMode && spirv_word(each, 3) == bits ? spirv_word(each, 2) : 0;
+        const char *name = mode == SpvExecutionModeRoundingModeRTZ                   ? "RoundingModeRTZ"
+                           : mode == SpvExecutionModeDenormPreserve && bits == 32    ? "DenormPreserve"
+                           : mode == SpvExecutionModeDenormFlushToZero && bits != 32 ? "DenormFlushToZero"
+                                                                                     : NULL;
+        if (name)
+            import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support the mode %s for %u-bit floats", name,
+                          bits);
+    }
+}
+
 static void read_scalar_type(importer *im, import_type *type, const spirv_instruction *definition)
 {
-    uint32_t width = type->kind == SpvOpTypeBool ? 32 : spirv_word(definition, 2);
-    bool is_real = type->kind == SpvOpTypeFloat;
-    if (width != 32 && !(is_real && width == 64))
-        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support %u-bit %s", width,
-                      is_real ? "floats" : "integers");
-    type->scalar = width == 64 ? IR_F64 : is_real ? IR_F32 : type->kind == SpvOpTypeInt ? IR_I32 : IR_BOOL;
+    uint32_t bits = type->bits = type->kind == SpvOpTypeBool ? 32 : spirv_word(definition, 2);
+    type->is_real = type->kind == SpvOpTypeFloat;
     type->is_signed = type->kind == SpvOpTypeInt && spirv_word(definition, 3);
+    if (type->is_real && definition->word_count > 3)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support bfloat16 or floats of 8 bits or less");
+    if (bits != 16 && bits != 32 && bits != 64 && (bits != 8 || type->is_real))
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support numbers of %u bits", bits);
+    if (type->is_real)
+        check_float_controls(im, bits);
+    type->scalar = bits == 64 ? IR_F64 : type->is_real ? IR_F32 : type->kind == SpvOpTypeInt ? IR_I32 : IR_BOOL;
     type->scalar_count = type->slot_count = 1;
-    type->packed_bytes = width / 8;
+    type->packed_bytes = MAX(bits / 8, 4);
 }
 
 static void read_repeated_type(importer *im, import_type *type, const spirv_instruction *definition, uint32_t depth)
@@ -36,6 +55,8 @@ static void read_repeated_type(importer *im, import_type *type, const spirv_inst
     if (!is_array) {
         type->length = spirv_word(definition, 3);
         type->scalar = element->scalar;
+        type->bits = element->bits;
+        type->is_real = element->is_real;
         type->is_signed = element->is_signed;
         if (type->length > 4)
             import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support vectors of %u", type->length);
@@ -87,7 +108,7 @@ static const import_type *find_type(importer *im, uint32_t id, uint32_t depth)
     case SpvOpTypeImage:
     case SpvOpTypeSampler:
     case SpvOpTypeSampledImage: break;
-    default: import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support SPIR-V's type opcode %u", type->kind);
+    default: import_refuse_opcode(im, type->kind);
     }
     return im->ids[id].type = type;
 }
@@ -169,7 +190,9 @@ static void read_constant(importer *im, const spirv_instruction *definition)
             scalars[i] = is_followed ? ir_build(&start, IR_UNDEFINED, leaves[i]->scalar, NULL, 0)
                                      : ir_constant(im->b.kernel, leaves[i]->scalar, 0);
     } else if (spirv_constant(&im->module, definition->result, &low)) {
-        scalars[0] = ir_constant(im->b.kernel, type->scalar, low | (uint64_t)spirv_word(definition, 4) << 32);
+        uint64_t bits = (low | (uint64_t)spirv_word(definition, 4) << 32) & UINT64_MAX >> (64 - type->bits);
+        scalars[0] = ir_constant(im->b.kernel, type->scalar,
+                                 is_half(type) ? ir_evaluate(IR_HALF_TO_F, IR_F32, IR_I32, &bits) : bits);
     } else {
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device cannot use %%%u, the result of SPIR-V's opcode %u",
                       definition->result, definition->opcode);
@@ -229,18 +252,18 @@ static void shuffle(importer *im)
 static void extract_dynamic(importer *im)
 {
     const import_value *vector = operand(im, 3);
-    ir_node *index = scalar_operand(im, 4), *found = ir_constant(im->b.kernel, vector->type->scalar, 0);
+    ir_node *index = word_operand(im, 4), *found = ir_constant(im->b.kernel, vector->type->scalar, 0);
     for (uint32_t i = 0; i < vector->type->length; i++)
-        found = choose(im, with_integer(im, IR_EQ, index, i), vector->scalars[i], found);
+        found = import_choose(im, vector->type, with_integer(im, IR_EQ, index, i), vector->scalars[i], found);
     *import_result(im) = found;
 }
 
 static void insert_dynamic(importer *im)
 {
     const import_value *vector = operand(im, 3);
-    ir_node *part = scalar_operand(im, 4), *index = scalar_operand(im, 5), **out = import_result(im);
+    ir_node *part = scalar_operand(im, 4), *index = word_operand(im, 5), **out = import_result(im);
     for (uint32_t i = 0; i < vector->type->length; i++)
-        out[i] = choose(im, with_integer(im, IR_EQ, index, i), part, vector->scalars[i]);
+        out[i] = import_choose(im, vector->type, with_integer(im, IR_EQ, index, i), part, vector->scalars[i]);
 }
 
 static void transpose(importer *im)
@@ -256,6 +279,8 @@ bool import_composite(importer *im)
 {
     switch (im->now->opcode) {
     case SpvOpUndef: read_constant(im, im->now); break;
+    case SpvOpAssumeTrueKHR: break;
+    case SpvOpExpectKHR:
     case SpvOpCopyObject:
     case SpvOpCopyLogical:
         im->ids[im->now->result].value = *operand(im, 3);

@@ -88,6 +88,13 @@ static ir_node *undefined(importer *im, ir_type type, const char *name)
     return node;
 }
 
+static void forget_value(importer *im, import_slot *slot)
+{
+    ir_node *nothing = undefined(im, slot->cell.value->type, slot->name);
+    import_set(im, slot->cell, slot->cell.high ? long_join(im, nothing, nothing) : nothing);
+    slot->last = NULL;
+}
+
 static const char *name_part(importer *im, const import_type *type, const char *name, uint32_t index)
 {
     const char *member = type->members ? spirv_member_name(&im->module, type->id, index) : NULL;
@@ -111,9 +118,9 @@ static import_slot *create_slots(importer *im, const import_type *type, const ch
     for (uint32_t i = 0; type->kind == SpvOpTypeArray && i < type->slot_count; i++)
         slot[i].is_in_array = true;
     if (!type->length) {
-        slot->variable = ir_variable_create(im->b.kernel, type->scalar);
+        slot->cell = import_create_cell(im, type);
         slot->name = name;
-        ir_set(&im->b, slot->variable, undefined(im, type->scalar, name));
+        forget_value(im, slot);
         return slot + 1;
     }
     for (uint32_t i = 0; i < type->length; i++)
@@ -140,21 +147,59 @@ void import_redeclare(importer *im, const import_pointer *variable)
 {
     import_spend(im, variable->type->slot_count);
     for (import_slot *slot = variable->slots; slot < variable->slots + variable->type->slot_count; slot++) {
-        if (slot->variable) {
-            slot->last = NULL;
-            ir_set(&im->b, slot->variable, undefined(im, slot->variable->type, slot->name));
-        } else if (slot->memory->space == IR_SPACE_LOCAL) {
+        if (slot->cell.value)
+            forget_value(im, slot);
+        else if (slot->memory->space == IR_SPACE_LOCAL)
             ir_access(&im->b, IR_CLEAR, slot->memory, NULL);
-        }
     }
+}
+
+/* Groupshared memory always starts as zeros, but the checker must see them stored. */
+static void store_zeros(importer *im, ir_memory *memory)
+{
+    ir_builder *b = &im->b;
+    ir_variable *place = ir_variable_create(b->kernel, IR_I32);
+    ir_set(b, place, ir_read_input(b, IR_INPUT_LOCAL_INDEX));
+    ir_node *loop = ir_build(b, IR_LOOP, IR_VOID, NULL, 0), *words = integer(im, memory->stride_bytes / 4);
+    ir_builder trip = {b->kernel, loop->body, NULL, b->location};
+    ir_node *at = ir_get(&trip, place), *index = ir_binary(&trip, IR_UDIV, at, words);
+    ir_node *is_done = ir_unary(&trip, IR_IF, ir_binary(&trip, IR_ULE, integer(im, memory->count), index));
+    ir_break(&(ir_builder){b->kernel, is_done->body, NULL, b->location}, loop);
+    ir_node *offset = ir_binary(&trip, IR_MUL, ir_binary(&trip, IR_UREM, at, words), integer(im, 4));
+    ir_access(&trip, IR_STORE, memory, (ir_node *[]){index, offset, ir_bool(b, true), integer(im, 0)});
+    ir_set(&trip, place, ir_binary(&trip, IR_ADD, at, integer(im, ir_thread_count(b->kernel))));
+    ir_build(b, IR_BARRIER, IR_VOID, NULL, 0)->bits = IR_FENCE_SHARED;
 }
 
 static void create_shared(importer *im, const spirv_instruction *variable, import_pointer *pointer)
 {
-    if (spirv_decoration(&im->module, pointer->type->id, SpvDecorationBlock, NULL))
-        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support shared blocks with explicit layouts");
     const char *name = spirv_name(&im->module, variable->result);
-    *pointer = import_point_at(im, create_memory(im, IR_SPACE_SHARED, pointer->type, name), pointer->type);
+    bool is_block = spirv_decoration(&im->module, pointer->type->id, SpvDecorationBlock, NULL);
+    if (is_block && !im->shared_blocks) {
+        ir_memory desc = {.space = IR_SPACE_SHARED,
+                          .stride_bytes = 4,
+                          .count = MAX(MIN(im->source->info.shared_bytes, SHARED_LIMIT_BYTES) + 3, 4) / 4,
+                          .name = "the groupshared blocks' words",
+                          .location = im->b.location};
+        im->shared_blocks = ir_memory_create(im->b.kernel, &desc);
+    }
+    ir_memory *memory = is_block ? im->shared_blocks : create_memory(im, IR_SPACE_SHARED, pointer->type, name);
+    *pointer = import_point_at(im, memory, pointer->type);
+    pointer->flat_bytes = is_block ? 4 : 0;
+    if (spirv_word(variable, 4) && im->options->is_checked)
+        store_zeros(im, memory);
+}
+
+static void rearrange_in_quads(importer *im, SpvBuiltIn input, ir_node *scalars[3])
+{
+    const uint32_t *size = im->b.kernel->group_size;
+    import_quad_position(im, scalars);
+    for (uint32_t i = 0; input == SpvBuiltInGlobalInvocationId && i < 3; i++) {
+        ir_node *group = ir_read_input(&im->b, (ir_input)(IR_INPUT_GROUP_X + i));
+        scalars[i] = binary(im, IR_ADD, with_integer(im, IR_MUL, group, size[i]), scalars[i]);
+    }
+    for (uint32_t i = 2; input == SpvBuiltInLocalInvocationIndex && i--;)
+        scalars[i] = binary(im, IR_ADD, with_integer(im, IR_MUL, scalars[i + 1], size[i]), scalars[i]);
 }
 
 static void create_input(importer *im, const spirv_instruction *variable, import_pointer *pointer)
@@ -177,12 +222,16 @@ static void create_input(importer *im, const spirv_instruction *variable, import
         for (uint32_t i = 0; inputs[row].built_in == built_in && i < width; i++)
             scalars[i] = ir_read_input(&im->b, (ir_input)(inputs[row].first + i));
     }
+    bool is_position = built_in == SpvBuiltInGlobalInvocationId || built_in == SpvBuiltInLocalInvocationId ||
+                       built_in == SpvBuiltInLocalInvocationIndex;
+    if (is_position && im->derivatives == SpvExecutionModeDerivativeGroupQuadsNV)
+        rearrange_in_quads(im, (SpvBuiltIn)built_in, scalars);
     for (uint32_t i = 0; built_in == SpvBuiltInWorkgroupSize && i < 3; i++)
         scalars[i] = integer(im, im->b.kernel->group_size[i]);
     if (built_in == SpvBuiltInDeviceIndex)
         scalars[0] = integer(im, 0);
-    if ((!scalars[0] && !import_wave_input(im, (SpvBuiltIn)built_in, scalars)) || pointer->type->scalar != IR_I32 ||
-        !scalars[count - 1])
+    if ((!scalars[0] && !import_wave_input(im, (SpvBuiltIn)built_in, scalars)) || !pointer->type->scalar ||
+        pointer->type->is_real || pointer->type->bits != 32 || count > 4 || !scalars[count - 1])
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support SPIR-V's built-in input %u", built_in);
 
     pointer->slots = ARENA_ARRAY(im->memory, import_slot, count);
