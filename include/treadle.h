@@ -203,6 +203,8 @@ TREADLE_API void treadle_device_clear_findings(treadle_device *device);
 /* Silences findings of a kind, for one shader variable or (with NULL) for all. */
 TREADLE_API void treadle_device_allow(treadle_device *device, const char *kind, const char *resource,
                                       treadle_error *error);
+/* Undoes every treadle_device_allow. */
+TREADLE_API void treadle_device_clear_allowances(treadle_device *device);
 
 /* ---- Scalars ---------------------------------------------------------------------------------------------------- */
 

@@ -10,6 +10,7 @@
 
 typedef struct os_file_info {
     bool is_folder;
+    bool is_read_only;
     bool is_stream; /* a device or a pipe */
     uint64_t size_bytes;
     int64_t modified_ns;
@@ -22,7 +23,7 @@ FILE *os_file_open(const char *path);
 FILE *os_file_open_scratch(void); /* empty, for writing and reading, and gone once closed */
 /* The contents and a NUL after them. Reports a file that is missing, unreadable or over the limit. */
 char *os_file_read(arena *memory, const char *path, size_t limit_bytes, size_t *size_bytes, treadle_error *error);
-void os_file_remove(const char *path);
+void os_file_remove(const char *path); /* safe in a signal handler */
 void os_file_touch(const char *path);
 /* Visits each name but "." and "..", in no set order. */
 bool os_folder_list(const char *path, void (*visit)(void *context, const char *name), void *context);

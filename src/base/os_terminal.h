@@ -11,8 +11,9 @@ char **os_command_start(int *word_count, char **words);
 /* Whether the stream goes to a terminal that understands ANSI escapes. */
 bool os_is_terminal(FILE *stream);
 
-/* The first Ctrl-C calls `handler`, as a signal handler on any thread. The second ends the process. */
-void os_on_interrupt(void (*handler)(int signal_number));
+/* Calls `handler`, as a signal handler on any thread. After Ctrl-C the process goes on, until a second one. A request
+ * to terminate, or a hang-up, ends it if the handler returns true. Writing to a closed pipe fails, and ends nothing. */
+void os_on_interrupt(bool (*handler)(void));
 /* For a library: Ctrl-C calls `handler`, and then does what it did before. NULL ends that. One watcher at a time. */
 void os_watch_interrupt(void (*handler)(void));
 

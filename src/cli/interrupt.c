@@ -1,23 +1,24 @@
-/* interrupt.c: a signal handler gets no context, so this is the one place with process-wide state. */
+/* interrupt.c: a signal handler gets no context, so this state is process-wide. */
 #include "cli/interrupt.h"
 
 #include <stdatomic.h>
 
 #include "base/os_terminal.h"
 #include "base/report.h"
+#include "data/output.h"
 
 static atomic_bool requested, handling;
 static _Atomic(treadle_device *) target;
 
-static void on_interrupt(int signal_number)
+static bool on_interrupt(void)
 {
-    (void)signal_number;
     handling = true;
     requested = true;
     treadle_device *device = target;
     if (device)
         treadle_device_cancel(device);
     handling = false;
+    return output_abandon();
 }
 
 void interrupt_catch(void)

@@ -57,6 +57,21 @@ static void print_json(cli *call, exit_code code)
     cJSON_Delete(call->json);
 }
 
+/* A reader that stops early, as `head` does, has all that it wants. */
+static bool finish_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return true;
+    /* A stream remembers that a write failed but not why, so try one more. */
+    errno = EIO;
+    putchar('\n');
+    fflush(stdout);
+    if (errno == EPIPE)
+        return true;
+    fprintf(stderr, "error: cannot write to standard output: %s [file]\n", strerror(errno));
+    return false;
+}
+
 exit_code invoke(cli *call)
 {
     call->json = call->arguments->json && !call->arguments->help ? cJSON_CreateObject() : NULL;
@@ -68,11 +83,7 @@ exit_code invoke(cli *call)
     else
         print_new_diagnostics(call);
     treadle_error_clear(&call->error);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        fprintf(stderr, "error: cannot write to standard output: %s [file]\n", strerror(errno));
-        code = MAX(code, EXIT_BAD_INPUT);
-    }
-    return code;
+    return finish_output() ? code : MAX(code, EXIT_BAD_INPUT);
 }
 
 typedef struct process {

@@ -5,6 +5,7 @@
 #include "base/os.h"
 #include "base/os_terminal.h"
 #include "cli/cli.h"
+#include "data/output.h"
 
 static bool takes_color(const cli *call, FILE *stream)
 {
@@ -55,10 +56,10 @@ void print_new_diagnostics(cli *call)
 void write_file(const char *path, const void *data, size_t size_bytes, treadle_error *error)
 {
     os_output output;
-    if (failed(error) || !os_output_open(&output, path, error))
+    if (failed(error) || !output_open(&output, path, error))
         return;
     fwrite(data, 1, size_bytes, output.stream);
-    os_output_close(&output, error);
+    output_close(&output, error);
 }
 
 cJSON *json_append_object(cJSON *array)

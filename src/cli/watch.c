@@ -63,7 +63,7 @@ static void run_and_wait(void *context)
     watcher *self = context;
     cli call = {.memory = &self->memory, .arguments = self->given, .on_input = watch_file, .input_context = self};
     invoke(&call);
-    if (interrupt_requested())
+    if (interrupt_requested() || ferror(stdout))
         return;
     accept_saved_data(self);
     fprintf(stderr, "watching %s; Ctrl-C ends\n", counted(&self->memory, self->files.count, "file"));
@@ -78,12 +78,12 @@ static void run_and_wait(void *context)
 
 exit_code invoke_on_change(const arguments *given)
 {
-    while (!interrupt_requested()) {
+    while (!interrupt_requested() && !ferror(stdout)) {
         watcher self = {.given = given};
         bool completed = arena_protect(&self.memory, run_and_wait, &self);
         arena_release(&self.memory);
         if (!completed)
             return EXIT_DEVICE;
     }
-    return EXIT_INTERRUPTED;
+    return interrupt_requested() ? EXIT_INTERRUPTED : EXIT_BAD_INPUT;
 }

@@ -32,7 +32,7 @@ typedef struct csv_table {
 
     bool has_started, is_named;
     uint32_t first_cell; /* 1 after the row numbers that pandas and R write */
-    uint32_t width, first_line;
+    uint32_t width, first_line, gap_line;
     uint64_t row_count, scalar_count;
     remembered_cell point, comma, doubtful_comma; /* the decimal marks seen */
     bool may_be_split_decimals;
@@ -416,6 +416,22 @@ static void take_plain_row(csv_table *table, const csv_row *row)
         table->may_be_split_decimals = false;
 }
 
+/* In a table of one column, a spreadsheet saves an empty cell as an empty row. */
+static void note_gap(csv_table *table, const csv_row *row)
+{
+    bool follows_header = table->header.count == 1 && table->header.cells[0][0] != '#';
+    if (!table->gap_line && row->empty_count && (table->row_count || follows_header))
+        table->gap_line = row->line - row->empty_count;
+}
+
+static void report_gap(const csv_table *table)
+{
+    treadle_location where = at_line(table, table->gap_line);
+    diagnostic *report = report_error(table->input->error, KIND_DATA, &where,
+                                      "this row is empty, which in a table of one column may be a missing value");
+    diagnostic_help(report, "give it a number, or remove the row");
+}
+
 static void take_row(void *context, const csv_row *row)
 {
     csv_table *table = context;
@@ -436,9 +452,13 @@ static void take_row(void *context, const csv_row *row)
         }
         start_data(table, row);
     }
+    note_gap(table, row);
     if (failed(table->input->error) || is_comment(row) || strcmp(row->cells[0], "```") == 0)
         return;
-    (table->is_named ? take_named_row : take_plain_row)(table, row);
+    if (table->width == 1 && table->gap_line)
+        report_gap(table);
+    else
+        (table->is_named ? take_named_row : take_plain_row)(table, row);
     table->row_count++;
 }
 

@@ -66,8 +66,8 @@ typedef struct splitter {
     void *context;
     text cell_text; /* the row's cells, each with its NUL */
     ARRAY(char *) cells;
-    uint32_t line, breaks_in_cells;
-    bool follows_return;
+    uint32_t line, breaks_in_cells, empty_count;
+    uint32_t return_count; /* of the carriage returns just before */
     char separator;
 } splitter;
 
@@ -89,7 +89,7 @@ static void end_cell(void *cell, size_t length, void *context)
         start++;
     while (length && is_blank(start[length - 1]))
         length--;
-    self->follows_return = false;
+    self->return_count = 0;
     if (length == 0 && self->separator == ' ')
         return;
     for (size_t i = 0; i < length; i++)
@@ -107,7 +107,7 @@ static void end_row(int terminator, void *context)
     if (failed(self->input->error))
         return;
 
-    csv_row row = {.line = self->line, .separator = self->separator};
+    csv_row row = {.line = self->line, .empty_count = self->empty_count, .separator = self->separator};
     self->cells.count = 0;
     for (size_t at = 0; at < self->cell_text.length; at += strlen(self->cell_text.data + at) + 1) {
         ARRAY_PUSH(self->input->memory, self->cells, self->cell_text.data + at);
@@ -118,8 +118,15 @@ static void end_row(int terminator, void *context)
     if (row.count)
         self->visit(self->context, &row);
 
-    self->line += self->breaks_in_cells + !(terminator == '\n' && self->follows_return);
-    self->follows_return = terminator == '\r';
+    /* All the returns before a line feed are one line end with it: text mode on Windows doubles them. */
+    if (terminator == '\n' && self->return_count) {
+        self->line -= self->return_count - 1;
+        self->empty_count -= self->return_count - 1;
+    } else {
+        self->line += self->breaks_in_cells + 1;
+        self->empty_count = row.count ? 0 : self->empty_count + 1;
+    }
+    self->return_count = terminator == '\r' ? self->return_count + 1 : 0;
     self->breaks_in_cells = 0;
     self->cell_text.length = 0;
 }

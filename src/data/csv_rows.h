@@ -8,6 +8,7 @@ typedef struct csv_row {
     char **cells;   /* trimmed and unquoted; the visitor may change them, and must copy what it keeps */
     uint32_t count; /* never 0; without the empty cells at the end, unless one stands alone */
     uint32_t line;
+    uint32_t empty_count; /* how many empty rows stand just above it */
     char separator;
 } csv_row;
 

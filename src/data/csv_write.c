@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "data/file.h"
+#include "data/output.h"
 
 static void write_title(const data_layout *layout, const data_column *column, FILE *stream)
 {
@@ -54,7 +55,7 @@ void data_csv_write(const data_block *block, char separator, FILE *stream)
     cell_writer writer = {.stream = stream};
     data_block header = data_block_header(block);
     size_t row_count = MAX(block->count, header_count ? 1u : 0u);
-    for (size_t row = 0; row < row_count && !ferror(stream); row++) {
+    for (size_t row = 0; row < row_count && !ferror(stream) && !output_is_abandoned(); row++) {
         if (header_count)
             write_cells(&writer, &header.layout, header.bytes, separator);
         write_cells(&writer, layout, row < block->count ? data_block_element(block, row) : NULL, separator);

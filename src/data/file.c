@@ -6,6 +6,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "data/codec.h"
+#include "data/output.h"
 
 static const struct {
     const char *extension;
@@ -123,7 +124,7 @@ bool data_file_write(arena *memory, const data_block *block, const char *path, d
 {
     os_output file;
     if (failed(error) || !data_file_check_writable(&block->layout, path, NULL, error) ||
-        !os_output_open(&file, path, error))
+        !output_open(&file, path, error))
         return false;
     data_output output = {memory, file.stream, {.file = path}, data_file_kind_of(path), block, {0}, error};
     if (!arena_protect(memory, write_by_kind, &output))
@@ -132,5 +133,5 @@ bool data_file_write(arena *memory, const data_block *block, const char *path, d
         report_error(error, KIND_FILE, NULL, "cannot write '%s': %s", path, strerror(errno));
     if (loss)
         *loss = output.loss;
-    return os_output_close(&file, error) && !failed(error);
+    return output_close(&file, error) && !failed(error);
 }

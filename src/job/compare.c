@@ -5,19 +5,25 @@
 #include <math.h>
 #include <string.h>
 
-job_verdict *verdict_create(job_run *run, const char *subject, const node *place)
+job_verdict *verdict_keep(job_run *run, const job_verdict *verdict)
 {
-    job_verdict *verdict = ARENA_NEW(&run->memory, job_verdict);
-    *verdict = (job_verdict){
-        .subject = arena_string(&run->memory, subject), .location = run_locate(run, place), .passed = true};
-    return verdict;
+    job_verdict *kept = arena_copy(&run->memory, verdict, sizeof *verdict);
+    const char **texts[] = {&kept->subject, &kept->message, &kept->updated_file, &kept->picture_file};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = arena_string(&run->memory, *texts[i]);
+    for (job_mismatch *each = kept->mismatches; each < kept->mismatches + kept->mismatch_count; each++) {
+        const char **parts[] = {&each->field, &each->place, &each->wanted_text, &each->got_text};
+        for (size_t i = 0; i < COUNT_OF(parts); i++)
+            *parts[i] = arena_string(&run->memory, *parts[i]);
+    }
+    return kept;
 }
 
 const char *comparison_spell(const comparison *self, const data_column *column, double value)
 {
     char spelling[NUMBER_TEXT_BYTES];
     data_column_format(column, value, spelling);
-    return arena_string(&self->run->memory, spelling);
+    return arena_string(&self->run->scratch, spelling);
 }
 
 static const char *element_text(const comparison *self, size_t element)
@@ -45,7 +51,7 @@ void comparison_add_mismatch(comparison *self, size_t scalar, double wanted, con
     size_t element =
         has_element ? self->first_element + (scalar - layout->header_column_count) / layout->column_count : 0;
     const data_column *column = data_block_scalar(&self->got, scalar).column;
-    arena *memory = &self->run->memory;
+    arena *memory = &self->run->scratch;
     verdict->mismatches[verdict->mismatch_count++] = (job_mismatch){
         .element = element,
         .field = arena_string(memory, column->name),
@@ -133,7 +139,7 @@ static void compare_values(comparison *self)
 void comparison_run(comparison *self)
 {
     job_verdict *verdict = self->verdict;
-    arena *memory = &self->run->memory;
+    arena *memory = &self->run->scratch;
     verdict->value_count = data_block_scalar_count(&self->got);
     if (!is_identical(self))
         compare_values(self);
@@ -169,6 +175,9 @@ void job_report_verdict(const job_verdict *verdict, treadle_error *error)
     }
     if (verdict->picture_file)
         diagnostic_note(report, NULL, "'%s' shows where", verdict->picture_file);
+    if (verdict->later_failure_count)
+        diagnostic_note(report, NULL, "it fails in %" PRIu64 " later round%s too", verdict->later_failure_count,
+                        verdict->later_failure_count == 1 ? "" : "s");
 }
 
 /* ---- Two runs --------------------------------------------------------------------------------------------------- */
@@ -204,9 +213,8 @@ static bool compare_subject(run_pair *pair, const char *name, const run_contents
     comparison_run(&self);
     if (verdict.passed)
         return true;
-    verdict.subject = arena_string(&run->memory, name);
     pair->difference_count++;
-    pair->visit(pair->context, arena_copy(&run->memory, &verdict, sizeof(verdict)));
+    pair->visit(pair->context, verdict_keep(run, &verdict));
     return false;
 }
 

@@ -18,7 +18,8 @@ typedef struct comparison {
     double squared_sum;           /* of the differences */
 } comparison;
 
-job_verdict *verdict_create(job_run *run, const char *subject, const node *place);
+/* A verdict is made in the scratch memory. This copy lasts as long as the run. */
+job_verdict *verdict_keep(job_run *run, const job_verdict *verdict);
 /* Counts a scalar of `got` that is wrong, and keeps it if it is among the first. */
 void comparison_add_mismatch(comparison *self, size_t scalar, double wanted, const char *wanted_text, double got,
                              const char *got_text);

@@ -3,25 +3,42 @@
 
 #include "job/run.h"
 
-void run_allow(job_run *run, const char *kind, const char *resource)
+static void list_allowance(text *list, const char *kind, const char *resource)
 {
-    const char *key = arena_format(&run->scratch, "%s %s", kind, resource ? resource : "");
-    if (map_get(&run->allowances, key, strlen(key)))
-        return;
-    map_put(&run->memory, &run->allowances, key, strlen(key), run);
-    treadle_device_allow(run->device, kind, resource, run->error);
+    text_append(list, kind, strlen(kind) + 1);
+    text_append(list, resource, strlen(resource) + 1);
 }
 
+/* The checker knows a resource by the shader's name for it, and the job may use its own. */
+static void list_allowances(text *list, const plan_action *action, const plan_allowances *allowances)
+{
+    for (uint32_t i = 0; i < allowances->count; i++) {
+        const char *kind = allowances->items[i].kind, *resource = allowances->items[i].resource;
+        list_allowance(list, kind, resource ? resource : "");
+        for (uint32_t j = 0; resource && j < action->bindings.count; j++) {
+            const char *bound = action->bindings.items[j].resource->text;
+            if (strncmp(bound, resource, strlen(resource)) == 0 && strchr("@", bound[strlen(resource)]))
+                list_allowance(list, kind, action->bindings.items[j].variable->text);
+        }
+    }
+}
+
+/* A change makes the library check every binding again, so the same list is left in place. */
 static void allow_for_step(job_run *run)
 {
-    const plan_action *action = run->action;
-    for (uint32_t i = 0; i < action->allowances.count; i++) {
-        const plan_allowance *allowed = &action->allowances.items[i];
-        run_allow(run, allowed->kind, allowed->resource);
-        for (uint32_t j = 0; allowed->resource && j < action->bindings.count; j++)
-            if (strcmp(action->bindings.items[j].resource->text, allowed->resource) == 0)
-                run_allow(run, allowed->kind, action->bindings.items[j].variable->text);
+    text list = {0};
+    list_allowances(&list, run->action, &run->work->allowances);
+    list_allowances(&list, run->action, &run->action->allowances);
+    if (list.length != run->allowed.length || (list.length && memcmp(list.data, run->allowed.data, list.length) != 0)) {
+        treadle_device_clear_allowances(run->device);
+        for (size_t at = 0; at < list.length && !list.out_of_memory;) {
+            const char *kind = list.data + at, *resource = kind + strlen(kind) + 1;
+            treadle_device_allow(run->device, kind, resource[0] ? resource : NULL, run->error);
+            at += strlen(kind) + strlen(resource) + 2;
+        }
     }
+    text_release(&run->allowed);
+    run->allowed = list;
 }
 
 static treadle_view make_view(const run_contents *contents, const treadle_resource_info *variable,
@@ -150,8 +167,7 @@ static run_contents *find_contents(job_run *run, const node *place, run_role rol
 void run_prepare_shaders(job_run *run)
 {
     const plan_action *action = run->action;
-    if (!run->is_rehearsal || !run->work->options.device.check)
-        allow_for_step(run);
+    allow_for_step(run);
     for (uint32_t i = 0; i < action->stage_count; i++) {
         run_shader *shader = run->stages[i];
         run_apply_constants(run, shader);

@@ -6,9 +6,18 @@
 #include "base/os.h"
 #include "job/compare.h"
 
+enum { KEPT_PASS_LIMIT = 16, KEPT_FAILURE_LIMIT = 5 };
+
+/* What one entry has come to in all the rounds of its loops. */
+typedef struct verdict_tally {
+    uint32_t pass_count, failure_count; /* of those that are kept */
+    job_verdict *last_failure;
+} verdict_tally;
+
 typedef struct judgement {
     job_run *run;
     const plan_expectation *entry;
+    verdict_tally *tally;
     run_subject subject;
     size_t counter; /* how many elements are in use; all of them where there is no counter */
     comparison values;
@@ -23,7 +32,7 @@ static void fail(judgement *self, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     if (!verdict->message)
-        verdict->message = arena_vformat(&self->run->memory, format, arguments);
+        verdict->message = arena_vformat(&self->run->scratch, format, arguments);
     va_end(arguments);
     verdict->passed = false;
 }
@@ -118,7 +127,7 @@ static void judge_values(judgement *self)
     if (entry->rmse)
         judge_rmse(self);
     if (!values->verdict->passed && data_file_is_image(kind) && !entry->is_unordered &&
-        !self->run->work->options.update)
+        !self->run->work->options.update && self->tally->failure_count < KEPT_FAILURE_LIMIT)
         values->verdict->picture_file = picture_write_difference(values, entry->file);
 }
 
@@ -140,7 +149,7 @@ static void update_file(judgement *self)
     if (self->entry->is_unordered)
         kept.block.count = self->counter;
     if (run_write_file(run, &kept, self->entry->file, self->entry->subject))
-        verdict->updated_file = arena_string(&run->memory, self->entry->file);
+        verdict->updated_file = arena_string(&run->scratch, self->entry->file);
 }
 
 /* ---- Properties ------------------------------------------------------------------------------------------------- */
@@ -157,7 +166,7 @@ static void judge_bound(judgement *self, const node *bound, bool is_upper)
     uint64_t before = values->verdict->difference_count;
     size_t count = data_block_scalar_count(&values->got);
     double exact = read_number(&self->run->reader, bound, "bound", 0);
-    const char *rule = arena_format(&self->run->memory, "%s %s", is_upper ? "<=" : ">=", bound->text);
+    const char *rule = arena_format(&self->run->scratch, "%s %s", is_upper ? "<=" : ">=", bound->text);
     for (size_t i = 0; i < count; i++) {
         data_cursor at = data_block_scalar(&values->got, i);
         double value = data_load(&values->got.layout, at.column, at.element);
@@ -204,7 +213,7 @@ static void judge_sorted(judgement *self, bool is_wanted)
             continue;
         const char *rule = NULL;
         if (is_wanted && values->verdict->mismatch_count < JOB_MISMATCH_LIMIT)
-            rule = arena_format(&self->run->memory, ">= %s",
+            rule = arena_format(&self->run->scratch, ">= %s",
                                 comparison_spell(values, data_block_scalar(got, scalar).column, previous));
         if (is_wanted)
             comparison_add_mismatch(values, scalar, previous, rule, value, NULL);
@@ -274,13 +283,37 @@ static void rehearse(judgement *self)
         load_wanted(self);
 }
 
+static verdict_tally *find_tally(job_run *run, const node *place)
+{
+    const uint32_t key[] = {run->info.index, place->line, place->column};
+    if (!map_get(&run->verdict_tallies, key, sizeof key))
+        map_put(&run->memory, &run->verdict_tallies, key, sizeof key, ARENA_NEW(&run->memory, verdict_tally));
+    return map_get(&run->verdict_tallies, key, sizeof key);
+}
+
+static void record(job_run *run, verdict_tally *tally, const job_verdict *verdict)
+{
+    if (!verdict->passed && tally->failure_count == KEPT_FAILURE_LIMIT) {
+        tally->last_failure->later_failure_count++;
+    } else if (!verdict->passed) {
+        tally->failure_count++;
+        tally->last_failure = verdict_keep(run, verdict);
+        ARRAY_PUSH(&run->memory, run->verdicts, tally->last_failure);
+    } else if (tally->pass_count < KEPT_PASS_LIMIT || verdict->updated_file) {
+        tally->pass_count++;
+        ARRAY_PUSH(&run->memory, run->verdicts, verdict_keep(run, verdict));
+    }
+}
+
 static void judge(judgement *self)
 {
     job_run *run = self->run;
     const plan_expectation *entry = self->entry;
     const run_subject *subject = &self->subject;
     const run_contents *contents = subject->resource->contents;
-    job_verdict *verdict = verdict_create(run, entry->subject->text, entry->subject);
+    job_verdict *verdict =
+        &(job_verdict){.subject = entry->subject->text, .location = run_locate(run, entry->subject), .passed = true};
+    self->tally = find_tally(run, entry->subject);
     size_t name_length =
         subject->is_counter ? strlen(entry->subject->text) : (size_t)(subject->rest - entry->subject->text);
     self->values = (comparison){.run = run,
@@ -304,9 +337,9 @@ static void judge(judgement *self)
         judge_properties(self);
     if (!verdict->passed)
         verdict->message =
-            arena_format(&run->memory, "%s%s", verdict->message, plan_walk_round_text(&run->walk, &run->scratch));
+            arena_format(&run->scratch, "%s%s", verdict->message, plan_walk_round_text(&run->walk, &run->scratch));
     if (!failed(run->error))
-        ARRAY_PUSH(&run->memory, run->verdicts, verdict);
+        record(run, self->tally, verdict);
 }
 
 void run_expect(job_run *run)

@@ -122,16 +122,18 @@ typedef struct job_verdict {
     const char *subject;       /* "Values", "Agents.pos.x", "Visible.counter" */
     treadle_location location; /* of the entry, or of the step after which two runs differ */
     bool passed;
-    const char *message;      /* where it failed: "3 of 240 values of Values differ, by up to 0.5" */
-    const char *updated_file; /* the file that `update` wrote, or NULL */
-    const char *picture_file; /* the picture of an image's differences, or NULL */
+    const char *message;          /* where it failed: "3 of 240 values of Values differ, by up to 0.5" */
+    const char *updated_file;     /* the file that `update` wrote, or NULL */
+    const char *picture_file;     /* the picture of an image's differences, or NULL */
+    uint64_t later_failure_count; /* of the same entry in a loop, which have no verdicts of their own */
     uint64_t value_count, difference_count;
     double largest_difference;
     job_mismatch mismatches[JOB_MISMATCH_LIMIT]; /* the first few */
     uint32_t mismatch_count;
 } job_verdict;
 
-/* The `expect` entries judged so far, in order, borrowed for as long as the run lives. NULL past the last one. */
+/* The `expect` entries judged so far, in order, borrowed for as long as the run lives. NULL past the last one.
+ * An entry in a loop leaves only its first few passes and failures. */
 const job_verdict *job_get_verdict(const job_run *run, size_t index);
 /* Adds a failed verdict to `error` as a diagnostic of kind "expect", with a note for each mismatch. */
 void job_report_verdict(const job_verdict *verdict, treadle_error *error);

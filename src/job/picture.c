@@ -61,7 +61,7 @@ const char *picture_write_difference(const comparison *self, const char *wanted_
 {
     job_run *run = self->run;
     int stem_length = (int)(strlen(wanted_path) - strlen(os_path_extension(wanted_path)));
-    const char *path = arena_format(&run->memory, "%.*s.diff.png", stem_length, wanted_path);
+    const char *path = arena_format(&run->scratch, "%.*s.diff.png", stem_length, wanted_path);
     data_block *picture = run_temporary(run);
     *picture = (data_block){.layout = self->got.layout};
     memcpy(picture->size, self->got.size, sizeof(picture->size));

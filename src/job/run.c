@@ -192,8 +192,6 @@ static void list_resources(job_run *run, void *unused)
         if (plan->file)
             job_note_input(work, plan->file);
     }
-    for (uint32_t i = 0; i < work->allowances.count; i++)
-        run_allow(run, work->allowances.items[i].kind, work->allowances.items[i].resource);
 }
 
 static void survey_step(job_run *run, void *unused)
@@ -266,6 +264,7 @@ void job_run_destroy(job_run *run)
         run_destroy_contents(run->resources[i].contents);
     for (uint32_t i = 0; i < run->shaders.count; i++)
         treadle_shader_destroy(run->shaders.items[i]->handle);
+    text_release(&run->allowed);
     arena_release(&run->memory);
     free(run);
 }

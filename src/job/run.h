@@ -4,6 +4,7 @@
 #define TREADLE_JOB_RUN_H
 
 #include "base/map.h"
+#include "base/text.h"
 #include "data/file.h"
 #include "job/plan.h"
 
@@ -85,7 +86,9 @@ struct job_run {
     ARRAY(run_constant *) constants; /* in the order of their serials */
     map constants_by_name;
     uint64_t constant_serial;
-    map allowances, saved_files, diagnostics; /* sets of texts */
+    text allowed;                 /* what the device now lets pass: kinds and resources by turns, each with its NUL */
+    map verdict_tallies;          /* by the place of an entry */
+    map saved_files, diagnostics; /* sets of texts */
     run_tally *tallies;
     ARRAY(job_verdict *) verdicts;
 
@@ -174,7 +177,6 @@ bool run_has_constant(const job_run *run, const char *name);
 
 /* ---- The steps. In the rehearsal, each checks what it can and changes nothing. ---------------------------------- */
 
-void run_allow(job_run *run, const char *kind, const char *resource);
 void run_prepare_shaders(job_run *run);
 void run_dispatch(job_run *run);
 void run_draw(job_run *run);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/os.h"
+#include "data/output.h"
 #include "job/run.h"
 
 static void warn_of_loss(job_run *run, const data_block *block, const char *path, const data_loss *loss,
@@ -121,7 +121,8 @@ static void print(job_run *run, const run_subject *subject)
         data_csv_write(&subject->block, ',', stream);
     }
     run->has_printed = true;
-    if (fflush(stream) != 0 || ferror(stream))
+    /* Standard output is its owner's to judge, so that the files are still written. */
+    if ((fflush(stream) != 0 || ferror(stream)) && stream != stdout)
         report_error(run->error, KIND_FILE, NULL, "cannot print '%s': %s", subject->place->text, strerror(errno));
 }
 
@@ -131,11 +132,10 @@ static void check_destination(job_run *run, const run_subject *subject, const pl
     treadle_location where = run_locate(run, output->place);
     const char *folder = os_path_folder(&run->scratch, output->file);
     os_file_info info;
-    if (!data_file_check_writable(&subject->block.layout, output->file, &where, run->error))
+    if (!data_file_check_writable(&subject->block.layout, output->file, &where, run->error) ||
+        !output_check_path(output->file, &where, run->error))
         return;
-    if (os_file_get_info(output->file, &info) && info.is_folder)
-        report_error(run->error, KIND_FILE, &where, "cannot write '%s': it is a folder", output->file);
-    else if (os_file_get_info(folder, &info) ? !info.is_folder : !where.file)
+    if (os_file_get_info(folder, &info) ? !info.is_folder : !where.file)
         report_error(run->error, KIND_FILE, &where, "cannot write '%s': there is no folder '%s'", output->file, folder);
     map_put(&run->memory, &run->saved_files, output->file, strlen(output->file), run);
 }

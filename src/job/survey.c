@@ -17,15 +17,6 @@ static int rank_declaration(const job_run *run, const run_resource *resource, co
            8 * (variable->kind != TREADLE_RESOURCE_CONSTANTS) + 32 * is_used;
 }
 
-/* The checker knows a resource by the shader's name for it, and the job may use its own. */
-static void allow_by_variable(job_run *run, const run_resource *resource, const treadle_resource_info *variable)
-{
-    const plan_allowances *allowances = &run->work->allowances;
-    for (uint32_t i = 0; i < allowances->count; i++)
-        if (allowances->items[i].resource && strcmp(allowances->items[i].resource, resource->plan->name->text) == 0)
-            run_allow(run, allowances->items[i].kind, variable->name);
-}
-
 static void survey_variable(job_run *run, const run_shader *shader, const treadle_resource_info *variable)
 {
     int mip;
@@ -36,7 +27,6 @@ static void survey_variable(job_run *run, const run_shader *shader, const treadl
     resource->is_named |= binding != NULL;
     resource->has_counter |= variable->has_counter;
     resource->is_appended |= variable->declaration && strncmp(variable->declaration, "Append", 6) == 0;
-    allow_by_variable(run, resource, variable);
     int rank = rank_declaration(run, resource, variable, binding);
     if (rank > resource->rank) {
         resource->rank = rank;

@@ -54,6 +54,9 @@ bool finding_is_allowed(const treadle_device *device, diagnostic_kind kind, cons
     return comment_allows(where, diagnostic_kind_name(kind)) || comment_allows(other, diagnostic_kind_name(kind));
 }
 
+/* A rule that has been cleared gets a kind that no finding has, and can be used again. */
+#define SPARE_RULE KIND_USAGE
+
 enum { MAX_OTHER_LINES = 4 };
 
 /* What has been said about one line, or about one pair of them. */
@@ -146,6 +149,12 @@ treadle_report *treadle_device_findings(treadle_device *device)
     return device ? device->private_state->findings : NULL;
 }
 
+static void judge_bindings_again(const device_private *owner)
+{
+    for (treadle_shader *shader = owner->shaders; shader; shader = shader->next)
+        shader->generation++;
+}
+
 void treadle_device_clear_findings(treadle_device *device)
 {
     if (!device)
@@ -155,9 +164,16 @@ void treadle_device_clear_findings(treadle_device *device)
     arena_release(&owner->findings_memory);
     owner->findings = NULL;
     owner->findings_by_place = (map){0};
-    /* So that what is still wrong with the bindings is found again. */
-    for (treadle_shader *shader = owner->shaders; shader; shader = shader->next)
-        shader->generation++;
+    judge_bindings_again(owner);
+}
+
+void treadle_device_clear_allowances(treadle_device *device)
+{
+    if (!device)
+        return;
+    for (allowance *rule = device->private_state->allowances; rule; rule = rule->next)
+        rule->kind = SPARE_RULE;
+    judge_bindings_again(device->private_state);
 }
 
 static void report_unknown_kind(const char *kind, treadle_error *error)
@@ -179,6 +195,13 @@ void treadle_device_allow(treadle_device *device, const char *kind, const char *
         return;
     }
     device_private *owner = device->private_state;
+    for (allowance *old = owner->allowances; old; old = old->next) {
+        if (old->kind == SPARE_RULE &&
+            (old->resource && resource ? !strcmp(old->resource, resource) : old->resource == resource)) {
+            old->kind = found;
+            return;
+        }
+    }
     allowance rule = {found, arena_string(&owner->memory, resource), owner->allowances};
     allowance *added = arena_copy(&owner->memory, &rule, sizeof rule);
     if (!added || (resource && !rule.resource))

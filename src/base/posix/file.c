@@ -25,6 +25,7 @@ bool os_file_get_info(const char *path, os_file_info *info)
         return false;
     *info = (os_file_info){
         .is_folder = S_ISDIR(status.st_mode),
+        .is_read_only = !(status.st_mode & 0222),
         .is_stream = !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode),
         .size_bytes = (uint64_t)status.st_size,
         .modified_ns = (int64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec,
@@ -74,7 +75,7 @@ bool os_file_replace(const char *from, const char *to)
 
 void os_file_remove(const char *path)
 {
-    remove(path);
+    unlink(path);
 }
 
 void os_file_touch(const char *path)

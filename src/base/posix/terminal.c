@@ -20,11 +20,27 @@ bool os_is_terminal(FILE *stream)
     return isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
-void os_on_interrupt(void (*handler)(int signal_number))
+static bool (*interrupt_handler)(void);
+
+static void on_signal(int number)
 {
-    struct sigaction action = {.sa_handler = handler, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigemptyset(&action.sa_mask);
-    sigaction(SIGINT, &action, NULL);
+    if (number != SIGPIPE && interrupt_handler() && number != SIGINT)
+        raise(number);
+}
+
+/* SIGPIPE is caught, since a child process would inherit its being ignored. */
+void os_on_interrupt(bool (*handler)(void))
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    interrupt_handler = handler;
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction old, action = {.sa_handler = on_signal,
+                                        .sa_flags = (int)(SA_RESTART | (numbers[i] == SIGPIPE ? 0 : SA_RESETHAND))};
+        sigemptyset(&action.sa_mask);
+        bool is_under_nohup = numbers[i] == SIGHUP && sigaction(SIGHUP, NULL, &old) == 0 && old.sa_handler == SIG_IGN;
+        if (!is_under_nohup)
+            sigaction(numbers[i], &action, NULL);
+    }
 }
 
 static struct sigaction outer_action;
