@@ -1,25 +1,12 @@
 /* judge.c: the two ways of taking a job to its end: alone, against its expectations, or beside a twin. */
-#include "base/map.h"
 #include "cli/session.h"
 
-/* Asks each kernel once, however often it runs. */
-static wave_use new_wave_use(arena *memory, map *seen, const job_step_info *step)
-{
-    if (step->kind != JOB_STEP_DISPATCH || map_get(seen, &step->kernel, sizeof step->kernel))
-        return WAVES_UNUSED;
-    map_put(memory, seen, &step->kernel, sizeof step->kernel, seen);
-    return kernel_wave_use(memory, step->shader, step->kernel);
-}
-
-/* The result says whether the job must be checked at other wave sizes. */
-static wave_use run_steps(session *self, treadle_error *error)
+static void run_steps(session *self, treadle_error *error)
 {
     if (failed(error))
-        return WAVES_UNUSED;
+        return;
     const treadle_device_desc *device = job_device_desc(self->loaded->work);
-    bool sweeps_waves = device->check && device->wave_size == 0, skipped_draw = false;
-    wave_use waves = WAVES_UNUSED;
-    map seen = {0};
+    bool skipped_draw = false;
     for (const job_step_info *step; (step = session_next(self, error)) != NULL;) {
         if (device->check && step->kind == JOB_STEP_DRAW && !skipped_draw) {
             report_warning(error, KIND_UNSUPPORTED, &step->location,
@@ -30,10 +17,7 @@ static wave_use run_steps(session *self, treadle_error *error)
             step->kind == JOB_STEP_DRAW || step->kind == JOB_STEP_SAVE || step->kind == JOB_STEP_EXPECT;
         if (!skipped_draw || !needs_picture)
             session_execute(self, step, error);
-        wave_use own = sweeps_waves ? new_wave_use(self->loaded->call->memory, &seen, step) : WAVES_UNUSED;
-        waves = MAX(waves, own);
     }
-    return waves;
 }
 
 void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdict *verdict), void *context,
@@ -41,7 +25,7 @@ void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdic
 {
     session only = {0};
     session_open(&only, loaded, NULL, error);
-    wave_use waves = run_steps(&only, error);
+    run_steps(&only, error);
 
     treadle_error failures = {0};
     const job_verdict *verdict;
@@ -55,9 +39,6 @@ void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdic
         }
     }
     session_close(&only, error);
-    /* A kernel with a race gives different results for other reasons than the wave size. */
-    if (waves != WAVES_UNUSED && !failed(error) && count_diagnostics(error->report, TREADLE_SEVERITY_ERROR) == 0)
-        check_wave_sizes(loaded, waves, error);
     merge_diagnostics(error, failures.report);
     treadle_error_clear(&failures);
 }

@@ -54,13 +54,6 @@ const job_step_info *run_side_by_side(session pair[2], side_by_side how,
                                       void (*visit)(void *context, const job_verdict *difference), void *context,
                                       treadle_error *error);
 
-/* A kernel that uses waves may also use what an atomic returns, which depends on the order in which they run. */
-typedef enum wave_use { WAVES_UNUSED, WAVES_USED, WAVES_TAKE_TURNS } wave_use;
-
-wave_use kernel_wave_use(arena *memory, treadle_shader *shader, const treadle_kernel_info *kernel);
-/* Checks the job again at other wave sizes, and reports a result that depends on the size. */
-void check_wave_sizes(loaded_job *loaded, wave_use use, treadle_error *error);
-
 /* What treadle_dispatch and its like take for exactly this kernel. */
 const char *kernel_selector(arena *memory, const treadle_shader *shader, const treadle_kernel_info *kernel);
 void json_add_verdict(cJSON *array, const job_verdict *verdict);

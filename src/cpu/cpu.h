@@ -2,8 +2,8 @@
 #ifndef TREADLE_CPU_CPU_H
 #define TREADLE_CPU_CPU_H
 
-#include "cpu/check/check.h"
 #include "cpu/import/import.h"
+#include "cpu/observe/check/check.h"
 #include "cpu/schedule.h"
 #include "cpu/watchdog.h"
 
@@ -18,7 +18,7 @@ typedef struct cpu_device {
     cpu_scheduler *scheduler;
     watchdog *dog;
     uint32_t dog_fork_count;
-    checker *watcher; /* made when first needed */
+    observers watching;
 } cpu_device;
 
 /* A kernel, compiled for one choice of formats and samplers. */
@@ -27,14 +27,15 @@ typedef struct cpu_variant {
     arena memory;
     import_binding *bindings;
     bool keeps_groups;
+    uint32_t trial_wave_size;
     cpu_code code;
-    check_kernel *checked; /* or NULL */
-    cpu_memory *memories;  /* filled for each dispatch */
+    observed_kernel observed; /* its `code` is NULL where it has no hooks */
+    cpu_memory *memories;     /* filled for each dispatch */
 } cpu_variant;
 
-/* variants.c. `group_count` may be NULL, for a dispatch of any usual shape. */
+/* variants.c. `group_count` may be NULL, for a dispatch of any usual shape. `trial_wave_size` may be 0. */
 cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage, const uint32_t *group_count,
-                              treadle_error *error);
+                              uint32_t trial_wave_size, treadle_error *error);
 void cpu_release_variants(treadle_device *device, void *compiled);
 
 /* dispatch.c */

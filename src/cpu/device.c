@@ -87,8 +87,7 @@ static void close_device(treadle_device *device)
     cpu_device *cpu = device->state;
     if (!cpu)
         return;
-    if (cpu->watcher)
-        checker_destroy(cpu->watcher);
+    observers_release(&cpu->watching);
     if (cpu->dog && cpu->dog_fork_count == os_fork_count())
         watchdog_destroy(cpu->dog);
     cpu_scheduler_destroy(cpu->scheduler);
@@ -98,7 +97,7 @@ static void close_device(treadle_device *device)
 
 static void prepare(treadle_device *device, const device_stage *stage, treadle_error *error)
 {
-    cpu_find_variant(device, stage, NULL, error);
+    cpu_find_variant(device, stage, NULL, 0, error);
 }
 
 const device_functions cpu_functions = {

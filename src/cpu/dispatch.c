@@ -10,7 +10,7 @@ enum { STREAMED_BYTES = 7 << 20 };
 static cpu_memory locate(const cpu_memory_plan *plan, const device_binding *bound)
 {
     const treadle_texture *texture = bound->texture;
-    const cpu_storage *storage = texture ? texture->state : bound->buffer ? bound->buffer->state : NULL;
+    const cpu_storage *storage = storage_of(bound);
     if (plan->space == IR_SPACE_LEVELS)
         return texture ? (cpu_memory){.data = storage->levels + bound->first_mip, .count = bound->mip_count}
                        : (cpu_memory){0};
@@ -88,21 +88,13 @@ static void report_stop(const treadle_device *device, const program_kernel *kern
     arena_release(&memory);
 }
 
-static void begin_group(void *watcher, const uint32_t group[3])
+static void run_kernel(observation *seen, treadle_error *error)
 {
-    check_begin_group(watcher, group);
-}
-
-void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, treadle_error *error)
-{
+    treadle_device *device = seen->device;
     cpu_device *cpu = device->state;
-    const device_stage *stage = &dispatch->stage;
-    cpu_run run = {.arguments.stop = &device->cancel_requested, .progress_per_million = &device->progress_per_million};
-    if (dispatch->arguments && device->desc.check)
-        check_arguments_written(device, dispatch, error);
-    if (!read_group_count(device, dispatch, run.arguments.group_count, error))
-        return;
-    cpu_variant *variant = cpu_find_variant(device, stage, run.arguments.group_count, error);
+    const device_stage *stage = seen->stage;
+    cpu_variant *variant =
+        failed(error) ? NULL : cpu_find_variant(device, stage, seen->group_count, seen->trial_wave_size, error);
     if (!variant)
         return;
     const cpu_plan *plan = variant->code.plan;
@@ -110,27 +102,49 @@ void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, tread
         if (plan->memories[id].space < IR_SPACE_TABLE)
             variant->memories[id] = locate(&plan->memories[id], &stage->bindings[plan->memories[id].binding]);
     }
-    run.code = &variant->code;
-    run.arguments.memories = variant->memories;
-    if (variant->checked) {
-        run.arguments.hook = check_hook;
-        run.arguments.hook_context = cpu->watcher;
-        run.begin_group = begin_group;
-        check_begin_dispatch(cpu->watcher, variant->checked, stage, variant->memories, run.arguments.group_count,
-                             error);
-        if (failed(error))
-            return;
+    cpu_run run = {.code = &variant->code,
+                   .arguments = {variant->memories, &device->cancel_requested, observers_hook, &cpu->watching, {0}},
+                   .progress_per_million = &device->progress_per_million};
+    memcpy(run.arguments.group_count, seen->group_count, sizeof seen->group_count);
+    seen->memories = variant->memories;
+    if ((seen->code = variant->observed.code)) {
+        run.begin_group = observers_begin_group;
+        observers_begin(&cpu->watching, &variant->observed, seen, error);
     }
 
     bool has_timeout = device->desc.timeout_seconds > 0 && start_timeout(device, error);
     cpu_outcome outcome = failed(error) ? CPU_STOPPED : cpu_scheduler_run(cpu->scheduler, &run);
     bool timed_out = has_timeout && watchdog_disarm(cpu->dog);
-    if (variant->checked)
-        check_end_dispatch(cpu->watcher, outcome == CPU_COMPLETED, error);
+    if (seen->code)
+        observers_end(&cpu->watching, outcome == CPU_COMPLETED, error);
     if (outcome == CPU_STOPPED || timed_out)
         atomic_store(&device->cancel_requested, false);
     if (outcome == CPU_OUT_OF_MEMORY)
         report_out_of_memory(error);
     else if (outcome == CPU_STOPPED && !failed(error))
         report_stop(device, stage->kernel, &run, timed_out, error);
+}
+
+static bool tries_wave_sizes(observation *seen, treadle_error *error)
+{
+    treadle_device *device = seen->device;
+    const program_kernel *kernel = seen->stage->kernel;
+    if (!device->desc.check || device->desc.wave_size || kernel->wave_size ||
+        device->findings->allows(device, KIND_WAVE_SIZE, &kernel->info.location, NULL, NULL))
+        return false;
+    const cpu_variant *variant = cpu_find_variant(device, seen->stage, seen->group_count, 0, error);
+    return variant && (seen->code = variant->observed.code)->wave_size;
+}
+
+void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, treadle_error *error)
+{
+    observation seen = {.device = device, .stage = &dispatch->stage};
+    if (dispatch->arguments && device->desc.check)
+        check_arguments_written(device, dispatch, error);
+    if (!read_group_count(device, dispatch, seen.group_count, error))
+        return;
+    if (tries_wave_sizes(&seen, error))
+        check_wave_sizes(&seen, run_kernel, error);
+    else
+        run_kernel(&seen, error);
 }

@@ -16,9 +16,9 @@ typedef struct allocation {
     cpu_level levels[];
 } allocation;
 
-static void release(void *state)
+void storage_destroy(cpu_storage *storage)
 {
-    allocation *owned = state;
+    allocation *owned = (allocation *)storage;
     if (!owned)
         return;
     check_storage_release(&owned->storage);
@@ -71,6 +71,19 @@ static void copy_bytes(const treadle_device *device, cpu_storage *to, size_t to_
         check_storage_copied(to, to_offset_bytes, from, from_offset_bytes, size_bytes, error);
 }
 
+void storage_copy(const treadle_device *device, cpu_storage *to, const cpu_storage *from, treadle_error *error)
+{
+    copy_bytes(device, to, 0, from, 0, MIN(to->size_bytes, from->size_bytes), error);
+}
+
+cpu_storage *storage_clone(const treadle_device *device, const cpu_storage *from, treadle_error *error)
+{
+    cpu_storage *copy = create(from->size_bytes, NULL, 0, error);
+    if (copy)
+        storage_copy(device, copy, from, error);
+    return copy;
+}
+
 void cpu_buffer_create(treadle_buffer *buffer, treadle_error *error)
 {
     buffer->state = create(buffer->size_bytes, buffer->desc.memory, 0, error);
@@ -78,7 +91,7 @@ void cpu_buffer_create(treadle_buffer *buffer, treadle_error *error)
 
 void cpu_buffer_destroy(treadle_buffer *buffer)
 {
-    release(buffer->state);
+    storage_destroy(buffer->state);
 }
 
 void cpu_buffer_write(treadle_buffer *buffer, size_t offset_bytes, const void *data, size_t size_bytes,
@@ -115,7 +128,7 @@ void cpu_texture_create(treadle_texture *texture, treadle_error *error)
 
 void cpu_texture_destroy(treadle_texture *texture)
 {
-    release(texture->state);
+    storage_destroy(texture->state);
 }
 
 size_t cpu_level_offset(const treadle_texture *texture, uint32_t mip)
@@ -142,6 +155,5 @@ void cpu_texture_read(treadle_texture *texture, uint32_t mip, void *data, treadl
 
 void cpu_texture_copy(treadle_texture *to, treadle_texture *from, treadle_error *error)
 {
-    size_t size_bytes = MIN(cpu_level_offset(to, to->desc.mip_count), cpu_level_offset(from, from->desc.mip_count));
-    copy_bytes(to->device, to->state, 0, from->state, 0, size_bytes, error);
+    storage_copy(to->device, to->state, from->state, error);
 }

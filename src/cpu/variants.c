@@ -12,7 +12,7 @@ typedef struct request {
     cpu_device *cpu;
     const device_stage *stage;
     cpu_variant *variant;
-    arena *memory; /* for the IR: the variant's own where the checker will read it later */
+    arena *memory; /* for the IR: the variant's own where observers will read it later */
     uint32_t dump_count;
     treadle_error *error;
 } request;
@@ -61,10 +61,11 @@ static import_options options_for(const request *r)
     const treadle_device_desc *desc = &r->device->desc;
     return (import_options){
         .bindings = r->variant->bindings,
-        .wave_size = kernel->wave_size ? kernel->wave_size
-                     : desc->wave_size ? desc->wave_size
-                                       : DEFAULT_WAVE_SIZE,
-        .is_checked = check_is_wanted(r->device, kernel),
+        .wave_size = kernel->wave_size             ? kernel->wave_size
+                     : r->variant->trial_wave_size ? r->variant->trial_wave_size
+                     : desc->wave_size             ? desc->wave_size
+                                                   : DEFAULT_WAVE_SIZE,
+        .is_checked = observers_want(desc, kernel),
         .marks_lines = desc->trace,
     };
 }
@@ -122,13 +123,11 @@ static void dump_pass(void *context, ir_kernel *kernel, const char *pass)
 static bool compile(request *r, const import_options *options, cpu_image *image)
 {
     cpu_device *cpu = r->cpu;
-    if (options->is_checked && !cpu->watcher && !(cpu->watcher = checker_create(r->device, r->error)))
-        return false;
     ir_kernel *kernel = import_kernel(r->memory, r->stage->kernel, options, r->error);
     if (!kernel)
         return false;
     if (options->is_checked)
-        r->variant->checked = check_instrument(cpu->watcher, kernel, r->stage->kernel);
+        r->variant->observed = observers_instrument(kernel, r->stage->kernel, &r->device->desc);
     cpu_code_options code_options = {cpu->target,
                                      r->variant->keeps_groups || options->is_checked,
                                      cpu_has_fast_gather(cpu->target),
@@ -147,7 +146,7 @@ static void find_code(void *context)
 {
     request *r = context;
     import_options options = options_for(r);
-    /* The checker's sites point into the IR, which the cache does not keep. */
+    /* Observers' sites point into the IR, which the cache does not keep. */
     const char *folder = options.is_checked || r->cpu->dump_folder ? NULL : r->cpu->cache_folder;
     cache_key key = folder ? key_for(r, &options) : (cache_key){0};
     cpu_image image = {0};
@@ -162,7 +161,7 @@ static void find_code(void *context)
 }
 
 static cpu_variant *create_variant(treadle_device *device, const device_stage *stage, bool keeps_groups,
-                                   treadle_error *error)
+                                   uint32_t trial_wave_size, treadle_error *error)
 {
     const program_kernel *kernel = stage->kernel;
     cpu_variant *variant = calloc(1, sizeof *variant);
@@ -172,12 +171,14 @@ static cpu_variant *create_variant(treadle_device *device, const device_stage *s
         return NULL;
     }
     variant->keeps_groups = keeps_groups;
+    variant->trial_wave_size = trial_wave_size;
     for (uint32_t i = 0; i < kernel->binding_count; i++)
         variant->bindings[i] = specialise(stage, i);
 
     arena passing = {0};
-    request r = {device, device->state, stage, variant, check_is_wanted(device, kernel) ? &variant->memory : &passing,
-                 0,      error};
+    request r = {
+        device, device->state, stage, variant, observers_want(&device->desc, kernel) ? &variant->memory : &passing,
+        0,      error};
     r.memory->limit_bytes = (size_t)COMPILE_LIMIT_MIB << 20;
     if (!arena_protect(r.memory, find_code, &r))
         report_error(error, KIND_TOO_LARGE, &kernel->info.location,
@@ -194,12 +195,12 @@ static cpu_variant *create_variant(treadle_device *device, const device_stage *s
 }
 
 cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage, const uint32_t *group_count,
-                              treadle_error *error)
+                              uint32_t trial_wave_size, treadle_error *error)
 {
     bool keeps_groups = should_keep_groups(device, stage->kernel, group_count);
     uint32_t count = 0;
     for (cpu_variant *variant = *stage->compiled; variant; variant = variant->next) {
-        if (suits(variant, stage, keeps_groups))
+        if (variant->trial_wave_size == trial_wave_size && suits(variant, stage, keeps_groups))
             return variant;
         if (++count == MAX_VARIANTS) {
             cpu_release_variants(device, variant->next);
@@ -207,7 +208,7 @@ cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage,
         }
     }
     uint64_t start_ns = os_time_ns();
-    cpu_variant *variant = create_variant(device, stage, keeps_groups, error);
+    cpu_variant *variant = create_variant(device, stage, keeps_groups, trial_wave_size, error);
     device->statistics.compile_ms += (double)(os_time_ns() - start_ns) / 1e6;
     if (variant) {
         variant->next = *stage->compiled;

@@ -95,6 +95,8 @@ treadle_device *treadle_device_create(const treadle_device_desc *desc, treadle_e
     treadle_device *device = &both->device;
     device->private_state = &both->private_state;
     device->private_state->is_cpu = is_cpu;
+    static const finding_sink sink = {finding_is_allowed, device_add_finding};
+    device->findings = &sink;
     device->desc = *desc;
     device->desc.name = desc->name ? desc->name : row->name;
     if (arena_protect(&device->private_state->memory, copy_strings, device)) {

@@ -74,6 +74,18 @@ typedef struct device_functions {
 
 extern const device_functions cpu_functions, vulkan_functions, gles_functions;
 
+/* Where a back end sends what it finds. `other` and `resource` may be NULL. */
+typedef struct finding_sink {
+    /* Whether treadle_device_allow or a comment on either line lets this pass. */
+    bool (*allows)(const treadle_device *device, diagnostic_kind kind, const treadle_location *where,
+                   const treadle_location *other, const char *resource);
+    /* Records that it happened `count` times. Returns a new diagnostic to add notes to, or NULL where the finding is
+     * allowed, or repeats one with the same kind, resource and line, whose count then grows. */
+    diagnostic *(*add)(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
+                       const treadle_location *where, const treadle_location *other, const char *resource,
+                       uint64_t count, const char *format, ...)PRINTF_LIKE(8, 9);
+} finding_sink;
+
 struct treadle_device {
     const device_functions *functions;
     void *state; /* the back end's */
@@ -81,6 +93,7 @@ struct treadle_device {
     treadle_device_info info;
     program_guards guards; /* what the back end wants of the front end */
     treadle_statistics statistics;
+    const finding_sink *findings;
     atomic_bool cancel_requested; /* the back end clears it when it reports KIND_CANCELLED */
     _Atomic uint32_t progress_per_million;
     struct device_private *private_state; /* the runtime's */
@@ -101,12 +114,5 @@ struct treadle_texture {
     treadle_texture_desc desc;
     treadle_texture *previous, *next;
 };
-
-/* Records that a finding happened `count` times. Returns a new diagnostic to add notes to, or NULL where the finding
- * is allowed (by treadle_device_allow or a comment on either line), or repeats one with the same kind, resource and
- * line, whose count then grows. `other` and `resource` may be NULL. */
-diagnostic *device_add_finding(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
-                               const treadle_location *where, const treadle_location *other, const char *resource,
-                               uint64_t count, const char *format, ...) PRINTF_LIKE(8, 9);
 
 #endif

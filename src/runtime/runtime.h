@@ -78,7 +78,10 @@ typedef struct device_private {
     map findings_by_place;
 } device_private;
 
-/* Whether treadle_device_allow or a comment on either line lets this pass. */
+/* These two are each device's finding_sink. */
+diagnostic *device_add_finding(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
+                               const treadle_location *where, const treadle_location *other, const char *resource,
+                               uint64_t count, const char *format, ...) PRINTF_LIKE(8, 9);
 bool finding_is_allowed(const treadle_device *device, diagnostic_kind kind, const treadle_location *where,
                         const treadle_location *other, const char *resource);
 /* For a fault that does not stop the dispatch: a finding under the checker, and otherwise a warning, given once. */

@@ -91,3 +91,14 @@ def test_printf_goes_to_sys_stdout(capsys):
     source = '[numthreads(2, 1, 1)] void main(uint i : SV_DispatchThreadID) { printf("thread %u\\n", i); }'
     treadle.compile(source).dispatch(groups=1)
     assert capsys.readouterr().out == "thread 0\nthread 1\n"
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_checker_tries_other_wave_sizes():
+    source = "RWStructuredBuffer<uint> Data;\n[numthreads(4, 1, 1)] %s\n"
+    source += "void main(uint t : SV_GroupIndex) { Data[t] += WaveGetLaneCount(); }"
+    data = np.ones(4, np.uint32)
+    with pytest.raises(treadle.CheckError, match=r"\[wave-size\]"):
+        treadle.compile(source % "", check=True).dispatch(Data=data)
+    assert data.tolist() == [33] * 4
+    treadle.compile(source % "// treadle: allow nan, wave-size", check=True).dispatch(Data=data)

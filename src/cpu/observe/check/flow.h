@@ -1,0 +1,49 @@
+/* flow.h: what can be told of a kernel's values before it is instrumented, whatever order its code runs in. */
+#ifndef TREADLE_CPU_OBSERVE_FLOW_H
+#define TREADLE_CPU_OBSERVE_FLOW_H
+
+#include "cpu/observe/check/sites.h"
+
+typedef enum flow_flag {
+    FLOW_FROM_X =
+        1, /* integer arithmetic or conversions of the dispatch id or the group id; Y and Z are the next bits */
+    FLOW_FROM_ID = 7,
+    FLOW_FROM_COUNTER = 8,
+    FLOW_COMPUTED = 16,       /* may be the result of floating-point arithmetic */
+    FLOW_LIVE = 32,           /* may reach a branch or an effect */
+    FLOW_HOLDS_BARRIER = 64,  /* a block, loop or if */
+    FLOW_UNOPPOSED = 128,     /* a groupshared access that meets none but its like between barriers */
+    FLOW_FROM_CONSTANT = 256, /* integer arithmetic of what the host set */
+    FLOW_SHIFTED = 512,       /* an id with such a value added, so other dispatches may cover other parts */
+    FLOW_FEEDS_SHARED = 1024, /* may go into a store to groupshared memory */
+} flow_flag;
+
+typedef struct flow_facts {
+    uint32_t flags;
+    bool has_many_sources;
+    const ir_node *source; /* the one node that a variable ever holds a copy of */
+} flow_facts;
+
+/* Each table goes by id. */
+typedef struct flow {
+    const check_kernel *kernel;
+    flow_facts *nodes, *variables, *memories;
+    bool has_changed;
+} flow;
+
+flow flow_analyse(const check_kernel *kernel);
+void flow_find_unopposed(flow *facts); /* intervals.c */
+bool flow_needs_arguments(const flow *facts, const ir_node *node);
+/* The node that this one is a copy of, through variables and bit casts, or else itself. */
+const ir_node *flow_source(const flow *facts, const ir_node *node);
+/* Whether the two are spelled alike, once copies are seen through. */
+bool flow_same_value(const flow *facts, const ir_node *a, const ir_node *b);
+/* Whether they are sure to be equal, wherever a thread sees both. */
+bool flow_is_equal(const ir_node *a, const ir_node *b);
+
+static inline bool flow_has(const flow *facts, const ir_node *node, flow_flag flag)
+{
+    return (facts->nodes[node->id].flags & flag) != 0;
+}
+
+#endif

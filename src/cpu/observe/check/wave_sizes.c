@@ -1,0 +1,148 @@
+/* wave_sizes.c: checks a dispatch again, from the same start, at each other wave size that GPUs have, and finds a
+ * result that depends on the size. Every run is serial, so that nothing else can tell them apart. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/scalar.h"
+#include "cpu/observe/check/check.h"
+#include "cpu/observe/describe.h"
+
+/* A sum over a wave rounds differently at each size, which is no bug. */
+#define ROUNDING_TOLERANCE 1e-4
+
+typedef struct trial {
+    observation *seen;
+    cpu_storage **before, **after; /* by binding; NULL where the kernel does not write */
+    uint32_t size;
+    bool takes_turns; /* it uses what an atomic returns, which depends on the order in which waves run */
+    const ir_memory *memory;
+} trial;
+
+static int compare_values(const void *a, const void *b)
+{
+    return value_compare(*(const treadle_value *)a, *(const treadle_value *)b);
+}
+
+/* One channel, or the scalar at one offset, of each element. */
+static void read_column(const trial *t, const cpu_storage *from, uint32_t column, treadle_value *values)
+{
+    const device_binding *bound = &t->seen->stage->bindings[t->memory->binding];
+    const cpu_memory *place = &t->seen->memories[t->memory->id];
+    const uint8_t *element = from->data + ((uint8_t *)place->data - storage_of(bound)->data);
+    for (uint32_t i = 0; i < place->count; i++, element += t->memory->stride_bytes) {
+        double channels[4];
+        treadle_scalar scalar;
+        if (bound->format) {
+            treadle_format_decode(bound->format, element, channels, 1);
+            treadle_encoding encoding = treadle_format_get_info(bound->format)->encoding;
+            bool is_whole = encoding == TREADLE_ENCODING_UINT || encoding == TREADLE_ENCODING_SINT;
+            values[i] = is_whole ? value_of_int64((int64_t)channels[column]) : value_of_double(channels[column]);
+        } else {
+            bool starts_here = describe_scalar(t->seen, t->memory, i, column, &scalar);
+            values[i] = starts_here ? treadle_value_load(scalar, element + column) : value_of_int64(0);
+        }
+    }
+    if (t->takes_turns)
+        qsort(values, place->count, sizeof *values, compare_values);
+}
+
+static void report_dependence(const trial *t, const char *place, treadle_value usual, treadle_value other)
+{
+    const treadle_kernel_info *info = &t->seen->stage->kernel->info;
+    const char *name = describe_memory(t->seen, t->memory);
+    diagnostic *finding =
+        observe_report(t->seen, t->takes_turns ? TREADLE_SEVERITY_WARNING : TREADLE_SEVERITY_ERROR, KIND_WAVE_SIZE,
+                       &info->location, NULL, name, 0, "the result of %s depends on the wave size%s: %s differs",
+                       info->name, t->takes_turns ? ", or on the order of its atomics" : "", name);
+    char spellings[2][SCALAR_TEXT_BYTES];
+    value_format(usual, spellings[0]);
+    value_format(other, spellings[1]);
+    diagnostic_note(finding, NULL, "%s is %s with %u lanes and %s with %u", place, spellings[0],
+                    t->seen->code->wave_size, spellings[1], t->size);
+    diagnostic_help(finding, "waves have 4 to 128 lanes, so take the size from WaveGetLaneCount() or gl_SubgroupSize; "
+                             "if the shader only ever runs at one size, give it with --wave-size");
+}
+
+static void compare_memory(void *context)
+{
+    const trial *t = context;
+    const device_binding *bound = &t->seen->stage->bindings[t->memory->binding];
+    const treadle_format_info *format = treadle_format_get_info(bound->format);
+    size_t count = t->seen->memories[t->memory->id].count;
+    treadle_value *a = ARENA_ARRAY(&t->seen->memory, treadle_value, 2 * count), *b = a + count;
+    for (uint32_t column = 0; column < (format ? format->channel_count : t->memory->stride_bytes); column++) {
+        read_column(t, t->after[t->memory->binding], column, a);
+        read_column(t, storage_of(bound), column, b);
+        for (uint32_t i = 0; i < count; i++) {
+            double x = value_to_double(a[i]), y = value_to_double(b[i]);
+            if (!value_compare(a[i], b[i]) ||
+                (scalar_is_real(a[i].type) && fabs(x - y) <= ROUNDING_TOLERANCE * fmax(fabs(x), 1)))
+                continue;
+            report_dependence(
+                t, t->takes_turns ? "in sorted order, a value" : describe_element(t->seen, t->memory, i, column, 0),
+                a[i], b[i]);
+            return;
+        }
+    }
+}
+
+static void compare_results(trial *t)
+{
+    for (uint32_t id = 0; id < t->seen->code->memories.count; id++) {
+        t->memory = t->seen->code->memories.items[id];
+        const cpu_storage *usual = t->memory->space == IR_SPACE_DEVICE ? t->after[t->memory->binding] : NULL;
+        if (usual && t->seen->memories[id].count &&
+            memcmp(usual->data, storage_of(&t->seen->stage->bindings[t->memory->binding])->data, usual->size_bytes) !=
+                0)
+            observe_protect(t->seen, compare_memory, t);
+        arena_release(&t->seen->memory);
+    }
+}
+
+static void find_turns(ir_node *node, void *takes_turns)
+{
+    for (uint32_t i = 0; i < node->arg_count; i++)
+        *(bool *)takes_turns |= node->args[i]->op == IR_ATOMIC;
+}
+
+/* Copies what the kernel writes into `kept`, or with `restores`, back from it. */
+static void keep(const observation *seen, cpu_storage **kept, bool restores, treadle_error *error)
+{
+    for (uint32_t i = 0; i < seen->stage->kernel->binding_count; i++) {
+        cpu_storage *storage = storage_of(&seen->stage->bindings[i]);
+        if (restores && kept[i])
+            storage_copy(seen->device, storage, kept[i], error);
+        else if (!restores && storage && seen->stage->kernel->bindings[i].is_written)
+            kept[i] = storage_clone(seen->device, storage, error);
+    }
+}
+
+void check_wave_sizes(observation *seen, void (*run)(observation *seen, treadle_error *error), treadle_error *error)
+{
+    static const uint32_t commonest_first[] = {64, 16, 8, 128, 4};
+    uint32_t count = seen->stage->kernel->binding_count;
+    cpu_storage **kept = (cpu_storage **)calloc(2 * count + 1, sizeof *kept);
+    if (!kept) {
+        report_out_of_memory(error);
+        return;
+    }
+    trial t = {.seen = seen, .before = kept, .after = kept + count};
+    keep(seen, t.before, false, error);
+    run(seen, error);
+    keep(seen, t.after, false, error);
+    ir_walk(seen->code->body, find_turns, &t.takes_turns);
+    /* A kernel with a race gives different results for other reasons than the wave size. */
+    for (size_t i = 0; i < COUNT_OF(commonest_first) && !seen->has_error && !failed(error); i++) {
+        observation again = *seen;
+        again.trial_wave_size = t.size = commonest_first[i];
+        keep(seen, t.before, true, error);
+        run(&again, error);
+        if (!(seen->has_error = again.has_error) && !failed(error))
+            compare_results(&t);
+    }
+    keep(seen, t.after, true, error);
+    for (uint32_t i = 0; i < 2 * count; i++)
+        storage_destroy(kept[i]);
+    free((void *)kept);
+}
