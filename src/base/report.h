@@ -40,6 +40,7 @@
     X(LIMIT, "limit", TREADLE_INVALID, true)                                                                           \
     X(NAN, "nan", TREADLE_INVALID, true)                                                                               \
     X(ASSERT, "assert", TREADLE_INVALID, true)                                                                         \
+    X(PORTABILITY, "portability", TREADLE_INVALID, true)                                                               \
     X(WAVE_SIZE, "wave-size", TREADLE_INVALID, true)                                                                   \
     X(HANG, "hang", TREADLE_TIMED_OUT, true)
 

@@ -117,7 +117,7 @@ exit_code command_info(cli *call)
             say(call, "\nEvery kernel %s the profile's minimum limits.\n", paint(call, COLOR_GREEN, "fits"));
     }
     treadle_device_destroy(device);
-    return shader && call->arguments->profile ? findings_code(&call->error, false) : failure_code(&call->error);
+    return call->arguments->profile ? findings_code(&call->error, false) : failure_code(&call->error);
 }
 
 static treadle_language language_to_write(const char *path, treadle_error *error)

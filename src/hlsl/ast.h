@@ -26,6 +26,7 @@ typedef enum hlsl_storage {
 typedef struct hlsl_register {
     int32_t slot, space, offset_bytes;
     uint32_t slots_plus_one[sizeof HLSL_REGISTER_CLASSES]; /* by class, since a struct of resources may name several */
+    const hlsl_token *token; /* of the last `register` or `packoffset` that gave any of this */
 } hlsl_register;
 
 typedef struct hlsl_variable {
@@ -42,6 +43,7 @@ typedef struct hlsl_variable {
     bool is_written;
     bool is_in_function;
     bool is_loop_counter; /* declared in a `for`, so it may be declared again */
+    bool has_ended;       /* with its loop, under HLSL 2021 */
 
     hlsl_register given;
     treadle_format format;           /* from [[vk::image_format]] */
@@ -58,6 +60,7 @@ struct hlsl_block {
     const char *name;
     const hlsl_token *token;
     hlsl_register given;
+    bool is_texture_buffer;
     hlsl_variables members;
     uint32_t index; /* in the unit's `resources` */
 };
@@ -92,6 +95,8 @@ struct hlsl_expr {
     const hlsl_token *token;
     hlsl_expr **operands;
     uint32_t count, depth;
+    bool is_untyped; /* made of integers with no suffix, so it suits uint as well as int */
+    bool has_effects;
     /* A constant's scalars, a matrix row by row. A double holds each kind of scalar exactly. */
     const double *numbers;
     union {
@@ -135,9 +140,9 @@ struct hlsl_statement {
 struct hlsl_function {
     const hlsl_token *name;
     const char *full_name;
-    hlsl_variable result;      /* its type and semantic */
-    hlsl_variables parameters; /* a method's first is `this` */
-    bool is_method;
+    hlsl_variable result;                 /* its type and semantic */
+    hlsl_variables parameters;            /* a method's first is `this` */
+    bool is_member, is_static, is_method; /* a method is a member that is not static */
     hlsl_statement *body;
     bool is_defined, has_return;
     hlsl_function *next_overload;
@@ -167,6 +172,7 @@ typedef struct hlsl_resource {
 typedef struct hlsl_unit {
     program *target;
     hlsl_messages *messages;
+    bool needs_dxc; /* so it has DXC's rules and values, and not FXC's */
     hlsl_types types;
     map layouts;
     hlsl_variables resource_variables;

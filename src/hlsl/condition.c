@@ -67,12 +67,12 @@ static value name_value(evaluator *in, const hlsl_token *token)
         preprocessor_error(in->state, KIND_PREPROCESSOR, token, "no macro named '%s' is defined", token->text);
     if (strcmp(token->text, "true") != 0)
         return (value){0};
-    if (!in->state->target->desc.hlsl_2021)
+    if (!in->state->target->is_hlsl_2021)
         diagnostic_help(preprocessor_warning(in->state, token,
                                              "before HLSL 2021, 'true' is 0 in a condition, like "
                                              "any name that is not a macro"),
                         "write 1");
-    return (value){in->state->target->desc.hlsl_2021, false};
+    return (value){in->state->target->is_hlsl_2021, false};
 }
 
 static value evaluate_operand(evaluator *in)

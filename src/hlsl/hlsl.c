@@ -1,6 +1,7 @@
 /* hlsl.c: the compiler from top to bottom: preprocess, parse and check, find the kernels, reflect, and emit each. */
 #include "hlsl/hlsl.h"
 
+#include "hlsl/dialect.h"
 #include "hlsl/emit/emit.h"
 #include "hlsl/parse/parse.h"
 #include "hlsl/reflect.h"
@@ -20,7 +21,7 @@ typedef struct front_end {
 
 static hlsl_unit *read_unit(front_end *self, const char *const *defines)
 {
-    hlsl_tokens tokens = hlsl_preprocess(self->target, defines, self->messages.error);
+    hlsl_tokens tokens = hlsl_preprocess_in_dialect(self->target, defines, self->messages.error);
     hlsl_unit *unit = failed(self->messages.error) ? NULL : hlsl_parse(self->target, tokens, &self->messages);
     if (failed(self->messages.error))
         return NULL;
@@ -141,6 +142,7 @@ void hlsl_compile(program *target, treadle_error *error)
     front_end *self = target->front_end = ARENA_NEW(&target->memory, front_end);
     *self = (front_end){target, .messages = {.memory = &target->memory, .error = error}};
     target->rules = (program_rules){.defines_bounds = true, .barriers_make_coherent = true, .links_by_name = true};
+    target->is_hlsl_2021 = target->desc.hlsl_2021;
     if (target->desc.language == TREADLE_LANGUAGE_UNITY)
         find_unity_kernels(self);
     else

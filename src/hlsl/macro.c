@@ -205,7 +205,7 @@ void macro_define(preprocessor *state, const hlsl_token *line, uint32_t count, b
 
 static bool follows_fxc(const preprocessor *state)
 {
-    return state->purpose != RUN_GLSL && !state->target->desc.hlsl_2021;
+    return state->purpose != RUN_GLSL && !state->target->is_hlsl_2021;
 }
 
 static hlsl_token read_token(preprocessor *state)

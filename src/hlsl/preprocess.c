@@ -419,13 +419,26 @@ hlsl_token preprocessor_read_file(preprocessor *state)
 
 /* ---- A run ---- */
 
+static token_list read_option(preprocessor *state, const char *spelling)
+{
+    hlsl_file *file = ARENA_NEW(state->memory, hlsl_file);
+    *file = hlsl_file_make(state->memory, &(program_source){"<defines>", spelling, strlen(spelling)});
+    return read_line(state, &(hlsl_lexer){.file = file, .source = &file->source});
+}
+
+static void undefine_from_option(preprocessor *state, const char *name)
+{
+    token_list line = read_option(state, name);
+    if (line.count && line.items->kind == TOKEN_IDENTIFIER)
+        macro_undefine(line.items->text);
+    token_list_return(state, line);
+}
+
 static void define_from_option(preprocessor *state, const char *option)
 {
     char *spelling = arena_format(state->memory, "%s%s", option, strchr(option, '=') ? "" : "=1");
     *strchr(spelling, '=') = ' ';
-    hlsl_file *file = ARENA_NEW(state->memory, hlsl_file);
-    *file = hlsl_file_make(state->memory, &(program_source){"<defines>", spelling, strlen(spelling)});
-    token_list line = read_line(state, &(hlsl_lexer){.file = file, .source = &file->source});
+    token_list line = read_option(state, spelling);
     if (line.count && line.items->kind == TOKEN_IDENTIFIER && line.items->column <= strcspn(option, "="))
         macro_define(state, line.items, line.count, true);
     else if (!failed(state->error))
@@ -435,8 +448,12 @@ static void define_from_option(preprocessor *state, const char *option)
 
 static void define_from_options(preprocessor *state, const char *const *options)
 {
-    for (; options && *options && preprocessor_spend(state, 32); options++)
-        define_from_option(state, *options);
+    for (; options && *options && preprocessor_spend(state, 32); options++) {
+        if (**options == *HLSL_UNDEFINE)
+            undefine_from_option(state, *options + 1);
+        else
+            define_from_option(state, *options);
+    }
 }
 
 static void predefine(preprocessor *state)
@@ -444,8 +461,25 @@ static void predefine(preprocessor *state)
     const treadle_shader_desc *desc = &state->target->desc;
     macro_define_builtins(state);
     define_from_option(state, "__TREADLE__");
-    if (desc->hlsl_2021)
-        define_from_option(state, "__HLSL_VERSION=2021");
+    static const char *const of_dxc[] = {"__HLSL_VERSION=2021",
+                                         "__hlsl_dx_compiler",
+                                         "__SHADER_TARGET_MAJOR=6",
+                                         "__SHADER_TARGET_MINOR=8",
+                                         "__SHADER_TARGET_STAGE=5",
+                                         "__SHADER_STAGE_PIXEL=0",
+                                         "__SHADER_STAGE_VERTEX=1",
+                                         "__SHADER_STAGE_GEOMETRY=2",
+                                         "__SHADER_STAGE_HULL=3",
+                                         "__SHADER_STAGE_DOMAIN=4",
+                                         "__SHADER_STAGE_COMPUTE=5",
+                                         "__SHADER_STAGE_LIBRARY=6",
+                                         "__SHADER_STAGE_MESH=13",
+                                         "__SHADER_STAGE_AMPLIFICATION=14",
+                                         NULL};
+    if (desc->types_16bit)
+        define_from_option(state, "__HLSL_ENABLE_16_BIT");
+    if (state->target->is_hlsl_2021)
+        define_from_options(state, of_dxc);
     else if (state->purpose != RUN_GLSL)
         define_from_option(state, "HLSL_VERSION"); /* FXC's, by which the DirectX SDK's headers tell HLSL from C++ */
     if (desc->language == TREADLE_LANGUAGE_UNITY)

@@ -10,6 +10,9 @@ typedef struct hlsl_tokens {
     uint32_t count;
 } hlsl_tokens;
 
+/* Before a name among `extra_defines`, it removes that macro. */
+#define HLSL_UNDEFINE "!"
+
 /* Preprocesses the program's first source with its defines and then `extra_defines` (ending in NULL, or NULL), and
  * adds what it includes to the program's sources. Each #pragma that is not the preprocessor's own comes out unexpanded,
  * between TOKEN_PRAGMA and TOKEN_PRAGMA_END. */

@@ -93,6 +93,8 @@ const char *hlsl_scalar_name(hlsl_scalar scalar)
     return scalars[scalar].name;
 }
 
+#define SCALAR_HASH_BASE 0x9E3779B97F4A7C15U
+
 static scalar_run joined(scalar_run first, scalar_run second)
 {
     return (scalar_run){first.hash * second.scale + second.hash, first.scale * second.scale};
@@ -128,7 +130,7 @@ static const hlsl_type *numeric(hlsl_types *types, hlsl_scalar scalar, uint32_t 
     type->rows = MAX(rows, 1);
     type->columns = MAX(columns, 1);
     type->part_count = type->scalar_count = type->rows * type->columns;
-    type->scalars = repeated((scalar_run){scalar, 0x9E3779B97F4A7C15U}, type->scalar_count);
+    type->scalars = repeated((scalar_run){scalar, SCALAR_HASH_BASE}, type->scalar_count);
     return *known = type;
 }
 
@@ -222,6 +224,7 @@ const hlsl_type *type_resource(hlsl_types *types, const hlsl_object *object, con
     type->element = element;
     type->scalar_count = 1;
     type->holds_resource = true;
+    type->scalars = (scalar_run){(uintptr_t)object + (element ? element->scalars.hash : 0), SCALAR_HASH_BASE};
     if (element)
         inherit(type, element);
     if (element && element != element->plain)

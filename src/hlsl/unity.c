@@ -18,7 +18,7 @@ typedef struct pragma_scan {
     ARRAY(unity_kernel) kernels;
     ARRAY(const hlsl_token *) kernel_defines; /* where each kernel's defines start */
     ARRAY(const treadle_keyword_set *) keyword_sets;
-    string_list default_keywords;
+    string_list keyword_defines;
 } pragma_scan;
 
 static bool ends_pragma(const hlsl_token *token)
@@ -63,7 +63,9 @@ static bool is_given(const program *target, const char *keyword)
     return false;
 }
 
-static void read_keywords(pragma_scan *scan, const hlsl_token *at, bool is_feature)
+typedef enum keyword_kind { KEYWORD_COMPILED, KEYWORD_FEATURE, KEYWORD_DYNAMIC } keyword_kind;
+
+static void read_keywords(pragma_scan *scan, const hlsl_token *at, keyword_kind kind)
 {
     if (scan->keyword_sets.count == KEYWORD_SET_LIMIT) {
         treadle_location where = hlsl_token_location(at);
@@ -73,16 +75,22 @@ static void read_keywords(pragma_scan *scan, const hlsl_token *at, bool is_featu
     }
     string_list keywords = {0};
     bool has_choice = false;
-    if (is_feature && at->kind == TOKEN_IDENTIFIER && ends_pragma(at + 1)) /* a lone feature may also be off */
+    if (kind != KEYWORD_COMPILED && at->kind == TOKEN_IDENTIFIER &&
+        ends_pragma(at + 1)) /* a lone feature may also be off */
         ARRAY_PUSH(scan->memory, keywords, "");
     for (; at->kind == TOKEN_IDENTIFIER; at++) {
         ARRAY_PUSH(scan->memory, keywords, at->text[strspn(at->text, "_")] ? at->text : "");
         has_choice = has_choice || is_given(scan->target, at->text);
+        if (*keywords.items[keywords.count - 1])
+            ARRAY_PUSH(scan->memory, scan->keyword_defines,
+                       arena_format(scan->memory, "%s_KEYWORD_DECLARED", at->text));
+        if (kind == KEYWORD_DYNAMIC)
+            ARRAY_PUSH(scan->memory, scan->keyword_defines, arena_format(scan->memory, HLSL_UNDEFINE "%s", at->text));
     }
     if (!keywords.count)
         return;
-    if (!has_choice && *keywords.items[0])
-        ARRAY_PUSH(scan->memory, scan->default_keywords, keywords.items[0]);
+    if (!has_choice && *keywords.items[0] && kind != KEYWORD_DYNAMIC)
+        ARRAY_PUSH(scan->memory, scan->keyword_defines, keywords.items[0]);
     treadle_keyword_set *set = ARENA_NEW(scan->memory, treadle_keyword_set);
     *set = (treadle_keyword_set){keywords.items, keywords.count};
     ARRAY_PUSH(scan->memory, scan->keyword_sets, set);
@@ -93,9 +101,11 @@ static void read_pragma(pragma_scan *scan, const hlsl_token *name)
     if (hlsl_token_is(name, "kernel"))
         read_kernel(scan, name + 1);
     else if (hlsl_token_is(name, "multi_compile") || hlsl_token_is(name, "multi_compile_local"))
-        read_keywords(scan, name + 1, false);
+        read_keywords(scan, name + 1, KEYWORD_COMPILED);
     else if (hlsl_token_is(name, "shader_feature") || hlsl_token_is(name, "shader_feature_local"))
-        read_keywords(scan, name + 1, true);
+        read_keywords(scan, name + 1, KEYWORD_FEATURE);
+    else if (hlsl_token_is(name, "dynamic_branch") || hlsl_token_is(name, "dynamic_branch_local"))
+        read_keywords(scan, name + 1, KEYWORD_DYNAMIC);
 }
 
 /* Equal lists come out as one pointer. */
@@ -104,8 +114,8 @@ static const char *const *collect_defines(pragma_scan *scan, map *lists, const h
     string_list defines = {0};
     ARRAY(char) key = {0};
     ARRAY_PUSH(scan->memory, key, ' ');
-    for (uint32_t i = 0; i < scan->default_keywords.count; i++)
-        ARRAY_PUSH(scan->memory, defines, scan->default_keywords.items[i]);
+    for (uint32_t i = 0; i < scan->keyword_defines.count; i++)
+        ARRAY_PUSH(scan->memory, defines, scan->keyword_defines.items[i]);
     while (at && !ends_pragma(at)) {
         const char *word = read_word(scan->memory, &at);
         ARRAY_PUSH(scan->memory, defines, word);
@@ -133,6 +143,22 @@ unity_file unity_scan(program *target, treadle_error *error)
     target->info.keyword_sets = scan.keyword_sets.items;
     target->info.keyword_set_count = scan.keyword_sets.count;
     return (unity_file){scan.kernels.items, scan.kernels.count, collect_defines(&scan, &lists, NULL)};
+}
+
+bool unity_find_keyword(const program *target, const char *name, bool *is_on)
+{
+    for (uint32_t i = 0; i < target->info.keyword_set_count; i++) {
+        const treadle_keyword_set *set = target->info.keyword_sets[i];
+        bool has_name = false, has_choice = false;
+        for (uint32_t k = 0; k < set->keyword_count; k++) {
+            has_name |= !strcmp(set->keywords[k], name);
+            has_choice |= is_given(target, set->keywords[k]);
+        }
+        *is_on = has_choice ? is_given(target, name) : !strcmp(set->keywords[0], name);
+        if (has_name)
+            return true;
+    }
+    return false;
 }
 
 /* ---- Samplers ---- */

@@ -22,12 +22,15 @@ typedef struct unity_kernel {
 typedef struct unity_file {
     const unity_kernel *kernels; /* in the order of their pragmas, which gives their indices */
     uint32_t kernel_count;
-    /* The first keyword of each multi_compile line of which the caller defined none, ending in NULL. */
+    /* What the lines of keywords define, ending in NULL. */
     const char *const *defines;
 } unity_file;
 
 /* Collects #pragma kernel and multi_compile, and sets the program's `info.keyword_sets`. */
 unity_file unity_scan(program *target, treadle_error *error);
+
+/* Whether a pragma declares the keyword. A plain `if` can test one that is no macro: one that is off, or dynamic. */
+bool unity_find_keyword(const program *target, const char *name, bool *is_on);
 
 /* The state that a sampler's name spells out, as "sampler_LinearClamp" does. False where it spells none. */
 bool unity_sampler_state(const char *name, treadle_sampler *state);

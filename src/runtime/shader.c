@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/portability.h"
 #include "runtime/runtime.h"
 
 static void *find_name(const map *table, const char *name)
@@ -133,6 +134,8 @@ treadle_shader *treadle_shader_create(treadle_device *device, const treadle_shad
     shader->device = device;
     LIST_ADD(device->private_state->shaders, shader);
     compile_program(device, &shader->program, desc, device->guards, error);
+    if (!failed(error))
+        portability_report(device, &shader->program, error);
     if (!failed(error))
         compile_step(device, &shader->program, build_tables, shader, error);
     if (!failed(error))

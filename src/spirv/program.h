@@ -71,6 +71,19 @@ typedef struct program_kernel {
     uint32_t wave_size; /* from [WaveSize]; 0 leaves it to the device */
 } program_kernel;
 
+typedef enum program_concern {
+    CONCERN_FXC_REFUSES,
+    CONCERN_NEWER_MODEL, /* the shader is plainly not meant for Direct3D 11 */
+    CONCERN_COMPILERS_DIFFER,
+} program_concern;
+
+/* What another compiler would make of one place in the source. */
+typedef struct program_remark {
+    program_concern concern;
+    treadle_location location;
+    const char *message;
+} program_remark;
+
 typedef struct program {
     arena memory;             /* owns all of this */
     treadle_shader_desc desc; /* a deep copy, with `language`, `path` and `source` resolved */
@@ -79,7 +92,9 @@ typedef struct program {
     bool is_exported;         /* as SPIR-V, which then has to describe its resources by itself */
     treadle_shader_info info; /* each of its kernels is the `info` of the program_kernel at the same index */
     ARRAY(program_kernel *) kernels;
-    ARRAY(program_source) sources;      /* the shader first */
+    ARRAY(program_source) sources; /* the shader first */
+    ARRAY(program_remark) remarks;
+    bool is_hlsl_2021;                  /* as asked, or since the file has syntax that only DXC takes */
     bool is_glsl_es;                    /* so a GLES driver can take the source as it is */
     void *front_end;                    /* kept for entry points that are compiled later */
     struct source_files *source_files;  /* the files found so far; see spirv/source_files.h */

@@ -30,7 +30,6 @@ CASES = [
     (body("switch (id.x) { case 1: break; @case 1: break; }"), "name", "already has this label", ""),
     ("[@numthread(1, 1, 1)] void Main() {}", "name", "no attribute named 'numthread'", "'numthreads'"),
     ("[numthreads(1, 1, 1)] void Main(uint i : @SV_GroupIdex) {}", "name", "no input", "'SV_GroupIndex'"),
-    ("SamplerState s { AddressU = @Warp; };", "name", "not an address mode", "'WRAP'"),
     (body("Out[0] = 1@\nOut[1] = 2;"), "syntax", "expected ';'", ""),
     ("struct S { float a; }@\nfloat b;", "syntax", "expected ';' after the struct", ""),
     (body("Out[0] = (1 + 2@;"), "syntax", "expected ')'", ""),

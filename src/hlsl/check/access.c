@@ -49,10 +49,10 @@ static uint32_t read_vector_swizzle(const char *name, const hlsl_type *type, uin
 static uint32_t read_matrix_swizzle(const char *name, const hlsl_type *type, uint8_t *components)
 {
     uint32_t count = 0;
+    char origin = name[0] && name[1] == 'm' ? '0' : '1';
     for (; *name; count++, name += 2) {
-        if (count == 4 || *name++ != '_')
+        if (count == 4 || *name++ != '_' || (*name == 'm') != (origin == '0'))
             return 0;
-        char origin = *name == 'm' ? '0' : '1';
         name += *name == 'm';
         if (!name[0] || (uint32_t)(name[0] - origin) >= type->rows || (uint32_t)(name[1] - origin) >= type->columns)
             return 0;
@@ -103,12 +103,23 @@ hlsl_expr *expr_member(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name
         return struct_member(p, object, name);
     if (hlsl_token_is(name, "Length") && type->kind == TYPE_ARRAY)
         return expr_number(p, SCALAR_UINT, name, type->length);
-    if (hlsl_token_is(name, "Length") && type->kind == TYPE_RESOURCE && type->element)
+    if (hlsl_token_is(name, "Length") && type->kind == TYPE_RESOURCE && type->element && !object_is_cube(type->object))
         return expr_resource_size(p, object, name);
     diagnostic *subject = parser_error(p, KIND_NAME, name, "%s has no member '%s'", type->name, name->text);
     if (type->element)
         diagnostic_help(subject, "pick an element first, as in [index].%s", name->text);
     return expr_unknown(p, name);
+}
+
+static hlsl_expr *convert_index(hlsl_parser *p, hlsl_expr *index, const hlsl_type *whole, uint32_t count)
+{
+    const hlsl_type *type = index->type, *wanted = type_row(p->types, SCALAR_UINT, count);
+    if (type_is_numeric(type) && type->scalar_count != count)
+        return expr_error(p, index->token, "a %s is indexed by a %s, but this is a %s", whole->name, wanted->name,
+                          type->name);
+    if (type->kind == TYPE_MATRIX)
+        parser_fxc_refuses(p, index->token, "a matrix as an index");
+    return expr_convert(p, index, wanted);
 }
 
 static hlsl_expr *resource_element(hlsl_parser *p, hlsl_expr *resource, hlsl_expr *index, hlsl_expr *level)
@@ -123,7 +134,7 @@ static hlsl_expr *resource_element(hlsl_parser *p, hlsl_expr *resource, hlsl_exp
             diagnostic_help(subject, "use Load(address) and Store(address, value), with the address in bytes");
         return expr_unknown(p, index->token);
     }
-    index = expr_convert(p, index, type_row(p->types, SCALAR_UINT, object_coordinate_count(object)));
+    index = convert_index(p, index, type, object_coordinate_count(object));
     if (expr_is_unknown(index))
         return index;
     return expr_new(p, EXPR_ELEMENT, type->element, resource->token, (hlsl_expr *[]){resource, index, level},
@@ -143,7 +154,8 @@ hlsl_expr *expr_index(hlsl_parser *p, hlsl_expr *object, hlsl_expr *index)
         return expr_error(p, index->token, "a %s cannot be indexed", type->name);
     if (type->kind == TYPE_SCALAR)
         return expr_error(p, object->token, "this is a single %s, so it cannot be indexed", type->name);
-    index = expr_convert(p, index, type_scalar(p->types, SCALAR_UINT));
+    index = convert_index(p, index, type, 1);
+    expr_check_order(p, index->token, index, object);
     if (expr_is_unknown(index))
         return index;
     hlsl_expr *expr = expr_new(p, EXPR_INDEX, type_part(p->types, type, 0), object->token, OPERANDS(object, index));
@@ -159,7 +171,7 @@ hlsl_expr *expr_index_twice(hlsl_parser *p, hlsl_expr *texture, const hlsl_token
     bool is_multisampled = type_has_trait(texture->type, OBJECT_MULTISAMPLED);
     if (is_multisampled != hlsl_token_is(name, "sample") || type_has_trait(texture->type, OBJECT_WRITABLE))
         return expr_error(p, name, "%s has no member '%s'", texture->type->name, name->text);
-    first = expr_convert(p, first, type_scalar(p->types, SCALAR_UINT));
+    first = expr_convert(p, expr_one_value(p, first, "a level or sample"), type_scalar(p->types, SCALAR_UINT));
     if (expr_any_unknown(OPERANDS(first, coordinate)))
         return expr_unknown(p, name);
     /* A texture here has one sample for each texel. */
@@ -180,7 +192,7 @@ static bool repeats_component(const hlsl_expr *expr)
             if (memchr(expr->components, expr->components[i], i))
                 return true;
         }
-        if (expr->kind != EXPR_SWIZZLE)
+        if (expr->kind == EXPR_MEMBER)
             break;
     }
     return false;
@@ -268,7 +280,9 @@ bool expr_mark_written(hlsl_parser *p, const hlsl_expr *target)
 
 bool expr_mark_output(hlsl_parser *p, const hlsl_expr *target, const hlsl_type *type)
 {
-    if (conversion_cost(type, target->type) >= 0)
+    if (target->type->scalar_count < type->scalar_count)
+        parser_fxc_refuses(p, target->token, "an output that is cut short");
+    if (conversion_cost(p, type, target->type) >= 0)
         return expr_mark_written(p, target);
     expr_error(p, target->token, "this %s cannot receive a %s", target->type->name, type->name);
     return false;

@@ -3,12 +3,17 @@
 #include "hlsl/reflect.h"
 
 enum { CANDIDATES_SHOWN = 6 };
+#define COST_OF_UNKNOWN (INT64_C(1) << 40)
 
-static int argument_cost(const hlsl_variable *parameter, const hlsl_expr *argument)
+static int argument_cost(const hlsl_parser *p, const hlsl_variable *parameter, const hlsl_expr *argument)
 {
-    int in = parameter->is_input ? conversion_cost(argument->type, parameter->type) : 0;
-    int out = parameter->is_output ? conversion_cost(parameter->type, argument->type) : 0;
-    return in < 0 || out < 0 ? CONVERSION_IMPOSSIBLE : MAX(in, out);
+    int in = parameter->is_input ? conversion_cost_of(p, argument, parameter->type) : 0;
+    int out = parameter->is_output ? conversion_cost(p, parameter->type, argument->type) : 0;
+    if (in < 0 || out < 0)
+        return CONVERSION_IMPOSSIBLE;
+    /* An output keeps its size, though DXC lets a scalar take the first of several numbers. */
+    bool resizes = parameter->type->scalar_count != argument->type->scalar_count && type_is_numeric(parameter->type);
+    return parameter->is_output && resizes && argument->type->scalar_count > 1 ? CONVERSION_IMPOSSIBLE : in + out;
 }
 
 static bool takes_count(const hlsl_function *function, uint32_t count)
@@ -21,18 +26,18 @@ static bool takes_count(const hlsl_function *function, uint32_t count)
     return count <= function->parameters.count;
 }
 
-static int64_t call_cost(const hlsl_function *function, hlsl_exprs arguments)
+static int64_t call_cost(const hlsl_parser *p, const hlsl_function *function, hlsl_exprs arguments)
 {
     if (!takes_count(function, arguments.count))
         return CONVERSION_IMPOSSIBLE;
     int64_t total = 0;
     for (uint32_t i = 0; i < arguments.count; i++) {
         const hlsl_variable *parameter = function->parameters.items[i + function->is_method];
-        int cost = argument_cost(parameter, arguments.items[i]);
+        int cost = argument_cost(p, parameter, arguments.items[i]);
         if (cost < 0)
             return cost;
         /* An overload for a type that treadle lacks is the last resort. */
-        total += parameter->type->kind == TYPE_UNKNOWN ? INT32_MAX : cost;
+        total += parameter->type->kind == TYPE_UNKNOWN ? COST_OF_UNKNOWN : cost;
     }
     return total;
 }
@@ -55,7 +60,7 @@ static void report_mismatch(hlsl_parser *p, const hlsl_token *name, const hlsl_f
     } else {
         hlsl_variable *const *parameters = function->parameters.items + function->is_method;
         uint32_t i = 0;
-        while (argument_cost(parameters[i], arguments.items[i]) >= 0)
+        while (argument_cost(p, parameters[i], arguments.items[i]) >= 0)
             i++;
         subject =
             parser_error(p, KIND_TYPE, arguments.items[i]->token, "argument %u of '%s' must be %s, but this is %s",
@@ -73,7 +78,9 @@ static hlsl_expr *find_object(hlsl_parser *p, const hlsl_token *name, const hlsl
     object = object ? expr_base(p, object, self->type) : NULL;
     if (!object)
         return expr_error(p, name, "'%s' is a method of %s, so it needs an object", name->text, self->type->name);
-    if ((self->is_written || !method->body) && expr_is_assignable(object))
+    const hlsl_expr *root = expr_root(object);
+    bool is_uniform = root->kind == EXPR_VARIABLE && root->variable->storage == STORAGE_UNIFORM && !p->unit->needs_dxc;
+    if ((self->is_written && is_uniform) || ((self->is_written || !method->body) && expr_is_assignable(object)))
         expr_mark_written(p, object);
     return object;
 }
@@ -83,12 +90,17 @@ static hlsl_expr *make_call(hlsl_parser *p, const hlsl_token *name, hlsl_functio
 {
     uint32_t count = function->parameters.count;
     hlsl_expr **operands = ARENA_ARRAY(p->memory, hlsl_expr *, count);
+    if (object && !function->is_method)
+        parser_fxc_refuses(p, name, "a call of a static method on an object");
     if (function->is_method)
         operands[0] = find_object(p, name, function, object);
     for (uint32_t i = function->is_method; i < count; i++) {
         const hlsl_variable *parameter = function->parameters.items[i];
         uint32_t index = i - function->is_method;
         operands[i] = index < arguments.count ? arguments.items[index] : parameter->initializer;
+        if (parameter->is_output && type_is_numeric(parameter->type) &&
+            operands[i]->type->scalar_count < parameter->type->scalar_count)
+            parser_fxc_refuses(p, operands[i]->token, "an output that is cut short");
         /* FXC lets a global resource be passed as `inout`, where the function only uses it. */
         if (!parameter->is_output)
             operands[i] = expr_convert(p, operands[i], parameter->type);
@@ -100,6 +112,19 @@ static hlsl_expr *make_call(hlsl_parser *p, const hlsl_token *name, hlsl_functio
     return call;
 }
 
+/* Under FXC a function that fits hides the intrinsic of its name. Under DXC only a method or a qualified name does,
+ * and a function that would call itself was written for DXC. */
+static bool hides_intrinsic(hlsl_parser *p, const hlsl_token *name, const hlsl_function *best)
+{
+    if (best && (best->is_member || (name > p->first && name[-1].kind == TOKEN_COLON_COLON)))
+        return true;
+    if (!best || p->unit->needs_dxc || best == p->function)
+        return false;
+    hlsl_remark(p->unit, CONCERN_COMPILERS_DIFFER, best->name,
+                "FXC and treadle call this '%s', but DXC calls the intrinsic of that name", name->text);
+    return true;
+}
+
 hlsl_expr *expr_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *symbol, hlsl_expr *object,
                      hlsl_exprs arguments)
 {
@@ -109,7 +134,7 @@ hlsl_expr *expr_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *
     int64_t least = INT64_MAX;
     for (hlsl_function *each = symbol ? symbol->function : NULL; each; each = each->next_overload) {
         p->match_count += 1 + each->parameters.count;
-        int64_t cost = call_cost(each, arguments);
+        int64_t cost = call_cost(p, each, arguments);
         if (cost < 0 || cost > least)
             continue;
         rival = cost == least ? each : NULL;
@@ -118,16 +143,13 @@ hlsl_expr *expr_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *
     }
     if (p->match_count > HLSL_MATCH_LIMIT)
         parser_give_up(p, name, "choosing overloads for this file's calls takes more steps than", HLSL_MATCH_LIMIT);
-    /* Under FXC any function that fits hides an intrinsic; under DXC, only one that fits as well. Code in which one
-     * would call itself, or lose components, was written for DXC. */
     const hlsl_intrinsic *intrinsic = object ? NULL : hlsl_intrinsic_find(name->text);
-    bool hides = least <= CONVERSION_NEARLY_EXACT ||
-                 (!p->is_2021 && least < CONVERSION_TRUNCATES && !rival && best != p->function);
-    if (!symbol || (intrinsic && !hides && expr_intrinsic_accepts(intrinsic, arguments)))
+    if (!symbol ||
+        (intrinsic && expr_intrinsic_accepts(intrinsic, arguments) && !hides_intrinsic(p, name, rival ? NULL : best)))
         return expr_intrinsic(p, name, intrinsic, arguments);
     if (!best && symbol->type && symbol->type->unsupported)
         return expr_unsupported(p, name, symbol->type->unsupported);
-    if (best && (!rival || least >= INT32_MAX))
+    if (best && (!rival || least >= COST_OF_UNKNOWN))
         return make_call(p, name, best, object, arguments);
     if (best) {
         diagnostic *subject = parser_error(p, KIND_TYPE, name, "more than one overload of '%s' fits %s equally well",

@@ -1,42 +1,48 @@
 /* convert.c: which conversions HLSL makes by itself, which need a cast, and what each costs an overload. */
 #include "hlsl/check/typing.h"
 
+/* Both compilers see a conversion as two steps: up to the type in which the two would meet, and from there down to the
+ * one that is wanted. Each cost outweighs any likely number of the cheaper ones. */
 enum {
-    COST_SPLAT = 4,
-    COST_PROMOTE = 8,
-    COST_NARROW = 16,
-    COST_SIGN = 24,
-    COST_TO_LEAST_INTEGER = 28,
-    COST_FROM_BOOL = 32,
-    COST_TO_REAL = 40,
-    COST_TO_INTEGER = 56,
-    COST_TO_BOOL = 64,
-    COST_RESHAPE = 128,
+    COST_SPLAT = 1 << 0,
+    COST_PROMOTE = 1 << 4,
+    COST_DOWN_TO_OTHER_SIGN = 1 << 8,
+    COST_UP_TO_OTHER_SIGN = 1 << 12,
+    COST_DOWN = 1 << 16,
+    COST_UP = 1 << 22,
     COST_TRUNCATE = CONVERSION_TRUNCATES,
 };
 
-static int scalar_cost(const hlsl_type *from, const hlsl_type *to)
+static bool is_integer(hlsl_scalar scalar)
 {
-    /* Where all else is equal, int and float are the types to choose. */
-    int unusual = to->scalar == SCALAR_INT || to->scalar == SCALAR_FLOAT   ? 0
-                  : to->scalar == SCALAR_UINT || to->scalar == SCALAR_HALF ? 1
-                  : to->scalar == SCALAR_DOUBLE                            ? 3
-                                                                           : 2;
-    if (from->scalar == to->scalar)
+    return scalar != SCALAR_BOOL && scalar < SCALAR_LITERAL;
+}
+
+static int cost_up(hlsl_scalar from, hlsl_scalar to)
+{
+    if (from == to)
         return 0;
-    if (to->scalar == SCALAR_BOOL)
-        return COST_TO_BOOL;
-    if (from->scalar == SCALAR_LITERAL && type_is_real(to))
-        return unusual;
-    if (type_is_real(from) != type_is_real(to))
-        return unusual + (type_is_real(to) ? COST_TO_REAL : COST_TO_INTEGER);
-    if (from->scalar == SCALAR_BOOL)
-        return unusual + COST_FROM_BOOL;
-    if (from->scalar >= SCALAR_INT && to->scalar < SCALAR_INT)
-        return COST_TO_LEAST_INTEGER + (from->machine != to->machine);
-    if (!type_is_real(from) && from->machine != to->machine)
-        return unusual + COST_SIGN;
-    return unusual + (to->scalar > from->scalar ? COST_PROMOTE : COST_NARROW);
+    if (from == SCALAR_INT && to == SCALAR_UINT)
+        return COST_UP_TO_OTHER_SIGN;
+    bool loses_sign =
+        (from == SCALAR_MIN12INT || from == SCALAR_MIN16INT) && (to == SCALAR_MIN16UINT || to == SCALAR_UINT);
+    return from == SCALAR_BOOL || is_integer(from) != is_integer(to) || loses_sign ? COST_UP : COST_PROMOTE;
+}
+
+static int scalar_cost(hlsl_scalar from, hlsl_scalar to)
+{
+    if (from == to)
+        return 0;
+    if (from == SCALAR_LITERAL)
+        return to == SCALAR_MIN10FLOAT || to == SCALAR_MIN16FLOAT ? COST_UP : to > from ? 0 : COST_DOWN;
+    hlsl_scalar met = MAX(from, to);
+    if (met == SCALAR_INT && MIN(from, to) == SCALAR_MIN16UINT)
+        met = SCALAR_UINT;
+    if (to == SCALAR_HALF && from < to)
+        return COST_UP + COST_DOWN;
+    return cost_up(from, met) + (met == to                                ? 0
+                                 : met == SCALAR_UINT && to == SCALAR_INT ? COST_DOWN_TO_OTHER_SIGN
+                                                                          : COST_DOWN);
 }
 
 static bool is_line(const hlsl_type *type)
@@ -46,16 +52,14 @@ static bool is_line(const hlsl_type *type)
 
 static int shape_cost(const hlsl_type *from, const hlsl_type *to)
 {
-    int dropped = (int)from->scalar_count - (int)to->scalar_count;
     if (from->scalar_count == 1)
-        return to->scalar_count > 1 ? COST_SPLAT : from->kind != to->kind;
-    bool fits = from->rows >= to->rows && from->columns >= to->columns;
-    if (from->kind == to->kind && fits)
-        return dropped ? COST_TRUNCATE + dropped * COST_RESHAPE : 0;
-    if (from->kind != to->kind && !dropped)
-        return COST_RESHAPE;
-    bool truncates = to->scalar_count == 1 || (from->kind != to->kind && is_line(from) && is_line(to) && dropped > 0);
-    return truncates ? COST_TRUNCATE + dropped * COST_RESHAPE : CONVERSION_IMPOSSIBLE;
+        return to->scalar_count > 1 ? COST_SPLAT : 0;
+    bool fits = from->kind == to->kind ? from->rows >= to->rows && from->columns >= to->columns
+                                       : from->scalar_count == to->scalar_count ||
+                                             (is_line(from) && is_line(to) && from->scalar_count > to->scalar_count);
+    if (!fits && to->scalar_count > 1)
+        return CONVERSION_IMPOSSIBLE;
+    return from->scalar_count > to->scalar_count ? COST_TRUNCATE : 0;
 }
 
 static bool derives_from(const hlsl_type *type, const hlsl_type *base)
@@ -69,11 +73,11 @@ static bool derives_from(const hlsl_type *type, const hlsl_type *base)
  * hashes to collide, the conversion would still be that of a cast. */
 static bool has_same_scalars(const hlsl_type *a, const hlsl_type *b)
 {
-    return type_is_aggregate(a) && type_is_aggregate(b) && type_is_data(a) && type_is_data(b) && a->scalar_count &&
+    return type_is_aggregate(a) && type_is_aggregate(b) && !a->unsupported && !b->unsupported && a->scalar_count &&
            a->scalar_count == b->scalar_count && a->scalars.hash == b->scalars.hash;
 }
 
-int conversion_cost(const hlsl_type *from, const hlsl_type *to)
+int conversion_cost(const hlsl_parser *p, const hlsl_type *from, const hlsl_type *to)
 {
     from = from->plain;
     to = to->plain;
@@ -81,33 +85,70 @@ int conversion_cost(const hlsl_type *from, const hlsl_type *to)
         return 0;
     if (type_is_numeric(from) && type_is_numeric(to)) {
         int cost = shape_cost(from, to);
-        return cost < 0 ? cost : cost + scalar_cost(from, to);
+        return cost < 0 ? cost : cost + scalar_cost(from->scalar, to->scalar);
     }
     if (from->kind == TYPE_RESOURCE && from->object->kind == TREADLE_RESOURCE_CONSTANTS && to->kind == TYPE_STRUCT)
-        return conversion_cost(from->element, to);
+        return conversion_cost(p, from->element, to);
     if (derives_from(from, to))
         return COST_PROMOTE;
-    /* FXC sees Texture2D<half4> and Texture2D<float4> as one type, and takes an array for as many numbers. */
+    /* To Unity, half is float. */
     if (from->kind == TYPE_RESOURCE && from->object == to->object && type_is_numeric(from->element) &&
         type_is_numeric(to->element) && from->element->machine == to->element->machine &&
-        from->element->rows == to->element->rows && from->element->columns == to->element->columns)
+        from->element->rows == to->element->rows && from->element->columns == to->element->columns &&
+        p->unit->target->desc.language == TREADLE_LANGUAGE_UNITY)
         return COST_PROMOTE;
-    if (type_is_numeric(type_innermost(from)) && type_is_numeric(type_innermost(to)) &&
-        from->scalar_count == to->scalar_count)
-        return COST_RESHAPE + scalar_cost(type_innermost(from), type_innermost(to));
-    return has_same_scalars(from, to) ? COST_RESHAPE : CONVERSION_IMPOSSIBLE;
+    return !has_same_scalars(from, to) ? CONVERSION_IMPOSSIBLE : p->is_2021 ? COST_UP : 0;
 }
 
-static bool can_cast(const hlsl_type *from, const hlsl_type *to)
+int conversion_cost_of(const hlsl_parser *p, const hlsl_expr *from, const hlsl_type *to)
 {
-    if (conversion_cost(from, to) >= 0)
+    if (!from->is_untyped || !type_is_numeric(to))
+        return conversion_cost(p, from->type, to);
+    bool is_word = to->scalar == SCALAR_INT || to->scalar == SCALAR_UINT;
+    return shape_cost(from->type, to) + (is_word ? 0 : to->scalar == SCALAR_BOOL ? COST_DOWN : COST_UP + COST_DOWN);
+}
+
+/* The scalars and resources of some values, in order. */
+typedef struct leaf_list {
+    ARRAY(const hlsl_type *) types;
+} leaf_list;
+
+static void list_leaves(hlsl_parser *p, const hlsl_type *type, leaf_list *out)
+{
+    if (type->kind == TYPE_SCALAR || type->kind == TYPE_RESOURCE) {
+        ARRAY_PUSH(p->memory, out->types, type);
+        return;
+    }
+    for (uint32_t i = 0; type->scalar_count && i < type_length(type); i++)
+        list_leaves(p, type_part(p->types, type, i), out);
+}
+
+static bool leaves_line_up(hlsl_parser *p, const leaf_list *given, const hlsl_type *type)
+{
+    leaf_list wanted = {0};
+    list_leaves(p, type->plain, &wanted);
+    for (uint32_t i = 0; i < wanted.types.count; i++) {
+        if (i == given->types.count || conversion_cost(p, given->types.items[i], wanted.types.items[i]) < 0)
+            return false;
+    }
+    return true;
+}
+
+static bool can_cast(hlsl_parser *p, const hlsl_type *from, const hlsl_type *to)
+{
+    if (conversion_cost(p, from, to) >= 0)
         return true;
     /* (S)0 leaves the resources of a struct unassigned. */
     if (from->kind == TYPE_SCALAR && type_is_aggregate(to))
         return to->kind == TYPE_STRUCT ? to->is_complete : to->length > 0;
-    if (!type_is_data(from) || !type_is_data(to) || (from->kind == TYPE_MATRIX && to->kind == TYPE_MATRIX))
+    if (from->kind > TYPE_STRUCT || to->kind > TYPE_STRUCT || from->unsupported || to->unsupported || !to->part_count ||
+        (type_is_numeric(from) && type_is_numeric(to)))
         return false;
-    return to->part_count && (from->scalar_count == 1 || from->scalar_count >= to->scalar_count);
+    if (!from->holds_resource && !to->holds_resource)
+        return from->scalar_count >= to->scalar_count || (type_is_numeric(from) && from->scalar_count == 1);
+    leaf_list given = {0};
+    list_leaves(p, from, &given);
+    return leaves_line_up(p, &given, to);
 }
 
 static hlsl_expr *make_conversion(hlsl_parser *p, hlsl_expr *expr, const hlsl_type *type, const hlsl_token *token)
@@ -117,6 +158,8 @@ static hlsl_expr *make_conversion(hlsl_parser *p, hlsl_expr *expr, const hlsl_ty
         return expr_new(p, EXPR_UNKNOWN, type->kind == TYPE_UNKNOWN ? type : &hlsl_unknown_type, token, NULL, 0);
     if (type->kind != TYPE_RESOURCE)
         expr = expr_contents(p, expr);
+    if (expr->type == type && expr->is_untyped)
+        return expr_constant(p, type, expr->token, expr->numbers);
     if (expr->type == type)
         return expr;
     if (derives_from(expr->type, type))
@@ -126,11 +169,11 @@ static hlsl_expr *make_conversion(hlsl_parser *p, hlsl_expr *expr, const hlsl_ty
 
 hlsl_expr *expr_convert(hlsl_parser *p, hlsl_expr *expr, const hlsl_type *type)
 {
-    int cost = conversion_cost(expr->type, type);
+    int cost = conversion_cost(p, expr->type, type);
     if (cost < 0) {
         diagnostic *subject =
             parser_error(p, KIND_TYPE, expr->token, "cannot convert %s to %s", expr->type->name, type->name);
-        if (can_cast(expr->type, type->plain))
+        if (can_cast(p, expr->type, type->plain))
             diagnostic_help(subject, "if this is meant, write the cast: (%s)", type->name);
         else if (expr->type->kind == TYPE_VECTOR && type->kind == TYPE_VECTOR)
             diagnostic_help(subject, "give the missing components, as in %s(value, 0%s)", type->name,
@@ -157,41 +200,17 @@ hlsl_expr *expr_cast(hlsl_parser *p, hlsl_expr *expr, const hlsl_type *type, con
     const hlsl_type *from = expr->type;
     if (type->kind == TYPE_VOID)
         return expr_new(p, EXPR_CONVERT, type, token, OPERANDS(expr));
-    if (!can_cast(from, type->plain))
+    if (!can_cast(p, from, type->plain))
         return expr_error(p, token, "cannot cast %s to %s", from->name, type->name);
+    const hlsl_type *grid = from->kind == TYPE_MATRIX ? from : type;
+    if (grid->kind == TYPE_MATRIX && !is_line(grid) && from->scalar_count > type->scalar_count &&
+        (type_is_aggregate(from) || type_is_aggregate(type)))
+        parser_fxc_refuses(p, token, "a cast between a matrix and a struct or array of another size");
     /* A cast that only shortens a vector can be assigned to. */
     if (from->kind == TYPE_VECTOR && type->kind == TYPE_VECTOR && from->scalar == type->scalar && type->columns > 1 &&
         type->columns < from->columns)
         return expr_swizzle(p, expr, in_order, type->columns);
     return make_conversion(p, expr, type, token);
-}
-
-/* Walks the scalars and resources of a list of expressions. */
-typedef struct leaf_list {
-    ARRAY(const hlsl_type *) types;
-} leaf_list;
-
-static void list_leaves(hlsl_parser *p, const hlsl_type *type, leaf_list *out)
-{
-    if (type->kind == TYPE_SCALAR || type->kind == TYPE_RESOURCE) {
-        ARRAY_PUSH(p->memory, out->types, type);
-        return;
-    }
-    for (uint32_t i = 0; type->scalar_count && i < type_length(type); i++)
-        list_leaves(p, type_part(p->types, type, i), out);
-}
-
-static bool resources_line_up(hlsl_parser *p, const hlsl_type *type, hlsl_exprs arguments)
-{
-    leaf_list wanted = {0}, given = {0};
-    list_leaves(p, type->plain, &wanted);
-    for (uint32_t i = 0; i < arguments.count; i++)
-        list_leaves(p, arguments.items[i]->type, &given);
-    for (uint32_t i = 0; i < wanted.types.count; i++) {
-        if (conversion_cost(given.types.items[i], wanted.types.items[i]) < 0)
-            return false;
-    }
-    return true;
 }
 
 hlsl_expr *expr_construct(hlsl_parser *p, const hlsl_type *type, hlsl_exprs arguments, const hlsl_token *token)
@@ -211,21 +230,29 @@ hlsl_expr *expr_construct(hlsl_parser *p, const hlsl_type *type, hlsl_exprs argu
         given += argument->type->scalar_count;
         has_resource |= argument->type->holds_resource;
     }
-    if (given != type->scalar_count)
-        return expr_error(p, token, "%s takes %u number%s, but is given %llu", type->name, type->scalar_count,
-                          type->scalar_count == 1 ? "" : "s", (unsigned long long)given);
-    if (has_resource && !resources_line_up(p, type, arguments))
+    if (given != type->scalar_count) {
+        diagnostic *subject =
+            parser_error(p, KIND_TYPE, token, "%s takes %u number%s, but is given %llu", type->name, type->scalar_count,
+                         type->scalar_count == 1 ? "" : "s", (unsigned long long)given);
+        if (given == 1)
+            diagnostic_help(subject, "to repeat one number, write a cast: (%s)value", type->name);
+        return expr_unknown(p, token);
+    }
+    leaf_list leaves = {0};
+    for (uint32_t i = 0; has_resource && i < arguments.count; i++)
+        list_leaves(p, arguments.items[i]->type, &leaves);
+    if (has_resource && !leaves_line_up(p, &leaves, type))
         return expr_error(p, token, "a %s cannot be made from %s", type->name, expr_list_types(p, arguments));
     return expr_fold(p, expr_new(p, EXPR_CONSTRUCT, type, token, arguments.items, arguments.count));
 }
 
-const hlsl_type *conversion_common_shape(hlsl_parser *p, const hlsl_type *a, const hlsl_type *b)
+const hlsl_type *conversion_common_shape(const hlsl_type *a, const hlsl_type *b)
 {
     if (a->scalar_count == 1 || b->scalar_count == 1)
         return b->scalar_count > 1 || a->kind == TYPE_SCALAR ? b : a;
-    if (a->kind == TYPE_MATRIX && b->kind == TYPE_MATRIX)
-        return type_matrix(p->types, a->scalar, MIN(a->rows, b->rows), MIN(a->columns, b->columns));
-    if (a->scalar_count == b->scalar_count || (is_line(a) && is_line(b)))
-        return a->scalar_count <= b->scalar_count ? a : b;
+    if (shape_cost(b, a) >= 0)
+        return a;
+    if (shape_cost(a, b) >= 0)
+        return b;
     return NULL;
 }

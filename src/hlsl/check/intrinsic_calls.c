@@ -41,6 +41,37 @@ static const hlsl_type *part_type(hlsl_parser *p, const intrinsic_part *part, co
                                         : &hlsl_void_type;
 }
 
+/* Unlike an operator, an intrinsic never takes a vector for a matrix. */
+static const hlsl_type *meet(hlsl_parser *p, const hlsl_type *a, const hlsl_type *b)
+{
+    if (a->kind == TYPE_SCALAR || b->kind == TYPE_SCALAR)
+        return a->kind == TYPE_SCALAR ? b : a;
+    if (a->kind != b->kind)
+        return NULL;
+    if (a->scalar_count == 1 || b->scalar_count == 1)
+        return a->scalar_count == 1 ? b : a;
+    return a->kind == TYPE_VECTOR
+               ? (a->columns < b->columns ? a : b)
+               : type_matrix(p->types, a->scalar, MIN(a->rows, b->rows), MIN(a->columns, b->columns));
+}
+
+/* Whether an argument suits a parameter whose shape is not T's. */
+static bool suits_fixed(hlsl_parser *p, const intrinsic_part *part, const hlsl_type *type)
+{
+    const hlsl_type *wanted = parser_find_numeric(p, part->type);
+    if (wanted && wanted->kind == TYPE_SCALAR)
+        return type->kind == TYPE_SCALAR || (p->unit->needs_dxc && type->scalar_count == 1);
+    return type->kind == TYPE_SCALAR || (type->kind == TYPE_VECTOR && (!wanted || type->columns >= wanted->columns));
+}
+
+static bool is_in_domain(const hlsl_parser *p, const hlsl_intrinsic *row, hlsl_scalar scalar)
+{
+    if (row->domain == DOMAIN_WORD)
+        return scalar == SCALAR_INT || scalar == SCALAR_UINT || scalar == SCALAR_LITERAL || scalar == SCALAR_HALF ||
+               scalar == SCALAR_FLOAT;
+    return strcmp(row->name, "fma") != 0 || scalar == SCALAR_DOUBLE || scalar == SCALAR_LITERAL || p->unit->needs_dxc;
+}
+
 /* The signature's T, or NULL. */
 static const hlsl_type *common_type(hlsl_parser *p, const hlsl_intrinsic *row, hlsl_exprs arguments)
 {
@@ -51,11 +82,17 @@ static const hlsl_type *common_type(hlsl_parser *p, const hlsl_intrinsic *row, h
         const intrinsic_part *part = &signature.parameters[i];
         const hlsl_type *type = arguments.items[i]->type;
         if (!part->is_output && part->takes_shape)
-            shape = conversion_common_shape(p, shape, type);
+            shape = meet(p, shape, type);
+        else if (!part->is_output && !suits_fixed(p, part, type))
+            return NULL;
+        if (row->size && part->takes_shape &&
+            (type->kind == TYPE_MATRIX ||
+             (row->size != ANY_VECTOR && type->kind == TYPE_VECTOR && type->columns < row->size)))
+            return NULL;
         if (!part->is_output && !strcmp(part->type, "T"))
             scalar = MAX(scalar, type->scalar);
     }
-    if (!shape || (row->domain == DOMAIN_WORD && scalar == SCALAR_DOUBLE) || (row->size && shape->scalar_count > 4))
+    if (!shape || !is_in_domain(p, row, scalar))
         return NULL;
     scalar = scalar_in_domain(scalar, row->domain);
     if (row->size)
@@ -106,7 +143,7 @@ static hlsl_expr *call_on_matrix(hlsl_parser *p, const hlsl_token *name, const h
 {
     const hlsl_type *type = arguments.items[0]->type;
     bool transposes = row->codes[0] == FORMULA_TRANSPOSE;
-    if (type->kind != TYPE_MATRIX && type->scalar_count > 1)
+    if (type->kind == TYPE_VECTOR)
         return expr_error(p, name, "'%s' needs a matrix, but is given %s", name->text, type->name);
     hlsl_scalar scalar = scalar_in_domain(type->scalar, row->domain);
     uint32_t side = MIN(type->rows, type->columns);
@@ -139,15 +176,24 @@ static hlsl_expr *atomic_operand(hlsl_parser *p, const hlsl_token *name, const h
 
 static bool is_one_integer(const hlsl_type *type)
 {
-    return type->scalar_count == 1 && (type->machine == TREADLE_SCALAR_INT || type->machine == TREADLE_SCALAR_UINT);
+    return type->scalar_count == 1 && (type->scalar == SCALAR_INT || type->scalar == SCALAR_UINT);
 }
 
 static hlsl_expr *call_atomic(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row, hlsl_exprs arguments)
 {
     uint32_t inputs = row->codes[0] == SpvOpAtomicCompareExchange ? 3 : 2;
-    if (arguments.count != inputs && arguments.count != inputs + 1)
+    uint32_t least = inputs + (strstr(row->name, "Exchange") != NULL), most = inputs + !strstr(row->name, "Store");
+    if (least == most && arguments.count != least)
+        return wrong_count(p, name, least, arguments.count);
+    if (arguments.count < least || arguments.count > most)
         return expr_error(p, name, "'%s' takes %u arguments, or %u with the original value, but is given %u",
-                          name->text, inputs, inputs + 1, arguments.count);
+                          name->text, least, most, arguments.count);
+    for (uint32_t i = 0; i < arguments.count; i++) {
+        const hlsl_type *each = arguments.items[i]->type;
+        if (each->kind != TYPE_SCALAR && (i == 0 || each->scalar_count > 1))
+            return expr_error(p, arguments.items[i]->token, "'%s' works on one int or uint, but this is %s", name->text,
+                              each->name);
+    }
     const hlsl_expr *target = arguments.items[0];
     /* A cast of the target can change only its sign. */
     const hlsl_type *stored = expr_under_casts(target)->type, *type = is_one_integer(stored) ? target->type : stored;

@@ -28,13 +28,14 @@ enum {
  *   r v   a value to compare with; to store    o     an offset in texels
  *   d D   an output; one for each dimension    z     an output for the status */
 /* clang-format off */
-#define GATHERS(suffix, channel) \
-    {"Gather" suffix,    FLAT, "sp|oz spoooo|z",   METHOD_GATHER, channel}, \
+#define GATHERS(suffix, channel, spread, compared_spread) \
+    {"Gather" suffix,    FLAT, "sp|oz" spread,     METHOD_GATHER, channel}, \
     {"Gather" suffix,    CUBE, "sp|z",             METHOD_GATHER, channel}, \
-    {"GatherCmp" suffix, FLAT, "kpr|oz kproooo|z", METHOD_GATHER, channel}, \
+    {"GatherCmp" suffix, FLAT, "kpr|oz" compared_spread, METHOD_GATHER, channel}, \
     {"GatherCmp" suffix, CUBE, "kpr|z",            METHOD_GATHER, channel}
-#define SAMPLES(name, form, rest, takes_top) \
-    {name, GRID, form "|o" rest, METHOD_SAMPLE, takes_top}, {name, CUBE, form "|" rest, METHOD_SAMPLE, takes_top}
+#define CHANNEL(suffix, channel) GATHERS(suffix, channel, " spoooo|z", " kproooo|z")
+#define SAMPLES(name, grids, form, rest, takes_top) \
+    {name, grids, form "|o" rest, METHOD_SAMPLE, takes_top}, {name, CUBE, form "|" rest, METHOD_SAMPLE, takes_top}
 
 static const hlsl_method methods[] = {
     {"Load",   STRUCTURED | RW_STRUCTURED | TYPED, "a|z", METHOD_LOAD, 0},
@@ -57,11 +58,14 @@ static const hlsl_method methods[] = {
     {"GetDimensions", RAW | RW_RAW | TYPED | RW_TEXTURE, "D",     METHOD_DIMENSIONS, 0},
     {"GetDimensions", GRID | CUBE,                       "D LDd", METHOD_DIMENSIONS, 0},
     {"GetSamplePosition", MULTISAMPLED, "n", METHOD_SAMPLE_POSITION, 0},
-    SAMPLES("Sample", "sp", "cz", false),           SAMPLES("SampleBias", "spb", "cz", false),
-    SAMPLES("SampleLevel", "spl", "z", false),      SAMPLES("SampleGrad", "spxy", "cz", false),
-    SAMPLES("SampleCmp", "kpr", "cz", false),       SAMPLES("SampleCmpLevelZero", "kpr", "z", true),
-    SAMPLES("SampleCmpLevel", "kprl", "z", false),
-    GATHERS("", 0), GATHERS("Red", 0), GATHERS("Green", 1), GATHERS("Blue", 2), GATHERS("Alpha", 3),
+    SAMPLES("Sample", GRID, "sp", "cz", false),
+    SAMPLES("SampleBias", GRID, "spb", "cz", false),
+    SAMPLES("SampleLevel", GRID, "spl", "z", false),
+    SAMPLES("SampleGrad", GRID, "spxy", "cz", false),
+    SAMPLES("SampleCmp", LINE | FLAT, "kpr", "cz", false),
+    SAMPLES("SampleCmpLevelZero", LINE | FLAT, "kpr", "z", true),
+    SAMPLES("SampleCmpLevel", LINE | FLAT, "kprl", "z", false),
+    GATHERS("", 0, "", ""), CHANNEL("Red", 0), CHANNEL("Green", 1), CHANNEL("Blue", 2), CHANNEL("Alpha", 3),
     {"CalculateLevelOfDetail",          GRID | CUBE, "sx", METHOD_LEVEL_OF_DETAIL, 0},
     {"CalculateLevelOfDetailUnclamped", GRID | CUBE, "sx", METHOD_LEVEL_OF_DETAIL, 1},
 };
@@ -210,7 +214,9 @@ static const hlsl_type *raw_type(hlsl_parser *p, const hlsl_method *method, cons
     const hlsl_type *words = type_row(p->types, SCALAR_UINT, (uint32_t)method->detail);
     if (!stored || method->detail > 1 || !type_is_data(stored->type))
         return words;
-    if (stored->type->kind != TYPE_SCALAR || p->is_2021)
+    if (stored->type->scalar_count > 1)
+        parser_fxc_refuses(p, stored->token, "Store of more than one number; use Store2, Store3 or Store4");
+    if (stored->type->kind != TYPE_SCALAR || p->unit->needs_dxc)
         return stored->type;
     if (type_is_real(stored->type))
         diagnostic_help(hlsl_warning(p->unit->messages, KIND_TYPE, stored->token,
@@ -232,6 +238,17 @@ static hlsl_expr *access_element(hlsl_parser *p, const hlsl_token *name, const h
     return expr_new(p, EXPR_COMMA, type, name, OPERANDS(mapped, element));
 }
 
+static bool suits(const parameter *wanted, const hlsl_type *resource, const hlsl_type *given)
+{
+    bool is_buffer = resource->object->kind != TREADLE_RESOURCE_TEXTURE;
+    if (!type_is_numeric(given) || wanted->slot == SLOT_VALUE)
+        return true;
+    if (wanted->slot >= SLOT_OUTPUT && is_buffer && type_is_real(given))
+        return false;
+    bool is_lone = wanted->slot >= SLOT_STATUS || (is_buffer && wanted->slot == SLOT_COORDINATE);
+    return !is_lone || given->scalar_count == 1;
+}
+
 static hlsl_expr *call_method(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name, const hlsl_method *method,
                               const hlsl_type *given_type, hlsl_exprs arguments)
 {
@@ -248,6 +265,9 @@ static hlsl_expr *call_method(hlsl_parser *p, hlsl_expr *object, const hlsl_toke
         parameter wanted = describe(p, letters[i], resource);
         hlsl_expr *argument = arguments.items[i];
         bool is_implied = wanted.slot == SLOT_SAMPLER && argument == object;
+        if (!suits(&wanted, resource, argument->type))
+            return expr_error(p, argument->token, "argument %u of '%s' must be %s, but this is %s", i + 1, name->text,
+                              wanted.type->name, argument->type->name);
         while (slots[wanted.slot])
             wanted.slot++;
         if (wanted.slot >= SLOT_STATUS && !expr_mark_output(p, argument, wanted.type))
@@ -258,6 +278,13 @@ static hlsl_expr *call_method(hlsl_parser *p, hlsl_expr *object, const hlsl_toke
             return argument;
         slots[wanted.slot] = is_implied ? NULL : argument;
     }
+    /* Shader Model 6.7 allows it. */
+    if (method->action == METHOD_SAMPLE && type_is_numeric(resource->element) && !type_is_real(resource->element) &&
+        !p->unit->needs_dxc)
+        diagnostic_help(parser_error(p, KIND_TYPE, name, "a texture of integers cannot be sampled"),
+                        "use Load, or Gather");
+    if (!strcmp(method->name, "SampleCmpLevel"))
+        hlsl_remark(p->unit, CONCERN_NEWER_MODEL, name, "SampleCmpLevel needs Shader Model 6.7");
     if (method->action > METHOD_STORE || resource->object->kind == TREADLE_RESOURCE_TEXTURE)
         return make_method(p, name, method, result_type(p, method, slots), slots);
     return access_element(p, name,

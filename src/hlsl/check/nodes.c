@@ -8,10 +8,12 @@ hlsl_expr *expr_new(hlsl_parser *p, hlsl_expr_kind kind, const hlsl_type *type, 
 {
     hlsl_expr *expr = ARENA_NEW(p->memory, hlsl_expr);
     *expr = (hlsl_expr){.kind = kind, .type = type->plain, .token = token, .count = count};
+    expr->has_effects = kind == EXPR_ASSIGN || kind == EXPR_CALL;
     expr->operands = count ? ARENA_ARRAY(p->memory, hlsl_expr *, count) : NULL;
     for (uint32_t i = 0; i < count; i++) {
         expr->operands[i] = operands[i];
         expr->depth = MAX(expr->depth, operands[i] ? operands[i]->depth + 1 : 0);
+        expr->has_effects |= operands[i] && operands[i]->has_effects;
     }
     if (expr->depth > HLSL_EXPRESSION_DEPTH_LIMIT)
         parser_give_up(p, token, "this expression chains more operators than", HLSL_EXPRESSION_DEPTH_LIMIT);
@@ -74,12 +76,11 @@ bool expr_any_unknown(hlsl_expr *const *operands, uint32_t count)
     return false;
 }
 
-/* The first variable whose value the expression needs, or NULL. */
-static const hlsl_variable *find_variable(const hlsl_expr *expr)
+const hlsl_variable *expr_find_variable(const hlsl_expr *expr)
 {
     const hlsl_variable *found = expr->kind == EXPR_VARIABLE ? expr->variable : NULL;
     for (uint32_t i = 0; !found && i < expr->count; i++)
-        found = expr->operands[i] ? find_variable(expr->operands[i]) : NULL;
+        found = expr->operands[i] ? expr_find_variable(expr->operands[i]) : NULL;
     return found;
 }
 
@@ -89,14 +90,14 @@ int64_t expr_integer(hlsl_parser *p, const hlsl_expr *expr, const char *what, in
         return least;
     if (expr->kind != EXPR_CONSTANT) {
         diagnostic *subject = parser_error(p, KIND_TYPE, expr->token, "%s must be a constant", what);
-        const hlsl_variable *cause = find_variable(expr);
+        const hlsl_variable *cause = expr_find_variable(expr);
         if (cause && cause->storage != STORAGE_LOCAL)
             diagnostic_help(subject,
                             "'%s' gets its value when the kernel runs; declare it `static const`, or #define it",
                             cause->name->text);
         return least;
     }
-    double number = expr->type->scalar_count == 1 ? expr->numbers[0] : NAN;
+    double number = expr->type->kind == TYPE_SCALAR ? expr->numbers[0] : NAN;
     if (number >= (double)least && number <= (double)most && number == trunc(number))
         return (int64_t)number;
     if (number == trunc(number))
@@ -105,6 +106,19 @@ int64_t expr_integer(hlsl_parser *p, const hlsl_expr *expr, const char *what, in
     else
         expr_error(p, expr->token, "%s must be a whole number", what);
     return least;
+}
+
+hlsl_expr *expr_truncated(hlsl_parser *p, hlsl_expr *expr)
+{
+    bool is_real = expr->kind == EXPR_CONSTANT && expr->type->kind == TYPE_SCALAR && type_is_real(expr->type);
+    return is_real ? expr_convert_scalar(p, expr, SCALAR_INT) : expr;
+}
+
+hlsl_expr *expr_one_value(hlsl_parser *p, hlsl_expr *expr, const char *what)
+{
+    if (!type_is_numeric(expr->type) || expr->type->scalar_count == 1)
+        return expr;
+    return expr_error(p, expr->token, "%s must be one value, but this is a %s", what, expr->type->name);
 }
 
 const char *expr_list_types(hlsl_parser *p, hlsl_exprs arguments)

@@ -44,10 +44,13 @@ hlsl_expr *expr_unary(hlsl_parser *p, const hlsl_token *op, hlsl_expr *operand)
     if (op->kind == TOKEN_MINUS && operand->token == op + 1 && operand->kind == EXPR_CONSTANT &&
         !strcmp(operand->token->text, "2147483648"))
         return expr_number(p, SCALAR_INT, op, INT32_MIN);
+    bool is_untyped = operand->is_untyped && op->kind != TOKEN_BANG;
     operand = expr_convert_scalar(p, operand, op->kind == TOKEN_BANG ? SCALAR_BOOL : promoted(operand->type->scalar));
     hlsl_expr *expr = expr_new(p, EXPR_UNARY, operand->type, op, OPERANDS(operand));
     expr->op = op->kind;
-    return expr_fold(p, expr);
+    expr = expr_fold(p, expr);
+    expr->is_untyped = is_untyped;
+    return expr;
 }
 
 /* The type to which both operands are converted, or NULL. */
@@ -57,7 +60,7 @@ static const hlsl_type *operation_type(hlsl_parser *p, const hlsl_token *token, 
     if (left->kind == TYPE_UNKNOWN || right->kind == TYPE_UNKNOWN || !suits(p, token, op, left) ||
         !suits(p, token, op, right))
         return NULL;
-    const hlsl_type *shape = conversion_common_shape(p, left, right);
+    const hlsl_type *shape = conversion_common_shape(left, right);
     if (!shape) {
         diagnostic *subject =
             parser_error(p, KIND_TYPE, token, "'%s' cannot combine %s and %s", token->text, left->name, right->name);
@@ -65,6 +68,13 @@ static const hlsl_type *operation_type(hlsl_parser *p, const hlsl_token *token, 
             diagnostic_help(subject, "'*' multiplies component by component; the matrix product is mul(a, b)");
         return NULL;
     }
+    bool has_double = left->scalar == SCALAR_DOUBLE || right->scalar == SCALAR_DOUBLE;
+    if (op == TOKEN_PERCENT && has_double)
+        diagnostic_help(parser_error(p, KIND_TYPE, token, "'%s' cannot take a double", token->text),
+                        "cast it to float");
+    hlsl_scalar wider = MAX(left->scalar, right->scalar);
+    if ((op == TOKEN_SLASH || op == TOKEN_PERCENT) && (wider == SCALAR_MIN12INT || wider == SCALAR_MIN16INT))
+        parser_fxc_refuses(p, token, "a division of signed integers of minimum precision; cast them to int");
     bool is_shift = op == TOKEN_SHIFT_LEFT || op == TOKEN_SHIFT_RIGHT;
     return type_with_scalar(p->types, shape,
                             is_logical(op) ? SCALAR_BOOL
@@ -76,6 +86,7 @@ hlsl_expr *expr_binary(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind 
     const hlsl_type *type = operation_type(p, token, op, left->type, right->type);
     if (!type)
         return expr_unknown(p, token);
+    bool is_untyped = left->is_untyped && right->is_untyped && !is_logical(op) && !is_comparison(op);
     left = expr_convert(p, left, type);
     right = expr_convert(p, right, type);
     if (is_logical(op) && p->is_2021 && type->kind == TYPE_SCALAR) {
@@ -86,19 +97,66 @@ hlsl_expr *expr_binary(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind 
     hlsl_expr *expr = expr_new(p, EXPR_BINARY, is_comparison(op) ? type_with_scalar(p->types, type, SCALAR_BOOL) : type,
                                token, OPERANDS(left, right));
     expr->op = op;
-    return expr_fold(p, expr);
+    expr = expr_fold(p, expr);
+    expr->is_untyped = is_untyped && expr->kind == EXPR_CONSTANT;
+    return expr;
+}
+
+static bool is_assigned_in(const hlsl_expr *expr, const hlsl_expr *reader)
+{
+    if (!expr || !expr->has_effects)
+        return false;
+    bool assigns = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_POSTFIX;
+    if (assigns && expr->operands[0]->kind == EXPR_VARIABLE &&
+        expr->operands[0]->variable == expr_find_variable(reader))
+        return true;
+    for (uint32_t i = 0; i < expr->count; i++) {
+        if (is_assigned_in(expr->operands[i], reader))
+            return true;
+    }
+    return false;
+}
+
+void expr_check_order(hlsl_parser *p, const hlsl_token *at, const hlsl_expr *index, const hlsl_expr *other)
+{
+    if (is_assigned_in(index, other) || is_assigned_in(other, index))
+        hlsl_remark(
+            p->unit, CONCERN_COMPILERS_DIFFER, at,
+            "the result depends on the order of evaluation: FXC and treadle compute the index first, and DXC last");
+}
+
+static bool check_target(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, const hlsl_expr *target)
+{
+    for (const hlsl_expr *cast = target; cast != expr_under_casts(target); cast = cast->operands[0]) {
+        if (cast->type->scalar != cast->operands[0]->type->scalar)
+            return !expr_error(p, cast->token, "a cast from %s to %s cannot be assigned to",
+                               cast->operands[0]->type->name, cast->type->name);
+    }
+    if (op != TOKEN_ASSIGN && type_is_numeric(target->type) && target->type->scalar == SCALAR_BOOL) {
+        if (!is_bitwise(op))
+            return !expr_error(p, token, "'%s' cannot change a bool", token->text);
+        parser_fxc_refuses(p, token, "a compound assignment to a bool");
+    }
+    return expr_mark_written(p, target);
 }
 
 hlsl_expr *expr_assign(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, hlsl_expr *target,
                        hlsl_expr *source)
 {
-    if (!expr_mark_written(p, target))
+    /* `(a = 2) += 1` and `++a = 3` assign twice. */
+    if (target->kind == EXPR_ASSIGN && !target->operands[0]->has_effects) {
+        hlsl_expr *second = expr_assign(p, token, op, target->operands[0], source);
+        return expr_new(p, EXPR_COMMA, second->type, token, OPERANDS(target, second));
+    }
+    if (!check_target(p, token, op, target))
         return expr_unknown(p, token);
+    if (target->kind == EXPR_INDEX || (target->kind == EXPR_ELEMENT && target->count > 1))
+        expr_check_order(p, token, target->operands[1], source);
     const hlsl_type *type =
         op == TOKEN_ASSIGN ? target->type : operation_type(p, token, op, target->type, source->type);
     if (!type)
         return expr_unknown(p, token);
-    if (conversion_cost(type, target->type) < 0)
+    if (conversion_cost(p, type, target->type) < 0)
         return expr_error(p, source->token, "cannot convert %s to %s", source->type->name, target->type->name);
     source = expr_convert(p, source, type);
     hlsl_expr *expr = expr_new(p, EXPR_ASSIGN, target->type, token, OPERANDS(target, source));
@@ -110,20 +168,24 @@ hlsl_expr *expr_step(hlsl_parser *p, const hlsl_token *op, hlsl_expr *target, bo
 {
     hlsl_expr *expr = expr_assign(p, op, op->kind == TOKEN_PLUS_PLUS ? TOKEN_PLUS : TOKEN_MINUS, target,
                                   expr_number(p, SCALAR_INT, op, 1));
-    if (is_postfix && expr->kind == EXPR_ASSIGN)
-        expr->kind = EXPR_POSTFIX;
+    hlsl_expr *step = expr->kind == EXPR_COMMA ? expr->operands[1] : expr;
+    if (is_postfix && step->kind == EXPR_ASSIGN)
+        step->kind = EXPR_POSTFIX;
     return expr;
 }
 
 static const hlsl_type *result_type(hlsl_parser *p, const hlsl_type *condition, const hlsl_type *a, const hlsl_type *b)
 {
     if (!type_is_numeric(a) || !type_is_numeric(b))
-        return a->kind == b->kind && a->kind != TYPE_STRING && conversion_cost(b, a) >= 0 &&
+        return a->kind == b->kind && a->kind != TYPE_STRING && conversion_cost(p, b, a) >= 0 &&
                        condition->scalar_count == 1
                    ? a
                    : NULL;
-    const hlsl_type *shape = conversion_common_shape(p, a, b);
-    shape = shape ? conversion_common_shape(p, shape, condition) : NULL;
+    const hlsl_type *shape = conversion_common_shape(a, b);
+    /* A condition of several values fits only results of its own shape, or of one value. */
+    bool fits = !shape || condition->scalar_count == 1 || shape->scalar_count == 1 ||
+                (condition->rows == shape->rows && condition->columns == shape->columns);
+    shape = shape && fits ? conversion_common_shape(shape, condition) : NULL;
     return shape ? type_with_scalar(p->types, shape, MAX(a->scalar, b->scalar)) : NULL;
 }
 
@@ -137,6 +199,9 @@ hlsl_expr *expr_conditional(hlsl_parser *p, const hlsl_token *token, hlsl_expr *
     if (!type)
         return expr_error(p, token, "a %s cannot choose between %s and %s", condition->type->name, then->type->name,
                           otherwise->type->name);
+    if (type_is_aggregate(type) && !p->is_2021)
+        return expr_error(p, token,
+                          "'?' chooses between numbers or resources, not between structs or arrays; use `if`");
     bool is_single = condition->type->scalar_count == 1;
     condition = expr_convert(
         p, condition, is_single ? type_scalar(p->types, SCALAR_BOOL) : type_with_scalar(p->types, type, SCALAR_BOOL));

@@ -22,6 +22,12 @@ hlsl_expr *expr_variable(hlsl_parser *p, hlsl_variable *variable, const hlsl_tok
 bool expr_any_unknown(hlsl_expr *const *operands, uint32_t count);
 /* Reports where it is no constant whole number from `least` to `most`, and then gives `least`. */
 int64_t expr_integer(hlsl_parser *p, const hlsl_expr *expr, const char *what, int64_t least, int64_t most);
+/* A constant scalar without its fraction, as FXC takes a length; anything else is given back. */
+hlsl_expr *expr_truncated(hlsl_parser *p, hlsl_expr *expr);
+/* Reports a vector or matrix of several numbers. */
+hlsl_expr *expr_one_value(hlsl_parser *p, hlsl_expr *expr, const char *what);
+/* The first variable whose value the expression needs, or NULL. */
+const hlsl_variable *expr_find_variable(const hlsl_expr *expr);
 /* "(float3, int)" */
 const char *expr_list_types(hlsl_parser *p, hlsl_exprs arguments);
 
@@ -32,16 +38,18 @@ static inline bool expr_is_unknown(const hlsl_expr *expr)
 
 /* ---- convert.c ---- */
 
-enum { CONVERSION_IMPOSSIBLE = -1, CONVERSION_NEARLY_EXACT = 1, CONVERSION_TRUNCATES = 1024 };
+enum { CONVERSION_IMPOSSIBLE = -1, CONVERSION_TRUNCATES = 1 << 28 };
 
 /* How bad the implicit conversion is, for choosing among overloads. */
-int conversion_cost(const hlsl_type *from, const hlsl_type *to);
+int conversion_cost(const hlsl_parser *p, const hlsl_type *from, const hlsl_type *to);
+/* The same for an argument, which may be a literal. */
+int conversion_cost_of(const hlsl_parser *p, const hlsl_expr *from, const hlsl_type *to);
 hlsl_expr *expr_convert(hlsl_parser *p, hlsl_expr *expr, const hlsl_type *type);
 hlsl_expr *expr_convert_scalar(hlsl_parser *p, hlsl_expr *expr, hlsl_scalar scalar);
 hlsl_expr *expr_cast(hlsl_parser *p, hlsl_expr *expr, const hlsl_type *type, const hlsl_token *token);
 hlsl_expr *expr_construct(hlsl_parser *p, const hlsl_type *type, hlsl_exprs arguments, const hlsl_token *token);
 /* The shape in which two numbers meet, or NULL. Its scalar means nothing. */
-const hlsl_type *conversion_common_shape(hlsl_parser *p, const hlsl_type *a, const hlsl_type *b);
+const hlsl_type *conversion_common_shape(const hlsl_type *a, const hlsl_type *b);
 
 /* ---- access.c ---- */
 
@@ -71,6 +79,8 @@ hlsl_expr *expr_unary(hlsl_parser *p, const hlsl_token *op, hlsl_expr *operand);
 hlsl_expr *expr_binary(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, hlsl_expr *left, hlsl_expr *right);
 hlsl_expr *expr_assign(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, hlsl_expr *target,
                        hlsl_expr *source);
+/* Remarks where an index and the other operand change each other. */
+void expr_check_order(hlsl_parser *p, const hlsl_token *at, const hlsl_expr *index, const hlsl_expr *other);
 hlsl_expr *expr_step(hlsl_parser *p, const hlsl_token *op, hlsl_expr *target, bool is_postfix);
 hlsl_expr *expr_conditional(hlsl_parser *p, const hlsl_token *token, hlsl_expr *condition, hlsl_expr *then,
                             hlsl_expr *otherwise);

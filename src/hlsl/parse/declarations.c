@@ -26,6 +26,8 @@ static void parse_list(hlsl_parser *p, hlsl_exprs *items)
     parser_take(p);
     while (parser_before(p, TOKEN_RIGHT_BRACE)) {
         if (parser_at(p, TOKEN_LEFT_BRACE)) {
+            if (parser_peek(p, 1)->kind == TOKEN_RIGHT_BRACE && !p->unit->needs_dxc)
+                expr_error(p, p->next, "a list inside a list cannot be empty");
             parse_list(p, items);
         } else {
             hlsl_expr *item = expr_contents(p, parse_assignment(p));
@@ -49,6 +51,11 @@ hlsl_expr *parse_initializer(hlsl_parser *p, const hlsl_type **type)
         hlsl_expr *item = parse_assignment(p);
         ARRAY_PUSH(p->memory, items, item);
     }
+    if ((*type)->kind == TYPE_STRING && is_list) {
+        for (uint32_t i = 0; i < items.count; i++)
+            expr_convert(p, items.items[i], *type);
+        return expr_new(p, EXPR_UNKNOWN, *type, start, NULL, 0);
+    }
     if ((*type)->kind == TYPE_ARRAY && !(*type)->length) {
         uint64_t total = 0, each = MAX((*type)->element->scalar_count, 1);
         for (uint32_t i = 0; i < items.count; i++)
@@ -71,6 +78,8 @@ static hlsl_block *add_block(hlsl_parser *p, const char *name, const hlsl_token 
 
 static void add_uniform(hlsl_parser *p, hlsl_variable *variable)
 {
+    if (variable->type->kind == TYPE_UNKNOWN && parser_names_object(variable->type->name))
+        return;
     if (variable->type->unsupported) {
         /* The offsets of the other constants depend on its size. */
         parser_unsupported(p, variable->name, variable->type->unsupported);
@@ -81,6 +90,9 @@ static void add_uniform(hlsl_parser *p, hlsl_variable *variable)
             add_block(p, "$Globals", variable->name, (hlsl_register){.slot = -1, .space = -1, .offset_bytes = -1});
     variable->block = p->block ? p->block : p->loose_uniforms;
     variable->member = variable->block->members.count;
+    if (p->block && variable->member &&
+        (variable->given.offset_bytes < 0) != (p->block->members.items[0]->given.offset_bytes < 0))
+        parser_fxc_refuses(p, variable->name, "a cbuffer in which only some variables have a packoffset");
     ARRAY_PUSH(p->memory, variable->block->members, variable);
     if (variable->initializer && variable->initializer->kind != EXPR_CONSTANT) {
         if (!expr_is_unknown(variable->initializer))
@@ -110,6 +122,8 @@ static void check_variable(hlsl_parser *p, hlsl_variable *variable)
     const hlsl_token *name = variable->name;
     bool lacks_length = type->kind == TYPE_ARRAY && !type->length;
     if (lacks_length && variable->storage == STORAGE_RESOURCE)
+        hlsl_remark(p->unit, CONCERN_NEWER_MODEL, name, "an array of resources with no length needs Shader Model 5.1");
+    if (lacks_length && variable->storage == STORAGE_RESOURCE)
         variable->type = type_unsupported(
             p->types, type->name,
             arena_format(p->memory, "an array of resources with no length is not supported; give '%s' one",
@@ -135,10 +149,35 @@ static void check_variable(hlsl_parser *p, hlsl_variable *variable)
     }
 }
 
+static bool holds_numbers(const hlsl_type *type)
+{
+    bool does = type_is_numeric(type_innermost(type));
+    for (uint32_t i = 0; i < type_innermost(type)->members.count && !does; i++)
+        does = holds_numbers(type_innermost(type)->members.items[i].type);
+    return does;
+}
+
+static void check_global_for_fxc(hlsl_parser *p, const hlsl_variable *variable)
+{
+    const hlsl_type *type = variable->type;
+    const hlsl_expr *initializer = variable->initializer;
+    /* Unity compiles in FXC's compatibility mode. */
+    if (type_is_numeric(type_innermost(type)) && type_innermost(type)->scalar == SCALAR_HALF && !p->function &&
+        p->unit->target->desc.language != TREADLE_LANGUAGE_UNITY)
+        parser_fxc_refuses(p, variable->name, "a global variable of type half, except in its compatibility mode");
+    if (variable->storage == STORAGE_STATIC && type->holds_resource && holds_numbers(type))
+        parser_fxc_refuses(p, variable->name, "a static variable that holds both resources and numbers");
+    if (variable->storage == STORAGE_SHARED && variable->is_const)
+        parser_fxc_refuses(p, variable->name, "a groupshared variable that is const");
+    if (variable->storage > STORAGE_SHARED && initializer && expr_find_variable(initializer))
+        parser_fxc_refuses(p, initializer->token, "a default value that depends on a variable");
+}
+
 static void add_global(hlsl_parser *p, hlsl_variable *variable)
 {
     const hlsl_type *type = variable->type;
     variable->order = p->global_count++;
+    check_global_for_fxc(p, variable);
     if (type->kind == TYPE_STRING || (type->kind == TYPE_UNKNOWN && !p->block))
         return;
     if (variable->storage == STORAGE_RESOURCE || (variable->storage == STORAGE_UNIFORM && type->holds_resource))
@@ -155,7 +194,10 @@ static void parse_member_definition(hlsl_parser *p, hlsl_path path, const hlsl_t
         scope_report_unknown(p, path, WANT_VALUE);
     type = parse_dimensions(p, type);
     hlsl_expr *initializer = parser_accept(p, TOKEN_ASSIGN) ? parse_initializer(p, &type) : NULL;
-    if (initializer && symbol && symbol->variable)
+    if (symbol && symbol->variable && symbol->variable->type->plain != type->plain && type->kind != TYPE_UNKNOWN)
+        expr_error(p, path.name, "'%s' was declared as %s, not %s", path.name->text, symbol->variable->type->name,
+                   type->name);
+    else if (initializer && symbol && symbol->variable)
         symbol->variable->initializer = expr_convert(p, initializer, symbol->variable->type);
 }
 
@@ -168,17 +210,24 @@ static hlsl_variable *parse_variable(hlsl_parser *p, const hlsl_token *name, con
     variable->is_loop_counter = is_loop_counter;
     variable->given = attributes->binding;
     variable->format = attributes->format;
-    parse_suffixes(p, variable);
+    parse_suffixes(p, variable, p->function ? OF_LOCAL : OF_GLOBAL);
     /* An initialiser sees an outer variable of the same name, as under FXC. */
     if (!scope_find(p->scope, name->text, WANT_VALUE))
         scope_add_variable(p, variable);
-    parse_sampler_states(p, variable);
-    if (parser_accept(p, TOKEN_ASSIGN)) {
+    parse_states(p, variable);
+    bool is_object = type_innermost(variable->type)->kind == TYPE_RESOURCE || variable->type->unsupported;
+    if (is_object && parser_at(p, TOKEN_ASSIGN) && hlsl_token_is(parser_peek(p, 1), "NULL")) {
+        p->next += 2;
+    } else if (parser_accept(p, TOKEN_ASSIGN)) {
+        if (p->scope->owner && !variable->is_const)
+            expr_error(p, name, "a static member can have an initialiser here only if it is const");
+        p->declaring = variable;
         /* What is unsupported in a global's initialiser matters only to those who use it. */
         hlsl_function holder = {0}, *function = p->function;
         p->function = function ? function : &holder;
         variable->initializer = parse_initializer(p, &variable->type);
         p->function = function;
+        p->declaring = NULL;
         if (holder.unsupported && variable->storage == STORAGE_STATIC)
             variable->type = type_unsupported(p->types, variable->type->name, holder.unsupported);
     }
@@ -189,12 +238,22 @@ static hlsl_variable *parse_variable(hlsl_parser *p, const hlsl_token *name, con
     return variable;
 }
 
-static void parse_typedef(hlsl_parser *p, const hlsl_token *name, const hlsl_type *type)
+static void parse_typedef(hlsl_parser *p, const hlsl_token *name, const hlsl_specifiers *specifiers)
 {
-    type = parse_dimensions(p, type);
-    hlsl_symbol *symbol = scope_declare(p, p->scope, name);
-    if (symbol->type && symbol->type->plain != type->plain && type->kind != TYPE_UNKNOWN)
+    const hlsl_type *type = parse_dimensions(p, specifiers->type);
+    parse_suffixes(p, &(hlsl_variable){0}, OF_TYPEDEF);
+    const hlsl_type *built_in = p->scope == p->globals ? parser_find_numeric(p, name->text) : NULL;
+    bool repeats = built_in == type->plain;
+    hlsl_symbol *symbol = repeats ? scope_declare(p, p->scope, name) : scope_claim(p, p->scope, name, WANT_TYPE);
+    if (symbol->variable || symbol->function ||
+        (symbol->type && symbol->type->plain != type->plain && type->kind != TYPE_UNKNOWN))
         scope_report_repeat(p, name, symbol->token);
+    else if (symbol->is_typedef || (repeats && !strcmp(type->name, name->text)))
+        parser_fxc_refuses(p, name, "a typedef that is repeated");
+    if (type->kind == TYPE_ARRAY && !type->length)
+        parser_fxc_refuses(p, name, "a typedef of an array with no length");
+    symbol->is_typedef = !symbol->type || symbol->is_typedef;
+    symbol->is_const = specifiers->modifiers & MODIFIER_CONST;
     if (type->kind == TYPE_STRUCT && type->name[0] == '(') {
         ((hlsl_type *)type)->name = scope_full_name(p, p->scope, name->text);
         ARRAY_PUSH(p->memory, p->unit->structs, type);
@@ -206,8 +265,25 @@ hlsl_statement *parse_declarators(hlsl_parser *p, const hlsl_specifiers *specifi
                                   bool are_loop_counters)
 {
     hlsl_statement *list = parser_new_statement(p, STATEMENT_BLOCK, p->next), **end = &list->body;
-    if (parser_accept(p, TOKEN_SEMICOLON))
+    parser_check_modifiers(p, specifiers,
+                           specifiers->modifiers & MODIFIER_TYPEDEF ? OF_TYPEDEF
+                           : p->function                            ? OF_LOCAL
+                           : p->scope->owner                        ? OF_MEMBER
+                                                                    : OF_GLOBAL);
+    if (attributes->group_size_token)
+        expr_error(p, attributes->group_size_token, "numthreads belongs before a function");
+    else if (attributes->first_plain && !p->function)
+        parser_fxc_refuses(p, attributes->first_plain, "an attribute before a variable or a type");
+    if (are_loop_counters && (specifiers->modifiers & (MODIFIER_STATIC | MODIFIER_TYPEDEF)))
+        parser_fxc_refuses(p, specifiers->start, "'static' or 'typedef' in a `for`");
+    if (parser_at(p, TOKEN_SEMICOLON)) {
+        if (specifiers->type->kind == TYPE_STRUCT && specifiers->type->name[0] == '(')
+            expr_error(p, specifiers->start, "this struct has no name, and declares no variable");
+        else if (p->next[-1].kind != TOKEN_RIGHT_BRACE || specifiers->modifiers)
+            parser_fxc_refuses(p, specifiers->start, "a declaration that defines nothing");
+        parser_take(p);
         return list;
+    }
     if (p->next > p->first && p->next[-1].kind == TOKEN_RIGHT_BRACE && p->next->line != p->next[-1].line &&
         (parser_measure_type(p, 0) || parser_peek(p, 1)->kind == TOKEN_IDENTIFIER || !parser_at(p, TOKEN_IDENTIFIER))) {
         parser_expect(p, TOKEN_SEMICOLON, "after the struct");
@@ -222,7 +298,7 @@ hlsl_statement *parse_declarators(hlsl_parser *p, const hlsl_specifiers *specifi
         if (path.scope) {
             parse_member_definition(p, path, specifiers->type);
         } else if (specifiers->modifiers & MODIFIER_TYPEDEF) {
-            parse_typedef(p, path.name, specifiers->type);
+            parse_typedef(p, path.name, specifiers);
         } else {
             *end = parser_new_statement(p, STATEMENT_DECLARE, path.name);
             (*end)->variable = parse_variable(p, path.name, specifiers, attributes, are_loop_counters);
@@ -246,11 +322,18 @@ static void parse_braced_declarations(hlsl_parser *p, const char *what)
 static void parse_constant_buffer(hlsl_parser *p, const hlsl_attributes *attributes)
 {
     const hlsl_token *keyword = parser_take(p);
-    const hlsl_token *name = parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p) : keyword;
+    const hlsl_token *name = parser_expect(p, TOKEN_IDENTIFIER, "for the buffer");
     hlsl_variable suffixes = {.given = attributes->binding};
-    parse_suffixes(p, &suffixes);
+    parser_check_name(p, name);
+    parse_suffixes(p, &suffixes, OF_TYPE);
+    bool is_texture_buffer = keyword->text[0] == 't';
+    const uint32_t *slots = suffixes.given.slots_plus_one;
+    if ((slots[0] || slots[1] || slots[2] || slots[3]) && !slots[is_texture_buffer])
+        expr_error(p, suffixes.given.token, "a %s needs a register that begins with '%c'", keyword->text,
+                   HLSL_REGISTER_CLASSES[is_texture_buffer]);
     hlsl_block *outer = p->block;
     p->block = add_block(p, scope_full_name(p, p->scope, name->text), name, suffixes.given);
+    p->block->is_texture_buffer = is_texture_buffer;
     parse_braced_declarations(p, keyword->text);
     p->block = outer;
 }
@@ -258,8 +341,10 @@ static void parse_constant_buffer(hlsl_parser *p, const hlsl_attributes *attribu
 static void parse_namespace(hlsl_parser *p)
 {
     hlsl_scope *outer = p->scope;
+    if (!parser_at(p, TOKEN_IDENTIFIER) && !p->unit->needs_dxc)
+        parser_expected(p, "a name for the namespace");
     for (int depth = 0; parser_at(p, TOKEN_IDENTIFIER) && depth < HLSL_TYPE_DEPTH_LIMIT; depth++) {
-        hlsl_symbol *symbol = scope_declare(p, p->scope, parser_take(p));
+        hlsl_symbol *symbol = scope_claim(p, p->scope, parser_take(p), WANT_SCOPE);
         if (!symbol->space) {
             const char *prefix = arena_format(p->memory, "%s%s::", p->scope->prefix, symbol->name);
             symbol->space = scope_push(p);
@@ -281,7 +366,8 @@ bool parse_using(hlsl_parser *p)
     hlsl_path path = scope_take_path(p);
     const hlsl_symbol *symbol = scope_resolve(p, path, is_namespace ? WANT_SCOPE : ~0U);
     if (!is_namespace && parser_accept(p, TOKEN_ASSIGN)) {
-        parse_typedef(p, path.name, parse_specifiers(p).type);
+        hlsl_specifiers specifiers = parse_specifiers(p);
+        parse_typedef(p, path.name, &specifiers);
     } else if (!symbol || (is_namespace && !symbol->space)) {
         scope_report_unknown(p, path, is_namespace ? WANT_SCOPE : WANT_VALUE);
     } else if (is_namespace) {
@@ -335,7 +421,8 @@ static void parse_global_declaration(hlsl_parser *p)
     hlsl_attributes attributes = parse_attributes(p);
     if (parser_accept(p, TOKEN_SEMICOLON) || parse_using(p) || parse_template(p) || parse_effect(p))
         return;
-    if (hlsl_token_is(parser_peek(p, 0), "shared") && hlsl_token_is(parser_peek(p, 1), "cbuffer"))
+    if ((hlsl_token_is(parser_peek(p, 0), "shared") || hlsl_token_is(parser_peek(p, 0), "single")) &&
+        (hlsl_token_is(parser_peek(p, 1), "cbuffer") || hlsl_token_is(parser_peek(p, 1), "tbuffer")))
         parser_take(p);
     const hlsl_token *start = parser_peek(p, 0);
     if (hlsl_token_is(start, "cbuffer") || hlsl_token_is(start, "tbuffer")) {

@@ -22,6 +22,14 @@ static int find_word(const hlsl_token *token, const char *const *words)
 
 /* ---- Samplers ---- */
 
+/* Only Effects reads a sampler's block, so elsewhere a compiler lets anything pass. */
+static diagnostic *report_state(hlsl_parser *p, const hlsl_token *word, const char *what)
+{
+    if (p->is_lost || p->unit->target->desc.language == TREADLE_LANGUAGE_EFFECTS)
+        return parser_error(p, KIND_NAME, word, "'%s' is not %s", word->text, what);
+    return hlsl_warning(p->unit->messages, KIND_NAME, word, "'%s' is not %s, so it is ignored", word->text, what);
+}
+
 static const char *upper_case(hlsl_parser *p, const hlsl_token *token)
 {
     char *copy = arena_string(p->memory, token->text);
@@ -56,7 +64,7 @@ static int parse_choice(hlsl_parser *p, const char *const *words, const char *wh
             return i;
         suggestion_offer(&search, words[i]);
     }
-    hlsl_suggest(parser_error(p, KIND_NAME, word, "'%s' is not %s", word->text, what), &search);
+    hlsl_suggest(report_state(p, word, what), &search);
     return 0;
 }
 
@@ -80,7 +88,7 @@ static void parse_filter(hlsl_parser *p, treadle_sampler *state)
         const char *point = stage ? strstr(stage, "POINT") : NULL, *linear = stage ? strstr(stage, "LINEAR") : NULL;
         *filters[i] = point && (!linear || point < linear) ? TREADLE_FILTER_POINT : TREADLE_FILTER_LINEAR;
         if (!point && !linear && !strstr(name, "ANISOTROPIC")) {
-            diagnostic_help(parser_error(p, KIND_NAME, word, "'%s' is not a filter", word->text),
+            diagnostic_help(report_state(p, word, "a filter"),
                             "the usual ones are MIN_MAG_MIP_LINEAR and MIN_MAG_MIP_POINT");
             return;
         }
@@ -113,8 +121,10 @@ static void parse_sampler_setting(hlsl_parser *p, treadle_sampler *state)
     static const char *const comparisons[] = {"NEVER",     "LESS",          "EQUAL",  "LESS_EQUAL", "GREATER",
                                               "NOT_EQUAL", "GREATER_EQUAL", "ALWAYS", NULL};
     const hlsl_token *key = parser_expect(p, TOKEN_IDENTIFIER, "for the sampler's setting");
-    parser_expect(p, TOKEN_ASSIGN, "after the setting's name");
     int index = find_word(key, keys);
+    if (index >= 0)
+        parser_expect(p, TOKEN_ASSIGN, "after the setting's name");
+    parser_accept(p, TOKEN_LESS);
     switch (index) {
     case FILTER: parse_filter(p, state); break;
     case U:
@@ -135,7 +145,7 @@ static void parse_sampler_setting(hlsl_parser *p, treadle_sampler *state)
         suggestion search = {.wanted = key->text};
         for (const char *const *known = keys; *known; known++)
             suggestion_offer(&search, *known);
-        hlsl_suggest(parser_error(p, KIND_NAME, key, "a sampler has no setting named '%s'", key->text), &search);
+        hlsl_suggest(report_state(p, key, "a sampler's setting"), &search);
         break;
     }
     default: break;
@@ -165,12 +175,19 @@ static void parse_sampler_block(hlsl_parser *p, treadle_sampler *states, uint32_
     parser_expect(p, TOKEN_RIGHT_BRACE, "to end the sampler's state");
 }
 
-void parse_sampler_states(hlsl_parser *p, hlsl_variable *variable)
+void parse_states(hlsl_parser *p, hlsl_variable *variable)
 {
     const hlsl_type *type = type_innermost(variable->type);
     if (variable->storage != STORAGE_RESOURCE ||
-        (type->object->kind != TREADLE_RESOURCE_SAMPLER && !type_has_trait(type, OBJECT_HAS_SAMPLER)))
+        (type->object->kind != TREADLE_RESOURCE_SAMPLER && !type_has_trait(type, OBJECT_HAS_SAMPLER))) {
+        /* Any variable may have a block of states. One that holds values is a C++ initialiser, which HLSL lacks. */
+        hlsl_token_kind first = parser_peek(p, 1)->kind, second = parser_peek(p, 2)->kind;
+        bool has_states = first == TOKEN_RIGHT_BRACE || first == TOKEN_LEFT_BRACE ||
+                          (first == TOKEN_IDENTIFIER && (second == TOKEN_ASSIGN || second == TOKEN_LEFT_BRACKET));
+        if (parser_at(p, TOKEN_LEFT_BRACE) && has_states)
+            parser_skip_brackets(p);
         return;
+    }
     if (parser_at(p, TOKEN_ASSIGN) &&
         (hlsl_token_is(parser_peek(p, 1), "sampler_state") || parser_peek(p, 1)->kind == TOKEN_LEFT_BRACE))
         parser_take(p);
@@ -263,7 +280,7 @@ static void parse_shader_variables(hlsl_parser *p)
         hlsl_symbol *symbol = scope_declare(p, p->scope, parser_expect(p, TOKEN_IDENTIFIER, "for the shader"));
         hlsl_variable suffixes = {0};
         parse_dimensions(p, &hlsl_unknown_type);
-        parse_suffixes(p, &suffixes);
+        parse_suffixes(p, &suffixes, OF_GLOBAL);
         if (!parser_accept(p, TOKEN_ASSIGN))
             continue;
         bool is_list = parser_accept(p, TOKEN_LEFT_BRACE);
@@ -283,7 +300,7 @@ static const char *parse_heading(hlsl_parser *p, uint32_t index)
     parser_take(p);
     const char *name = parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p)->text : arena_format(p->memory, "%u", index);
     hlsl_variable suffixes = {0};
-    parse_suffixes(p, &suffixes);
+    parse_suffixes(p, &suffixes, OF_GLOBAL);
     parser_expect(p, TOKEN_LEFT_BRACE, "here");
     return name;
 }
@@ -340,21 +357,35 @@ static void parse_group(hlsl_parser *p)
     parser_expect(p, TOKEN_RIGHT_BRACE, "to end the group");
 }
 
+hlsl_expr *parse_compiled_shader(hlsl_parser *p)
+{
+    const hlsl_token *word = parser_peek(p, 0);
+    bool is_old = hlsl_token_is(word, "compile") && parser_peek(p, 1)->kind == TOKEN_IDENTIFIER;
+    if (!is_old && !(hlsl_token_is(word, "CompileShader") && parser_peek(p, 1)->kind == TOKEN_LEFT_PAREN))
+        return NULL;
+    parse_shader(p);
+    return expr_unsupported(p, word, "a compiled shader means nothing to a kernel");
+}
+
+static const char *const skipped_objects[] = {
+    "BlendState", "DepthStencilState", "RasterizerState",  "VertexShader",     "PixelShader",  "GeometryShader",
+    "HullShader", "DomainShader",      "RenderTargetView", "DepthStencilView", "vertexshader", "pixelshader",
+    NULL};
+
+bool parser_names_effect_object(const char *name)
+{
+    return parser_is_among(name, skipped_objects) || !strcmp(name, "ComputeShader") || !strcmp(name, "texture") ||
+           !strcmp(name, "Texture");
+}
+
 bool parse_effect(hlsl_parser *p)
 {
-    static const char *const skipped[] = {"BlendState",
-                                          "DepthStencilState",
-                                          "RasterizerState",
-                                          "VertexShader",
-                                          "PixelShader",
-                                          "GeometryShader",
-                                          "HullShader",
-                                          "DomainShader",
-                                          "RenderTargetView",
-                                          "DepthStencilView",
-                                          "GlobalRootSignature",
-                                          "LocalRootSignature",
-                                          NULL};
+    /* What a library for ray tracing declares about its pipelines. */
+    static const char *const subobjects[] = {"GlobalRootSignature",         "LocalRootSignature",
+                                             "StateObjectConfig",           "SubobjectToExportsAssociation",
+                                             "RaytracingShaderConfig",      "RaytracingPipelineConfig",
+                                             "RaytracingPipelineConfig1",   "TriangleHitGroup",
+                                             "ProceduralPrimitiveHitGroup", NULL};
     const hlsl_token *word = parser_peek(p, 0);
     if (is_at_technique(p)) {
         parse_technique(p);
@@ -364,11 +395,11 @@ bool parse_effect(hlsl_parser *p)
         return false;
     } else if (parser_accept_word(p, "ComputeShader")) {
         parse_shader_variables(p);
-    } else if (find_word(word, skipped) >= 0) {
+    } else if (find_word(word, skipped_objects) >= 0 || parser_is_among(word->text, subobjects)) {
         parser_take(p);
         parser_expect(p, TOKEN_IDENTIFIER, "for the variable");
         hlsl_variable suffixes = {0};
-        parse_suffixes(p, &suffixes);
+        parse_suffixes(p, &suffixes, OF_GLOBAL);
         parser_skip_past(p, TOKEN_SEMICOLON);
     } else {
         return false;

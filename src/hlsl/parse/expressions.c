@@ -1,6 +1,7 @@
 /* expressions.c: the grammar of expressions, by precedence climbing. */
 #include "hlsl/check/typing.h"
 #include "hlsl/layout.h"
+#include "hlsl/unity.h"
 
 enum { PRECEDENCE_LOWEST = 1, PRECEDENCE_SUM = 9 };
 
@@ -61,6 +62,12 @@ static hlsl_expr *parse_call(hlsl_parser *p, hlsl_path path)
 {
     const hlsl_symbol *symbol = scope_resolve(p, path, WANT_FUNCTION);
     bool is_known = symbol || hlsl_intrinsic_find(path.name->text);
+    const hlsl_symbol *nearest = scope_resolve(p, path, WANT_FUNCTION | WANT_VALUE);
+    const hlsl_variable *hider = nearest && !nearest->function ? nearest->variable : NULL;
+    /* To FXC a variable exists only after its initialiser, so `float length = length(v)` works. */
+    if (is_known && hider && hider != p->declaring && !hider->has_ended)
+        hlsl_note(parser_error(p, KIND_NAME, path.name, "a variable named '%s' hides the function", path.name->text),
+                  hider->name, "it is declared here");
     if (!is_known)
         scope_report_unknown(p, path, WANT_FUNCTION | WANT_TYPE);
     const hlsl_token *start = p->next + 1;
@@ -102,6 +109,9 @@ static hlsl_expr *parse_name(hlsl_parser *p)
     if (symbol)
         return expr_error(p, path.name, "'%s' is a member of %s, so it needs an object", symbol->name,
                           symbol->owner->name);
+    bool is_on;
+    if (unity_find_keyword(p->unit->target, path.name->text, &is_on))
+        return expr_number(p, SCALAR_INT, path.name, is_on);
     if (is_newer_global(path.name->text))
         return expr_unsupported(p, path.name, parser_needs_dxc(p, path.name->text));
     scope_report_unknown(p, path, WANT_VALUE);
@@ -116,7 +126,7 @@ static hlsl_expr *parse_size_of(hlsl_parser *p, const hlsl_token *keyword)
     const hlsl_type *type;
     if (parser_at(p, TOKEN_LEFT_PAREN) && parser_measure_type(p, 1)) {
         parser_take(p);
-        type = parse_dimensions(p, parse_specifiers(p).type);
+        type = parse_type(p);
         parser_expect(p, TOKEN_RIGHT_PAREN, "after the type");
     } else {
         type = parse_unary(p)->type;
@@ -145,15 +155,19 @@ static hlsl_expr *parse_primary(hlsl_parser *p)
         return expr_number(p, SCALAR_BOOL, token, token->text[0] == 't');
     if (parser_accept_word(p, "sizeof"))
         return parse_size_of(p, token);
+    hlsl_expr *shader = parse_compiled_shader(p);
+    if (shader)
+        return shader;
     uint32_t type_tokens = parser_measure_type(p, 0);
-    if (type_tokens && parser_peek(p, type_tokens)->kind == TOKEN_LEFT_PAREN &&
+    if (type_tokens && parser_peek(p, type_tokens)->kind == TOKEN_LEFT_PAREN && !hlsl_token_is(token, "unsigned") &&
         !scope_resolve(p, scope_peek_path(p, 0), WANT_FUNCTION)) {
         const hlsl_type *type = parse_specifiers(p).type;
         hlsl_exprs arguments = parse_arguments(p);
         if (type->unsupported)
             return expr_unsupported(p, token, type->unsupported);
-        bool is_cast =
-            arguments.count == 1 && (arguments.items[0]->type->scalar_count == 1 || type->kind == TYPE_SCALAR);
+        if (!type_is_numeric(type) && type->kind != TYPE_UNKNOWN)
+            return expr_error(p, token, "only scalars, vectors and matrices have constructors, not %s", type->name);
+        bool is_cast = arguments.count == 1 && type->scalar_count == 1 && arguments.items[0]->type->scalar_count == 1;
         return is_cast ? expr_cast(p, arguments.items[0], type, token) : expr_construct(p, type, arguments, token);
     }
     if ((token->kind == TOKEN_IDENTIFIER && !parser_is_keyword(token->text)) || token->kind == TOKEN_COLON_COLON)
@@ -179,7 +193,7 @@ static hlsl_expr *parse_after_dot(hlsl_parser *p, hlsl_expr *object)
     uint32_t type_tokens = parser_at(p, TOKEN_LESS) ? parser_measure_type(p, 1) : 0;
     if (type_tokens && (is_resource || parser_peek(p, 1 + type_tokens)->kind != TOKEN_LEFT_PAREN)) {
         parser_take(p);
-        given_type = parse_dimensions(p, parse_specifiers(p).type);
+        given_type = parse_type(p);
         parser_expect_close_angle(p);
     }
     if (given_type || parser_at(p, TOKEN_LEFT_PAREN))
@@ -228,7 +242,7 @@ static hlsl_expr *parse_unnested_unary(hlsl_parser *p)
     if (!is_at_cast(p))
         return parse_postfix(p);
     parser_take(p);
-    const hlsl_type *type = parse_dimensions(p, parse_specifiers(p).type);
+    const hlsl_type *type = parse_type(p);
     parser_expect(p, TOKEN_RIGHT_PAREN, "after the type");
     return expr_cast(p, parse_unary(p), type, token);
 }

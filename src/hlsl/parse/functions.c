@@ -11,9 +11,13 @@ bool parser_at_function(const hlsl_parser *p)
 
 static hlsl_variable *parse_parameter(hlsl_parser *p)
 {
-    parse_attributes(p);
+    if (parse_attributes(p).first_plain)
+        parser_fxc_refuses(p, p->next, "an attribute before a parameter");
     const hlsl_token *start = p->next;
     hlsl_specifiers specifiers = parse_specifiers(p);
+    parser_check_modifiers(p, &specifiers, OF_PARAMETER);
+    if (!parser_at(p, TOKEN_IDENTIFIER))
+        parser_fxc_refuses(p, start, "a parameter with no name");
     hlsl_token *unnamed = arena_copy(p->memory, start, sizeof *start);
     unnamed->text = "";
     hlsl_variable *parameter =
@@ -26,9 +30,12 @@ static hlsl_variable *parse_parameter(hlsl_parser *p)
         parameter->type = expr_error(p, start, "a parameter cannot be %s, whose size is not known", type->name)->type;
     else if (type->unsupported)
         parser_unsupported(p, start, type->unsupported);
-    parse_suffixes(p, parameter);
+    parse_suffixes(p, parameter, OF_PARAMETER);
     if (parser_accept(p, TOKEN_ASSIGN))
         parameter->initializer = parse_initializer(p, &parameter->type);
+    if (parameter->initializer && (parameter->is_output || expr_find_variable(parameter->initializer)))
+        parser_fxc_refuses(p, parameter->initializer->token,
+                           "a default argument for an output, or one that is not a constant");
     return parameter;
 }
 
@@ -52,7 +59,7 @@ static bool have_same_parameters(const hlsl_function *earlier, const hlsl_functi
     for (uint32_t i = 0; i < b->count; i++) {
         const hlsl_variable *first = a->items[i + earlier->is_method], *second = b->items[i];
         if (first->type->plain != second->type->plain || first->is_output != second->is_output ||
-            first->type->kind == TYPE_UNKNOWN)
+            first->is_input != second->is_input || first->type->kind == TYPE_UNKNOWN)
             return false;
     }
     return true;
@@ -73,33 +80,64 @@ static void add_this(hlsl_parser *p, hlsl_function *function, const hlsl_type *o
     function->is_method = true;
 }
 
-/* The definition's names and attributes hold, and the default arguments of either. */
+static void merge_group_size(hlsl_parser *p, hlsl_function *earlier, const hlsl_function *later)
+{
+    bool differs = memcmp(earlier->group_size, later->group_size, sizeof later->group_size) != 0;
+    if (!later->group_size_token || !differs)
+        return;
+    if (!earlier->group_size_token)
+        parser_fxc_refuses(p, later->group_size_token, "a kernel whose first declaration has no numthreads");
+    else
+        hlsl_remark(p->unit, CONCERN_COMPILERS_DIFFER, later->group_size_token,
+                    "FXC takes the numthreads of the first declaration, as treadle does, and DXC takes this one");
+    if (earlier->group_size_token && !p->unit->needs_dxc)
+        return;
+    earlier->group_size_token = later->group_size_token;
+    memcpy(earlier->group_size, later->group_size, sizeof later->group_size);
+    earlier->wave_size = later->wave_size;
+}
+
+/* The definition's names hold, and the default arguments of either. */
 static void merge(hlsl_parser *p, hlsl_function *earlier, hlsl_function *later)
 {
     if (earlier->result.type->plain != later->result.type->plain && later->result.type->kind != TYPE_UNKNOWN)
         hlsl_note(parser_error(p, KIND_TYPE, later->name, "'%s' returns %s here, but %s where it was first declared",
                                later->name->text, later->result.type->name, earlier->result.type->name),
                   earlier->name, "the first declaration is here");
+    if (later->is_static && !earlier->is_static)
+        expr_error(p, later->name, "'%s' is static here, but not where it was first declared", later->name->text);
+    else if (earlier->is_static && !later->is_static)
+        parser_fxc_refuses(p, later->name, "a function that is static in only one of its declarations");
     if (earlier->is_defined)
         return;
     for (uint32_t i = 0; i < later->parameters.count; i++) {
         hlsl_variable **slot = &earlier->parameters.items[i + earlier->is_method],
                       *parameter = later->parameters.items[i];
+        if (parameter->initializer && (*slot)->initializer)
+            expr_error(p, parameter->initializer->token,
+                       "the first declaration has already given this default argument");
+        else if (parameter->initializer)
+            parser_fxc_refuses(p, parameter->initializer->token, "a default argument that the first declaration lacks");
         parameter->initializer = parameter->initializer ? parameter->initializer : (*slot)->initializer;
         *slot = parameter;
     }
     earlier->name = later->name;
     earlier->result.semantic = later->result.semantic ? later->result.semantic : earlier->result.semantic;
-    if (later->group_size_token) {
-        earlier->group_size_token = later->group_size_token;
-        memcpy(earlier->group_size, later->group_size, sizeof later->group_size);
-        earlier->wave_size = later->wave_size;
+    merge_group_size(p, earlier, later);
+}
+
+static void check_defaults(hlsl_parser *p, const hlsl_variables *parameters)
+{
+    for (uint32_t i = 1; i < parameters->count; i++) {
+        if (parameters->items[i - 1]->initializer && !parameters->items[i]->initializer)
+            expr_error(p, parameters->items[i]->name,
+                       "this parameter needs a default argument, since the one before it has one");
     }
 }
 
-static hlsl_function *declare(hlsl_parser *p, hlsl_function *function, hlsl_scope *home, bool is_static)
+static hlsl_function *declare(hlsl_parser *p, hlsl_function *function, hlsl_scope *home)
 {
-    hlsl_function **link = &scope_declare(p, home, function->name)->function;
+    hlsl_function **link = &scope_claim(p, home, function->name, WANT_FUNCTION)->function;
     for (int count = 1; *link; link = &(*link)->next_overload) {
         if (++count > HLSL_OVERLOAD_LIMIT)
             parser_give_up(p, function->name, "this function has more overloads than", HLSL_OVERLOAD_LIMIT);
@@ -112,7 +150,11 @@ static hlsl_function *declare(hlsl_parser *p, hlsl_function *function, hlsl_scop
         merge(p, *link, function);
         return *link;
     }
-    if (home->owner && !is_static)
+    check_defaults(p, &function->parameters);
+    if (home->owner && home->owner->is_complete)
+        parser_error(p, KIND_NAME, function->name, "%s declares no method '%s' with these parameters",
+                     home->owner->name, function->name->text);
+    if (home->owner && !function->is_static)
         add_this(p, function, home->owner);
     ARRAY_PUSH(p->memory, p->unit->functions, function);
     return *link = function;
@@ -135,17 +177,25 @@ hlsl_function *parse_function_header(hlsl_parser *p, const hlsl_specifiers *spec
     function->result = *parser_new_variable(p, path.name, specifiers);
     function->result.full_name = "return";
     function->result.is_output = true;
-    function->group_size_token = attributes->group_size_token;
-    memcpy(function->group_size, attributes->group_size, sizeof function->group_size);
-    function->wave_size = attributes->wave_size;
+    function->is_member = (*home)->owner;
+    function->is_static = specifiers->modifiers & MODIFIER_STATIC;
+    parser_check_modifiers(p, specifiers, OF_FUNCTION);
+    parser_set_group_size(p, attributes, function);
     if (specifiers->type->unsupported)
         parser_unsupported(p, path.name, specifiers->type->unsupported);
     parse_parameters(p, function);
+    if (parser_at(p, TOKEN_LEFT_BRACKET))
+        parser_fxc_refuses(p, p->next, "dimensions after the parameters; return a typedef of the array");
     function->result.type = parse_dimensions(p, function->result.type);
-    parser_accept_word(p, "const");
-    parse_suffixes(p, &function->result);
+    if ((*home)->owner && p->unit->needs_dxc)
+        parser_accept_word(p, "const");
+    parse_suffixes(p, &function->result, OF_FUNCTION);
+    if (function->result.semantic && function->result.type->kind == TYPE_VOID && function->group_size_token)
+        expr_error(p, function->result.semantic, "a kernel returns nothing, so it cannot have a semantic");
+    else if (function->result.semantic && function->result.type->kind == TYPE_VOID)
+        parser_fxc_refuses(p, function->result.semantic, "a semantic on a function that returns nothing");
     if (!p->is_lost)
-        function = declare(p, function, *home, specifiers->modifiers & MODIFIER_STATIC);
+        function = declare(p, function, *home);
     function->is_defined |= parser_at(p, TOKEN_LEFT_BRACE);
     p->function = outer_function;
     p->scope = outer_scope;
@@ -159,7 +209,7 @@ void parse_function_body(hlsl_parser *p, hlsl_function *function, hlsl_scope *ho
     p->scope = home;
     p->block = NULL;
     p->loop_depth = p->switch_depth = 0;
-    scope_push(p);
+    scope_push(p)->holds_parameters = true;
     for (uint32_t i = 0; i < function->parameters.count; i++) {
         if (function->parameters.items[i]->name->text[0])
             scope_add_variable(p, function->parameters.items[i]);

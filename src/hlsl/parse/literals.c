@@ -1,5 +1,6 @@
 /* literals.c: numbers, characters and strings. */
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -15,13 +16,27 @@ static hlsl_expr *parse_integer(hlsl_parser *p, const hlsl_token *token)
     const char *digits = token->text;
     bool is_binary = digits[0] == '0' && tolower((unsigned char)digits[1]) == 'b';
     char *suffix;
+    errno = 0;
     unsigned long long number = is_binary ? strtoull(digits + 2, &suffix, 2) : strtoull(digits, &suffix, 0);
     size_t suffix_length = strspn(suffix, "uUlL");
-    if (suffix[suffix_length] || suffix_length > 3)
+    const char *mark = strpbrk(suffix, "uU");
+    if (suffix[suffix_length] || suffix_length > 3 || (mark && strpbrk(mark + 1, "uU")))
         return malformed(p, token);
-    if (number <= UINT32_MAX)
-        return expr_number(p, number > INT32_MAX || strpbrk(suffix, "uU") ? SCALAR_UINT : SCALAR_INT, token,
-                           (double)number);
+    if (errno == ERANGE)
+        return expr_error(p, token, "this integer has more than 64 bits");
+    if (number <= UINT32_MAX) {
+        bool wraps = number > INT32_MAX && !mark && digits[0] != '0' && !p->unit->needs_dxc;
+        bool is_least = number == 1U << 31 && token > p->first && token[-1].kind == TOKEN_MINUS;
+        double wrapped = (double)number - 4294967296.0;
+        if (wraps && !is_least)
+            hlsl_remark(p->unit, CONCERN_COMPILERS_DIFFER, token,
+                        "%s is the int %.0f to FXC and treadle, but positive to DXC; write %lluu for a uint", digits,
+                        wrapped, number);
+        hlsl_expr *expr = expr_number(p, mark || (number > INT32_MAX && !wraps) ? SCALAR_UINT : SCALAR_INT, token,
+                                      wraps ? wrapped : (double)number);
+        expr->is_untyped = !*suffix;
+        return expr;
+    }
     /* Shaders write 4294967296 to scale a random word. */
     if (!*suffix && digits[0] != '0')
         return expr_number(p, SCALAR_LITERAL, token, strtod(digits, NULL));
@@ -61,8 +76,7 @@ static hlsl_expr *parse_real(hlsl_parser *p, const hlsl_token *token)
     static const struct {
         const char *suffix;
         hlsl_scalar scalar;
-    } kinds[] = {
-        {"", SCALAR_LITERAL}, {"f", SCALAR_FLOAT}, {"h", SCALAR_HALF}, {"l", SCALAR_DOUBLE}, {"lf", SCALAR_DOUBLE}};
+    } kinds[] = {{"", SCALAR_LITERAL}, {"f", SCALAR_FLOAT}, {"h", SCALAR_HALF}, {"l", SCALAR_DOUBLE}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (text_equal_ignoring_case(suffix, kinds[i].suffix))
             return expr_number(p, kinds[i].scalar, token,
@@ -105,9 +119,10 @@ hlsl_expr *parse_literal(hlsl_parser *p)
     const hlsl_token *token = parser_take(p);
     if (token->kind == TOKEN_CHARACTER) {
         char *content = arena_allocate(p->memory, token->length, 1);
-        unescape(content, token);
+        if (unescape(content, token) != content + 1 && token->text[1] != '\\')
+            return expr_error(p, token, "single quotes hold one character");
         return expr_number(p, SCALAR_UINT, token, (unsigned char)content[0]);
     }
     bool is_hexadecimal = token->text[0] == '0' && tolower((unsigned char)token->text[1]) == 'x';
-    return !is_hexadecimal && strpbrk(token->text, ".eEfFhH") ? parse_real(p, token) : parse_integer(p, token);
+    return !is_hexadecimal && strpbrk(token->text, ".eE") ? parse_real(p, token) : parse_integer(p, token);
 }

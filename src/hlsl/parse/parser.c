@@ -171,6 +171,12 @@ void parser_leave(hlsl_parser *p)
     p->nesting--;
 }
 
+void parser_fxc_refuses(hlsl_parser *p, const hlsl_token *at, const char *what)
+{
+    if (!p->is_lost)
+        hlsl_remark(p->unit, CONCERN_FXC_REFUSES, at, "FXC refuses %s", what);
+}
+
 void parser_unsupported(hlsl_parser *p, const hlsl_token *at, const char *message)
 {
     if (!p->function) {
@@ -193,23 +199,23 @@ const char *parser_needs_dxc(hlsl_parser *p, const char *what)
 static void take_tokens(hlsl_parser *p, hlsl_tokens tokens)
 {
     hlsl_token *kept = ARENA_ARRAY(p->memory, hlsl_token, tokens.count);
-    bool *packs_rows = ARENA_ARRAY(p->memory, bool, tokens.count);
-    bool is_row_major = false, is_in_pragma = false, is_pack_matrix = false;
+    uint8_t *packings = ARENA_ARRAY(p->memory, uint8_t, tokens.count), packing = 0;
+    bool is_in_pragma = false, is_pack_matrix = false;
     uint32_t count = 0;
     for (const hlsl_token *token = tokens.items; token < tokens.items + tokens.count; token++) {
         if (token->kind == TOKEN_PRAGMA || token->kind == TOKEN_PRAGMA_END) {
             is_in_pragma = token->kind == TOKEN_PRAGMA;
             is_pack_matrix = is_in_pragma && hlsl_token_is(token + 1, "pack_matrix");
         } else if (!is_in_pragma || token->kind == TOKEN_END) {
-            packs_rows[count] = is_row_major;
+            packings[count] = packing;
             kept[count++] = *token;
         } else if (is_pack_matrix && (hlsl_token_is(token, "row_major") || hlsl_token_is(token, "column_major"))) {
-            is_row_major = hlsl_token_is(token, "row_major");
+            packing = hlsl_token_is(token, "row_major") ? STORED_ROW_MAJOR : STORED_COLUMN_MAJOR;
         }
     }
     p->first = p->next = kept;
     p->end = kept + count - 1;
-    p->packs_rows = packs_rows;
+    p->packings = packings;
 }
 
 hlsl_unit *hlsl_parse(program *target, hlsl_tokens tokens, hlsl_messages *messages)
@@ -219,7 +225,18 @@ hlsl_unit *hlsl_parse(program *target, hlsl_tokens tokens, hlsl_messages *messag
     unit->messages = messages;
     unit->types.memory = &target->memory;
     hlsl_parser parser = {
-        .unit = unit, .memory = &target->memory, .types = &unit->types, .is_2021 = target->desc.hlsl_2021};
+        .unit = unit, .memory = &target->memory, .types = &unit->types, .is_2021 = target->is_hlsl_2021};
+    const hlsl_token *newer = hlsl_find_dxc_syntax(tokens);
+    /* Unity gives a file to FXC unless a pragma says otherwise. */
+    bool is_unasked = target->desc.language == TREADLE_LANGUAGE_UNITY && newer && newer > tokens.items &&
+                      newer[-1].kind != TOKEN_PRAGMA;
+    if (newer && is_unasked)
+        hlsl_remark(unit, CONCERN_FXC_REFUSES, newer, "FXC refuses '%s' here; Unity needs `#pragma use_dxc` before it",
+                    newer->text);
+    else if (newer)
+        hlsl_remark(unit, CONCERN_NEWER_MODEL, newer, "FXC refuses '%s' here; this needs DXC and Shader Model 6",
+                    newer->text);
+    unit->needs_dxc = newer || parser.is_2021;
     hlsl_parser *p = &parser;
     take_tokens(p, tokens);
     p->globals = scope_push(p);

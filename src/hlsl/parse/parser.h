@@ -9,6 +9,7 @@
 
 #include "hlsl/ast.h"
 #include "hlsl/bounds.h"
+#include "hlsl/dialect.h"
 
 typedef struct hlsl_scope hlsl_scope;
 
@@ -18,7 +19,8 @@ typedef struct hlsl_symbol {
     const hlsl_token *token;
     hlsl_variable *variable;
     const hlsl_type *type;
-    hlsl_function *function; /* the first overload */
+    bool is_typedef, is_const; /* of that type */
+    hlsl_function *function;   /* the first overload */
     hlsl_scope *space;
     const hlsl_type *owner; /* the struct of which it is member `member` */
     uint32_t member;
@@ -33,6 +35,7 @@ struct hlsl_scope {
     ARRAY(hlsl_scope *) imports; /* a struct's base, or the namespaces of `using` */
     const char *prefix;          /* "Outer::Inner::" */
     const hlsl_type *owner;      /* the struct that it is the inside of */
+    bool holds_parameters;
     map symbols;
     hlsl_symbol *first;
 };
@@ -42,7 +45,7 @@ typedef struct hlsl_parser {
     arena *memory;
     hlsl_types *types;
     const hlsl_token *first, *next, *end;
-    const bool *packs_rows; /* for each token, whether #pragma pack_matrix(row_major) holds there */
+    const uint8_t *packings; /* for each token, the STORED_ flag of the #pragma pack_matrix that holds there */
     bool is_lost, has_given_up;
     bool has_split_shift; /* the first half of a >> has closed a template */
     bool is_2021;
@@ -51,6 +54,7 @@ typedef struct hlsl_parser {
     uint64_t match_count; /* see HLSL_MATCH_LIMIT */
     hlsl_scope *scope, *globals;
     hlsl_function *function;
+    const hlsl_variable *declaring; /* whose initialiser this is */
     hlsl_block *block, *loose_uniforms;
 } hlsl_parser;
 
@@ -80,6 +84,8 @@ diagnostic *parser_error(hlsl_parser *p, diagnostic_kind kind, const hlsl_token 
     PRINTF_LIKE(4, 5);
 diagnostic *parser_expected(hlsl_parser *p, const char *wanted);
 void parser_give_up(hlsl_parser *p, const hlsl_token *at, const char *what, int limit);
+/* For what DXC takes and FXC does not. `what` finishes "FXC refuses". */
+void parser_fxc_refuses(hlsl_parser *p, const hlsl_token *at, const char *what);
 /* Inside a function, it is an error only once a kernel reaches that function. */
 void parser_unsupported(hlsl_parser *p, const hlsl_token *at, const char *message);
 /* The message for a part of Shader Model 6 that treadle lacks. */
@@ -91,6 +97,8 @@ hlsl_scope *scope_push(hlsl_parser *p);
 void scope_pop(hlsl_parser *p);
 /* Finds or adds the name in that very scope. */
 hlsl_symbol *scope_declare(hlsl_parser *p, hlsl_scope *scope, const hlsl_token *name);
+/* The same for a new meaning, one of WANT_, which is an error where it clashes with those that the name has. */
+hlsl_symbol *scope_claim(hlsl_parser *p, hlsl_scope *scope, const hlsl_token *name, unsigned meaning);
 void scope_add_variable(hlsl_parser *p, hlsl_variable *variable);
 void scope_report_repeat(hlsl_parser *p, const hlsl_token *name, const hlsl_token *earlier);
 /* In the scope and what it imports, but not in those around it. */
@@ -112,28 +120,56 @@ hlsl_path scope_take_path(hlsl_parser *p);
 hlsl_symbol *scope_resolve(const hlsl_parser *p, hlsl_path path, unsigned wanted);
 void scope_report_unknown(hlsl_parser *p, hlsl_path path, unsigned wanted);
 
-/* ---- type_names.c, structs.c, attributes.c ---- */
+/* ---- words.c ---- */
 
+/* The first bits are the STORED_ flags. */
 enum {
-    MODIFIER_CONST = 1 << 0,
-    MODIFIER_STATIC = 1 << 1,
-    MODIFIER_SHARED = 1 << 2,
-    MODIFIER_UNIFORM = 1 << 3,
-    MODIFIER_IN = 1 << 4,
-    MODIFIER_OUT = 1 << 5,
-    MODIFIER_PRECISE = 1 << 6,
-    MODIFIER_COHERENT = 1 << 7,
-    MODIFIER_TYPEDEF = 1 << 8,
+    MODIFIERS_OF_STORAGE = STORED_ROW_MAJOR | STORED_COLUMN_MAJOR | STORED_UNORM | STORED_SNORM,
+    MODIFIER_CONST = 1 << 4,
+    MODIFIER_STATIC = 1 << 5,
+    MODIFIER_SHARED = 1 << 6, /* groupshared */
+    MODIFIER_UNIFORM = 1 << 7,
+    MODIFIER_EXTERN = 1 << 8,
+    MODIFIER_IN = 1 << 9,
+    MODIFIER_OUT = 1 << 10,
+    MODIFIER_PRECISE = 1 << 11,
+    MODIFIER_COHERENT = 1 << 12,
+    MODIFIER_TYPEDEF = 1 << 13,
+    MODIFIER_FLAT = 1 << 14,
+    MODIFIER_SMOOTH = 1 << 15,
+    MODIFIER_NO_PERSPECTIVE = 1 << 16,
+    MODIFIER_PRIMITIVE = 1 << 17,
 };
+
+/* What a declaration declares. */
+enum { OF_GLOBAL = 1, OF_LOCAL = 2, OF_PARAMETER = 4, OF_MEMBER = 8, OF_FUNCTION = 16, OF_TYPEDEF = 32, OF_TYPE = 64 };
 
 /* What comes before the name in a declaration. */
 typedef struct hlsl_specifiers {
     const hlsl_type *type;
     unsigned modifiers, interpolation;
+    const hlsl_token *start, *type_start, *type_end, *end; /* the modifiers lie around the type */
 } hlsl_specifiers;
 
+bool parser_at_modifier(const hlsl_parser *p, uint32_t ahead);
+void parse_modifiers(hlsl_parser *p, hlsl_specifiers *out);
+/* Reports those that mean nothing on that kind of declaration. */
+void parser_check_modifiers(hlsl_parser *p, const hlsl_specifiers *specifiers, unsigned declared);
+void parser_offer_modifiers(suggestion *search);
+bool parser_is_keyword(const char *name);
+/* Reports a name that a compiler keeps for itself. */
+void parser_check_name(hlsl_parser *p, const hlsl_token *name);
+/* The list ends in NULL. */
+bool parser_is_among(const char *name, const char *const *list);
+
+/* ---- type_names.c, structs.c, attributes.c, registers.c ---- */
+
 hlsl_specifiers parse_specifiers(hlsl_parser *p);
+/* One that declares nothing, as in a cast or a template's argument, with any dimensions. */
+const hlsl_type *parse_type(hlsl_parser *p);
 const hlsl_type *parser_find_numeric(const hlsl_parser *p, const char *name);
+/* A resource, or an object of Effects or another stage. */
+bool parser_names_object(const char *name);
 /* How many tokens the type that starts `ahead` tokens on has, with its modifiers; 0 where none starts there. */
 uint32_t parser_measure_type(const hlsl_parser *p, uint32_t ahead);
 bool parser_at_declaration(const hlsl_parser *p);
@@ -142,7 +178,6 @@ const hlsl_type *parse_dimensions(hlsl_parser *p, const hlsl_type *type);
 /* The type itself, or the unknown type where it is past a limit. */
 const hlsl_type *parser_limit_type(hlsl_parser *p, const hlsl_type *type, const hlsl_token *at);
 void parser_offer_type_names(hlsl_parser *p, suggestion *search);
-bool parser_is_keyword(const char *name);
 
 const hlsl_type *parse_struct(hlsl_parser *p);
 const hlsl_type *parse_enum(hlsl_parser *p);
@@ -150,16 +185,19 @@ const hlsl_type *parse_enum(hlsl_parser *p);
 typedef struct hlsl_attributes {
     hlsl_hint hint;
     uint32_t trip_limit;
+    const hlsl_token *first_plain; /* of those in single brackets */
     const hlsl_token *group_size_token;
-    uint32_t group_size[3], wave_size;
+    hlsl_exprs group_sizes;
+    uint32_t wave_size;
     hlsl_register binding;
     treadle_format format;
     bool is_specialisation, is_push_constant;
 } hlsl_attributes;
 
 hlsl_attributes parse_attributes(hlsl_parser *p);
-/* Semantics, register, packoffset and annotations, in any order. */
-void parse_suffixes(hlsl_parser *p, hlsl_variable *variable);
+void parser_set_group_size(hlsl_parser *p, const hlsl_attributes *attributes, hlsl_function *function);
+/* Semantics, register, packoffset and annotations, in any order. `declared` is one of OF_. */
+void parse_suffixes(hlsl_parser *p, hlsl_variable *variable, unsigned declared);
 
 /* ---- declarations.c, functions.c, statements.c, expressions.c, literals.c, effects.c ---- */
 
@@ -197,7 +235,10 @@ hlsl_expr *parse_literal(hlsl_parser *p);
 
 /* A technique, a group of them, or a variable that holds state or a shader. False where none is next. */
 bool parse_effect(hlsl_parser *p);
-/* The block after a sampler's name, if there is one. */
-void parse_sampler_states(hlsl_parser *p, hlsl_variable *variable);
+/* The block of states after a variable's name, if there is one. */
+void parse_states(hlsl_parser *p, hlsl_variable *variable);
+/* `compile ps_2_0 f()` or `CompileShader(...)` as a value. NULL where neither is next. */
+hlsl_expr *parse_compiled_shader(hlsl_parser *p);
+bool parser_names_effect_object(const char *name);
 
 #endif

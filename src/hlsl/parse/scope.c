@@ -1,5 +1,4 @@
-/* scope.c: names and what they mean. Values, types and functions are looked up apart, as FXC does, so that
- * `float length = length(v)` works. */
+/* scope.c: names and what they mean. Values, types and functions are looked up apart, as FXC does. */
 #include "hlsl/intrinsics.h"
 #include "hlsl/parse/parser.h"
 
@@ -26,8 +25,7 @@ hlsl_symbol *scope_declare(hlsl_parser *p, hlsl_scope *scope, const hlsl_token *
     hlsl_symbol *symbol = map_get(&scope->symbols, name->text, strlen(name->text));
     if (symbol)
         return symbol;
-    if (parser_is_keyword(name->text))
-        parser_error(p, KIND_NAME, name, "'%s' is a keyword, so it cannot be used as a name", name->text);
+    parser_check_name(p, name);
     symbol = ARENA_NEW(p->memory, hlsl_symbol);
     *symbol = (hlsl_symbol){.name = name->text, .token = name, .next = scope->first};
     map_put(p->memory, &scope->symbols, name->text, strlen(name->text), symbol);
@@ -40,12 +38,47 @@ void scope_report_repeat(hlsl_parser *p, const hlsl_token *name, const hlsl_toke
               "the first definition is here");
 }
 
+/* The global scope holds these. FXC lacks the others, so shaders declare them. */
+static bool is_predeclared(const hlsl_parser *p, const char *name)
+{
+    return parser_find_numeric(p, name) && !strchr(name, '_') && name[0] >= 'a' &&
+           (strncmp(name, "dword", 5) != 0 || !name[5]);
+}
+
+hlsl_symbol *scope_claim(hlsl_parser *p, hlsl_scope *scope, const hlsl_token *name, unsigned meaning)
+{
+    hlsl_symbol *symbol = scope_declare(p, scope, name);
+    unsigned others = ((symbol->variable && !symbol->variable->is_loop_counter) || symbol->owner ? WANT_VALUE : 0U) |
+                      (symbol->function ? WANT_FUNCTION : 0U) | (symbol->type ? WANT_TYPE : 0U) |
+                      (symbol->space && !symbol->type ? WANT_SCOPE : 0U);
+    others &= ~meaning;
+    /* As in C++, a struct may share its name with a variable or a function. */
+    bool has_struct = meaning == WANT_TYPE || (others == WANT_TYPE && !symbol->is_typedef);
+    if (scope == p->globals && is_predeclared(p, name->text))
+        parser_error(p, KIND_NAME, name, "'%s' is already defined, as a type", name->text);
+    else if (others && has_struct)
+        parser_fxc_refuses(p, name, "one name for a type and for something else");
+    else if (others && meaning != WANT_SCOPE)
+        scope_report_repeat(p, name, symbol->token);
+    return symbol;
+}
+
 void scope_add_variable(hlsl_parser *p, hlsl_variable *variable)
 {
-    hlsl_symbol *symbol = scope_declare(p, p->scope, variable->name);
+    hlsl_symbol *symbol = scope_claim(p, p->scope, variable->name, WANT_VALUE);
     const hlsl_variable *earlier = symbol->variable;
-    if (earlier && earlier != variable && !earlier->is_loop_counter && !variable->is_loop_counter)
-        scope_report_repeat(p, variable->name, earlier->name);
+    const hlsl_scope *outer = p->scope->parent;
+    const hlsl_symbol *parameter =
+        outer && outer->holds_parameters ? scope_find_inside(outer, symbol->name, WANT_VALUE) : NULL;
+    if (!earlier && parameter)
+        earlier = parameter->variable;
+    if (earlier && earlier != variable && !variable->is_loop_counter) {
+        if (earlier->is_loop_counter)
+            parser_fxc_refuses(p, variable->name,
+                               "a variable named like that of a `for` loop before it, which outlives the loop");
+        else
+            scope_report_repeat(p, variable->name, earlier->name);
+    }
     symbol->variable = variable;
 }
 

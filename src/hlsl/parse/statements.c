@@ -22,10 +22,13 @@ static hlsl_statement *parse_label(hlsl_parser *p, case_labels *labels)
     hlsl_statement *label = parser_new_statement(p, STATEMENT_CASE, parser_take(p));
     double key = 0.5; /* for `default`, since no case can have it */
     if (hlsl_token_is(label->token, "case")) {
-        label->expression = expr_convert(p, parse_conditional(p), labels->type);
+        label->expression = expr_convert(p, expr_one_value(p, parse_conditional(p), "a case"), labels->type);
         key = (double)expr_integer(p, label->expression, "a case", INT32_MIN, UINT32_MAX);
     }
     parser_expect(p, TOKEN_COLON, "after the label");
+    if (parser_at(p, TOKEN_RIGHT_BRACE))
+        diagnostic_help(parser_error(p, KIND_TYPE, label->token, "a statement must follow the last label"),
+                        "write `break;`");
     const hlsl_statement *earlier = map_get(&labels->seen, &key, sizeof key);
     if (earlier && (!label->expression || label->expression->kind == EXPR_CONSTANT))
         hlsl_note(parser_error(p, KIND_NAME, label->token, "the switch already has this label"), earlier->token,
@@ -73,6 +76,7 @@ static hlsl_statement *parse_substatement(hlsl_parser *p)
 /* `int k = f()` becomes an assignment to a new variable, since a loop evaluates it on each trip. */
 static hlsl_expr *parse_declaring_condition(hlsl_parser *p)
 {
+    parser_fxc_refuses(p, p->next, "a declaration as a condition");
     hlsl_specifiers specifiers = parse_specifiers(p);
     const hlsl_token *name = parser_expect(p, TOKEN_IDENTIFIER, "to declare");
     const hlsl_token *equals = parser_expect(p, TOKEN_ASSIGN, "after the name");
@@ -95,8 +99,11 @@ static hlsl_expr *parse_in_parentheses(hlsl_parser *p)
 
 static hlsl_statement *parse_loop_body(hlsl_parser *p)
 {
+    uint32_t switch_depth = p->switch_depth;
     p->loop_depth++;
+    p->switch_depth = 0;
     hlsl_statement *body = parse_substatement(p);
+    p->switch_depth = switch_depth;
     p->loop_depth--;
     return body;
 }
@@ -160,19 +167,60 @@ static void parse_for(hlsl_parser *p, hlsl_statement *block)
         loop->step = parse_expression(p);
     parser_expect(p, TOKEN_RIGHT_PAREN, "after the loop's step");
     loop->body = parse_loop_body(p);
-    if (p->is_2021)
-        scope_pop(p);
+    if (!p->is_2021)
+        return;
+    scope_pop(p);
+    /* A file that only seems to be HLSL 2021 may be for an older DXC, so a name that would be unknown still works. */
+    for (const hlsl_statement *each = block->body->body; each && !p->unit->target->desc.hlsl_2021; each = each->next) {
+        const hlsl_symbol *known = each->variable ? scope_find(p->scope, each->variable->name->text, ~0U) : NULL;
+        if (each->variable && (!known || (known->variable && known->variable->has_ended))) {
+            each->variable->has_ended = true;
+            scope_declare(p, p->scope, each->variable->name)->variable = each->variable;
+        }
+    }
+}
+
+static bool has_jump(const hlsl_statement *statement)
+{
+    bool does = statement->kind == STATEMENT_BREAK || statement->kind == STATEMENT_RETURN ||
+                statement->kind == STATEMENT_CONTINUE;
+    for (const hlsl_statement *each = statement->body; statement->kind == STATEMENT_BLOCK && each && !does;
+         each = each->next)
+        does = has_jump(each);
+    return does;
+}
+
+static void check_cases_for_fxc(hlsl_parser *p, const hlsl_statement *body)
+{
+    if (!body->body || body->body->kind != STATEMENT_CASE)
+        parser_fxc_refuses(p, body->token, "a switch that does not begin with a label");
+    const hlsl_statement *label = NULL;
+    bool is_open = false, is_closed = false;
+    for (const hlsl_statement *each = body->body;; each = each->next) {
+        if (each && each->kind != STATEMENT_CASE) {
+            is_closed |= has_jump(each);
+            is_open = true;
+            continue;
+        }
+        if (label && is_open && !is_closed)
+            parser_fxc_refuses(p, label->token, "a case that has statements and does not end in `break` or `return`");
+        if (!each)
+            return;
+        label = each;
+        is_open = is_closed = false;
+    }
 }
 
 static void parse_switch(hlsl_parser *p, hlsl_statement *statement)
 {
-    hlsl_expr *selector = parse_in_parentheses(p);
+    hlsl_expr *selector = expr_one_value(p, parse_in_parentheses(p), "what a switch tests");
     bool is_unsigned = type_is_numeric(selector->type) && selector->type->machine == TREADLE_SCALAR_UINT;
     case_labels labels = {.type = type_scalar(p->types, is_unsigned ? SCALAR_UINT : SCALAR_INT)};
     statement->expression = expr_convert(p, selector, labels.type);
     p->switch_depth++;
     statement->body = parse_braces(p, &labels);
     p->switch_depth--;
+    check_cases_for_fxc(p, statement->body);
 }
 
 static void parse_jump(hlsl_parser *p, hlsl_statement *statement)
@@ -181,6 +229,8 @@ static void parse_jump(hlsl_parser *p, hlsl_statement *statement)
         expr_error(p, statement->token, "'break' must be inside a loop or a switch");
     else if (statement->kind == STATEMENT_CONTINUE && !p->loop_depth)
         expr_error(p, statement->token, "'continue' must be inside a loop");
+    else if (statement->kind == STATEMENT_CONTINUE && p->switch_depth)
+        parser_fxc_refuses(p, statement->token, "`continue` inside a switch");
     parser_expect(p, TOKEN_SEMICOLON, "after the statement");
 }
 
@@ -196,6 +246,8 @@ static void parse_return(hlsl_parser *p, hlsl_statement *statement)
         expr_error(p, result->token, "'%s' is declared void, so it cannot return a value", name);
     else if (result)
         statement->expression = expr_convert(p, result, type);
+    if (result && result->type->kind == TYPE_VOID)
+        parser_fxc_refuses(p, statement->token, "returning a call of a function that is void");
     parser_expect(p, TOKEN_SEMICOLON, "after the return statement");
 }
 

@@ -12,10 +12,17 @@ typedef ARRAY(pending_body) pending_bodies;
 static void add_member(hlsl_parser *p, hlsl_type *structure, const hlsl_variable *member)
 {
     const hlsl_type *type = member->type;
-    if (type->kind == TYPE_VOID || type->kind == TYPE_STRING || (type->kind == TYPE_STRUCT && !type->is_complete) ||
+    /* What only Effects reads takes no room. */
+    if (type->kind == TYPE_STRING || (type->kind == TYPE_UNKNOWN && parser_names_effect_object(type->name))) {
+        hlsl_type *empty = type_begin_struct(p->types, type->name);
+        empty->is_complete = true;
+        empty->scope = ARENA_NEW(p->memory, hlsl_scope);
+        type = empty;
+    }
+    if (type->kind == TYPE_VOID || (type->kind == TYPE_STRUCT && !type->is_complete) ||
         (type->kind == TYPE_ARRAY && !type->length))
         type = expr_error(p, member->name, "a member cannot be %s, whose size is not known", type->name)->type;
-    hlsl_symbol *symbol = scope_declare(p, structure->scope, member->name);
+    hlsl_symbol *symbol = scope_claim(p, structure->scope, member->name, WANT_VALUE);
     if (symbol->owner || symbol->variable)
         scope_report_repeat(p, member->name, symbol->token);
     symbol->owner = structure;
@@ -26,6 +33,7 @@ static void add_member(hlsl_parser *p, hlsl_type *structure, const hlsl_variable
 
 static void parse_fields(hlsl_parser *p, hlsl_type *structure, const hlsl_specifiers *specifiers)
 {
+    parser_check_modifiers(p, specifiers, OF_MEMBER);
     do {
         hlsl_variable *member =
             parser_new_variable(p, parser_expect(p, TOKEN_IDENTIFIER, "for the member"), specifiers);
@@ -35,7 +43,7 @@ static void parse_fields(hlsl_parser *p, hlsl_type *structure, const hlsl_specif
             parser_take(p);
             parser_take(p);
         }
-        parse_suffixes(p, member);
+        parse_suffixes(p, member, OF_MEMBER);
         if (parser_at(p, TOKEN_ASSIGN))
             diagnostic_help(parser_error(p, KIND_SYNTAX, p->next, "a member of a struct cannot have an initialiser"),
                             "give the value where a variable of this type is declared");
@@ -62,8 +70,12 @@ static void parse_member(hlsl_parser *p, hlsl_type *structure, pending_bodies *b
             parser_expect(p, TOKEN_SEMICOLON, "after the method");
         }
     } else if (specifiers.modifiers & (MODIFIER_STATIC | MODIFIER_TYPEDEF)) {
+        if ((specifiers.modifiers & MODIFIER_TYPEDEF) && !p->unit->needs_dxc)
+            expr_error(p, specifiers.start, "a typedef inside a struct needs HLSL 2021");
         parse_declarators(p, &specifiers, &attributes, false);
-    } else if (!parser_accept(p, TOKEN_SEMICOLON)) {
+    } else if (parser_accept(p, TOKEN_SEMICOLON)) {
+        parser_fxc_refuses(p, specifiers.start, "a declaration in a struct that gives it no member");
+    } else {
         parse_fields(p, structure, &specifiers);
     }
 }
@@ -97,7 +109,9 @@ static void parse_members(hlsl_parser *p, hlsl_type *structure)
     parser_expect(p, TOKEN_LEFT_BRACE, "to begin the struct's members");
     while (parser_before(p, TOKEN_RIGHT_BRACE)) {
         const hlsl_token *start = p->next;
-        if (!parser_accept(p, TOKEN_SEMICOLON) && !parse_template(p))
+        if (parser_at(p, TOKEN_SEMICOLON) && start[-1].kind != TOKEN_RIGHT_BRACE)
+            parser_fxc_refuses(p, start, "a stray semicolon in a struct");
+        if (!parser_accept(p, TOKEN_SEMICOLON) && !parse_template(p) && !parse_using(p))
             parse_member(p, structure, &bodies);
         parser_recover(p, start);
     }
@@ -135,9 +149,11 @@ const hlsl_type *parse_struct(hlsl_parser *p)
     const hlsl_token *name = parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p) : NULL;
     bool has_body = !name || parser_at(p, TOKEN_LEFT_BRACE) || parser_at(p, TOKEN_COLON);
     hlsl_symbol *symbol = name && !has_body ? scope_find(p->scope, name->text, WANT_TYPE) : NULL;
+    if (symbol && symbol->is_typedef && strcmp(symbol->type->name, name->text) != 0)
+        expr_error(p, name, "'%s' is a typedef, so 'struct' cannot come before it", name->text);
     if (symbol)
         return symbol->type;
-    symbol = name ? scope_declare(p, p->scope, name) : NULL;
+    symbol = name ? scope_claim(p, p->scope, name, WANT_TYPE) : NULL;
     hlsl_type *structure = NULL;
     if (symbol && symbol->type && symbol->type->kind == TYPE_STRUCT && !symbol->type->is_complete &&
         !symbol->type->members.count && symbol->type->scope->parent == p->scope)
@@ -169,9 +185,17 @@ const hlsl_type *parse_enum(hlsl_parser *p)
     const hlsl_token *name = parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p) : NULL;
     const hlsl_type *type =
         parser_accept(p, TOKEN_COLON) ? parse_specifiers(p).type : type_scalar(p->types, SCALAR_INT);
+    if (type->kind != TYPE_UNKNOWN && (type->kind != TYPE_SCALAR || type_is_real(type)))
+        type = expr_error(p, p->next - 1, "an enum's values are integers, not %s", type->name)->type;
     hlsl_scope *outer = p->scope, *inner = scope_push(p);
     if (name) {
-        hlsl_symbol *symbol = scope_declare(p, outer, name);
+        hlsl_symbol *symbol = scope_claim(p, outer, name, WANT_TYPE);
+        if (symbol->type && symbol->space && symbol->space->first && parser_at(p, TOKEN_LEFT_BRACE))
+            scope_report_repeat(p, name, symbol->token);
+        if (!parser_at(p, TOKEN_LEFT_BRACE)) {
+            scope_pop(p);
+            return symbol->type = symbol->type ? symbol->type : type;
+        }
         symbol->type = type;
         symbol->space = inner;
     }

@@ -1,55 +1,9 @@
-/* type_names.c: modifiers, the names of types, template arguments and array dimensions. */
+/* type_names.c: the names of types, template arguments and array dimensions. */
 #include "hlsl/check/typing.h"
+#include "hlsl/layout.h"
 
-typedef struct modifier {
-    const char *word;
-    unsigned modifiers, stored, interpolation;
-} modifier;
-
-/* A word is a modifier only before another name, so `sample` and `line` can name variables. */
-static const modifier modifier_words[] = {
-    {"const", .modifiers = MODIFIER_CONST},
-    {"static", .modifiers = MODIFIER_STATIC},
-    {"groupshared", .modifiers = MODIFIER_SHARED},
-    {"uniform", .modifiers = MODIFIER_UNIFORM},
-    {"in", .modifiers = MODIFIER_IN},
-    {"out", .modifiers = MODIFIER_OUT},
-    {"inout", .modifiers = MODIFIER_IN | MODIFIER_OUT},
-    {"precise", .modifiers = MODIFIER_PRECISE},
-    {"globallycoherent", .modifiers = MODIFIER_COHERENT},
-    {"typedef", .modifiers = MODIFIER_TYPEDEF},
-    {"row_major", .stored = STORED_ROW_MAJOR},
-    {"column_major", .stored = STORED_COLUMN_MAJOR},
-    {"unorm", .stored = STORED_UNORM},
-    {"snorm", .stored = STORED_SNORM},
-    {"nointerpolation", .interpolation = INTERPOLATE_FLAT},
-    {"noperspective", .interpolation = INTERPOLATE_NO_PERSPECTIVE},
-};
-static const char *const idle_modifiers[] = {"extern",      "inline",   "volatile", "shared",     "export",   "linear",
-                                             "centroid",    "sample",   "point",    "line",       "triangle", "lineadj",
-                                             "triangleadj", "vertices", "indices",  "primitives", "payload",  NULL};
-
-static const char *const keywords[] = {"if",      "else",    "for",      "while",  "do",      "switch", "case",
-                                       "default", "break",   "continue", "return", "discard", "struct", "true",
-                                       "false",   "typedef", "const",    "static", "void",    "in",     "out",
-                                       "inout",   "float",   "int",      "bool",   NULL};
-
-static const char *const other_stage_types[] = {"PointStream",
-                                                "LineStream",
-                                                "TriangleStream",
-                                                "InputPatch",
-                                                "OutputPatch",
-                                                "RasterizerOrderedBuffer",
-                                                "RasterizerOrderedByteAddressBuffer",
-                                                "RasterizerOrderedStructuredBuffer",
-                                                "RasterizerOrderedTexture1D",
-                                                "RasterizerOrderedTexture1DArray",
-                                                "RasterizerOrderedTexture2D",
-                                                "RasterizerOrderedTexture2DArray",
-                                                "RasterizerOrderedTexture3D",
-                                                "texture",
-                                                "Texture",
-                                                NULL};
+static const char *const other_stage_types[] = {"PointStream", "LineStream",  "TriangleStream",
+                                                "InputPatch",  "OutputPatch", NULL};
 static const char *const newer_types[] = {"RayQuery",
                                           "RayDesc",
                                           "DispatchNodeInputRecord",
@@ -73,34 +27,6 @@ static const struct {
 } scalar_aliases[] = {{"dword", SCALAR_UINT},      {"int32_t", SCALAR_INT},      {"uint32_t", SCALAR_UINT},
                       {"float32_t", SCALAR_FLOAT}, {"float64_t", SCALAR_DOUBLE}, {"DWORD", SCALAR_UINT},
                       {"FLOAT", SCALAR_FLOAT}};
-
-static bool is_among(const char *name, const char *const *list)
-{
-    for (; *list; list++) {
-        if (**list == *name && !strcmp(*list, name))
-            return true;
-    }
-    return false;
-}
-
-bool parser_is_keyword(const char *name)
-{
-    return is_among(name, keywords);
-}
-
-static const modifier *find_modifier(const hlsl_parser *p, uint32_t ahead)
-{
-    static const modifier idle = {0};
-    const hlsl_token *token = parser_peek(p, ahead), *after = parser_peek(p, ahead + 1);
-    if (token->kind != TOKEN_IDENTIFIER || (after->kind != TOKEN_IDENTIFIER && after->kind != TOKEN_COLON_COLON))
-        return NULL;
-    for (size_t i = 0; i < COUNT_OF(modifier_words); i++) {
-        if (!strcmp(token->text, modifier_words[i].word))
-            return &modifier_words[i];
-    }
-    return is_among(token->text, idle_modifiers) && !scope_find(p->scope, token->text, WANT_TYPE | WANT_SCOPE) ? &idle
-                                                                                                               : NULL;
-}
 
 static bool is_size(char digit)
 {
@@ -142,7 +68,7 @@ static bool is_newer_type(const char *name)
         if (has_base(name, *base, &rows, &columns))
             return true;
     }
-    return is_among(name, newer_types);
+    return parser_is_among(name, newer_types);
 }
 
 static const hlsl_object *find_object(const char *name)
@@ -162,12 +88,30 @@ static const hlsl_object *find_object(const char *name)
     return NULL;
 }
 
+/* Only a pixel shader can use one, but its elements are checked as those of the writable resource are. */
+static const hlsl_object *find_ordered_view(const char *name)
+{
+    static const char prefix[] = "RasterizerOrdered";
+    for (const hlsl_object *object = hlsl_objects; !strncmp(name, prefix, strlen(prefix)) && object->name; object++) {
+        if (!strncmp(object->name, "RW", 2) && !strcmp(object->name + 2, name + strlen(prefix)))
+            return object;
+    }
+    return NULL;
+}
+
+bool parser_names_object(const char *name)
+{
+    const hlsl_object *object = find_object(name);
+    return (object && object->kind != TREADLE_RESOURCE_CONSTANTS) || parser_is_among(name, other_stage_types) ||
+           parser_names_effect_object(name);
+}
+
 static bool is_built_in_type(const hlsl_parser *p, const char *name)
 {
-    static const char *const words[] = {"void",  "vector",    "matrix", "unsigned", "string", "struct",
-                                        "class", "interface", "enum",   "signed",   NULL};
-    return parser_find_numeric(p, name) || is_among(name, words) || find_object(name) ||
-           is_among(name, other_stage_types) || is_newer_type(name);
+    static const char *const words[] = {"void",   "vector", "matrix",    "unsigned", "string",
+                                        "struct", "class",  "interface", "enum",     NULL};
+    return parser_find_numeric(p, name) || parser_is_among(name, words) || find_object(name) ||
+           parser_is_among(name, other_stage_types) || is_newer_type(name);
 }
 
 void parser_offer_type_names(hlsl_parser *p, suggestion *search)
@@ -182,8 +126,7 @@ void parser_offer_type_names(hlsl_parser *p, suggestion *search)
     }
     for (const hlsl_object *object = hlsl_objects; object->name; object++)
         suggestion_offer(search, object->name);
-    for (size_t i = 0; i < COUNT_OF(modifier_words); i++)
-        suggestion_offer(search, modifier_words[i].word);
+    parser_offer_modifiers(search);
     static const char *const others[] = {"void", "struct", "cbuffer", "return", "technique11"};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         suggestion_offer(search, others[i]);
@@ -192,7 +135,7 @@ void parser_offer_type_names(hlsl_parser *p, suggestion *search)
 uint32_t parser_measure_type(const hlsl_parser *p, uint32_t ahead)
 {
     uint32_t at = ahead;
-    while (at - ahead < HLSL_NESTING_LIMIT && find_modifier(p, at))
+    while (at - ahead < HLSL_NESTING_LIMIT && parser_at_modifier(p, at))
         at++;
     at += hlsl_token_is(parser_peek(p, at), "unsigned") && parser_peek(p, at + 1)->kind == TOKEN_IDENTIFIER;
     hlsl_path path = scope_peek_path(p, at);
@@ -227,16 +170,20 @@ static uint32_t parse_size(hlsl_parser *p)
     return (uint32_t)expr_integer(p, parse_template_number(p), "the size of a vector or matrix", 1, 4);
 }
 
-static const hlsl_type *parse_vector_or_matrix(hlsl_parser *p, bool is_matrix)
+static const hlsl_type *parse_vector_or_matrix(hlsl_parser *p, const hlsl_token *name)
 {
+    bool is_matrix = text_equal_ignoring_case(name->text, "matrix");
     const hlsl_type *scalar = type_scalar(p->types, SCALAR_FLOAT);
     uint32_t first = 4, second = 4;
-    if (parser_accept(p, TOKEN_LESS)) {
+    /* Other spellings are only typedefs. */
+    if (!strcmp(name->text, is_matrix ? "matrix" : "vector") && parser_accept(p, TOKEN_LESS)) {
         const hlsl_token *start = p->next;
-        scalar = parse_specifiers(p).type;
+        scalar = parser_at(p, TOKEN_GREATER) ? scalar : parse_type(p);
         if (scalar->kind != TYPE_SCALAR && scalar->kind != TYPE_UNKNOWN)
             scalar = expr_error(p, start, "a vector or matrix holds scalars, not %s", scalar->name)->type;
         first = parser_at(p, TOKEN_COMMA) ? parse_size(p) : 4;
+        if (is_matrix ? !parser_at(p, TOKEN_COMMA) : p->next[-1].kind != TOKEN_NUMBER && p->next - start < 3)
+            parser_fxc_refuses(p, name, "a vector or matrix whose size is left out");
         second = is_matrix && parser_at(p, TOKEN_COMMA) ? parse_size(p) : 4;
         parser_expect_close_angle(p);
     }
@@ -258,10 +205,15 @@ static const hlsl_type *check_element(hlsl_parser *p, const hlsl_object *object,
         return expr_error(p, at, "a %s cannot hold %s", object->name, element->name)->type;
     if (object->kind == TREADLE_RESOURCE_CONSTANTS && element->kind != TYPE_STRUCT)
         return expr_error(p, at, "a %s holds a struct, not %s", object->name, element->name)->type;
-    if (has_format && element->scalar_count > 4)
-        return expr_error(p, at, "an element of a %s has at most four numbers, but %s has %u", object->name,
-                          element->name, element->scalar_count)
+    if (has_format && (element->kind == TYPE_ARRAY || !element->scalar_count))
+        return expr_error(p, at, "a %s cannot hold %s", object->name, element->name)->type;
+    uint32_t size_bytes = has_format ? hlsl_layout(p->unit, element, PACKING_TIGHT)->size_bytes : 0;
+    if (has_format && (element->scalar_count > 4 || size_bytes > 16))
+        return expr_error(p, at, "an element of a %s has at most four numbers and 16 bytes, but %s has %u and %u",
+                          object->name, element->name, element->scalar_count, size_bytes)
             ->type;
+    if (!element->scalar_count)
+        parser_fxc_refuses(p, at, "a buffer of empty structs");
     if (has_format && (element->kind > TYPE_VECTOR || element->machine == TREADLE_SCALAR_DOUBLE))
         return type_unsupported(p->types, object->name,
                                 arena_format(p->memory, "a %s of %s is not supported; use a structured buffer",
@@ -275,15 +227,26 @@ static const hlsl_type *parse_resource(hlsl_parser *p, const hlsl_object *object
         return type_resource(p->types, object, NULL);
     if (object->kind == TREADLE_RESOURCE_RAW_BUFFER)
         return type_resource(p->types, object, type_scalar(p->types, SCALAR_UINT));
+    if (object->kind == TREADLE_RESOURCE_CONSTANTS)
+        hlsl_remark(p->unit, CONCERN_NEWER_MODEL, name, "%s needs Shader Model 5.1", name->text);
+    bool has_default = (object->kind == TREADLE_RESOURCE_TEXTURE || object->kind == TREADLE_RESOURCE_TYPED_BUFFER) &&
+                       !(object->traits & (OBJECT_WRITABLE | OBJECT_MULTISAMPLED));
+    if (has_default && parser_at(p, TOKEN_LESS) && parser_peek(p, 1)->kind == TOKEN_GREATER) {
+        parser_fxc_refuses(p, parser_take(p), "empty angle brackets");
+        parser_take(p);
+    }
     if (!parser_accept(p, TOKEN_LESS)) {
-        if (object->kind == TREADLE_RESOURCE_TEXTURE || object->kind == TREADLE_RESOURCE_TYPED_BUFFER)
+        if (has_default)
             return type_resource(p->types, object, type_vector(p->types, SCALAR_FLOAT, 4));
         return expr_error(p, name, "%s needs the type of its elements, as in %s<float>", name->text, name->text)->type;
     }
     const hlsl_token *start = p->next;
-    const hlsl_type *element = parse_dimensions(p, parse_specifiers(p).type);
-    if ((object->traits & OBJECT_MULTISAMPLED) && parser_accept(p, TOKEN_COMMA))
-        parse_template_number(p);
+    const hlsl_type *element = parse_type(p);
+    if (p->next[-1].kind == TOKEN_RIGHT_BRACKET || hlsl_token_is(start, "const"))
+        parser_fxc_refuses(p, start, "an array or a const as the type of a resource's elements");
+    if ((object->traits & OBJECT_MULTISAMPLED) && parser_accept(p, TOKEN_COMMA) &&
+        !expr_integer(p, parse_template_number(p), "the number of samples", 0, UINT32_MAX))
+        parser_fxc_refuses(p, start, "a texture of no samples");
     parser_expect_close_angle(p);
     return check_element(p, object, element, start);
 }
@@ -309,18 +272,34 @@ static const hlsl_type *parse_unsupported(hlsl_parser *p, const hlsl_token *name
                                                       : arena_format(p->memory, "%s is not supported", what));
 }
 
-static const hlsl_type *parse_signedness(hlsl_parser *p, hlsl_scalar scalar)
+static const hlsl_type *parse_unsigned(hlsl_parser *p, const hlsl_token *keyword)
 {
-    const hlsl_type *shape = parser_at(p, TOKEN_IDENTIFIER) ? parser_find_numeric(p, p->next->text) : NULL;
-    if (!shape)
-        return type_scalar(p->types, scalar);
-    const hlsl_token *name = parser_take(p);
-    if (type_is_real(shape) || shape->scalar == SCALAR_BOOL)
-        return expr_error(p, name, "only an integer type can be signed or unsigned, not %s", shape->name)->type;
-    return type_with_scalar(p->types, shape, scalar);
+    if (!parser_measure_type(p, 0))
+        return expr_error(p, keyword, "'unsigned' needs a type after it, as in `unsigned int`")->type;
+    const hlsl_type *shape = parse_specifiers(p).type;
+    if (shape->kind == TYPE_UNKNOWN)
+        return shape;
+    if (!type_is_numeric(shape) || type_is_real(shape) || shape->scalar < SCALAR_INT)
+        return expr_error(p, keyword, "only an int can be unsigned, not %s", shape->name)->type;
+    if (shape->scalar != SCALAR_INT)
+        parser_fxc_refuses(p, keyword, "'unsigned' before a type that is so already");
+    return shape->scalar == SCALAR_INT ? type_with_scalar(p->types, shape, SCALAR_UINT) : shape;
 }
 
-static const hlsl_type *parse_type_name(hlsl_parser *p)
+/* To all but a tessellation shader, a patch is an array. */
+static const hlsl_type *parse_patch(hlsl_parser *p, const hlsl_token *name)
+{
+    parser_expect(p, TOKEN_LESS, "before the type of the patch's points");
+    const hlsl_type *point = parse_type(p);
+    parser_expect(p, TOKEN_COMMA, "before the number of points");
+    int64_t length = expr_integer(p, parse_template_number(p), "the number of points", 1, HLSL_ARRAY_LENGTH_LIMIT);
+    parser_expect_close_angle(p);
+    if (point->kind != TYPE_UNKNOWN && (point->kind > TYPE_STRUCT || !point->scalar_count))
+        return expr_error(p, name, "a patch cannot hold %s", point->name)->type;
+    return parser_limit_type(p, type_array(p->types, point, (uint32_t)length), name);
+}
+
+static const hlsl_type *parse_type_name(hlsl_parser *p, hlsl_specifiers *out)
 {
     if (!parser_at(p, TOKEN_IDENTIFIER) && !parser_at(p, TOKEN_COLON_COLON)) {
         parser_expected(p, "a type");
@@ -334,6 +313,8 @@ static const hlsl_type *parse_type_name(hlsl_parser *p)
     const char *name = path.name->text;
     const hlsl_symbol *symbol = scope_resolve(p, path, WANT_TYPE);
     const hlsl_type *type = symbol ? symbol->type : parser_find_numeric(p, name);
+    if (symbol && symbol->is_const)
+        out->modifiers |= MODIFIER_CONST;
     if (type && type->unsupported)
         skip_template_arguments(p);
     if (type)
@@ -345,40 +326,67 @@ static const hlsl_type *parse_type_name(hlsl_parser *p)
     if (text_equal_ignoring_case(name, "string"))
         return &hlsl_string_type;
     if (text_equal_ignoring_case(name, "vector") || text_equal_ignoring_case(name, "matrix"))
-        return parse_vector_or_matrix(p, text_equal_ignoring_case(name, "matrix"));
-    if (!strcmp(name, "unsigned") || !strcmp(name, "signed"))
-        return parse_signedness(p, name[0] == 'u' ? SCALAR_UINT : SCALAR_INT);
-    if (is_among(name, other_stage_types) || is_newer_type(name))
+        return parse_vector_or_matrix(p, path.name);
+    if (!strcmp(name, "unsigned"))
+        return parse_unsigned(p, path.name);
+    if (!strcmp(name, "InputPatch") || !strcmp(name, "OutputPatch"))
+        return parse_patch(p, path.name);
+    if (find_ordered_view(name)) {
+        hlsl_remark(p->unit, CONCERN_NEWER_MODEL, path.name, "%s needs Direct3D 11.3", name);
+        parse_resource(p, find_ordered_view(name), path.name);
+    }
+    if (parser_names_effect_object(name) || text_equal_ignoring_case(name, "texture"))
+        return type_unsupported(p->types, name, arena_format(p->memory, "a %s means nothing to a kernel", name));
+    if (parser_names_object(name) || find_ordered_view(name) || is_newer_type(name))
         return parse_unsupported(p, path.name);
     scope_report_unknown(p, path, WANT_TYPE);
     skip_template_arguments(p);
     return &hlsl_unknown_type;
 }
 
-static void parse_modifiers(hlsl_parser *p, hlsl_specifiers *out, unsigned *stored)
+static const hlsl_type *apply_modifiers(hlsl_parser *p, const hlsl_specifiers *specifiers, const hlsl_type *type)
 {
-    for (const modifier *word; (word = find_modifier(p, 0)); parser_take(p)) {
-        out->modifiers |= word->modifiers;
-        out->interpolation |= word->interpolation;
-        *stored |= word->stored;
-    }
+    const unsigned majorness = STORED_ROW_MAJOR | STORED_COLUMN_MAJOR;
+    const hlsl_token *at = specifiers->start;
+    const hlsl_type *inner = type_innermost(type);
+    unsigned stored = specifiers->modifiers & MODIFIERS_OF_STORAGE;
+    if (type->kind == TYPE_UNKNOWN)
+        return type;
+    if ((stored & majorness) && type->kind != TYPE_MATRIX)
+        expr_error(p, at, "only a matrix can be row_major or column_major, not %s", type->name);
+    else if ((stored & majorness) && ((stored | type->stored) & majorness) == majorness)
+        expr_error(p, at, "a matrix cannot be both row_major and column_major");
+    if ((stored & ~majorness) && (!type_is_numeric(inner) || !type_is_real(inner)))
+        expr_error(p, at, "only floats can be unorm or snorm, not %s", type->name);
+    if ((specifiers->modifiers & MODIFIER_COHERENT) &&
+        (!type_has_trait(inner, OBJECT_WRITABLE) || type_has_trait(inner, OBJECT_APPEND | OBJECT_CONSUME)))
+        expr_error(p, at, "only a resource whose type begins with RW can be globallycoherent, not %s", type->name);
+    /* The pragma does not reach into an array that a typedef made. */
+    if (type->kind == TYPE_MATRIX && !(stored & majorness))
+        stored |= p->packings[specifiers->type_start - p->first];
+    return type_stored_as(p->types, type, stored);
 }
 
 hlsl_specifiers parse_specifiers(hlsl_parser *p)
 {
-    hlsl_specifiers out = {.type = &hlsl_unknown_type};
+    hlsl_specifiers out = {.type = &hlsl_unknown_type, .start = p->next, .end = p->next};
     if (!parser_enter(p))
         return out;
-    unsigned stored = 0;
-    parse_modifiers(p, &out, &stored);
-    bool packs_rows = p->packs_rows[p->next - p->first];
-    const hlsl_type *type = parse_type_name(p);
-    parse_modifiers(p, &out, &stored);
-    if (packs_rows && !(stored & STORED_COLUMN_MAJOR))
-        stored |= STORED_ROW_MAJOR;
-    out.type = type_stored_as(p->types, type, stored);
+    parse_modifiers(p, &out);
+    out.type_start = p->next;
+    const hlsl_type *type = parse_type_name(p, &out);
+    out.type_end = out.end = p->next;
+    parse_modifiers(p, &out);
+    out.type = apply_modifiers(p, &out, type);
     parser_leave(p);
     return out;
+}
+
+const hlsl_type *parse_type(hlsl_parser *p)
+{
+    hlsl_specifiers specifiers = parse_specifiers(p);
+    parser_check_modifiers(p, &specifiers, OF_TYPE);
+    return p->has_split_shift ? specifiers.type : parse_dimensions(p, specifiers.type);
 }
 
 const hlsl_type *parser_limit_type(hlsl_parser *p, const hlsl_type *type, const hlsl_token *at)
@@ -401,7 +409,7 @@ const hlsl_type *parse_dimensions(hlsl_parser *p, const hlsl_type *type)
     const hlsl_token *bracket = parser_take(p);
     uint32_t length = 0;
     if (!parser_at(p, TOKEN_RIGHT_BRACKET))
-        length = (uint32_t)expr_integer(p, parse_expression(p), "an array's length", 1, UINT32_MAX);
+        length = (uint32_t)expr_integer(p, expr_truncated(p, parse_expression(p)), "an array's length", 1, UINT32_MAX);
     parser_expect(p, TOKEN_RIGHT_BRACKET, "after the array's length");
     const hlsl_type *element = parse_dimensions(p, type);
     parser_leave(p);

@@ -1,0 +1,163 @@
+/* dialect.c: tells from its tokens whether a file needs DXC, and keeps the remarks on what the two compilers make of
+ * it. */
+#include "hlsl/dialect.h"
+
+#include "hlsl/bounds.h"
+#include "hlsl/intrinsics.h"
+
+static bool starts_with_any(const char *name, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++) {
+        if (**prefixes == *name && !strncmp(name, *prefixes, strlen(*prefixes)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_newer_function(const char *name)
+{
+    static const char *const prefixes[] = {
+        "Wave",  "Quad",    "dot4add",   "dot2add", "select",   "and",     "or",           "isnormal",     "AddUint64",
+        "pack_", "unpack_", "asfloat16", "asint16", "asuint16", "Barrier", "IsHelperLane", "GetGroupWave", NULL};
+    return (starts_with_any(name, prefixes) || strstr(name, "FloatBitwise")) && hlsl_intrinsic_find(name);
+}
+
+static bool is_newer_name(const char *name)
+{
+    static const char *const prefixes[] = {"int16_t",
+                                           "uint16_t",
+                                           "float16_t",
+                                           "int32_t",
+                                           "uint32_t",
+                                           "float32_t",
+                                           "int64_t",
+                                           "uint64_t",
+                                           "float64_t",
+                                           "int8_t4_packed",
+                                           "uint8_t4_packed",
+                                           "ResourceDescriptorHeap",
+                                           "SamplerDescriptorHeap",
+                                           "RaytracingAccelerationStructure",
+                                           NULL};
+    return starts_with_any(name, prefixes);
+}
+
+static bool is_newer_construct(const hlsl_token *at)
+{
+    if (at->kind == TOKEN_NUMBER)
+        return strstr(at->text, "ll") || strstr(at->text, "LL") || !strncmp(at->text, "0b", 2);
+    if (at->kind == TOKEN_LEFT_BRACKET)
+        return at[1].kind == TOKEN_LEFT_BRACKET || hlsl_token_is(at + 1, "WaveSize");
+    if (at->kind == TOKEN_DOT)
+        return (hlsl_token_is(at + 1, "Load") || hlsl_token_is(at + 1, "Store")) && at[2].kind == TOKEN_LESS &&
+               at[3].kind == TOKEN_IDENTIFIER;
+    if (at->kind != TOKEN_IDENTIFIER)
+        return false;
+    bool goes_on = at[1].kind != TOKEN_SEMICOLON && at[1].kind != TOKEN_END;
+    bool is_bit_field = at[1].kind == TOKEN_IDENTIFIER && at[2].kind == TOKEN_COLON && at[3].kind == TOKEN_NUMBER &&
+                        !hlsl_token_is(at, "case") && !hlsl_token_is(at, "return");
+    return is_bit_field || (goes_on && (hlsl_token_is(at, "template") || hlsl_token_is(at, "operator") ||
+                                        hlsl_token_is(at, "enum") || hlsl_token_is(at, "using") ||
+                                        hlsl_token_is(at, "sizeof") || hlsl_token_is(at, "_Static_assert")));
+}
+
+/* Shaders for FXC often declare `select` or `uint32_t` themselves. */
+static bool is_declared_here(const hlsl_token *at, bool is_function)
+{
+    if (!is_function)
+        return at[1].kind == TOKEN_SEMICOLON || at[1].kind == TOKEN_LEFT_BRACE;
+    return at[-1].kind == TOKEN_IDENTIFIER && !hlsl_token_is(at - 1, "return") && !hlsl_token_is(at - 1, "else");
+}
+
+/* Unity turns to DXC for `#pragma require WaveBasic` and its kin. */
+static bool requires_dxc(const hlsl_token *name)
+{
+    static const char *const features[] = {"Wave",     "wave",     "Quad",      "quad",      "Int64", "int64",
+                                           "Native16", "native16", "InlineRay", "inlineray", NULL};
+    for (const hlsl_token *at = name + 1; hlsl_token_is(name, "require") && at->kind == TOKEN_IDENTIFIER; at++) {
+        if (starts_with_any(at->text, features))
+            return true;
+    }
+    return false;
+}
+
+const hlsl_token *hlsl_find_dxc_syntax(hlsl_tokens tokens)
+{
+    enum { MOST_DECLARED = 128 };
+    const char *declared[MOST_DECLARED];
+    size_t declared_count = 0;
+    bool is_in_pragma = false;
+    for (const hlsl_token *at = tokens.items; at->kind != TOKEN_END; at++) {
+        if (at->kind == TOKEN_PRAGMA && (hlsl_token_is(at + 1, "use_dxc") || requires_dxc(at + 1)))
+            return at + 1;
+        is_in_pragma = at->kind == TOKEN_PRAGMA || (is_in_pragma && at->kind != TOKEN_PRAGMA_END);
+        if (is_in_pragma || (at->kind != TOKEN_IDENTIFIER && !is_newer_construct(at)))
+            continue;
+        if (is_newer_construct(at))
+            return at + (at->kind == TOKEN_DOT);
+        bool is_function = at > tokens.items && at[1].kind == TOKEN_LEFT_PAREN && is_newer_function(at->text);
+        if (!is_function && !is_newer_name(at->text))
+            continue;
+        size_t known = 0;
+        while (known < declared_count && strcmp(declared[known], at->text) != 0)
+            known++;
+        if (known < declared_count)
+            continue;
+        if (!is_declared_here(at, is_function) || declared_count == MOST_DECLARED)
+            return at;
+        declared[declared_count++] = at->text;
+    }
+    return NULL;
+}
+
+/* A file may stop FXC's preprocessor with #error, or by including what is not there. */
+static bool is_for_dxc(hlsl_tokens tokens, const treadle_error *outcome)
+{
+    if (!failed(outcome))
+        return hlsl_find_dxc_syntax(tokens);
+    const treadle_diagnostic *last = treadle_report_get(outcome->report, treadle_report_count(outcome->report) - 1);
+    return last && strcmp(last->kind, diagnostic_kind_name(KIND_TOO_LARGE)) != 0;
+}
+
+hlsl_tokens hlsl_preprocess_in_dialect(program *target, const char *const *extra_defines, treadle_error *error)
+{
+    /* Unity's DXC reads HLSL 2018, which has FXC's rules of evaluation. */
+    if (target->is_hlsl_2021 || target->desc.language != TREADLE_LANGUAGE_HLSL)
+        return hlsl_preprocess(target, extra_defines, error);
+    treadle_error first = {0}, second = {0};
+    hlsl_tokens tokens = hlsl_preprocess(target, extra_defines, &first);
+    target->is_hlsl_2021 = target->desc.types_16bit || is_for_dxc(tokens, &first);
+    if (target->is_hlsl_2021) {
+        hlsl_tokens others = hlsl_preprocess(target, extra_defines, &second);
+        target->is_hlsl_2021 = !failed(&first) || !failed(&second);
+        tokens = target->is_hlsl_2021 ? others : tokens;
+    }
+    const treadle_error *outcome = target->is_hlsl_2021 ? &second : &first;
+    for (size_t i = 0; i < treadle_report_count(outcome->report); i++)
+        report_add_copy(&error->report, treadle_report_get(outcome->report, i));
+    error->status = failed(error) ? error->status : outcome->status;
+    treadle_error_clear(&first);
+    treadle_error_clear(&second);
+    return tokens;
+}
+
+void hlsl_remark(const hlsl_unit *unit, program_concern concern, const hlsl_token *at, const char *format, ...)
+{
+    program *target = unit->target;
+    uint32_t alike = 0;
+    for (uint32_t i = 0; i < target->remarks.count; i++) {
+        const program_remark *each = &target->remarks.items[i];
+        if (each->concern != concern)
+            continue;
+        if (each->location.line == at->line && !strcmp(each->location.file, at->source->path))
+            return;
+        alike++;
+    }
+    if (alike == HLSL_MESSAGE_LIMIT || unit->needs_dxc)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(&target->memory, format, arguments);
+    va_end(arguments);
+    ARRAY_PUSH(&target->memory, target->remarks, (program_remark){concern, hlsl_token_location(at), message});
+}
