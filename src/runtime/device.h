@@ -86,6 +86,28 @@ typedef struct finding_sink {
                        uint64_t count, const char *format, ...)PRINTF_LIKE(8, 9);
 } finding_sink;
 
+typedef enum device_access { DEVICE_READS, DEVICE_WRITES, DEVICE_UPDATES, DEVICE_ACCESS_COUNT } device_access;
+
+typedef struct device_place {
+    treadle_location location; /* the kernel's own, where the code names no lines */
+    const char *instruction;   /* and then such as "%42 in main"; else NULL */
+} device_place;
+
+/* Bytes that a dispatch loaded, stored or changed with atomics, all at one place in its code. */
+typedef struct device_touch {
+    const program_binding *binding;
+    const device_binding *bound;
+    device_access how;
+    size_t offset_bytes, size_bytes; /* in the whole buffer, or in the texture's levels, tightly packed in turn */
+    const device_place *place;
+} device_touch;
+
+/* On a device that checks, `touch` hears each dispatch's footprint as that ends. Nothing outlives the call. */
+typedef struct footprint_sink {
+    void (*touch)(void *context, const device_touch *touch);
+    void *context;
+} footprint_sink;
+
 struct treadle_device {
     const device_functions *functions;
     void *state; /* the back end's */
@@ -94,6 +116,7 @@ struct treadle_device {
     program_guards guards; /* what the back end wants of the front end */
     treadle_statistics statistics;
     const finding_sink *findings;
+    footprint_sink footprint;     /* optional */
     atomic_bool cancel_requested; /* the back end clears it when it reports KIND_CANCELLED */
     _Atomic uint32_t progress_per_million;
     struct device_private *private_state; /* the runtime's */

@@ -8,6 +8,7 @@
 #endif
 
 #include "base/os.h"
+#include "runtime/device.h"
 #include "support/outcome.h"
 
 enum { WORD_COUNT = 1000 };
@@ -173,6 +174,35 @@ static void memory_does_not_grow_with_dispatches(void **state)
     }
 }
 
+/* Marks each word with the line that touched it, plus 100 times the way. */
+static void note_touch(void *lines, const device_touch *touch)
+{
+    for (size_t byte = touch->offset_bytes; byte < touch->offset_bytes + touch->size_bytes; byte += 4)
+        ((uint32_t *)lines)[byte / 4] += 100 * touch->how + touch->place->location.line;
+}
+
+static void a_footprint_has_just_the_words_that_were_touched(void **state)
+{
+    (void)state;
+    static const char kernel[] =
+        "RWStructuredBuffer<uint> Words; [numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) {\n"
+        "uint x = Words[2 * i];\n"
+        "if (i < 2) Words[8 + i] = x;\n"
+        "InterlockedAdd(Words[11], 1); Words[12 + i] = 1; }";
+    treadle_error error = {0};
+    uint32_t lines[16] = {0};
+    treadle_device *device = treadle_device_create(&(treadle_device_desc){.check = true}, &error);
+    device->footprint = (footprint_sink){note_touch, lines};
+    treadle_shader *shader = treadle_shader_create(device, &(treadle_shader_desc){.source = kernel}, &error);
+    treadle_bind_buffer(shader, "Words", treadle_buffer_create(device, &(treadle_buffer_desc){.count = 13}, &error),
+                        &error);
+    treadle_dispatch(shader, NULL, 1, 1, 1, &error);
+    assert_clean(&error);
+    const uint32_t wanted[16] = {2, 0, 2, 0, 2, 0, 2, 0, 103, 103, 0, 204, 104};
+    assert_memory_equal(lines, wanted, sizeof wanted);
+    treadle_device_destroy(device);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +210,7 @@ int main(void)
         cmocka_unit_test(the_device_outlives_timeouts),
         cmocka_unit_test(another_thread_cancels_an_endless_loop),
         cmocka_unit_test(findings_gather_until_they_are_cleared),
+        cmocka_unit_test(a_footprint_has_just_the_words_that_were_touched),
         cmocka_unit_test(memory_does_not_grow_with_dispatches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

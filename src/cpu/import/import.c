@@ -15,8 +15,18 @@ static void import_instruction_of_set(importer *im)
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support the instruction set '%s'", set);
 }
 
+/* Where there is no file, the column holds the instruction's id, or that of the pointer that it stores to. */
+static void locate_by_id(importer *im)
+{
+    ir_location *location = arena_copy(im->memory, im->b.location, sizeof *location);
+    location->column = im->now->result ? im->now->result : word(im, 1);
+    im->b.location = location;
+}
+
 void import_instruction(importer *im)
 {
+    if (im->options->is_checked && !im->b.location->path)
+        locate_by_id(im);
     switch (im->now->opcode) {
     case SpvOpNop:
     case SpvOpNoLine: return;

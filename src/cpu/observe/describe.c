@@ -45,6 +45,14 @@ treadle_location describe_place(observation *seen, const ir_location *location)
     return program_locate(source->program, &seen->memory, location->path, location->line, location->column);
 }
 
+const char *describe_instruction(observation *seen, const ir_location *location)
+{
+    if (!location || location->path || !location->column)
+        return NULL;
+    return arena_format(&seen->memory, "%%%u%s%s", location->column, location->function ? " in " : "",
+                        location->function ? location->function : "");
+}
+
 void describe_calls(observation *seen, diagnostic *finding, const ir_location *location)
 {
     for (uint32_t i = 0; location && location->caller && i < MAX_CALLS_SHOWN; location = location->caller, i++) {

@@ -16,6 +16,8 @@ void dispatch_id(const observation *seen, observed_thread thread, uint32_t id[3]
 
 /* The kernel's own place where the code has none. */
 treadle_location describe_place(observation *seen, const ir_location *location);
+/* Such as "%42 in main", where the code names no lines; else NULL. */
+const char *describe_instruction(observation *seen, const ir_location *location);
 /* Adds a note for each call that led to a place. */
 void describe_calls(observation *seen, diagnostic *finding, const ir_location *location);
 void describe_add_thread(const observation *seen, diagnostic *finding, observed_thread thread);

@@ -67,7 +67,7 @@ static void watch_resource(checker *watcher, const device_stage *stage, const ir
     watched->levels = binding->texture ? storage->levels + binding->first_mip : NULL;
 
     uint32_t cell_bytes = find_cell_bytes(now->kernel, stage, storage);
-    if (cell_bytes || watched->shadow->unwritten_bytes)
+    if (cell_bytes || watched->shadow->unwritten_bytes || now->notes_footprint)
         now->watched_bindings |= watch_bit(memory->binding);
     if (!cell_bytes)
         return;
@@ -120,6 +120,7 @@ static void watch_memories(checker *watcher, const device_stage *stage, const cp
                            treadle_error *error)
 {
     check_dispatch *now = &watcher->now;
+    now->notes_footprint = now->seen->device->footprint.touch && !now->seen->trial_wave_size;
     order_begin_dispatch(&watcher->time, ir_thread_count(now->kernel->code), now->kernel->hand_overs);
     for (uint32_t i = 0; i < now->kernel->memory_count && !failed(error); i++) {
         const ir_memory *memory = now->kernel->code->memories.items[i];
@@ -164,6 +165,7 @@ static void end_dispatch(void *state, bool completed, treadle_error *error)
 {
     checker *watcher = state;
     explain_findings(watcher);
+    footprint_end(watcher);
     if (completed)
         reach_report(watcher);
     if (watcher->time.is_exhausted)

@@ -99,8 +99,10 @@ static void begin(explanation *e, const char *resource, const char *message)
     e->finding = observe_report(e->watcher->now.seen, e->severity, e->found->kind, &e->place,
                                 e->other ? &e->other_place : NULL, resource, e->found->count, "%s", message);
     describe_calls(e->watcher->now.seen, e->finding, location);
+    const char *instruction = describe_instruction(e->watcher->now.seen, location);
     if (!e->place.line)
-        diagnostic_note(e->finding, NULL, "the SPIR-V names no lines: compile it with glslang's -g or DXC's -Zi");
+        diagnostic_note(e->finding, NULL, "%sthe SPIR-V names no lines: compile it with glslang's -g or DXC's -Zi",
+                        instruction ? FORMAT(e, "this is at %s; ", instruction) : "");
 }
 
 static void note_other(const explanation *e, const char *message)

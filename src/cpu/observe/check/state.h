@@ -50,6 +50,11 @@ typedef struct write_pattern {
     uint32_t reach[3];   /* one past the greatest id that wrote */
 } write_pattern;
 
+typedef struct touched_units {
+    uint32_t *sites; /* by unit; 0 for none */
+    size_t first, end;
+} touched_units;
+
 /* An ir_memory in this dispatch. */
 typedef struct watched_memory {
     uint64_t count;
@@ -62,6 +67,7 @@ typedef struct watched_memory {
     uint32_t cell_shift;     /* log2 of the bytes that one cell stands for */
     const cpu_level *levels; /* a texture's, from its view's first */
     write_pattern written;
+    touched_units touched[DEVICE_ACCESS_COUNT];
 } watched_memory;
 
 typedef struct site_state {
@@ -87,6 +93,7 @@ typedef struct check_dispatch {
     observation *seen;
     const check_kernel *kernel;
     uint32_t watched_bindings;
+    bool notes_footprint;
     size_t cell_count;
     watched_memory *memories;
     site_state *sites;
@@ -133,6 +140,10 @@ void reach_begin(checker *watcher);
 void reach_note_writes(checker *watcher, const cpu_hook_call *call);
 void reach_note_loads(checker *watcher, const cpu_hook_call *call);
 void reach_report(checker *watcher);
+
+/* footprint.c */
+void footprint_note(checker *watcher, const cpu_hook_call *call);
+void footprint_end(checker *watcher);
 
 /* explain.c */
 void explain_findings(checker *watcher);

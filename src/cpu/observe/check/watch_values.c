@@ -118,6 +118,8 @@ void watch_access(checker *watcher, const cpu_hook_call *call)
     const watched_memory *memory = &watcher->now.memories[site->memory->id];
     if (!site->is_gated)
         watch_races(watcher, call);
+    if (memory->shadow && watcher->now.notes_footprint)
+        footprint_note(watcher, call);
     if (memory->shadow && site->op != IR_LOAD)
         reach_note_writes(watcher, call);
     else if (memory->written.is_followed && site->uses_id)
