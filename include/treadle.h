@@ -330,6 +330,9 @@ TREADLE_API void treadle_buffer_read_at(treadle_buffer *buffer, size_t offset_by
                                         treadle_error *error);
 TREADLE_API void treadle_buffer_copy(treadle_buffer *to, size_t to_offset_bytes, treadle_buffer *from,
                                      size_t from_offset_bytes, size_t size_bytes, treadle_error *error);
+/* For buffer references and vk::RawBufferLoad: store it, plus any offset, in a constant or in another buffer.
+ * It holds until the buffer is destroyed. */
+TREADLE_API uint64_t treadle_buffer_address(treadle_buffer *buffer, treadle_error *error);
 /* Every buffer has a hidden counter for Append, Consume and IncrementCounter. It starts at 0. */
 TREADLE_API void treadle_buffer_set_counter(treadle_buffer *buffer, uint32_t value, treadle_error *error);
 TREADLE_API uint32_t treadle_buffer_get_counter(treadle_buffer *buffer, treadle_error *error);
@@ -365,7 +368,8 @@ typedef struct treadle_sampler {
     float border[4];
     float lod_bias, min_lod, max_lod;
     uint32_t has_max_lod; /* nonzero where `max_lod` applies */
-    uint32_t reserved[9];
+    uint32_t reserved[8];
+    uint32_t in_texels; /* nonzero where coordinates count texels, and do not run from 0 to 1 */
 } treadle_sampler;
 
 typedef enum treadle_dimension {
@@ -386,7 +390,10 @@ typedef struct treadle_texture_desc {
     const void *data;        /* the top level, tightly packed, x fastest; lower levels are averaged from it */
     void *memory;            /* CPU only, one level: as for a buffer */
     treadle_sampler sampler; /* for GLSL's sampler2D, and Unity's samplers that are named after a texture */
-    uint64_t reserved[8];
+    uint64_t reserved[7];
+    /* A Texture2DMS takes a 2-D array with a slice for each sample. A Texture2DMSArray takes one in which each layer
+     * has this many slices; default 1. */
+    uint32_t sample_count;
 } treadle_texture_desc;
 
 TREADLE_API treadle_texture *treadle_texture_create(treadle_device *device, const treadle_texture_desc *desc,
@@ -438,7 +445,8 @@ TREADLE_API treadle_shader *treadle_shader_create(treadle_device *device, const 
 TREADLE_API void treadle_shader_destroy(treadle_shader *shader);
 
 /* Bindings and constants go by the name in the source, hold for all of the file's kernels, and last until replaced.
- * A NULL resource unbinds. */
+ * A NULL resource unbinds. An array or a heap is filled an element at a time, as "Maps[5]" or
+ * "ResourceDescriptorHeap[5]". Where GLSL declares one binding several times, binding one of the names is enough. */
 TREADLE_API void treadle_bind_buffer(treadle_shader *shader, const char *name, treadle_buffer *buffer,
                                      treadle_error *error);
 TREADLE_API void treadle_bind_texture(treadle_shader *shader, const char *name, treadle_texture *texture,
@@ -585,7 +593,7 @@ typedef enum treadle_resource_kind {
 } treadle_resource_kind;
 
 typedef struct treadle_resource_info {
-    const char *name;        /* an array's elements are listed one by one, as "Maps[0]" */
+    const char *name;        /* a short array's elements are listed one by one, as "Maps[0]" */
     const char *other_name;  /* a GLSL block's instance, or NULL */
     const char *declaration; /* "RWStructuredBuffer<Particle>" */
     treadle_location location;
@@ -604,6 +612,12 @@ typedef struct treadle_resource_info {
     const void *defaults;           /* `stride_bytes` of constants from their initialisers, or NULL */
     int32_t slot, space;            /* register(t3, space1) or binding and set; -1 where not given */
     uint32_t padded_bytes;          /* the most that a storage block which is its own element may be padded to, or 0 */
+    /* An array whose elements the kernel picks among as it runs. One that is left unbound reads as zero. A heap is
+     * listed once for each type that it is read as. */
+    bool is_array;
+    uint32_t array_length; /* with arrays of arrays flattened; 0 where it has none */
+    bool is_multisampled;
+    const struct treadle_resource_info *alias_of; /* an earlier declaration of the same set and binding, or NULL */
 } treadle_resource_info;
 
 typedef struct treadle_kernel_info {

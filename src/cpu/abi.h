@@ -12,13 +12,16 @@ enum { CPU_MAX_LANES = 128 };
 typedef struct cpu_level {
     uint32_t width, height, depth;
     uint32_t first_texel;
+    uint32_t sample_count; /* the slices of each layer, for an array of multisampled images */
 } cpu_level;
 
-/* Where an ir_memory of the device or levels space lies. */
+/* Where an ir_memory of the device or levels space lies. One that is chosen, and its directory, hold an array of these.
+ */
 typedef struct cpu_memory {
     void *data;
     uint64_t count;
     uint32_t row_bytes; /* of a texture's first level, as a hint for prefetching */
+    uint32_t state;     /* in a directory: one more than the index of the element's state, or 0 where none is bound */
     bool is_exclusive;  /* no other worker touches it, so atomics can be plain operations */
     bool is_streamed;   /* it is only stored to, and would not stay in the cache, so whole lines can go past it */
 } cpu_memory;

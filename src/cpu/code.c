@@ -16,6 +16,7 @@ typedef struct memory_use {
 typedef struct survey {
     memory_use *uses;
     bool has_coherent_memory;
+    bool chooses_buffers; /* so any buffer may also be reached another way */
 } survey;
 
 static void survey_node(ir_node *node, void *context)
@@ -28,9 +29,10 @@ static void survey_node(ir_node *node, void *context)
     if (!ir_is_access(node))
         return;
     found->has_coherent_memory |= node->memory->is_coherent;
+    found->chooses_buffers |= node->memory->is_chosen && node->memory->is_written;
     memory_use *use = &found->uses[node->memory->id];
-    use->is_other |=
-        node->op != IR_ATOMIC || node->bits >= IR_ATOMIC_EXCHANGE || (use->has_atomic && use->kind != node->bits);
+    use->is_other |= node->op != IR_ATOMIC || node->type == IR_F64 || node->bits >= IR_ATOMIC_EXCHANGE ||
+                     (use->has_atomic && use->kind != node->bits);
     use->has_atomic |= node->op == IR_ATOMIC;
     use->has_load |= node->op == IR_LOAD;
     use->has_store |= node->op == IR_STORE;
@@ -39,7 +41,7 @@ static void survey_node(ir_node *node, void *context)
 
 static void plan_memories(ir_kernel *kernel, cpu_plan *plan)
 {
-    survey found = {ARENA_ARRAY(kernel->memory, memory_use, kernel->memories.count), false};
+    survey found = {ARENA_ARRAY(kernel->memory, memory_use, kernel->memories.count), false, false};
     ir_walk(kernel->body, survey_node, &found);
     plan->groups_may_wait = found.has_coherent_memory;
     for (uint32_t id = 0; id < plan->memory_count; id++) {
@@ -52,8 +54,8 @@ static void plan_memories(ir_kernel *kernel, cpu_plan *plan)
             .stride_bytes = memory->stride_bytes,
             .element_bytes = memory->element_bytes,
             .count = memory->count,
-            .is_accumulated =
-                memory->space == IR_SPACE_DEVICE && use->has_atomic && !use->is_other && !found.has_coherent_memory,
+            .is_accumulated = memory->space == IR_SPACE_DEVICE && use->has_atomic && !use->is_other &&
+                              !found.has_coherent_memory && !found.chooses_buffers,
             .accumulation = use->kind,
             .is_only_stored = use->has_store && !use->has_load && !use->has_atomic && !found.has_coherent_memory,
         };

@@ -25,7 +25,9 @@ typedef struct cpu_device {
 typedef struct cpu_variant {
     struct cpu_variant *next;
     arena memory;
-    import_binding *bindings;
+    import_binding *bindings; /* as in import_options */
+    uint32_t state_count;     /* their number */
+    uint64_t *versions;       /* by binding: of the array that its directories were filled from */
     bool keeps_groups;
     uint32_t trial_wave_size;
     cpu_code code;
@@ -37,6 +39,18 @@ typedef struct cpu_variant {
 cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage, const uint32_t *group_count,
                               uint32_t trial_wave_size, treadle_error *error);
 void cpu_release_variants(treadle_device *device, void *compiled);
+
+/* locate.c */
+bool cpu_locate_memories(cpu_variant *variant, const device_stage *stage, treadle_error *error);
+void cpu_release_directories(cpu_variant *variant);
+import_binding cpu_element_state(const program_binding *binding, const device_binding *element);
+/* One more than its index among the states of binding `array`, or 0. */
+uint32_t cpu_find_state(const import_binding *bindings, uint32_t array, const import_binding *state);
+
+static inline bool cpu_knows_array(const cpu_variant *variant, const device_stage *stage, uint32_t binding)
+{
+    return variant->versions[binding] && variant->versions[binding] == stage->bindings[binding].version;
+}
 
 /* dispatch.c */
 void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, treadle_error *error);

@@ -80,6 +80,8 @@ static void open_device(treadle_device *device, const char *variant, treadle_err
     /* Desktop GPUs give GLSL more than Direct3D allows. */
     device->info.limits.shared_bytes = MAX_SHARED_BYTES;
     device->info.limits.buffer_bytes = CPU_MAX_RESOURCE_BYTES;
+    device->features = (device_features){
+        .has_arrays = true, .has_addresses = true, .has_multisampling = true, .samples_in_texels = true};
 }
 
 static void close_device(treadle_device *device)
@@ -95,6 +97,11 @@ static void close_device(treadle_device *device)
     free(cpu);
 }
 
+static uint64_t buffer_address(treadle_buffer *buffer)
+{
+    return (uint64_t)buffer->number << 32;
+}
+
 static void prepare(treadle_device *device, const device_stage *stage, treadle_error *error)
 {
     cpu_find_variant(device, stage, NULL, 0, error);
@@ -108,6 +115,7 @@ const device_functions cpu_functions = {
     .buffer_write = cpu_buffer_write,
     .buffer_read = cpu_buffer_read,
     .buffer_copy = cpu_buffer_copy,
+    .buffer_address = buffer_address,
     .texture_create = cpu_texture_create,
     .texture_destroy = cpu_texture_destroy,
     .texture_write = cpu_texture_write,

@@ -4,30 +4,6 @@
 #include "base/os_thread.h"
 #include "cpu/cpu.h"
 
-/* Smaller outputs are likely to be in the cache still when the next dispatch reads them. */
-enum { STREAMED_BYTES = 7 << 20 };
-
-static cpu_memory locate(const cpu_memory_plan *plan, const device_binding *bound)
-{
-    const treadle_texture *texture = bound->texture;
-    const cpu_storage *storage = storage_of(bound);
-    if (plan->space == IR_SPACE_LEVELS)
-        return texture ? (cpu_memory){.data = storage->levels + bound->first_mip, .count = bound->mip_count}
-                       : (cpu_memory){0};
-
-    size_t offset_bytes = texture ? cpu_level_offset(texture, bound->first_mip) : bound->offset_bytes;
-    size_t size_bytes =
-        texture ? cpu_level_offset(texture, bound->first_mip + bound->mip_count) - offset_bytes : bound->size_bytes;
-    const uint8_t *data = storage ? storage->data + offset_bytes : bound->constants;
-    if (!data || size_bytes < (size_t)plan->start_bytes + plan->element_bytes)
-        return (cpu_memory){0};
-    size_t count = (size_bytes - plan->start_bytes - plan->element_bytes) / plan->stride_bytes + 1;
-    return (cpu_memory){.data = (void *)(data + plan->start_bytes),
-                        .count = MIN(count, plan->count),
-                        .is_streamed = plan->is_only_stored && size_bytes >= STREAMED_BYTES,
-                        .row_bytes = texture ? storage->levels[bound->first_mip].width * plan->stride_bytes : 0};
-}
-
 static bool read_group_count(const treadle_device *device, const device_dispatch *dispatch, uint32_t count[3],
                              treadle_error *error)
 {
@@ -92,16 +68,11 @@ static void run_kernel(observation *seen, treadle_error *error)
 {
     treadle_device *device = seen->device;
     cpu_device *cpu = device->state;
-    const device_stage *stage = seen->stage;
+    const device_stage *stage = seen->dispatched;
     cpu_variant *variant =
         failed(error) ? NULL : cpu_find_variant(device, stage, seen->group_count, seen->trial_wave_size, error);
-    if (!variant)
+    if (!variant || !cpu_locate_memories(variant, stage, error))
         return;
-    const cpu_plan *plan = variant->code.plan;
-    for (uint32_t id = 0; id < plan->memory_count; id++) {
-        if (plan->memories[id].space < IR_SPACE_TABLE)
-            variant->memories[id] = locate(&plan->memories[id], &stage->bindings[plan->memories[id].binding]);
-    }
     cpu_run run = {.code = &variant->code,
                    .arguments = {variant->memories, &device->cancel_requested, observers_hook, &cpu->watching, {0}},
                    .progress_per_million = &device->progress_per_million};
@@ -109,6 +80,7 @@ static void run_kernel(observation *seen, treadle_error *error)
     seen->memories = variant->memories;
     if ((seen->code = variant->observed.code)) {
         run.begin_group = observers_begin_group;
+        observe_copy_memories(seen, error);
         observers_begin(&cpu->watching, &variant->observed, seen, error);
     }
 
@@ -132,19 +104,24 @@ static bool tries_wave_sizes(observation *seen, treadle_error *error)
     if (!device->desc.check || device->desc.wave_size || kernel->wave_size ||
         device->findings->allows(device, KIND_WAVE_SIZE, &kernel->info.location, NULL, NULL))
         return false;
-    const cpu_variant *variant = cpu_find_variant(device, seen->stage, seen->group_count, 0, error);
+    const cpu_variant *variant = cpu_find_variant(device, seen->dispatched, seen->group_count, 0, error);
     return variant && (seen->code = variant->observed.code)->wave_size;
 }
 
 void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, treadle_error *error)
 {
-    observation seen = {.device = device, .stage = &dispatch->stage};
+    arena lasting = {0};
+    observation seen = {
+        .device = device, .stage = &dispatch->stage, .dispatched = &dispatch->stage, .lasting = &lasting};
     if (dispatch->arguments && device->desc.check)
         check_arguments_written(device, dispatch, error);
     if (!read_group_count(device, dispatch, seen.group_count, error))
         return;
+    if (device->desc.check)
+        observe_list_elements(&seen, error);
     if (tries_wave_sizes(&seen, error))
         check_wave_sizes(&seen, run_kernel, error);
     else
         run_kernel(&seen, error);
+    arena_release(&lasting);
 }

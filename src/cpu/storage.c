@@ -121,7 +121,7 @@ void cpu_texture_create(treadle_texture *texture, treadle_error *error)
     cpu_storage *storage = texture->state = create(size_bytes, texture->desc.memory, level_count, error);
     for (uint32_t mip = 0; storage && mip < level_count; mip++) {
         treadle_texture_level_size(texture, mip, size);
-        storage->levels[mip] = (cpu_level){size[0], size[1], size[2], first_texel};
+        storage->levels[mip] = (cpu_level){size[0], size[1], size[2], first_texel, MAX(texture->desc.sample_count, 1)};
         first_texel += size[0] * size[1] * size[2];
     }
 }

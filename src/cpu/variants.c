@@ -32,6 +32,46 @@ static import_binding specialise(const device_stage *stage, uint32_t binding)
     };
 }
 
+/* An array that is still empty is taken to hold its declared format. */
+static void collect_states(void *context)
+{
+    const request *r = context;
+    const program_kernel *kernel = r->stage->kernel;
+    arena *memory = &r->variant->memory;
+    ARRAY(import_binding) all = {0};
+    for (uint32_t i = 0; i < kernel->binding_count; i++)
+        ARRAY_PUSH(memory, all, kernel->bindings[i].resource->is_array ? (import_binding){0} : specialise(r->stage, i));
+    for (uint32_t i = 0; i < kernel->binding_count; i++) {
+        const device_binding *array = &r->stage->bindings[i];
+        if (!kernel->bindings[i].resource->is_array)
+            continue;
+        all.items[i].first_state = all.count;
+        const device_binding declared = {.format = kernel->bindings[i].resource->format};
+        for (uint32_t k = 0; k < MAX(array->element_count, 1); k++) {
+            import_binding state =
+                cpu_element_state(&kernel->bindings[i], array->element_count ? &array->elements[k] : &declared);
+            if (cpu_find_state(all.items, i, &state))
+                continue;
+            ARRAY_PUSH(memory, all, state);
+            all.items[i].state_count++;
+        }
+    }
+    r->variant->bindings = all.items;
+    r->variant->state_count = all.count;
+    r->variant->versions = ARENA_ARRAY(memory, uint64_t, kernel->binding_count + 1);
+}
+
+static bool has_every_state(const cpu_variant *variant, const device_stage *stage, uint32_t binding)
+{
+    const device_binding *array = &stage->bindings[binding];
+    for (uint32_t i = 0; i < array->element_count && !cpu_knows_array(variant, stage, binding); i++) {
+        import_binding state = cpu_element_state(&stage->kernel->bindings[binding], &array->elements[i]);
+        if (!cpu_find_state(variant->bindings, binding, &state))
+            return false;
+    }
+    return true;
+}
+
 /* Rows much shorter than a batch would leave most lanes idle, where a group might fill them. */
 static bool should_keep_groups(const treadle_device *device, const program_kernel *kernel, const uint32_t *group_count)
 {
@@ -46,7 +86,10 @@ static bool suits(const cpu_variant *variant, const device_stage *stage, bool ke
         return false;
     for (uint32_t i = 0; i < stage->kernel->binding_count; i++) {
         const device_binding *bound = &stage->bindings[i];
-        if (!bound->format && !variant->bindings[i].format && (bound->buffer || bound->constants))
+        bool is_array = variant->bindings[i].state_count;
+        if (is_array && !has_every_state(variant, stage, i))
+            return false;
+        if (is_array || (!bound->format && !variant->bindings[i].format && (bound->buffer || bound->constants)))
             continue;
         import_binding wanted = specialise(stage, i);
         if (memcmp((const char *)&wanted, (const char *)&variant->bindings[i], sizeof wanted) != 0)
@@ -85,12 +128,19 @@ static cache_key key_for(const request *r, const import_options *options)
     cache_key_add(&key, kernel->words, kernel->word_count * sizeof(uint32_t));
     cache_key_add(&key, kernel->entry_name, strlen(kernel->entry_name));
     cache_key_add(&key, kernel->info.group_size, sizeof kernel->info.group_size);
-    cache_key_add(&key, options->bindings, kernel->binding_count * sizeof(import_binding));
+    cache_key_add(&key, options->bindings, r->variant->state_count * sizeof(import_binding));
     for (const program_binding *binding = kernel->bindings; binding < kernel->bindings + kernel->binding_count;
          binding++) {
         const treadle_resource_info *resource = binding->resource;
-        const uint32_t facts[] = {binding->role,          binding->set,           binding->binding,   resource->kind,
-                                  resource->stride_bytes, resource->header_bytes, resource->dimension};
+        const uint32_t facts[] = {binding->role,
+                                  binding->set,
+                                  binding->binding,
+                                  resource->kind,
+                                  resource->stride_bytes,
+                                  resource->header_bytes,
+                                  resource->dimension,
+                                  resource->is_multisampled,
+                                  import_find_family(kernel, binding)};
         cache_key_add(&key, facts, sizeof facts);
     }
     return key;
@@ -165,15 +215,13 @@ static cpu_variant *create_variant(treadle_device *device, const device_stage *s
 {
     const program_kernel *kernel = stage->kernel;
     cpu_variant *variant = calloc(1, sizeof *variant);
-    if (!variant || !(variant->bindings = ARENA_ARRAY(&variant->memory, import_binding, kernel->binding_count + 1))) {
-        free(variant);
+    if (!variant || !arena_protect(&variant->memory, collect_states, &(request){.stage = stage, .variant = variant})) {
+        cpu_release_variants(device, variant);
         report_out_of_memory(error);
         return NULL;
     }
     variant->keeps_groups = keeps_groups;
     variant->trial_wave_size = trial_wave_size;
-    for (uint32_t i = 0; i < kernel->binding_count; i++)
-        variant->bindings[i] = specialise(stage, i);
 
     arena passing = {0};
     request r = {
@@ -222,6 +270,7 @@ void cpu_release_variants(treadle_device *device, void *compiled)
     (void)device;
     for (cpu_variant *variant = compiled, *next; variant; variant = next) {
         next = variant->next;
+        cpu_release_directories(variant);
         cpu_code_release(&variant->code);
         arena_release(&variant->memory);
         free(variant);

@@ -163,6 +163,8 @@ static void describe_counter(treadle_resource_info *resource)
 static void describe_resource(compilation *job, treadle_resource_info *resource)
 {
     locate(job, resource->name, &resource->location);
+    if (resource->slot == 0 && !job->marks.of_vulkan) /* glslang gives 0 to whatever has no binding */
+        resource->alias_of = NULL;
     const char *subscript = strchr(resource->name, '[');
     if (subscript && job->outline.is_es) /* in OpenGL each element has a binding of its own */
         resource->slot += (int32_t)strtol(subscript + 1, NULL, 10);
@@ -188,7 +190,7 @@ static bool suits_gles_driver(const compilation *job, const spirv_module *module
     for (uint32_t i = 0; i < target->kernels.items[0]->binding_count; i++) {
         const program_binding *binding = &target->kernels.items[0]->bindings[i];
         const treadle_resource_info *resource = binding->resource;
-        suits &= binding->role != BINDING_PUSH_CONSTANTS && resource->space <= 0 &&
+        suits &= binding->role != BINDING_PUSH_CONSTANTS && !resource->is_array && resource->space <= 0 &&
                  resource->kind != TREADLE_RESOURCE_SAMPLER &&
                  !(job->outline.has_nonzero_offset && strcmp(resource->declaration, "atomic_uint") == 0);
     }

@@ -12,6 +12,12 @@ static offer wanted_by(const slot *target)
     }
 }
 
+/* An element has no type of its own, and takes whatever its array did. */
+static bool takes(const slot *target, offer offered)
+{
+    return !target->resource || offered == wanted_by(target);
+}
+
 /* The first slot of that name, provided that one of them takes what is offered. */
 static slot *find_slots(treadle_shader *shader, const char *name, offer offered, treadle_error *error)
 {
@@ -19,8 +25,10 @@ static slot *find_slots(treadle_shader *shader, const char *name, offer offered,
         [OFFER_BUFFER] = "buffer", [OFFER_TEXTURE] = "texture", [OFFER_SAMPLER] = "sampler"};
     slot *first = shader_find_slot(shader, name, error);
     for (const slot *each = first; each; each = each->namesake) {
-        if (offered == OFFER_NOTHING || offered == wanted_by(each))
-            return first;
+        bool is_heap_of_views =
+            each->array && each->array->is_shared && offered != OFFER_SAMPLER && wanted_by(each) != OFFER_SAMPLER;
+        if (offered == OFFER_NOTHING || takes(each, offered) || is_heap_of_views)
+            return first->array ? array_find_element(first, name, error) : first;
     }
     if (!first)
         return NULL;
@@ -65,6 +73,13 @@ static bool check_texture_view(const treadle_shader *shader, const treadle_view 
     return !failed(error);
 }
 
+static void note_change(treadle_shader *shader, const slot *target)
+{
+    shader->generation++;
+    if (target->array)
+        target->array->version++;
+}
+
 void slot_bind(treadle_shader *shader, slot *target, const treadle_view *view)
 {
     const treadle_view *old = &target->view;
@@ -73,7 +88,7 @@ void slot_bind(treadle_shader *shader, slot *target, const treadle_view *view)
         old->first_mip == view->first_mip && old->mip_count == view->mip_count)
         return;
     target->view = *view;
-    shader->generation++;
+    note_change(shader, target);
 }
 
 void treadle_bind_view(treadle_shader *shader, const char *name, const treadle_view *view, treadle_error *error)
@@ -89,7 +104,7 @@ void treadle_bind_view(treadle_shader *shader, const char *name, const treadle_v
         (view->texture && !check_texture_view(shader, view, error)))
         return;
     for (slot *each = first; each; each = each->namesake)
-        slot_bind(shader, each, offered == wanted_by(each) ? view : &nothing);
+        slot_bind(shader, each, takes(each, offered) ? view : &nothing);
 }
 
 void treadle_bind_buffer(treadle_shader *shader, const char *name, treadle_buffer *buffer, treadle_error *error)
@@ -111,8 +126,14 @@ void treadle_bind_sampler(treadle_shader *shader, const char *name, const treadl
          each = each->namesake) {
         each->has_sampler = sampler != NULL;
         each->sampler = sampler ? *sampler : (treadle_sampler){0};
-        shader->generation++;
+        note_change(shader, each);
     }
+}
+
+static void unbind(treadle_shader *shader, slot *target, const void *resource)
+{
+    if (target && (target->view.buffer == resource || target->view.texture == resource))
+        slot_bind(shader, target, &(treadle_view){0});
 }
 
 void device_unbind(treadle_device *device, const void *resource)
@@ -120,8 +141,9 @@ void device_unbind(treadle_device *device, const void *resource)
     for (treadle_shader *shader = device->private_state->shaders; shader; shader = shader->next) {
         for (uint32_t i = 0; i < shader->slots.count; i++) {
             slot *each = shader->slots.items[i];
-            if (each->view.buffer == resource || each->view.texture == resource)
-                slot_bind(shader, each, &(treadle_view){0});
+            unbind(shader, each, resource);
+            for (uint32_t k = 0; each->array && k < each->array->capacity; k++)
+                unbind(shader, each->array->elements[k], resource);
         }
     }
 }

@@ -64,6 +64,7 @@ void treadle_buffer_destroy(treadle_buffer *buffer)
     if (!buffer)
         return;
     device_unbind(buffer->device, buffer);
+    buffer_forget_address(buffer);
     LIST_REMOVE(buffer->device->private_state->buffers, buffer);
     release(buffer);
 }

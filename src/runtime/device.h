@@ -17,7 +17,20 @@ typedef struct device_binding {
     uint32_t first_mip, mip_count;
     treadle_format format; /* of a texture or typed buffer */
     treadle_sampler sampler;
+
+    /* An array has only these: its elements that are bound and suit it, by ascending `index`. */
+    struct device_binding *elements;
+    uint32_t element_count, index;
+    uint64_t version; /* changes whenever the elements do; 0 promises nothing */
 } device_binding;
+
+/* NULL where the array lacks it. */
+device_binding *device_find_element(const device_binding *array, uint32_t index);
+
+/* The runtime refuses what needs one that the device lacks. */
+typedef struct device_features {
+    bool has_arrays, has_addresses, has_multisampling, samples_in_texels;
+} device_features;
 
 typedef struct device_stage {
     const program_kernel *kernel;
@@ -38,7 +51,7 @@ typedef struct device_draw {
 } device_draw;
 
 typedef struct device_functions {
-    /* Sets `state`, `info` and `guards`. `variant` is what follows the colon in the name, or NULL. */
+    /* Sets `state`, `info`, `guards` and `features`. `variant` is what follows the colon in the name, or NULL. */
     void (*open)(treadle_device *device, const char *variant, treadle_error *error);
     /* Like every destroy function here, it also takes what a failure left half built. */
     void (*close)(treadle_device *device);
@@ -54,6 +67,7 @@ typedef struct device_functions {
                         treadle_error *error);
     void (*buffer_copy)(treadle_buffer *to, size_t to_offset_bytes, treadle_buffer *from, size_t from_offset_bytes,
                         size_t size_bytes, treadle_error *error);
+    uint64_t (*buffer_address)(treadle_buffer *buffer); /* with `has_addresses`; the buffer has its `number` */
     void (*texture_create)(treadle_texture *texture, treadle_error *error);
     void (*texture_destroy)(treadle_texture *texture);
     void (*texture_write)(treadle_texture *texture, uint32_t mip, const void *data, treadle_error *error);
@@ -114,6 +128,8 @@ struct treadle_device {
     treadle_device_desc desc;
     treadle_device_info info;
     program_guards guards; /* what the back end wants of the front end */
+    device_features features;
+    device_binding addresses; /* the buffers whose addresses were taken, each at its `number` */
     treadle_statistics statistics;
     const finding_sink *findings;
     footprint_sink footprint;     /* optional */
@@ -128,6 +144,7 @@ struct treadle_buffer {
     treadle_buffer_desc desc;
     size_t size_bytes;
     treadle_buffer *counter; /* made when first needed */
+    uint32_t number;         /* from 1, once its address has been taken */
     treadle_buffer *previous, *next;
 };
 

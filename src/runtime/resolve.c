@@ -1,10 +1,14 @@
 /* resolve.c: turns what is in a kernel's slots into the back end's bindings, and refuses what does not suit it. */
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "runtime/runtime.h"
 
 typedef struct resolution {
     treadle_shader *shader;
     entry_point *entry;
     treadle_error *error;
+    bool takes_any_size; /* the buffer is one that several declarations read in their own ways */
 } resolution;
 
 static diagnostic *about(const treadle_resource_info *resource, diagnostic *subject)
@@ -51,8 +55,11 @@ static void check_format(const resolution *job, const treadle_resource_info *res
     diagnostic_help(about(resource, subject), "give it the format %s, or change the declaration", declared->name);
 }
 
-static bool dimension_suits(treadle_dimension bound, treadle_dimension declared)
+static bool dimension_suits(treadle_dimension bound, const treadle_resource_info *resource)
 {
+    treadle_dimension declared = resource->dimension;
+    if (resource->is_multisampled && bound == TREADLE_DIMENSION_2D_ARRAY)
+        return true;
     /* Direct3D writes a cube's faces through an array. */
     bool is_cube = bound == TREADLE_DIMENSION_CUBE || bound == TREADLE_DIMENSION_CUBE_ARRAY;
     return bound == declared || (is_cube && declared == TREADLE_DIMENSION_2D_ARRAY);
@@ -68,7 +75,7 @@ static void resolve_texture(const resolution *job, const slot *source, device_bi
     out->sampler = resource->sampler ? *resource->sampler : desc->sampler;
     out->first_mip = view->first_mip;
     out->mip_count = view->mip_count ? view->mip_count : resource->writable ? 1 : desc->mip_count - view->first_mip;
-    if (!dimension_suits(desc->dimension, resource->dimension))
+    if (!dimension_suits(desc->dimension, resource))
         about(resource, report_error(job->error, KIND_USAGE, &resource->location,
                                      "'%s' is a %s, but the texture bound to it is %s", resource->name,
                                      resource->declaration, dimension_name(desc->dimension)));
@@ -154,12 +161,14 @@ static void resolve_buffer(const resolution *job, const slot *source, device_bin
         check_format(job, resource, out->format);
     }
     if (resource->kind == TREADLE_RESOURCE_CONSTANTS) {
-        check_constant_layout(job->shader, resource->name, resource->element, &resource->location, NULL,
-                              out->size_bytes, job->error);
+        if (!job->takes_any_size)
+            check_constant_layout(job->shader, resource->name, resource->element, &resource->location, NULL,
+                                  out->size_bytes, job->error);
         out->size_bytes = MIN(out->size_bytes, ROUND_UP((size_t)resource->stride_bytes, 16));
         return;
     }
-    check_stride(job, source, out);
+    if (!job->takes_any_size)
+        check_stride(job, source, out);
     uint64_t limit = job->shader->device->info.limits.buffer_bytes;
     if (out->size_bytes > limit)
         diagnostic_help(about(resource, report_error(job->error, KIND_LIMIT, &resource->location,
@@ -187,11 +196,8 @@ static void warn_of_unset_constants(const resolution *job, const slot *block, co
 }
 
 /* False where nothing is bound. */
-static bool resolve_binding(const resolution *job, uint32_t index)
+static bool resolve_slot(const resolution *job, const program_binding *binding, const slot *source, device_binding *out)
 {
-    const program_binding *binding = &job->entry->kernel->bindings[index];
-    const slot *source = job->entry->slots[index];
-    device_binding *out = &job->entry->bindings[index];
     *out = (device_binding){.format = source->resource->format};
     if (source->resource->kind == TREADLE_RESOURCE_SAMPLER)
         return resolve_sampler(source, out);
@@ -207,6 +213,96 @@ static bool resolve_binding(const resolution *job, uint32_t index)
         out->size_bytes = source->resource->stride_bytes;
     }
     return source->view.buffer || source->view.texture || source->constants;
+}
+
+static bool is_of_kind(const slot *element, const treadle_resource_info *resource)
+{
+    if (resource->kind == TREADLE_RESOURCE_SAMPLER)
+        return element->has_sampler;
+    if (resource->kind != TREADLE_RESOURCE_TEXTURE)
+        return element->view.buffer != NULL;
+    return element->view.texture &&
+           (!element->array->is_shared || dimension_suits(element->view.texture->desc.dimension, resource));
+}
+
+static bool resolve_element(const resolution *job, const program_binding *binding, const slot *element, uint32_t index,
+                            device_binding *out)
+{
+    char name[256];
+    treadle_resource_info resource = *binding->resource;
+    snprintf(name, sizeof name, "%.200s[%u]", resource.name, index);
+    resource.name = name;
+    slot named = *element;
+    named.resource = &resource;
+    treadle_error ignored = {0};
+    bool is_shared = element->array->is_shared;
+    const resolution own = {job->shader, job->entry,
+                            is_shared && binding->role != BINDING_COUNTER ? &ignored : job->error, is_shared};
+    bool suits = resolve_slot(&own, binding, &named, out) && !failed(own.error);
+    treadle_error_clear(&ignored);
+    out->index = index;
+    return suits;
+}
+
+static void resolve_array(const resolution *job, const program_binding *binding, const slot_array *array,
+                          device_binding *out)
+{
+    if (out->version == array->version)
+        return;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < array->capacity; i++)
+        count += array->elements[i] && is_of_kind(array->elements[i], binding->resource);
+    free(out->elements);
+    *out = (device_binding){.format = binding->resource->format, .elements = calloc(count + 1, sizeof *out)};
+    if (!out->elements)
+        report_out_of_memory(job->error);
+    for (uint32_t i = 0; i < array->capacity && !failed(job->error); i++) {
+        if (array->elements[i] && is_of_kind(array->elements[i], binding->resource))
+            out->element_count +=
+                resolve_element(job, binding, array->elements[i], i, &out->elements[out->element_count]);
+    }
+    out->version = failed(job->error) ? 0 : array->version;
+}
+
+static bool resolve_binding(const resolution *job, uint32_t index)
+{
+    const program_binding *binding = &job->entry->kernel->bindings[index];
+    const slot *source = job->entry->slots[index];
+    device_binding *out = &job->entry->bindings[index];
+    if (binding->role == BINDING_ADDRESSES)
+        *out = job->shader->device->addresses;
+    else if (source->array)
+        resolve_array(job, binding, source->array, out);
+    if (source->array || resolve_slot(job, binding, source, out))
+        return true;
+    for (const slot *alias = source->alias; alias != source; alias = alias->alias) {
+        slot borrowed = *alias;
+        borrowed.resource = source->resource;
+        if (resolve_slot(&(resolution){job->shader, job->entry, job->error, true}, binding, &borrowed, out))
+            return true;
+    }
+    return false;
+}
+
+static void check_features(const resolution *job, const program_binding *binding, const device_binding *bound)
+{
+    const treadle_device *device = job->shader->device;
+    const treadle_resource_info *resource = binding->resource;
+    const device_features *has = &device->features;
+    bool is_addresses = binding->role == BINDING_ADDRESSES, is_in_texels = bound->sampler.in_texels;
+    for (uint32_t i = 0; !has->samples_in_texels && i < bound->element_count; i++)
+        is_in_texels |= bound->elements[i].sampler.in_texels != 0;
+    const char *lacked = is_addresses ? (has->has_addresses ? NULL : "buffer addresses")
+                         : resource->is_array && !has->has_arrays
+                             ? "arrays of resources that are bindless, long or nested"
+                         : resource->is_multisampled && !has->has_multisampling ? "multisampled textures"
+                         : is_in_texels && !has->samples_in_texels              ? "samplers that count texels"
+                                                                                : NULL;
+    if (lacked && device->functions->dispatch)
+        about(resource, report_error(job->error, KIND_UNSUPPORTED,
+                                     is_addresses ? &job->entry->kernel->info.location : &resource->location,
+                                     "the device '%s' has no %s, which '%s' needs", device->info.name, lacked,
+                                     is_addresses ? job->entry->kernel->info.name : resource->name));
 }
 
 static bool ranges_overlap(uintptr_t a, size_t a_size, uintptr_t b, size_t b_size)
@@ -286,13 +382,14 @@ static bool is_first_binding_of_slot(const entry_point *entry, uint32_t index)
 
 bool entry_point_resolve(treadle_shader *shader, entry_point *entry, bool partial, treadle_error *error)
 {
-    const resolution job = {shader, entry, error};
+    const resolution job = {shader, entry, error, false};
     const program_kernel *kernel = entry->kernel;
     entry->is_resolved = false;
     check_kernel_limits(shader->device, kernel, partial, error);
     for (uint32_t i = 0; i < kernel->binding_count; i++) {
         if (!resolve_binding(&job, i) && !partial && is_first_binding_of_slot(entry, i))
             report_unbound(&job, entry->slots[i]);
+        check_features(&job, &kernel->bindings[i], &entry->bindings[i]);
     }
     if (failed(error) || partial)
         return !failed(error);

@@ -69,6 +69,7 @@ typedef struct device_private {
     treadle_shader *shaders;
     treadle_buffer *buffers;
     treadle_texture *textures;
+    uint32_t last_buffer_number;
     uint64_t timer_started_ns;
     struct indirect_guard *indirect;
 
@@ -93,16 +94,27 @@ diagnostic *finding_or_warning(treadle_device *device, treadle_severity severity
 treadle_buffer *buffer_counter(treadle_buffer *buffer, treadle_error *error);
 bool buffer_check_range(const treadle_buffer *buffer, size_t offset_bytes, size_t size_bytes, const char *purpose,
                         treadle_error *error);
+void buffer_forget_address(treadle_buffer *buffer);
 /* Fills the lower levels from the top one's texels. */
 void texture_write_mips(treadle_texture *texture, const void *top, treadle_error *error);
 const char *dimension_name(treadle_dimension dimension);
 
 /* ---- Shaders ---------------------------------------------------------------------------------------------------- */
 
+/* The elements of an array of resources. */
+typedef struct slot_array {
+    struct slot **elements; /* on the heap; NULL for one that was never bound */
+    uint32_t capacity;
+    uint64_t version;
+    bool is_shared; /* by declarations of several types, as a heap is, so each sees only what suits it */
+} slot_array;
+
 /* One declared resource, with what the host has given it. */
 typedef struct slot {
     const treadle_resource_info *resource;
     struct slot *namesake; /* the next declaration of this name, under another kernel's defines */
+    struct slot *alias;    /* the next, in a ring, of those that declare its descriptor */
+    slot_array *array;     /* that it is, or is an element of */
     treadle_view view;     /* as it was bound, with no defaults filled in */
     treadle_sampler sampler;
     bool has_sampler;
@@ -157,6 +169,10 @@ entry_point *shader_add_entry_point(treadle_shader *shader, const program_kernel
 entry_point *shader_find_kernel(const treadle_shader *shader, const char *name, treadle_error *error);
 slot *shader_find_slot(const treadle_shader *shader, const char *name, treadle_error *error);
 void slot_bind(treadle_shader *shader, slot *target, const treadle_view *view);
+/* The length of the name before a final subscript such as "[5]", or 0 where it has none. */
+size_t split_subscript(const char *name, uint32_t *index);
+slot *array_find_element(const slot *array, const char *name, treadle_error *error);
+void array_release(slot_array *array);
 /* Takes a buffer or texture out of every shader. */
 void device_unbind(treadle_device *device, const void *resource);
 

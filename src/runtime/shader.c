@@ -43,6 +43,14 @@ static void add_constants(treadle_shader *shader, slot *block)
     }
 }
 
+static void give_elements(treadle_shader *shader, slot *array, const slot *sibling)
+{
+    bool shares = sibling && sibling->array;
+    array->array = shares ? sibling->array : ARENA_NEW(&shader->program.memory, slot_array);
+    array->array->is_shared |= shares || strstr(array->resource->name, "DescriptorHeap");
+    array->array->version++;
+}
+
 static slot *find_or_add_slot(treadle_shader *shader, const treadle_resource_info *resource)
 {
     arena *memory = &shader->program.memory;
@@ -51,7 +59,7 @@ static slot *find_or_add_slot(treadle_shader *shader, const treadle_resource_inf
         return added;
     added = ARENA_NEW(memory, slot);
     added->resource = resource;
-    if (resource->kind == TREADLE_RESOURCE_CONSTANTS)
+    if (resource->kind == TREADLE_RESOURCE_CONSTANTS && !resource->is_array)
         add_constants(shader, added);
     ARRAY_PUSH(memory, shader->slots, added);
     map_put(memory, &shader->slots_by_resource, (const void *)&resource, sizeof resource, added);
@@ -60,6 +68,12 @@ static slot *find_or_add_slot(treadle_shader *shader, const treadle_resource_inf
         added->namesake = first->namesake;
         first->namesake = added;
     }
+    slot *sibling = resource->alias_of ? find_or_add_slot(shader, resource->alias_of) : NULL;
+    added->alias = sibling ? sibling->alias : added;
+    if (sibling)
+        sibling->alias = added;
+    if (resource->is_array)
+        give_elements(shader, added, sibling ? sibling : first);
     claim_name(shader, &shader->slots_by_name, resource->name, added);
     return added;
 }
@@ -144,6 +158,21 @@ treadle_shader *treadle_shader_create(treadle_device *device, const treadle_shad
     return NULL;
 }
 
+static void release_arrays(treadle_shader *shader)
+{
+    for (uint32_t i = 0; i < shader->entry_points.count; i++) {
+        const entry_point *entry = shader->entry_points.items[i];
+        for (uint32_t k = 0; k < entry->kernel->binding_count; k++) {
+            if (entry->kernel->bindings[k].role != BINDING_ADDRESSES)
+                free(entry->bindings[k].elements);
+        }
+    }
+    for (uint32_t i = 0; i < shader->slots.count; i++) {
+        if (shader->slots.items[i]->array)
+            array_release(shader->slots.items[i]->array);
+    }
+}
+
 void treadle_shader_destroy(treadle_shader *shader)
 {
     if (!shader)
@@ -153,6 +182,7 @@ void treadle_shader_destroy(treadle_shader *shader)
         if (shader->entry_points.items[i]->compiled)
             device->functions->release_compiled(device, shader->entry_points.items[i]->compiled);
     }
+    release_arrays(shader);
     LIST_REMOVE(device->private_state->shaders, shader);
     arena_release(&shader->exported.memory);
     arena_release(&shader->program.memory);
@@ -232,6 +262,9 @@ static void report_missing_slot(const treadle_shader *shader, const char *name, 
 slot *shader_find_slot(const treadle_shader *shader, const char *name, treadle_error *error)
 {
     slot *found = find_name(&shader->slots_by_name, name);
+    size_t stem_length = found ? 0 : split_subscript(name, &(uint32_t){0});
+    slot *array = stem_length ? map_get(&shader->slots_by_name, name, stem_length) : NULL;
+    found = array && array->array ? array : found;
     if (!found && error)
         report_missing_slot(shader, name, error);
     return found;

@@ -56,6 +56,11 @@ static void check_shape(const treadle_device *device, const treadle_texture_desc
                      height, depth, limit);
     else if ((double)width * height * depth > (double)(SIZE_MAX / 64))
         report_error(error, KIND_TOO_LARGE, NULL, "a texture of %ux%ux%u is too large", width, height, depth);
+    else if (desc->sample_count > 1 &&
+             (desc->dimension != TREADLE_DIMENSION_2D_ARRAY || depth % desc->sample_count || desc->mip_count > 1))
+        report_error(error, KIND_USAGE, NULL,
+                     "a texture of %u samples must be a 2-D array with a multiple of that many slices, and one level",
+                     desc->sample_count);
     else if (desc->mip_count > full_mip_count(desc))
         report_error(error, KIND_USAGE, NULL, "a texture of %ux%ux%u has at most %u mip levels, not %u", width, height,
                      depth, full_mip_count(desc), desc->mip_count);

@@ -2,6 +2,7 @@
  * reaches, and copies only what is marked, with the bindings numbered afresh so that no two clash. */
 #include "spirv/stages.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "spirv/opcodes.h"
@@ -94,6 +95,27 @@ static uint64_t add_shared_bytes(extractor *pass, uint64_t total, uint32_t type)
     return block ? MAX(total, block->size_bytes) : total;
 }
 
+static void read_descriptor(const spirv_module *module, uint32_t variable, program_binding *binding)
+{
+    const char *name = spirv_name(module, variable), *subscript = name ? strrchr(name, '[') : NULL;
+    spirv_decoration(module, variable, SpvDecorationDescriptorSet, &binding->declared.set);
+    spirv_decoration(module, variable, SpvDecorationBinding, &binding->declared.binding);
+    binding->declared.element = subscript ? (uint32_t)strtoul(subscript + 1, NULL, 10) : 0;
+}
+
+/* Whether the kernel's code computes a pointer to follow. A block that only holds addresses does not count. */
+static bool has_addresses(const extractor *pass)
+{
+    for (uint32_t i = pass->module->first_function; i < pass->module->instruction_count; i++) {
+        const spirv_instruction *each = &pass->module->instructions[i];
+        const spirv_instruction *type = spirv_definition(pass->module, each->type);
+        if (pass->uses[each->result].is_live && type->opcode == SpvOpTypePointer &&
+            spirv_word(type, 2) == SpvStorageClassPhysicalStorageBuffer)
+            return true;
+    }
+    return false;
+}
+
 static void find_bindings(extractor *pass, program_kernel *kernel)
 {
     arena *memory = pass->state->memory;
@@ -110,9 +132,10 @@ static void find_bindings(extractor *pass, program_kernel *kernel)
                 add_shared_bytes(pass, shared_bytes, spirv_word(spirv_definition(pass->module, each->type), 3));
         if (!variable->resource)
             continue;
-        program_binding binding = {variable->resource,   variable->role, 0,   bindings.count,
-                                   variable->is_storage, false,          NULL};
-        if (variable->resource->kind == TREADLE_RESOURCE_CONSTANTS)
+        program_binding binding = {variable->resource, variable->role, .binding = bindings.count,
+                                   .is_storage = variable->is_storage};
+        read_descriptor(pass->module, each->result, &binding);
+        if (variable->resource->kind == TREADLE_RESOURCE_CONSTANTS && !variable->resource->is_array)
             binding.member_is_used = ARENA_ARRAY(memory, bool, variable->resource->element->member_count);
         ARRAY_PUSH(memory, bindings, binding);
         pass->uses[each->result].binding = bindings.count;
@@ -122,6 +145,8 @@ static void find_bindings(extractor *pass, program_kernel *kernel)
         if (listed == resources.count)
             ARRAY_PUSH(memory, resources, variable->resource);
     }
+    if (has_addresses(pass))
+        ARRAY_PUSH(memory, bindings, program_address_binding());
     kernel->bindings = bindings.items;
     kernel->binding_count = bindings.count;
     kernel->info.resources = resources.items;

@@ -45,7 +45,12 @@ static void measure_type(meter *pass, const spirv_instruction *type)
     case SpvOpTypeArray: count = spirv_constant(pass->module, spirv_word(type, 3), &length) ? length : 1; break;
     case SpvOpTypeRuntimeArray: break;
     case SpvOpTypeStruct: end = type->word_count; break;
-    case SpvOpTypePointer: first_part = 3, end = 4; break;
+    case SpvOpTypePointer:
+        if (spirv_word(type, 2) == SpvStorageClassPhysicalStorageBuffer)
+            size = 8, end = 0;
+        else
+            first_part = 3, end = 4;
+        break;
     default: return;
     }
     extent whole = {1, 1};

@@ -1,7 +1,22 @@
-/* program.c: finds the text of a place that SPIR-V or a compiler's message names. */
+/* program.c: what every front end's programs share, and the text of a place that SPIR-V or a message names. */
 #include "spirv/program.h"
 
 #include <string.h>
+
+program_binding program_address_binding(void)
+{
+    static const treadle_type word = {"uint", TREADLE_SHAPE_SCALAR, 4, 1, TREADLE_SCALAR_UINT, .rows = 1, .columns = 1};
+    static const treadle_resource_info buffers = {.name = "$Addresses",
+                                                  .declaration = "buffer reference",
+                                                  .kind = TREADLE_RESOURCE_RAW_BUFFER,
+                                                  .writable = true,
+                                                  .element = &word,
+                                                  .stride_bytes = 4,
+                                                  .slot = -1,
+                                                  .space = -1,
+                                                  .is_array = true};
+    return (program_binding){&buffers, BINDING_ADDRESSES, .is_storage = true, .is_written = true};
+}
 
 static const char *find_line(const program_source *source, arena *memory, uint32_t line)
 {

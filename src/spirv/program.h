@@ -35,9 +35,11 @@ typedef enum binding_role {
     BINDING_COUNTER,         /* a storage buffer of one uint: the hidden counter of `resource` */
     BINDING_TEXTURE_SAMPLER, /* a texture and its own sampler in one variable */
     BINDING_PUSH_CONSTANTS,  /* has no set or binding */
+    BINDING_ADDRESSES,       /* nor has this: the buffers that device addresses lead to. It comes last */
 } binding_role;
 
-/* One SPIR-V variable that a kernel's code refers to. No two of a kernel share a set and a binding. */
+/* One SPIR-V variable that a kernel's code refers to, which is an array where its resource is. No two of a kernel share
+ * a set and a binding. */
 typedef struct program_binding {
     const treadle_resource_info *resource;
     binding_role role;
@@ -46,7 +48,20 @@ typedef struct program_binding {
     bool is_written;
     /* For constants: whether the code reads each member of `resource->element`. NULL where unknown. */
     const bool *member_is_used;
+    /* The descriptor that another compiler's module gave it. An array that was split has an `element` for each. */
+    struct {
+        uint32_t set, binding, element;
+    } declared;
 } program_binding;
+
+/* For a kernel that follows device addresses. */
+program_binding program_address_binding(void);
+
+/* The resource that stands for all those of one descriptor. */
+static inline const treadle_resource_info *program_descriptor_of(const treadle_resource_info *resource)
+{
+    return resource->alias_of ? resource->alias_of : resource;
+}
 
 /* The HLSL front end's assert(condition): instruction 1 of this set, with the condition and its text (an OpString).
  * printf uses NonSemantic.DebugPrintf. */

@@ -76,9 +76,11 @@ static void reflect_image(spirv_reflection *state, reflected_variable *out, cons
         row++;
     const treadle_type *scalar = spirv_reflect_type(state, spirv_word(image, SCALAR));
     uint32_t declared = spirv_word(image, FORMAT);
-    if (row == COUNT_OF(shapes) || spirv_word(image, MULTISAMPLED) || declared >= COUNT_OF(formats))
-        spirv_refuse(state, KIND_UNSUPPORTED,
-                     "'%s' is a kind of image that is not supported, such as a multisampled one", resource->name);
+    resource->is_multisampled = spirv_word(image, MULTISAMPLED);
+    if (row == COUNT_OF(shapes) || declared >= COUNT_OF(formats) ||
+        (resource->is_multisampled && shapes[row].dim != SpvDim2D))
+        spirv_refuse(state, KIND_UNSUPPORTED, "'%s' is a kind of image that is not supported, such as a subpass input",
+                     resource->name);
     if (failed(state->error))
         return;
 
@@ -98,7 +100,10 @@ static void reflect_image(spirv_reflection *state, reflected_variable *out, cons
     const treadle_format_info *format = treadle_format_get_info(resource->format);
     resource->element = texel_type(state, scalar, is_long ? 1 : format->channel_count);
     resource->stride_bytes = format->size_bytes;
-    resource->declaration = image_declaration(state, out, shapes[row].name);
+    resource->declaration = image_declaration(state, out,
+                                              !resource->is_multisampled ? shapes[row].name
+                                              : shapes[row].is_array     ? "2DMSArray"
+                                                                         : "2DMS");
 }
 
 static void reflect_constants(spirv_reflection *state, treadle_resource_info *resource, const spirv_instruction *block)
@@ -190,7 +195,10 @@ static void choose_names(spirv_reflection *state, treadle_resource_info *resourc
     } else {
         resource->name = own ? own : block;
     }
-    if (!resource->name || map_get(taken, resource->name, strlen(resource->name)))
+    const treadle_resource_info *rival = resource->name ? map_get(taken, resource->name, strlen(resource->name)) : NULL;
+    if (rival && rival->is_array && resource->is_array) /* a heap has a variable for each type that it is read as */
+        return;
+    if (!resource->name || rival)
         resource->name = resource->slot < 0 ? "push_constants"
                          : resource->space > 0
                              ? arena_format(state->memory, "set%d_binding%d", (int)resource->space, (int)resource->slot)
@@ -216,6 +224,14 @@ static void reflect_variable(spirv_reflection *state, const spirv_instruction *v
     resource->slot = decoration_or_none(module, variable->result, SpvDecorationBinding);
     resource->space = decoration_or_none(module, variable->result, SpvDecorationDescriptorSet);
     resource->writable = !spirv_decoration(module, variable->result, SpvDecorationNonWritable, NULL);
+    if ((resource->is_array = type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray)) {
+        spirv_constant(module, spirv_word(type, 3), &resource->array_length);
+        type = spirv_definition(module, spirv_word(type, 2));
+    }
+    if ((int)type->opcode == SpvOpTypeAccelerationStructureKHR) { /* refused only in a kernel that uses it */
+        out->resource = NULL;
+        return;
+    }
     choose_names(state, resource, variable->result, type, by_name);
     map_put(state->memory, by_name, resource->name, strlen(resource->name), resource);
 
@@ -235,9 +251,7 @@ static void reflect_variable(spirv_reflection *state, const spirv_instruction *v
         resource->writable = false;
         resource->declaration = state->is_glsl ? "sampler" : "SamplerState";
     } else {
-        spirv_refuse(state, KIND_UNSUPPORTED, "'%s' is %s, which is not supported", resource->name,
-                     type->opcode == SpvOpTypeRuntimeArray ? "an array of resources with no length"
-                                                           : "neither a buffer, an image nor a sampler");
+        spirv_refuse(state, KIND_UNSUPPORTED, "'%s' is neither a buffer, an image nor a sampler", resource->name);
     }
 }
 
@@ -305,7 +319,7 @@ static void find_counter(spirv_reflection *state, uint32_t id, const map *by_nam
 
 static bool is_plain_array(const treadle_resource_info *resource)
 {
-    return !resource->has_counter && !resource->header &&
+    return !resource->has_counter && !resource->header && !resource->is_array &&
            (resource->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER || resource->kind == TREADLE_RESOURCE_RAW_BUFFER);
 }
 
@@ -325,6 +339,28 @@ static void join_view(spirv_reflection *state, uint32_t id, const map *by_name)
     view->is_view = true;
 }
 
+/* Compilers of HLSL may give t0 and u0 one binding, though they are different registers. */
+static bool share_descriptor(const spirv_reflection *state, const treadle_resource_info *a,
+                             const treadle_resource_info *b)
+{
+    if (a->slot < 0 || a->slot != b->slot || a->space != b->space || a->is_array != b->is_array)
+        return false;
+    if (a->is_array)
+        return (a->kind == TREADLE_RESOURCE_SAMPLER) == (b->kind == TREADLE_RESOURCE_SAMPLER);
+    return a->kind == b->kind &&
+           (a->writable == b->writable || (a->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER && state->is_glsl)) &&
+           strcmp(a->name + strcspn(a->name, "["), b->name + strcspn(b->name, "[")) == 0;
+}
+
+static void find_aliases(const spirv_reflection *state, treadle_resource_info *const *resources, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t k = 0; k < i && !resources[i]->alias_of; k++)
+            resources[i]->alias_of =
+                share_descriptor(state, resources[k], resources[i]) ? program_descriptor_of(resources[k]) : NULL;
+    }
+}
+
 bool spirv_reflect_resources(spirv_reflection *state)
 {
     const spirv_module *module = &state->module;
@@ -337,7 +373,8 @@ bool spirv_reflect_resources(spirv_reflection *state)
         if (ids.count == RESOURCE_LIMIT)
             spirv_refuse(state, KIND_TOO_LARGE, "the module has more than the limit of %d resources", RESOURCE_LIMIT);
         reflect_variable(state, &module->instructions[i], &by_name);
-        ARRAY_PUSH(state->memory, ids, module->instructions[i].result);
+        if (state->variables[module->instructions[i].result].resource)
+            ARRAY_PUSH(state->memory, ids, module->instructions[i].result);
     }
     for (uint32_t i = 0; i < module->first_function && !failed(state->error); i++) {
         const spirv_instruction *type = &module->instructions[i];
@@ -352,12 +389,13 @@ bool spirv_reflect_resources(spirv_reflection *state)
         find_counter(state, ids.items[i], &by_name);
     for (uint32_t i = 0; i < ids.count && !state->is_glsl; i++)
         join_view(state, ids.items[i], &by_name);
-    ARRAY(const treadle_resource_info *) resources = {0};
+    ARRAY(treadle_resource_info *) resources = {0};
     for (uint32_t i = 0; i < ids.count; i++)
         if (state->variables[ids.items[i]].role != BINDING_COUNTER && !state->variables[ids.items[i]].is_view)
             ARRAY_PUSH(state->memory, resources, state->variables[ids.items[i]].resource);
     treadle_shader_info *info = &state->target->info;
-    info->resources = resources.items;
+    find_aliases(state, resources.items, resources.count);
+    info->resources = (const treadle_resource_info *const *)resources.items;
     info->resource_count = resources.count;
     info->structs = state->structs.items;
     info->struct_count = state->structs.count;

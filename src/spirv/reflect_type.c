@@ -166,9 +166,14 @@ static bool fill(spirv_reflection *state, treadle_type *type, laid_out_type key,
         inner = reflect(state, inner_key, depth + 1);
         return inner && fill_array(state, type, source, inner);
     case SpvOpTypeStruct: return fill_struct(state, type, source, depth);
+    case SpvOpTypePointer:
+        *type = (treadle_type){.name = spirv_name(&state->module, spirv_word(source, 3)),
+                               .scalar = TREADLE_SCALAR_UINT64,
+                               .rows = 1,
+                               .columns = 1};
+        return set_size(state, type, sizeof(uint64_t), 1);
     default:
-        spirv_refuse(state, KIND_UNSUPPORTED, "a buffer holds %s, which is not supported",
-                     source->opcode == SpvOpTypePointer ? "a buffer reference" : "something other than numbers");
+        spirv_refuse(state, KIND_UNSUPPORTED, "a buffer holds something other than numbers, which is not supported");
         return false;
     }
 }

@@ -1,6 +1,7 @@
-/* split_arrays.c: makes each element of an array of resources a variable of its own, named "Array[0]", so that no back
- * end meets such an array. An instruction that uses an element chosen at run time becomes a call of a new function,
- * which switches on the index and repeats the steps from the element to that instruction. No block is ever split. */
+/* split_arrays.c: makes each element of a short array of resources a variable of its own, named "Array[0]", which every
+ * device can bind. An instruction that uses an element chosen at run time becomes a call of a new function, which
+ * switches on the index and repeats the steps from the element to that instruction. No block is ever split. A module
+ * that uses its arrays in any other way keeps them, for the devices that have arrays. */
 #include "spirv/stages.h"
 
 #include <string.h>
@@ -27,6 +28,7 @@ typedef struct splitter {
     builder_stream *code, new_functions;
     const spirv_instruction *line;
     uint32_t case_count;
+    bool has_given_up;
 } splitter;
 
 static id_facts *operand_facts(const splitter *pass, const spirv_instruction *instruction, uint32_t word)
@@ -54,21 +56,21 @@ static uint32_t add_elements(splitter *pass, const spirv_instruction *variable)
     id_facts *facts = &pass->facts[variable->result];
     uint32_t storage = spirv_word(variable, 3), element = spirv_word(array, 2);
     spirv_constant(pass->module, spirv_word(array, 3), &facts->length);
-    if (spirv_definition(pass->module, element)->opcode == SpvOpTypeArray)
-        spirv_refuse(pass->state, KIND_UNSUPPORTED, "'%s' is an array of arrays of resources, which is not supported",
-                     array_name(pass, variable->result));
     uint32_t pointer = builder_type(pass->out, SpvOpTypePointer, WORDS(storage, element));
-    for (uint32_t i = 0; i < MIN(facts->length, ELEMENT_LIMIT); i++) {
+    for (uint32_t i = 0; i < facts->length; i++) {
         facts->first_element = builder_id(pass->out) - i;
         builder_emit(pass->out, SpvOpVariable, WORDS(pointer, facts->first_element + i, storage));
     }
-    return MIN(facts->length, ELEMENT_LIMIT + 1);
+    return facts->length;
 }
 
-static bool is_resource_array(const spirv_module *module, const spirv_instruction *instruction)
+static bool is_short_array(const spirv_module *module, const spirv_instruction *instruction)
 {
-    return instruction->opcode == SpvOpVariable && pointee(module, instruction)->opcode == SpvOpTypeArray &&
-           spirv_decoration(module, instruction->result, SpvDecorationBinding, NULL);
+    const spirv_instruction *array = pointee(module, instruction);
+    uint32_t length = 0;
+    return instruction->opcode == SpvOpVariable && array->opcode == SpvOpTypeArray &&
+           spirv_decoration(module, instruction->result, SpvDecorationBinding, NULL) &&
+           spirv_constant(module, spirv_word(array, 3), &length) && length <= ELEMENT_LIMIT;
 }
 
 /* ---- Code ---- */
@@ -212,15 +214,8 @@ static void rewrite_use(splitter *pass, const spirv_instruction *user, const spi
     if (gives_handle(pass->module, user) && user->opcode != SpvOpPhi && user->opcode != SpvOpFunctionCall)
         pass->facts[user->result].choice = choice;
     else if (gives_handle(pass->module, user) || user->opcode == SpvOpReturnValue ||
-             !collect_steps(pass, &use, user, 0))
-        spirv_refuse(pass->state, KIND_UNSUPPORTED,
-                     "an element of '%s' that is chosen at run time is kept in a variable, or used with another such, "
-                     "which is not supported",
-                     array_name(pass, choice->words[3]));
-    else if (pass->case_count > CASE_LIMIT)
-        spirv_refuse(pass->state, KIND_TOO_LARGE,
-                     "the uses of arrays of resources choose among more than the limit of %d elements in all",
-                     CASE_LIMIT);
+             !collect_steps(pass, &use, user, 0) || pass->case_count > CASE_LIMIT)
+        pass->has_given_up = true;
     else
         write_call(pass, &use, user);
 }
@@ -241,10 +236,7 @@ static void rewrite_code(splitter *pass, const spirv_instruction *each)
     const spirv_instruction *choice = NULL;
     for (uint32_t i = 1; i < each->word_count; i++) {
         choice = choice ? choice : operand_facts(pass, each, i)->choice;
-        if (operand_facts(pass, each, i)->length)
-            spirv_refuse(pass->state, KIND_UNSUPPORTED,
-                         "the array of resources '%s' is used whole, which is not supported: pass one element",
-                         array_name(pass, each->words[i]));
+        pass->has_given_up |= operand_facts(pass, each, i)->length != 0;
     }
     pass->line = each->opcode == SpvOpLine ? each : pass->line;
     if (choice)
@@ -298,7 +290,7 @@ bool spirv_split_resource_arrays(spirv_reflection *state)
     const spirv_module *module = &state->module;
     bool has_any = false;
     for (uint32_t i = 0; i < module->first_function; i++)
-        has_any |= is_resource_array(module, &module->instructions[i]);
+        has_any |= is_short_array(module, &module->instructions[i]);
     if (!has_any)
         return true;
 
@@ -307,15 +299,14 @@ bool spirv_split_resource_arrays(spirv_reflection *state)
     pass.code = &pass.out->sections[SECTION_FUNCTIONS];
     uint32_t element_count = 0;
     for (uint32_t i = 0; i < module->first_function && element_count <= ELEMENT_LIMIT; i++)
-        if (is_resource_array(module, &module->instructions[i]))
+        if (is_short_array(module, &module->instructions[i]))
             element_count += add_elements(&pass, &module->instructions[i]);
-    if (element_count > ELEMENT_LIMIT)
-        spirv_refuse(state, KIND_TOO_LARGE, "arrays of resources hold more than the limit of %d", ELEMENT_LIMIT);
-    for (uint32_t i = module->first_function; i < module->instruction_count && !failed(state->error); i++)
+    pass.has_given_up = element_count > ELEMENT_LIMIT;
+    for (uint32_t i = module->first_function; i < module->instruction_count && !pass.has_given_up; i++)
         if (!spirv_is_debug_information(module, &module->instructions[i]))
             rewrite_code(&pass, &module->instructions[i]);
-    if (failed(state->error))
-        return false;
+    if (pass.has_given_up)
+        return true;
     copy_declarations(&pass);
     builder_append(pass.out, pass.code, &pass.new_functions);
     return spirv_adopt(state, pass.out);

@@ -205,11 +205,9 @@ static void access_swapped(emitter *e, access *a, const ir_node *node)
     a->values[0] = swap_lanes(e, a->values[0], distance, picks);
 }
 
-void emit_access(emitter *e, const ir_node *node)
+static void make_access(emitter *e, const ir_node *node, value *results)
 {
     const ir_access_plan *plan = node->plan.access;
-    if (plan->leader != node)
-        return;
     bool loads = node->op == IR_LOAD;
     access a = resolve_access(e, plan);
     for (uint32_t i = 0; !loads && i < a.word_count; i++)
@@ -225,5 +223,17 @@ void emit_access(emitter *e, const ir_node *node)
     default: (loads ? gather : scatter)(e, &a);
     }
     for (uint32_t i = 0; loads && i < a.word_count; i++)
-        define(e, a.words[i].node, a.values[i]);
+        results[i] = a.values[i];
+}
+
+void emit_access(emitter *e, const ir_node *node)
+{
+    const ir_access_plan *plan = node->plan.access;
+    if (plan->leader != node)
+        return;
+    value loaded[IR_MAX_ACCESS_WORDS];
+    uint32_t count = node->op == IR_LOAD ? plan->word_count : 0;
+    make_for_each_choice(e, node, make_access, loaded, count);
+    for (uint32_t i = 0; i < count; i++)
+        define(e, plan->words[i].node, loaded[i]);
 }

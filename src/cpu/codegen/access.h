@@ -30,6 +30,16 @@ void access_in_parts(const emitter *e, access *a, uint32_t lanes, void (*make_pa
 value is_valid(const emitter *e, const access *a, uint32_t delta);
 value element_offsets(const emitter *e, const access *a); /* from `base`, in bytes */
 
+/* choices.c. Calls `make`, which gives `result_count` values, for each resource that some lane chooses. */
+typedef void access_maker(emitter *e, const ir_node *node, value *results);
+void make_for_each_choice(emitter *e, const ir_node *node, access_maker *make, value *results, uint32_t result_count);
+
+/* atomics.c: one operation on an integer of either width, which gives the old one. */
+value update_number(const emitter *e, ir_atomic kind, bool is_locked, value address, value x, value comparand);
+
+/* long_atomics.c */
+access_maker make_long_atomic;
+
 /* dense.c: for an affine index. */
 void load_dense(const emitter *e, access *a);
 void store_dense(const emitter *e, access *a);

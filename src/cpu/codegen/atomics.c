@@ -22,7 +22,7 @@ static value combine(const emitter *e, ir_atomic kind, value old, value x, value
     return kind == IR_ATOMIC_EXCHANGE ? x : operate(e, ir_atomic_op(kind), IR_I32, IR_I32, (value[3]){old, x});
 }
 
-static value update(const emitter *e, ir_atomic kind, bool is_locked, value address, value x, value comparand)
+value update_number(const emitter *e, ir_atomic kind, bool is_locked, value address, value x, value comparand)
 {
     LLVMAtomicOrdering relaxed = LLVMAtomicOrderingMonotonic;
     if (is_locked && kind == IR_ATOMIC_COMPARE_EXCHANGE)
@@ -30,7 +30,7 @@ static value update(const emitter *e, ir_atomic kind, bool is_locked, value addr
             e->builder, llvm.BuildAtomicCmpXchg(e->builder, address, comparand, x, relaxed, relaxed, false), 0, "");
     if (is_locked)
         return llvm.BuildAtomicRMW(e->builder, locked_operations[kind], address, x, relaxed, false);
-    value old = load(e, e->i32, address);
+    value old = load(e, llvm.TypeOf(x), address);
     store(e, combine(e, kind, old, x, comparand), address);
     return old;
 }
@@ -60,7 +60,7 @@ static value update_together(const emitter *e, const lane_update *u, value offse
     bool counts = u->kind == IR_ATOMIC_ADD && !lanes_of(x);
     value total = counts ? binary(e, LLVMMul, mask_count(e, mask, e->width), x) : reduce_lanes(e, op, IR_I32, given);
     fork wanted = fork_begin(e, mask_any(e, mask), false);
-    value old = update(e, u->kind, u->is_locked, word_address(e, u, offset), total, NULL);
+    value old = update_number(e, u->kind, u->is_locked, word_address(e, u, offset), total, NULL);
     fork_otherwise(e, &wanted, &old, 1);
     old = int32(e, 0);
     fork_end(e, &wanted, &old, 1);
@@ -80,8 +80,8 @@ static value offset_of_lane(const emitter *e, const lane_update *u, value lane)
 
 static void update_lane(const emitter *e, const lane_update *u, value lane, value offset)
 {
-    value old = update(e, u->kind, u->is_locked, word_address(e, u, offset), lane_of(e, u->operands[1], 1, lane),
-                       lane_of(e, u->operands[2], 2, lane));
+    value old = update_number(e, u->kind, u->is_locked, word_address(e, u, offset), lane_of(e, u->operands[1], 1, lane),
+                              lane_of(e, u->operands[2], 2, lane));
     if (u->wants_old)
         store(e, old, lane_address(e, temporary(e, 3), lane, 4));
 }
@@ -161,15 +161,23 @@ static value emit_update(emitter *e, access *a, const ir_node *node, bool is_loc
     return choose(e, valid, old, int32(e, 0));
 }
 
-value emit_atomic(emitter *e, const ir_node *node)
+static void make_atomic(emitter *e, const ir_node *node, value *old)
 {
     access a = resolve_access(e, node->plan.access);
-    if (ir_is_fixed(node->memory))
-        return emit_update(e, &a, node, false);
+    if (ir_is_fixed(node->memory)) {
+        *old = emit_update(e, &a, node, false);
+        return;
+    }
     fork alone = fork_begin(e, e->memories[node->memory->id].is_exclusive, false);
-    value old = emit_update(e, &a, node, false);
-    fork_otherwise(e, &alone, &old, 1);
-    old = emit_update(e, &a, node, true);
-    fork_end(e, &alone, &old, 1);
+    *old = emit_update(e, &a, node, false);
+    fork_otherwise(e, &alone, old, 1);
+    *old = emit_update(e, &a, node, true);
+    fork_end(e, &alone, old, 1);
+}
+
+value emit_atomic(emitter *e, const ir_node *node)
+{
+    value old;
+    make_for_each_choice(e, node, node->type == IR_F64 ? make_long_atomic : make_atomic, &old, 1);
     return old;
 }

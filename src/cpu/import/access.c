@@ -4,9 +4,10 @@
 
 static void move_to(importer *im, import_pointer *pointer, ir_memory *memory)
 {
-    const char *name = pointer->name;
-    *pointer = import_point_at(im, memory, pointer->type);
-    pointer->name = name;
+    import_pointer moved = import_point_at(im, memory, pointer->type);
+    moved.name = pointer->name;
+    moved.which = pointer->which;
+    *pointer = moved;
 }
 
 /* ---- Blocks ---- */
@@ -34,23 +35,17 @@ static bool holds_elements(const import_pointer *block, uint32_t member)
 
 static ir_memory *find_elements(importer *im, const import_pointer *block, uint32_t member)
 {
-    import_resource *resource = block->resource;
-    const treadle_resource_info *info = resource->binding->resource;
     const import_type *array = block->type->members[member];
-    if (resource->elements)
-        return resource->elements;
     uint32_t stride = array_stride(im, array);
     if (!stride)
-        import_refuse(im, KIND_UNSUPPORTED, "the elements of '%s' have no size", info->name);
+        import_refuse(im, KIND_UNSUPPORTED, "the elements of '%s' have no size",
+                      block->resource->binding->resource->name);
     ir_memory desc = {.stride_bytes = stride,
                       .unit_bytes = import_widest_unit(stride),
                       .count = array->length,
-                      .start_bytes = member_offset(im, block->type, member)};
-    resource->elements = import_binding_memory(im, resource, desc);
-    const char *name = spirv_member_name(&im->module, block->type->id, member);
-    if (im->is_glsl && name)
-        resource->elements->name = name;
-    return resource->elements;
+                      .start_bytes = member_offset(im, block->type, member),
+                      .name = im->is_glsl ? spirv_member_name(&im->module, block->type->id, member) : NULL};
+    return import_binding_memory(im, block->resource, desc);
 }
 
 static void step_to_member(importer *im, import_pointer *pointer, uint32_t member)
@@ -61,10 +56,8 @@ static void step_to_member(importer *im, import_pointer *pointer, uint32_t membe
     if (block && holds_elements(pointer, member)) {
         move_to(im, pointer, find_elements(im, pointer, member));
     } else if (block || import_has_layout(im, pointer->memory)) {
-        if (block && !block->words)
-            block->words = import_binding_memory(im, block, (ir_memory){.stride_bytes = 4});
         if (block) {
-            move_to(im, pointer, block->words);
+            move_to(im, pointer, import_binding_memory(im, block, (ir_memory){.stride_bytes = 4}));
             pointer->flat_bytes = 4;
         }
         offset = member_offset(im, type, member);
@@ -104,7 +97,8 @@ static void step_in_memory(importer *im, import_pointer *pointer, ir_node *index
     const ir_memory *memory = pointer->memory;
     uint32_t length = pointer->type->length, stride = part_stride(im, pointer);
     bool spans_memory = stride == memory->stride_bytes && length == memory->count;
-    bool is_block = memory->space == IR_SPACE_DEVICE && memory == im->resources[memory->binding].words;
+    bool is_block = memory->space == IR_SPACE_DEVICE && pointer->flat_bytes &&
+                    im->resources[memory->binding].binding->role != BINDING_ADDRESSES;
     if (is_block && im->source->program->rules.defines_bounds && pointer->type->kind == SpvOpTypeArray)
         length = im->resources[memory->binding].binding->resource->stride_bytes / stride + 1;
     if (length && !spans_memory && (im->options->is_checked || is_block))
@@ -141,6 +135,8 @@ static import_pointer step(importer *im, import_pointer pointer, ir_node *index)
         step_in_slots(im, &pointer, index);
     else if (type->members)
         step_to_member(im, &pointer, (uint32_t)index->bits);
+    else if (pointer.resource)
+        pointer.which = index;
     else
         step_in_memory(im, &pointer, index);
     pointer.type = import_part_type(type, (uint32_t)index->bits);
@@ -150,7 +146,7 @@ static import_pointer step(importer *im, import_pointer pointer, ir_node *index)
 static const char *name_part(importer *im, const import_pointer *pointer, const ir_node *index)
 {
     const import_type *type = pointer->type;
-    if (pointer->resource && holds_elements(pointer, (uint32_t)index->bits))
+    if (pointer->resource && type->members && holds_elements(pointer, (uint32_t)index->bits))
         return pointer->name;
     const char *member = type->members ? spirv_member_name(&im->module, type->id, (uint32_t)index->bits) : NULL;
     if (member)
@@ -162,26 +158,39 @@ static const char *name_part(importer *im, const import_pointer *pointer, const 
     return arena_format(im->memory, "%s[%u]", pointer->name, (uint32_t)index->bits);
 }
 
-static const import_pointer *pointer_operand(importer *im, uint32_t index)
+import_pointer import_pointer_operand(importer *im, uint32_t index)
 {
-    const import_pointer *pointer = operand(im, index)->pointer;
-    if (!pointer)
+    const import_value *value = operand(im, index);
+    if (!value->pointer && !is_address(value->type))
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support null or undefined pointers");
+    return value->pointer ? *value->pointer : import_point_at_address(im, value);
+}
+
+static import_pointer step_to_neighbour(importer *im)
+{
+    import_pointer pointer = import_pointer_operand(im, 3);
+    if (!pointer.memory)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device supports arithmetic only on a pointer into an array");
+    uint32_t stride = pointer.type->packed_bytes;
+    spirv_decoration(&im->module, operand(im, 3)->type->id, SpvDecorationArrayStride, &stride);
+    import_advance(im, &pointer, word_operand(im, 4), stride);
     return pointer;
 }
 
-static void import_chain(importer *im)
+static void import_chain(importer *im, import_pointer pointer, uint32_t first_word)
 {
-    import_pointer pointer = *pointer_operand(im, 3);
-    for (uint32_t at = 4; at < im->now->word_count; at++) {
+    for (uint32_t at = first_word; at < im->now->word_count; at++) {
         ir_node *index = word_operand(im, at);
         if (pointer.name)
             pointer.name = name_part(im, &pointer, index);
         pointer = step(im, pointer, index);
     }
     import_spend(im, sizeof pointer / sizeof(ir_node *));
-    im->ids[im->now->result].value =
-        (import_value){.type = result_type(im), .pointer = arena_copy(im->memory, &pointer, sizeof pointer)};
+    import_value *result = &im->ids[im->now->result].value;
+    if (is_address(result_type(im)))
+        *import_result(im) = import_address_of(im, &pointer);
+    result->type = result_type(im);
+    result->pointer = arena_copy(im->memory, &pointer, sizeof pointer);
 }
 
 /* ---- Scalars ---- */
@@ -292,7 +301,8 @@ void import_store(importer *im, const import_pointer *pointer, ir_node *const *s
 /* The words of one access share their nodes, which is how the checker knows that they are one. */
 static import_pointer prepare(importer *im, uint32_t pointer_word, uint32_t flags_word)
 {
-    import_pointer pointer = *pointer_operand(im, pointer_word);
+    import_pointer pointer = import_pointer_operand(im, pointer_word);
+    pointer.which = pointer.which ? import_visible(im, pointer.which) : NULL;
     if (!pointer.memory)
         return pointer;
     pointer.index = import_visible(im, pointer.index);
@@ -306,9 +316,11 @@ static import_pointer prepare(importer *im, uint32_t pointer_word, uint32_t flag
 static void import_load(importer *im)
 {
     import_pointer pointer = prepare(im, 3, 4);
+    import_handle handle = {pointer.resource, pointer.which};
+    if (pointer.resource && pointer.type->element)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device cannot copy a whole array of resources");
     if (pointer.resource && !pointer.type->members)
-        im->ids[im->now->result].value =
-            (import_value){.type = pointer.type, .image = pointer.resource, .sampler = pointer.resource};
+        im->ids[im->now->result].value = (import_value){.type = pointer.type, .image = handle, .sampler = handle};
     else
         load(im, &pointer, import_result(im));
 }
@@ -342,15 +354,19 @@ static void import_store_or_copy(importer *im)
 
 static void import_array_length(importer *im)
 {
-    import_pointer array = step(im, *pointer_operand(im, 3), integer(im, word(im, 4)));
-    *import_result(im) = ir_access(&im->b, IR_COUNT, array.memory, NULL);
+    import_pointer array = step(im, import_pointer_operand(im, 3), integer(im, word(im, 4)));
+    if (array.flat_bytes)
+        import_refuse(im, KIND_SPIRV, "this is not valid SPIR-V: an array at an address has no length");
+    *import_result(im) = import_count(im, &array);
 }
 
 bool import_access(importer *im)
 {
     switch (im->now->opcode) {
     case SpvOpAccessChain:
-    case SpvOpInBoundsAccessChain: import_chain(im); break;
+    case SpvOpInBoundsAccessChain: import_chain(im, import_pointer_operand(im, 3), 4); break;
+    case SpvOpPtrAccessChain:
+    case SpvOpInBoundsPtrAccessChain: import_chain(im, step_to_neighbour(im), 5); break;
     case SpvOpLoad: import_load(im); break;
     case SpvOpStore:
     case SpvOpCopyMemory: import_store_or_copy(im); break;

@@ -156,6 +156,8 @@ static ir_node *emit_fitted(importer *im, ir_node **x, uint32_t count)
     case SpvOpSConvert: return import_convert(im, from, type, x[0], true);
     case SpvOpConvertFToU:
     case SpvOpConvertUToF:
+    case SpvOpConvertPtrToU:
+    case SpvOpConvertUToPtr:
     case SpvOpUConvert:
     case SpvOpFConvert: return import_convert(im, from, type, x[0], false);
     case SpvOpFNegate:
@@ -288,9 +290,8 @@ bool import_arithmetic(importer *im)
     }
     if (opcode < SpvOpConvertFToU || opcode > SpvOpBitCount)
         return false;
-    /* The validator lets these conversions take or give a pointer. */
-    if (operand(im, 3)->pointer || spirv_definition(&im->module, im->now->type)->opcode == SpvOpTypePointer)
-        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support converting pointers");
+    if (!operand(im, 3)->scalars)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device cannot convert a pointer that is no device address");
     if (opcode == SpvOpBitcast)
         import_bitcast(im, operand(im, 3), result_type(im), import_result(im));
     else if (opcode >= SpvOpVectorTimesMatrix && opcode <= SpvOpDot)

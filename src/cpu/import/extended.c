@@ -220,14 +220,15 @@ static void import_split(importer *im, uint32_t instruction)
     const import_value *x = argument(im, 0);
     bool has_pointer = instruction == GLSLstd450Modf || instruction == GLSLstd450Frexp;
     bool is_modf = instruction == GLSLstd450Modf || instruction == GLSLstd450ModfStruct;
+    import_pointer target = has_pointer ? import_pointer_operand(im, FIRST_OPERAND + 1) : (import_pointer){0};
     ir_node **first = import_result(im), *stored[4], **second = has_pointer ? stored : first + x->type->scalar_count;
-    const import_type *type = has_pointer ? argument(im, 1)->type->element : result_type(im)->members[1];
+    const import_type *type = has_pointer ? target.type : result_type(im)->members[1];
     for (uint32_t i = 0; i < x->type->scalar_count; i++) {
         (is_modf ? split_whole : split_exponent)(im, x->scalars[i], &first[i], &second[i]);
         second[i] = is_modf ? second[i] : import_fit(im, type, second[i]);
     }
     if (has_pointer)
-        import_store(im, argument(im, 1)->pointer, second);
+        import_store(im, &target, second);
 }
 
 /* ---- Geometry ---- */

@@ -15,16 +15,18 @@ static const struct {
     [TREADLE_DIMENSION_3D] = {3, false, false},
 };
 
-static image_access describe_image(importer *im, import_resource *resource)
+static image_access describe_image(importer *im, import_handle texture)
 {
-    if (!resource)
+    if (!texture.resource)
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device cannot tell which texture this is");
-    const treadle_resource_info *info = resource->binding->resource;
-    image_access image = {.resource = resource, .format = treadle_format_get_info(resource->state->format)};
+    const treadle_resource_info *info = texture.resource->binding->resource;
+    const import_binding *state = texture.resource->state;
+    image_access image = {.texture = texture, .state = state, .format = treadle_format_get_info(state->format)};
     if (info->kind == TREADLE_RESOURCE_TEXTURE) {
         image.axis_count = shapes[info->dimension].axis_count;
         image.is_array = shapes[info->dimension].is_array;
         image.is_cube = shapes[info->dimension].is_cube;
+        image.is_multisampled = info->is_multisampled;
     }
     return image;
 }
@@ -47,7 +49,7 @@ static image_access read_operands(importer *im, uint32_t image_word, uint32_t ma
         image.gather_offsets = operand(im, at++);
     if (mask & SpvImageOperandsSampleMask)
         image.sample = word_operand(im, at++);
-    image.resource->is_coherent |=
+    image.texture.resource->is_coherent |=
         (mask & (SpvImageOperandsMakeTexelAvailableMask | SpvImageOperandsMakeTexelVisibleMask |
                  SpvImageOperandsVolatileTexelMask)) != 0;
     if (mask & SpvImageOperandsMinLodMask)
@@ -59,17 +61,17 @@ static image_access read_operands(importer *im, uint32_t image_word, uint32_t ma
 
 /* ---- Addressing ---- */
 
-static ir_memory *find_levels(importer *im, import_resource *resource)
+import_pointer image_point_at_levels(importer *im, import_handle texture)
 {
-    if (!resource->levels)
-        resource->levels = import_binding_memory(
-            im, resource, (ir_memory){.space = IR_SPACE_LEVELS, .stride_bytes = sizeof(cpu_level)});
-    return resource->levels;
+    ir_memory desc = {.space = IR_SPACE_LEVELS, .stride_bytes = sizeof(cpu_level)};
+    import_pointer levels = import_point_at(im, import_binding_memory(im, texture.resource, desc), NULL);
+    levels.which = texture.which;
+    return levels;
 }
 
 static ir_node *read_level_field(importer *im, const image_access *image, ir_node *level, size_t offset_bytes)
 {
-    import_pointer field = import_point_at(im, find_levels(im, image->resource), NULL);
+    import_pointer field = image_point_at_levels(im, image->texture);
     field.index = level;
     field.offset = integer(im, (uint32_t)offset_bytes);
     return import_access_word(im, IR_LOAD, &field, NULL, NULL);
@@ -90,7 +92,8 @@ image_level image_read_level(importer *im, const image_access *image, ir_node *l
 
 ir_node *image_level_count(importer *im, const image_access *image)
 {
-    return ir_access(&im->b, IR_COUNT, find_levels(im, image->resource), NULL);
+    import_pointer levels = image_point_at_levels(im, image->texture);
+    return import_count(im, &levels);
 }
 
 ir_node *image_texel_index(importer *im, const image_level *level, ir_node *const *position, uint32_t count)
@@ -103,15 +106,12 @@ ir_node *image_texel_index(importer *im, const image_level *level, ir_node *cons
 
 import_pointer image_point_at(importer *im, const image_access *image, ir_node *index, bool wants_pair)
 {
-    ir_memory **memory = wants_pair ? &image->resource->pairs : &image->resource->elements;
     uint32_t size_bytes = image->format->size_bytes;
-    if (!*memory)
-        *memory = import_binding_memory(im, image->resource,
-                                        (ir_memory){.stride_bytes = size_bytes,
-                                                    .element_bytes = wants_pair ? 2 * size_bytes : size_bytes,
-                                                    .unit_bytes = MIN(size_bytes, 4)});
-    (*memory)->is_coherent |= image->resource->is_coherent;
-    import_pointer texel = import_point_at(im, *memory, NULL);
+    ir_memory desc = {.stride_bytes = size_bytes,
+                      .element_bytes = wants_pair ? 2 * size_bytes : size_bytes,
+                      .unit_bytes = MIN(size_bytes, 4)};
+    import_pointer texel = import_point_at(im, import_binding_memory(im, image->texture.resource, desc), NULL);
+    texel.which = image->texture.which ? import_visible(im, image->texture.which) : NULL;
     texel.index = import_visible(im, index);
     return texel;
 }
@@ -125,11 +125,17 @@ void image_load_words(importer *im, import_pointer at, uint32_t count, bool is_s
     }
 }
 
+static ir_node *count_samples(importer *im, const image_access *image)
+{
+    return read_level_field(im, image, integer(im, 0),
+                            image->is_array ? offsetof(cpu_level, sample_count) : offsetof(cpu_level, depth));
+}
+
 static import_pointer locate_texel(importer *im, const image_access *image)
 {
     if (!image->axis_count)
         return image_point_at(im, image, image->coordinates->scalars[0], false);
-    bool has_levels = image->lod && image->resource->state->has_mips;
+    bool has_levels = image->lod && image->state->has_mips;
     image_level level = image_read_level(im, image, has_levels ? image->lod : integer(im, 0));
     uint32_t count = image->axis_count + (image->is_array || image->is_cube);
     ir_node *position[3] = {0}, *enable = ir_bool(&im->b, true);
@@ -139,10 +145,14 @@ static import_pointer locate_texel(importer *im, const image_access *image)
             position[i] = binary(im, IR_ADD, position[i], component(image->offset, i));
         enable = binary(im, IR_AND, enable, binary(im, IR_ULT, position[i], level.size[i]));
     }
+    if (image->is_multisampled) {
+        ir_node *samples = count_samples(im, image), *sample = image->sample ? image->sample : integer(im, 0);
+        position[2] = image->is_array ? binary(im, IR_ADD, binary(im, IR_MUL, position[2], samples), sample) : sample;
+        enable = binary(im, IR_AND, enable, binary(im, IR_ULT, sample, samples));
+        count = 3;
+    }
     if (image->lod && !has_levels)
         enable = binary(im, IR_AND, enable, with_integer(im, IR_ULT, image->lod, 1));
-    if (image->sample)
-        enable = binary(im, IR_AND, enable, with_integer(im, IR_ULT, image->sample, 1));
     import_pointer texel = image_point_at(im, image, image_texel_index(im, &level, position, count), false);
     texel.enable = enable;
     return texel;
@@ -162,8 +172,7 @@ static void refuse_doubles(importer *im, const import_type *type)
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support textures of doubles");
 }
 
-/* Channels that are NULL, as all are where nothing is bound, read as zero. A 64-bit integer lies in the first two. */
-static void give_channels(importer *im, ir_node *const channels[4])
+void image_give_channels(importer *im, ir_node *const channels[4])
 {
     const import_type *type = result_type(im);
     ir_node **out = import_result(im);
@@ -186,23 +195,22 @@ static void mark_channels(importer *im, ir_node *const channels[4], ir_node *con
     import_mark(im, IR_MARK_CHANNELS, NULL, args, 4 + word_count, NULL);
 }
 
-static void import_read(importer *im)
+static void read_texel(importer *im, const image_access *image)
 {
-    image_access image = read_operands(im, 3, 5);
+    const treadle_format_info *format = image->format;
     ir_node *words[TEXEL_MAX_WORDS], *channels[4] = {0};
-    if (image.format)
-        image_load_words(im, locate_texel(im, &image), texel_word_count(image.format), false, words);
-    for (uint32_t i = 0; image.format && i < (is_long(result_type(im)) ? 2 : result_type(im)->scalar_count); i++)
-        channels[i] = texel_decode(im, image.format, words, i);
-    if (image.format)
-        mark_channels(im, channels, words, texel_word_count(image.format));
-    give_channels(im, channels);
+    if (format) {
+        image_load_words(im, locate_texel(im, image), texel_word_count(format), false, words);
+        for (uint32_t i = 0; i < (is_long(result_type(im)) ? 2 : result_type(im)->scalar_count); i++)
+            channels[i] = texel_decode(im, format, words, i);
+        mark_channels(im, channels, words, texel_word_count(format));
+    }
+    image_give_channels(im, channels);
 }
 
-static void import_write(importer *im)
+static void write_texel(importer *im, const image_access *image)
 {
-    image_access image = read_operands(im, 1, 4);
-    const treadle_format_info *format = image.format;
+    const treadle_format_info *format = image->format;
     const import_value *value = operand(im, 3);
     if (!format)
         return;
@@ -213,7 +221,7 @@ static void import_write(importer *im)
                                           : import_extend(im, value->type, component(value, i), value->type->is_signed);
         channels[i] = reinterpret(im, x, texel_is_integer(format) ? IR_I32 : IR_F32);
     }
-    import_pointer texel = locate_texel(im, &image);
+    import_pointer texel = locate_texel(im, image);
     texel_encode(im, format, channels, words);
     if (!texel_is_integer(format))
         import_mark(im, IR_MARK_TEXEL, NULL, channels, format->channel_count, NULL);
@@ -222,29 +230,36 @@ static void import_write(importer *im)
         import_access_word(im, IR_STORE, &texel, words[i], NULL);
     }
     if (im->options->marks_lines) {
-        const char *name = arena_format(im->memory, "%s[...]", image.resource->binding->resource->name);
+        const char *name = arena_format(im->memory, "%s[...]", image->texture.resource->binding->resource->name);
         import_mark_assignment(im, &(import_pointer){.type = value->type, .name = name}, value->scalars);
     }
 }
 
 static void import_texel_pointer(importer *im)
 {
-    const import_pointer *variable = operand(im, 3)->pointer;
-    image_access image = describe_image(im, variable ? variable->resource : NULL);
+    import_pointer variable = import_pointer_operand(im, 3);
+    image_access image = describe_image(im, (import_handle){variable.resource, variable.which});
     image.coordinates = operand(im, 4);
     image.sample = word_operand(im, 5);
-    image.sample = ir_is_constant(image.sample, 0) ? NULL : image.sample;
     uint32_t count = result_type(im)->element->bits == 64 ? 2 : 1;
     if (!image.format)
         image.format = treadle_format_get_info(count == 2 ? TREADLE_FORMAT_RG32UI : TREADLE_FORMAT_R32UI);
     if (image.format->size_bytes != 4 * count || image.format->channel_count != count)
         import_refuse(im, KIND_USAGE, "an atomic on '%s' needs a format of %s, and %s is bound",
-                      image.resource->binding->resource->name,
+                      variable.resource->binding->resource->name,
                       count == 2 ? "two 32-bit channels" : "one 32-bit channel", image.format->name);
     import_pointer texel = locate_texel(im, &image);
     texel.type = result_type(im)->element;
+    if (texel.which)
+        texel.enable = binary(im, IR_AND, texel.enable, image_has_words(im, &image, count));
     im->ids[im->now->result].value =
         (import_value){.type = result_type(im), .pointer = arena_copy(im->memory, &texel, sizeof texel)};
+}
+
+static void count_texels(importer *im, const image_access *image)
+{
+    import_pointer first = image->format ? image_point_at(im, image, integer(im, 0), false) : (import_pointer){0};
+    *import_result(im) = image->format ? import_count(im, &first) : integer(im, 0);
 }
 
 static void import_size(importer *im)
@@ -254,21 +269,22 @@ static void import_size(importer *im)
     if (im->now->opcode == SpvOpImageQueryLevels) {
         *out = image_level_count(im, &image);
     } else if (im->now->opcode == SpvOpImageQuerySamples) {
-        *out = integer(im, 1);
+        *out = count_samples(im, &image);
     } else if (!image.axis_count) {
-        *out = image.format
-                   ? ir_access(&im->b, IR_COUNT, image_point_at(im, &image, integer(im, 0), false).memory, NULL)
-                   : integer(im, 0);
+        image_for_each_state(im, image, count_texels);
     } else {
         bool has_lod = im->now->opcode == SpvOpImageQuerySizeLod;
         image_level level = image_read_level(im, &image, has_lod ? scalar_operand(im, 4) : integer(im, 0));
+        if (image.is_cube || image.is_multisampled)
+            level.size[2] =
+                binary(im, IR_UDIV, level.size[2], image.is_cube ? integer(im, 6) : count_samples(im, &image));
         for (uint32_t i = 0; i < MIN(result_type(im)->scalar_count, 3); i++)
-            out[i] = image.is_cube && i == 2 ? with_integer(im, IR_UDIV, level.size[i], 6) : level.size[i];
+            out[i] = level.size[i];
     }
 }
 
 /* Divides by the coordinate that follows the image's own. */
-static void project(importer *im, image_access *image, ir_node **reference)
+static void project(importer *im, image_access *image)
 {
     import_value *projected = arena_copy(im->memory, image->coordinates, sizeof *projected);
     ir_node *divisor = component(image->coordinates, image->axis_count);
@@ -276,8 +292,8 @@ static void project(importer *im, image_access *image, ir_node **reference)
     for (uint32_t i = 0; i < image->axis_count; i++)
         projected->scalars[i] = binary(im, IR_FDIV, image->coordinates->scalars[i], divisor);
     image->coordinates = projected;
-    if (*reference)
-        *reference = binary(im, IR_FDIV, *reference, divisor);
+    if (image->reference)
+        image->reference = binary(im, IR_FDIV, image->reference, divisor);
 }
 
 /* Unless the kernel has said which threads make a quad, an implicit level is the top one. */
@@ -292,12 +308,34 @@ static void find_gradients(importer *im, image_access *image)
     }
 }
 
+static void query_lod(importer *im, const image_access *image)
+{
+    image_query_lod(im, image, import_result(im));
+}
+
 static void import_query_lod(importer *im)
 {
     image_access image = describe_image(im, operand(im, 3)->image);
+    image.sampler = operand(im, 3)->sampler;
     image.coordinates = operand(im, 4);
     find_gradients(im, &image);
-    image_query_lod(im, &image, &operand(im, 3)->sampler->state->sampler, import_result(im));
+    image_for_each_state(im, image, query_lod);
+}
+
+static void sample_texels(importer *im, const image_access *image)
+{
+    ir_node *channels[4] = {0};
+    if (image->format)
+        image_sample(im, image, channels);
+    image_give_channels(im, channels);
+}
+
+static void gather_texels(importer *im, const image_access *image)
+{
+    ir_node *corners[4] = {0};
+    if (image->format)
+        image_gather(im, image, image->reference ? 0 : (uint32_t)scalar_operand(im, 5)->bits % 4, corners);
+    image_give_channels(im, corners);
 }
 
 static void import_sample(importer *im)
@@ -306,20 +344,15 @@ static void import_sample(importer *im)
     bool is_gather = opcode == SpvOpImageGather || opcode == SpvOpImageDrefGather;
     bool compares = is_gather ? opcode == SpvOpImageDrefGather : (opcode - SpvOpImageSampleImplicitLod) / 2 % 2;
     image_access image = read_operands(im, 3, is_gather || compares ? 6 : 5);
-    const treadle_sampler *sampler = &operand(im, 3)->sampler->state->sampler;
-    ir_node *reference = compares ? scalar_operand(im, 5) : NULL, *channels[4] = {0};
+    image.sampler = operand(im, 3)->sampler;
+    image.reference = compares ? scalar_operand(im, 5) : NULL;
     if (!image.axis_count)
         import_refuse(im, KIND_UNSUPPORTED, "a typed buffer cannot be sampled");
     if (!is_gather && opcode >= SpvOpImageSampleProjImplicitLod)
-        project(im, &image, &reference);
+        project(im, &image);
     if (!is_gather && (opcode - SpvOpImageSampleImplicitLod) % 2 == 0)
         find_gradients(im, &image);
-    if (image.format && is_gather)
-        image_gather(im, &image, sampler, reference, compares ? 0 : (uint32_t)scalar_operand(im, 5)->bits % 4,
-                     channels);
-    else if (image.format)
-        image_sample(im, &image, sampler, reference, channels);
-    give_channels(im, channels);
+    image_for_each_state(im, image, is_gather ? gather_texels : sample_texels);
 }
 
 bool import_image(importer *im)
@@ -333,8 +366,8 @@ bool import_image(importer *im)
                                                         .sampler = operand(im, opcode == SpvOpImage ? 3 : 4)->sampler};
         return true;
     case SpvOpImageFetch:
-    case SpvOpImageRead: import_read(im); return true;
-    case SpvOpImageWrite: import_write(im); return true;
+    case SpvOpImageRead: image_for_each_state(im, read_operands(im, 3, 5), read_texel); return true;
+    case SpvOpImageWrite: image_for_each_state(im, read_operands(im, 1, 4), write_texel); return true;
     case SpvOpImageTexelPointer: import_texel_pointer(im); return true;
     case SpvOpImageQueryLod: import_query_lod(im); return true;
     case SpvOpImageQuerySize:

@@ -12,15 +12,20 @@ typedef struct import_binding {
     treadle_sampler sampler;
     uint32_t has_mips;  /* the view has more than one level */
     uint32_t has_pairs; /* the view has two texels or more, so neighbours can be fetched together */
+    /* An array has no state of its own, but a run of those that its elements have. */
+    uint32_t first_state, state_count;
 } import_binding;
 
 typedef struct import_options {
-    const import_binding *bindings; /* one for each of the kernel's */
+    const import_binding *bindings; /* one for each of the kernel's, and then the arrays' states */
     uint32_t wave_size;
     /* For the checker: emit MARKs, keep every local array as a memory of its own, and read no texel that is unused. */
     bool is_checked;
     bool marks_lines; /* also emit the LINE and ASSIGN marks */
 } import_options;
+
+/* As in ir_memory. */
+uint32_t import_find_family(const program_kernel *source, const program_binding *binding);
 
 /* Call it under arena_protect. NULL on failure. */
 ir_kernel *import_kernel(arena *memory, const program_kernel *source, const import_options *options,

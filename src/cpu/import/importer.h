@@ -19,7 +19,7 @@ enum {
 typedef struct import_type {
     SpvOp kind;
     uint32_t id;
-    ir_type scalar; /* of a scalar, vector or matrix; else IR_VOID */
+    ir_type scalar; /* of a scalar, vector, matrix or device address; else IR_VOID */
     uint32_t bits;  /* likewise: the width in the shader, which numbers.c maps to `scalar` */
     bool is_real, is_signed;
     bool needs_memory; /* an array that is too long to index by selects */
@@ -28,6 +28,7 @@ typedef struct import_type {
     const struct import_type **members;
     uint32_t scalar_count, slot_count; /* these saturate, as does the next */
     uint32_t packed_bytes;             /* in the kernel's own memory, where no scalar is less than a word */
+    uint32_t widest_bits;              /* of the scalars in it */
 } import_type;
 
 /* The variable that holds a scalar, or the two for a 64-bit integer. */
@@ -45,21 +46,24 @@ typedef struct import_slot {
     const char *name;
 } import_slot;
 
-/* A binding, with the memories that stand for it. Each is made when first needed. */
 typedef struct import_resource {
     uint32_t index;
     const program_binding *binding;
     const import_binding *state;
     bool is_coherent;
-    ir_memory *elements; /* a block's final array, or texels */
-    ir_memory *words;    /* the rest of a block */
-    ir_memory *pairs, *levels;
 } import_resource;
+
+/* An image or a sampler. `which` is NULL unless the binding is an array. */
+typedef struct import_handle {
+    import_resource *resource;
+    ir_node *which;
+} import_handle;
 
 typedef struct import_pointer {
     const import_type *type;
     const char *name;          /* kept only for a trace */
-    import_resource *resource; /* set while it points at a whole block, image or sampler */
+    import_resource *resource; /* set while it points at a whole block, image or sampler, or an array of them */
+    ir_node *which;            /* of an array's resources, or of the buffers that have addresses; else NULL */
 
     import_slot *slots;
     ir_node *choice; /* a slot's number, where a vector or matrix has a computed index: a multiple of the step */
@@ -76,8 +80,8 @@ typedef struct import_pointer {
 typedef struct import_value {
     const import_type *type;
     ir_node **scalars;
-    const import_pointer *pointer;
-    import_resource *image, *sampler;
+    const import_pointer *pointer; /* a device address has its one scalar, and may have this too */
+    import_handle image, sampler;
 } import_value;
 
 /* What is known of one id. Functions cannot recurse, so each inlining overwrites what the last one left. */
@@ -108,9 +112,9 @@ typedef struct importer {
     const spirv_instruction *now;
     import_id *ids;
     import_resource *resources;
-    map escapes;         /* by node id: the variable that carries a value out of its list */
-    map exact_products;  /* by node id: those that must not be fused */
-    map narrow_memories; /* by a memory's id and a unit's size */
+    map escapes;        /* by node id: the variable that carries a value out of its list */
+    map exact_products; /* by node id: those that must not be fused */
+    map memories;       /* of bindings, by what tells them apart */
     ir_memory *srgb_table;
     ir_memory *shared_blocks;     /* the groupshared variables that have a layout, which all lie over one another */
     SpvExecutionMode derivatives; /* which threads make a quad, or 0 */
@@ -185,7 +189,11 @@ ir_node *long_from_real(importer *im, ir_node *x, bool is_signed);
 
 /* ---- memory.c ---- */
 
+/* The memory that shows the binding's bytes as `desc` describes them, which is made when first needed. */
+ir_memory *import_binding_memory(importer *im, const import_resource *resource, ir_memory desc);
 import_pointer import_point_at(importer *im, ir_memory *memory, const import_type *type);
+import_pointer import_point_at_address(importer *im, const import_value *address);
+ir_node *import_address_of(importer *im, const import_pointer *pointer);
 /* Whether types lie in it as their decorations say, and not packed. */
 bool import_has_layout(const importer *im, const ir_memory *memory);
 /* The largest of 4, 2 and 1 that divides the size. */
@@ -219,9 +227,9 @@ void import_survey_writes(importer *im, uint32_t function, uint32_t depth);
 /* Starts the life of a function's variable again, as a declaration inside a loop does. */
 void import_redeclare(importer *im, const import_pointer *variable);
 void import_variable(importer *im, const spirv_instruction *variable);
-ir_memory *import_binding_memory(importer *im, const import_resource *resource, ir_memory desc);
 
 bool import_access(importer *im);
+import_pointer import_pointer_operand(importer *im, uint32_t index);
 void import_store(importer *im, const import_pointer *pointer, ir_node *const *scalars);
 
 bool import_synchronization(importer *im);
@@ -270,6 +278,11 @@ static inline ir_node *word_operand(importer *im, uint32_t index)
 static inline bool is_long(const import_type *type)
 {
     return type->bits == 64 && !type->is_real;
+}
+
+static inline bool is_address(const import_type *type)
+{
+    return type->kind == SpvOpTypePointer && type->scalar;
 }
 
 static inline bool is_half(const import_type *type)

@@ -3,13 +3,78 @@
  * The kernel's own memories give each scalar one or two whole words, in the form that the IR holds it in. A buffer has
  * the host's layout. Each width of access to it is an ir_memory of its own over the same bytes, since a store must not
  * touch its neighbours; a load may, and takes the widest unit there is, so that neighbouring loads become one. */
+#include <string.h>
+
 #include "cpu/import/importer.h"
+
+/* Bindings that may hold the same bytes in a valid program: those of one descriptor, and whatever an address can
+ * reach. Direct3D lets no heap show a resource for reading while it is written. */
+uint32_t import_find_family(const program_kernel *source, const program_binding *binding)
+{
+    const program_binding *all = source->bindings, *last = all + source->binding_count - 1;
+    const treadle_resource_info *resource = binding->resource, *first = program_descriptor_of(resource);
+    if (!resource->writable && resource->is_array)
+        return 0;
+    if (last->role == BINDING_ADDRESSES && binding->is_storage && resource->writable)
+        return source->binding_count;
+    uint32_t index = 0;
+    while (program_descriptor_of(all[index].resource) != first &&
+           !(resource->is_array && strcmp(all[index].resource->name, resource->name) == 0))
+        index++;
+    return index + 1;
+}
+
+ir_memory *import_binding_memory(importer *im, const import_resource *resource, ir_memory desc)
+{
+    desc.element_bytes = desc.element_bytes ? desc.element_bytes : desc.stride_bytes;
+    desc.unit_bytes = desc.unit_bytes ? desc.unit_bytes : 4;
+    const uint32_t key[] = {resource->index,
+                            desc.space,
+                            desc.start_bytes,
+                            desc.stride_bytes,
+                            desc.element_bytes,
+                            desc.unit_bytes,
+                            desc.count ? desc.count : UINT32_MAX};
+    ir_memory *memory = map_get(&im->memories, key, sizeof key);
+    if (!memory) {
+        desc.binding = resource->index;
+        desc.family = import_find_family(im->source, resource->binding);
+        desc.is_chosen = resource->binding->resource->is_array;
+        desc.name = desc.name ? desc.name : resource->binding->resource->name;
+        memory = ir_memory_create(im->b.kernel, &desc);
+        map_put(im->memory, &im->memories, key, sizeof key, memory);
+    }
+    memory->is_coherent |= (desc.is_coherent || resource->is_coherent) && desc.space == IR_SPACE_DEVICE;
+    return memory;
+}
 
 import_pointer import_point_at(importer *im, ir_memory *memory, const import_type *type)
 {
     ir_node *zero = integer(im, 0);
     return (import_pointer){
         .type = type, .memory = memory, .index = zero, .offset = zero, .enable = ir_bool(&im->b, true)};
+}
+
+/* The high word picks a buffer, and the low one is an offset into it. */
+import_pointer import_point_at_address(importer *im, const import_value *address)
+{
+    uint32_t count = im->source->binding_count;
+    if (!count || im->source->bindings[count - 1].role != BINDING_ADDRESSES)
+        import_refuse(im, KIND_SPIRV, "this is not valid SPIR-V: it follows an address, and has no capability to");
+    const import_type *type = import_find_type(im, spirv_word(spirv_definition(&im->module, address->type->id), 3));
+    ir_memory *memory = import_binding_memory(im, &im->resources[count - 1], (ir_memory){.stride_bytes = 4});
+    import_pointer pointer = import_point_at(im, memory, type);
+    pointer.flat_bytes = import_widest_unit(type->widest_bits / 8);
+    pointer.index = with_integer(im, IR_USHR, long_low(im, address->scalars[0]), ir_trailing_zeros(pointer.flat_bytes));
+    pointer.which = long_high(im, address->scalars[0]);
+    const char *name = spirv_name(&im->module, type->id);
+    pointer.name = !im->options->marks_lines ? NULL : name ? name : "*address";
+    return pointer;
+}
+
+ir_node *import_address_of(importer *im, const import_pointer *pointer)
+{
+    return long_join(im, with_integer(im, IR_MUL, pointer->index, pointer->flat_bytes), pointer->which);
 }
 
 bool import_has_layout(const importer *im, const ir_memory *memory)
@@ -55,7 +120,8 @@ void import_advance(importer *im, import_pointer *pointer, ir_node *count, uint3
 ir_node *import_access_word(importer *im, ir_op op, const import_pointer *pointer, ir_node *value, ir_node *comparand)
 {
     const ir_memory *memory = pointer->memory;
-    ir_node *args[] = {pointer->index, pointer->offset, pointer->enable, value, comparand};
+    ir_node *args[IR_MAX_ACCESS_ARGUMENTS] = {pointer->index, pointer->offset, pointer->enable, value, comparand};
+    args[comparand ? IR_COMPARAND + 1 : value ? IR_VALUE + 1 : IR_VALUE] = pointer->which;
     if (memory->space == IR_SPACE_TABLE && args[IR_INDEX]->op == IR_CONSTANT && args[IR_OFFSET]->op == IR_CONSTANT &&
         ir_is_constant(args[IR_ENABLE], true) && args[IR_INDEX]->bits < memory->count &&
         args[IR_OFFSET]->bits < memory->stride_bytes)
@@ -67,7 +133,7 @@ ir_node *import_access_word(importer *im, ir_op op, const import_pointer *pointe
 
 ir_node *import_count(importer *im, const import_pointer *pointer)
 {
-    return ir_access(&im->b, IR_COUNT, pointer->memory, NULL);
+    return ir_count(&im->b, pointer->memory, pointer->which ? import_visible(im, pointer->which) : NULL);
 }
 
 /* ---- Units of 8 and 16 bits ---- */
@@ -75,21 +141,12 @@ ir_node *import_count(importer *im, const import_pointer *pointer)
 /* The same place, in the memory whose accesses move `unit_bytes`. */
 static import_pointer with_unit(importer *im, import_pointer pointer, uint32_t unit_bytes)
 {
-    const ir_memory *wide = pointer.memory;
+    ir_memory desc = *pointer.memory;
     refine(im, &pointer, unit_bytes);
-    if (unit_bytes == wide->unit_bytes)
-        return pointer;
-    const uint32_t key[] = {wide->id, unit_bytes};
-    pointer.memory = map_get(&im->narrow_memories, key, sizeof key);
-    if (!pointer.memory) {
-        ir_memory desc = *wide;
-        desc.unit_bytes = unit_bytes;
-        if (pointer.flat_bytes)
-            desc.stride_bytes = desc.element_bytes = unit_bytes;
-        pointer.memory = ir_memory_create(im->b.kernel, &desc);
-        map_put(im->memory, &im->narrow_memories, key, sizeof key, pointer.memory);
-    }
-    pointer.memory->is_coherent |= wide->is_coherent;
+    desc.unit_bytes = unit_bytes;
+    if (pointer.flat_bytes)
+        desc.stride_bytes = desc.element_bytes = unit_bytes;
+    pointer.memory = import_binding_memory(im, &im->resources[desc.binding], desc);
     return pointer;
 }
 

@@ -151,7 +151,8 @@ static axis find_texels(const sampling *s, uint32_t index, ir_node *size, bool i
         x = repeat(im, x, mode == TREADLE_ADDRESS_WRAP ? 1 : 2);
 
     /* Half a texel back, and half a step on, so that dropping the fraction rounds. */
-    ir_node *steps = to_real(im, with_integer(im, IR_SHL, size, shift)), *fixed;
+    ir_node *steps = to_real(im, with_integer(im, IR_SHL, s->sampler->in_texels ? integer(im, 1) : size, shift)),
+            *fixed;
     x = is_linear ? fused(im, x, steps, real(im, (1 - WEIGHT_STEPS) / 2.0)) : binary(im, IR_FMUL, x, steps);
     bool clamps_first = mode == TREADLE_ADDRESS_CLAMP && !offset && !s->is_gather;
     if (clamps_first)
@@ -248,7 +249,7 @@ static import_pointer locate_tap(const sampling *s, const image_level *level, co
 /* With a clamp and no offset, the second texel of a row is either the next in memory or has no weight. */
 static bool can_load_pairs(const sampling *s)
 {
-    return s->image->resource->state->has_pairs && !s->im->options->is_checked && !s->is_gather && !s->face &&
+    return s->image->state->has_pairs && !s->im->options->is_checked && !s->is_gather && !s->face &&
            s->sampler->address[0] == TREADLE_ADDRESS_CLAMP && !s->offsets[0] &&
            (s->format->size_bytes == 4 || s->format->size_bytes == 8);
 }
@@ -282,7 +283,7 @@ static uint32_t load_taps(const sampling *s, const image_level *level, const axi
         import_pointer texel = locate_tap(s, level, axes, tap, taps_per_load == 2);
         ir_node *wanted = texel.index;
         if (taps_per_load == 2)
-            texel.index = binary(im, IR_UMIN, wanted, last_of(im, ir_access(&im->b, IR_COUNT, texel.memory, NULL)));
+            texel.index = binary(im, IR_UMIN, wanted, last_of(im, import_count(im, &texel)));
         image_load_words(im, texel, word_count * taps_per_load, true, words);
         /* The very last texel starts no pair, but ends one. */
         for (uint32_t i = 0; taps_per_load == 2 && i < word_count; i++)
@@ -357,7 +358,7 @@ static colour end_alternative(const sampling *s, const alternative *open, colour
 static colour filter_mips(const sampling *s, ir_node *lod, treadle_filter filter)
 {
     importer *im = s->im;
-    if (!s->image->resource->state->has_mips || ir_is_constant(with_real(im, IR_FLE, lod, 0), true))
+    if (!s->image->state->has_mips || ir_is_constant(with_real(im, IR_FLE, lod, 0), true))
         return filter_level(s, integer(im, 0), filter);
     ir_node *last = last_of(im, image_level_count(im, s->image));
     if (s->sampler->mip_filter == TREADLE_FILTER_POINT || texel_is_integer(s->format))
@@ -424,11 +425,12 @@ static void set_offsets(sampling *s, ir_node *const *offsets)
         s->offsets[i] = ir_is_constant(offsets[i], 0) ? NULL : offsets[i];
 }
 
-static sampling begin_sampling(importer *im, const image_access *image, const treadle_sampler *sampler,
-                               ir_node *reference)
+static sampling begin_sampling(importer *im, const image_access *image)
 {
     const treadle_format_info *format = image->format;
-    sampling s = {im, image, format, sampler, reference, .channel_count = reference ? 1 : format->channel_count};
+    ir_node *reference = image->reference;
+    sampling s = {
+        im, image, format, image->filtering, reference, .channel_count = reference ? 1 : format->channel_count};
     if (reference && format->encoding == TREADLE_ENCODING_UNORM)
         s.reference = clamp_real(im, reference, 0, 1);
     for (uint32_t i = 0; i < image->axis_count; i++)
@@ -452,11 +454,11 @@ static sampling begin_sampling(importer *im, const image_access *image, const tr
     return s;
 }
 
-void image_sample(importer *im, const image_access *image, const treadle_sampler *sampler, ir_node *reference,
-                  ir_node *channels[4])
+void image_sample(importer *im, const image_access *image, ir_node *channels[4])
 {
-    sampling s = begin_sampling(im, image, sampler, reference);
-    s.scales_last = !reference;
+    const treadle_sampler *sampler = image->filtering;
+    sampling s = begin_sampling(im, image);
+    s.scales_last = !s.reference;
     for (uint32_t i = 0; i < image->axis_count; i++)
         s.scales_last &= sampler->address[i] != TREADLE_ADDRESS_BORDER;
 
@@ -468,27 +470,26 @@ void image_sample(importer *im, const image_access *image, const treadle_sampler
         alternative open = begin_alternative(&s, filter_level(&s, integer(im, 0), sampler->mag_filter), is_minified);
         result = end_alternative(&s, &open, filter_mips(&s, lod, sampler->min_filter));
     }
-    for (uint32_t i = 0; i < (reference ? 1 : 4); i++) {
+    for (uint32_t i = 0; i < (s.reference ? 1 : 4); i++) {
         ir_node *value = i < s.channel_count ? result.channels[i] : texel_unpack(im, s.format, NULL, i);
         channels[i] = s.scales_last ? texel_scale(im, s.format, value, i) : value;
     }
 }
 
-void image_query_lod(importer *im, const image_access *image, const treadle_sampler *sampler, ir_node *levels[2])
+void image_query_lod(importer *im, const image_access *image, ir_node *levels[2])
 {
-    sampling s = {im, image, .sampler = sampler, .face = image->is_cube ? integer(im, 0) : NULL};
+    sampling s = {im, image, .sampler = image->filtering, .face = image->is_cube ? integer(im, 0) : NULL};
     ir_node *last = to_real(im, last_of(im, image_level_count(im, image)));
     levels[0] = with_real(im, IR_FMAX, binary(im, IR_FMIN, find_lod(&s), last), 0);
-    if (sampler->mip_filter == TREADLE_FILTER_POINT)
+    if (s.sampler->mip_filter == TREADLE_FILTER_POINT)
         levels[0] = unary(im, IR_FLOOR, with_real(im, IR_FADD, levels[0], 0.5));
     levels[1] = find_unclamped_lod(&s);
 }
 
-void image_gather(importer *im, const image_access *image, const treadle_sampler *sampler, ir_node *reference,
-                  uint32_t channel, ir_node *corners[4])
+void image_gather(importer *im, const image_access *image, uint32_t channel, ir_node *corners[4])
 {
     static const uint32_t tap_of_corner[] = {2, 3, 1, 0};
-    sampling s = begin_sampling(im, image, sampler, reference);
+    sampling s = begin_sampling(im, image);
     image_level level = image_read_level(im, image, integer(im, 0));
     s.is_gather = true;
     if (image->axis_count != 2)

@@ -21,17 +21,23 @@ static ir_node *update_bits(importer *im, import_pointer pointer, ir_atomic kind
     ir_node *old = import_access_word(im, IR_ATOMIC, &pointer, value,
                                       comparand ? comparand : ir_constant(im->b.kernel, value->type, 0));
     old->bits = kind;
+    /* The checker knows an atomic by its first word, and must also see that an exchange fills the second. */
+    if (value->type == IR_F64 && kind == IR_ATOMIC_EXCHANGE && im->options->is_checked) {
+        import_advance(im, &pointer, integer(im, 1), 4);
+        update_bits(im, pointer, kind, long_high(im, value), NULL);
+    }
     return old;
 }
 
 static const import_pointer *atomic_pointer(importer *im, uint32_t index)
 {
-    const import_pointer *pointer = operand(im, index)->pointer;
-    if (!pointer || !pointer->memory || pointer->memory->space == IR_SPACE_TABLE || pointer->type->length ||
-        pointer->type->bits != 32 || pointer->memory->unit_bytes < 4 || pointer->flat_bytes % 4)
+    import_pointer pointer = import_pointer_operand(im, index);
+    const ir_memory *memory = pointer.memory;
+    if (!memory || (memory->space != IR_SPACE_DEVICE && memory->space != IR_SPACE_SHARED) || pointer.type->length ||
+        pointer.type->bits < 32 || memory->unit_bytes < 4 || pointer.flat_bytes % 4)
         import_refuse(im, KIND_UNSUPPORTED,
-                      "an atomic needs a number of 32 bits in a buffer, a texture or shared memory");
-    return pointer;
+                      "an atomic needs a number of 32 or 64 bits in a buffer, a texture or shared memory");
+    return arena_copy(im->memory, &pointer, sizeof pointer);
 }
 
 static ir_node *atomic(importer *im, const import_pointer *pointer, ir_atomic kind, ir_node *value, ir_node *comparand)
@@ -39,6 +45,7 @@ static ir_node *atomic(importer *im, const import_pointer *pointer, ir_atomic ki
     const import_type *type = pointer->type;
     if (type->bits == 64)
         return update_bits(im, *pointer, kind, value->type == IR_F64 ? value : long_extend(im, value, true), comparand);
+    comparand = comparand && comparand->type == IR_F32 ? as_bits(im, comparand) : comparand;
     ir_node *old = update_bits(im, *pointer, kind, value->type == IR_F32 ? as_bits(im, value) : value, comparand);
     return import_from_words(im, type->scalar, &old);
 }

@@ -44,6 +44,20 @@ static void read_scalar_type(importer *im, import_type *type, const spirv_instru
     type->scalar = bits == 64 ? IR_F64 : type->is_real ? IR_F32 : type->kind == SpvOpTypeInt ? IR_I32 : IR_BOOL;
     type->scalar_count = type->slot_count = 1;
     type->packed_bytes = MAX(bits / 8, 4);
+    type->widest_bits = bits;
+}
+
+/* A device address is a number, and what it points at is read only when it is followed, since that may hold another. */
+static void read_pointer_type(importer *im, import_type *type, const spirv_instruction *definition, uint32_t depth)
+{
+    if (spirv_word(definition, 2) != SpvStorageClassPhysicalStorageBuffer) {
+        type->element = find_type(im, spirv_word(definition, 3), depth + 1);
+        return;
+    }
+    type->scalar = IR_F64;
+    type->bits = type->widest_bits = 64;
+    type->scalar_count = type->slot_count = 1;
+    type->packed_bytes = 8;
 }
 
 static void read_repeated_type(importer *im, import_type *type, const spirv_instruction *definition, uint32_t depth)
@@ -63,6 +77,7 @@ static void read_repeated_type(importer *im, import_type *type, const spirv_inst
     }
     type->scalar_count = saturate((uint64_t)element->scalar_count * type->length);
     type->packed_bytes = saturate((uint64_t)element->packed_bytes * type->length);
+    type->widest_bits = element->widest_bits;
     bool is_short = element->scalar && type->scalar_count <= (type->length <= 4 ? MATRIX_SCALARS : SHORT_ARRAY_SCALARS);
     type->needs_memory = is_array && type->scalar_count && (!is_short || im->options->is_checked);
     type->slot_count = type->needs_memory ? 1 : type->scalar_count;
@@ -77,6 +92,7 @@ static void read_struct_type(importer *im, import_type *type, const spirv_instru
         type->scalar_count = saturate((uint64_t)type->scalar_count + member->scalar_count);
         type->packed_bytes = saturate((uint64_t)type->packed_bytes + member->packed_bytes);
         type->slot_count = saturate((uint64_t)type->slot_count + member->slot_count);
+        type->widest_bits = MAX(type->widest_bits, member->widest_bits);
     }
 }
 
@@ -99,11 +115,7 @@ static const import_type *find_type(importer *im, uint32_t id, uint32_t depth)
     case SpvOpTypeArray:
     case SpvOpTypeRuntimeArray: read_repeated_type(im, type, definition, depth); break;
     case SpvOpTypeStruct: read_struct_type(im, type, definition, depth); break;
-    case SpvOpTypePointer:
-        if (spirv_word(definition, 2) == SpvStorageClassPhysicalStorageBuffer)
-            import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support buffer addresses");
-        type->element = find_type(im, spirv_word(definition, 3), depth + 1);
-        break;
+    case SpvOpTypePointer: read_pointer_type(im, type, definition, depth); break;
     case SpvOpTypeVoid:
     case SpvOpTypeImage:
     case SpvOpTypeSampler:
@@ -157,7 +169,8 @@ ir_node **import_new_scalars(importer *im, const import_type *type)
 ir_node **import_result(importer *im)
 {
     const import_type *type = result_type(im);
-    if (type->kind == SpvOpTypePointer || (type->kind >= SpvOpTypeImage && type->kind <= SpvOpTypeSampledImage))
+    if ((type->kind == SpvOpTypePointer && !is_address(type)) ||
+        (type->kind >= SpvOpTypeImage && type->kind <= SpvOpTypeSampledImage))
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device cannot choose among pointers or resources at run time");
     import_value *value = &im->ids[im->now->result].value;
     *value = (import_value){.type = type, .scalars = import_new_scalars(im, type)};

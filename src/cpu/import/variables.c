@@ -241,18 +241,11 @@ static void create_input(importer *im, const spirv_instruction *variable, import
 
 /* ---- Resources ---- */
 
-ir_memory *import_binding_memory(importer *im, const import_resource *resource, ir_memory desc)
-{
-    desc.binding = resource->index;
-    desc.name = resource->binding->resource->name;
-    desc.is_coherent = resource->is_coherent && desc.space == IR_SPACE_DEVICE;
-    return ir_memory_create(im->b.kernel, &desc);
-}
-
 static bool is_coherent(const importer *im, uint32_t variable, const import_type *type)
 {
     static const SpvDecoration decorations[] = {SpvDecorationCoherent, SpvDecorationVolatile};
     bool found = false;
+    type = type->element ? type->element : type;
     for (size_t i = 0; i < COUNT_OF(decorations); i++) {
         found |= spirv_decoration(&im->module, variable, decorations[i], NULL);
         for (uint32_t member = 0; type->members && member < type->length; member++)
@@ -267,14 +260,14 @@ static void find_resource(importer *im, const spirv_instruction *variable, impor
     uint32_t set = 0, slot = 0;
     spirv_decoration(&im->module, variable->result, SpvDecorationDescriptorSet, &set);
     spirv_decoration(&im->module, variable->result, SpvDecorationBinding, &slot);
-    if (pointer->type->element)
-        import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support this array of resources");
     for (uint32_t i = 0; i < im->source->binding_count; i++) {
         const program_binding *binding = &im->source->bindings[i];
-        if (binding->role == BINDING_PUSH_CONSTANTS ? is_pushed
-                                                    : !is_pushed && binding->set == set && binding->binding == slot) {
+        bool has_slot = binding->role != BINDING_ADDRESSES && binding->set == set && binding->binding == slot;
+        if (binding->role == BINDING_PUSH_CONSTANTS ? is_pushed : !is_pushed && has_slot) {
             pointer->resource = &im->resources[i];
-            pointer->resource->is_coherent = is_coherent(im, variable->result, pointer->type);
+            pointer->resource->is_coherent |= is_coherent(im, variable->result, pointer->type);
+            if (binding->resource->is_array != (pointer->type->element != NULL))
+                import_refuse(im, KIND_SPIRV, "'%s' is both an array and not one", binding->resource->name);
             return;
         }
     }

@@ -1,7 +1,9 @@
 /* build.c: creating IR nodes and moving them between lists. */
 #include <assert.h>
+#include <stddef.h>
 #include <string.h>
 
+#include "cpu/abi.h"
 #include "cpu/ir/ir.h"
 
 enum {
@@ -57,6 +59,11 @@ ir_kernel *ir_kernel_create(arena *memory, const uint32_t group_size[3])
 
 ir_memory *ir_memory_create(ir_kernel *kernel, const ir_memory *desc)
 {
+    if (desc->is_chosen)
+        ir_memory_create(kernel, &(ir_memory){.space = IR_SPACE_DIRECTORY,
+                                              .stride_bytes = sizeof(cpu_memory),
+                                              .binding = desc->binding,
+                                              .name = desc->name});
     ir_memory *memory = arena_copy(kernel->memory, desc, sizeof(*desc));
     memory->id = kernel->memories.count;
     memory->element_bytes = desc->element_bytes ? desc->element_bytes : desc->stride_bytes;
@@ -149,9 +156,10 @@ void ir_move_tail(ir_node *first, ir_list *to, ir_node *before)
 
 ir_node *ir_build(ir_builder *b, ir_op op, ir_type type, ir_node *const *args, uint32_t arg_count)
 {
-    assert(ops[op].arg_count < 0 || (uint32_t)ops[op].arg_count == arg_count);
+    assert(ops[op].arg_count < 0 || (uint32_t)ops[op].arg_count == arg_count || op == IR_LOAD || op == IR_STORE ||
+           op == IR_ATOMIC);
     if (ops[op].result == RESULT_SAME)
-        type = args[arg_count - 1]->type;
+        type = args[ops[op].arg_count - 1]->type;
     else if (ops[op].result != RESULT_GIVEN)
         type = (ir_type)ops[op].result;
 
@@ -224,9 +232,26 @@ ir_node *ir_set(ir_builder *b, ir_variable *variable, ir_node *value)
 
 ir_node *ir_access(ir_builder *b, ir_op op, ir_memory *memory, ir_node *const *args)
 {
-    ir_node *node = ir_build(b, op, IR_VOID, args, (uint32_t)ops[op].arg_count);
+    ir_node *node = ir_build(b, op, IR_VOID, args, (uint32_t)ops[op].arg_count + memory->is_chosen);
     node->memory = memory;
     return node;
+}
+
+static ir_node *read_directory(ir_builder *b, const ir_memory *memory, ir_node *choice, size_t offset_bytes)
+{
+    return ir_access(b, IR_LOAD, b->kernel->memories.items[memory->id - 1],
+                     (ir_node *[]){choice, ir_int(b, (uint32_t)offset_bytes), ir_bool(b, true)});
+}
+
+ir_node *ir_count(ir_builder *b, ir_memory *memory, ir_node *choice)
+{
+    return choice ? read_directory(b, memory, choice, offsetof(cpu_memory, count))
+                  : ir_access(b, IR_COUNT, memory, NULL);
+}
+
+ir_node *ir_chosen_state(ir_builder *b, const ir_memory *memory, ir_node *choice)
+{
+    return read_directory(b, memory, choice, offsetof(cpu_memory, state));
 }
 
 ir_node *ir_break(ir_builder *b, ir_node *target)
@@ -276,7 +301,9 @@ static void note_write(ir_node *node, void *context)
     node->memory->is_written = true;
     for (uint32_t i = 0; node->memory->space == IR_SPACE_DEVICE && i < kernel->memories.count; i++) {
         ir_memory *other = kernel->memories.items[i];
-        other->is_written |= other->space == IR_SPACE_DEVICE && other->binding == node->memory->binding;
+        other->is_written |=
+            other->space == IR_SPACE_DEVICE &&
+            (other->binding == node->memory->binding || (other->family && other->family == node->memory->family));
     }
 }
 

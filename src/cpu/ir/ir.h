@@ -54,8 +54,10 @@ enum { IR_IF_LIKELY = 1 };
 typedef enum ir_loop_hint { IR_LOOP_UNROLL = 1, IR_LOOP_KEEP = 2 } ir_loop_hint;
 
 /* The arguments of LOAD, STORE and ATOMIC. An access is void unless ENABLE is true, INDEX is below the memory's count
- * and OFFSET is below its `element_bytes`, all unsigned. OFFSET's bits below `unit_bytes` are ignored. */
+ * and OFFSET is below its `element_bytes`, all unsigned. OFFSET's bits below `unit_bytes` are ignored.
+ * Where the memory is chosen, one more argument follows the last of these: see ir_choice. */
 typedef enum ir_access_argument { IR_INDEX, IR_OFFSET, IR_ENABLE, IR_VALUE, IR_COMPARAND } ir_access_argument;
+enum { IR_MAX_ACCESS_ARGUMENTS = IR_COMPARAND + 2 };
 
 typedef struct ir_location {
     const char *path;
@@ -65,11 +67,12 @@ typedef struct ir_location {
 } ir_location;
 
 typedef enum ir_space {
-    IR_SPACE_DEVICE, /* a binding's bytes. A texture's are its view's levels, tightly packed one after another */
-    IR_SPACE_LEVELS, /* a texture binding's cpu_level for each mip of its view */
-    IR_SPACE_TABLE,  /* `data`, which never changes */
-    IR_SPACE_SHARED, /* one for each group, zero at its start */
-    IR_SPACE_LOCAL,  /* one for each thread; CLEAR it before use */
+    IR_SPACE_DEVICE,    /* a binding's bytes. A texture's are its view's levels, tightly packed one after another */
+    IR_SPACE_LEVELS,    /* a texture binding's cpu_level for each mip of its view */
+    IR_SPACE_DIRECTORY, /* a cpu_memory for each resource that the next memory is chosen from */
+    IR_SPACE_TABLE,     /* `data`, which never changes */
+    IR_SPACE_SHARED,    /* one for each group, zero at its start */
+    IR_SPACE_LOCAL,     /* one for each thread; CLEAR it before use */
 } ir_space;
 
 /* An array of elements. Outside the device space, units are words and elements do not overlap. */
@@ -83,12 +86,14 @@ typedef struct ir_memory {
     uint32_t binding;       /* an index into the program_kernel's */
     uint32_t start_bytes;   /* of element 0 in the binding */
     bool is_coherent;       /* other groups may watch it while they run */
+    bool is_chosen;         /* the binding is an array of resources, and each access picks one */
+    uint32_t family;        /* bindings with the same one, unless it is 0, may hold the same bytes */
     const uint32_t *data;
     const char *name;
     const treadle_type *type; /* a shared or local variable's whole type, for naming a byte in it; may be NULL */
     const ir_location *location;
 
-    bool is_written; /* by this kernel, through any memory of the same binding; ir_find_written sets it */
+    bool is_written; /* by this kernel, through any memory of the same binding or family; ir_find_written sets it */
     bool is_planar;  /* planned: word k of every element lies in an array of its own, with zeros around it */
 } ir_memory;
 
@@ -198,6 +203,13 @@ static inline bool ir_is_access(const ir_node *node)
     return node->op == IR_LOAD || node->op == IR_STORE || node->op == IR_ATOMIC;
 }
 
+/* Which of an array's resources an access goes to; NULL where its memory is not chosen. One that the array lacks has
+ * no elements. */
+static inline ir_node *ir_choice(const ir_node *access)
+{
+    return access->memory->is_chosen ? access->args[access->arg_count - 1] : NULL;
+}
+
 static inline bool ir_is_constant(const ir_node *node, uint64_t bits)
 {
     return node->op == IR_CONSTANT && node->bits == bits;
@@ -266,8 +278,11 @@ ir_node *ir_not(ir_builder *b, ir_node *x); /* XOR with true or all ones */
 ir_node *ir_read_input(ir_builder *b, ir_input input);
 ir_node *ir_get(ir_builder *b, ir_variable *variable);
 ir_node *ir_set(ir_builder *b, ir_variable *variable, ir_node *value);
-/* COUNT and CLEAR take no arguments; for the accesses see ir_access_argument. */
+/* CLEAR takes no arguments; for the accesses see ir_access_argument. */
 ir_node *ir_access(ir_builder *b, ir_op op, ir_memory *memory, ir_node *const *args);
+/* The memory's count. `choice` is NULL unless that is chosen. */
+ir_node *ir_count(ir_builder *b, ir_memory *memory, ir_node *choice);
+ir_node *ir_chosen_state(ir_builder *b, const ir_memory *memory, ir_node *choice); /* as in cpu_memory */
 ir_node *ir_break(ir_builder *b, ir_node *target);
 
 void ir_insert(ir_list *list, ir_node *before, ir_node *node);

@@ -95,7 +95,7 @@
     X(COUNT, 0, I32, PURE) /* the elements of `memory` */                                                              \
     X(LOAD, 3, I32, NONE)  /* see ir_access_argument; zero where the access is void */                                 \
     X(STORE, 4, VOID, EFFECT)                                                                                          \
-    X(ATOMIC, 5, SAME, EFFECT)    /* `bits` is an ir_atomic; gives the old value, or zero */                           \
+    X(ATOMIC, 5, SAME, EFFECT)    /* `bits` is an ir_atomic; gives the old word, or pair in an F64 */                  \
     X(CLEAR, 0, VOID, EFFECT)     /* a local `memory` starts its life: zero, but uninitialised for the checker */      \
     X(BARRIER, 0, VOID, EFFECT)   /* waits for the group; `bits` holds ir_fence flags */                               \
     X(FENCE, 0, VOID, EFFECT)     /* the same flags, with no wait */                                                   \

@@ -23,7 +23,8 @@ static bool types_agree(const ir_node *node)
         return is_real(args[0]->type) && args[0]->type == args[node->arg_count / 2]->type &&
                args[0]->type == args[node->arg_count - 1]->type;
     for (uint32_t i = 0; ir_is_access(node) && i < node->arg_count; i++) {
-        if (args[i]->type != (i == IR_ENABLE ? IR_BOOL : i >= IR_VALUE && node->type == IR_F64 ? IR_F64 : IR_I32))
+        bool is_pair = node->type == IR_F64 && (i == IR_VALUE || i == IR_COMPARAND);
+        if (args[i]->type != (i == IR_ENABLE ? IR_BOOL : is_pair ? IR_F64 : IR_I32))
             return false;
     }
     switch (node->op) {
@@ -54,6 +55,9 @@ static const char *find_fault(const verifier *v, const ir_node *node)
     }
     if (node->op == IR_BREAK && (node->next || !v->is_visible[node->target->id] || node->target->op == IR_IF))
         return "must end its list and leave an enclosing block or loop";
+    uint32_t own_count = node->op == IR_LOAD ? IR_VALUE : node->op == IR_STORE ? IR_COMPARAND : IR_COMPARAND + 1;
+    if (ir_is_access(node) && node->arg_count != own_count + node->memory->is_chosen)
+        return "must name a resource just where its memory is chosen";
     return types_agree(node) ? NULL : "has arguments of the wrong types";
 }
 

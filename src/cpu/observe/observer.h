@@ -12,9 +12,13 @@ typedef enum observer_id { OBSERVER_CHECKER, OBSERVER_PRINTER, OBSERVER_TRACER, 
 /* One run of one dispatch. */
 typedef struct observation {
     treadle_device *device;
+    const device_stage *dispatched;
+    /* Under the checker, these three also hold the elements of arrays: see elements.c. */
     const device_stage *stage;
     const ir_kernel *code;
-    const cpu_memory *memories; /* those that the kernel is given */
+    const cpu_memory *memories;
+    uint32_t *first_elements, *first_copies; /* by the array's binding, and by its memory; NULL where there is none */
+    arena *lasting;                          /* for all the dispatch's runs */
     uint32_t group_count[3], group[3];
     uint64_t group_number;
     uint32_t trial_wave_size; /* set where the dispatch is only being tried again, at another size */
@@ -54,6 +58,9 @@ diagnostic *observe_report(observation *seen, treadle_severity severity, diagnos
 /* Runs `work` under arena_protect on the observation's memory. */
 void observe_protect(observation *seen, void (*work)(void *context), void *context);
 
+/* The copy of a chosen memory that stands for one element, or NULL where that is not bound. */
+const ir_memory *observe_chosen_memory(const observation *seen, const ir_memory *memory, uint32_t choice);
+
 #define FOR_EACH_LANE(lane, call)                                                                                      \
     for (uint32_t lane = 0, end_ = (call)->lane_count; lane < end_; lane++)                                            \
         if ((call)->active[lane / 64] >> lane % 64 & 1)
@@ -91,6 +98,9 @@ typedef struct observers {
 
 bool observers_want(const treadle_device_desc *options, const program_kernel *source);
 observed_kernel observers_instrument(ir_kernel *code, const program_kernel *source, const treadle_device_desc *options);
+/* The first once for a dispatch, and the second for each of its runs. */
+void observe_list_elements(observation *seen, treadle_error *error);
+void observe_copy_memories(observation *seen, treadle_error *error);
 /* For each dispatch: begin; unless that failed, run the kernel with the next two as its callbacks; then end. */
 void observers_begin(observers *all, const observed_kernel *kernel, observation *seen, treadle_error *error);
 void observers_begin_group(void *all, const uint32_t group[3]);

@@ -202,7 +202,7 @@ static bool can_join(const group *joined, const ir_node *node)
     const ir_node *first = joined->members[0];
     if (node->memory != first->memory || index_base(node) != index_base(first) ||
         joined->count == IR_MAX_ACCESS_WORDS || node->args[IR_ENABLE] != first->args[IR_ENABLE] ||
-        !has_plain_offset(node) || node->op != first->op || node->plan.access)
+        !has_plain_offset(node) || node->op != first->op || node->plan.access || ir_choice(node) != ir_choice(first))
         return false;
     /* Words of one lane stay clear of the next lane's. Different elements are joined only where they are small. */
     const ir_facts *facts = &index_base(first)->facts;
@@ -222,7 +222,8 @@ static bool may_overlap(const ir_node *x, const ir_node *y)
     if (x->memory != y->memory)
         return x->memory->space == IR_SPACE_DEVICE && y->memory->space == IR_SPACE_DEVICE && x->memory->is_written &&
                y->memory->is_written;
-    bool is_same_element = x->args[IR_INDEX] == y->args[IR_INDEX] && has_plain_offset(x) && has_plain_offset(y);
+    bool is_same_element = x->args[IR_INDEX] == y->args[IR_INDEX] && ir_choice(x) == ir_choice(y) &&
+                           has_plain_offset(x) && has_plain_offset(y);
     return !is_same_element || x->memory->is_coherent || x->memory->element_bytes != x->memory->stride_bytes ||
            byte_distance(x, y) == 0;
 }

@@ -176,7 +176,7 @@ static void hoist(ir_node *node, void *context)
     bool is_constant_load = node->op == IR_LOAD && node->facts.spread <= IR_SAME_IN_GROUP;
     if (!is_constant_load && !ir_op_has(node->op, IR_TRAIT_PURE))
         return;
-    ir_node *args[3] = {0};
+    ir_node *args[IR_MAX_ACCESS_ARGUMENTS] = {0};
     for (uint32_t i = 0; i < node->arg_count; i++) {
         if (!(args[i] = twin(v, node->args[i])))
             return;
@@ -210,7 +210,7 @@ static void copy_list(versioner *v, const ir_list *from, ir_list *to)
     IR_FOR_EACH (node, from) {
         if (v->fast[node->id])
             continue;
-        ir_node *args[IR_COMPARAND + 1] = {0};
+        ir_node *args[IR_MAX_ACCESS_ARGUMENTS] = {0};
         for (uint32_t i = 0; i < node->arg_count; i++)
             args[i] = fast_value(v, node->args[i]);
         ir_node *copy = v->fast[node->id] = ir_copy(&b, node, args);

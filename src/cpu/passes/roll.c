@@ -24,7 +24,7 @@ static bool find_move(const ir_node *from, const ir_node *to, ir_access_argument
 static bool keeps_pace(const ir_node *first, const ir_node *second, const ir_node *earlier, const ir_node *later)
 {
     bool keeps = ir_is_access(later) && later->op == first->op && later->memory == first->memory &&
-                 later->args[IR_ENABLE] == first->args[IR_ENABLE];
+                 !first->memory->is_chosen && later->args[IR_ENABLE] == first->args[IR_ENABLE];
     for (ir_access_argument i = IR_INDEX; keeps && i <= IR_OFFSET; i++) {
         uint32_t pace, move;
         keeps = find_move(first, second, i, &pace) && find_move(earlier, later, i, &move) && move == pace;

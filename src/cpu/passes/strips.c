@@ -44,7 +44,7 @@ static walk find_walk(const stripper *s, const ir_node *node, uint32_t depth)
     bool is_constant_load = node->op == IR_LOAD && !node->memory->is_written && !node->memory->is_coherent;
     if (depth == MAX_DEPTH || !(is_constant_load || ir_op_has(node->op, IR_TRAIT_PURE)))
         return (walk){0};
-    walk args[3] = {0};
+    walk args[IR_MAX_ACCESS_ARGUMENTS] = {0};
     bool changes = false;
     for (uint32_t i = 0; i < node->arg_count; i++) {
         args[i] = find_walk(s, node->args[i], depth + 1);
@@ -94,8 +94,8 @@ static uint32_t walking_step(const stripper *s, const ir_node *node)
     const ir_facts *index = &node->args[IR_INDEX]->facts;
     bool is_scattered =
         index->run == 1 ? !index->is_smooth : (uint64_t)index->step * memory->stride_bytes > DENSE_BYTES;
-    if (memory->space != IR_SPACE_DEVICE || memory->is_coherent || memory->unit_bytes != 4 || !is_scattered ||
-        memory->element_bytes != memory->stride_bytes || node->args[IR_OFFSET]->op != IR_CONSTANT ||
+    if (memory->space != IR_SPACE_DEVICE || memory->is_coherent || memory->is_chosen || memory->unit_bytes != 4 ||
+        !is_scattered || memory->element_bytes != memory->stride_bytes || node->args[IR_OFFSET]->op != IR_CONSTANT ||
         !is_steady(s, node->args[IR_ENABLE], 0) || (memory->is_written && !s->can_move_writes))
         return 0;
     walk found = find_walk(s, node->args[IR_INDEX], 0);
@@ -192,7 +192,7 @@ static ir_node *value_at(const stripper *s, ir_node *node, uint32_t trip)
 
 static ir_node *copy_node(const stripper *s, ir_builder *b, const ir_node *node, uint32_t trip)
 {
-    ir_node *args[IR_COMPARAND + 1] = {0};
+    ir_node *args[IR_MAX_ACCESS_ARGUMENTS] = {0};
     for (uint32_t i = 0; i < node->arg_count; i++)
         args[i] = value_at(s, node->args[i], trip);
     uint32_t step = walking_step(s, node);
@@ -214,7 +214,7 @@ static ir_node *compute_early(const stripper *s, ir_builder *b, ir_node *node)
 {
     if (node->op == IR_CONSTANT || !s->is_inside[node->id] || node == s->counter)
         return value_at(s, node, 0);
-    ir_node *args[3] = {0};
+    ir_node *args[IR_MAX_ACCESS_ARGUMENTS] = {0};
     for (uint32_t i = 0; i < node->arg_count; i++)
         args[i] = compute_early(s, b, node->args[i]);
     return ir_copy(b, node, args);

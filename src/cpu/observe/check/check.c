@@ -139,12 +139,13 @@ static void watch_memories(checker *watcher, const device_stage *stage, const cp
 static void begin_dispatch(void *state, void *sites, observation *seen, treadle_error *error)
 {
     checker *watcher = state;
-    const check_kernel *kernel = sites;
     check_dispatch *now = &watcher->now;
-    *now = (check_dispatch){.seen = seen, .kernel = kernel};
+    *now = (check_dispatch){.seen = seen, .kernel = sites};
+    choices_begin(watcher);
+    const check_kernel *kernel = now->kernel;
     now->memories = ARENA_ARRAY(&seen->memory, watched_memory, kernel->memory_count + 1);
     now->sites = ARENA_ARRAY(&seen->memory, site_state, kernel->sites.count);
-    if (!now->memories || !now->sites)
+    if (!now->memories || !now->sites || seen->is_out_of_memory)
         report_out_of_memory(error);
     else if (kernel->sites.count > ORDER_MAX_SITES || ir_thread_count(kernel->code) > ORDER_MAX_THREADS)
         report_error(error, KIND_TOO_LARGE, &kernel->source->info.location, "%s is too large for the checker",
@@ -229,6 +230,10 @@ static void hook(void *context, const cpu_hook_call *call)
 {
     checker *watcher = context;
     const check_site *site = site_at(watcher, call->site);
+    if (site->choice) {
+        choices_split(watcher, call, hook);
+        return;
+    }
     switch (site->kind) {
     case SITE_START:
         for (uint32_t lane = 0; lane < call->lane_count; lane++)

@@ -326,8 +326,8 @@ static const char *describe_overrun(const explanation *e)
                       list_numbers(e, event->lengths, axis_count, "x"));
     }
     if (memory_is(kernel, site->memory, TREADLE_RESOURCE_RAW_BUFFER))
-        return FORMAT(e, "%s at byte %" PRId32 ", but it has %" PRIu64 " bytes", name, (int32_t)(event->index * 4),
-                      count * 4);
+        return FORMAT(e, "%s at byte %" PRId32 ", but it has %" PRIu64 " bytes", name,
+                      (int32_t)(event->index * site->memory->stride_bytes), count * site->memory->stride_bytes);
     for (uint32_t i = 0; i < site->bound_count && (event->index < count || !memory_is_resource(kernel, site->memory));
          i++) {
         if (event->subscripts[i] >= event->lengths[i] && (event->index < count || event->index != event->subscripts[i]))
@@ -373,6 +373,27 @@ static void explain_counter(explanation *e)
                      e->event->index, count));
         diagnostic_help(e->finding,
                         "the counter keeps its value between dispatches: reset it, or make the buffer larger");
+    }
+    add_thread(e, e->event);
+}
+
+static void explain_unbound(explanation *e)
+{
+    const program_binding *binding = memory_binding(e->watcher->now.kernel, site_of(e, e->event)->memory);
+    const char *name = name_of(e, e->event), *thread = thread_of(e, e->event);
+    uint32_t index = e->event->index;
+    e->other = NULL;
+    if (binding->role != BINDING_ADDRESSES) {
+        begin(e, name,
+              FORMAT(e, "%s uses %s[%" PRId32 "], but no %s is bound there", thread, name, (int32_t)index,
+                     binding->resource->declaration));
+        diagnostic_help(e->finding, "test the index, or bind that element; here it reads as zero, and a GPU may crash");
+    } else {
+        begin(e, NULL,
+              FORMAT(e, "%s %s through %s", thread, verb_of(e, e->event),
+                     index ? FORMAT(e, "an address that is in no buffer, with 0x%x in its high word", index)
+                           : "a null address"));
+        diagnostic_help(e->finding, "store the address of a buffer that still exists, and stay inside that buffer");
     }
     add_thread(e, e->event);
 }
@@ -552,6 +573,7 @@ static void explain(checker *watcher, const tally *found)
     case KIND_BARRIER_DIVERGENCE: explain_divergence(&e); break;
     case KIND_OUT_OF_BOUNDS: explain_out_of_bounds(&e); break;
     case KIND_COUNTER: explain_counter(&e); break;
+    case KIND_UNBOUND: explain_unbound(&e); break;
     case KIND_MISALIGNED: explain_misaligned(&e); break;
     case KIND_UNINITIALIZED: explain_uninitialized(&e); break;
     default: explain_non_finite(&e); break;

@@ -13,8 +13,12 @@ uint32_t add_site(instrumenter *in, const check_site *site)
 
 ir_node *add_hook(instrumenter *in, ir_node *condition, uint32_t site, ir_node *const *args, uint32_t arg_count)
 {
+    ir_node **all = ARENA_ARRAY(in->b.kernel->memory, ir_node *, arg_count + 1);
+    for (uint32_t i = 0; i < arg_count; i++)
+        all[i] = args[i];
+    all[arg_count] = in->kernel->sites.items[site].choice;
     in->kernel->sites.items[site].arg_count = arg_count;
-    return observe_hook(&in->b, OBSERVER_CHECKER, site, condition, args, arg_count);
+    return observe_hook(&in->b, OBSERVER_CHECKER, site, condition, all, arg_count + (all[arg_count] != NULL));
 }
 
 ir_node *is_zero(instrumenter *in, ir_node *value)

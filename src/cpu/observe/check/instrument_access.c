@@ -44,8 +44,9 @@ static ir_node *find_next_word(const instrumenter *in, const ir_node *word)
     while (next && (ir_op_has(next->op, IR_TRAIT_PURE) || next->op == IR_GET || next->op == IR_SET))
         next = next->next;
     if (!next || next->op != word->op || next->memory != word->memory || next->bits != word->bits ||
-        next->args[IR_INDEX] != word->args[IR_INDEX] || next->args[IR_ENABLE] != word->args[IR_ENABLE] ||
-        !on_same_line(word, next) || (next->op == IR_LOAD && !flow_has(&in->facts, next, FLOW_LIVE)))
+        ir_choice(next) != ir_choice(word) || next->args[IR_INDEX] != word->args[IR_INDEX] ||
+        next->args[IR_ENABLE] != word->args[IR_ENABLE] || !on_same_line(word, next) ||
+        (next->op == IR_LOAD && !flow_has(&in->facts, next, FLOW_LIVE)))
         return NULL;
 
     uint32_t offset, next_offset;
@@ -67,7 +68,7 @@ static ir_node *is_inside(instrumenter *in, const access_hook *hook)
     ir_builder *b = &in->b;
     ir_node *const *args = hook->first->args;
     uint32_t room = hook->memory->element_bytes - (hook->run->count - 1) * hook->memory->unit_bytes;
-    ir_node *has_element = ir_binary(b, IR_ULT, args[IR_INDEX], ir_access(b, IR_COUNT, hook->memory, NULL));
+    ir_node *has_element = ir_binary(b, IR_ULT, args[IR_INDEX], ir_count(b, hook->memory, hook->site.choice));
     ir_node *has_words = ir_binary(b, IR_ULT, args[IR_OFFSET], ir_int(b, room));
     return ir_binary(b, IR_AND, args[IR_ENABLE], ir_binary(b, IR_AND, has_element, has_words));
 }
@@ -84,11 +85,16 @@ static void add_bounds(access_hook *hook, const ir_node *enable)
     }
 }
 
+static bool is_same_resource(const instrumenter *in, const ir_node *a, const ir_node *b)
+{
+    return a->memory == b->memory && (!ir_choice(a) || flow_same_value(&in->facts, ir_choice(a), ir_choice(b)));
+}
+
 /* As the untouched fields are in `Particle p = particles[i]; p.age++; particles[i] = p;`. */
 static bool is_write_back(const instrumenter *in, const ir_node *store)
 {
     const ir_node *load = flow_source(&in->facts, store->args[IR_VALUE]);
-    return load->op == IR_LOAD && load->memory == store->memory &&
+    return load->op == IR_LOAD && is_same_resource(in, load, store) &&
            flow_same_value(&in->facts, load->args[IR_INDEX], store->args[IR_INDEX]) &&
            flow_same_value(&in->facts, load->args[IR_OFFSET], store->args[IR_OFFSET]);
 }
@@ -97,7 +103,8 @@ static uint32_t find_updated_load(const instrumenter *in, const ir_node *store)
 {
     for (uint32_t age = 1; age <= MIN(in->load_count, COUNT_OF(in->recent_loads)); age++) {
         const ir_node *load = in->recent_loads[(in->load_count - age) % COUNT_OF(in->recent_loads)];
-        if (load->memory == store->memory && flow_same_value(&in->facts, load->args[IR_INDEX], store->args[IR_INDEX]))
+        if (is_same_resource(in, load, store) &&
+            flow_same_value(&in->facts, load->args[IR_INDEX], store->args[IR_INDEX]))
             return in->values[load->id].site;
     }
     return 0;
@@ -114,7 +121,7 @@ static bool is_reread(const instrumenter *in, const ir_node *load)
 {
     for (uint32_t i = 0; i < MIN(in->store_count, COUNT_OF(in->recent_stores)); i++) {
         const ir_node *store = in->recent_stores[i];
-        if (store->memory == load->memory && is_inside_list(load, store->list) &&
+        if (is_same_resource(in, store, load) && is_inside_list(load, store->list) &&
             flow_is_equal(store->args[IR_INDEX], load->args[IR_INDEX]) &&
             flow_is_equal(store->args[IR_OFFSET], load->args[IR_OFFSET]))
             return true;
@@ -149,7 +156,7 @@ static uint32_t find_changed_channels(const instrumenter *in, const ir_node *sto
     for (uint32_t i = 0; in->texel && i < in->texel->arg_count; i++) {
         const ir_node *value = flow_source(&in->facts, in->texel->args[i]), *mark = in->values[value->id].texel;
         bool is_put_back = mark && flow_source(&in->facts, mark->args[i]) == value && mark->args[4]->op == IR_LOAD &&
-                           mark->args[4]->memory == store->memory &&
+                           is_same_resource(in, mark->args[4], store) &&
                            flow_same_value(&in->facts, mark->args[4]->args[IR_INDEX], store->args[IR_INDEX]);
         channels |= (uint32_t)!is_put_back << i;
     }
@@ -190,6 +197,7 @@ static void describe_access(instrumenter *in, const access_run *run, access_hook
         .kind = SITE_ACCESS,
         .op = first->op,
         .memory = first->memory,
+        .choice = ir_choice(first),
         .word_count = run->count,
         .uses_counter = flow_has(&in->facts, first->args[IR_INDEX], FLOW_FROM_COUNTER),
         .uses_id = flow_has(&in->facts, first->args[IR_INDEX], FLOW_FROM_ID),
@@ -287,7 +295,9 @@ static void test_alignment(instrumenter *in, const access_hook *hook)
     in->values[index->id].has_alignment_test = true;
     ir_builder *b = &in->b;
     ir_node *is_misaligned = ir_not(b, is_zero(in, ir_binary(b, IR_AND, index->args[0], ir_int(b, 3))));
-    uint32_t site = add_site(in, &(check_site){.kind = SITE_ADDRESS, .op = hook->site.op, .memory = hook->memory});
+    uint32_t site = add_site(
+        in,
+        &(check_site){.kind = SITE_ADDRESS, .op = hook->site.op, .memory = hook->memory, .choice = hook->site.choice});
     add_hook(in, is_misaligned, site, index->args, 1);
 }
 
@@ -322,7 +332,8 @@ static void instrument_device(instrumenter *in, access_hook *hook)
     const access_run *run = hook->run;
     ir_node *stored = NULL;
     for (uint32_t i = 0; i < run->count; i++) {
-        for (uint32_t arg = IR_VALUE; arg < run->words[i]->arg_count && !(hook->site.write_back_words >> i & 1); arg++)
+        for (uint32_t arg = IR_VALUE;
+             arg + hook->memory->is_chosen < run->words[i]->arg_count && !(hook->site.write_back_words >> i & 1); arg++)
             stored = greater(in, stored, in->values[run->words[i]->args[arg]->id].token);
     }
     if (stored)
@@ -429,10 +440,12 @@ static bool needs_no_check(const instrumenter *in, const ir_node *access)
 {
     const ir_memory *memory = access->memory;
     const program_binding *binding = memory_binding(in->kernel, memory);
-    if (memory->space == IR_SPACE_LEVELS || (binding && binding->role == BINDING_COUNTER))
+    if (memory->space == IR_SPACE_LEVELS || memory->space == IR_SPACE_DIRECTORY ||
+        (binding && binding->role == BINDING_COUNTER))
         return true;
-    return binding && !memory_is_resource(in->kernel, memory) && access->args[IR_INDEX]->op == IR_CONSTANT &&
-           access->args[IR_OFFSET]->op == IR_CONSTANT && ir_is_constant(access->args[IR_ENABLE], true);
+    return binding && !memory_is_resource(in->kernel, memory) && !memory->is_chosen &&
+           access->args[IR_INDEX]->op == IR_CONSTANT && access->args[IR_OFFSET]->op == IR_CONSTANT &&
+           ir_is_constant(access->args[IR_ENABLE], true);
 }
 
 static void instrument_run(instrumenter *in, const access_run *run)
@@ -445,7 +458,10 @@ static void instrument_run(instrumenter *in, const access_run *run)
     ir_node *address =
         greater(in, in->values[first->args[IR_INDEX]->id].token, in->values[first->args[IR_OFFSET]->id].token);
     report_undefined(in, address, "an index into", hook.memory);
-    if (kernel_is_hlsl(in->kernel) && memory_is(in->kernel, hook.memory, TREADLE_RESOURCE_RAW_BUFFER))
+    if (hook.site.choice)
+        report_undefined(in, in->values[hook.site.choice->id].token, "the choice of a resource from", hook.memory);
+    if (memory_is(in->kernel, hook.memory, TREADLE_RESOURCE_RAW_BUFFER) && hook.memory->stride_bytes == 4 &&
+        (kernel_is_hlsl(in->kernel) || memory_binding(in->kernel, hook.memory)->role == BINDING_ADDRESSES))
         test_alignment(in, &hook);
     if (first->op == IR_LOAD && may_race(in, first)) {
         in->recent_loads[in->load_count++ % COUNT_OF(in->recent_loads)] = first;

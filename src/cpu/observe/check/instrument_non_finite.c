@@ -209,6 +209,8 @@ void report_non_finite(instrumenter *in, const access_run *stores, ir_node *insi
     in->texel = NULL;
     if (!is_blamed)
         return;
-    uint32_t site = add_site(in, &(check_site){.kind = SITE_NON_FINITE, .memory = first->memory, .word_count = count});
+    uint32_t site = add_site(
+        in, &(check_site){
+                .kind = SITE_NON_FINITE, .memory = first->memory, .choice = ir_choice(first), .word_count = count});
     add_hook(in, ir_binary(b, IR_AND, is_blamed, inside), site, args, 2 + 2 * count);
 }

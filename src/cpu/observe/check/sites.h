@@ -54,6 +54,7 @@ typedef struct check_site {
     /* An access to `word_count` consecutive units. */
     ir_op op;
     const ir_memory *memory;
+    ir_node *choice; /* where the memory is chosen: the hook's last argument, which `arg_count` leaves out */
     uint32_t word_count, bound_count;
     uint32_t write_back_words; /* a bit for each word that is stored just as it was loaded from the same place */
     uint32_t updated_load;     /* for a store, the site of a recent load of the same element */

@@ -97,6 +97,8 @@ typedef struct check_dispatch {
     size_t cell_count;
     watched_memory *memories;
     site_state *sites;
+    uint32_t site_count; /* in use, where the kernel's have room for copies */
+    map site_copies;
     tally *first_tally, *last_tally;
     uint64_t access_count;
     uint32_t origin_count; /* in this group */
@@ -125,6 +127,10 @@ static inline check_event lane_event(const checker *watcher, const cpu_hook_call
 /* check.c. Counts a finding that is filed under `site`; `sample` tells it from the others there, and is kept if it is
  * the first. NULL when memory runs out. */
 tally *count_finding(checker *watcher, uint32_t site, const tally *sample);
+
+/* choices.c. The second calls `hook` for each element that the lanes choose. */
+void choices_begin(checker *watcher);
+void choices_split(checker *watcher, const cpu_hook_call *call, cpu_hook *hook);
 
 /* watch_values.c */
 void watch_access(checker *watcher, const cpu_hook_call *call);

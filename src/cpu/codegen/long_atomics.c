@@ -1,0 +1,53 @@
+/* long_atomics.c: atomics on 64 bits, one lane after another. */
+#include "cpu/codegen/access.h"
+
+enum { OFFSETS, VALUES, COMPARANDS, OLD_VALUES };
+
+/* The two words may lie in different planes. */
+static value update_words(const emitter *e, const access *a, ir_atomic kind, value address, value x, value comparand)
+{
+    uint32_t plane_words = a->memory->stride_bytes > 4 ? e->memories[a->memory->id].plane_words : 0;
+    value high_address = offset_by_constant(e, address, 4 * (uint64_t)MAX(plane_words, 1));
+    value joined = new_slot(e, e->i64), high_half = offset_by_constant(e, joined, 4);
+    store(e, load(e, e->i32, address), joined);
+    store(e, load(e, e->i32, high_address), high_half);
+    value old = update_number(e, kind, false, joined, x, comparand);
+    store(e, load(e, e->i32, joined), address);
+    store(e, load(e, e->i32, high_half), high_address);
+    return old;
+}
+
+static value update_long(const emitter *e, const access *a, ir_atomic kind, value address, value x, value comparand)
+{
+    if (ir_is_fixed(a->memory))
+        return update_words(e, a, kind, address, x, comparand);
+    /* No API defines a misaligned one, and some processors would fault on it. */
+    value low_bits = binary_int(e, LLVMAnd, cast(e, LLVMPtrToInt, address, e->i64), 7);
+    value is_shared = mask_not(e, e->memories[a->memory->id].is_exclusive);
+    fork ways = fork_begin(e, mask_and(e, is_shared, compare(e, LLVMIntEQ, low_bits, zero_like(low_bits))), false);
+    value old = update_number(e, kind, true, address, x, comparand);
+    fork_otherwise(e, &ways, &old, 1);
+    old = update_number(e, kind, false, address, x, comparand);
+    fork_end(e, &ways, &old, 1);
+    return old;
+}
+
+void make_long_atomic(emitter *e, const ir_node *node, value *results)
+{
+    access a = resolve_access(e, node->plan.access);
+    value_type pairs = type_of(e, IR_F64, e->width);
+    stage(e, splat(e, element_offsets(e, &a), e->width), temporary(e, OFFSETS));
+    stage(e, fetch_vector(e, node->args[IR_VALUE]), temporary(e, VALUES));
+    stage(e, fetch_vector(e, node->args[IR_COMPARAND]), temporary(e, COMPARANDS));
+    store(e, llvm.ConstNull(pairs), temporary(e, OLD_VALUES));
+
+    lane_loop loop = each_lane_begin(e, mask_and(e, a.mask, is_valid(e, &a, 0)), e->width);
+    value offset = load(e, e->i32, lane_address(e, temporary(e, OFFSETS), loop.lane, 4));
+    value x = load(e, e->i64, lane_address(e, temporary(e, VALUES), loop.lane, 8));
+    value comparand = load(e, e->i64, lane_address(e, temporary(e, COMPARANDS), loop.lane, 8));
+    value address = offset_by(e, offset_by_constant(e, a.base, a.words[0].byte), offset);
+    value old = update_long(e, &a, (ir_atomic)node->bits, address, x, comparand);
+    store(e, old, lane_address(e, temporary(e, OLD_VALUES), loop.lane, 8));
+    each_lane_end(e, &loop);
+    *results = load(e, pairs, temporary(e, OLD_VALUES));
+}
