@@ -1,7 +1,7 @@
 /* split_arrays.c: makes each element of a short array of resources a variable of its own, named "Array[0]", which every
  * device can bind. An instruction that uses an element chosen at run time becomes a call of a new function, which
  * switches on the index and repeats the steps from the element to that instruction. No block is ever split. A module
- * that uses its arrays in any other way keeps them, for the devices that have arrays. */
+ * with long arrays, or that uses them in any other way, keeps them all, for the devices that have arrays. */
 #include "spirv/stages.h"
 
 #include <string.h>
@@ -50,7 +50,7 @@ static const char *array_name(const splitter *pass, uint32_t id)
                 : arena_format(pass->out->memory, "binding%u", binding);
 }
 
-static uint32_t add_elements(splitter *pass, const spirv_instruction *variable)
+static void add_elements(splitter *pass, const spirv_instruction *variable)
 {
     const spirv_instruction *array = pointee(pass->module, variable);
     id_facts *facts = &pass->facts[variable->result];
@@ -61,16 +61,12 @@ static uint32_t add_elements(splitter *pass, const spirv_instruction *variable)
         facts->first_element = builder_id(pass->out) - i;
         builder_emit(pass->out, SpvOpVariable, WORDS(pointer, facts->first_element + i, storage));
     }
-    return facts->length;
 }
 
-static bool is_short_array(const spirv_module *module, const spirv_instruction *instruction)
+static bool is_resource_array(const spirv_module *module, const spirv_instruction *instruction, SpvOp kind)
 {
-    const spirv_instruction *array = pointee(module, instruction);
-    uint32_t length = 0;
-    return instruction->opcode == SpvOpVariable && array->opcode == SpvOpTypeArray &&
-           spirv_decoration(module, instruction->result, SpvDecorationBinding, NULL) &&
-           spirv_constant(module, spirv_word(array, 3), &length) && length <= ELEMENT_LIMIT;
+    return instruction->opcode == SpvOpVariable && pointee(module, instruction)->opcode == kind &&
+           spirv_decoration(module, instruction->result, SpvDecorationBinding, NULL);
 }
 
 /* ---- Code ---- */
@@ -288,20 +284,25 @@ static void copy_declarations(splitter *pass)
 bool spirv_split_resource_arrays(spirv_reflection *state)
 {
     const spirv_module *module = &state->module;
-    bool has_any = false;
-    for (uint32_t i = 0; i < module->first_function; i++)
-        has_any |= is_short_array(module, &module->instructions[i]);
-    if (!has_any)
+    uint64_t element_count = 0;
+    for (const spirv_instruction *each = module->instructions; each < module->instructions + module->first_function;
+         each++) {
+        uint32_t length = 0;
+        if (is_resource_array(module, each, SpvOpTypeRuntimeArray))
+            return true;
+        if (is_resource_array(module, each, SpvOpTypeArray))
+            spirv_constant(module, spirv_word(pointee(module, each), 3), &length);
+        element_count += length;
+    }
+    if (!element_count || element_count > ELEMENT_LIMIT)
         return true;
 
     splitter pass = {state, module, ARENA_ARRAY(state->memory, id_facts, module->id_bound),
                      .out = builder_start_copy(state->memory, module)};
     pass.code = &pass.out->sections[SECTION_FUNCTIONS];
-    uint32_t element_count = 0;
-    for (uint32_t i = 0; i < module->first_function && element_count <= ELEMENT_LIMIT; i++)
-        if (is_short_array(module, &module->instructions[i]))
-            element_count += add_elements(&pass, &module->instructions[i]);
-    pass.has_given_up = element_count > ELEMENT_LIMIT;
+    for (uint32_t i = 0; i < module->first_function; i++)
+        if (is_resource_array(module, &module->instructions[i], SpvOpTypeArray))
+            add_elements(&pass, &module->instructions[i]);
     for (uint32_t i = module->first_function; i < module->instruction_count && !pass.has_given_up; i++)
         if (!spirv_is_debug_information(module, &module->instructions[i]))
             rewrite_code(&pass, &module->instructions[i]);

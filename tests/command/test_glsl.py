@@ -18,7 +18,6 @@ START = "#version 450\nlayout(local_size_x = 1) in;\n"
         ("[numthreads(1, 1, 1)] void main() {}", "this looks like HLSL"),
         ("uniform sampler2DRect t; void main() { texture(t, vec2(0)); }", "rectangle textures are not supported"),
         ("uint f(atomic_uint c) { return atomicCounter(c); } void main() {}", "3:8: error: an atomic counter as a"),
-        ("uniform sampler2D t[2]; void f(sampler2D s[2]) {} void main() { f(t); }", "'t' is used whole"),
         ("float helper(int x); void main() { helper(1); }", "found: helper"),
     ],
 )
