@@ -7,9 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "base/os_thread.h"
+#include "base/pool.h"
 #include "cpu/accumulate.h"
-#include "cpu/pool.h"
 
 enum {
     ALONE_NS = 10000,          /* shorter work is not worth sharing */
@@ -186,7 +187,7 @@ static void work_with_others(cpu_scheduler *s, worker *w)
 static void help(void *context, uint32_t helper)
 {
     cpu_scheduler *s = context;
-    cpu_float_mode_enter(s->run->code->plan->flushes_denormals);
+    float_mode_enter(s->run->code->plan->flushes_denormals);
     work_with_others(s, &s->workers[helper + 1]);
     cpu_finish_stores();
 }
@@ -271,7 +272,7 @@ static cpu_outcome run_on_this_thread(cpu_scheduler *s, cpu_run *run)
     bool is_brief =
         code->item_ns > 0 ? code->item_ns * (double)s->item_count < ALONE_NS : s->item_count <= SMALL_ITEM_COUNT;
 
-    uint64_t caller_mode = cpu_float_mode_enter(code->plan->flushes_denormals), start_ns = os_time_ns();
+    uint64_t caller_mode = float_mode_enter(code->plan->flushes_denormals), start_ns = os_time_ns();
     uint64_t done = is_brief || !may_share ? work_alone(s, start_ns, may_share) : 0;
     bool is_shared = done < s->item_count;
     if (is_shared) {
@@ -287,7 +288,7 @@ static cpu_outcome run_on_this_thread(cpu_scheduler *s, cpu_run *run)
             pool_close(s->helpers);
     }
     cpu_finish_stores();
-    cpu_float_mode_restore(caller_mode);
+    float_mode_restore(caller_mode);
     uint64_t busy_count = is_shared ? MIN(s->worker_count, s->item_count) : 1;
     code->item_ns = (double)((os_time_ns() - start_ns + 1) * busy_count) / (double)s->item_count;
     /* Sharing has a cost of its own, which must not make brief work look long for ever. */

@@ -21,9 +21,6 @@ bool cpu_target_runs_here(const cpu_target *target);
  * depends on the microcode as much as on the model. No result depends on the answer. */
 bool cpu_has_fast_gather(const cpu_target *target);
 
-/* Sets this thread to round to nearest, with no traps, and returns the mode to restore. */
-uint64_t cpu_float_mode_enter(bool flushes_denormals);
-void cpu_float_mode_restore(uint64_t mode);
 /* Orders streaming stores before whatever this thread stores next. */
 void cpu_finish_stores(void);
 

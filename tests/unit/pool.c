@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/os.h"
-#include "cpu/pool.h"
+#include "base/pool.h"
 #include "cpu/schedule.h"
 #include "cpu/watchdog.h"
 #include "support/outcome.h"

@@ -1,6 +1,6 @@
 /* pool.c: one word holds the task's number, whether it is open, and how many helpers are inside it.
  * So the caller never waits for a helper that is still waking up. */
-#include "cpu/pool.h"
+#include "base/pool.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* pool.h: threads that help the caller with one task at a time. They spin briefly between tasks, and then sleep. */
-#ifndef TREADLE_CPU_POOL_H
-#define TREADLE_CPU_POOL_H
+#ifndef TREADLE_BASE_POOL_H
+#define TREADLE_BASE_POOL_H
 
 #include <stdint.h>
 
