@@ -144,3 +144,36 @@ void pool_close(pool *helpers)
     atomic_store(&helpers->caller_sleeps, false);
     os_monitor_unlock(&helpers->is_empty);
 }
+
+uint32_t pool_helper_count(const pool *helpers)
+{
+    return helpers ? helpers->helper_count : 0;
+}
+
+typedef struct handed_task {
+    pool_task *task;
+    void *context;
+    atomic_bool has_started;
+} handed_task;
+
+static void start_handed(void *context, uint32_t index)
+{
+    handed_task *handed = context;
+    atomic_store(&handed->has_started, true);
+    handed->task(handed->context, index);
+}
+
+static bool has_started(pool *p, uint64_t unused)
+{
+    (void)unused;
+    return atomic_load(&((handed_task *)p->context)->has_started);
+}
+
+void pool_hand_over(pool *helpers, pool_task *task, void *context)
+{
+    handed_task handed = {task, context, false};
+    pool_open(helpers, start_handed, &handed);
+    while (!spin_until(has_started, helpers, 0))
+        os_sleep_ns(YIELD_NS);
+    pool_close(helpers);
+}

@@ -16,4 +16,9 @@ void pool_open(pool *helpers, pool_task *task, void *context);
 /* Waits for those that started. */
 void pool_close(pool *helpers);
 
+/* 0 for NULL. */
+uint32_t pool_helper_count(const pool *helpers);
+/* Has the task run by the pool's one helper, and waits. */
+void pool_hand_over(pool *helpers, pool_task *task, void *context);
+
 #endif

@@ -17,7 +17,7 @@
     X(BindAPI, BINDAPI) X(ChooseConfig, CHOOSECONFIG) X(CreateContext, CREATECONTEXT) \
     X(DestroyContext, DESTROYCONTEXT) X(GetCurrentContext, GETCURRENTCONTEXT) X(GetCurrentDisplay, GETCURRENTDISPLAY) \
     X(GetCurrentSurface, GETCURRENTSURFACE) X(GetDisplay, GETDISPLAY) X(GetError, GETERROR) \
-    X(GetProcAddress, GETPROCADDRESS) X(Initialize, INITIALIZE) X(MakeCurrent, MAKECURRENT) X(QueryAPI, QUERYAPI) \
+    X(GetProcAddress, GETPROCADDRESS) X(Initialize, INITIALIZE) X(MakeCurrent, MAKECURRENT) X(ReleaseThread, RELEASETHREAD) \
     X(QueryString, QUERYSTRING)
 
 /* All of these are in version 3.1. */

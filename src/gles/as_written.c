@@ -225,7 +225,7 @@ const char *gles_inspect(gles_state *gl, const gpu_work *work, gles_program *lin
     inspection job = {.gl = gl, .work = work, .name = linked->name, .units = units, .memory = memory};
     if (!spirv_module_read(&job.module, memory, kernel->words, kernel->word_count, kernel->info.name, error))
         return NULL;
-    for (uint32_t slot = 0; slot < work->slot_count; slot++)
+    for (uint32_t slot = 0; slot < kernel->binding_count; slot++)
         find_resource(&job, slot);
     if (!job.uniforms.count)
         return job.misfit;

@@ -90,7 +90,7 @@ void gles_buffer_read(treadle_buffer *buffer, size_t offset_bytes, void *data, s
         const void *mapped = gles_map_staging(gl, count, error);
         if (!mapped)
             break;
-        memcpy((char *)data + done, mapped, count);
+        gpu_copy_bytes(&gl->copiers, (char *)data + done, mapped, count);
         gl->api.UnmapBuffer(GL_COPY_WRITE_BUFFER);
     }
     gles_leave(gl, "read a buffer", error);

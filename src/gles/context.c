@@ -1,5 +1,4 @@
-/* context.c: finding EGL and a context with no window. A context belongs to one thread while it is current, and a
- * device may move between threads, so each call makes it current and then puts back what the thread had. */
+/* context.c: finding EGL and a context with no window, and starting and ending each call on it. */
 #include "gles/state.h"
 
 #include <string.h>
@@ -105,12 +104,9 @@ void gles_context_open(gles_state *gl, treadle_error *error)
             diagnostic_help(report_error(error, KIND_DEVICE, NULL, "this thread has no current EGL context"),
                             "call eglMakeCurrent first, or open 'gles', which makes its own");
     } else {
-        EGLenum api = gl->egl.QueryAPI();
-        gl->egl.BindAPI(EGL_OPENGL_ES_API);
         if (!try_devices(gl) && !try_display(gl, gl->egl.GetDisplay(EGL_DEFAULT_DISPLAY)))
             diagnostic_help(report_error(error, KIND_DEVICE, NULL, "no EGL driver offers OpenGL ES 3 without a window"),
                             INSTALL_HELP);
-        gl->egl.BindAPI(api);
     }
 #define X(name, type) gl->api.name = (PFNGL##type##PROC)gl->egl.GetProcAddress("gl" #name);
     GLES_FUNCTIONS(X)
@@ -120,8 +116,11 @@ void gles_context_open(gles_state *gl, treadle_error *error)
 void gles_context_close(gles_state *gl)
 {
     /* Destroying a context waits for its work, so one that is stuck is left to the end of the process. */
-    if (gl->context && !gl->is_borrowed && !gl->is_overdue)
-        gl->egl.DestroyContext(gl->display, gl->context);
+    if (!gl->context || gl->is_borrowed || gl->is_overdue)
+        return;
+    gl->egl.MakeCurrent(gl->display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+    gl->egl.DestroyContext(gl->display, gl->context);
+    gl->egl.ReleaseThread();
 }
 
 static void report_loss(gles_state *gl, const char *action, treadle_error *error)
@@ -134,9 +133,8 @@ static void report_loss(gles_state *gl, const char *action, treadle_error *error
 static void make_current(gles_state *gl, treadle_error *error)
 {
     const egl_api *egl = &gl->egl;
-    gl->previous = (egl_binding){egl->GetCurrentDisplay(), egl->GetCurrentSurface(EGL_DRAW),
-                                 egl->GetCurrentSurface(EGL_READ), egl->GetCurrentContext()};
-    if (egl->MakeCurrent(gl->display, EGL_NO_SURFACE, EGL_NO_SURFACE, gl->context))
+    if (egl->GetCurrentContext() == gl->context ||
+        egl->MakeCurrent(gl->display, EGL_NO_SURFACE, EGL_NO_SURFACE, gl->context))
         return;
     EGLint cause = egl->GetError();
     if (cause == EGL_CONTEXT_LOST)
@@ -195,12 +193,8 @@ void gles_leave(gles_state *gl, const char *action, treadle_error *error)
     if (--gl->depth)
         return;
     gles_mark_time(gl, true);
-    const egl_binding *previous = &gl->previous;
     if (gl->is_borrowed)
         gles_restore_state(gl);
-    else
-        gl->egl.MakeCurrent(previous->context ? previous->display : gl->display, previous->draw, previous->read,
-                            previous->context);
 }
 
 bool gles_enter_quietly(gles_state *gl)

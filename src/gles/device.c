@@ -1,10 +1,11 @@
-/* device.c: opening and closing an OpenGL ES device, what its driver offers, and its table of functions. */
+/* device.c: opening and closing an OpenGL ES device, and what its driver offers. */
 #include "gles/state.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "gpu/formats.h"
 
 GLint gles_integer(const gles_state *gl, GLenum name)
@@ -126,20 +127,13 @@ static void describe(gles_state *gl)
                                         (filters_floats || gles_format_of((treadle_format)format).type != GL_FLOAT);
 }
 
-static void open_device(treadle_device *device, const char *variant, treadle_error *error)
+void gles_open(treadle_device *device, treadle_error *error)
 {
-    if (variant && strcmp(variant, "current") != 0) {
-        report_error(error, KIND_USAGE, NULL, "there is no device 'gles:%s'; write 'gles' or 'gles:current'", variant);
-        return;
-    }
-    gles_state *gl = device->state = calloc(1, sizeof *gl);
-    if (!gl) {
-        report_out_of_memory(error);
-        return;
-    }
-    gl->owner = device;
-    gl->is_borrowed = variant != NULL;
+    gles_state *gl = device->state;
+    /* A software driver's threads take this from the one that starts them, and Direct3D flushes denormals. */
+    uint64_t float_mode = float_mode_enter(true);
     gles_context_open(gl, error);
+    float_mode_restore(float_mode);
     if (!gles_enter(gl, error))
         return;
     if (arena_protect(&gl->memory, read_strings, gl))
@@ -154,14 +148,15 @@ static void open_device(treadle_device *device, const char *variant, treadle_err
             gles_reset_state(gl);
     }
     gles_leave(gl, "describe itself", error);
+    gpu_loop_watch_open(device, &gl->traits, error);
 }
 
-static void close_device(treadle_device *device)
+void gles_close(treadle_device *device)
 {
     gles_state *gl = device->state;
-    if (!gl)
-        return;
+    pool_destroy(gl->copiers);
     gpu_scratch_destroy(gl->draw_counts);
+    gpu_scratch_destroy(gl->traits.loop_report);
     gl->timer = TIMER_OFF;
     if (gl->version && gles_enter_quietly(gl)) {
         gles_samplers_close(gl);
@@ -175,41 +170,12 @@ static void close_device(treadle_device *device)
     }
     gles_context_close(gl);
     arena_release(&gl->memory);
-    free(gl);
 }
 
-static void prepare(treadle_device *device, const device_stage *stage, treadle_error *error)
+void gles_prepare(treadle_device *device, const device_stage *stage, treadle_error *error)
 {
     gles_state *gl = device->state;
     gpu_work work;
     gpu_work_for_kernel(&work, device, stage, error);
     gpu_pipeline(&work, &gl->traits, error);
 }
-
-static void release_compiled(treadle_device *device, void *compiled)
-{
-    gles_state *gl = device->state;
-    gpu_release_pipelines(device, &gl->traits, compiled);
-}
-
-const device_functions gles_functions = {
-    .open = open_device,
-    .close = close_device,
-    .buffer_create = gles_buffer_create,
-    .buffer_destroy = gles_buffer_destroy,
-    .buffer_write = gles_buffer_write,
-    .buffer_read = gles_buffer_read,
-    .buffer_copy = gles_buffer_copy,
-    .texture_create = gles_texture_create,
-    .texture_destroy = gles_texture_destroy,
-    .texture_write = gles_texture_write,
-    .texture_read = gles_texture_read,
-    .texture_copy = gles_texture_copy,
-    .prepare = prepare,
-    .release_compiled = release_compiled,
-    .dispatch = gles_dispatch,
-    .draw = gles_draw,
-    .finish = gles_finish,
-    .timer_start = gles_timer_start,
-    .timer_stop = gles_timer_stop,
-};

@@ -68,7 +68,7 @@ static void set_size(const gles_state *gl, GLuint name, GLint location, const gp
 void gles_bind(gles_state *gl, const gpu_work *work, gles_program *linked, treadle_error *error)
 {
     /* Making a view disturbs the units, so all come first. */
-    GLuint textures[GPU_BINDING_LIMIT] = {0};
+    GLuint textures[GPU_SLOT_LIMIT] = {0};
     for (uint32_t i = 0; i < work->slot_count && !failed(error); i++) {
         const gpu_slot *slot = &work->slots[i];
         if (slot->bound->texture || slot->kind == SLOT_UNIFORM_TEXELS || slot->kind == SLOT_STORAGE_TEXELS)
@@ -99,6 +99,7 @@ void gles_conclude(gles_state *gl, gpu_work *work, uint64_t start_ns, treadle_er
     if (gl->owner->desc.timeout_seconds > 0)
         gles_wait(gl, start_ns, work->stages[work->stage_count - 1].kernel, error);
     gpu_restore_views(work, error);
+    gpu_loop_watch_check(work, error);
 }
 
 void gles_dispatch(treadle_device *device, const device_dispatch *dispatch, treadle_error *error)

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "base/float_mode.h"
 #include "base/os.h"
 #include "base/os_thread.h"
 
@@ -24,10 +25,12 @@ typedef struct launch {
 static void call(const launch *job)
 {
     const device_dispatch *counts = &job->counts;
+    uint64_t float_mode = float_mode_enter(true);
     if (counts->arguments)
         job->indirect((GLintptr)counts->arguments_offset_bytes);
     else
         job->direct(counts->group_count[0], counts->group_count[1], counts->group_count[2]);
+    float_mode_restore(float_mode);
 }
 
 static void *call_elsewhere(void *context)

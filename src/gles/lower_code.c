@@ -4,14 +4,44 @@
 #include <spirv/unified1/GLSL.std.450.h>
 #include <string.h>
 
-static bool lower_fma(editor *edit, const spirv_instruction *call)
+static void lower_fma(editor *edit, const spirv_instruction *call)
 {
     const uint32_t *words = call->words;
-    if (strcmp(spirv_string(&edit->module, words[3]), "GLSL.std.450") != 0 || words[4] != GLSLstd450Fma)
-        return false;
     uint32_t product = builder_value(edit->out, SpvOpFMul, call->type, WORDS(words[5], words[6]));
     builder_emit(edit->out, SpvOpFAdd, WORDS(call->type, call->result, product, words[7]));
-    return true;
+}
+
+/* GLSL ES gives some results a low precision, which then spreads through the expression. A variable stops that. Counts
+ * of bits are signed there, and must be widened before they are taken as unsigned. */
+static void raise_precision(editor *edit, const spirv_instruction *instruction, bool is_count)
+{
+    const spirv_instruction *old = spirv_definition(&edit->module, instruction->type);
+    uint32_t type = is_count ? builder_type(edit->out, SpvOpTypeInt, WORDS(32, 1)) : old->result;
+    if (is_count && old->opcode == SpvOpTypeVector)
+        type = builder_type(edit->out, SpvOpTypeVector, WORDS(type, spirv_word(old, 3)));
+    uint32_t pointer = builder_type(edit->out, SpvOpTypePointer, WORDS(SpvStorageClassPrivate, type));
+    uint32_t variable = builder_value(edit->out, SpvOpVariable, pointer, WORDS(SpvStorageClassPrivate));
+    uint32_t low = builder_value(edit->out, instruction->opcode, type, builder_operands(instruction, 3));
+    builder_emit(edit->out, SpvOpStore, WORDS(variable, low));
+    uint32_t high = builder_value(edit->out, SpvOpLoad, type, WORDS(variable));
+    builder_emit(edit->out, type == old->result ? SpvOpCopyObject : SpvOpBitcast,
+                 WORDS(old->result, instruction->result, high));
+}
+
+static bool lower_function(editor *edit, const spirv_instruction *call)
+{
+    if (strcmp(spirv_string(&edit->module, call->words[3]), "GLSL.std.450") != 0)
+        return false;
+    switch (call->words[4]) {
+    case GLSLstd450Fma: lower_fma(edit, call); return true;
+    case GLSLstd450FindILsb:
+    case GLSLstd450FindSMsb:
+    case GLSLstd450FindUMsb: raise_precision(edit, call, true); return true;
+    case GLSLstd450UnpackHalf2x16:
+    case GLSLstd450UnpackSnorm4x8:
+    case GLSLstd450UnpackUnorm4x8: raise_precision(edit, call, false); return true;
+    default: return false;
+    }
 }
 
 /* SPIRV-Cross takes barrier() to order shared memory too, and Mesa's OpenGL ES does not. */
@@ -47,7 +77,8 @@ bool gles_lower_code(editor *edit, const spirv_instruction *instruction)
     }
     switch (opcode) {
     case SpvOpName: return !strcmp(spirv_literal_string(instruction, 2), "main"); /* the entry point alone gets that */
-    case SpvOpExtInst: return lower_fma(edit, instruction);
+    case SpvOpExtInst: return lower_function(edit, instruction);
+    case SpvOpBitCount: raise_precision(edit, instruction, true); return true;
     case SpvOpControlBarrier: split_barrier(edit, instruction); return true;
     /* Hints such as [unroll] and [branch] would need an extension. */
     case SpvOpLoopMerge:

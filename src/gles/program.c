@@ -101,6 +101,19 @@ static void check_counts(const gles_state *gl, const program_kernel *kernel, con
                          binding->resource->stride_bytes, gpu, most_bytes);
 }
 
+/* The last unit, which no shader is likely to have chosen. */
+static GLuint loop_report_unit(const gles_state *gl)
+{
+    return (GLuint)gles_integer(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS) - 1;
+}
+
+static GLuint link_work(gles_state *gl, const gpu_work *work, const char **sources, arena *memory, treadle_error *error)
+{
+    for (uint32_t i = 0; i < work->stage_count && work->watches_loops; i++)
+        sources[i] = gpu_watch_loops_in_glsl(memory, sources[i], loop_report_unit(gl));
+    return gles_link(gl, sources, work->stage_count, work->stages[0].kernel, error);
+}
+
 static void link_translated(gles_state *gl, const gpu_work *work, gles_program *linked, gles_units *units,
                             arena *memory, treadle_error *error)
 {
@@ -116,7 +129,7 @@ static void link_translated(gles_state *gl, const gpu_work *work, gles_program *
     if (failed(error))
         return;
     linked->has_flat_inputs = work->draw && strstr(sources[1], " flat in ");
-    linked->name = gles_link(gl, sources, work->stage_count, work->stages[0].kernel, error);
+    linked->name = link_work(gl, work, sources, memory, error);
 }
 
 /* A shader whose bindings or layout suit only its own host program is translated after all, so that it gives the same
@@ -126,7 +139,7 @@ static void link_as_written(gles_state *gl, const gpu_work *work, gles_program *
 {
     const program_kernel *kernel = work->stages[0].kernel;
     const char *source = gles_own_source(memory, kernel->program);
-    linked->name = gles_link(gl, &source, 1, kernel, error);
+    linked->name = link_work(gl, work, &source, memory, error);
     const char *misfit = linked->name ? gles_inspect(gl, work, linked, units, memory, error) : NULL;
     if (!misfit)
         return;
@@ -161,6 +174,9 @@ static void compile(void *context)
     for (uint32_t i = 0; i < work->slot_count; i++)
         linked->slots[i].size_location =
             gl->api.GetUniformLocation(linked->name, arena_format(job->memory, REWRITE_SIZE_NAME, i));
+    if (work->watches_loops)
+        ARRAY_PUSH(job->memory, units.list,
+                   (gles_unit){UNIT_STORAGE_BUFFER, loop_report_unit(gl), work->slot_count - 1, NO_SAMPLER});
     linked->unit_count = units.list.count;
     linked->units = arena_copy(&linked->memory, units.list.items, units.list.count * sizeof *units.list.items);
     if (!linked->units)

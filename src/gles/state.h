@@ -61,12 +61,6 @@ typedef struct gles_program {
     gles_slot slots[];
 } gles_program;
 
-typedef struct egl_binding {
-    EGLDisplay display;
-    EGLSurface draw, read;
-    EGLContext context;
-} egl_binding;
-
 enum { GLES_SAMPLER_TYPES = 3, GLES_SHAPES = 5, GLES_UNIFORM_TYPE_COUNT = 25 };
 
 typedef struct gles_state {
@@ -76,7 +70,9 @@ typedef struct gles_state {
     EGLDisplay display;
     EGLContext context;
     bool is_borrowed;
-    egl_binding previous; /* what the thread had before gles_enter */
+    pool *thread; /* that has the context, unless it is borrowed */
+    bool is_serving;
+    pool *copiers;
     struct caller_state *caller;
     struct launch *launch; /* another thread, while it has the context */
     uint32_t depth;        /* of gles_enter */
@@ -121,6 +117,9 @@ void gles_bind_texture(gles_state *gl, GLuint unit, GLenum target, GLuint textur
 void gles_bind_image(gles_state *gl, GLuint unit, GLuint texture, uint32_t mip, GLenum format);
 
 /* device.c */
+void gles_open(treadle_device *device, treadle_error *error);
+void gles_close(treadle_device *device);
+void gles_prepare(treadle_device *device, const device_stage *stage, treadle_error *error);
 GLint gles_integer(const gles_state *gl, GLenum name);
 
 /* sync.c */

@@ -44,7 +44,7 @@ void gles_finish(treadle_device *device, treadle_error *error)
     gles_leave(gl, "finish its work", error);
 }
 
-/* Changing contexts takes longer than many a kernel, so the timer runs from the start of the first call after it is
+/* Handing a call over can take longer than a kernel, so the timer runs from the start of the first call after it is
  * started to the end of the last. */
 void gles_mark_time(gles_state *gl, bool is_end)
 {

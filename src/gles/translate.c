@@ -19,6 +19,7 @@ typedef struct translation {
     spirv_module module;
     spvc_context context;
     spvc_compiler compiler;
+    spvc_compiler_options options;
     const char *text;
 } translation;
 
@@ -36,6 +37,17 @@ static const char *missing_feature(const spirv_module *module)
         {SpvCapabilityStorageBuffer16BitAccess, "16-bit values in buffers"},
         {SpvCapabilityStorageBuffer8BitAccess, "8-bit values in buffers"},
         {SpvCapabilityAtomicFloat32AddEXT, "float atomics"},
+        {SpvCapabilityAtomicFloat32MinMaxEXT, "float atomics"},
+        {SpvCapabilityDenormPreserve, "control over denormals"},
+        {SpvCapabilityRoundingModeRTZ, "rounding towards zero"},
+        {SpvCapabilityUniformAndStorageBuffer16BitAccess, "16-bit values in buffers"},
+        {SpvCapabilityUniformAndStorageBuffer8BitAccess, "8-bit values in buffers"},
+        {SpvCapabilityStoragePushConstant16, "16-bit values in buffers"},
+        {SpvCapabilityStoragePushConstant8, "8-bit values in buffers"},
+        {SpvCapabilityWorkgroupMemoryExplicitLayoutKHR, "groupshared memory with a layout"},
+        {SpvCapabilityDotProduct, "integer dot products"},
+        {SpvCapabilityComputeDerivativeGroupLinearNV, "derivatives in a kernel"},
+        {SpvCapabilityComputeDerivativeGroupQuadsNV, "derivatives in a kernel"},
         {SpvCapabilityPhysicalStorageBufferAddresses, "buffer addresses"},
         {SpvCapabilityVariablePointersStorageBuffer, "variable pointers"},
         {SpvCapabilityVariablePointers, "variable pointers"},
@@ -89,17 +101,25 @@ static bool check(const translation *job, spvc_result result)
     return result == SPVC_SUCCESS;
 }
 
+static bool is_precise(const spirv_module *module)
+{
+    for (const spirv_instruction *each = module->instructions; each < module->instructions + module->first_function;
+         each++)
+        if (each->opcode == SpvOpDecorate && spirv_word(each, 2) == SpvDecorationNoContraction)
+            return true;
+    return false;
+}
+
 static bool open_compiler(translation *job)
 {
     /* From SPIR-V 1.4 on, an entry point lists every variable that it uses, and those added here are not listed. */
     uint32_t *words = arena_copy(job->memory, job->module.words, job->module.word_count * sizeof *words);
     words[1] = MIN(words[1], 0x10300);
     spvc_parsed_ir parsed;
-    spvc_compiler_options options;
     if (!check(job, spvc_context_parse_spirv(job->context, words, job->module.word_count, &parsed)) ||
         !check(job, spvc_context_create_compiler(job->context, SPVC_BACKEND_GLSL, parsed,
                                                  SPVC_CAPTURE_MODE_TAKE_OWNERSHIP, &job->compiler)) ||
-        !check(job, spvc_compiler_create_compiler_options(job->compiler, &options)))
+        !check(job, spvc_compiler_create_compiler_options(job->compiler, &job->options)))
         return false;
     const struct {
         spvc_compiler_option option;
@@ -116,10 +136,11 @@ static bool open_compiler(translation *job)
         {SPVC_COMPILER_OPTION_FIXUP_DEPTH_CONVENTION, true},
     };
     for (size_t i = 0; i < COUNT_OF(settings); i++)
-        spvc_compiler_options_set_uint(options, settings[i].option, settings[i].value);
-    if (job->version < 320 && gpu_module_declares(&job->module, SpvOpCapability, SpvCapabilityImageGatherExtended))
+        spvc_compiler_options_set_uint(job->options, settings[i].option, settings[i].value);
+    if (job->version < 320 && (is_precise(&job->module) ||
+                               gpu_module_declares(&job->module, SpvOpCapability, SpvCapabilityImageGatherExtended)))
         spvc_compiler_require_extension(job->compiler, "GL_EXT_gpu_shader5");
-    return check(job, spvc_compiler_install_compiler_options(job->compiler, options));
+    return check(job, spvc_compiler_install_compiler_options(job->compiler, job->options));
 }
 
 /* The slot of a resource's variable or of its twin, else NO_SAMPLER. */
@@ -226,6 +247,21 @@ static void name_format(translation *job, const gles_unit *image)
                                  image->number, name, at + strlen(stand_in));
 }
 
+/* SPIRV-Cross writes `precise` only for version 3.2, so that text follows the directives that 3.1 needs. */
+static void keep_precise(translation *job)
+{
+    const char *source, *directives_end = strstr(job->text, "\n#extension");
+    for (const char *next = directives_end; next; next = strstr(next + 1, "\n#extension"))
+        directives_end = strchr(next + 1, '\n');
+    spvc_compiler_options_set_uint(job->options, SPVC_COMPILER_OPTION_GLSL_VERSION, 320);
+    if (directives_end && check(job, spvc_compiler_install_compiler_options(job->compiler, job->options)) &&
+        check(job, spvc_compiler_compile(job->compiler, &source))) {
+        while (*source == '#')
+            source = strchr(source, '\n') + 1;
+        job->text = arena_format(job->memory, "%.*s\n%s", (int)(directives_end - job->text), job->text, source);
+    }
+}
+
 static void cross_compile(void *context)
 {
     translation *job = context;
@@ -234,6 +270,8 @@ static void cross_compile(void *context)
     if (!open_compiler(job) || !place_resources(job) || !check(job, spvc_compiler_compile(job->compiler, &source)))
         return;
     job->text = arena_string(job->memory, source);
+    if (job->version < 320 && is_precise(&job->module))
+        keep_precise(job);
     for (uint32_t i = first_unit; i < job->units->list.count; i++) {
         const gles_unit *unit = &job->units->list.items[i];
         if (unit->kind == UNIT_IMAGE && !has_basic_format(job, unit->slot))

@@ -14,7 +14,7 @@ typedef enum gles_unit_kind {
     UNIT_KIND_COUNT,
 } gles_unit_kind;
 
-enum { NO_SAMPLER = GPU_BINDING_LIMIT };
+enum { NO_SAMPLER = GPU_SLOT_LIMIT };
 
 /* One place where a program expects a resource. */
 typedef struct gles_unit {

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-static treadle_buffer *scratch_create(treadle_device *device, size_t size_bytes, treadle_error *error)
+treadle_buffer *gpu_scratch_create(treadle_device *device, size_t size_bytes, treadle_error *error)
 {
     treadle_buffer *buffer = malloc(sizeof *buffer);
     if (!buffer) {
@@ -42,7 +42,7 @@ static void move_view(gpu_work *work, gpu_slot *slot, size_t size_bytes, size_t 
             return;
         }
     slot->moved = *asked;
-    slot->moved.buffer = scratch_create(work->device, size_bytes, error);
+    slot->moved.buffer = gpu_scratch_create(work->device, size_bytes, error);
     slot->moved.offset_bytes = 0;
     slot->moved.size_bytes = size_bytes;
     slot->bound = &slot->moved;
@@ -83,7 +83,7 @@ void gpu_copy_draw_counts(treadle_buffer **scratch, const treadle_draw_desc *dra
 {
     treadle_device *device = draw->arguments->device;
     if (!*scratch)
-        *scratch = scratch_create(device, 4 * sizeof(uint32_t), error);
+        *scratch = gpu_scratch_create(device, 4 * sizeof(uint32_t), error);
     if (failed(error)) {
         gpu_scratch_destroy(*scratch);
         *scratch = NULL;

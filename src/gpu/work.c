@@ -11,6 +11,7 @@
 typedef struct variant {
     struct variant *next;
     void *pipeline;
+    bool watches_loops;
     size_t key_bytes;
     unsigned char key[];
 } variant;
@@ -82,6 +83,7 @@ void gpu_work_for_kernel(gpu_work *work, treadle_device *device, const device_st
 {
     work->device = device;
     work->draw = NULL;
+    work->watches_loops = false;
     work->stage_count = work->slot_count = 0;
     memset(&work->key, 0, offsetof(gpu_key, bindings));
     add_stage(work, stage, error);
@@ -121,6 +123,7 @@ static rewrite_binding describe_binding(gpu_slot_kind kind, const program_bindin
     }
     if (kind == SLOT_STORAGE_IMAGE || kind == SLOT_STORAGE_TEXELS) {
         result.format = image_formats[kind == SLOT_STORAGE_IMAGE ? gpu_stored_format(bound->format) : bound->format];
+        result.written = bound->format;
         if (result.format == SpvImageFormatUnknown)
             report_error(error, KIND_UNSUPPORTED, &declared->resource->location,
                          "'%s' is writable and %s, a format that GPUs cannot write from a shader",
@@ -222,6 +225,17 @@ static void *compile(const gpu_work *work, const gpu_traits *traits, treadle_err
     return failed(error) ? NULL : job.pipeline;
 }
 
+static bool has_loops(const gpu_work *work)
+{
+    for (const device_stage *stage = work->stages; stage < work->stages + work->stage_count; stage++) {
+        const uint32_t *words = stage->kernel->words;
+        for (size_t at = SPIRV_HEADER_WORDS; at < stage->kernel->word_count; at += words[at] >> SpvWordCountShift)
+            if ((words[at] & SpvOpCodeMask) == SpvOpLoopMerge)
+                return true;
+    }
+    return false;
+}
+
 void *gpu_pipeline(gpu_work *work, const gpu_traits *traits, treadle_error *error)
 {
     size_t key_bytes = failed(error) ? 0 : fill_key(work, traits, error);
@@ -229,15 +243,20 @@ void *gpu_pipeline(gpu_work *work, const gpu_traits *traits, treadle_error *erro
         return NULL;
     void **compiled = work->stages[0].compiled;
     for (variant *known = *compiled; known; known = known->next)
-        if (known->key_bytes == key_bytes && !memcmp(known->key, &work->key, key_bytes))
+        if (known->key_bytes == key_bytes && !memcmp(known->key, &work->key, key_bytes)) {
+            if (known->watches_loops)
+                gpu_loop_watch_add(work, traits);
             return known->pipeline;
+        }
+    if (traits->loop_report && has_loops(work))
+        gpu_loop_watch_add(work, traits);
 
     variant *fresh = malloc(sizeof *fresh + key_bytes);
     if (!fresh) {
         report_out_of_memory(error);
         return NULL;
     }
-    *fresh = (variant){.next = *compiled, .pipeline = compile(work, traits, error), .key_bytes = key_bytes};
+    *fresh = (variant){*compiled, compile(work, traits, error), work->watches_loops, key_bytes};
     if (!fresh->pipeline) {
         free(fresh);
         return NULL;

@@ -3,10 +3,11 @@
 #ifndef TREADLE_GPU_WORK_H
 #define TREADLE_GPU_WORK_H
 
+#include "base/pool.h"
 #include "gpu/rewrite/rewrite.h"
 #include "runtime/device.h"
 
-enum { GPU_BINDING_LIMIT = 128 };
+enum { GPU_BINDING_LIMIT = 128, GPU_SLOT_LIMIT = GPU_BINDING_LIMIT + 1 };
 
 typedef enum gpu_slot_kind {
     SLOT_UNIFORM_BUFFER,
@@ -40,8 +41,10 @@ typedef struct gpu_work {
     const treadle_draw_desc *draw; /* NULL for a dispatch */
     device_stage stages[2];
     uint32_t stage_count;
-    gpu_slot slots[GPU_BINDING_LIMIT]; /* the first stage's, then the second's */
+    gpu_slot slots[GPU_SLOT_LIMIT]; /* the first stage's, then the second's */
     uint32_t slot_count;
+    bool watches_loops; /* through one more slot, which comes last */
+    device_binding loop_report;
     gpu_key key;
 } gpu_work;
 
@@ -50,6 +53,7 @@ typedef struct gpu_traits {
     size_t alignment_bytes[SLOT_KIND_COUNT]; /* of a view's offset; 0 where the kind is no buffer */
     bool can_filter[TREADLE_FORMAT_RG11B10F + 1];
     bool lacks_lod_bias;
+    treadle_buffer *loop_report; /* where the driver cuts long loops short */
     /* Runs under arena_protect, and stores what it builds in `*pipeline` at once, so that `release` can undo it. */
     void (*compile)(const gpu_work *work, arena *memory, void **pipeline, treadle_error *error);
     void (*release)(treadle_device *device, void *pipeline);
@@ -72,10 +76,19 @@ void gpu_release_pipelines(treadle_device *device, const gpu_traits *traits, voi
 void gpu_move_views(gpu_work *work, const gpu_traits *traits, treadle_error *error);
 void gpu_restore_views(gpu_work *work, treadle_error *error);
 
+/* For a device that has just opened, by its name. The third follows a dispatch or draw, and fails if a loop was cut. */
+void gpu_loop_watch_open(treadle_device *device, gpu_traits *traits, treadle_error *error);
+void gpu_loop_watch_add(gpu_work *work, const gpu_traits *traits);
+void gpu_loop_watch_check(const gpu_work *work, treadle_error *error);
+
 /* Direct3D numbers vertices and instances from 0 whatever an indirect draw's first ones are. So this copies only the
  * two counts, to the start of `*scratch`, which it makes when first needed. */
 void gpu_copy_draw_counts(treadle_buffer **scratch, const treadle_draw_desc *draw, treadle_error *error);
+treadle_buffer *gpu_scratch_create(treadle_device *device, size_t size_bytes, treadle_error *error);
 void gpu_scratch_destroy(treadle_buffer *scratch);
+
+/* memcpy, with helpers that it starts when first needed. */
+void gpu_copy_bytes(pool **helpers, void *to, const void *from, size_t size_bytes);
 
 /* The code does any comparing, and a format that cannot be filtered is point sampled: by now that is an integer one, or
  * the filter is between mips alone. `format` may be TREADLE_FORMAT_NONE. */

@@ -3,7 +3,8 @@
 #define TREADLE_VULKAN_API_H
 
 #define VK_NO_PROTOTYPES
-#include <vulkan/vulkan_core.h>
+#define VK_ENABLE_BETA_EXTENSIONS /* for the portability subset */
+#include <vulkan/vulkan.h>
 
 /* clang-format off */
 #define VULKAN_INSTANCE_FUNCTIONS(X) \

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/float_mode.h"
+
 enum { DEVICE_LIMIT = 64 };
 
 static void choose_device(vulkan_state *vk, const char *variant, treadle_error *error)
@@ -51,8 +53,6 @@ static void describe(vulkan_state *vk)
     info->limits.shared_bytes = limits->maxComputeSharedMemorySize;
     info->limits.buffer_bytes = limits->maxStorageBufferRange;
     info->limits.texture_size = limits->maxImageDimension2D;
-    vk->owner->guards = (program_guards){
-        .arithmetic = true, .buffer_bounds = !vk->features.robust, .image_bounds = !vk->features.robust};
 
     vk->traits = (gpu_traits){.compile = vulkan_compile, .release = vulkan_release};
     vk->traits.alignment_bytes[SLOT_UNIFORM_BUFFER] = limits->minUniformBufferOffsetAlignment;
@@ -73,13 +73,17 @@ static void open_device(treadle_device *device, const char *variant, treadle_err
         return;
     }
     vk->owner = device;
+    /* A software driver's threads take this from the one that starts them, and Direct3D flushes denormals. */
+    uint64_t float_mode = float_mode_enter(true);
     vulkan_instance_create(vk, error);
     if (!failed(error))
         choose_device(vk, variant, error);
     if (!failed(error))
         vulkan_device_create(vk, error);
+    float_mode_restore(float_mode);
     if (!failed(error))
         describe(vk);
+    gpu_loop_watch_open(device, &vk->traits, error);
 }
 
 static void close_device(treadle_device *device)
@@ -88,6 +92,7 @@ static void close_device(treadle_device *device)
     if (!vk)
         return;
     gpu_scratch_destroy(vk->draw_counts);
+    gpu_scratch_destroy(vk->traits.loop_report);
     /* Destroying a device waits for its work, so one that is stuck is left to the end of the process. */
     bool is_idle = !vk->device || vulkan_drain(vk);
     if (vk->device && is_idle) {
@@ -101,6 +106,7 @@ static void close_device(treadle_device *device)
     }
     if (is_idle)
         vulkan_instance_destroy(vk);
+    pool_destroy(vk->copiers);
     arena_release(&vk->memory);
     free(vk);
 }

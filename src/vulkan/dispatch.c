@@ -22,7 +22,9 @@ static VkDescriptorBufferInfo describe_buffer(vulkan_state *vk, vulkan_frame *fr
     const VkPhysicalDeviceLimits *limits = &vk->properties.limits;
     size_t most = slot->kind == SLOT_UNIFORM_BUFFER ? limits->maxUniformBufferRange : limits->maxStorageBufferRange;
     const vulkan_buffer *buffer = bound->buffer->state;
-    /* A range cannot be empty, but one of a single byte holds no word. */
+    /* A range cannot be empty, and a robust driver rounds it up to a word. Checks in the shader find none in a byte. */
+    if (!bound->size_bytes && vk->features.robustness.nullDescriptor)
+        return (VkDescriptorBufferInfo){VK_NULL_HANDLE, 0, VK_WHOLE_SIZE};
     return (VkDescriptorBufferInfo){buffer->handle, bound->size_bytes ? bound->offset_bytes : 0,
                                     MAX(1, MIN(bound->size_bytes, most))};
 }
@@ -53,8 +55,8 @@ static VkDescriptorSet write_set(vulkan_state *vk, vulkan_frame *frame, const gp
                                         .descriptorSetCount = 1, .pSetLayouts = &pipeline->set_layout};
     vulkan_check(vk, vk->api.AllocateDescriptorSets(vk->device, &info, &set), "bind a kernel's resources", error);
 
-    descriptor descriptors[GPU_BINDING_LIMIT];
-    VkWriteDescriptorSet writes[GPU_BINDING_LIMIT];
+    descriptor descriptors[GPU_SLOT_LIMIT];
+    VkWriteDescriptorSet writes[GPU_SLOT_LIMIT];
     uint32_t count = 0;
     for (uint32_t i = 0; i < work->slot_count && !failed(error); i++) {
         const gpu_slot *slot = &work->slots[i];
@@ -102,7 +104,7 @@ VkCommandBuffer vulkan_bind(vulkan_state *vk, const gpu_work *work, const vulkan
     vulkan_frame *frame = failed(error) ? NULL : reserve(vk, work, error);
     VkDescriptorSet set = frame && work->slot_count ? write_set(vk, frame, work, pipeline, error) : VK_NULL_HANDLE;
 
-    vulkan_use uses[GPU_BINDING_LIMIT + EXTRA_USE_LIMIT];
+    vulkan_use uses[GPU_SLOT_LIMIT + EXTRA_USE_LIMIT];
     uint32_t use_count = extra_count;
     memcpy(uses, extra_uses, extra_count * sizeof *uses);
     for (const gpu_slot *slot = work->slots; slot < work->slots + work->slot_count && !failed(error); slot++) {
@@ -148,4 +150,5 @@ void vulkan_dispatch(treadle_device *device, const device_dispatch *dispatch, tr
         vk->api.CmdDispatch(batch, dispatch->group_count[0], dispatch->group_count[1], dispatch->group_count[2]);
     vulkan_pace(vk, dispatch->stage.kernel, error);
     gpu_restore_views(&work, error);
+    gpu_loop_watch_check(&work, error);
 }

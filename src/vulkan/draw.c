@@ -162,6 +162,7 @@ void vulkan_draw(treadle_device *device, const device_draw *draw, treadle_error 
     vulkan_state *vk = device->state;
     gpu_work work;
     gpu_work_for_draw(&work, device, draw, error);
+    vulkan_queue_start_drawing(vk, error);
     prepare_target(vk, draw->desc, error);
     const vulkan_pipeline *pipeline = gpu_pipeline(&work, &vk->traits, error);
     gpu_move_views(&work, &vk->traits, error);
@@ -173,4 +174,5 @@ void vulkan_draw(treadle_device *device, const device_draw *draw, treadle_error 
         record(vk, &work, pipeline, error);
     vulkan_pace(vk, draw->pixel.kernel, error);
     gpu_restore_views(&work, error);
+    gpu_loop_watch_check(&work, error);
 }

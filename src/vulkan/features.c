@@ -1,5 +1,4 @@
-/* features.c: creating the logical device with what treadle can use of its features, and refusing by name a kernel
- * that needs one which it lacks. */
+/* features.c: creating the logical device with what treadle can use of its features. */
 #include "vulkan/state.h"
 
 #include <stdio.h>
@@ -9,18 +8,11 @@
 typedef struct offer {
     VkExtensionProperties *extensions;
     uint32_t extension_count;
-    const char *enabled[8];
+    const char *enabled[16];
     uint32_t enabled_count;
-    VkPhysicalDeviceFeatures2 features;
-    VkPhysicalDeviceVulkan11Features version_11;
-    VkPhysicalDeviceVulkan12Features version_12;
-    VkPhysicalDeviceVulkan13Features version_13;
-    VkPhysicalDeviceRobustness2FeaturesEXT robustness;
-    VkPhysicalDeviceCustomBorderColorFeaturesEXT border;
     VkPhysicalDeviceProperties2 properties;
     VkPhysicalDeviceMaintenance3Properties allocation;
-    VkPhysicalDeviceVulkan12Properties properties_12;
-    VkPhysicalDeviceRobustness2PropertiesEXT robustness_properties;
+    VkPhysicalDeviceRobustness2PropertiesEXT robustness;
 } offer;
 
 static bool enable_extension(offer *has, const char *name)
@@ -47,145 +39,143 @@ static void chain(void *head, void *link, VkStructureType type)
 
 static void query(vulkan_state *vk, offer *has)
 {
-    has->features.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
+    vulkan_features *own = &vk->features;
+    own->core.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
     has->properties.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2;
-    CHAIN(has->properties, vk->features.subgroup, SUBGROUP_PROPERTIES);
+    CHAIN(has->properties, own->subgroup, SUBGROUP_PROPERTIES);
     CHAIN(has->properties, has->allocation, MAINTENANCE_3_PROPERTIES);
     if (vk->api_version >= VK_API_VERSION_1_2) {
-        CHAIN(has->features, has->version_11, VULKAN_1_1_FEATURES);
-        CHAIN(has->features, has->version_12, VULKAN_1_2_FEATURES);
-        CHAIN(has->properties, has->properties_12, VULKAN_1_2_PROPERTIES);
+        CHAIN(own->core, own->version_11, VULKAN_1_1_FEATURES);
+        CHAIN(own->core, own->version_12, VULKAN_1_2_FEATURES);
+        CHAIN(has->properties, own->properties_12, VULKAN_1_2_PROPERTIES);
     }
-    if (vk->api_version >= VK_API_VERSION_1_3)
-        CHAIN(has->features, has->version_13, VULKAN_1_3_FEATURES);
+    if (vk->api_version >= VK_API_VERSION_1_3) {
+        CHAIN(own->core, own->version_13, VULKAN_1_3_FEATURES);
+        CHAIN(has->properties, own->properties_13, VULKAN_1_3_PROPERTIES);
+    }
     if (enable_extension(has, VK_EXT_ROBUSTNESS_2_EXTENSION_NAME)) {
-        CHAIN(has->features, has->robustness, ROBUSTNESS_2_FEATURES_EXT);
-        CHAIN(has->properties, has->robustness_properties, ROBUSTNESS_2_PROPERTIES_EXT);
+        CHAIN(own->core, own->robustness, ROBUSTNESS_2_FEATURES_EXT);
+        CHAIN(has->properties, has->robustness, ROBUSTNESS_2_PROPERTIES_EXT);
     }
     if (enable_extension(has, VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME))
-        CHAIN(has->features, has->border, CUSTOM_BORDER_COLOR_FEATURES_EXT);
-    vk->features.mirror_once = enable_extension(has, VK_KHR_SAMPLER_MIRROR_CLAMP_TO_EDGE_EXTENSION_NAME);
-    enable_extension(has, "VK_KHR_portability_subset"); /* whoever offers it requires it */
-    vk->api.GetPhysicalDeviceFeatures2(vk->physical, &has->features);
+        CHAIN(own->core, own->border, CUSTOM_BORDER_COLOR_FEATURES_EXT);
+    if ((own->has_atomics = enable_extension(has, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)))
+        CHAIN(own->core, own->atomics, SHADER_ATOMIC_FLOAT_FEATURES_EXT);
+    if ((own->has_atomics_2 = enable_extension(has, VK_EXT_SHADER_ATOMIC_FLOAT_2_EXTENSION_NAME)))
+        CHAIN(own->core, own->atomics_2, SHADER_ATOMIC_FLOAT_2_FEATURES_EXT);
+    if (enable_extension(has, VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXTENSION_NAME))
+        CHAIN(own->core, own->shared, WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR);
+    if (enable_extension(has, VK_NV_COMPUTE_SHADER_DERIVATIVES_EXTENSION_NAME))
+        CHAIN(own->core, own->derivatives, COMPUTE_SHADER_DERIVATIVES_FEATURES_NV);
+    own->mirror_once = enable_extension(has, VK_KHR_SAMPLER_MIRROR_CLAMP_TO_EDGE_EXTENSION_NAME);
+    if (enable_extension(has, VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME)) /* whoever offers it requires it */
+        CHAIN(own->core, own->portable, PORTABILITY_SUBSET_FEATURES_KHR);
+    else
+        own->portable.events = own->portable.imageViewFormatSwizzle = own->portable.samplerMipLodBias = true;
+    vk->api.GetPhysicalDeviceFeatures2(vk->physical, &own->core);
     vk->api.GetPhysicalDeviceProperties2(vk->physical, &has->properties);
     vk->largest_allocation_bytes = has->allocation.maxMemoryAllocationSize;
+    own->spirv_version = vk->api_version >= VK_API_VERSION_1_3   ? 0x10600
+                         : vk->api_version >= VK_API_VERSION_1_2 ? 0x10500
+                                                                 : 0x10300;
 }
 
-/* Direct3D's out-of-range results come from the driver where it promises them word by word, else from the shader. */
-static void choose_bounds(vulkan_state *vk, offer *has, treadle_error *error)
+/* Direct3D's out-of-range results come from the driver where it promises them word by word, else from the shader.
+ * Mesa promises them, but hands what was stored out of range to a load of the same place. */
+static void choose_bounds(vulkan_state *vk, const offer *has, treadle_error *error)
 {
+    vulkan_features *own = &vk->features;
     const char *wanted = getenv("TREADLE_VULKAN_BOUNDS");
-    bool is_robust = has->robustness.robustBufferAccess2 && has->robustness.robustImageAccess2 &&
-                     has->robustness_properties.robustStorageBufferAccessSizeAlignment <= sizeof(uint32_t);
+    bool is_robust = own->robustness.robustBufferAccess2 && own->robustness.robustImageAccess2 &&
+                     own->robustness.nullDescriptor &&
+                     has->robustness.robustStorageBufferAccessSizeAlignment <= sizeof(uint32_t);
     if (wanted && !strcmp(wanted, "shader")) {
         is_robust = false;
-        has->features.features.robustBufferAccess = false;
+        own->core.features.robustBufferAccess = false;
     } else if (wanted && *wanted && strcmp(wanted, "device") != 0)
         report_error(error, KIND_USAGE, NULL, "TREADLE_VULKAN_BOUNDS is '%s'; it must be 'device' or 'shader'", wanted);
     else if (wanted && *wanted && !is_robust)
         report_error(error, KIND_DEVICE, NULL, "TREADLE_VULKAN_BOUNDS=device needs VK_EXT_robustness2, which %s lacks",
                      vk->properties.deviceName);
-    vk->features.robust = is_robust;
-    has->robustness.robustBufferAccess2 = has->robustness.robustImageAccess2 = is_robust;
+    own->robust = is_robust;
+    own->robustness.robustBufferAccess2 = own->robustness.robustImageAccess2 = is_robust;
+    bool forwards_stores = strstr(own->properties_12.driverInfo, "Mesa") && !(wanted && *wanted);
+    vk->owner->guards = (program_guards){
+        .arithmetic = true, .buffer_bounds = !is_robust || forwards_stores, .image_bounds = !is_robust};
 }
 
 /* Keeps what shaders can use, and turns off the rest, some of which costs time. */
-static void choose_features(vulkan_state *vk, offer *has)
+static void choose_features(vulkan_features *own)
 {
+    /* clang-format off */
 #define KEEP(name) .name = all.name
     {
-        VkPhysicalDeviceFeatures all = has->features.features;
-        vk->features.core = has->features.features = (VkPhysicalDeviceFeatures){
-            KEEP(robustBufferAccess),
-            KEEP(imageCubeArray),
-            KEEP(sampleRateShading),
-            KEEP(shaderClipDistance),
-            KEEP(shaderCullDistance),
-            KEEP(vertexPipelineStoresAndAtomics),
-            KEEP(fragmentStoresAndAtomics),
-            KEEP(shaderImageGatherExtended),
-            KEEP(shaderStorageImageExtendedFormats),
-            KEEP(shaderFloat64),
-            KEEP(shaderInt64),
-            KEEP(shaderInt16),
+        VkPhysicalDeviceFeatures all = own->core.features;
+        own->core.features = (VkPhysicalDeviceFeatures){
+            KEEP(robustBufferAccess), KEEP(fullDrawIndexUint32), KEEP(imageCubeArray), KEEP(geometryShader),
+            KEEP(sampleRateShading), KEEP(shaderClipDistance), KEEP(shaderCullDistance),
+            KEEP(vertexPipelineStoresAndAtomics), KEEP(fragmentStoresAndAtomics), KEEP(shaderImageGatherExtended),
+            KEEP(shaderStorageImageExtendedFormats), KEEP(shaderResourceMinLod), KEEP(shaderFloat64),
+            KEEP(shaderInt64), KEEP(shaderInt16),
         };
     }
     {
-        VkPhysicalDeviceVulkan11Features all = has->version_11;
-        has->version_11 = (VkPhysicalDeviceVulkan11Features){
-            KEEP(sType),
-            KEEP(pNext),
-            KEEP(storageBuffer16BitAccess),
-            KEEP(shaderDrawParameters),
+        VkPhysicalDeviceVulkan11Features all = own->version_11;
+        own->version_11 = (VkPhysicalDeviceVulkan11Features){
+            KEEP(sType), KEEP(pNext), KEEP(storageBuffer16BitAccess), KEEP(uniformAndStorageBuffer16BitAccess),
+            KEEP(storagePushConstant16), KEEP(storageInputOutput16), KEEP(variablePointersStorageBuffer),
+            KEEP(variablePointers), KEEP(shaderDrawParameters),
         };
     }
     {
-        VkPhysicalDeviceVulkan12Features all = has->version_12;
-        has->version_12 = (VkPhysicalDeviceVulkan12Features){
-            KEEP(sType),
-            KEEP(pNext),
-            KEEP(samplerMirrorClampToEdge),
-            KEEP(scalarBlockLayout),
-            KEEP(uniformBufferStandardLayout),
-            KEEP(shaderFloat16),
-            KEEP(shaderInt8),
-            KEEP(storageBuffer8BitAccess),
-            KEEP(shaderSubgroupExtendedTypes),
-            KEEP(vulkanMemoryModel),
-            KEEP(vulkanMemoryModelDeviceScope),
+        VkPhysicalDeviceVulkan12Features all = own->version_12;
+        own->version_12 = (VkPhysicalDeviceVulkan12Features){
+            KEEP(sType), KEEP(pNext), KEEP(samplerMirrorClampToEdge), KEEP(scalarBlockLayout),
+            KEEP(uniformBufferStandardLayout), KEEP(shaderFloat16), KEEP(shaderInt8), KEEP(storageBuffer8BitAccess),
+            KEEP(uniformAndStorageBuffer8BitAccess), KEEP(storagePushConstant8), KEEP(shaderBufferInt64Atomics),
+            KEEP(shaderSharedInt64Atomics), KEEP(shaderSubgroupExtendedTypes), KEEP(subgroupBroadcastDynamicId),
+            KEEP(vulkanMemoryModel), KEEP(vulkanMemoryModelDeviceScope), KEEP(descriptorIndexing),
         };
     }
     {
-        VkPhysicalDeviceVulkan13Features all = has->version_13;
-        has->version_13 = (VkPhysicalDeviceVulkan13Features){
-            KEEP(sType),
-            KEEP(pNext),
-            KEEP(maintenance4),
-            KEEP(shaderZeroInitializeWorkgroupMemory),
-            KEEP(shaderDemoteToHelperInvocation),
-            KEEP(shaderTerminateInvocation),
-            KEEP(shaderIntegerDotProduct),
+        VkPhysicalDeviceVulkan13Features all = own->version_13;
+        own->version_13 = (VkPhysicalDeviceVulkan13Features){
+            KEEP(sType), KEEP(pNext), KEEP(maintenance4), KEEP(shaderZeroInitializeWorkgroupMemory),
+            KEEP(shaderDemoteToHelperInvocation), KEEP(shaderTerminateInvocation), KEEP(shaderIntegerDotProduct),
+            KEEP(subgroupSizeControl),
         };
     }
 #undef KEEP
-    vulkan_features *features = &vk->features;
-    features->custom_border = has->border.customBorderColors && has->border.customBorderColorWithoutFormat;
-    features->preserve_nan = has->properties_12.shaderSignedZeroInfNanPreserveFloat32;
-    features->float16 = has->version_12.shaderFloat16;
-    features->scalar_layout = has->version_12.scalarBlockLayout;
-    features->int8 = has->version_12.shaderInt8;
-    features->storage16 = has->version_11.storageBuffer16BitAccess;
-    features->storage8 = has->version_12.storageBuffer8BitAccess;
-    features->draw_parameters = has->version_11.shaderDrawParameters;
-    features->memory_model = has->version_12.vulkanMemoryModel;
-    features->spirv_version = vk->api_version >= VK_API_VERSION_1_3   ? 0x10600
-                              : vk->api_version >= VK_API_VERSION_1_2 ? 0x10500
-                                                                      : 0x10300;
+    /* clang-format on */
 }
 
-static void choose_queue(vulkan_state *vk, treadle_error *error)
+/* A queue that only computes answers sooner, so work starts there and moves at the first draw. */
+static void choose_queues(vulkan_state *vk, treadle_error *error)
 {
+    vulkan_queue *queue = &vk->queue;
     VkQueueFamilyProperties families[32];
     uint32_t count = COUNT_OF(families);
-    bool is_found = false;
     vk->api.GetPhysicalDeviceQueueFamilyProperties(vk->physical, &count, families);
-    for (uint32_t i = 0; i < count && !vk->owner->info.can_draw; i++) {
-        bool can_draw = families[i].queueFlags & VK_QUEUE_GRAPHICS_BIT;
-        if (families[i].queueFlags & VK_QUEUE_COMPUTE_BIT && (can_draw || !is_found)) {
-            is_found = true;
-            vk->queue.family = i;
-            vk->queue.timestamp_bits = families[i].timestampValidBits;
-            vk->owner->info.can_draw = can_draw;
+    queue->timestamp_bits = 64;
+    for (VkQueueFlags draws = 0; draws <= VK_QUEUE_GRAPHICS_BIT; draws += VK_QUEUE_GRAPHICS_BIT)
+        for (uint32_t i = 0; i < count; i++) {
+            if ((families[i].queueFlags & (VK_QUEUE_COMPUTE_BIT | VK_QUEUE_GRAPHICS_BIT)) !=
+                (VK_QUEUE_COMPUTE_BIT | draws))
+                continue;
+            queue->families[queue->family_count++] = i;
+            queue->timestamp_bits = MIN(queue->timestamp_bits, families[i].timestampValidBits);
+            vk->owner->info.can_draw = draws;
+            break;
         }
-    }
-    if (!is_found)
+    queue->family = queue->families[0];
+    if (!queue->family_count)
         report_error(error, KIND_DEVICE, NULL, "%s has no queue for compute shaders", vk->properties.deviceName);
 }
 
-static void describe_version(vulkan_state *vk, const offer *has)
+static void describe_version(vulkan_state *vk)
 {
     uint32_t version = vk->properties.apiVersion;
-    const VkPhysicalDeviceVulkan12Properties *driver = &has->properties_12;
+    const VkPhysicalDeviceVulkan12Properties *driver = &vk->features.properties_12;
     int length = snprintf(vk->version, sizeof vk->version, "Vulkan %u.%u.%u", VK_API_VERSION_MAJOR(version),
                           VK_API_VERSION_MINOR(version), VK_API_VERSION_PATCH(version));
     if (*driver->driverName)
@@ -205,17 +195,20 @@ void vulkan_device_create(vulkan_state *vk, treadle_error *error)
     vk->api.EnumerateDeviceExtensionProperties(vk->physical, NULL, &has.extension_count, has.extensions);
     query(vk, &has);
     free(has.extensions);
-    describe_version(vk, &has);
+    describe_version(vk);
     choose_bounds(vk, &has, error);
-    choose_features(vk, &has);
-    choose_queue(vk, error);
+    choose_features(&vk->features);
+    choose_queues(vk, error);
 
-    VkDeviceQueueCreateInfo queue = {TYPE(DEVICE_QUEUE_CREATE_INFO), .queueFamilyIndex = vk->queue.family,
-                                     .queueCount = 1, .pQueuePriorities = &(float){1}};
+    const float priority = 1;
+    VkDeviceQueueCreateInfo queues[2];
+    for (size_t i = 0; i < COUNT_OF(queues); i++)
+        queues[i] = (VkDeviceQueueCreateInfo){TYPE(DEVICE_QUEUE_CREATE_INFO), .queueFamilyIndex = vk->queue.families[i],
+                                              .queueCount = 1, .pQueuePriorities = &priority};
     VkDeviceCreateInfo info = {TYPE(DEVICE_CREATE_INFO),
-                               .pNext = &has.features,
-                               .queueCreateInfoCount = 1,
-                               .pQueueCreateInfos = &queue,
+                               .pNext = &vk->features.core,
+                               .queueCreateInfoCount = vk->queue.family_count,
+                               .pQueueCreateInfos = queues,
                                .enabledExtensionCount = has.enabled_count,
                                .ppEnabledExtensionNames = has.enabled};
     VkDevice device;
@@ -227,71 +220,4 @@ void vulkan_device_create(vulkan_state *vk, treadle_error *error)
     VULKAN_DEVICE_FUNCTIONS(X)
 #undef X
     vk->api.GetDeviceQueue(vk->device, vk->queue.family, 0, &vk->queue.handle);
-}
-
-static const char *missing_capability(const vulkan_features *has, const program_kernel *kernel,
-                                      const spirv_module *module)
-{
-    static const VkShaderStageFlags stages[] = {[STAGE_COMPUTE] = VK_SHADER_STAGE_COMPUTE_BIT,
-                                                [STAGE_VERTEX] = VK_SHADER_STAGE_VERTEX_BIT,
-                                                [STAGE_PIXEL] = VK_SHADER_STAGE_FRAGMENT_BIT};
-    uint32_t waves = has->subgroup.supportedStages & stages[kernel->stage] ? has->subgroup.supportedOperations : 0;
-    const struct {
-        SpvCapability capability;
-        uint32_t is_offered;
-        const char *name;
-    } needs[] = {
-        {SpvCapabilityFloat64, has->core.shaderFloat64, "doubles"},
-        {SpvCapabilityFloat16, has->float16, "16-bit floats"},
-        {SpvCapabilityInt64, has->core.shaderInt64, "64-bit integers"},
-        {SpvCapabilityInt16, has->core.shaderInt16, "16-bit integers"},
-        {SpvCapabilityInt8, has->int8, "8-bit integers"},
-        {SpvCapabilityInt64Atomics, false, "64-bit atomics"},
-        {SpvCapabilityAtomicFloat32AddEXT, false, "float atomics"},
-        {SpvCapabilityPhysicalStorageBufferAddresses, false, "buffer addresses"},
-        {SpvCapabilityStorageBuffer16BitAccess, has->storage16, "16-bit values in buffers"},
-        {SpvCapabilityStorageBuffer8BitAccess, has->storage8, "8-bit values in buffers"},
-        {SpvCapabilityVulkanMemoryModel, has->memory_model, "the Vulkan memory model"},
-        {SpvCapabilityDrawParameters, has->draw_parameters, "draw parameters"},
-        {SpvCapabilityClipDistance, has->core.shaderClipDistance, "clip distances"},
-        {SpvCapabilitySampledCubeArray, has->core.imageCubeArray, "cube arrays"},
-        {SpvCapabilityImageGatherExtended, has->core.shaderImageGatherExtended, "gathers with varying offsets"},
-        {SpvCapabilityGroupNonUniform, waves & VK_SUBGROUP_FEATURE_BASIC_BIT, "wave intrinsics"},
-        {SpvCapabilityGroupNonUniformVote, waves & VK_SUBGROUP_FEATURE_VOTE_BIT, "wave votes"},
-        {SpvCapabilityGroupNonUniformArithmetic, waves & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT, "wave arithmetic"},
-        {SpvCapabilityGroupNonUniformBallot, waves & VK_SUBGROUP_FEATURE_BALLOT_BIT, "wave ballots"},
-        {SpvCapabilityGroupNonUniformShuffle, waves & VK_SUBGROUP_FEATURE_SHUFFLE_BIT, "wave shuffles"},
-        {SpvCapabilityGroupNonUniformShuffleRelative, waves & VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT,
-         "relative wave shuffles"},
-        {SpvCapabilityGroupNonUniformClustered, waves & VK_SUBGROUP_FEATURE_CLUSTERED_BIT, "wave clusters"},
-        {SpvCapabilityGroupNonUniformQuad, waves & VK_SUBGROUP_FEATURE_QUAD_BIT, "quad operations"},
-    };
-    for (size_t i = 0; i < COUNT_OF(needs); i++)
-        if (!needs[i].is_offered && gpu_module_declares(module, SpvOpCapability, needs[i].capability))
-            return needs[i].name;
-    return NULL;
-}
-
-void vulkan_check_module(const vulkan_state *vk, const program_kernel *kernel, const spirv_module *module,
-                         treadle_error *error)
-{
-    const vulkan_features *has = &vk->features;
-    const char *missing = missing_capability(has, kernel, module), *gpu = vk->properties.deviceName;
-    const treadle_kernel_info *info = &kernel->info;
-    bool can_write =
-        kernel->stage == STAGE_COMPUTE ||
-        (kernel->stage == STAGE_VERTEX ? has->core.vertexPipelineStoresAndAtomics : has->core.fragmentStoresAndAtomics);
-    for (uint32_t i = 0; i < kernel->binding_count; i++)
-        if (kernel->bindings[i].is_written && !can_write)
-            missing = "writes to resources while drawing";
-
-    if (missing)
-        report_error(error, KIND_UNSUPPORTED, &info->location, "'%s' needs %s, which %s does not offer", info->name,
-                     missing, gpu);
-    else if (module->version > has->spirv_version)
-        report_error(error, KIND_UNSUPPORTED, &info->location, "'%s' is SPIR-V 1.%u, and %s takes up to 1.%u",
-                     info->name, module->version >> 8 & 0xFF, gpu, has->spirv_version >> 8 & 0xFF);
-    else if (kernel->wave_size && kernel->wave_size != has->subgroup.subgroupSize)
-        report_error(error, KIND_UNSUPPORTED, &info->location, "'%s' needs waves of %u lanes, and those of %s have %u",
-                     info->name, kernel->wave_size, gpu, has->subgroup.subgroupSize);
 }

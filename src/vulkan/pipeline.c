@@ -27,6 +27,8 @@ static VkShaderStageFlagBits stage_bit(const gpu_work *work, uint32_t stage)
 
 VkShaderStageFlagBits vulkan_slot_stage(const gpu_work *work, uint32_t slot)
 {
+    if (work->watches_loops && slot == work->slot_count - 1)
+        return VK_SHADER_STAGE_ALL;
     return stage_bit(work, slot >= work->stages[0].kernel->binding_count);
 }
 
@@ -66,7 +68,7 @@ static void check_counts(const vulkan_state *vk, const program_kernel *kernel, t
 
 static void create_layout(vulkan_state *vk, const gpu_work *work, vulkan_pipeline *pipeline, treadle_error *error)
 {
-    VkDescriptorSetLayoutBinding bindings[GPU_BINDING_LIMIT];
+    VkDescriptorSetLayoutBinding bindings[GPU_SLOT_LIMIT];
     VkPushConstantRange push = {0};
     VkDescriptorSetLayoutCreateInfo set = {TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO), .pBindings = bindings};
     VkPipelineLayoutCreateInfo layout = {TYPE(PIPELINE_LAYOUT_CREATE_INFO), .setLayoutCount = 1,
@@ -95,14 +97,16 @@ static void create_module(vulkan_state *vk, const gpu_work *work, uint32_t stage
 {
     const program_kernel *kernel = work->stages[stage].kernel;
     rewrite_options options = gpu_rewrite_options(work, stage);
-    options.preserve_nan = vk->features.preserve_nan;
-    options.has_scalar_layout = vk->features.scalar_layout;
+    options.preserve_nan = vk->features.properties_12.shaderSignedZeroInfNanPreserveFloat32;
+    options.has_scalar_layout = vk->features.version_12.scalarBlockLayout;
     options.limit_indices = vk->features.robust;
+    options.watches_loops = work->watches_loops;
+    options.loop_slot = work->slot_count - 1;
     spirv_module module;
     check_counts(vk, kernel, error);
     if (failed(error) || !gpu_rewrite(&module, memory, kernel, &options, error))
         return;
-    vulkan_check_module(vk, kernel, &module, error);
+    vulkan_check_module(vk, kernel, &module, memory, error);
     VkShaderModuleCreateInfo info = {TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = module.word_count * sizeof(uint32_t),
                                      .pCode = module.words};
     if (!failed(error))
@@ -118,12 +122,16 @@ void vulkan_compile(const gpu_work *work, arena *memory, void **result, treadle_
         return;
     }
     VkPipelineShaderStageCreateInfo stages[2] = {0};
+    VkPipelineShaderStageRequiredSubgroupSizeCreateInfo waves = {
+        TYPE(PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO)};
     for (uint32_t i = 0; i < work->stage_count && !failed(error); i++) {
+        waves.requiredSubgroupSize = vulkan_wave_size(vk, work->stages[i].kernel, error);
         create_module(vk, work, i, memory, &pipeline->modules[i], error);
         stages[i] = (VkPipelineShaderStageCreateInfo){TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO),
                                                       .stage = stage_bit(work, i), .module = pipeline->modules[i],
                                                       .pName = work->stages[i].kernel->entry_name};
     }
+    stages[0].pNext = waves.requiredSubgroupSize ? &waves : NULL;
     create_layout(vk, work, pipeline, error);
     if (!vk->cache && !failed(error))
         vulkan_cache_open(vk, error);

@@ -48,7 +48,9 @@ static void submit(vulkan_state *vk, bool closes_frame, treadle_error *error)
     VkCommandBuffer batch = queue->recording;
     VkResult result = VK_SUCCESS;
     if (batch) {
-        vk->api.CmdSetEvent(batch, frame->events[frame->batch_count++], VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
+        if (vk->features.portable.events)
+            vk->api.CmdSetEvent(batch, frame->events[frame->batch_count], VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
+        frame->batch_count++;
         result = vk->api.EndCommandBuffer(batch);
         queue->recording = VK_NULL_HANDLE;
         queue->flushed_at = queue->command_count;
@@ -100,10 +102,9 @@ static void wait_for_batch(vulkan_state *vk, uint64_t batch, const program_kerne
     /* A software device needs the processor that polling would take. */
     uint64_t spin_ns = vk->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? SOFTWARE_SPIN_NS : SPIN_NS;
     uint64_t start_ns = os_time_ns();
-    do {
+    while (vk->features.portable.events && os_time_ns() - start_ns < spin_ns)
         if (vk->api.GetEventStatus(vk->device, frame->events[batch - frame->first_batch]) == VK_EVENT_SET)
             return;
-    } while (os_time_ns() - start_ns < spin_ns);
     wait_for_frame(vk, frame, start_ns, kernel, error);
 }
 
@@ -177,7 +178,7 @@ static void frame_recycle(vulkan_state *vk, vulkan_frame *frame, treadle_error *
         result = vk->api.ResetDescriptorPool(vk->device, frame->descriptors, 0);
     if (result == VK_SUCCESS)
         result = vk->api.ResetFences(vk->device, 1, &frame->fence);
-    for (uint32_t i = 0; i < frame->batch_count && result == VK_SUCCESS; i++)
+    for (uint32_t i = 0; i < frame->batch_count && frame->events[i] && result == VK_SUCCESS; i++)
         result = vk->api.ResetEvent(vk->device, frame->events[i]);
     vk->is_lost |= !vulkan_check(vk, result, "reuse a batch", error);
     frame->batch_count = frame->set_count = frame->descriptor_count = 0;
@@ -195,7 +196,7 @@ static void begin_batch(vulkan_state *vk, vulkan_frame *frame, treadle_error *er
                                       .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
     if (!frame->batches[index])
         result = vk->api.AllocateCommandBuffers(vk->device, &batch, &frame->batches[index]);
-    if (!frame->events[index] && result == VK_SUCCESS)
+    if (!frame->events[index] && vk->features.portable.events && result == VK_SUCCESS)
         result =
             vk->api.CreateEvent(vk->device, &(VkEventCreateInfo){TYPE(EVENT_CREATE_INFO)}, NULL, &frame->events[index]);
     if (result == VK_SUCCESS)
@@ -281,6 +282,23 @@ VkCommandBuffer vulkan_record(vulkan_state *vk, vulkan_phase phase, const vulkan
         queue->pending_writes[later] |= phases[phase].writes;
     }
     return queue->recording;
+}
+
+void vulkan_queue_start_drawing(vulkan_state *vk, treadle_error *error)
+{
+    vulkan_queue *queue = &vk->queue;
+    uint32_t family = queue->families[queue->family_count - 1];
+    if (queue->family == family)
+        return;
+    vulkan_frame *frame = frame_of(vk, vulkan_flush(vk, error));
+    if (frame && is_usable(vk, error))
+        wait_for_frame(vk, frame, os_time_ns(), NULL, error);
+    if (failed(error))
+        return;
+    for (int i = 0; i < FRAME_COUNT; i++)
+        frame_destroy(vk, &queue->frames[i]);
+    queue->family = family;
+    vk->api.GetDeviceQueue(vk->device, family, 0, &queue->handle);
 }
 
 void vulkan_queue_close(vulkan_state *vk)

@@ -22,10 +22,15 @@ VkFormatProperties vulkan_format_properties(const vulkan_state *vk, VkFormat for
     return properties;
 }
 
+/* In the initialiser of a buffer or an image: either queue may use it. */
+#define SHARING(vk)                                                                                                    \
+    .sharingMode = (vk)->queue.family_count > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,              \
+    .queueFamilyIndexCount = (vk)->queue.family_count, .pQueueFamilyIndices = (vk)->queue.families
+
 void vulkan_buffer_open(vulkan_state *vk, vulkan_buffer *buffer, size_t size_bytes, memory_use use,
                         treadle_error *error)
 {
-    VkBufferCreateInfo info = {TYPE(BUFFER_CREATE_INFO), .size = size_bytes,
+    VkBufferCreateInfo info = {TYPE(BUFFER_CREATE_INFO), .size = size_bytes, SHARING(vk),
                                .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
     if (use != MEMORY_STAGING)
         info.usage |= VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
@@ -155,6 +160,7 @@ static VkImageCreateInfo describe_image(const vulkan_state *vk, const treadle_te
     VkBufferImageCopy top = vulkan_level_region(texture, 0);
     VkImageCreateInfo info = {
         TYPE(IMAGE_CREATE_INFO),
+        SHARING(vk),
         .imageType = VK_IMAGE_TYPE_2D,
         .format = vulkan_format(gpu_stored_format(texture->desc.format)),
         .extent = top.imageExtent,

@@ -10,7 +10,7 @@ enum {
     FRAME_BATCHES = 64,
     FRAME_SCRATCH_BYTES = 2 << 20,
     STAGING_COUNT = 4,
-    STAGING_BYTES = 2 << 20,
+    STAGING_BYTES = 4 << 20,
 };
 
 typedef enum memory_use { MEMORY_BUFFERS, MEMORY_IMAGES, MEMORY_CONSTANTS, MEMORY_STAGING } memory_use;
@@ -86,6 +86,7 @@ typedef struct vulkan_frame {
 typedef struct vulkan_queue {
     VkQueue handle;
     uint32_t family, timestamp_bits;
+    uint32_t families[2], family_count; /* the one to start on, and perhaps another that can draw */
     vulkan_frame frames[FRAME_COUNT];
     uint32_t current;
     VkCommandBuffer recording; /* batch `submitted + 1`, or null */
@@ -104,11 +105,23 @@ typedef struct vulkan_staging {
     uint64_t last_batch;
 } vulkan_staging;
 
+/* What was enabled. Where the device lacks an extension, its structure is all zeros. */
 typedef struct vulkan_features {
-    VkPhysicalDeviceFeatures core;
-    bool robust, custom_border, mirror_once, preserve_nan, scalar_layout;
-    bool float16, int8, storage16, storage8, draw_parameters, memory_model;
+    VkPhysicalDeviceFeatures2 core;
+    VkPhysicalDeviceVulkan11Features version_11;
+    VkPhysicalDeviceVulkan12Features version_12;
+    VkPhysicalDeviceVulkan13Features version_13;
+    VkPhysicalDeviceRobustness2FeaturesEXT robustness;
+    VkPhysicalDeviceCustomBorderColorFeaturesEXT border;
+    VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomics;
+    VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT atomics_2;
+    VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR shared;
+    VkPhysicalDeviceComputeShaderDerivativesFeaturesNV derivatives;
+    VkPhysicalDevicePortabilitySubsetFeaturesKHR portable; /* all true where the device is no subset */
     VkPhysicalDeviceSubgroupProperties subgroup;
+    VkPhysicalDeviceVulkan12Properties properties_12;
+    VkPhysicalDeviceVulkan13Properties properties_13;
+    bool robust, mirror_once, has_atomics, has_atomics_2;
     uint32_t spirv_version;
 } vulkan_features;
 
@@ -129,6 +142,7 @@ typedef struct vulkan_state {
     struct memory_block *blocks;
     vulkan_staging staging[STAGING_COUNT];
     uint32_t next_staging;
+    pool *copiers;
     struct known_sampler *samplers;
     treadle_buffer *draw_counts;
     VkPipelineCache cache;
@@ -154,8 +168,11 @@ uint32_t vulkan_list_devices(vulkan_state *vk, VkPhysicalDevice *devices, uint32
 
 /* features.c */
 void vulkan_device_create(vulkan_state *vk, treadle_error *error);
+
+/* capabilities.c. The second gives the size of wave to ask for, or 0 where there is no choice to make. */
 void vulkan_check_module(const vulkan_state *vk, const program_kernel *kernel, const spirv_module *module,
-                         treadle_error *error);
+                         arena *memory, treadle_error *error);
+uint32_t vulkan_wave_size(const vulkan_state *vk, const program_kernel *kernel, treadle_error *error);
 
 /* memory.c */
 vulkan_memory *vulkan_allocate(vulkan_state *vk, const VkMemoryRequirements *need, memory_use use,
@@ -178,6 +195,8 @@ void vulkan_pace(vulkan_state *vk, const program_kernel *kernel, treadle_error *
 void vulkan_wait(vulkan_state *vk, uint64_t batch, treadle_error *error);
 /* Waits until objects can be destroyed. False where the GPU is stuck, so that they must be left alone. */
 bool vulkan_drain(vulkan_state *vk);
+/* Moves to the queue that can draw, for good. */
+void vulkan_queue_start_drawing(vulkan_state *vk, treadle_error *error);
 void vulkan_queue_close(vulkan_state *vk);
 void vulkan_timer_start(treadle_device *device, treadle_error *error);
 double vulkan_timer_stop(treadle_device *device, treadle_error *error);

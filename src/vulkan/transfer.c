@@ -4,8 +4,6 @@
 
 #include "gpu/formats.h"
 
-#include <string.h>
-
 enum { INLINE_WRITE_BYTES = 64 << 10 };
 
 /* A range of a buffer, or one level of a texture, as a run of units: bytes, or rows of texels. */
@@ -98,6 +96,11 @@ static void submit_piece(const transfer *job, const piece *part, bool is_upload,
     part->staging->last_batch = vulkan_flush(vk, error);
 }
 
+static bool is_converted(const transfer *job)
+{
+    return job->texture && gpu_stored_format(job->texture->desc.format) != job->texture->desc.format;
+}
+
 static void upload(const transfer *job, const unsigned char *data, treadle_error *error)
 {
     for (size_t done = 0; done < job->unit_count;) {
@@ -107,10 +110,10 @@ static void upload(const transfer *job, const unsigned char *data, treadle_error
             return;
         void *mapped = part.staging->buffer.memory->mapped;
         const void *from = data + done * job->host_unit_bytes;
-        if (job->texture)
+        if (is_converted(job))
             gpu_store_texels(job->texture->desc.format, mapped, from, part.count * job->level.imageExtent.width);
         else
-            memcpy(mapped, from, part.count);
+            gpu_copy_bytes(&job->vk->copiers, mapped, from, part.count * job->host_unit_bytes);
         submit_piece(job, &part, true, error);
         done += part.count;
     }
@@ -133,10 +136,10 @@ static void download(const transfer *job, unsigned char *data, treadle_error *er
             return;
         const void *mapped = part->staging->buffer.memory->mapped;
         void *to = data + part->first * job->host_unit_bytes;
-        if (job->texture)
+        if (is_converted(job))
             gpu_load_texels(job->texture->desc.format, to, mapped, part->count * job->level.imageExtent.width);
         else
-            memcpy(to, mapped, part->count);
+            gpu_copy_bytes(&job->vk->copiers, to, mapped, part->count * job->host_unit_bytes);
     }
 }
 

@@ -121,6 +121,10 @@ VkImageView vulkan_slot_view(vulkan_state *vk, const gpu_slot *slot, treadle_err
         refuse_format(vk, slot, "in a writable texture", error);
         return VK_NULL_HANDLE;
     }
+    if (!is_storage && gpu_format_is_widened(bound->format) && !vk->features.portable.imageViewFormatSwizzle) {
+        refuse_format(vk, slot, "in a texture", error);
+        return VK_NULL_HANDLE;
+    }
     return find_image_view(vk, image,
                            (image_view){.type = types[slot->declared->resource->dimension],
                                         .first_mip = bound->first_mip,
@@ -183,7 +187,10 @@ VkSampler vulkan_sampler(vulkan_state *vk, const gpu_slot *slot, treadle_error *
     memcpy(border.customBorderColor.float32, wanted.state.border, sizeof wanted.state.border);
     if (info.borderColor == VK_BORDER_COLOR_FLOAT_CUSTOM_EXT)
         info.pNext = &border;
-    const char *missing = info.pNext && !vk->features.custom_border ? "a border other than black or white" : NULL;
+    bool has_borders = vk->features.border.customBorderColors && vk->features.border.customBorderColorWithoutFormat;
+    const char *missing = info.pNext && !has_borders ? "a border other than black or white" : NULL;
+    if (info.mipLodBias != 0 && !vk->features.portable.samplerMipLodBias)
+        missing = "a mip bias";
     if (gpu_sampler_uses(&wanted.state, TREADLE_ADDRESS_MIRROR_ONCE) && !vk->features.mirror_once)
         missing = "mirror-once addressing";
     if (missing) {

@@ -104,3 +104,63 @@ def test_an_indirect_dispatch_over_the_limit_is_refused(treadle, device):
     )
     done = treadle("run", "a.yaml", "--device", device, code=2)
     assert "'Far' asks for 1 x 4000000000 x 4000000000 groups" in done.stderr
+
+
+LONG_LOOPS = {
+    "a.hlsl": "RWStructuredBuffer<uint> Out; uint trips;\n[numthreads(1, 1, 1)] void main() {\n"
+    "uint x = 1; for (uint i = 0; i < trips; i++) { x = x * 3 + 1; if (x == 77) return; } Out[0] = x; }",
+    "a.comp": ES + "layout(std430) buffer Out { uint o[]; }; uniform uint trips;\n"
+    "void main() { uint x = 1u; for (uint i = 0u; i < trips; i++) x = x * 3u + 1u; o[0] = x; }",
+}
+
+
+@pytest.mark.parametrize("device", ["vulkan", "gles"])
+@pytest.mark.parametrize("name", LONG_LOOPS)
+@pytest.mark.parametrize("trips", [60000, 70000])
+def test_a_long_loop_is_right_or_fails(treadle, device, name, trips):
+    treadle.need(device)
+    Path(name).write_text(LONG_LOOPS[name])
+    is_cut = trips > 65535 and "llvmpipe" in treadle("devices", device).stdout
+    arguments = "--groups", 1, f"trips={trips}", "Out=zeros:1", "-o", "Out"
+    done = treadle("run", name, "--device", device, *arguments, code=3 if is_cut else 0)
+    if is_cut:
+        assert "ended the loops of 'main' early" in done.stderr
+    else:
+        assert int(done.stdout.split()[-1]) == (3 ** (trips + 1) - 1) // 2 % 2**32
+
+
+@pytest.mark.parametrize("device", ["cpu", "vulkan", "gles"])
+def test_what_is_stored_out_of_range_cannot_be_read_back(treadle, device):
+    treadle.need(device)
+    Path("a.hlsl").write_text(
+        "RWStructuredBuffer<uint> A; RWTexture2D<uint> T; RWStructuredBuffer<uint2> R;\n"
+        "[numthreads(4, 1, 1)] void Main(uint i : SV_GroupIndex) {\n"
+        "A[i] = 7; T[uint2(i, 0)] = 8; R[i] = uint2(A[i], T[uint2(i, 0)]); }"
+    )
+    done = treadle(
+        "run", "a.hlsl", "--device", device, "--groups", 1, "A=zeros:2", "T=zeros:1x1", "R=zeros:4", "-o", "R"
+    )
+    assert done.stdout.split()[1:] == ["7,8", "7,0", "0,0", "0,0"]
+
+
+def test_exported_glsl_keeps_precise(treadle):
+    Path("a.hlsl").write_text(
+        "RWStructuredBuffer<float> A;\n"
+        "[numthreads(1, 1, 1)] void M() { precise float x = A[0] * A[1] + A[2]; A[0] = x; }"
+    )
+    treadle("compile", "a.hlsl", "-o", "a.glsl")
+    text = Path("a.glsl").read_text()
+    assert text.startswith("#version 310 es\n#extension GL_EXT_gpu_shader5 : require\n")
+    assert "precise float" in text
+    treadle("info", "a.glsl")
+
+
+def test_vulkan_gets_no_capability_that_was_not_enabled(treadle):
+    treadle.need("vulkan")
+    Path("a.comp").write_text(
+        "#version 450\n#extension GL_EXT_shader_atomic_float2 : require\nlayout(local_size_x = 2) in;\n"
+        "layout(std430) buffer A { float a[]; };\nvoid main() { atomicMin(a[0], -1.5 - gl_LocalInvocationIndex); }"
+    )
+    command = [treadle.path, "run", "a.comp", "--device", "vulkan", "--groups", "1", "A=zeros:1", "-o", "A"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout.split()[-1:] == ["-2.5"] or (done.returncode == 2 and "does not offer" in done.stderr)

@@ -93,10 +93,26 @@ static ir_node *modulo(importer *im, ir_node *x, ir_node *y)
 }
 
 /* Not fused: where the quotient rounds up to a whole number, the product rounds back to x and leaves zero. */
-static ir_node *real_remainder(importer *im, ir_op rounding, ir_node *const *x)
+static ir_node *real_modulo(importer *im, ir_node *x, ir_node *y)
 {
-    ir_node *count = unary(im, rounding, maths_divide(im, x[0], x[1]));
-    ir_node *rest = binary(im, IR_FSUB, x[0], binary(im, IR_FMUL, count, x[1]));
+    return binary(im, IR_FSUB, x, binary(im, IR_FMUL, unary(im, IR_FLOOR, maths_divide(im, x, y)), y));
+}
+
+/* The dividend less the largest multiple of the divisor, rounded to a float, that does not pass it. Where the quotient
+ * is too large to have a fraction, that may be out of range, and then it is Direct3D's zero. */
+static ir_node *real_remainder(importer *im, ir_node *x, ir_node *y)
+{
+    ir_node *a = unary(im, IR_FABS, x), *b = unary(im, IR_FABS, y), *zero = real_like(im, x, 0);
+    ir_node *count = unary(im, IR_ROUND_EVEN, maths_divide(im, a, b)), *nearest = binary(im, IR_FMUL, count, b);
+    ir_node *lower = binary(im, IR_FMUL, with_real(im, IR_FSUB, count, 1), b);
+    ir_node *rest = binary(im, IR_FSUB, a, choose(im, binary(im, IR_FLT, a, nearest), lower, nearest));
+    rest = choose(im, binary(im, IR_OR, binary(im, IR_FLT, rest, zero), binary(im, IR_FLE, b, rest)), zero, rest);
+    return choose(im, binary(im, IR_FLT, x, zero), unary(im, IR_FNEG, rest), rest);
+}
+
+static ir_node *marked_remainder(importer *im, ir_node *const *x)
+{
+    ir_node *rest = (im->now->opcode == SpvOpFRem ? real_remainder : real_modulo)(im, x[0], x[1]);
     import_mark(im, IR_MARK_MATH, "remainder", (ir_node *[]){rest, x[0], x[1]}, 3, NULL);
     return rest;
 }
@@ -122,8 +138,8 @@ static ir_node *emit_component(importer *im, ir_node **x, uint32_t count)
     case SpvOpVectorTimesScalar:
     case SpvOpMatrixTimesScalar: return import_multiply(im, x[0], x[1], is_exact(im));
     case SpvOpFDiv: return maths_divide(im, x[0], x[1]);
-    case SpvOpFRem: return real_remainder(im, IR_TRUNC, x);
-    case SpvOpFMod: return real_remainder(im, IR_FLOOR, x);
+    case SpvOpFRem:
+    case SpvOpFMod: return marked_remainder(im, x);
     case SpvOpSMod: return modulo(im, x[0], x[1]);
     case SpvOpSNegate: return binary(im, IR_SUB, integer(im, 0), x[0]);
     case SpvOpNot:

@@ -57,6 +57,7 @@ static editor_resource *find_binding(const editor *edit, const spirv_instruction
 static void trace_resource(editor *edit, const spirv_instruction *instruction)
 {
     switch (instruction->opcode) {
+    case SpvOpEntryPoint: edit->entry = spirv_word(instruction, 2); break;
     case SpvOpVariable:
         if ((edit->resource_of[instruction->result] = find_binding(edit, instruction)) != NULL)
             edit->resource_of[instruction->result]->variable = instruction->result;

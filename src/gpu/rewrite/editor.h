@@ -23,7 +23,8 @@ typedef struct editor {
     const rewrite_options *options;
     spirv_module module, partner;
     spirv_builder *out;
-    uint32_t zero_uniform;
+    uint32_t entry, zero_uniform;
+    uint32_t watched_entry, loop_report; /* see loops.c */
     editor_resource *resources;
     editor_resource **resource_of;     /* by id: the resource that a variable, pointer or image value comes from */
     uint32_t *linked_types;            /* by id: the type that a pixel shader's input takes from the vertex shader */
@@ -51,6 +52,11 @@ void editor_refuse(editor *edit, const editor_resource *resource, const char *wh
 /* The first two look through the code ahead of the walk. */
 void rewrite_images_begin(editor *edit);
 void rewrite_buffers_begin(editor *edit);
+void rewrite_loops_end(editor *edit);
+/* What to store in place of a texel, so that a NaN becomes 0 in a normalised format. */
+uint32_t rewrite_stored_texel(editor *edit, uint32_t texel, treadle_format format);
+bool rewrite_arithmetic(editor *edit, const spirv_instruction *instruction);
+bool rewrite_loops(editor *edit, const spirv_instruction *instruction);
 bool rewrite_buffer(editor *edit, const spirv_instruction *instruction);
 bool rewrite_image(editor *edit, const spirv_instruction *instruction);
 bool rewrite_comparison(editor *edit, const spirv_instruction *instruction);

@@ -96,13 +96,18 @@ static void check_not_passed_on(editor *edit, const spirv_instruction *instructi
     }
 }
 
-static bool write_to_twin(editor *edit, const spirv_instruction *write)
+static bool write_texel(editor *edit, const spirv_instruction *write)
 {
     const editor_resource *resource = editor_resource_of(edit, spirv_word(write, 1));
-    if (!resource || !resource->twin)
+    if (!resource)
         return false;
     uint32_t type = resource->image_type ? resource->image_type : editor_pointee(edit, resource->variable)->result;
-    builder_copy_with(edit->out, write, 1, builder_value(edit->out, SpvOpLoad, type, WORDS(resource->twin)));
+    uint32_t image =
+        resource->twin ? builder_value(edit->out, SpvOpLoad, type, WORDS(resource->twin)) : write->words[1];
+    uint32_t texel = rewrite_stored_texel(edit, write->words[3], edit->options->bindings[resource->index].written);
+    uint32_t *words = builder_copy(edit->out, write);
+    words[1] = image;
+    words[3] = texel;
     return true;
 }
 
@@ -171,7 +176,7 @@ bool rewrite_image(editor *edit, const spirv_instruction *instruction)
         check_filter(edit, instruction->result, instruction->result);
         return retype_value(edit, instruction);
     case SpvOpSampledImage: check_filter(edit, spirv_word(instruction, 3), spirv_word(instruction, 4)); return false;
-    case SpvOpImageWrite: return write_to_twin(edit, instruction);
+    case SpvOpImageWrite: return write_texel(edit, instruction);
     case SpvOpImageQuerySize:
     case SpvOpImageQuerySizeLod:
     case SpvOpImageQueryLevels: return answer_query(edit, instruction);

@@ -106,18 +106,15 @@ static void preserve_nan(editor *edit)
         return;
     builder_capability(edit->out, SpvCapabilitySignedZeroInfNanPreserve);
     builder_extension(edit->out, "SPV_KHR_float_controls");
-    for (uint32_t i = 0; i < edit->module.first_function; i++)
-        if (edit->module.instructions[i].opcode == SpvOpEntryPoint)
-            builder_emit(
-                edit->out, SpvOpExecutionMode,
-                WORDS(spirv_word(&edit->module.instructions[i], 2), SpvExecutionModeSignedZeroInfNanPreserve, 32));
+    builder_emit(edit->out, SpvOpExecutionMode, WORDS(edit->entry, SpvExecutionModeSignedZeroInfNanPreserve, 32));
 }
 
 bool gpu_rewrite(spirv_module *result, arena *memory, const program_kernel *kernel, const rewrite_options *options,
                  treadle_error *error)
 {
     static const editor_part parts[] = {
-        drop_non_semantic, rewrite_image, rewrite_comparison, rewrite_varying, renumber, fix_alpha, rewrite_buffer,
+        drop_non_semantic, rewrite_image,  rewrite_comparison, rewrite_varying, renumber,
+        fix_alpha,         rewrite_buffer, rewrite_arithmetic, rewrite_loops,
     };
     editor edit = {
         .memory = memory, .error = error, .kernel = gpu_flatten(memory, kernel, options, error), .options = options};
@@ -126,6 +123,7 @@ bool gpu_rewrite(spirv_module *result, arena *memory, const program_kernel *kern
     rewrite_images_begin(&edit);
     rewrite_buffers_begin(&edit);
     editor_walk(&edit, parts, COUNT_OF(parts));
+    rewrite_loops_end(&edit);
     make_coherent(&edit);
     if (options->preserve_nan)
         preserve_nan(&edit);

@@ -8,6 +8,7 @@
 /* What the code depends on of one binding. It has no padding, so that an array of them can be a cache key. */
 typedef struct rewrite_binding {
     SpvImageFormat format;    /* of a storage image */
+    treadle_format written;   /* the same, as it was bound */
     uint32_t lacks_alpha;     /* so a read out of range gives alpha 1 */
     uint32_t is_unfilterable; /* so it is refused beside a sampler that `is_linear` */
     uint32_t is_linear;
@@ -23,6 +24,8 @@ typedef struct rewrite_options {
     bool preserve_nan;               /* ask for SignedZeroInfNanPreserve */
     bool limit_indices;              /* keep a buffer index from wrapping around when multiplied by the stride */
     bool has_scalar_layout;          /* so a block with any packing can stay as it is */
+    bool watches_loops;              /* through the buffer at `loop_slot`; see loops.c */
+    uint32_t loop_slot;
     /* An image that is both read and written gains a twin for the writes, at its slot plus the binding count, unless
      * it has one 32-bit channel. An image's size comes from the uniform REWRITE_SIZE_NAME. */
     bool for_gles;
@@ -39,6 +42,9 @@ bool gpu_rewrite(spirv_module *result, arena *memory, const program_kernel *kern
 /* Its first step: the kernel with words in place of each block that the GPU cannot lay out. NULL on failure. */
 const program_kernel *gpu_flatten(arena *memory, const program_kernel *kernel, const rewrite_options *options,
                                   treadle_error *error);
+
+/* What `watches_loops` does, for the text of a shader. */
+const char *gpu_watch_loops_in_glsl(arena *memory, const char *source, uint32_t binding);
 
 /* Whether any instruction has this opcode and this as its first operand. */
 bool gpu_module_declares(const spirv_module *module, SpvOp opcode, uint32_t operand);
