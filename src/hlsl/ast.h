@@ -38,7 +38,7 @@ typedef struct hlsl_variable {
     hlsl_expr *initializer;
     const hlsl_token *semantic;
     unsigned interpolation;
-    bool is_const, is_precise, is_coherent, is_uniform;
+    bool is_const, is_precise, is_coherent, is_uniform, is_push_constant;
     bool is_input, is_output; /* of a parameter */
     bool is_written;
     bool is_in_function;
@@ -72,9 +72,10 @@ typedef enum hlsl_expr_kind {
     EXPR_VARIABLE,
     EXPR_MEMBER,
     EXPR_SWIZZLE,
-    EXPR_INDEX,     /* an array, matrix or vector; the index */
-    EXPR_ELEMENT,   /* a resource; where it has many elements, an index, address or coordinate; perhaps a mip level */
-    EXPR_CONVERT,   /* splats, truncates or flattens */
+    EXPR_INDEX,   /* an array, matrix or vector; the index */
+    EXPR_ELEMENT, /* a resource; where it has many elements, an index, address or coordinate; perhaps a level or sample.
+                     Or a device address */
+    EXPR_CONVERT, /* splats, truncates or flattens */
     EXPR_CONSTRUCT, /* from the scalars of all its operands in turn */
     EXPR_UNARY,
     EXPR_BINARY,
@@ -97,8 +98,7 @@ struct hlsl_expr {
     uint32_t count, depth;
     bool is_untyped; /* made of integers with no suffix, so it suits uint as well as int */
     bool has_effects;
-    /* A constant's scalars, a matrix row by row. A double holds each kind of scalar exactly. */
-    const double *numbers;
+    const treadle_value *numbers; /* a constant's scalars, a matrix row by row */
     union {
         hlsl_variable *variable; /* also the one that a constant came from, or NULL */
         uint32_t member;
@@ -176,6 +176,8 @@ typedef struct hlsl_unit {
     hlsl_types types;
     map layouts;
     hlsl_variables resource_variables;
+    map resource_views; /* see check/heaps.c */
+    bool has_resource_arrays;
     ARRAY(hlsl_block *) blocks;
     ARRAY(hlsl_function *) functions;
     ARRAY(const hlsl_type *) structs;

@@ -10,8 +10,9 @@ enum {
     HLSL_TYPE_PART_LIMIT = 1 << 20, /* scalars and structs in one type */
     HLSL_CONSTANT_BUFFER_BYTE_LIMIT = 65536,
     HLSL_RESOURCE_LIMIT = 65536,
-    HLSL_OVERLOAD_LIMIT = 1024, /* of one name */
-    HLSL_MATCH_LIMIT = 1 << 26, /* of parameters tried, in choosing overloads for all of a file's calls */
+    HLSL_LISTED_ELEMENT_LIMIT = 128, /* of an array of resources; a longer one is bindless */
+    HLSL_OVERLOAD_LIMIT = 1024,      /* of one name */
+    HLSL_MATCH_LIMIT = 1 << 26,      /* of parameters tried, in choosing overloads for all of a file's calls */
     HLSL_CALL_DEPTH_LIMIT = 128,
     HLSL_INLINED_INSTRUCTION_LIMIT = 1000000, /* in a kernel, with each call replaced by its function */
     HLSL_MESSAGE_LIMIT = 20,                  /* of errors, and of warnings */

@@ -2,8 +2,11 @@
  * it. */
 #include "hlsl/dialect.h"
 
+#include <ctype.h>
+
 #include "hlsl/bounds.h"
 #include "hlsl/intrinsics.h"
+#include "spirv/defines.h"
 
 static bool starts_with_any(const char *name, const char *const *prefixes)
 {
@@ -38,6 +41,7 @@ static bool is_newer_name(const char *name)
                                            "ResourceDescriptorHeap",
                                            "SamplerDescriptorHeap",
                                            "RaytracingAccelerationStructure",
+                                           "RWTexture2DMS",
                                            NULL};
     return starts_with_any(name, prefixes);
 }
@@ -48,6 +52,9 @@ static bool is_newer_construct(const hlsl_token *at)
         return strstr(at->text, "ll") || strstr(at->text, "LL") || !strncmp(at->text, "0b", 2);
     if (at->kind == TOKEN_LEFT_BRACKET)
         return at[1].kind == TOKEN_LEFT_BRACKET || hlsl_token_is(at + 1, "WaveSize");
+    if (at->kind == TOKEN_COLON_COLON)
+        return !strncmp(at[1].text, "RawBuffer", strlen("RawBuffer")) ||
+               !strncmp(at[1].text, "SampledTexture", strlen("SampledTexture"));
     if (at->kind == TOKEN_DOT)
         return (hlsl_token_is(at + 1, "Load") || hlsl_token_is(at + 1, "Store")) && at[2].kind == TOKEN_LESS &&
                at[3].kind == TOKEN_IDENTIFIER;
@@ -119,7 +126,14 @@ static bool is_for_dxc(hlsl_tokens tokens, const treadle_error *outcome)
     return last && strcmp(last->kind, diagnostic_kind_name(KIND_TOO_LARGE)) != 0;
 }
 
-hlsl_tokens hlsl_preprocess_in_dialect(program *target, const char *const *extra_defines, treadle_error *error)
+static void pass_on(treadle_error *error, const treadle_error *outcome)
+{
+    for (size_t i = 0; i < treadle_report_count(outcome->report); i++)
+        report_add_copy(&error->report, treadle_report_get(outcome->report, i));
+    error->status = failed(error) ? error->status : outcome->status;
+}
+
+static hlsl_tokens preprocess_for_compiler(program *target, const char *const *extra_defines, treadle_error *error)
 {
     /* Unity's DXC reads HLSL 2018, which has FXC's rules of evaluation. */
     if (target->is_hlsl_2021 || target->desc.language != TREADLE_LANGUAGE_HLSL)
@@ -132,12 +146,76 @@ hlsl_tokens hlsl_preprocess_in_dialect(program *target, const char *const *extra
         target->is_hlsl_2021 = !failed(&first) || !failed(&second);
         tokens = target->is_hlsl_2021 ? others : tokens;
     }
-    const treadle_error *outcome = target->is_hlsl_2021 ? &second : &first;
-    for (size_t i = 0; i < treadle_report_count(outcome->report); i++)
-        report_add_copy(&error->report, treadle_report_get(outcome->report, i));
-    error->status = failed(error) ? error->status : outcome->status;
+    pass_on(error, target->is_hlsl_2021 ? &second : &first);
     treadle_error_clear(&first);
     treadle_error_clear(&second);
+    return tokens;
+}
+
+/* Shaders for FXC may give these names to other types. */
+static bool uses_16bit_types(hlsl_tokens tokens)
+{
+    static const char *const prefixes[] = {"float16_t", "int16_t",  "uint16_t", "asfloat16",
+                                           "asint16",   "asuint16", NULL};
+    for (const hlsl_token *at = tokens.items; at->kind != TOKEN_END; at++) {
+        if (at->kind == TOKEN_IDENTIFIER && starts_with_any(at->text, prefixes) &&
+            strspn(strstr(at->text, "16") + 2, "_t1234x") == strlen(strstr(at->text, "16") + 2))
+            return !is_declared_here(at, at->text[0] == 'a') || at == tokens.items;
+    }
+    return false;
+}
+
+/* What the source has before the `=` of the declaration at `at`, even where a macro has replaced it. */
+static const char *declared_spelling(arena *memory, const hlsl_token *at)
+{
+    while (at[1].kind != TOKEN_ASSIGN && at[1].kind != TOKEN_SEMICOLON && at[1].kind != TOKEN_END)
+        at++;
+    treadle_location place = hlsl_token_location(at);
+    bool is_there = place.source_line && place.column && strlen(place.source_line) >= place.column - 1 + place.length;
+    return is_there ? arena_substring(memory, place.source_line + place.column - 1, place.length) : "";
+}
+
+/* A define that sets a specialisation constant is no macro. Gives the extra defines with those undefined, or NULL. */
+static const char *const *spare_constants(program *target, hlsl_tokens tokens, const char *const *extra_defines,
+                                          treadle_error *error)
+{
+    ARRAY(const char *) list = {0};
+    bool has_constants = false;
+    for (const hlsl_token *at = tokens.items; target->desc.defines && at->kind != TOKEN_END; at++) {
+        if (at->kind != TOKEN_COLON_COLON || !hlsl_token_is(at + 1, "constant_id"))
+            continue;
+        const char *name = declared_spelling(&target->memory, at);
+        has_constants = true;
+        if (*name && program_find_define(target, name, UINT32_MAX))
+            ARRAY_PUSH(&target->memory, list, arena_format(&target->memory, HLSL_UNDEFINE "%s", name));
+    }
+    for (const char *const *define = target->desc.defines; !has_constants && !failed(error) && define && *define;
+         define++) {
+        if (isdigit((unsigned char)**define))
+            report_error(error, KIND_USAGE, NULL, "the define '%s' is not of the form NAME or NAME=VALUE", *define);
+    }
+    if (!list.count)
+        return NULL;
+    for (; extra_defines && *extra_defines; extra_defines++)
+        ARRAY_PUSH(&target->memory, list, *extra_defines);
+    ARRAY_PUSH(&target->memory, list, NULL);
+    return list.items;
+}
+
+hlsl_tokens hlsl_preprocess_in_dialect(program *target, const char *const *extra_defines, treadle_error *error)
+{
+    hlsl_tokens tokens = preprocess_for_compiler(target, extra_defines, error);
+    const char *const *spared = spare_constants(target, tokens, extra_defines, error);
+    bool turns_narrow = !target->desc.types_16bit && uses_16bit_types(tokens);
+    target->desc.types_16bit |= turns_narrow;
+    if (failed(error) || !(spared || turns_narrow))
+        return tokens;
+    /* The warnings were given the first time. */
+    treadle_error again = {0};
+    tokens = hlsl_preprocess(target, spared ? spared : extra_defines, &again);
+    if (failed(&again))
+        pass_on(error, &again);
+    treadle_error_clear(&again);
     return tokens;
 }
 

@@ -11,7 +11,8 @@ typedef enum intrinsic_domain {
     DOMAIN_REAL,
     DOMAIN_SINGLE, /* real, but not double */
     DOMAIN_INTEGER,
-    DOMAIN_WORD, /* any of 32 bits, and never converted */
+    DOMAIN_WORD,      /* any of 32 bits, and never converted */
+    DOMAIN_HALF_WORD, /* the same of 16 */
 } intrinsic_domain;
 
 typedef enum intrinsic_lowering {
@@ -19,15 +20,16 @@ typedef enum intrinsic_lowering {
     LOWER_OPCODE,     /* the core instruction in `codes` */
     LOWER_FORMULA,    /* a formula that works on each scalar alone; codes[0] is an intrinsic_formula */
     LOWER_WHOLE,      /* one that takes its operands whole; likewise */
-    LOWER_DERIVATIVE, /* a core instruction for pixel shaders */
+    LOWER_DERIVATIVE, /* the core instruction, which a kernel spells out with quads */
     LOWER_ATOMIC,     /* the core instruction in `codes` */
-    LOWER_BARRIER,    /* codes are the memory semantics, and whether it waits */
+    LOWER_BARRIER,    /* codes are the memory semantics, and whether it waits; or none, where the arguments say */
     LOWER_WAVE,       /* codes[0] is an intrinsic_wave; the rest depends on that */
     LOWER_REDUCE,     /* across a wave, by the core instruction in `codes` */
     LOWER_PREFIX,     /* across the lanes before this one; likewise */
     LOWER_PARTITION,  /* across those of them that a mask names; likewise */
     LOWER_TEXTURE,    /* Direct3D 9's tex2D and its kin, which the checker turns into methods */
-    LOWER_NONE,       /* not supported; codes[0] is whether it belongs to Shader Model 6 */
+    LOWER_ADDRESS,    /* a load at a device address; or a store, where codes[0] is set */
+    LOWER_NONE,       /* not supported; the signature names the feature that it belongs to, if any */
 } intrinsic_lowering;
 
 /* clang-format off */
@@ -37,10 +39,12 @@ typedef enum intrinsic_formula {
     FORMULA_LDEXP, FORMULA_LERP, FORMULA_LOG10, FORMULA_MAD, FORMULA_MODF, FORMULA_OR, FORMULA_POW, FORMULA_RCP,
     FORMULA_SATURATE, FORMULA_SELECT, FORMULA_SIGN, FORMULA_SINCOS, FORMULA_SMOOTHSTEP, FORMULA_SPLIT_DOUBLE,
     FORMULA_STEP, FORMULA_TO_DEGREES, FORMULA_TO_HALF, FORMULA_TO_RADIANS,
+    FORMULA_COUNT_BITS, FORMULA_FIRST_BIT_HIGH, FORMULA_FIRST_BIT_LOW, FORMULA_NON_UNIFORM, FORMULA_REVERSE_BITS,
 
     FORMULA_ADD_UINT64, FORMULA_ALL, FORMULA_ANY, FORMULA_ASSERT, FORMULA_CLIP, FORMULA_COLOR_TO_BYTES,
     FORMULA_DETERMINANT, FORMULA_DOT, FORMULA_DOT_BYTES, FORMULA_DST, FORMULA_FACE_FORWARD, FORMULA_IS_MAPPED,
     FORMULA_LIT, FORMULA_MSAD4, FORMULA_MUL, FORMULA_PRINT, FORMULA_TRANSPOSE,
+    FORMULA_DOT_HALVES, FORMULA_IS_HELPER, FORMULA_PACK, FORMULA_PACK_SIGNED, FORMULA_PACK_UNSIGNED, FORMULA_UNPACK,
 } intrinsic_formula;
 
 typedef enum intrinsic_wave {
@@ -56,7 +60,8 @@ typedef enum intrinsic_wave {
 typedef struct hlsl_intrinsic {
     const char *name;
     /* As HLSL would declare it: "T(T, out T)". `T` is the one type to which all the T arguments are converted, `scalar`
-     * is its scalar, and `uintN` is uint in its shape. NULL where the checker has a rule of its own. */
+     * is its scalar, and `uintN` is uint in its shape; `wordN` is the same, but T itself where that has 32 bits. NULL
+     * where the checker has a rule of its own. */
     const char *signature;
     intrinsic_domain domain;
     uint8_t size; /* T is a vector: of this size, or of any where it is ANY_VECTOR. 0 allows matrices too */
@@ -65,6 +70,19 @@ typedef struct hlsl_intrinsic {
     /* Folds one scalar of the result from the same scalar of each operand. NULL where it is never folded. */
     double (*fold)(const double *operands);
 } hlsl_intrinsic;
+
+/* The flags of Barrier, which a shader spells without the prefix. */
+#define HLSL_BARRIER_FLAGS(X)                                                                                          \
+    X(UAV_MEMORY, 1)                                                                                                   \
+    X(GROUP_SHARED_MEMORY, 2)                                                                                          \
+    X(NODE_INPUT_MEMORY, 4) X(NODE_OUTPUT_MEMORY, 8) X(ALL_MEMORY, 15) X(GROUP_SYNC, 1) X(GROUP_SCOPE, 2)              \
+        X(DEVICE_SCOPE, 4)
+
+enum {
+#define X(name, bits) BARRIER_##name = (bits),
+    HLSL_BARRIER_FLAGS(X)
+#undef X
+};
 
 enum { ANY_VECTOR = 5, INTRINSIC_OPERAND_LIMIT = 4 };
 

@@ -1,19 +1,15 @@
 /* layout.c: Direct3D's two packings. In a constant buffer, a struct, each element of an array and each stored vector
- * of a matrix start a row, nothing else may straddle one, and what follows may use the rest of the last row. */
+ * of a matrix start a row, nothing else may straddle one, and what follows may use the rest of the last row.
+ * Push constants follow std430, except that a vector is aligned as its scalars are unless it would straddle a row. */
 #include "hlsl/layout.h"
 
 #include <stdlib.h>
 
 enum { ROW_BYTES = 16 };
 
-uint32_t hlsl_scalar_bytes(treadle_scalar scalar)
-{
-    return scalar == TREADLE_SCALAR_DOUBLE ? 8 : 4;
-}
-
 uint32_t hlsl_component_offset(const treadle_type *layout, uint32_t index)
 {
-    uint32_t size = hlsl_scalar_bytes(layout->scalar);
+    uint32_t size = scalar_size(layout->scalar);
     if (layout->shape != TREADLE_SHAPE_MATRIX)
         return index * size;
     uint32_t row = index / layout->columns, column = index % layout->columns;
@@ -30,9 +26,22 @@ static const placed_type *place(hlsl_unit *unit, const hlsl_type *type, hlsl_pac
 
 static uint32_t next_offset(uint32_t end, const placed_type *next, hlsl_packing packing)
 {
-    uint32_t offset = ROUND_UP(end, next->alignment);
+    bool is_relaxed = packing == PACKING_PUSHED && next->type.shape == TREADLE_SHAPE_VECTOR;
+    uint32_t offset = ROUND_UP(end, is_relaxed ? scalar_size(next->type.scalar) : next->alignment);
     bool straddles = offset % ROW_BYTES + next->type.size_bytes > ROW_BYTES;
-    return packing == PACKING_CONSTANT && straddles ? ROUND_UP(offset, ROW_BYTES) : offset;
+    return (packing == PACKING_CONSTANT || is_relaxed) && straddles ? ROUND_UP(offset, ROW_BYTES) : offset;
+}
+
+static uint32_t member_offset(hlsl_unit *unit, const hlsl_member *member, uint32_t end, const placed_type *type,
+                              hlsl_packing packing)
+{
+    uint32_t given = member->offset_plus_one - 1;
+    if (!member->offset_plus_one)
+        return next_offset(end, type, packing);
+    if (given < end || given % scalar_size(type_first_leaf(member->type)->machine))
+        hlsl_error(unit->messages, KIND_TYPE, member->name, "'%s' cannot start at byte %u, which is %s",
+                   member->name->text, given, given < end ? "before the end of the member before it" : "not aligned");
+    return given;
 }
 
 static void place_numbers(placed_type *out, const hlsl_type *type, hlsl_packing packing)
@@ -44,15 +53,19 @@ static void place_numbers(placed_type *out, const hlsl_type *type, hlsl_packing 
     layout->scalar = type->machine;
     layout->rows = type->rows;
     layout->columns = type->columns;
-    out->alignment = hlsl_scalar_bytes(type->machine);
+    out->alignment = scalar_size(type->machine);
     layout->size_bytes = type->scalar_count * out->alignment;
+    layout->row_major = type->stored & STORED_ROW_MAJOR;
+    uint32_t length = type->kind == TYPE_MATRIX && !layout->row_major ? type->rows : type->columns;
+    if (packing == PACKING_PUSHED)
+        out->alignment *= length + (length == 3);
     if (type->kind != TYPE_MATRIX)
         return;
-    layout->row_major = type->stored & STORED_ROW_MAJOR;
     uint32_t vector_count = layout->row_major ? type->rows : type->columns;
     uint32_t vector_bytes = layout->size_bytes / vector_count;
-    layout->stride_bytes = packing == PACKING_CONSTANT ? ROUND_UP(vector_bytes, ROW_BYTES) : vector_bytes;
-    layout->size_bytes = (vector_count - 1) * layout->stride_bytes + vector_bytes;
+    layout->stride_bytes = ROUND_UP(vector_bytes, packing == PACKING_CONSTANT ? ROW_BYTES : out->alignment);
+    layout->size_bytes =
+        (vector_count - 1) * layout->stride_bytes + (packing == PACKING_PUSHED ? layout->stride_bytes : vector_bytes);
 }
 
 static void place_array(hlsl_unit *unit, placed_type *out, const hlsl_type *type, hlsl_packing packing)
@@ -66,6 +79,8 @@ static void place_array(hlsl_unit *unit, placed_type *out, const hlsl_type *type
     layout->scalar_count = type->length * element->type.scalar_count;
     layout->stride_bytes = ROUND_UP(element->type.size_bytes, out->alignment);
     layout->size_bytes = type->length ? (type->length - 1) * layout->stride_bytes + element->type.size_bytes : 0;
+    if (packing == PACKING_PUSHED)
+        layout->size_bytes = type->length * layout->stride_bytes;
 }
 
 static treadle_member **begin_struct(arena *memory, placed_type *out, uint32_t member_count, hlsl_packing packing)
@@ -77,7 +92,7 @@ static treadle_member **begin_struct(arena *memory, placed_type *out, uint32_t m
     out->type.members = (const treadle_member *const *)members;
     out->type.member_count = member_count;
     out->type.scalar_count = 0;
-    out->alignment = packing == PACKING_CONSTANT ? ROW_BYTES : 4;
+    out->alignment = packing == PACKING_CONSTANT ? ROW_BYTES : 1;
     return members;
 }
 
@@ -93,10 +108,10 @@ static void add_member(placed_type *out, treadle_member *member, const hlsl_toke
 
 static void end_struct(placed_type *out, hlsl_packing packing)
 {
-    if (packing == PACKING_TIGHT)
+    if (packing != PACKING_CONSTANT)
         out->type.size_bytes = ROUND_UP(out->type.size_bytes, out->alignment);
     else if (!out->type.size_bytes)
-        out->alignment = 4;
+        out->alignment = 1;
 }
 
 static const placed_type *place(hlsl_unit *unit, const hlsl_type *type, hlsl_packing packing)
@@ -118,7 +133,7 @@ static const placed_type *place(hlsl_unit *unit, const hlsl_type *type, hlsl_pac
         for (uint32_t i = 0; i < type->members.count; i++) {
             const placed_type *member = place(unit, type->members.items[i].type, packing);
             add_member(out, members[i], type->members.items[i].name, member,
-                       next_offset(out->type.size_bytes, member, packing));
+                       member_offset(unit, &type->members.items[i], out->type.size_bytes, member, packing));
         }
         end_struct(out, packing);
     }
@@ -172,7 +187,8 @@ const treadle_type *hlsl_layout_variables(hlsl_unit *unit, const char *name, con
             bool is_given = packing == PACKING_CONSTANT && variable->given.offset_bytes >= 0;
             if (is_given != (round == 0))
                 continue;
-            const placed_type *type = place(unit, variable->type, packing);
+            const placed_type *type =
+                place(unit, variable->type, variable->is_push_constant ? PACKING_PUSHED : packing);
             uint32_t wanted = is_given ? (uint32_t)variable->given.offset_bytes : out->type.size_bytes;
             uint32_t offset = next_offset(wanted, type, packing);
             if (is_given && offset != wanted)

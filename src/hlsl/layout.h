@@ -5,8 +5,9 @@
 #include "hlsl/ast.h"
 
 typedef enum hlsl_packing {
-    PACKING_TIGHT,   /* structured and raw buffers */
-    PACKING_CONSTANT /* rows of 16 bytes */
+    PACKING_TIGHT,    /* structured and raw buffers */
+    PACKING_CONSTANT, /* rows of 16 bytes */
+    PACKING_PUSHED    /* Vulkan's push constants */
 } hlsl_packing;
 
 const treadle_type *hlsl_layout(hlsl_unit *unit, const hlsl_type *type, hlsl_packing packing);
@@ -14,7 +15,6 @@ const treadle_type *hlsl_layout(hlsl_unit *unit, const hlsl_type *type, hlsl_pac
 const treadle_type *hlsl_layout_variables(hlsl_unit *unit, const char *name, const hlsl_variables *variables,
                                           hlsl_packing packing);
 
-uint32_t hlsl_scalar_bytes(treadle_scalar scalar);
 /* Where scalar `index` of a scalar, vector or matrix lies, counting row by row. */
 uint32_t hlsl_component_offset(const treadle_type *layout, uint32_t index);
 

@@ -485,7 +485,7 @@ static void predefine(preprocessor *state)
     if (desc->language == TREADLE_LANGUAGE_UNITY)
         define_from_options(state, unity_predefined_macros(desc->defines));
     for (const char *const *define = desc->defines; define && *define && preprocessor_spend(state, 32); define++)
-        if (state->purpose != RUN_GLSL || !isdigit((unsigned char)**define)) /* a specialisation constant's id */
+        if (!isdigit((unsigned char)**define)) /* a specialisation constant's id */
             define_from_option(state, *define);
 }
 

@@ -65,21 +65,14 @@ static void check_constants_size(hlsl_unit *unit, treadle_resource_info *info, c
             "each element of an array takes at least 16 bytes there; use a StructuredBuffer for large data");
 }
 
-static const double *write_numbers(const treadle_type *layout, const double *numbers, uint8_t *out)
+static const treadle_value *write_numbers(const treadle_type *layout, const treadle_value *numbers, uint8_t *out)
 {
     for (uint32_t i = 0; i < layout->member_count; i++)
         numbers = write_numbers(layout->members[i]->type, numbers, out + layout->members[i]->offset_bytes);
     for (uint32_t i = 0; i < layout->element_count; i++)
         numbers = write_numbers(layout->element, numbers, out + (size_t)i * layout->stride_bytes);
-    for (uint32_t i = 0; i < layout->rows * layout->columns; i++, numbers++) {
-        uint8_t *at = out + hlsl_component_offset(layout, i);
-        if (layout->scalar == TREADLE_SCALAR_DOUBLE)
-            memcpy(at, numbers, sizeof(double));
-        else if (layout->scalar == TREADLE_SCALAR_FLOAT)
-            memcpy(at, &(float){(float)*numbers}, sizeof(float));
-        else
-            memcpy(at, &(uint32_t){(uint32_t)(int64_t)*numbers}, sizeof(uint32_t));
-    }
+    for (uint32_t i = 0; i < layout->rows * layout->columns; i++)
+        treadle_value_store(treadle_value_convert(*numbers++, layout->scalar), out + hlsl_component_offset(layout, i));
     return numbers;
 }
 
@@ -110,18 +103,20 @@ static void add_block(hlsl_unit *unit, hlsl_reflection *reflection, hlsl_block *
 
 static treadle_format declared_format(const hlsl_type *resource)
 {
-    const hlsl_type *element = resource->element;
-    treadle_encoding encoding = element->stored & STORED_UNORM           ? TREADLE_ENCODING_UNORM
-                                : element->stored & STORED_SNORM         ? TREADLE_ENCODING_SNORM
-                                : type_is_real(element)                  ? TREADLE_ENCODING_FLOAT
-                                : element->machine == TREADLE_SCALAR_INT ? TREADLE_ENCODING_SINT
-                                                                         : TREADLE_ENCODING_UINT;
-    uint32_t bits = encoding == TREADLE_ENCODING_UNORM || encoding == TREADLE_ENCODING_SNORM ? 8 : 32;
-    /* Only a buffer can have three channels. */
-    bool is_padded = element->columns == 3 && (bits == 8 || resource->object->kind == TREADLE_RESOURCE_TEXTURE);
+    const hlsl_type *leaf = type_first_leaf(resource->element);
+    hlsl_scalar channel = type_channel_scalar(leaf);
+    treadle_encoding encoding = leaf->stored & STORED_UNORM   ? TREADLE_ENCODING_UNORM
+                                : leaf->stored & STORED_SNORM ? TREADLE_ENCODING_SNORM
+                                : channel == SCALAR_FLOAT     ? TREADLE_ENCODING_FLOAT
+                                : channel == SCALAR_INT       ? TREADLE_ENCODING_SINT
+                                                              : TREADLE_ENCODING_UINT;
+    bool is_normalised = encoding == TREADLE_ENCODING_UNORM || encoding == TREADLE_ENCODING_SNORM;
+    uint32_t bits = is_normalised ? 8 : MIN(type_bits(leaf), 32), count = type_channel_count(resource->element);
+    /* Only a buffer of words can have three channels. */
+    count += count == 3 && (bits < 32 || resource->object->kind == TREADLE_RESOURCE_TEXTURE);
     const treadle_format_info *info;
     for (int format = 1; (info = treadle_format_get_info((treadle_format)format)); format++) {
-        if (info->encoding == encoding && info->bits[0] == bits && info->channel_count == element->columns + is_padded)
+        if (info->encoding == encoding && info->bits[0] == bits && info->channel_count == count)
             return (treadle_format)format;
     }
     return TREADLE_FORMAT_NONE;
@@ -160,7 +155,7 @@ static int32_t next_slot(const declaration *job, const hlsl_object *object)
     return first < 0 ? -1 : (int32_t)MIN(slot, INT32_MAX);
 }
 
-static void add_object(const declaration *job, const char *name, const hlsl_type *type)
+static void add_object(const declaration *job, const char *name, const hlsl_type *type, bool is_array)
 {
     hlsl_unit *unit = job->unit;
     const hlsl_variable *variable = job->variable;
@@ -174,11 +169,18 @@ static void add_object(const declaration *job, const char *name, const hlsl_type
                                   .dimension = object->dimension,
                                   .sampler = variable->samplers ? &variable->samplers[number] : NULL,
                                   .slot = next_slot(job, object),
-                                  .space = variable->given.space};
+                                  .space = variable->given.space,
+                                  .is_array = is_array,
+                                  .array_length = is_array ? variable->type->resource_count : 0,
+                                  .is_multisampled =
+                                      type_has_trait(type, OBJECT_MULTISAMPLED) && !unit->target->guards.single_sample};
     bool is_constants = object->kind == TREADLE_RESOURCE_CONSTANTS;
     if (type->element) {
-        info.element = hlsl_layout(unit, type->element, is_constants ? PACKING_CONSTANT : PACKING_TIGHT);
-        info.stride_bytes = MAX(info.element->size_bytes, 4);
+        info.element = hlsl_layout(unit, type->element,
+                                   !is_constants                ? PACKING_TIGHT
+                                   : variable->is_push_constant ? PACKING_PUSHED
+                                                                : PACKING_CONSTANT);
+        info.stride_bytes = info.element->size_bytes ? info.element->size_bytes : 4;
     }
     if (is_constants)
         check_constants_size(unit, &info, variable->name);
@@ -188,6 +190,7 @@ static void add_object(const declaration *job, const char *name, const hlsl_type
         unit->target->desc.language == TREADLE_LANGUAGE_UNITY)
         take_unity_sampler(job, &info);
     add_resource(unit, job->reflection, &info, (hlsl_resource){.type = type, .is_coherent = variable->is_coherent});
+    unit->has_resource_arrays |= is_array;
 }
 
 static void add_objects(const declaration *job, const char *name, const hlsl_type *type)
@@ -199,12 +202,19 @@ static void add_objects(const declaration *job, const char *name, const hlsl_typ
         hlsl_error(job->unit->messages, KIND_TOO_LARGE, job->variable->name,
                    "the file declares more resources than the limit of %d", HLSL_RESOURCE_LIMIT);
     else if (type->kind == TYPE_RESOURCE)
-        add_object(job, name, type);
+        add_object(job, name, type, false);
     for (uint32_t i = 0; i < type->length; i++)
         add_objects(job, arena_format(memory, "%s[%u]", name, i), type->element);
     for (uint32_t i = 0; i < type->members.count; i++)
         add_objects(job, arena_format(memory, "%s.%s", name, type->members.items[i].name->text),
                     type->members.items[i].type);
+}
+
+/* Such an array is one resource, of which only the elements that a dispatch uses need be bound. */
+static bool is_bindless(const hlsl_variable *variable)
+{
+    return variable->storage == STORAGE_RESOURCE && !variable->samplers &&
+           (type_is_unbounded(variable->type) || variable->type->scalar_count > HLSL_LISTED_ELEMENT_LIMIT);
 }
 
 static void add_resources(hlsl_unit *unit, hlsl_reflection *reflection)
@@ -220,10 +230,13 @@ static void add_resources(hlsl_unit *unit, hlsl_reflection *reflection)
     for (uint32_t i = 0; i < unit->resource_variables.count; i++) {
         hlsl_variable *variable = unit->resource_variables.items[i];
         variable->index = unit->resources.count;
-        if (!variable->type->unsupported)
-            add_objects(
-                &(declaration){unit, reflection, variable, &texture_names, (uint32_t[sizeof HLSL_REGISTER_CLASSES]){0}},
-                variable->full_name, variable->type);
+        declaration job = {unit, reflection, variable, &texture_names, (uint32_t[sizeof HLSL_REGISTER_CLASSES]){0}};
+        if (variable->type->unsupported)
+            continue;
+        if (is_bindless(variable))
+            add_object(&job, variable->full_name, type_innermost(variable->type), true);
+        else
+            add_objects(&job, variable->full_name, variable->type);
     }
 }
 

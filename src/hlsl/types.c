@@ -47,11 +47,20 @@ const hlsl_object hlsl_objects[] = {
     TEXTURE("RWTexture1DArray", 1D_ARRAY, OBJECT_WRITABLE),
     TEXTURE("RWTexture2D", 2D, OBJECT_WRITABLE),
     TEXTURE("RWTexture2DArray", 2D_ARRAY, OBJECT_WRITABLE),
+    TEXTURE("RWTexture2DMS", 2D, OBJECT_WRITABLE | OBJECT_MULTISAMPLED),
+    TEXTURE("RWTexture2DMSArray", 2D_ARRAY, OBJECT_WRITABLE | OBJECT_MULTISAMPLED),
     TEXTURE("RWTexture3D", 3D, OBJECT_WRITABLE),
-    TEXTURE("sampler1D", 1D, OBJECT_HAS_SAMPLER),
-    TEXTURE("sampler2D", 2D, OBJECT_HAS_SAMPLER),
-    TEXTURE("sampler3D", 3D, OBJECT_HAS_SAMPLER),
-    TEXTURE("samplerCUBE", CUBE, OBJECT_HAS_SAMPLER),
+    TEXTURE("sampler1D", 1D, OBJECT_HAS_SAMPLER | OBJECT_LEGACY),
+    TEXTURE("sampler2D", 2D, OBJECT_HAS_SAMPLER | OBJECT_LEGACY),
+    TEXTURE("sampler3D", 3D, OBJECT_HAS_SAMPLER | OBJECT_LEGACY),
+    TEXTURE("samplerCUBE", CUBE, OBJECT_HAS_SAMPLER | OBJECT_LEGACY),
+    TEXTURE("vk::SampledTexture1D", 1D, OBJECT_HAS_SAMPLER),
+    TEXTURE("vk::SampledTexture1DArray", 1D_ARRAY, OBJECT_HAS_SAMPLER),
+    TEXTURE("vk::SampledTexture2D", 2D, OBJECT_HAS_SAMPLER),
+    TEXTURE("vk::SampledTexture2DArray", 2D_ARRAY, OBJECT_HAS_SAMPLER),
+    TEXTURE("vk::SampledTexture3D", 3D, OBJECT_HAS_SAMPLER),
+    TEXTURE("vk::SampledTextureCUBE", CUBE, OBJECT_HAS_SAMPLER),
+    TEXTURE("vk::SampledTextureCUBEArray", CUBE_ARRAY, OBJECT_HAS_SAMPLER),
     {0},
 };
 
@@ -86,6 +95,48 @@ hlsl_scalar hlsl_scalar_for(treadle_scalar machine)
     while (scalar > 0 && scalars[scalar].machine != machine)
         scalar--;
     return scalar;
+}
+
+hlsl_scalar hlsl_integer_scalar(uint32_t size_bytes, bool is_signed)
+{
+    treadle_scalar machine;
+    scalar_find(is_signed ? TREADLE_NUMBER_SIGNED : TREADLE_NUMBER_UNSIGNED, size_bytes, &machine);
+    return hlsl_scalar_for(machine);
+}
+
+treadle_value type_hold(const hlsl_type *type, treadle_value number)
+{
+    return treadle_value_convert(number, type->scalar == SCALAR_LITERAL ? TREADLE_SCALAR_DOUBLE : type->machine);
+}
+
+treadle_value type_hold_double(const hlsl_type *type, double number)
+{
+    treadle_value real = value_of_double(number);
+    bool wraps = !type_is_real(type) && type->scalar != SCALAR_BOOL;
+    return type_hold(type, wraps ? treadle_value_convert(real, TREADLE_SCALAR_INT64) : real);
+}
+
+const hlsl_type *type_first_leaf(const hlsl_type *type)
+{
+    type = type_innermost(type);
+    for (uint32_t i = 0; i < type->members.count; i++) {
+        if (type->members.items[i].type->scalar_count)
+            return type_first_leaf(type->members.items[i].type);
+    }
+    return type;
+}
+
+hlsl_scalar type_channel_scalar(const hlsl_type *element)
+{
+    const hlsl_type *leaf = type_first_leaf(element);
+    return type_bits(leaf) == 64 ? SCALAR_UINT
+           : type_is_real(leaf)  ? SCALAR_FLOAT
+                                 : hlsl_integer_scalar(4, type_is_signed(leaf));
+}
+
+uint32_t type_channel_count(const hlsl_type *element)
+{
+    return element->scalar_count * (type_bits(type_first_leaf(element)) == 64 ? 2 : 1);
 }
 
 const char *hlsl_scalar_name(hlsl_scalar scalar)
@@ -199,6 +250,7 @@ const hlsl_type *type_array(hlsl_types *types, const hlsl_type *element, uint32_
     type->element = element;
     type->length = length;
     type->scalar_count = capped((uint64_t)element->scalar_count * length);
+    type->resource_count = capped((uint64_t)element->resource_count * length);
     type->part_count = capped((uint64_t)element->part_count * length);
     type->scalars = repeated(element->scalars, length);
     inherit(type, element);
@@ -212,7 +264,7 @@ const hlsl_type *type_resource(hlsl_types *types, const hlsl_object *object, con
     const hlsl_type **known = derived(types, element, TYPE_RESOURCE, (uintptr_t)object);
     if (*known)
         return *known;
-    bool shows_element = element && object->kind != TREADLE_RESOURCE_RAW_BUFFER && object->traits != OBJECT_HAS_SAMPLER;
+    bool shows_element = element && object->kind != TREADLE_RESOURCE_RAW_BUFFER && !(object->traits & OBJECT_LEGACY);
     const char *prefix = !element                         ? ""
                          : element->stored & STORED_UNORM ? "unorm "
                          : element->stored & STORED_SNORM ? "snorm "
@@ -222,7 +274,7 @@ const hlsl_type *type_resource(hlsl_types *types, const hlsl_object *object, con
                                          : object->name);
     type->object = object;
     type->element = element;
-    type->scalar_count = 1;
+    type->scalar_count = type->resource_count = 1;
     type->holds_resource = true;
     type->scalars = (scalar_run){(uintptr_t)object + (element ? element->scalars.hash : 0), SCALAR_HASH_BASE};
     if (element)
@@ -266,9 +318,28 @@ void type_add_member(hlsl_types *types, hlsl_type *structure, hlsl_member member
 {
     ARRAY_PUSH(types->memory, structure->members, member);
     structure->scalar_count = capped((uint64_t)structure->scalar_count + member.type->scalar_count);
+    structure->resource_count = capped((uint64_t)structure->resource_count + member.type->resource_count);
     structure->part_count = capped((uint64_t)structure->part_count + member.type->part_count);
     structure->scalars = joined(structure->scalars, member.type->scalars);
     inherit(structure, member.type);
+}
+
+const hlsl_type *type_with_floats_as_bits(hlsl_types *types, const hlsl_type *type)
+{
+    if (type->kind == TYPE_ARRAY)
+        return type_array(types, type_with_floats_as_bits(types, type->element), type->length);
+    if (type->kind != TYPE_STRUCT)
+        return type->machine == TREADLE_SCALAR_FLOAT ? type_with_scalar(types, type, SCALAR_UINT) : type;
+    const hlsl_type **known = derived(types, type, TYPE_STRUCT, 0);
+    if (*known)
+        return *known;
+    hlsl_type *copy = type_begin_struct(types, type->name);
+    for (uint32_t i = 0; i < type->members.count; i++) {
+        hlsl_member member = type->members.items[i];
+        member.type = type_with_floats_as_bits(types, member.type);
+        type_add_member(types, copy, member);
+    }
+    return *known = copy;
 }
 
 uint32_t type_length(const hlsl_type *type)

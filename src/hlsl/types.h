@@ -12,12 +12,17 @@
     X(BOOL, "bool", BOOL)                                                                                              \
     X(MIN12INT, "min12int", INT)                                                                                       \
     X(MIN16INT, "min16int", INT)                                                                                       \
+    X(INT16, "int16_t", INT16)                                                                                         \
     X(MIN16UINT, "min16uint", UINT)                                                                                    \
+    X(UINT16, "uint16_t", UINT16)                                                                                      \
     X(INT, "int", INT)                                                                                                 \
     X(UINT, "uint", UINT)                                                                                              \
+    X(INT64, "int64_t", INT64)                                                                                         \
+    X(UINT64, "uint64_t", UINT64)                                                                                      \
     X(LITERAL, "float", FLOAT)                                                                                         \
     X(MIN10FLOAT, "min10float", FLOAT)                                                                                 \
     X(MIN16FLOAT, "min16float", FLOAT)                                                                                 \
+    X(FLOAT16, "float16_t", HALF)                                                                                      \
     X(HALF, "half", FLOAT)                                                                                             \
     X(FLOAT, "float", FLOAT)                                                                                           \
     X(DOUBLE, "double", DOUBLE)
@@ -47,7 +52,9 @@ enum {
     OBJECT_CONSUME = 4,
     OBJECT_MULTISAMPLED = 8,
     OBJECT_COMPARISON = 16,
-    OBJECT_HAS_SAMPLER = 32, /* Direct3D 9's sampler2D: a texture and a sampler in one */
+    OBJECT_HAS_SAMPLER = 32, /* a texture and a sampler in one */
+    OBJECT_LEGACY = 64,      /* Direct3D 9's sampler2D, which has no methods */
+    OBJECT_IN_HEAP = 128,    /* an element of a descriptor heap, which becomes the resource that it is converted to */
 };
 
 /* A family of resource types, such as RWTexture2D. */
@@ -79,6 +86,7 @@ typedef struct hlsl_member {
     const hlsl_token *semantic;
     unsigned interpolation;
     bool is_precise;
+    uint32_t offset_plus_one; /* from [[vk::offset]] */
 } hlsl_member;
 
 struct hlsl_type {
@@ -92,7 +100,7 @@ struct hlsl_type {
     unsigned stored;
 
     const hlsl_type *element; /* of an array or a resource */
-    uint32_t length;          /* 0 until an initialiser gives it */
+    uint32_t length;          /* 0 until an initialiser gives it, or for as many resources as are bound */
     const hlsl_object *object;
 
     ARRAY(hlsl_member) members;
@@ -101,7 +109,7 @@ struct hlsl_type {
     bool is_complete, has_operators;
 
     uint32_t scalar_count; /* a resource counts as one */
-    uint32_t part_count, depth;
+    uint32_t resource_count, part_count, depth;
     scalar_run scalars;
     bool holds_resource;
     const char *unsupported; /* the error for a kernel that uses it, or NULL */
@@ -119,6 +127,17 @@ extern const hlsl_type hlsl_void_type, hlsl_string_type, hlsl_unknown_type;
 const char *hlsl_scalar_name(hlsl_scalar scalar);
 /* The one that is held exactly so. */
 hlsl_scalar hlsl_scalar_for(treadle_scalar machine);
+/* The integer of that many bytes. */
+hlsl_scalar hlsl_integer_scalar(uint32_t size_bytes, bool is_signed);
+/* The number as a constant of this type holds it. */
+treadle_value type_hold(const hlsl_type *type, treadle_value number);
+/* The same for one that wraps around where the type is an integer. */
+treadle_value type_hold_double(const hlsl_type *type, double number);
+/* What the channels of a texel of this type are read as. They have 32 bits, and 64-bit numbers take two. */
+hlsl_scalar type_channel_scalar(const hlsl_type *element);
+uint32_t type_channel_count(const hlsl_type *element);
+/* The type of its first number. */
+const hlsl_type *type_first_leaf(const hlsl_type *type);
 const hlsl_type *type_scalar(hlsl_types *types, hlsl_scalar scalar);
 const hlsl_type *type_vector(hlsl_types *types, hlsl_scalar scalar, uint32_t size);
 /* A scalar for a size of 1. */
@@ -130,6 +149,8 @@ const hlsl_type *type_resource(hlsl_types *types, const hlsl_object *object, con
 const hlsl_type *type_unsupported(hlsl_types *types, const char *name, const char *message);
 /* Adds STORED_ flags to a number, or to the numbers of an array. */
 const hlsl_type *type_stored_as(hlsl_types *types, const hlsl_type *type, unsigned stored);
+/* With uint for each float, at any depth. */
+const hlsl_type *type_with_floats_as_bits(hlsl_types *types, const hlsl_type *type);
 hlsl_type *type_begin_struct(hlsl_types *types, const char *name);
 void type_add_member(hlsl_types *types, hlsl_type *structure, hlsl_member member);
 
@@ -152,6 +173,21 @@ static inline bool type_is_aggregate(const hlsl_type *type)
 static inline bool type_is_real(const hlsl_type *type)
 {
     return type->scalar >= SCALAR_LITERAL;
+}
+
+static inline bool type_is_signed(const hlsl_type *type)
+{
+    return scalar_is_signed(type->machine);
+}
+
+static inline uint32_t type_bits(const hlsl_type *type)
+{
+    return 8 * scalar_size(type->machine);
+}
+
+static inline bool type_is_unbounded(const hlsl_type *type)
+{
+    return type->kind == TYPE_ARRAY && !type->length;
 }
 
 /* Numbers only, at any depth. */

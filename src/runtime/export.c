@@ -35,8 +35,11 @@ static const program_kernel *recompile(treadle_shader *shader, const entry_point
                                        treadle_error *error)
 {
     /* Vulkan can ask for robust buffers and images, but OpenGL ES has to be told everything. */
-    program_guards guards = {
-        .arithmetic = true, .buffer_bounds = is_glsl, .image_bounds = is_glsl, .standard_layout = true};
+    program_guards guards = {.arithmetic = true,
+                             .buffer_bounds = is_glsl,
+                             .image_bounds = is_glsl,
+                             .standard_layout = true,
+                             .single_sample = is_glsl};
     program *target = &shader->exported;
     arena_release(&target->memory);
     *target = (program){.is_exported = !is_glsl};

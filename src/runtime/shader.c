@@ -147,7 +147,9 @@ treadle_shader *treadle_shader_create(treadle_device *device, const treadle_shad
     }
     shader->device = device;
     LIST_ADD(device->private_state->shaders, shader);
-    compile_program(device, &shader->program, desc, device->guards, error);
+    program_guards guards = device->guards;
+    guards.single_sample = !device->features.has_multisampling;
+    compile_program(device, &shader->program, desc, guards, error);
     if (!failed(error))
         portability_report(device, &shader->program, error);
     if (!failed(error))

@@ -11,6 +11,7 @@ typedef struct program_guards {
     bool buffer_bounds;   /* structured, raw and constant buffers; groupshared and local arrays */
     bool image_bounds;    /* textures and typed buffers */
     bool standard_layout; /* give storage buffers types that std430 lays out as Direct3D does */
+    bool single_sample;   /* declare a multisampled texture as an ordinary one */
 } program_guards;
 
 /* What the source's language promises beyond SPIR-V. A back end goes by these, and knows no language. */
@@ -67,6 +68,9 @@ static inline const treadle_resource_info *program_descriptor_of(const treadle_r
  * printf uses NonSemantic.DebugPrintf. */
 #define PROGRAM_ASSERT_SET "NonSemantic.Treadle"
 enum { PROGRAM_ASSERT_INSTRUCTION = 1 };
+/* Instruction 2: an index into an array of resources that the source leaves a wave to agree on, and the array's name.
+ */
+enum { PROGRAM_UNIFORM_INSTRUCTION = 2 };
 
 /* An exported module's buffers may have had their types changed to meet std140 or std430. An unused struct with this
  * before a variable's name gives the source's types: a cbuffer's members, or an array of one element. */

@@ -2,12 +2,12 @@
  * since a constant is always defined before its uses. Back ends then see only plain constants. */
 #include "spirv/stages.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/scalar.h"
 #include "base/text.h"
+#include "spirv/defines.h"
 enum { PART_LIMIT = 1 << 20 }; /* of the composites that are computed, in all */
 
 /* A scalar's bits, with zeros above them, or a composite's parts. A composite with no `parts` is all zeros. */
@@ -128,60 +128,23 @@ static void write_constant(specializer *pass, constant *value, uint32_t id)
 
 /* ---- Values from defines ---- */
 
-/* The last define that names the constant or its id. */
-static const char *find_define(specializer *pass, uint32_t id)
-{
-    uint32_t number;
-    if (!spirv_decoration(pass->module, id, SpvDecorationSpecId, &number))
-        return NULL;
-    const char *names[] = {spirv_name(pass->module, id), arena_format(pass->out->memory, "%u", number)}, *found = NULL;
-    for (const char *const *define = pass->state->target->desc.defines; define && *define; define++) {
-        size_t length = strcspn(*define, "=");
-        for (size_t i = 0; i < COUNT_OF(names); i++) {
-            if (names[i] && strlen(names[i]) == length && strncmp(*define, names[i], length) == 0) {
-                found = *define;
-                map_put(pass->out->memory, &pass->used_defines, found, length, pass);
-            }
-        }
-    }
-    return found;
-}
-
-static bool parse_value(const char *spelling, const spirv_instruction *type, uint64_t *bits)
-{
-    static const char raw[] = "bits:";
-    char *end;
-    errno = 0;
-    if (strncmp(spelling, raw, strlen(raw)) == 0) {
-        *bits = strtoull(spelling + strlen(raw), &end, 0);
-        return end != spelling + strlen(raw) && !*end && !errno;
-    }
-    if (type->opcode == SpvOpTypeBool) {
-        *bits = strcmp(spelling, "1") == 0 || text_equal_ignoring_case(spelling, "true");
-        return *bits || strcmp(spelling, "0") == 0 || text_equal_ignoring_case(spelling, "false");
-    }
-    bool is_real = type->opcode == SpvOpTypeFloat;
-    treadle_value number = is_real            ? value_of_double(strtod(spelling, &end))
-                           : *spelling == '-' ? value_of_int64(strtoll(spelling, &end, 0))
-                                              : value_of_uint64(strtoull(spelling, &end, 0));
-    *bits = value_to_bits(treadle_value_convert(number, scalar_of(type)));
-    return end != spelling && !end[strspn(end, is_real ? "fFlLhH" : "uUlL")] && (is_real || !errno) &&
-           scalar_of(type) != TREADLE_SCALAR_BOOL && value_fits(number, scalar_of(type));
-}
-
 static void apply_define(specializer *pass, uint32_t id, constant *value)
 {
     const spirv_instruction *type = value->type;
-    const char *define = find_define(pass, id);
-    uint64_t bits = value->bits;
-    if (define && !parse_value(strchr(define, '=') ? strchr(define, '=') + 1 : "1", type, &bits))
-        spirv_refuse(pass->state, KIND_USAGE, "the define '%s' sets a specialisation constant, which takes %s", define,
-                     type->opcode == SpvOpTypeBool ? "true or false"
-                     : type->opcode == SpvOpTypeFloat
-                         ? "a number"
-                         : arena_format(pass->out->memory, "%s %u-bit %s integer", width_of(type) == 8 ? "an" : "a",
-                                        width_of(type), spirv_word(type, 3) ? "signed" : "unsigned"));
-    *value = *create(pass, type, type->opcode == SpvOpTypeBool ? bits != 0 : bits);
+    uint32_t spec_id;
+    const char *name = spirv_name(pass->module, id), *define = NULL;
+    if (spirv_decoration(pass->module, id, SpvDecorationSpecId, &spec_id)) {
+        const char *digits = arena_format(pass->out->memory, "%u", spec_id);
+        define = program_find_define(pass->state->target, name, spec_id);
+        map_put(pass->out->memory, &pass->used_defines, digits, strlen(digits), pass);
+        if (name)
+            map_put(pass->out->memory, &pass->used_defines, name, strlen(name), pass);
+    }
+    treadle_value number = {.type = scalar_of(type)};
+    const char *problem = define ? program_read_define(pass->out->memory, define, &number) : NULL;
+    if (problem)
+        spirv_refuse(pass->state, KIND_USAGE, "%s", problem);
+    *value = *create(pass, type, define ? value_to_bits(number) : value->bits);
 }
 
 /* In a source language a define that sets no constant is a macro, but here it can only be a slip. */

@@ -70,10 +70,10 @@ CASES = [
     ("float @F() { }", "type", "no return statement", ""),
     ("[numthreads(1, 1, 1)] void Main(uint3 @id) {}", "type", "needs a semantic", "SV_DispatchThreadID"),
     ("cbuffer C { float4 a : packoffset(c0); float @b : packoffset(c0.y); }", "type", "inside 'a'", ""),
-    (body("Out[0] = Map.@Sample(Smooth, 0);"), "compile", "only in a pixel shader", "SampleLevel"),
+    (body("Out[0] = Map.@Sample(Smooth, 0);"), "compile", "needs quads", "SampleLevel"),
     (body("F();", "void @F() { F(); }"), "compile", "no recursion", "loop"),
     (body("Texture2D t; Out[0] = @t[id.xy];"), "compile", "no resource is ever assigned", ""),
-    (body("F();", "void F() { uint64_t @wide; }"), "unsupported", "dxc -spirv", ""),
+    (body("F();", "void F() { uint i = @InstanceID(); }"), "unsupported", "ray tracing", ""),
     (body("Out[0] = @Same(1);", "template<typename T> T Same(T x) { return x; }"), "unsupported", "template", ""),
 ]
 
@@ -124,7 +124,7 @@ TOO_LARGE = {
     "array": body("float a[65537];"),
     "structs": doubling("struct S0 { float a; };", "struct S{n} {{ S{m} a, b; }};", 40),
     "constants": "cbuffer C { float a[4097]; }",
-    "resources": "Texture2D maps[300][300];",
+    "resources": "struct S { Texture2D map; }; S maps[300][300];",
     "overloads": "".join(f"void F(float a[{n + 1}]);" for n in range(1025)),
     "matches": body(
         "F(1);" * 700, "".join(f"void F(int a, int b[{n + 1}]{', int' * 99});" for n in range(999)) + "void F(int a) {}"

@@ -128,7 +128,7 @@ static hlsl_expr *resource_element(hlsl_parser *p, hlsl_expr *resource, hlsl_exp
     const hlsl_object *object = type->object;
     if (object->kind == TREADLE_RESOURCE_RAW_BUFFER || object->kind == TREADLE_RESOURCE_SAMPLER ||
         object->kind == TREADLE_RESOURCE_CONSTANTS || object_is_cube(object) ||
-        (object->traits & (OBJECT_APPEND | OBJECT_CONSUME | OBJECT_HAS_SAMPLER))) {
+        (object->traits & (OBJECT_APPEND | OBJECT_CONSUME | OBJECT_LEGACY))) {
         diagnostic *subject = parser_error(p, KIND_TYPE, index->token, "a %s cannot be indexed", object->name);
         if (object->kind == TREADLE_RESOURCE_RAW_BUFFER)
             diagnostic_help(subject, "use Load(address) and Store(address, value), with the address in bytes");
@@ -159,7 +159,7 @@ hlsl_expr *expr_index(hlsl_parser *p, hlsl_expr *object, hlsl_expr *index)
     if (expr_is_unknown(index))
         return index;
     hlsl_expr *expr = expr_new(p, EXPR_INDEX, type_part(p->types, type, 0), object->token, OPERANDS(object, index));
-    if (index->kind != EXPR_CONSTANT || index->numbers[0] < type_length(type))
+    if (index->kind != EXPR_CONSTANT || index->numbers[0].natural < type_length(type))
         return expr_fold(p, expr);
     /* Generic code does this in branches that are never taken, so the emitter reports it where it is reached. */
     return expr;
@@ -169,13 +169,13 @@ hlsl_expr *expr_index_twice(hlsl_parser *p, hlsl_expr *texture, const hlsl_token
                             hlsl_expr *coordinate)
 {
     bool is_multisampled = type_has_trait(texture->type, OBJECT_MULTISAMPLED);
-    if (is_multisampled != hlsl_token_is(name, "sample") || type_has_trait(texture->type, OBJECT_WRITABLE))
+    if (is_multisampled != hlsl_token_is(name, "sample") ||
+        (!is_multisampled && type_has_trait(texture->type, OBJECT_WRITABLE)))
         return expr_error(p, name, "%s has no member '%s'", texture->type->name, name->text);
     first = expr_convert(p, expr_one_value(p, first, "a level or sample"), type_scalar(p->types, SCALAR_UINT));
     if (expr_any_unknown(OPERANDS(first, coordinate)))
         return expr_unknown(p, name);
-    /* A texture here has one sample for each texel. */
-    return resource_element(p, texture, coordinate, is_multisampled ? NULL : first);
+    return resource_element(p, texture, coordinate, first);
 }
 
 const hlsl_expr *expr_root(const hlsl_expr *expr)
@@ -222,7 +222,8 @@ static void explain_unassignable(hlsl_parser *p, const hlsl_expr *target)
     const hlsl_expr *root = expr_root(target);
     const hlsl_variable *variable = root->kind == EXPR_VARIABLE || root->kind == EXPR_CONSTANT ? root->variable : NULL;
     const hlsl_token *at = target->token;
-    if (root->kind == EXPR_ELEMENT && !type_has_trait(root->operands[0]->type, OBJECT_WRITABLE)) {
+    if (root->kind == EXPR_ELEMENT && root->operands[0]->type->object &&
+        !type_has_trait(root->operands[0]->type, OBJECT_WRITABLE)) {
         const hlsl_object *object = root->operands[0]->type->object;
         diagnostic *subject =
             parser_error(p, KIND_TYPE, at, "'%s' is a %s, which cannot be written", at->text, object->name);

@@ -18,14 +18,18 @@ static bool is_integer(hlsl_scalar scalar)
     return scalar != SCALAR_BOOL && scalar < SCALAR_LITERAL;
 }
 
+static bool is_signed(hlsl_scalar scalar)
+{
+    return is_integer(scalar) && (scalar <= SCALAR_INT16 || scalar == SCALAR_INT || scalar == SCALAR_INT64);
+}
+
 static int cost_up(hlsl_scalar from, hlsl_scalar to)
 {
     if (from == to)
         return 0;
-    if (from == SCALAR_INT && to == SCALAR_UINT)
+    if (to == from + 1 && (from == SCALAR_INT || from == SCALAR_INT64))
         return COST_UP_TO_OTHER_SIGN;
-    bool loses_sign =
-        (from == SCALAR_MIN12INT || from == SCALAR_MIN16INT) && (to == SCALAR_MIN16UINT || to == SCALAR_UINT);
+    bool loses_sign = is_signed(from) && is_integer(to) && !is_signed(to);
     return from == SCALAR_BOOL || is_integer(from) != is_integer(to) || loses_sign ? COST_UP : COST_PROMOTE;
 }
 
@@ -34,11 +38,11 @@ static int scalar_cost(hlsl_scalar from, hlsl_scalar to)
     if (from == to)
         return 0;
     if (from == SCALAR_LITERAL)
-        return to == SCALAR_MIN10FLOAT || to == SCALAR_MIN16FLOAT ? COST_UP : to > from ? 0 : COST_DOWN;
+        return to > from && to < SCALAR_HALF ? COST_UP : to > from ? 0 : COST_DOWN;
     hlsl_scalar met = MAX(from, to);
-    if (met == SCALAR_INT && MIN(from, to) == SCALAR_MIN16UINT)
+    if (met == SCALAR_INT && (MIN(from, to) == SCALAR_MIN16UINT || MIN(from, to) == SCALAR_UINT16))
         met = SCALAR_UINT;
-    if (to == SCALAR_HALF && from < to)
+    if ((to == SCALAR_HALF || to == SCALAR_FLOAT16) && from < to)
         return COST_UP + COST_DOWN;
     return cost_up(from, met) + (met == to                                ? 0
                                  : met == SCALAR_UINT && to == SCALAR_INT ? COST_DOWN_TO_OTHER_SIGN
@@ -87,6 +91,12 @@ int conversion_cost(const hlsl_parser *p, const hlsl_type *from, const hlsl_type
         int cost = shape_cost(from, to);
         return cost < 0 ? cost : cost + scalar_cost(from->scalar, to->scalar);
     }
+    if (type_has_trait(from, OBJECT_IN_HEAP))
+        return to->object && !type_has_trait(to, OBJECT_LEGACY) &&
+                       (to->object->kind == TREADLE_RESOURCE_SAMPLER) ==
+                           (from->object->kind == TREADLE_RESOURCE_SAMPLER)
+                   ? COST_PROMOTE
+                   : CONVERSION_IMPOSSIBLE;
     if (from->kind == TYPE_RESOURCE && from->object->kind == TREADLE_RESOURCE_CONSTANTS && to->kind == TYPE_STRUCT)
         return conversion_cost(p, from->element, to);
     if (derives_from(from, to))
@@ -105,6 +115,8 @@ int conversion_cost_of(const hlsl_parser *p, const hlsl_expr *from, const hlsl_t
     if (!from->is_untyped || !type_is_numeric(to))
         return conversion_cost(p, from->type, to);
     bool is_word = to->scalar == SCALAR_INT || to->scalar == SCALAR_UINT;
+    if (!is_word && is_integer(to->scalar) && type_bits(to) != 32)
+        return shape_cost(from->type, to) + COST_PROMOTE;
     return shape_cost(from->type, to) + (is_word ? 0 : to->scalar == SCALAR_BOOL ? COST_DOWN : COST_UP + COST_DOWN);
 }
 
@@ -153,6 +165,8 @@ static bool can_cast(hlsl_parser *p, const hlsl_type *from, const hlsl_type *to)
 
 static hlsl_expr *make_conversion(hlsl_parser *p, hlsl_expr *expr, const hlsl_type *type, const hlsl_token *token)
 {
+    if (type_has_trait(expr->type, OBJECT_IN_HEAP) && type->kind == TYPE_RESOURCE && type != expr->type)
+        return expr_from_heap(p, expr, type);
     type = type->plain;
     if (expr_is_unknown(expr) || type->kind == TYPE_UNKNOWN)
         return expr_new(p, EXPR_UNKNOWN, type->kind == TYPE_UNKNOWN ? type : &hlsl_unknown_type, token, NULL, 0);
@@ -244,6 +258,13 @@ hlsl_expr *expr_construct(hlsl_parser *p, const hlsl_type *type, hlsl_exprs argu
     if (has_resource && !leaves_line_up(p, &leaves, type))
         return expr_error(p, token, "a %s cannot be made from %s", type->name, expr_list_types(p, arguments));
     return expr_fold(p, expr_new(p, EXPR_CONSTRUCT, type, token, arguments.items, arguments.count));
+}
+
+hlsl_scalar conversion_common_scalar(const hlsl_parser *p, const hlsl_expr *a, const hlsl_expr *b)
+{
+    const hlsl_type *typed = (a->is_untyped ? b : a)->type;
+    bool adapts = p->unit->needs_dxc && a->is_untyped != b->is_untyped && is_integer(typed->scalar);
+    return adapts ? typed->scalar : MAX(a->type->scalar, b->type->scalar);
 }
 
 const hlsl_type *conversion_common_shape(const hlsl_type *a, const hlsl_type *b)

@@ -33,6 +33,8 @@ static hlsl_scalar scalar_in_domain(hlsl_scalar scalar, intrinsic_domain domain)
 
 static const hlsl_type *part_type(hlsl_parser *p, const intrinsic_part *part, const hlsl_type *common)
 {
+    if (!strcmp(part->type, "word"))
+        return type_bits(common) == 32 ? common : type_with_scalar(p->types, common, SCALAR_UINT);
     const hlsl_type *named = parser_find_numeric(p, part->type);
     if (named)
         return part->takes_shape ? type_with_scalar(p->types, common, named->scalar) : named;
@@ -66,6 +68,8 @@ static bool suits_fixed(hlsl_parser *p, const intrinsic_part *part, const hlsl_t
 
 static bool is_in_domain(const hlsl_parser *p, const hlsl_intrinsic *row, hlsl_scalar scalar)
 {
+    if (row->domain == DOMAIN_HALF_WORD)
+        return scalar == SCALAR_INT16 || scalar == SCALAR_UINT16 || scalar == SCALAR_FLOAT16;
     if (row->domain == DOMAIN_WORD)
         return scalar == SCALAR_INT || scalar == SCALAR_UINT || scalar == SCALAR_LITERAL || scalar == SCALAR_HALF ||
                scalar == SCALAR_FLOAT;
@@ -76,7 +80,7 @@ static bool is_in_domain(const hlsl_parser *p, const hlsl_intrinsic *row, hlsl_s
 static const hlsl_type *common_type(hlsl_parser *p, const hlsl_intrinsic *row, hlsl_exprs arguments)
 {
     const hlsl_type *shape = type_scalar(p->types, SCALAR_BOOL);
-    hlsl_scalar scalar = SCALAR_BOOL;
+    const hlsl_expr *widest = NULL;
     intrinsic_signature signature = hlsl_intrinsic_signature(row);
     for (uint32_t i = 0; shape && i < arguments.count; i++) {
         const intrinsic_part *part = &signature.parameters[i];
@@ -89,9 +93,18 @@ static const hlsl_type *common_type(hlsl_parser *p, const hlsl_intrinsic *row, h
             (type->kind == TYPE_MATRIX ||
              (row->size != ANY_VECTOR && type->kind == TYPE_VECTOR && type->columns < row->size)))
             return NULL;
-        if (!part->is_output && !strcmp(part->type, "T"))
-            scalar = MAX(scalar, type->scalar);
+        if (part->is_output || strcmp(part->type, "T") != 0)
+            continue;
+        bool wins = !widest || conversion_common_scalar(p, widest, arguments.items[i]) != widest->type->scalar ||
+                    (widest->is_untyped && widest->type->scalar == type->scalar);
+        widest = wins ? arguments.items[i] : widest;
     }
+    hlsl_scalar scalar = widest ? widest->type->scalar : SCALAR_BOOL;
+    /* A literal has whatever width is wanted of it. */
+    if (widest && widest->is_untyped && (row->domain == DOMAIN_WORD || row->domain == DOMAIN_HALF_WORD))
+        scalar = row->domain == DOMAIN_WORD ? MIN(scalar, SCALAR_UINT) : SCALAR_UINT16;
+    if (scalar == SCALAR_LITERAL && row->domain == DOMAIN_HALF_WORD)
+        scalar = SCALAR_FLOAT16;
     if (!shape || !is_in_domain(p, row, scalar))
         return NULL;
     scalar = scalar_in_domain(scalar, row->domain);
@@ -164,7 +177,8 @@ static bool is_extreme(const hlsl_intrinsic *row)
 static hlsl_expr *atomic_operand(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row, hlsl_expr *operand,
                                  const hlsl_type *type)
 {
-    if (!type_is_real(operand->type) || type_is_real(type) || operand->type->scalar == SCALAR_LITERAL)
+    if (!type_is_real(operand->type) || type_is_real(type) || type_bits(type) == 64 ||
+        operand->type->scalar == SCALAR_LITERAL)
         return expr_convert(p, operand, type);
     bool is_signed = is_extreme(row);
     if (!is_signed && type->machine == TREADLE_SCALAR_INT)
@@ -176,7 +190,7 @@ static hlsl_expr *atomic_operand(hlsl_parser *p, const hlsl_token *name, const h
 
 static bool is_one_integer(const hlsl_type *type)
 {
-    return type->scalar_count == 1 && (type->scalar == SCALAR_INT || type->scalar == SCALAR_UINT);
+    return type->scalar_count == 1 && type->scalar >= SCALAR_INT && type->scalar <= SCALAR_UINT64;
 }
 
 static hlsl_expr *call_atomic(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row, hlsl_exprs arguments)
@@ -196,9 +210,14 @@ static hlsl_expr *call_atomic(hlsl_parser *p, const hlsl_token *name, const hlsl
     }
     const hlsl_expr *target = arguments.items[0];
     /* A cast of the target can change only its sign. */
-    const hlsl_type *stored = expr_under_casts(target)->type, *type = is_one_integer(stored) ? target->type : stored;
+    const hlsl_type *stored = expr_under_casts(target)->type,
+                    *type =
+                        is_one_integer(stored) && type_bits(stored) == type_bits(target->type) ? target->type : stored;
+    bool is_bitwise = strstr(row->name, "FloatBitwise");
     bool exchanges_float = stored == target->type && type->scalar_count == 1 && type->machine == TREADLE_SCALAR_FLOAT &&
-                           row->codes[0] == SpvOpAtomicExchange;
+                           (row->codes[0] == SpvOpAtomicExchange || is_bitwise);
+    if (is_bitwise && !exchanges_float)
+        return expr_error(p, target->token, "'%s' works on one float, but this is %s", name->text, type->name);
     if (!is_one_integer(type) && !exchanges_float) {
         diagnostic *subject = parser_error(p, KIND_TYPE, target->token, "'%s' works on one int or uint, but this is %s",
                                            name->text, type->name);
@@ -239,6 +258,24 @@ static hlsl_expr *call_assert(hlsl_parser *p, const hlsl_token *name, const hlsl
     return make(p, name, row, &hlsl_void_type, arguments);
 }
 
+/* Shader Model 6.8's Barrier is one of the six older ones. It takes flags or a resource, and then more flags. */
+static hlsl_expr *call_barrier(hlsl_parser *p, const hlsl_token *name, hlsl_exprs arguments)
+{
+    if (arguments.count != 2)
+        return wrong_count(p, name, 2, arguments.count);
+    const hlsl_expr *memory = arguments.items[0];
+    int64_t kinds = type_has_trait(memory->type, OBJECT_WRITABLE)
+                        ? BARRIER_UAV_MEMORY
+                        : expr_integer(p, memory, "a barrier's kinds of memory", 0, BARRIER_ALL_MEMORY);
+    int64_t flags = expr_integer(p, arguments.items[1], "a barrier's flags", 0, 2 * BARRIER_DEVICE_SCOPE - 1);
+    const char *reach = !(kinds & BARRIER_UAV_MEMORY)         ? "Group"
+                        : kinds & BARRIER_GROUP_SHARED_MEMORY ? "All"
+                                                              : "Device";
+    const char *older =
+        arena_format(p->memory, "%sMemoryBarrier%s", reach, flags & BARRIER_GROUP_SYNC ? "WithGroupSync" : "");
+    return make(p, name, hlsl_intrinsic_find(older), &hlsl_void_type, (hlsl_exprs){0});
+}
+
 static bool is_whole(const hlsl_intrinsic *row, intrinsic_formula formula)
 {
     return row->lowering == LOWER_WHOLE && row->codes[0] == formula;
@@ -248,7 +285,7 @@ static bool is_whole(const hlsl_intrinsic *row, intrinsic_formula formula)
 static const hlsl_intrinsic *choose_row(const hlsl_intrinsic *first, uint32_t count)
 {
     for (const hlsl_intrinsic *row = first; row->name && !strcmp(row->name, first->name); row++) {
-        if (row->signature && hlsl_intrinsic_signature(row).count == count)
+        if (row->signature && row->lowering != LOWER_NONE && hlsl_intrinsic_signature(row).count == count)
             return row;
     }
     return first;
@@ -281,8 +318,12 @@ hlsl_expr *expr_intrinsic(hlsl_parser *p, const hlsl_token *name, const hlsl_int
     const hlsl_intrinsic *row = choose_row(first, arguments.count);
     if (row->lowering == LOWER_NONE)
         return expr_unsupported(p, name,
-                                row->codes[0] ? parser_needs_dxc(p, name->text)
-                                              : arena_format(p->memory, "'%s' is not supported", name->text));
+                                row->signature
+                                    ? arena_format(p->memory, "'%s' is part of %s, which treadle does not support",
+                                                   name->text, row->signature)
+                                    : arena_format(p->memory, "'%s' is not supported", name->text));
+    if (row->lowering == LOWER_BARRIER && !row->codes[0])
+        return call_barrier(p, name, arguments);
     if (row->lowering == LOWER_TEXTURE)
         return expr_legacy_sample(p, name, row->signature, arguments);
     if (is_whole(row, FORMULA_PRINT))

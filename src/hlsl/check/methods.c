@@ -64,6 +64,8 @@ static const hlsl_method methods[] = {
     SAMPLES("SampleGrad", GRID, "spxy", "cz", false),
     SAMPLES("SampleCmp", LINE | FLAT, "kpr", "cz", false),
     SAMPLES("SampleCmpLevelZero", LINE | FLAT, "kpr", "z", true),
+    SAMPLES("SampleCmpBias", LINE | FLAT, "kprb", "cz", false),
+    SAMPLES("SampleCmpGrad", LINE | FLAT, "kprxy", "cz", false),
     SAMPLES("SampleCmpLevel", LINE | FLAT, "kprl", "z", false),
     GATHERS("", 0, "", ""), CHANNEL("Red", 0), CHANNEL("Green", 1), CHANNEL("Blue", 2), CHANNEL("Alpha", 3),
     {"CalculateLevelOfDetail",          GRID | CUBE, "sx", METHOD_LEVEL_OF_DETAIL, 0},
@@ -74,6 +76,8 @@ static const hlsl_method methods[] = {
 static unsigned family_of(const hlsl_object *object)
 {
     bool is_writable = object->traits & OBJECT_WRITABLE;
+    if (object->traits & OBJECT_IN_HEAP)
+        return 0;
     switch (object->kind) {
     case TREADLE_RESOURCE_STRUCTURED_BUFFER:
         return object->traits & OBJECT_APPEND    ? APPEND
@@ -86,7 +90,7 @@ static unsigned family_of(const hlsl_object *object)
     default: return 0;
     }
     if (object->traits & (OBJECT_WRITABLE | OBJECT_MULTISAMPLED))
-        return is_writable ? RW_TEXTURE : MULTISAMPLED;
+        return object->traits & OBJECT_MULTISAMPLED ? MULTISAMPLED : RW_TEXTURE;
     uint32_t axes = object_coordinate_count(object) - object_is_arrayed(object);
     return object_is_cube(object) ? CUBE : axes == 1 ? LINE : axes == 2 ? FLAT : VOLUME;
 }
@@ -117,7 +121,7 @@ static size_t read_form(const char **forms, const hlsl_object *object, char lett
             needed = count;
         else if (*at == 'D')
             count += strlen(memcpy(letters + count, &"dddd"[4 - size_count(object)], size_count(object) + 1));
-        else
+        else if (!strchr("sk", *at) || (object->traits & (OBJECT_HAS_SAMPLER | OBJECT_LEGACY)) != OBJECT_HAS_SAMPLER)
             letters[count++] = *at;
     }
     letters[count] = '\0';
@@ -192,7 +196,8 @@ static const hlsl_type *result_type(hlsl_parser *p, const hlsl_method *method, h
     case METHOD_LOAD:
     case METHOD_CONSUME: return element;
     case METHOD_SAMPLE: return slots[SLOT_VALUE] ? real : element;
-    case METHOD_GATHER: return type_vector(p->types, slots[SLOT_VALUE] ? SCALAR_FLOAT : element->scalar, 4);
+    case METHOD_GATHER:
+        return type_vector(p->types, slots[SLOT_VALUE] ? SCALAR_FLOAT : type_first_leaf(element)->scalar, 4);
     case METHOD_LEVEL_OF_DETAIL: return real;
     case METHOD_SAMPLE_POSITION: return type_vector(p->types, SCALAR_FLOAT, 2);
     case METHOD_COUNT: return type_scalar(p->types, SCALAR_UINT);
@@ -212,7 +217,7 @@ static hlsl_expr *make_method(hlsl_parser *p, const hlsl_token *name, const hlsl
 static const hlsl_type *raw_type(hlsl_parser *p, const hlsl_method *method, const hlsl_expr *stored)
 {
     const hlsl_type *words = type_row(p->types, SCALAR_UINT, (uint32_t)method->detail);
-    if (!stored || method->detail > 1 || !type_is_data(stored->type))
+    if (!stored || stored->is_untyped || method->detail > 1 || !type_is_data(stored->type))
         return words;
     if (stored->type->scalar_count > 1)
         parser_fxc_refuses(p, stored->token, "Store of more than one number; use Store2, Store3 or Store4");
@@ -283,6 +288,11 @@ static hlsl_expr *call_method(hlsl_parser *p, hlsl_expr *object, const hlsl_toke
         !p->unit->needs_dxc)
         diagnostic_help(parser_error(p, KIND_TYPE, name, "a texture of integers cannot be sampled"),
                         "use Load, or Gather");
+    if (method->action > METHOD_STORE && method->action <= METHOD_GATHER &&
+        (resource->element->kind > TYPE_VECTOR || type_bits(resource->element) == 64))
+        return expr_error(p, name, "a texture of %s cannot be sampled; use Load", resource->element->name);
+    if (!strcmp(method->name, "SampleCmpBias") || !strcmp(method->name, "SampleCmpGrad"))
+        hlsl_remark(p->unit, CONCERN_NEWER_MODEL, name, "%s needs Shader Model 6.8", method->name);
     if (!strcmp(method->name, "SampleCmpLevel"))
         hlsl_remark(p->unit, CONCERN_NEWER_MODEL, name, "SampleCmpLevel needs Shader Model 6.7");
     if (method->action > METHOD_STORE || resource->object->kind == TREADLE_RESOURCE_TEXTURE)
@@ -299,9 +309,10 @@ static hlsl_expr *call_raw_atomic(hlsl_parser *p, hlsl_expr *object, const hlsl_
                                   hlsl_exprs arguments)
 {
     const hlsl_expr *operand = arguments.count > 1 ? arguments.items[1] : NULL;
-    bool is_signed = operand && operand->type->machine == TREADLE_SCALAR_INT &&
-                     (operand->kind != EXPR_CONSTANT || operand->variable || operand->numbers[0] < 0);
-    hlsl_scalar scalar = strstr(name->text, "Float") ? SCALAR_FLOAT : is_signed ? SCALAR_INT : SCALAR_UINT;
+    bool is_signed = operand && type_is_signed(operand->type) &&
+                     (operand->kind != EXPR_CONSTANT || operand->variable || operand->numbers[0].integer < 0);
+    hlsl_scalar scalar =
+        strstr(name->text, "Float") ? SCALAR_FLOAT : hlsl_integer_scalar(strstr(name->text, "64") ? 8 : 4, is_signed);
     if (arguments.count) {
         hlsl_expr *address = expr_convert(p, arguments.items[0], type_scalar(p->types, SCALAR_UINT));
         arguments.items[0] =
@@ -342,15 +353,14 @@ hlsl_expr *expr_method(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name
     symbol = type->scope ? scope_find_inside(type->scope, name->text, WANT_TYPE) : NULL;
     if (symbol && symbol->type->unsupported)
         return expr_unsupported(p, name, symbol->type->unsupported);
-    if (!type->object || type_has_trait(type, OBJECT_HAS_SAMPLER))
+    if (!type->object || type_has_trait(type, OBJECT_LEGACY))
         return report_no_method(p, type, name);
     if (family_of(type->object) == RW_RAW && !strncmp(name->text, "Interlocked", strlen("Interlocked"))) {
-        const hlsl_intrinsic *row =
-            hlsl_intrinsic_find(hlsl_token_is(name, "InterlockedExchangeFloat") ? "InterlockedExchange" : name->text);
+        size_t length = hlsl_token_is(name, "InterlockedExchangeFloat") ? strlen("InterlockedExchange") : name->length;
+        length -= strcmp(name->text + length - 2, "64") || strstr(name->text, "Float") ? 0 : 2;
+        const hlsl_intrinsic *row = hlsl_intrinsic_find(arena_substring(p->memory, name->text, length));
         if (row)
             return call_raw_atomic(p, object, name, row, arguments);
-        if (strstr(name->text, "64"))
-            return expr_unsupported(p, name, parser_needs_dxc(p, name->text));
     }
     const hlsl_method *method = find_method(type->object, name->text);
     if (!method)
@@ -368,9 +378,38 @@ hlsl_expr *expr_resource_size(hlsl_parser *p, hlsl_expr *object, const hlsl_toke
                        type_row(p->types, SCALAR_UINT, size_count(family)), (hlsl_expr *[SLOT_COUNT]){object});
 }
 
+hlsl_expr *expr_at_address(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row, const hlsl_type *type,
+                           hlsl_exprs arguments)
+{
+    uint32_t needed = 1U + row->codes[0];
+    if (expr_any_unknown(arguments.items, arguments.count) || (type && type->kind == TYPE_UNKNOWN))
+        return expr_unknown(p, name);
+    if (arguments.count != needed && arguments.count != needed + 1)
+        return expr_error(p, name, "'%s' takes an address%s, and perhaps its alignment", row->name,
+                          row->codes[0] ? " and a value" : "");
+    if (!type)
+        type = row->codes[0] && !arguments.items[1]->is_untyped ? arguments.items[1]->type
+                                                                : type_scalar(p->types, SCALAR_UINT);
+    if (!type_is_data(type) || !type->scalar_count)
+        return expr_error(p, name, "'%s' cannot take the type %s", row->name, type->name);
+    hlsl_expr *address = expr_convert(p, arguments.items[0], type_scalar(p->types, SCALAR_UINT64));
+    hlsl_expr *element = expr_new(p, EXPR_ELEMENT, type, name, OPERANDS(address));
+    if (!row->codes[0])
+        return element;
+    hlsl_expr *store =
+        expr_new(p, EXPR_ASSIGN, type, name, OPERANDS(element, expr_convert(p, arguments.items[1], type)));
+    store->op = TOKEN_ASSIGN;
+    return expr_cast(p, store, &hlsl_void_type, name);
+}
+
 hlsl_expr *expr_legacy_sample(hlsl_parser *p, const hlsl_token *name, const char *method, hlsl_exprs arguments)
 {
-    if (arguments.count < 2 || !type_has_trait(arguments.items[0]->type, OBJECT_HAS_SAMPLER) || !method[0])
+    static const treadle_dimension dimensions[] = {TREADLE_DIMENSION_1D, TREADLE_DIMENSION_2D, TREADLE_DIMENSION_3D,
+                                                   TREADLE_DIMENSION_CUBE};
+    if (arguments.count)
+        arguments.items[0] =
+            expr_legacy_sampler(p, arguments.items[0], dimensions[strcspn("123C", (char[]){name->text[3], 0})]);
+    if (arguments.count < 2 || !type_has_trait(arguments.items[0]->type, OBJECT_LEGACY) || !method[0])
         return expr_unsupported(
             p, name,
             arena_format(p->memory, "this use of '%s' is not supported; sample a Texture object instead", name->text));

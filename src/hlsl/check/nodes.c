@@ -43,16 +43,33 @@ hlsl_expr *expr_unsupported(hlsl_parser *p, const hlsl_token *token, const char 
     return expr_unknown(p, token);
 }
 
-hlsl_expr *expr_constant(hlsl_parser *p, const hlsl_type *type, const hlsl_token *token, const double *numbers)
+hlsl_expr *expr_constant(hlsl_parser *p, const hlsl_type *type, const hlsl_token *token, const treadle_value *numbers)
 {
     hlsl_expr *expr = expr_new(p, EXPR_CONSTANT, type, token, NULL, 0);
     expr->numbers = numbers;
     return expr;
 }
 
+hlsl_expr *expr_value(hlsl_parser *p, hlsl_scalar scalar, const hlsl_token *token, treadle_value number)
+{
+    const hlsl_type *type = type_scalar(p->types, scalar);
+    number = type_hold(type, number);
+    return expr_constant(p, type, token, arena_copy(p->memory, &number, sizeof number));
+}
+
 hlsl_expr *expr_number(hlsl_parser *p, hlsl_scalar scalar, const hlsl_token *token, double number)
 {
-    return expr_constant(p, type_scalar(p->types, scalar), token, arena_copy(p->memory, &number, sizeof number));
+    return expr_value(p, scalar, token, value_of_double(number));
+}
+
+hlsl_expr *expr_untyped(hlsl_parser *p, const hlsl_token *token, treadle_value number)
+{
+    hlsl_scalar scalar = SCALAR_INT;
+    while (!value_fits(number, type_scalar(p->types, scalar)->machine))
+        scalar++;
+    hlsl_expr *expr = expr_value(p, scalar, token, number);
+    expr->is_untyped = true;
+    return expr;
 }
 
 hlsl_expr *expr_variable(hlsl_parser *p, hlsl_variable *variable, const hlsl_token *token)
@@ -97,7 +114,7 @@ int64_t expr_integer(hlsl_parser *p, const hlsl_expr *expr, const char *what, in
                             cause->name->text);
         return least;
     }
-    double number = expr->type->kind == TYPE_SCALAR ? expr->numbers[0] : NAN;
+    double number = expr->type->kind == TYPE_SCALAR ? value_to_double(expr->numbers[0]) : NAN;
     if (number >= (double)least && number <= (double)most && number == trunc(number))
         return (int64_t)number;
     if (number == trunc(number))

@@ -21,6 +21,18 @@ static hlsl_scalar promoted(hlsl_scalar scalar)
     return scalar == SCALAR_BOOL ? SCALAR_INT : scalar;
 }
 
+/* DXC works on integers with no suffix in 64 bits. */
+static hlsl_scalar untyped_scalar(const hlsl_parser *p, hlsl_scalar scalar)
+{
+    return p->unit->needs_dxc ? MAX(scalar, SCALAR_INT64) : scalar;
+}
+
+static hlsl_expr *keep_untyped(hlsl_parser *p, hlsl_expr *constant)
+{
+    constant->is_untyped = true;
+    return p->unit->needs_dxc ? expr_untyped(p, constant->token, constant->numbers[0]) : constant;
+}
+
 static bool suits(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, const hlsl_type *type)
 {
     if (type->has_operators)
@@ -41,22 +53,23 @@ hlsl_expr *expr_unary(hlsl_parser *p, const hlsl_token *op, hlsl_expr *operand)
     if (expr_is_unknown(operand) || !suits(p, op, op->kind, operand->type))
         return expr_unknown(p, op);
     /* The least int is written as the negative of a number that only a uint holds. */
-    if (op->kind == TOKEN_MINUS && operand->token == op + 1 && operand->kind == EXPR_CONSTANT &&
+    if (op->kind == TOKEN_MINUS && operand->token == op + 1 && operand->kind == EXPR_CONSTANT && !p->unit->needs_dxc &&
         !strcmp(operand->token->text, "2147483648"))
         return expr_number(p, SCALAR_INT, op, INT32_MIN);
     bool is_untyped = operand->is_untyped && op->kind != TOKEN_BANG;
-    operand = expr_convert_scalar(p, operand, op->kind == TOKEN_BANG ? SCALAR_BOOL : promoted(operand->type->scalar));
+    hlsl_scalar scalar = op->kind == TOKEN_BANG ? SCALAR_BOOL : promoted(operand->type->scalar);
+    operand = expr_convert_scalar(p, operand, is_untyped ? untyped_scalar(p, scalar) : scalar);
     hlsl_expr *expr = expr_new(p, EXPR_UNARY, operand->type, op, OPERANDS(operand));
     expr->op = op->kind;
     expr = expr_fold(p, expr);
-    expr->is_untyped = is_untyped;
-    return expr;
+    return is_untyped ? keep_untyped(p, expr) : expr;
 }
 
 /* The type to which both operands are converted, or NULL. */
 static const hlsl_type *operation_type(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op,
-                                       const hlsl_type *left, const hlsl_type *right)
+                                       const hlsl_expr *first, const hlsl_expr *second)
 {
+    const hlsl_type *left = first->type, *right = second->type;
     if (left->kind == TYPE_UNKNOWN || right->kind == TYPE_UNKNOWN || !suits(p, token, op, left) ||
         !suits(p, token, op, right))
         return NULL;
@@ -72,18 +85,19 @@ static const hlsl_type *operation_type(hlsl_parser *p, const hlsl_token *token, 
     if (op == TOKEN_PERCENT && has_double)
         diagnostic_help(parser_error(p, KIND_TYPE, token, "'%s' cannot take a double", token->text),
                         "cast it to float");
-    hlsl_scalar wider = MAX(left->scalar, right->scalar);
+    hlsl_scalar wider = conversion_common_scalar(p, first, second);
     if ((op == TOKEN_SLASH || op == TOKEN_PERCENT) && (wider == SCALAR_MIN12INT || wider == SCALAR_MIN16INT))
         parser_fxc_refuses(p, token, "a division of signed integers of minimum precision; cast them to int");
     bool is_shift = op == TOKEN_SHIFT_LEFT || op == TOKEN_SHIFT_RIGHT;
-    return type_with_scalar(p->types, shape,
-                            is_logical(op) ? SCALAR_BOOL
-                                           : promoted(is_shift ? left->scalar : MAX(left->scalar, right->scalar)));
+    hlsl_scalar scalar = promoted(is_shift ? left->scalar : wider);
+    if (first->is_untyped && second->is_untyped)
+        scalar = untyped_scalar(p, scalar);
+    return type_with_scalar(p->types, shape, is_logical(op) ? SCALAR_BOOL : scalar);
 }
 
 hlsl_expr *expr_binary(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, hlsl_expr *left, hlsl_expr *right)
 {
-    const hlsl_type *type = operation_type(p, token, op, left->type, right->type);
+    const hlsl_type *type = operation_type(p, token, op, left, right);
     if (!type)
         return expr_unknown(p, token);
     bool is_untyped = left->is_untyped && right->is_untyped && !is_logical(op) && !is_comparison(op);
@@ -98,8 +112,7 @@ hlsl_expr *expr_binary(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind 
                                token, OPERANDS(left, right));
     expr->op = op;
     expr = expr_fold(p, expr);
-    expr->is_untyped = is_untyped && expr->kind == EXPR_CONSTANT;
-    return expr;
+    return is_untyped && expr->kind == EXPR_CONSTANT ? keep_untyped(p, expr) : expr;
 }
 
 static bool is_assigned_in(const hlsl_expr *expr, const hlsl_expr *reader)
@@ -152,8 +165,7 @@ hlsl_expr *expr_assign(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind 
         return expr_unknown(p, token);
     if (target->kind == EXPR_INDEX || (target->kind == EXPR_ELEMENT && target->count > 1))
         expr_check_order(p, token, target->operands[1], source);
-    const hlsl_type *type =
-        op == TOKEN_ASSIGN ? target->type : operation_type(p, token, op, target->type, source->type);
+    const hlsl_type *type = op == TOKEN_ASSIGN ? target->type : operation_type(p, token, op, target, source);
     if (!type)
         return expr_unknown(p, token);
     if (conversion_cost(p, type, target->type) < 0)
@@ -167,7 +179,7 @@ hlsl_expr *expr_assign(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind 
 hlsl_expr *expr_step(hlsl_parser *p, const hlsl_token *op, hlsl_expr *target, bool is_postfix)
 {
     hlsl_expr *expr = expr_assign(p, op, op->kind == TOKEN_PLUS_PLUS ? TOKEN_PLUS : TOKEN_MINUS, target,
-                                  expr_number(p, SCALAR_INT, op, 1));
+                                  expr_untyped(p, op, value_of_int64(1)));
     hlsl_expr *step = expr->kind == EXPR_COMMA ? expr->operands[1] : expr;
     if (is_postfix && step->kind == EXPR_ASSIGN)
         step->kind = EXPR_POSTFIX;
@@ -199,6 +211,8 @@ hlsl_expr *expr_conditional(hlsl_parser *p, const hlsl_token *token, hlsl_expr *
     if (!type)
         return expr_error(p, token, "a %s cannot choose between %s and %s", condition->type->name, then->type->name,
                           otherwise->type->name);
+    if (type_is_numeric(type))
+        type = type_with_scalar(p->types, type, conversion_common_scalar(p, then, otherwise));
     if (type_is_aggregate(type) && !p->is_2021)
         return expr_error(p, token,
                           "'?' chooses between numbers or resources, not between structs or arrays; use `if`");

@@ -16,7 +16,10 @@ hlsl_expr *expr_unknown(hlsl_parser *p, const hlsl_token *token);
 /* Reports a type error, and gives an unknown node. */
 hlsl_expr *expr_error(hlsl_parser *p, const hlsl_token *token, const char *format, ...) PRINTF_LIKE(3, 4);
 hlsl_expr *expr_unsupported(hlsl_parser *p, const hlsl_token *token, const char *message);
-hlsl_expr *expr_constant(hlsl_parser *p, const hlsl_type *type, const hlsl_token *token, const double *numbers);
+hlsl_expr *expr_constant(hlsl_parser *p, const hlsl_type *type, const hlsl_token *token, const treadle_value *numbers);
+hlsl_expr *expr_value(hlsl_parser *p, hlsl_scalar scalar, const hlsl_token *token, treadle_value number);
+/* An integer with no suffix, in the first of int, uint and the 64-bit types that holds it. */
+hlsl_expr *expr_untyped(hlsl_parser *p, const hlsl_token *token, treadle_value number);
 hlsl_expr *expr_number(hlsl_parser *p, hlsl_scalar scalar, const hlsl_token *token, double number);
 hlsl_expr *expr_variable(hlsl_parser *p, hlsl_variable *variable, const hlsl_token *token);
 bool expr_any_unknown(hlsl_expr *const *operands, uint32_t count);
@@ -48,6 +51,8 @@ hlsl_expr *expr_convert(hlsl_parser *p, hlsl_expr *expr, const hlsl_type *type);
 hlsl_expr *expr_convert_scalar(hlsl_parser *p, hlsl_expr *expr, hlsl_scalar scalar);
 hlsl_expr *expr_cast(hlsl_parser *p, hlsl_expr *expr, const hlsl_type *type, const hlsl_token *token);
 hlsl_expr *expr_construct(hlsl_parser *p, const hlsl_type *type, hlsl_exprs arguments, const hlsl_token *token);
+/* The scalar in which two numbers meet. To DXC, an integer with no suffix takes the type of any other integer. */
+hlsl_scalar conversion_common_scalar(const hlsl_parser *p, const hlsl_expr *a, const hlsl_expr *b);
 /* The shape in which two numbers meet, or NULL. Its scalar means nothing. */
 const hlsl_type *conversion_common_shape(const hlsl_type *a, const hlsl_type *b);
 
@@ -99,14 +104,24 @@ hlsl_expr *expr_method(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name
                        hlsl_exprs arguments);
 /* Its `Length`. */
 hlsl_expr *expr_resource_size(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name);
+/* vk::RawBufferLoad<T> and vk::RawBufferStore<T>. `type` is NULL where it is not given. */
+hlsl_expr *expr_at_address(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row, const hlsl_type *type,
+                           hlsl_exprs arguments);
 /* tex2Dlod and its kin. */
 hlsl_expr *expr_legacy_sample(hlsl_parser *p, const hlsl_token *name, const char *method, hlsl_exprs arguments);
+
+/* ---- heaps.c ---- */
+
+/* NULL unless the name is a descriptor heap's. The index is still to be read. */
+const hlsl_type *heap_element_type(hlsl_parser *p, const char *name);
+/* An element of a heap, as a resource of that type. */
+hlsl_expr *expr_from_heap(hlsl_parser *p, const hlsl_expr *element, const hlsl_type *type);
+/* A global `sampler`, as Direct3D 9's texture and sampler in one; anything else is given back. */
+hlsl_expr *expr_legacy_sampler(hlsl_parser *p, hlsl_expr *sampler, treadle_dimension dimension);
 
 /* ---- fold.c ---- */
 
 /* A constant where the node's operands are constants and its value can be known; otherwise the node. */
 hlsl_expr *expr_fold(hlsl_parser *p, hlsl_expr *expr);
-/* As Direct3D converts. */
-double fold_to_scalar(double number, bool is_real, const hlsl_type *type);
 
 #endif

@@ -1,5 +1,7 @@
 /* arithmetic.c: operators and numeric conversions. SPIR-V leaves their edge cases undefined, so where the device asks
  * for guards, Direct3D's results are spelled out. */
+#include <math.h>
+
 #include "hlsl/emit/emitter.h"
 
 static const struct {
@@ -28,17 +30,32 @@ static const struct {
 
 static value real_to_integer(emitter *e, value from, const hlsl_type *type)
 {
-    bool is_signed = type->machine == TREADLE_SCALAR_INT;
+    bool is_signed = type_is_signed(type);
     SpvOp opcode = is_signed ? SpvOpConvertFToS : SpvOpConvertFToU;
     if (!e->guards.arithmetic)
         return emit_op(e, opcode, type, WORDS(from.id));
-    value raised = value_maximum(e, from, value_number(e, from.type, is_signed ? INT32_MIN : 0));
+    if (type_bits(from.type) == 16)
+        from = value_as(e, from, SCALAR_FLOAT);
+    double end = ldexp(1, (int)type_bits(type) - is_signed);
+    value raised = value_maximum(e, from, value_number(e, from.type, is_signed ? -end : 0));
     value converted = emit_op(e, opcode, type, WORDS(raised.id));
-    value is_large = value_with_number(e, TOKEN_GREATER_EQUAL, from, is_signed ? 0x1p31 : 0x1p32);
-    converted = value_select(e, is_large, value_number(e, type, is_signed ? INT32_MAX : UINT32_MAX), converted);
+    value is_large = value_with_number(e, TOKEN_GREATER_EQUAL, from, end);
+    converted = value_select(e, is_large, value_repeat(e, type, value_of_double(end)), converted);
     if (!is_signed)
         return converted;
     return value_select(e, emit_op(e, SpvOpIsNan, is_large.type, WORDS(from.id)), value_zero(e, type), converted);
+}
+
+/* The source's sign says how it is extended. */
+static value integer_to_integer(emitter *e, value from, const hlsl_type *type)
+{
+    if (type_bits(from.type) != type_bits(type)) {
+        bool is_signed = type_is_signed(from.type);
+        hlsl_scalar sized = hlsl_integer_scalar(scalar_size(type->machine), is_signed);
+        from = emit_op(e, is_signed ? SpvOpSConvert : SpvOpUConvert, type_with_scalar(e->types, type, sized),
+                       WORDS(from.id));
+    }
+    return (value){value_bitcast(e, from, type->scalar).id, .type = type};
 }
 
 value value_convert_scalars(emitter *e, value from, const hlsl_type *type)
@@ -51,10 +68,8 @@ value value_convert_scalars(emitter *e, value from, const hlsl_type *type)
     if (from.type->machine == TREADLE_SCALAR_BOOL)
         return value_select(e, from, value_number(e, type, 1), value_zero(e, type));
     if (!type_is_real(type))
-        return is_real ? real_to_integer(e, from, type) : emit_op(e, SpvOpBitcast, type, WORDS(from.id));
-    SpvOp opcode = is_real                                    ? SpvOpFConvert
-                   : from.type->machine == TREADLE_SCALAR_INT ? SpvOpConvertSToF
-                                                              : SpvOpConvertUToF;
+        return (is_real ? real_to_integer : integer_to_integer)(e, from, type);
+    SpvOp opcode = is_real ? SpvOpFConvert : type_is_signed(from.type) ? SpvOpConvertSToF : SpvOpConvertUToF;
     return emit_op(e, opcode, type, WORDS(from.id));
 }
 
@@ -79,7 +94,7 @@ value value_unary(emitter *e, hlsl_token_kind op, value operand)
 static bool is_constant_within(value operand, double least, double most)
 {
     for (uint32_t i = 0; operand.numbers && i < operand.type->scalar_count; i++) {
-        if (operand.numbers[i] < least || operand.numbers[i] > most)
+        if (value_to_double(operand.numbers[i]) < least || value_to_double(operand.numbers[i]) > most)
             return false;
     }
     return operand.numbers != NULL;
@@ -96,7 +111,7 @@ static value divide(emitter *e, SpvOp opcode, value left, value right)
 static value guarded_division(emitter *e, SpvOp opcode, value left, value right)
 {
     const hlsl_type *type = left.type;
-    if (is_constant_within(right, 1, UINT32_MAX))
+    if (is_constant_within(right, 1, INFINITY))
         return divide(e, opcode, left, right);
     value is_zero = value_with_number(e, TOKEN_EQUAL_EQUAL, right, 0);
     value divisor = value_select(e, is_zero, value_number(e, type, 1), right);
@@ -118,15 +133,15 @@ value value_binary(emitter *e, hlsl_token_kind op, value left, value right)
         }
         return value_compose(e, result, rows);
     }
-    SpvOp opcode = type_is_real(type)                     ? operators[op].real
-                   : type->machine == TREADLE_SCALAR_INT  ? operators[op].with_sign
-                   : type->machine == TREADLE_SCALAR_UINT ? operators[op].without_sign
-                                                          : operators[op].logical;
+    SpvOp opcode = type_is_real(type)            ? operators[op].real
+                   : type->scalar == SCALAR_BOOL ? operators[op].logical
+                   : type_is_signed(type)        ? operators[op].with_sign
+                                                 : operators[op].without_sign;
     if (e->guards.arithmetic && !type_is_real(type) && (op == TOKEN_SLASH || op == TOKEN_PERCENT))
         return guarded_division(e, opcode, left, right);
     if (e->guards.arithmetic && (op == TOKEN_SHIFT_LEFT || op == TOKEN_SHIFT_RIGHT) &&
-        !is_constant_within(right, 0, 31))
-        right = value_with_number(e, TOKEN_AMPERSAND, right, 31);
+        !is_constant_within(right, 0, type_bits(type) - 1))
+        right = value_with_number(e, TOKEN_AMPERSAND, right, type_bits(type) - 1);
     return emit_op(e, opcode, result, WORDS(left.id, right.id));
 }
 
@@ -158,8 +173,9 @@ value value_select(emitter *e, value condition, value then, value otherwise)
         emit_end_if(e, &region, result);
         result = emit_op(e, SpvOpLoad, type, WORDS(variable));
     } else if (type->kind != TYPE_VOID) {
-        if (type->kind == TYPE_VECTOR)
-            condition = value_convert(e, condition, type_with_scalar(e->types, type, SCALAR_BOOL));
+        const hlsl_type *shape = type->kind == TYPE_RESOURCE ? e->handle : type;
+        if (shape->kind == TYPE_VECTOR)
+            condition = value_convert(e, condition, type_with_scalar(e->types, shape, SCALAR_BOOL));
         result = emit_op(e, SpvOpSelect, type, WORDS(condition.id, then.id, otherwise.id));
     }
     result.resources = resources_unite(e, then.resources, otherwise.resources);
@@ -179,7 +195,7 @@ value value_reduce(emitter *e, SpvOp any_or_all, value conditions)
 
 value value_minimum(emitter *e, value a, value b)
 {
-    bool is_signed = a.type->machine == TREADLE_SCALAR_INT;
+    bool is_signed = type_is_signed(a.type);
     return emit_math(e,
                      type_is_real(a.type) ? GLSLstd450NMin
                      : is_signed          ? GLSLstd450SMin
@@ -189,7 +205,7 @@ value value_minimum(emitter *e, value a, value b)
 
 value value_maximum(emitter *e, value a, value b)
 {
-    bool is_signed = a.type->machine == TREADLE_SCALAR_INT;
+    bool is_signed = type_is_signed(a.type);
     return emit_math(e,
                      type_is_real(a.type) ? GLSLstd450NMax
                      : is_signed          ? GLSLstd450SMax

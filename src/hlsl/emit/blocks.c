@@ -149,11 +149,36 @@ uint32_t block_around(emitter *e, uint32_t content, const treadle_type *layout, 
     return block;
 }
 
+uint32_t block_of_units(emitter *e, const treadle_resource_info *info, uint32_t unit_bytes)
+{
+    uint32_t unit = emit_type(e, type_scalar(e->types, hlsl_integer_scalar(unit_bytes, false)));
+    /* Readers of SPIR-V know a raw buffer by DXC's name for its type. */
+    uint32_t block = block_around(e, describe_array(e, unit, 0, unit_bytes), NULL, 0, info->declaration);
+    if (unit_bytes == 2)
+        builder_capability(&e->builder, SpvCapabilityStorageBuffer16BitAccess);
+    if (!info->writable)
+        builder_decorate_member(&e->builder, block, 0, WORDS(SpvDecorationNonWritable));
+    return block;
+}
+
+static bool holds_16_bits(const treadle_type *layout)
+{
+    bool does = layout->element ? holds_16_bits(layout->element) : layout->columns && scalar_size(layout->scalar) == 2;
+    for (uint32_t i = 0; !does && i < layout->member_count; i++)
+        does = holds_16_bits(layout->members[i]->type);
+    return does;
+}
+
 static uint32_t describe_block(emitter *e, const treadle_resource_info *info, unsigned form)
 {
-    bool is_raw = info->kind == TREADLE_RESOURCE_RAW_BUFFER;
-    const treadle_type *layout = is_raw || !info->element->size_bytes ? NULL : info->element;
+    if (info->kind == TREADLE_RESOURCE_RAW_BUFFER)
+        return block_of_units(e, info, 4);
+    const treadle_type *layout = info->element->size_bytes ? info->element : NULL;
     uint32_t word = emit_type(e, e->word), block;
+    if (layout && holds_16_bits(layout))
+        builder_capability(&e->builder, info->kind == TREADLE_RESOURCE_CONSTANTS
+                                            ? SpvCapabilityUniformAndStorageBuffer16BitAccess
+                                            : SpvCapabilityStorageBuffer16BitAccess);
     if (info->kind == TREADLE_RESOURCE_CONSTANTS && !layout)
         return block_around(e, word, NULL, form, info->name);
     if (info->kind == TREADLE_RESOURCE_CONSTANTS) {
@@ -161,10 +186,9 @@ static uint32_t describe_block(emitter *e, const treadle_resource_info *info, un
         builder_decorate(&e->builder, block, WORDS(SpvDecorationBlock));
         return block;
     }
-    /* Readers of SPIR-V know a raw buffer by DXC's name for its type. */
     block = block_around(
         e, describe_array(e, layout ? describe(e, layout, form) : word, 0, layout ? info->stride_bytes : 4), layout,
-        form, is_raw ? info->declaration : arena_format(e->memory, "%s_block", info->name));
+        form, arena_format(e->memory, "%s_block", info->name));
     if (!info->writable)
         builder_decorate_member(&e->builder, block, 0, WORDS(SpvDecorationNonWritable));
     return block;

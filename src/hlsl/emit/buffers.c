@@ -1,5 +1,6 @@
 /* buffers.c: loads, stores and atomics in structured, raw and constant buffers. A value moves a vector or a scalar at a
- * time, since its type in a buffer is not its type elsewhere. A raw buffer is an array of words. */
+ * time, since its type in a buffer is not its type elsewhere. A raw buffer is an array of words, with a
+ * view of its own for 16-bit numbers and for 64-bit atomics. What lies at a device address is packed as in one. */
 #include "hlsl/emit/emitter.h"
 #include "hlsl/layout.h"
 
@@ -7,22 +8,27 @@ enum { LARGEST_RAW_ACCESS_BYTES = 4096 };
 
 /* One element or address of one buffer. */
 typedef struct access {
-    binding *bound;
+    const choice *chosen;
+    binding *bound; /* NULL at a device address */
     treadle_resource_kind kind;
+    uint32_t block;  /* the id of a pointer to it */
     uint32_t start;  /* the id of the element's index, or of the address's word */
+    value address;   /* in bytes */
     value is_inside; /* for all of a structured element, where bounds are checked */
     value length;    /* where bounds are checked */
     uint32_t *next_resource;
 } access;
 
-value buffer_length(emitter *e, uint32_t resource)
+value buffer_length(emitter *e, const choice *each)
 {
-    return emit_op(e, SpvOpArrayLength, e->word, WORDS(resources_bind(e, resource, BINDING_RESOURCE)->variable, 0));
+    uint32_t block = choice_pointer(e, each, resources_bind(e, each->resource, BINDING_RESOURCE));
+    return emit_op(e, SpvOpArrayLength, e->word, WORDS(block, 0));
 }
 
-static access begin_access(emitter *e, const place *at, uint32_t resource, bool writes)
+static access begin_access(emitter *e, const place *at, const choice *each, bool writes)
 {
-    access way = {.bound = resources_bind(e, resource, BINDING_RESOURCE)};
+    access way = {each, .bound = resources_bind(e, each->resource, BINDING_RESOURCE)};
+    way.block = choice_pointer(e, each, way.bound);
     const treadle_resource_info *info = way.bound->info.resource;
     value index = {at->index, .type = e->word};
     way.kind = info->kind;
@@ -35,11 +41,12 @@ static access begin_access(emitter *e, const place *at, uint32_t resource, bool 
     }
     /* A robust driver may still hand a load the value of a store that it dropped. */
     if (e->guards.buffer_bounds || (e->guards.arithmetic && info->writable && !writes))
-        way.length = buffer_length(e, resource);
+        way.length = buffer_length(e, each);
     /* And it sees only the offset in bytes, which must not wrap around into the buffer. */
     if (way.kind == TREADLE_RESOURCE_RAW_BUFFER) {
         if (e->guards.arithmetic && !way.length.id)
             index = value_minimum(e, index, value_word(e, UINT32_MAX - LARGEST_RAW_ACCESS_BYTES));
+        way.address = index;
         index = value_with_number(e, TOKEN_SHIFT_RIGHT, index, 2);
     } else if (way.length.id) {
         way.is_inside = value_binary(e, TOKEN_LESS, index, way.length);
@@ -56,7 +63,7 @@ static uint32_t typed_pointer(emitter *e, const access *way, const place *at, co
 {
     bool is_constants = way->kind == TREADLE_RESOURCE_CONSTANTS;
     builder_stream words = {0};
-    builder_words first = WORDS(way->bound->variable, value_word(e, 0).id, way->start);
+    builder_words first = WORDS(way->block, value_word(e, 0).id, way->start);
     for (uint32_t i = 0; i < (is_constants ? 1 : first.count); i++)
         ARRAY_PUSH(e->memory, words, first.items[i]);
     for (uint32_t i = 0; i < at->path.count; i++)
@@ -65,23 +72,56 @@ static uint32_t typed_pointer(emitter *e, const access *way, const place *at, co
                    (builder_words){words.items, words.count});
 }
 
-/* Sets `is_inside` where this word has a test of its own. */
-static uint32_t word_pointer(emitter *e, const access *way, const place *at, uint32_t word, value *is_inside)
+static const hlsl_type *unit_type(emitter *e, uint32_t unit_bytes)
 {
-    value index = value_with_number(e, TOKEN_PLUS, (value){way->start, .type = e->word}, at->offset_bytes / 4 + word);
+    return type_scalar(e->types, hlsl_integer_scalar(unit_bytes, false));
+}
+
+static uint32_t device_pointer(emitter *e, const access *way, const place *at, const hlsl_type *unit, uint32_t skipped)
+{
+    value address = value_with_number(e, TOKEN_PLUS, way->address, at->offset_bytes + skipped * type_bits(unit) / 8);
+    e->uses_addresses = true;
+    builder_extension(&e->builder, "SPV_KHR_physical_storage_buffer");
+    builder_capability(&e->builder, SpvCapabilityPhysicalStorageBufferAddresses);
+    if (type_bits(unit) == 16)
+        builder_capability(&e->builder, SpvCapabilityStorageBuffer16BitAccess);
+    return emit_id(e, SpvOpConvertUToPtr,
+                   emit_pointer_type(e, SpvStorageClassPhysicalStorageBuffer, emit_type(e, unit)), WORDS(address.id));
+}
+
+/* To a unit of a raw buffer, `skipped` after the place's first. Sets `is_inside` where it has a test of its own. */
+static uint32_t unit_pointer(emitter *e, const access *way, const place *at, const hlsl_type *unit, uint32_t skipped,
+                             value *is_inside)
+{
+    if (!way->bound)
+        return device_pointer(e, way, at, unit, skipped);
+    uint32_t size_bytes = scalar_size(unit->machine), shift = size_bytes == 2 ? 1 : size_bytes == 4 ? 2 : 3;
+    value index = {way->start, .type = e->word}, length = way->length;
+    if (size_bytes != 4) {
+        index = value_with_number(e, TOKEN_SHIFT_RIGHT, way->address, shift);
+        if (length.id)
+            length = value_with_number(e, size_bytes == 2 ? TOKEN_SHIFT_LEFT : TOKEN_SHIFT_RIGHT, length, 1);
+    }
+    index = value_with_number(e, TOKEN_PLUS, index, (at->offset_bytes >> shift) + skipped);
     if (at->more_bytes.id)
-        index = value_binary(e, TOKEN_PLUS, index, value_with_number(e, TOKEN_SHIFT_RIGHT, at->more_bytes, 2));
-    if (way->length.id) {
-        *is_inside = value_binary(e, TOKEN_LESS, index, way->length);
+        index = value_binary(e, TOKEN_PLUS, index, value_with_number(e, TOKEN_SHIFT_RIGHT, at->more_bytes, shift));
+    if (length.id) {
+        *is_inside = value_binary(e, TOKEN_LESS, index, length);
         index = value_select(e, *is_inside, index, value_word(e, 0));
     }
-    return emit_id(e, SpvOpAccessChain, emit_pointer_type(e, way->bound->storage, emit_type(e, e->word)),
-                   WORDS(way->bound->variable, value_word(e, 0).id, index.id));
+    uint32_t block = size_bytes == 4 ? way->block : choice_view(e, way->chosen, way->bound, size_bytes);
+    return emit_id(e, SpvOpAccessChain, emit_pointer_type(e, way->bound->storage, emit_type(e, unit)),
+                   WORDS(block, value_word(e, 0).id, index.id));
+}
+
+static unsigned form_of(const access *way)
+{
+    return way->bound ? way->bound->form : 0;
 }
 
 static const hlsl_type *stored_type(emitter *e, const access *way, const hlsl_type *type)
 {
-    return type_with_scalar(e->types, type, block_scalar(type->machine, way->bound->form));
+    return type_with_scalar(e->types, type, block_scalar(type->machine, form_of(way)));
 }
 
 static value reinterpret(emitter *e, value from, const hlsl_type *type)
@@ -90,38 +130,38 @@ static value reinterpret(emitter *e, value from, const hlsl_type *type)
     return (has_bool ? value_as : value_bitcast)(e, from, type->scalar);
 }
 
-static value load_if(emitter *e, value is_inside, const hlsl_type *type, uint32_t pointer)
+static value zero_unless(emitter *e, value is_inside, value content)
 {
-    value content = emit_op(e, SpvOpLoad, type, WORDS(pointer));
-    return is_inside.id ? value_select(e, is_inside, content, value_zero(e, type)) : content;
+    return is_inside.id ? value_select(e, is_inside, content, value_zero(e, content.type)) : content;
 }
 
+/* A 64-bit number need be aligned only as a word is. */
 static value load_raw(emitter *e, const access *way, const place *at)
 {
-    value words[2] = {{0}};
-    uint32_t count = scalar_size(at->type->machine) / 4;
-    for (uint32_t i = 0; i < count; i++) {
+    uint32_t size_bytes = scalar_size(at->type->machine), unit_bytes = MIN(size_bytes, 4);
+    const hlsl_type *unit = unit_type(e, unit_bytes);
+    value units[2] = {{0}};
+    for (uint32_t i = 0; i < size_bytes / unit_bytes; i++) {
         value is_inside = {0};
-        uint32_t pointer = word_pointer(e, way, at, i, &is_inside);
-        words[i] = load_if(e, is_inside, e->word, pointer);
+        const uint32_t words[] = {unit_pointer(e, way, at, unit, i, &is_inside), SpvMemoryAccessAlignedMask,
+                                  unit_bytes};
+        units[i] = zero_unless(e, is_inside, emit_op(e, SpvOpLoad, unit, (builder_words){words, way->bound ? 1 : 3}));
     }
-    if (count == 1)
-        return reinterpret(e, words[0], at->type);
-    return emit_math(e, GLSLstd450PackDouble2x32, at->type,
-                     WORDS(value_compose(e, type_vector(e->types, SCALAR_UINT, 2), words).id));
+    return size_bytes == 8 ? value_from_words(e, units[0], units[1], at->type->scalar)
+                           : reinterpret(e, units[0], at->type);
 }
 
 static void store_raw(emitter *e, const access *way, const place *at, value content)
 {
-    uint32_t count = scalar_size(at->type->machine) / 4;
-    value words =
-        count == 1 ? reinterpret(e, content, e->word)
-                   : emit_math(e, GLSLstd450UnpackDouble2x32, type_vector(e->types, SCALAR_UINT, 2), WORDS(content.id));
-    for (uint32_t i = 0; i < count; i++) {
+    uint32_t size_bytes = scalar_size(at->type->machine), unit_bytes = MIN(size_bytes, 4);
+    const hlsl_type *unit = unit_type(e, unit_bytes);
+    value units = size_bytes == 8 ? value_to_words(e, content) : reinterpret(e, content, unit);
+    for (uint32_t i = 0; i < size_bytes / unit_bytes; i++) {
         value is_inside = {0};
-        uint32_t pointer = word_pointer(e, way, at, i, &is_inside);
+        uint32_t pointer = unit_pointer(e, way, at, unit, i, &is_inside);
         conditional region = emit_only_if(e, is_inside, &hlsl_void_type);
-        emit_void(e, SpvOpStore, WORDS(pointer, value_part(e, words, i).id));
+        const uint32_t words[] = {pointer, value_part(e, units, i).id, SpvMemoryAccessAlignedMask, unit_bytes};
+        emit_void(e, SpvOpStore, (builder_words){words, way->bound ? 2 : 4});
         emit_end_if(e, &region, content);
     }
 }
@@ -137,7 +177,8 @@ static value load_leaf(emitter *e, const access *way, const place *at)
         is_in_block = value_with_number(e, TOKEN_LESS, at->more_bytes,
                                         way->bound->info.resource->stride_bytes - at->offset_bytes);
     conditional region = emit_only_if(e, is_in_block, stored);
-    value content = load_if(e, way->is_inside, stored, typed_pointer(e, way, at, stored));
+    value content =
+        zero_unless(e, way->is_inside, emit_op(e, SpvOpLoad, stored, WORDS(typed_pointer(e, way, at, stored))));
     return reinterpret(e, emit_end_if(e, &region, content), at->type);
 }
 
@@ -165,7 +206,7 @@ static place scalar_at(emitter *e, const access *way, place at, uint32_t index)
     value row = at.row ? (value){at.row, .type = e->word} : value_word(e, component / layout->columns);
     value column = at.column ? (value){at.column, .type = e->word} : value_word(e, component % layout->columns);
     bool is_matrix = layout->shape == TREADLE_SHAPE_MATRIX, by_columns = is_matrix && !layout->row_major;
-    bool column_is_first = by_columns && !block_has_matrix_type(layout, way->bound->form);
+    bool column_is_first = by_columns && !block_has_matrix_type(layout, form_of(way));
     if (column_is_first)
         place_step(e, &at, column, layout->stride_bytes);
     if (is_matrix && (!column_is_first || layout->rows > 1))
@@ -241,9 +282,11 @@ static void store(emitter *e, const access *way, place at, value content)
 
 value buffer_load(emitter *e, const place *at, uint32_t *next_resource)
 {
+    if (at->is_device_address)
+        return load(e, &(access){.kind = TREADLE_RESOURCE_RAW_BUFFER, .address = at->base}, *at);
     choice each = {at->base, .type = at->type};
     while (choice_next(e, &each)) {
-        access way = begin_access(e, at, each.resource, false);
+        access way = begin_access(e, at, &each, false);
         way.next_resource = next_resource;
         each.result = load(e, &way, *at);
     }
@@ -252,9 +295,13 @@ value buffer_load(emitter *e, const place *at, uint32_t *next_resource)
 
 void buffer_store(emitter *e, const place *at, value content)
 {
+    if (at->is_device_address) {
+        store(e, &(access){.kind = TREADLE_RESOURCE_RAW_BUFFER, .address = at->base}, *at, content);
+        return;
+    }
     choice each = {at->base, .type = &hlsl_void_type};
     while (choice_next(e, &each)) {
-        access way = begin_access(e, at, each.resource, true);
+        access way = begin_access(e, at, &each, true);
         conditional region = emit_only_if(e, way.is_inside, &hlsl_void_type);
         store(e, &way, *at, content);
         emit_end_if(e, &region, content);
@@ -265,14 +312,15 @@ value buffer_atomic(emitter *e, const place *at, SpvOp opcode, value operand, va
 {
     choice each = {at->base, .type = operand.type};
     while (choice_next(e, &each)) {
-        access way = begin_access(e, at, each.resource, true);
+        access way = begin_access(e, at, &each, true);
         bool is_raw = way.kind == TREADLE_RESOURCE_RAW_BUFFER;
         if (!is_raw && type_is_real(operand.type))
             resources_hold(e, NULL, way.bound->info.resource, at->base.resources);
-        const hlsl_type *stored = is_raw ? e->word : stored_type(e, &way, operand.type);
+        const hlsl_type *stored =
+            is_raw ? unit_type(e, scalar_size(operand.type->machine)) : stored_type(e, &way, operand.type);
         place scalar = scalar_at(e, &way, *at, 0);
-        uint32_t pointer =
-            is_raw ? word_pointer(e, &way, &scalar, 0, &way.is_inside) : typed_pointer(e, &way, &scalar, stored);
+        uint32_t pointer = is_raw ? unit_pointer(e, &way, &scalar, stored, 0, &way.is_inside)
+                                  : typed_pointer(e, &way, &scalar, stored);
         value bits = reinterpret(e, operand, stored),
               expected = comparand.id ? reinterpret(e, comparand, stored) : comparand;
         conditional region = emit_only_if(e, way.is_inside, bits.type);
@@ -288,9 +336,10 @@ value buffer_count(emitter *e, value resource, int step)
     while (choice_next(e, &each)) {
         binding *counter = resources_bind(e, each.resource, BINDING_COUNTER);
         counter->info.is_written = true;
+        uint32_t block = choice_pointer(e, &each, counter);
         uint32_t pointer =
             emit_id(e, SpvOpAccessChain, emit_pointer_type(e, SpvStorageClassStorageBuffer, emit_type(e, e->word)),
-                    WORDS(counter->variable, value_word(e, 0).id));
+                    WORDS(block, value_word(e, 0).id));
         each.result = place_atomic_at(e, pointer, SpvScopeDevice, step > 0 ? SpvOpAtomicIAdd : SpvOpAtomicISub,
                                       value_word(e, 1), (value){0});
     }

@@ -10,7 +10,8 @@ static void emit_rows(emitter *e, const hlsl_function *function, uint32_t rows)
     const hlsl_token *token = function->name;
     value index =
         value_part(e, emit_built_in(e, SpvBuiltInGlobalInvocationId, type_vector(e->types, SCALAR_UINT, 3)), 0);
-    conditional region = emit_only_if(e, value_binary(e, TOKEN_LESS, index, buffer_length(e, rows)), &hlsl_void_type);
+    value count = buffer_length(e, &(choice){.resource = rows});
+    conditional region = emit_only_if(e, value_binary(e, TOKEN_LESS, index, count), &hlsl_void_type);
     place row = place_of_element(e, resources_value(e, e->word, rows), NULL, index.id, token);
     call_argument *arguments = ARENA_ARRAY(e->memory, call_argument, function->parameters.count);
     for (uint32_t i = 0; i < function->parameters.count; i++) {
@@ -32,11 +33,12 @@ static void declare_entry_point(emitter *e, uint32_t id, const program_kernel *k
 {
     static const SpvExecutionModel models[] = {SpvExecutionModelGLCompute, SpvExecutionModelVertex,
                                                SpvExecutionModelFragment};
-    const uint32_t *size = kernel->info.group_size;
     builder_entry_point(&e->builder, models[e->stage], id, kernel->entry_name,
                         (builder_words){e->interface.items, e->interface.count});
+    if (e->uses_addresses)
+        e->builder.sections[SECTION_ENTRY].items[1] = SpvAddressingModelPhysicalStorageBuffer64;
     if (e->stage == STAGE_COMPUTE)
-        builder_emit(&e->builder, SpvOpExecutionMode, WORDS(id, SpvExecutionModeLocalSize, size[0], size[1], size[2]));
+        emit_group_modes(e, id, kernel->info.group_size);
     if (e->stage == STAGE_PIXEL)
         builder_emit(&e->builder, SpvOpExecutionMode, WORDS(id, SpvExecutionModeOriginUpperLeft));
     if (e->writes_depth)
@@ -45,18 +47,27 @@ static void declare_entry_point(emitter *e, uint32_t id, const program_kernel *k
 
 static void list_bindings(emitter *e, program_kernel *kernel)
 {
-    program_binding *bindings = ARENA_ARRAY(e->memory, program_binding, e->bindings.count);
+    program_binding *bindings = ARENA_ARRAY(e->memory, program_binding, e->bindings.count + 1);
     const treadle_resource_info **resources = ARENA_ARRAY(e->memory, const treadle_resource_info *, e->bindings.count);
     for (uint32_t i = 0; i < e->bindings.count; i++) {
-        uint32_t variable = e->bindings.items[i]->variable;
-        bindings[i] = e->bindings.items[i]->info;
-        builder_decorate(&e->builder, variable, WORDS(SpvDecorationDescriptorSet, bindings[i].set));
-        builder_decorate(&e->builder, variable, WORDS(SpvDecorationBinding, bindings[i].binding));
+        const binding *bound = e->bindings.items[i];
+        const uint32_t variables[] = {bound->variable, bound->views[0], bound->views[1]};
+        bindings[i] = bound->info;
+        for (size_t j = 0; j < COUNT_OF(variables); j++) {
+            if (!variables[j])
+                continue;
+            builder_decorate(&e->builder, variables[j], WORDS(SpvDecorationDescriptorSet, bindings[i].set));
+            builder_decorate(&e->builder, variables[j], WORDS(SpvDecorationBinding, bindings[i].binding));
+            if ((bound->views[0] || bound->views[1]) && bindings[i].is_written)
+                builder_decorate(&e->builder, variables[j], WORDS(SpvDecorationAliased));
+        }
         if (bindings[i].role != BINDING_COUNTER || !*emitter_id(e, bindings[i].resource, BINDING_RESOURCE))
             resources[kernel->info.resource_count++] = bindings[i].resource;
     }
     kernel->bindings = bindings;
     kernel->binding_count = e->bindings.count;
+    if (e->uses_addresses)
+        bindings[kernel->binding_count++] = program_address_binding();
     kernel->info.resources = resources;
 }
 
@@ -108,6 +119,8 @@ static program_kernel *emit_module(hlsl_unit *unit, const hlsl_entry *entry, pro
                      type_scalar(types, SCALAR_INT),
                      type_scalar(types, SCALAR_UINT),
                      type_scalar(types, SCALAR_FLOAT),
+                     type_row(types, SCALAR_UINT, 1U + unit->has_resource_arrays),
+                     stage == STAGE_COMPUTE && rows == NO_ROWS ? entry->function->group_size : NULL,
                      .builder = {.memory = memory},
                      .token = entry->function->name};
         instance wrapper = {0};

@@ -5,7 +5,8 @@
  *
  * A resource's value is its index in the unit, with the set of indices that it might be. Where the set has one member
  * its use names that resource; otherwise it is a switch. Sets flow through variables, and a function is emitted once
- * for each combination that it is given. If a set grows after it was used, the module is emitted again. */
+ * for each combination that it is given. If a set grows after it was used, the module is emitted again. A bindless
+ * array is one resource, so in a unit that has any, the value is a pair: the index, and the element. */
 #ifndef TREADLE_HLSL_EMIT_EMITTER_H
 #define TREADLE_HLSL_EMIT_EMITTER_H
 
@@ -23,7 +24,7 @@ typedef struct resource_set {
 typedef struct value {
     uint32_t id; /* 0 for no value */
     const hlsl_type *type;
-    const double *numbers;         /* where it is a constant */
+    const treadle_value *numbers;  /* where it is a constant */
     const resource_set *resources; /* of a resource, or of an array of them */
 } value;
 
@@ -47,14 +48,17 @@ typedef struct instance {
 
 /* What outlasts one attempt at the module. */
 typedef struct knowledge {
-    map sets, holders, instances;
+    map sets, holders, instances, held_as_bits;
     uint32_t round;
-    bool is_precise, is_stale;
+    bool is_precise, uses_quads, takes_derivatives, reads_position, is_stale;
+    bool has_loose_marks; /* NonUniformResourceIndex is used somewhere other than in a subscript */
 } knowledge;
 
 typedef struct binding {
     program_binding info;
-    uint32_t variable, type; /* the type is an image's or a sampler's */
+    uint32_t variable, pointee;          /* the second is the type of one resource */
+    uint32_t type;                       /* of an image or a sampler */
+    uint32_t views[2], view_pointees[2]; /* of a raw buffer: the same memory in units of 16 and of 64 bits */
     SpvStorageClass storage;
     unsigned form; /* of a buffer: BLOCK_ flags */
     uint32_t index, missing_alpha;
@@ -73,7 +77,8 @@ typedef struct emitter {
     program_guards guards;
     program_stage stage;
     knowledge *known;
-    const hlsl_type *boolean, *integer, *word, *real;
+    const hlsl_type *boolean, *integer, *word, *real, *handle;
+    const uint32_t *group_size; /* NULL unless it is a kernel's */
 
     spirv_builder builder;
     map ids;
@@ -81,7 +86,9 @@ typedef struct emitter {
     ARRAY(binding *) bindings;
     builder_stream interface;
     uint64_t shared_bytes;
-    bool uses_waves, writes_depth;
+    bool uses_waves, uses_addresses, writes_depth;
+    bool *index_is_marked; /* of the subscript of an array of resources that is being evaluated, or NULL */
+    uint32_t open_arrays;  /* choices of a bindless element that are under way */
     const hlsl_token *unassigned_resource;
 
     /* The function that is being written. Its variables go in `head`. */
@@ -98,6 +105,8 @@ typedef struct emitter {
 uint32_t *emitter_id(emitter *e, const void *owner, uintptr_t subject);
 diagnostic *emitter_error(emitter *e, diagnostic_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 bool emitter_has_failed(emitter *e);
+/* Sets one of the flags of `known`, and has the module emitted again if that is news. */
+void emitter_learn(emitter *e, bool *fact);
 /* False, with an error, in another stage. */
 bool emitter_require_pixel_stage(emitter *e, const char *what, const char *help);
 
@@ -131,9 +140,11 @@ value emit_end_if(emitter *e, conditional *region, value result);
 
 /* ---- values.c, arithmetic.c ---- */
 
-value value_constant(emitter *e, const hlsl_type *type, const double *numbers);
+value value_constant(emitter *e, const hlsl_type *type, const treadle_value *numbers);
+value value_of_list(emitter *e, const hlsl_type *type, const double *numbers);
 /* That number in every component. */
 value value_number(emitter *e, const hlsl_type *type, double number);
+value value_repeat(emitter *e, const hlsl_type *type, treadle_value number);
 value value_zero(emitter *e, const hlsl_type *type);
 value value_word(emitter *e, uint32_t number);
 value value_part(emitter *e, value whole, uint32_t index);
@@ -146,6 +157,13 @@ value value_front(emitter *e, value whole, uint32_t count);
 value value_convert(emitter *e, value from, const hlsl_type *type);
 value value_as(emitter *e, value from, hlsl_scalar scalar);
 value value_bitcast(emitter *e, value from, hlsl_scalar scalar);
+/* To a type with the same parts, whose scalars have the same sizes. */
+value value_reinterpret(emitter *e, value from, const hlsl_type *type);
+/* As unsigned integers of the same width. */
+value value_as_bits(emitter *e, value from);
+/* Between a 64-bit scalar and its two words, the low one first. */
+value value_to_words(emitter *e, value from);
+value value_from_words(emitter *e, value low, value high, hlsl_scalar scalar);
 
 value value_convert_scalars(emitter *e, value from, const hlsl_type *type);
 value value_unary(emitter *e, hlsl_token_kind op, value operand);
@@ -170,6 +188,8 @@ const resource_set *resources_held(emitter *e, const void *owner, const void *ho
 void resources_hold(emitter *e, const void *owner, const void *holder, const resource_set *more);
 /* A resource, or an array of them, that starts at that index. */
 value resources_value(emitter *e, const hlsl_type *type, uint32_t first);
+/* That element of a bindless array, of which `start` is the first resource. */
+value resources_element(emitter *e, value start, value index, const hlsl_type *type);
 binding *resources_bind(emitter *e, uint32_t resource, binding_role role);
 
 /* Emits code for each resource that a value might be:
@@ -180,10 +200,15 @@ typedef struct choice {
     uint32_t resource;
     value result;
     uint32_t next, first_label, variable;
+    bool is_in_array;
     jump_target merge;
 } choice;
 
 bool choice_next(emitter *e, choice *each);
+/* To the block, image or sampler that is chosen now. */
+uint32_t choice_pointer(emitter *e, const choice *each, const binding *bound);
+/* The same for a raw buffer, as an array of 2-byte or 8-byte units. */
+uint32_t choice_view(emitter *e, const choice *each, binding *bound, uint32_t unit_bytes);
 
 /* ---- blocks.c ---- */
 
@@ -198,19 +223,20 @@ unsigned block_form(emitter *e, const treadle_resource_info *info);
 uint32_t block_type(emitter *e, const treadle_resource_info *info, unsigned form);
 /* A block of one member. `layout` is that of what it holds, or NULL for words. */
 uint32_t block_around(emitter *e, uint32_t content, const treadle_type *layout, unsigned form, const char *name);
+uint32_t block_of_units(emitter *e, const treadle_resource_info *info, uint32_t unit_bytes);
 hlsl_scalar block_scalar(treadle_scalar scalar, unsigned form);
 /* Otherwise a matrix is an array of the vectors that it is stored as. */
 bool block_has_matrix_type(const treadle_type *layout, unsigned form);
 uint32_t block_member_index(emitter *e, const treadle_type *layout, uint32_t member);
 
-/* ---- places.c, buffers.c, images.c ---- */
+/* ---- places.c, buffers.c, images.c, sampling.c ---- */
 
 typedef enum place_kind { PLACE_VALUE, PLACE_VARIABLE, PLACE_BUFFER, PLACE_TEXEL } place_kind;
 
 typedef struct place {
     place_kind kind;
     const hlsl_token *token;
-    value base; /* the value, the variable, or the resource */
+    value base; /* the value, the variable, the resource, or a device address */
     const hlsl_type *type;
     /* Where `picked_count` is not 0, the place is these scalars of a `whole`. */
     const hlsl_type *whole;
@@ -221,10 +247,13 @@ typedef struct place {
     builder_words path;
     const void *owner, *holder; /* for resources_held */
     const char *name;
+    const hlsl_variable *shared; /* the groupshared variable that it is part of, or NULL */
+    bool holds_bits;             /* that variable keeps its floats as uints */
 
-    uint32_t index;       /* the id of an element's index, an address or a coordinate */
-    uint32_t row, column; /* ids, where these are chosen at run time in a buffer or a texel; or 0 */
-    uint32_t level;
+    bool is_device_address; /* of a PLACE_BUFFER, which is then only loaded or stored whole */
+    uint32_t index;         /* the id of an element's index, an address or a coordinate */
+    uint32_t row, column;   /* ids, where these are chosen at run time in a buffer or a texel; or 0 */
+    uint32_t level;         /* or sample */
     uint32_t offset_bytes;
     value more_bytes; /* the run-time part of the offset, where a raw buffer or a guard needs it */
     uint32_t member;  /* of a constant buffer, from 1; 0 for all of it */
@@ -252,16 +281,30 @@ value place_atomic_at(emitter *e, uint32_t pointer, SpvScope scope, SpvOp opcode
 value buffer_load(emitter *e, const place *at, uint32_t *next_resource);
 void buffer_store(emitter *e, const place *at, value content);
 value buffer_atomic(emitter *e, const place *at, SpvOp opcode, value operand, value comparand);
-value buffer_length(emitter *e, uint32_t resource); /* in elements, or words */
+value buffer_length(emitter *e, const choice *each); /* in elements, or words */
 /* Gives the lower of the old and the new count. */
 value buffer_count(emitter *e, value resource, int step);
 
+typedef struct image {
+    binding *bound;
+    const hlsl_type *type;
+    const hlsl_type *channels; /* what a read gives: always four */
+    bool has_levels, has_samples;
+    uint32_t id, sampled; /* the second is with its own sampler, if it has one */
+} image;
+
+image image_open(emitter *e, const choice *each);
+value image_query_size(emitter *e, const image *source, value level);
+value image_query_levels(emitter *e, const image *source);
+/* Whether its texels are single 64-bit integers to the device too, which only atomics need. */
+bool image_is_wide(emitter *e, uint32_t resource);
+value emit_sample(emitter *e, const hlsl_expr *expr, value *slots);
 value texel_load(emitter *e, const place *at);
 void texel_store(emitter *e, const place *at, value content);
 value texel_atomic(emitter *e, const place *at, SpvOp opcode, value operand, value comparand);
 value emit_method(emitter *e, const hlsl_expr *expr);
 
-/* ---- expressions.c, statements.c, functions.c, intrinsics.c, formulas.c, waves.c, entry.c ---- */
+/* ---- expressions.c, statements.c, functions.c, intrinsics.c, formulas.c, bits.c, waves.c, stages.c ---- */
 
 value emit_expression(emitter *e, const hlsl_expr *expr);
 void emit_place(emitter *e, const hlsl_expr *expr, place *out);
@@ -293,6 +336,16 @@ value emit_intrinsic(emitter *e, const hlsl_expr *expr);
 /* On scalars or vectors. What goes to `out` parameters is left in their places among the operands. */
 value emit_formula(emitter *e, unsigned formula, const hlsl_type *type, value *operands);
 value emit_whole_formula(emitter *e, unsigned formula, const hlsl_type *type, const value *operands);
+value emit_bit_formula(emitter *e, unsigned formula, const hlsl_type *type, value x);
+/* `opcode` is one of the core's derivatives. `help` is for where there are none. */
+value emit_derivative(emitter *e, SpvOp opcode, value x, const char *help);
+/* A system value of a kernel, or any other built-in. */
+value emit_system_value(emitter *e, SpvBuiltIn built_in, const hlsl_type *type);
+/* False, with an error, where the threads make no quads. */
+bool emitter_require_quads(emitter *e, const char *help);
+/* Whether the device takes them itself. */
+bool emitter_has_derivatives(const emitter *e);
+void emit_group_modes(emitter *e, uint32_t entry, const uint32_t *size);
 value emit_wave_intrinsic(emitter *e, const struct hlsl_intrinsic *row, uint32_t code, const hlsl_type *type,
                           const value *operands, uint32_t count);
 

@@ -1,38 +1,89 @@
 /* expressions.c: evaluates operands from left to right, but an assignment's source before its target. */
 #include "hlsl/check/typing.h"
 #include "hlsl/emit/emitter.h"
+#include "hlsl/layout.h"
 
 static void emit_element(emitter *e, const hlsl_expr *expr, place *out)
 {
     value resource = emit_expression(e, expr->operands[0]);
+    if (type_is_numeric(resource.type)) {
+        *out = (place){PLACE_BUFFER,
+                       expr->token,
+                       resource,
+                       expr->type,
+                       .is_device_address = true,
+                       .layout = hlsl_layout(e->unit, expr->type, PACKING_TIGHT)};
+        return;
+    }
     uint32_t level = expr->count > 2 ? emit_expression(e, expr->operands[2]).id : 0;
     uint32_t index = expr->count > 1 ? emit_expression(e, expr->operands[1]).id : 0;
     *out = place_of_element(e, resource, expr->type, index, expr->token);
     out->level = level;
 }
 
+/* The checker is told of an index that Direct3D lets a GPU take from any one lane. */
+static value emit_resource_index(emitter *e, const hlsl_expr *expr)
+{
+    bool is_marked = false, *outer = e->index_is_marked;
+    e->index_is_marked = &is_marked;
+    value index = emit_expression(e, expr->operands[1]);
+    e->index_is_marked = outer;
+    e->token = expr->token;
+    if (!index.numbers && !is_marked && !e->known->has_loose_marks && !e->guards.arithmetic)
+        emit_extended(e, PROGRAM_ASSERT_SET, PROGRAM_UNIFORM_INSTRUCTION, &hlsl_void_type,
+                      WORDS(index.id, builder_string(&e->builder, expr->token->text)));
+    return index;
+}
+
+static bool is_bindless(const emitter *e, const hlsl_expr *expr)
+{
+    return expr->kind == EXPR_VARIABLE && expr->variable->storage == STORAGE_RESOURCE &&
+           e->unit->resources.items[expr->variable->index].info->is_array;
+}
+
 static void emit_subscript(emitter *e, const hlsl_expr *expr, place *out)
 {
     const hlsl_expr *whole = expr->operands[0];
-    const hlsl_variable *variable = whole->kind == EXPR_VARIABLE ? whole->variable : NULL;
-    bool is_bound = variable && variable->storage == STORAGE_RESOURCE && variable->type->kind == TYPE_ARRAY;
-    if (!is_bound)
-        emit_place(e, whole, out);
-    value index = emit_expression(e, expr->operands[1]);
-    e->token = expr->token;
-    /* A known element of an array of resources needs none of the others bound. */
-    if (is_bound && index.numbers && index.numbers[0] < whole->type->length) {
-        uint32_t first = variable->index + (uint32_t)index.numbers[0] * expr->type->scalar_count;
-        *out = place_of_value(resources_value(e, expr->type, first), expr->token);
+    if (is_bindless(e, whole) || type_is_unbounded(whole->type)) {
+        value start = is_bindless(e, whole) ? resources_value(e, type_innermost(whole->type), whole->variable->index)
+                                            : emit_expression(e, whole);
+        *out = place_of_value(resources_element(e, start, emit_resource_index(e, expr), expr->type), expr->token);
         return;
     }
-    if (is_bound)
-        emit_place(e, whole, out);
+    emit_place(e, whole, out);
+    bool holds_resources = type_innermost(whole->type)->kind == TYPE_RESOURCE;
+    value index = holds_resources ? emit_resource_index(e, expr) : emit_expression(e, expr->operands[1]);
+    e->token = expr->token;
     place_index(e, out, index);
+}
+
+/* Whether it is a part of a global that is known beforehand, and if so the first resource in that part. */
+static bool find_fixed_resource(const emitter *e, const hlsl_expr *expr, uint32_t *first)
+{
+    if (expr->kind == EXPR_VARIABLE) {
+        *first = expr->variable->index;
+        return expr->variable->storage >= STORAGE_UNIFORM && !expr->type->unsupported && !is_bindless(e, expr);
+    }
+    if ((expr->kind != EXPR_MEMBER && expr->kind != EXPR_INDEX) || !find_fixed_resource(e, expr->operands[0], first))
+        return false;
+    const hlsl_type *whole = expr->operands[0]->type;
+    for (uint32_t i = 0; expr->kind == EXPR_MEMBER && i < expr->member; i++)
+        *first += whole->members.items[i].type->resource_count;
+    if (expr->kind == EXPR_MEMBER)
+        return true;
+    const treadle_value *index = expr->operands[1]->numbers;
+    *first += index ? (uint32_t)index->natural * expr->type->resource_count : 0;
+    return index && index->natural < whole->length;
 }
 
 void emit_place(emitter *e, const hlsl_expr *expr, place *out)
 {
+    /* Such a resource needs none of its neighbours bound. */
+    uint32_t first;
+    if (type_innermost(expr->type)->kind == TYPE_RESOURCE && find_fixed_resource(e, expr, &first)) {
+        *out = place_of_value(resources_value(e, expr->type, first), expr->token);
+        return;
+    }
     switch (expr->kind) {
     case EXPR_VARIABLE:
         e->token = expr->token;
@@ -40,8 +91,8 @@ void emit_place(emitter *e, const hlsl_expr *expr, place *out)
         break;
     case EXPR_MEMBER:
         emit_place(e, expr->operands[0], out);
-        if (expr->operands[0]->type->members.items[expr->member].is_precise && !e->known->is_precise)
-            e->known->is_precise = e->known->is_stale = true;
+        if (expr->operands[0]->type->members.items[expr->member].is_precise)
+            emitter_learn(e, &e->known->is_precise);
         place_member(e, out, expr->member, expr->type);
         break;
     case EXPR_SWIZZLE:
@@ -70,6 +121,20 @@ static value emit_load(emitter *e, const hlsl_expr *expr)
     return value_convert(e, place_load(e, &at), expr->type);
 }
 
+/* Tells the checker of a result that a phone may hold in 16 bits. */
+static value mark_precision(emitter *e, const hlsl_expr *expr, value result)
+{
+    hlsl_scalar scalar = result.type->scalar;
+    bool is_relaxed = type_is_numeric(result.type) && type_bits(result.type) == 32 && scalar != SCALAR_BOOL &&
+                      (scalar < SCALAR_INT || (scalar > SCALAR_LITERAL && scalar < SCALAR_FLOAT));
+    if (!is_relaxed || result.numbers || e->guards.arithmetic || emitter_has_failed(e))
+        return result;
+    e->token = expr->token;
+    result = emit_op(e, SpvOpCopyObject, result.type, WORDS(result.id));
+    builder_decorate(&e->builder, result.id, WORDS(SpvDecorationRelaxedPrecision));
+    return result;
+}
+
 static value emit_assignment(emitter *e, const hlsl_expr *expr)
 {
     value result = emit_expression(e, expr->operands[1]), old = {0};
@@ -78,7 +143,8 @@ static value emit_assignment(emitter *e, const hlsl_expr *expr)
     if (expr->op != TOKEN_ASSIGN) {
         old = place_load(e, &target);
         e->token = expr->token;
-        result = value_convert(e, value_binary(e, expr->op, value_convert(e, old, result.type), result), expr->type);
+        result = value_binary(e, expr->op, value_convert(e, old, result.type), result);
+        result = mark_precision(e, expr, value_convert(e, result, expr->type));
     }
     place_store(e, &target, result);
     return expr->kind == EXPR_POSTFIX ? old : result;
@@ -129,6 +195,11 @@ value emit_expression(emitter *e, const hlsl_expr *expr)
         emitter_error(e, KIND_UNSUPPORTED, "%s",
                       expr->type->unsupported ? expr->type->unsupported : "this is not supported");
     }
+    if (type_has_trait(expr->type, OBJECT_IN_HEAP)) {
+        e->token = expr->token;
+        emitter_error(e, KIND_TYPE, "an element of %s must be assigned or cast to a type of resource",
+                      expr->type->name);
+    }
     if (emitter_has_failed(e))
         return value_zero(e, expr->type);
     switch (expr->kind) {
@@ -143,8 +214,11 @@ value emit_expression(emitter *e, const hlsl_expr *expr)
     case EXPR_POSTFIX: return emit_assignment(e, expr);
     case EXPR_BRANCH: return emit_branch(e, expr);
     case EXPR_CALL: return emit_call_expression(e, expr);
-    case EXPR_INTRINSIC: return emit_intrinsic(e, expr);
-    case EXPR_METHOD: return emit_method(e, expr);
+    case EXPR_INTRINSIC: return mark_precision(e, expr, emit_intrinsic(e, expr));
+    case EXPR_METHOD: return mark_precision(e, expr, emit_method(e, expr));
+    case EXPR_CONVERT:
+    case EXPR_UNARY:
+    case EXPR_BINARY: return mark_precision(e, expr, emit_operation(e, expr));
     default: return emit_operation(e, expr);
     }
 }

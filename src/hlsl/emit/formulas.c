@@ -7,6 +7,7 @@
 #define PI 3.14159265358979323846
 enum { LARGEST_MULTIPLIED_POWER = 16 };
 enum { EXPONENT_BITS = 0x7F800000, MAGNITUDE_BITS = 0x7FFFFFFF, HALF_OF_ONE_BITS = 0x3F000000 };
+enum { HALF_EXPONENT_BITS = 0x7C00 };
 
 static value add(emitter *e, value a, value b)
 {
@@ -30,7 +31,7 @@ static value math(emitter *e, uint32_t instruction, value x)
 
 static value masked(emitter *e, value x, uint32_t mask)
 {
-    return value_with_number(e, TOKEN_AMPERSAND, value_bitcast(e, x, SCALAR_UINT), mask);
+    return value_with_number(e, TOKEN_AMPERSAND, value_as_bits(e, x), mask);
 }
 
 static value saturate(emitter *e, value x)
@@ -52,9 +53,9 @@ static value angle(emitter *e, value y, value x)
 /* FXC multiplies out a small whole power, and shaders rely on that for negative bases. */
 static value power(emitter *e, value x, value y)
 {
-    double exponent = y.numbers ? y.numbers[0] : -1;
+    double exponent = y.numbers ? y.numbers[0].real : -1;
     for (uint32_t i = 1; y.numbers && i < y.type->columns; i++)
-        exponent = y.numbers[i] == exponent ? exponent : -1;
+        exponent = y.numbers[i].real == exponent ? exponent : -1;
     if (!(exponent >= 0 && exponent <= LARGEST_MULTIPLIED_POWER && exponent == floor(exponent)))
         return emit_math(e, GLSLstd450Pow, x.type, WORDS(x.id, y.id));
     value result = {0};
@@ -71,7 +72,8 @@ static value fraction(emitter *e, value x)
     value result = math(e, GLSLstd450Fract, x);
     if (!e->guards.arithmetic || x.type->scalar == SCALAR_DOUBLE)
         return result;
-    return value_select(e, value_with_number(e, TOKEN_GREATER_EQUAL, result, 1), value_number(e, x.type, 0x1.fffffep-1),
+    double below_one = 1 - ldexp(0.5, -(int)scalar_table[x.type->machine].fraction_bits);
+    return value_select(e, value_with_number(e, TOKEN_GREATER_EQUAL, result, 1), value_number(e, x.type, below_one),
                         result);
 }
 
@@ -104,17 +106,16 @@ static value split_exponent(emitter *e, value x, value *exponent)
 /* The instructions that pack and unpack take one scalar at a time. */
 static value repack(emitter *e, intrinsic_formula formula, const hlsl_type *type, value *operands)
 {
-    const hlsl_type *pair = type_vector(e->types, formula == FORMULA_FROM_HALF ? SCALAR_FLOAT : SCALAR_UINT, 2);
+    const hlsl_type *halves = type_vector(e->types, SCALAR_FLOAT, 2);
     value firsts[4], seconds[4];
     for (uint32_t i = 0; i < operands[0].type->columns; i++) {
         value x = value_part(e, operands[0], i);
         if (formula == FORMULA_AS_DOUBLE) {
-            value words = value_compose(e, pair, (value[]){x, value_part(e, operands[1], i)});
-            firsts[i] = emit_math(e, GLSLstd450PackDouble2x32, type_scalar(e->types, SCALAR_DOUBLE), WORDS(words.id));
+            firsts[i] = value_from_words(e, x, value_part(e, operands[1], i), SCALAR_DOUBLE);
             continue;
         }
-        value both = emit_math(e, formula == FORMULA_FROM_HALF ? GLSLstd450UnpackHalf2x16 : GLSLstd450UnpackDouble2x32,
-                               pair, WORDS(x.id));
+        value both = formula == FORMULA_FROM_HALF ? emit_math(e, GLSLstd450UnpackHalf2x16, halves, WORDS(x.id))
+                                                  : value_to_words(e, x);
         firsts[i] = value_part(e, both, 0);
         seconds[i] = formula == FORMULA_SPLIT_DOUBLE ? value_part(e, both, 1) : both;
     }
@@ -141,8 +142,9 @@ static value sign(emitter *e, value x)
 
 static value is_normal(emitter *e, value x)
 {
-    value exponent = value_with_number(e, TOKEN_MINUS, masked(e, x, EXPONENT_BITS), 1);
-    return value_with_number(e, TOKEN_LESS, exponent, EXPONENT_BITS - 1);
+    uint32_t exponent_bits = type_bits(x.type) == 16 ? HALF_EXPONENT_BITS : EXPONENT_BITS;
+    value exponent = value_with_number(e, TOKEN_MINUS, masked(e, x, exponent_bits), 1);
+    return value_with_number(e, TOKEN_LESS, exponent, exponent_bits - 1);
 }
 
 value emit_formula(emitter *e, unsigned formula, const hlsl_type *type, value *operands)
@@ -150,8 +152,7 @@ value emit_formula(emitter *e, unsigned formula, const hlsl_type *type, value *o
     value x = operands[0], y = operands[1], z = operands[2];
     switch (formula) {
     case FORMULA_ABS:
-        return type->machine == TREADLE_SCALAR_UINT ? x
-                                                    : math(e, type_is_real(type) ? GLSLstd450FAbs : GLSLstd450SAbs, x);
+        return type_is_real(type) ? math(e, GLSLstd450FAbs, x) : type_is_signed(type) ? math(e, GLSLstd450SAbs, x) : x;
     case FORMULA_AND: return value_binary(e, TOKEN_AND_AND, x, y);
     case FORMULA_OR: return value_binary(e, TOKEN_OR_OR, x, y);
     case FORMULA_ATAN2: return angle(e, x, y);
@@ -185,7 +186,14 @@ value emit_formula(emitter *e, unsigned formula, const hlsl_type *type, value *o
     case FORMULA_TO_DEGREES: return value_with_number(e, TOKEN_STAR, x, 180 / PI);
     case FORMULA_TO_RADIANS: return value_with_number(e, TOKEN_STAR, x, PI / 180);
     case FORMULA_TO_HALF: return to_half(e, x, type);
-    default: return x;
+    case FORMULA_IDENTITY: return x;
+    case FORMULA_NON_UNIFORM:
+        if (e->index_is_marked)
+            *e->index_is_marked = true;
+        else
+            emitter_learn(e, &e->known->has_loose_marks);
+        return x;
+    default: return emit_bit_formula(e, formula, type, x);
     }
 }
 
@@ -258,9 +266,22 @@ static value determinant(emitter *e, value matrix, uint32_t row, unsigned column
 static value bytes_of(emitter *e, value word, hlsl_scalar scalar)
 {
     static const double to_top[] = {24, 16, 8, 0};
-    value shifts = value_constant(e, type_vector(e->types, scalar, 4), to_top);
+    value shifts = value_of_list(e, type_vector(e->types, scalar, 4), to_top);
     return value_with_number(e, TOKEN_SHIFT_RIGHT, value_binary(e, TOKEN_SHIFT_LEFT, value_as(e, word, scalar), shifts),
                              24);
+}
+
+static value pack_bytes(emitter *e, value parts)
+{
+    static const double places[] = {0, 8, 16, 24};
+    parts = masked(e, parts, 0xFF);
+    return sum_of(e, value_binary(e, TOKEN_SHIFT_LEFT, parts, value_of_list(e, parts.type, places)));
+}
+
+static value pack_clamped(emitter *e, value parts, double least)
+{
+    parts = value_maximum(e, parts, value_number(e, parts.type, least));
+    return pack_bytes(e, value_minimum(e, parts, value_number(e, parts.type, least + 255)));
 }
 
 /* Sums of absolute differences from four alignments of the source, leaving out the reference's zeros. */
@@ -326,6 +347,15 @@ value emit_whole_formula(emitter *e, unsigned formula, const hlsl_type *type, co
     case FORMULA_DETERMINANT: return determinant(e, x, 0, (1U << x.type->columns) - 1, (value[16]){{0}});
     case FORMULA_DOT: return dot(e, x, y);
     case FORMULA_DOT_BYTES: x = bytes_of(e, x, type->scalar); return add(e, z, dot(e, x, bytes_of(e, y, type->scalar)));
+    case FORMULA_DOT_HALVES:
+        x = value_as(e, x, SCALAR_FLOAT);
+        return add(e, dot(e, x, value_as(e, y, SCALAR_FLOAT)), z);
+    case FORMULA_IS_HELPER:
+        return e->stage == STAGE_PIXEL ? emit_built_in(e, SpvBuiltInHelperInvocation, type) : value_zero(e, type);
+    case FORMULA_PACK: return pack_bytes(e, x);
+    case FORMULA_PACK_SIGNED: return pack_clamped(e, x, -128);
+    case FORMULA_PACK_UNSIGNED: return pack_clamped(e, x, 0);
+    case FORMULA_UNPACK: return value_convert(e, bytes_of(e, x, type_channel_scalar(type)), type);
     case FORMULA_DST: return distance_vector(e, x, y);
     case FORMULA_FACE_FORWARD:
         y = value_with_number(e, TOKEN_LESS, dot(e, y, z), 0);

@@ -213,8 +213,8 @@ static void emit_instance(emitter *e, instance *self)
     e->token = function ? function->name : self->initialised->name;
     begin_function(e, self, function ? function->full_name : arena_format(e->memory, "%s_initialiser", e->token->text));
     if (function) {
-        e->known->is_stale |= function->result.is_precise && !e->known->is_precise;
-        e->known->is_precise |= function->result.is_precise;
+        if (function->result.is_precise)
+            emitter_learn(e, &e->known->is_precise);
         emit_statement(e, function->body);
     } else {
         value content = emit_expression(e, self->initialised->initializer);

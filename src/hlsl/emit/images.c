@@ -2,33 +2,56 @@
 #include "hlsl/emit/emitter.h"
 #include "hlsl/methods.h"
 
-typedef struct image {
-    binding *bound;
-    const hlsl_type *type;
-    const hlsl_type *texel; /* always four channels */
-    bool has_levels;
-    uint32_t id;
-} image;
-
+/* Four of the element's scalar, in the order of the channels. */
 static const hlsl_type *texel_type(emitter *e, const hlsl_type *resource)
 {
-    hlsl_scalar scalar = resource->element->scalar;
-    return type_vector(e->types, scalar == SCALAR_BOOL ? SCALAR_UINT : scalar, 4);
+    return type_vector(e->types, type_first_leaf(resource->element)->scalar, 4);
 }
 
-static image open_image(emitter *e, uint32_t resource)
+bool image_is_wide(emitter *e, uint32_t resource)
 {
-    const hlsl_type *type = e->unit->resources.items[resource].type;
-    image out = {resources_bind(e, resource, BINDING_RESOURCE), type, texel_type(e, type),
-                 type->object->kind == TREADLE_RESOURCE_TEXTURE && !type_has_trait(type, OBJECT_WRITABLE), 0};
-    uint32_t loaded = out.bound->type;
+    return resources_held(e, NULL, e->unit->resources.items[resource].info) != NULL;
+}
+
+image image_open(emitter *e, const choice *each)
+{
+    const hlsl_type *type = e->unit->resources.items[each->resource].type;
+    bool is_wide = image_is_wide(e, each->resource);
+    image out = {resources_bind(e, each->resource, BINDING_RESOURCE), type,
+                 is_wide ? texel_type(e, type) : type_vector(e->types, type_channel_scalar(type->element), 4),
+                 .has_levels =
+                     type->object->kind == TREADLE_RESOURCE_TEXTURE && !type_has_trait(type, OBJECT_WRITABLE)};
+    out.has_samples = out.bound->info.resource->is_multisampled;
+    out.has_levels &= !out.has_samples;
+    out.id = out.sampled = emit_id(e, SpvOpLoad, out.bound->pointee, WORDS(choice_pointer(e, each, out.bound)));
     if (type_has_trait(type, OBJECT_HAS_SAMPLER))
-        loaded = builder_type(&e->builder, SpvOpTypeSampledImage, WORDS(loaded));
-    out.id = emit_id(e, SpvOpLoad, loaded, WORDS(out.bound->variable));
+        out.id = emit_id(e, SpvOpImage, out.bound->type, WORDS(out.sampled));
     return out;
 }
 
-static value query_size(emitter *e, const image *source, value level)
+static value from_channels(emitter *e, value channels, const hlsl_type *texel)
+{
+    if (type_bits(texel) <= type_bits(channels.type))
+        return value_convert(e, channels, texel);
+    value parts[4];
+    for (uint32_t i = 0; i < 2; i++) {
+        value low = value_part(e, channels, 2 * i);
+        parts[i] = parts[i + 2] = value_from_words(e, low, value_part(e, channels, 2 * i + 1), texel->scalar);
+    }
+    return value_compose(e, texel, parts);
+}
+
+static value to_channels(emitter *e, value texel, const hlsl_type *channels)
+{
+    if (type_bits(texel.type) <= type_bits(channels))
+        return value_convert(e, texel, channels);
+    value pairs[2];
+    for (uint32_t i = 0; i < 2; i++)
+        pairs[i] = value_to_words(e, value_part(e, texel, i));
+    return value_construct(e, channels, pairs, COUNT_OF(pairs));
+}
+
+value image_query_size(emitter *e, const image *source, value level)
 {
     const hlsl_object *object = source->type->object;
     const hlsl_type *type = type_row(e->types, SCALAR_UINT, object_coordinate_count(object) - object_is_cube(object));
@@ -38,18 +61,18 @@ static value query_size(emitter *e, const image *source, value level)
     return emit_op(e, SpvOpImageQuerySizeLod, type, WORDS(source->id, level.id));
 }
 
-static value query_levels(emitter *e, const image *source)
+value image_query_levels(emitter *e, const image *source)
 {
     builder_capability(&e->builder, SpvCapabilityImageQuery);
-    return emit_op(e, SpvOpImageQueryLevels, e->word, WORDS(source->id));
+    return emit_op(e, source->has_samples ? SpvOpImageQuerySamples : SpvOpImageQueryLevels, e->word, WORDS(source->id));
 }
 
 /* Gives no value for level 0, which always exists; otherwise it also moves a missing level to 0. */
 static value test_level(emitter *e, const image *source, value *level)
 {
-    if (level->numbers && level->numbers[0] == 0)
+    if (level->numbers && !level->numbers[0].natural)
         return (value){0};
-    value exists = value_binary(e, TOKEN_LESS, *level, query_levels(e, source));
+    value exists = value_binary(e, TOKEN_LESS, *level, image_query_levels(e, source));
     *level = value_select(e, exists, *level, value_word(e, 0));
     return exists;
 }
@@ -59,13 +82,20 @@ static value coordinate_of(emitter *e, const place *at)
     return (value){at->index, .type = type_row(e->types, SCALAR_UINT, object_coordinate_count(at->base.type->object))};
 }
 
+/* A multisampled texture's samples take the place of levels. */
+static value level_of(emitter *e, const place *at)
+{
+    bool is_ignored = type_has_trait(at->base.type, OBJECT_MULTISAMPLED) && e->guards.single_sample;
+    return at->level && !is_ignored ? (value){at->level, .type = e->word} : value_word(e, 0);
+}
+
 static value test_bounds(emitter *e, const image *source, const place *at, value *level)
 {
     if (!e->guards.image_bounds)
         return (value){0};
     value has_level = test_level(e, source, level);
-    value is_inside =
-        value_reduce(e, SpvOpAll, value_binary(e, TOKEN_LESS, coordinate_of(e, at), query_size(e, source, *level)));
+    value is_inside = value_reduce(
+        e, SpvOpAll, value_binary(e, TOKEN_LESS, coordinate_of(e, at), image_query_size(e, source, *level)));
     return has_level.id ? value_binary(e, TOKEN_AND_AND, has_level, is_inside) : is_inside;
 }
 
@@ -80,26 +110,27 @@ static value outside_texel(emitter *e, const image *source)
                       WORDS(word, bound->missing_alpha, 0));
         builder_decorate(&e->builder, bound->missing_alpha, WORDS(SpvDecorationSpecId, bound->index));
     }
-    value pieces[] = {value_zero(e, type_vector(e->types, source->texel->scalar, 3)),
+    value pieces[] = {value_zero(e, type_vector(e->types, source->channels->scalar, 3)),
                       {bound->missing_alpha, .type = e->word}};
-    return value_construct(e, source->texel, pieces, COUNT_OF(pieces));
+    return value_construct(e, source->channels, pieces, COUNT_OF(pieces));
 }
 
 static value read_texel(emitter *e, const place *at)
 {
     choice each = {at->base, .type = texel_type(e, at->base.type)};
     while (choice_next(e, &each)) {
-        image source = open_image(e, each.resource);
-        value level = at->level ? (value){at->level, .type = e->word} : value_word(e, 0),
-              coordinate = coordinate_of(e, at);
+        image source = image_open(e, &each);
+        value level = level_of(e, at), coordinate = coordinate_of(e, at);
         value is_inside = test_bounds(e, &source, at, &level);
         if (is_inside.id)
             coordinate = value_select(e, is_inside, coordinate, value_zero(e, coordinate.type));
-        uint32_t words[] = {source.id, coordinate.id, SpvImageOperandsLodMask, level.id};
+        uint32_t words[] = {source.id, coordinate.id,
+                            source.has_samples ? SpvImageOperandsSampleMask : SpvImageOperandsLodMask, level.id};
         each.result = emit_op(e, type_has_trait(source.type, OBJECT_WRITABLE) ? SpvOpImageRead : SpvOpImageFetch,
-                              each.type, (builder_words){words, source.has_levels ? 4 : 2});
+                              source.channels, (builder_words){words, source.has_levels || source.has_samples ? 4 : 2});
         if (is_inside.id)
             each.result = value_select(e, is_inside, each.result, outside_texel(e, &source));
+        each.result = from_channels(e, each.result, each.type);
     }
     return each.result;
 }
@@ -107,6 +138,8 @@ static value read_texel(emitter *e, const place *at)
 value texel_load(emitter *e, const place *at)
 {
     value texel = read_texel(e, at);
+    if (at->type->kind > TYPE_VECTOR)
+        return value_construct(e, at->type, &texel, 1);
     if (at->column)
         texel = emit_op(e, SpvOpVectorExtractDynamic, type_part(e->types, texel.type, 0), WORDS(texel.id, at->column));
     return value_convert(e, at->picked_count ? value_swizzle(e, texel, at->picked, at->picked_count) : texel, at->type);
@@ -116,8 +149,8 @@ value texel_load(emitter *e, const place *at)
 static value complete_texel(emitter *e, const place *at, value content)
 {
     const hlsl_type *type = texel_type(e, at->base.type);
-    uint32_t channel_count = at->base.type->element->columns, count = content.type->columns;
-    content = value_as(e, content, type->scalar);
+    uint32_t channel_count = at->base.type->element->scalar_count, count = content.type->scalar_count;
+    content = value_construct(e, type_row(e->types, type->scalar, count), &content, 1);
     if (at->column)
         return emit_op(e, SpvOpVectorInsertDynamic, type,
                        WORDS(read_texel(e, at).id, value_part(e, content, 0).id, at->column));
@@ -137,33 +170,41 @@ static value complete_texel(emitter *e, const place *at, value content)
 
 void texel_store(emitter *e, const place *at, value content)
 {
-    value texel = complete_texel(e, at, content), level = value_word(e, 0);
+    value texel = complete_texel(e, at, content);
     choice each = {at->base, .type = &hlsl_void_type};
     while (choice_next(e, &each)) {
-        image target = open_image(e, each.resource);
+        image target = image_open(e, &each);
+        value level = level_of(e, at);
         target.bound->info.is_written = true;
         conditional region = emit_only_if(e, test_bounds(e, &target, at, &level), &hlsl_void_type);
-        uint32_t id = region.merge.label ? open_image(e, each.resource).id : target.id;
-        emit_void(e, SpvOpImageWrite, WORDS(id, at->index, texel.id));
+        uint32_t id = region.merge.label ? image_open(e, &each).id : target.id;
+        const uint32_t words[] = {id, at->index, to_channels(e, texel, target.channels).id, SpvImageOperandsSampleMask,
+                                  level.id};
+        emit_void(e, SpvOpImageWrite, (builder_words){words, target.has_samples ? 5 : 3});
         emit_end_if(e, &region, texel);
     }
 }
 
 value texel_atomic(emitter *e, const place *at, SpvOp opcode, value operand, value comparand)
 {
+    if (comparand.id && type_is_real(operand.type) && e->guards.arithmetic)
+        emitter_error(e, KIND_UNSUPPORTED, "only the CPU device can compare and exchange a float in a %s",
+                      at->base.type->object->name);
     if (at->base.type->element->columns > 1)
         emitter_error(e, KIND_TYPE, "an interlocked operation needs texels of one channel, but '%s' is a %s",
                       at->token->text, at->base.type->name);
-    value level = value_word(e, 0);
     choice each = {at->base, .type = operand.type};
     while (choice_next(e, &each)) {
+        value level = level_of(e, at);
+        if (type_bits(operand.type) == 64)
+            resources_hold(e, NULL, e->unit->resources.items[each.resource].info, at->base.resources);
         binding *bound = resources_bind(e, each.resource, BINDING_RESOURCE);
-        image target = e->guards.image_bounds ? open_image(e, each.resource) : (image){0};
+        image target = e->guards.image_bounds ? image_open(e, &each) : (image){0};
         bound->info.is_written = true;
         conditional region = emit_only_if(e, test_bounds(e, &target, at, &level), operand.type);
         uint32_t pointer =
             emit_id(e, SpvOpImageTexelPointer, emit_pointer_type(e, SpvStorageClassImage, emit_type(e, operand.type)),
-                    WORDS(bound->variable, at->index, level.id));
+                    WORDS(choice_pointer(e, &each, bound), at->index, level.id));
         each.result = emit_end_if(e, &region, place_atomic_at(e, pointer, SpvScopeDevice, opcode, operand, comparand));
     }
     return each.result;
@@ -182,154 +223,56 @@ static value load_texture(emitter *e, const hlsl_expr *expr, const value *slots)
         place_of_element(e, resource, expr->type, value_as(e, coordinate, SCALAR_UINT).id, expr->operands[0]->token);
     const hlsl_expr *source = expr->operands[SLOT_COORDINATE];
     const hlsl_expr *last = source->kind == EXPR_CONSTRUCT ? source->operands[source->count - 1] : source;
-    bool is_top = last->numbers && last->numbers[last->type->scalar_count - 1] == 0;
+    bool is_top = last->numbers && !last->numbers[last->type->scalar_count - 1].natural;
     if (given.type->columns > count && !is_top)
         at.level = value_as(e, value_part(e, given, count), SCALAR_UINT).id;
+    if (slots[SLOT_SAMPLE].id)
+        at.level = slots[SLOT_SAMPLE].id;
     return place_load(e, &at);
 }
 
-/* The words of a sampling instruction, with its optional operands in the order of their bits. */
-typedef struct sampling {
-    uint32_t words[10], count, mask_at;
-} sampling;
-
-static void add_operand(sampling *out, SpvImageOperandsMask bit, value operand)
-{
-    if (!operand.id)
-        return;
-    if (!out->mask_at)
-        out->mask_at = out->count++;
-    out->words[out->mask_at] |= bit;
-    out->words[out->count++] = operand.id;
-}
-
-static value sample_once(emitter *e, const hlsl_method *method, uint32_t sampled, const hlsl_type *type,
-                         const value *slots, value offset)
-{
-    value reference = slots[SLOT_VALUE];
-    sampling out = {{sampled, slots[SLOT_COORDINATE].id}, 2, 0};
-    bool gathers = method->action == METHOD_GATHER, is_explicit = slots[SLOT_LEVEL].id || slots[SLOT_GRADIENT_X].id;
-    if (reference.id || gathers)
-        out.words[out.count++] = reference.id ? reference.id : value_number(e, e->integer, method->detail).id;
-    add_operand(&out, SpvImageOperandsBiasMask, slots[SLOT_BIAS]);
-    add_operand(&out, SpvImageOperandsLodMask, slots[SLOT_LEVEL]);
-    add_operand(&out, SpvImageOperandsGradMask, slots[SLOT_GRADIENT_X]);
-    add_operand(&out, SpvImageOperandsGradMask, slots[SLOT_GRADIENT_Y]);
-    add_operand(&out, offset.numbers ? SpvImageOperandsConstOffsetMask : SpvImageOperandsOffsetMask, offset);
-    if (offset.id && !offset.numbers)
-        builder_capability(&e->builder, SpvCapabilityImageGatherExtended);
-    SpvOp opcode = gathers        ? (reference.id ? SpvOpImageDrefGather : SpvOpImageGather)
-                   : reference.id ? (is_explicit ? SpvOpImageSampleDrefExplicitLod : SpvOpImageSampleDrefImplicitLod)
-                                  : (is_explicit ? SpvOpImageSampleExplicitLod : SpvOpImageSampleImplicitLod);
-    return emit_op(e, opcode, type, (builder_words){out.words, out.count});
-}
-
-static value sample_with(emitter *e, const hlsl_method *method, uint32_t sampled, const hlsl_type *type,
-                         const value *slots)
-{
-    if (method->action == METHOD_LEVEL_OF_DETAIL) {
-        builder_capability(&e->builder, SpvCapabilityImageQuery);
-        value levels = emit_op(e, SpvOpImageQueryLod, type_vector(e->types, SCALAR_FLOAT, 2),
-                               WORDS(sampled, slots[SLOT_GRADIENT_X].id));
-        return value_part(e, levels, (uint32_t)method->detail);
-    }
-    if (!slots[SLOT_OFFSET + 1].id)
-        return sample_once(e, method, sampled, type, slots, slots[SLOT_OFFSET]);
-    /* With four offsets, each component comes from a footprint of its own. */
-    value texels[4];
-    for (uint32_t i = 0; i < 4; i++)
-        texels[i] = value_part(e, sample_once(e, method, sampled, type, slots, slots[SLOT_OFFSET + i]), i);
-    return value_compose(e, type, texels);
-}
-
-static void check_sampling(emitter *e, const hlsl_expr *expr, value *slots)
-{
-    const hlsl_method *method = expr->method;
-    uint32_t count = object_coordinate_count(slots[SLOT_RESOURCE].type->object);
-    if (slots[SLOT_COORDINATE].id && slots[SLOT_COORDINATE].type->columns > count) {
-        slots[strcmp(method->name, "SampleBias") ? SLOT_LEVEL : SLOT_BIAS] = value_part(e, slots[SLOT_COORDINATE], 3);
-        slots[SLOT_COORDINATE] = value_front(e, slots[SLOT_COORDINATE], count);
-    }
-    if (method->action == METHOD_SAMPLE && method->detail)
-        slots[SLOT_LEVEL] = value_zero(e, e->real);
-    if (method->action == METHOD_LEVEL_OF_DETAIL ||
-        (method->action == METHOD_SAMPLE && !slots[SLOT_LEVEL].id && !slots[SLOT_GRADIENT_X].id))
-        emitter_require_pixel_stage(e, expr->token->text,
-                                    slots[SLOT_VALUE].id
-                                        ? "name the mip level: use SampleCmpLevelZero"
-                                        : "name the mip level, as in SampleLevel(sampler, position, 0)");
-    if (slots[SLOT_CLAMP].id && !(slots[SLOT_CLAMP].numbers && slots[SLOT_CLAMP].numbers[0] <= 0))
-        emitter_error(e, KIND_UNSUPPORTED, "a least mip level for '%s' is not supported; set the sampler's",
-                      method->name);
-    if (method->action == METHOD_GATHER && slots[SLOT_VALUE].id && method->detail)
-        emitter_error(e, KIND_UNSUPPORTED, "'%s' is not supported; only the red channel can be compared", method->name);
-}
-
-/* FXC takes an offset that becomes a constant once loops are unrolled, and SPIR-V does not. So the position moves
- * instead, by that many texels of the nearest level. */
-static void move_by_offset(emitter *e, value *slots)
-{
-    value offset = value_as(e, slots[SLOT_OFFSET], SCALAR_FLOAT), level = value_word(e, 0);
-    if (slots[SLOT_LEVEL].id)
-        level = value_as(e, value_with_number(e, TOKEN_PLUS, slots[SLOT_LEVEL], 0.5), SCALAR_UINT);
-    choice each = {slots[SLOT_RESOURCE], .type = offset.type};
-    while (choice_next(e, &each)) {
-        image source = open_image(e, each.resource);
-        value last = value_with_number(e, TOKEN_MINUS, query_levels(e, &source), 1);
-        each.result = value_convert(e, query_size(e, &source, value_minimum(e, level, last)), offset.type);
-    }
-    value pieces[] = {value_binary(e, TOKEN_SLASH, offset, each.result), value_zero(e, e->real)};
-    value shift = value_construct(e, slots[SLOT_COORDINATE].type, pieces, COUNT_OF(pieces));
-    slots[SLOT_COORDINATE] = value_binary(e, TOKEN_PLUS, slots[SLOT_COORDINATE], shift);
-    slots[SLOT_OFFSET] = (value){0};
-}
-
-static value sample(emitter *e, const hlsl_expr *expr, value *slots)
-{
-    check_sampling(e, expr, slots);
-    if (expr->method->action == METHOD_SAMPLE && slots[SLOT_OFFSET].id && !slots[SLOT_OFFSET].numbers)
-        move_by_offset(e, slots);
-    bool is_texel = !slots[SLOT_VALUE].id && expr->method->action != METHOD_LEVEL_OF_DETAIL;
-    choice texture = {slots[SLOT_RESOURCE], .type = is_texel ? texel_type(e, slots[SLOT_RESOURCE].type) : expr->type};
-    while (choice_next(e, &texture)) {
-        choice sampler = {slots[SLOT_SAMPLER], .type = texture.type};
-        if (!sampler.handle.id)
-            sampler.result = sample_with(e, expr->method, open_image(e, texture.resource).id, texture.type, slots);
-        while (sampler.handle.id && choice_next(e, &sampler)) {
-            image source = open_image(e, texture.resource);
-            const binding *state = resources_bind(e, sampler.resource, BINDING_RESOURCE);
-            uint32_t loaded = emit_id(e, SpvOpLoad, state->type, WORDS(state->variable));
-            uint32_t sampled = emit_id(e, SpvOpSampledImage,
-                                       builder_type(&e->builder, SpvOpTypeSampledImage, WORDS(source.bound->type)),
-                                       WORDS(source.id, loaded));
-            sampler.result = sample_with(e, expr->method, sampled, texture.type, slots);
-        }
-        texture.result = sampler.result;
-    }
-    return value_convert(e, texture.result, expr->type);
-}
-
 /* The sizes, and then the stride, the number of levels or the number of samples. */
-static value measure(emitter *e, uint32_t resource, value level)
+static value measure(emitter *e, const choice *each, value level)
 {
-    const hlsl_resource *source = &e->unit->resources.items[resource];
+    const hlsl_resource *source = &e->unit->resources.items[each->resource];
     value pieces[] = {{0}, value_word(e, 1), value_zero(e, type_vector(e->types, SCALAR_UINT, 2))};
     if (source->info->kind == TREADLE_RESOURCE_RAW_BUFFER) {
-        pieces[0] = value_with_number(e, TOKEN_STAR, buffer_length(e, resource), 4);
+        pieces[0] = value_with_number(e, TOKEN_STAR, buffer_length(e, each), 4);
     } else if (source->info->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER) {
-        pieces[0] = buffer_length(e, resource);
+        pieces[0] = buffer_length(e, each);
         pieces[1] = value_word(e, source->info->stride_bytes);
     } else {
-        image texture = open_image(e, resource);
-        if (level.id)
-            pieces[1] = query_levels(e, &texture);
+        image texture = image_open(e, each);
+        if (level.id || texture.has_samples)
+            pieces[1] = image_query_levels(e, &texture);
         level = level.id ? level : value_word(e, 0);
         value exists = test_level(e, &texture, &level);
-        pieces[0] = query_size(e, &texture, level);
+        pieces[0] = image_query_size(e, &texture, level);
         if (exists.id)
             pieces[0] = value_select(e, exists, pieces[0], value_zero(e, pieces[0].type));
     }
     return value_construct(e, type_vector(e->types, SCALAR_UINT, 4), pieces, COUNT_OF(pieces));
+}
+
+/* Direct3D's standard patterns, in sixteenths of a texel from its centre. That of N samples starts at entry N - 1. */
+static value sample_position(emitter *e, value count, value index)
+{
+    static const double across[] = {0,  4,  -4, -2, 6, -6, 2, 1,  -1, 5,  -3, -5, -7, 3, 7, 1,
+                                    -1, -3, 4,  -5, 2, 5,  3, -2, 0,  -4, -6, -8, 7,  6, -7};
+    static const double down[] = {0,  4, -4, -6, -2, 2, 6,  -3, 3,  1,  -5, 5, -1, 7, -7, 1,
+                                  -3, 2, -1, -2, 5,  3, -5, 6,  -7, -6, 4,  0, -4, 7, -8};
+    const hlsl_type *point = type_vector(e->types, SCALAR_FLOAT, 2);
+    treadle_value *numbers = ARENA_ARRAY(e->memory, treadle_value, 2 * COUNT_OF(across));
+    for (size_t i = 0; i < 2 * COUNT_OF(across); i++)
+        numbers[i] = type_hold_double(point, (i % 2 ? down : across)[i / 2] / 16);
+    value first = value_with_number(e, TOKEN_MINUS, count, 1);
+    value is_standard =
+        value_with_number(e, TOKEN_EQUAL_EQUAL,
+                          value_binary(e, TOKEN_AMPERSAND, value_with_number(e, TOKEN_PIPE, count, ~15U), first), 0);
+    value exists = value_binary(e, TOKEN_AND_AND, is_standard, value_binary(e, TOKEN_LESS, index, count));
+    place table = place_of_value(value_constant(e, type_array(e->types, point, COUNT_OF(across)), numbers), e->token);
+    place_index(e, &table, value_select(e, exists, value_binary(e, TOKEN_PLUS, first, index), value_word(e, 0)));
+    return place_load(e, &table);
 }
 
 static value run_method(emitter *e, const hlsl_expr *expr, value *slots)
@@ -339,14 +282,17 @@ static value run_method(emitter *e, const hlsl_expr *expr, value *slots)
     switch (expr->method->action) {
     case METHOD_LOAD: return load_texture(e, expr, slots);
     case METHOD_COUNT: return buffer_count(e, resource, expr->method->detail);
-    case METHOD_SAMPLE_POSITION: return value_zero(e, expr->type);
+    case METHOD_SAMPLE_POSITION:
     case METHOD_DIMENSIONS:
         while (choice_next(e, &each))
-            each.result = measure(e, each.resource, slots[SLOT_LEVEL]);
-        return each.result;
+            each.result = measure(e, &each, slots[SLOT_LEVEL]);
+        return slots[SLOT_SAMPLE].id
+                   ? sample_position(e, value_part(e, each.result, object_coordinate_count(resource.type->object)),
+                                     slots[SLOT_SAMPLE])
+                   : each.result;
     case METHOD_APPEND:
     case METHOD_CONSUME: break;
-    default: return sample(e, expr, slots);
+    default: return emit_sample(e, expr, slots);
     }
     e->token = expr->operands[SLOT_RESOURCE]->token;
     place at = place_of_element(e, resource, resource.type->element, buffer_count(e, resource, expr->method->detail).id,

@@ -30,6 +30,12 @@ bool emitter_has_failed(emitter *e)
     return failed(e->unit->messages->error);
 }
 
+void emitter_learn(emitter *e, bool *fact)
+{
+    e->known->is_stale |= !*fact;
+    *fact = true;
+}
+
 bool emitter_require_pixel_stage(emitter *e, const char *what, const char *help)
 {
     if (e->stage != STAGE_PIXEL)
@@ -42,14 +48,16 @@ bool emitter_require_pixel_stage(emitter *e, const char *what, const char *help)
 static uint32_t scalar_type(emitter *e, treadle_scalar scalar)
 {
     spirv_builder *b = &e->builder;
-    switch (scalar) {
-    case TREADLE_SCALAR_BOOL: return builder_type(b, SpvOpTypeBool, BUILDER_NO_WORDS);
-    case TREADLE_SCALAR_FLOAT: return builder_type(b, SpvOpTypeFloat, WORDS(32));
-    case TREADLE_SCALAR_DOUBLE:
-        builder_capability(b, SpvCapabilityFloat64);
-        return builder_type(b, SpvOpTypeFloat, WORDS(64));
-    default: return builder_type(b, SpvOpTypeInt, WORDS(32, scalar == TREADLE_SCALAR_INT));
-    }
+    uint32_t bits = 8 * scalar_size(scalar);
+    bool is_real = scalar_is_real(scalar);
+    if (scalar == TREADLE_SCALAR_BOOL)
+        return builder_type(b, SpvOpTypeBool, BUILDER_NO_WORDS);
+    if (bits == 16)
+        builder_capability(b, is_real ? SpvCapabilityFloat16 : SpvCapabilityInt16);
+    if (bits == 64)
+        builder_capability(b, is_real ? SpvCapabilityFloat64 : SpvCapabilityInt64);
+    return is_real ? builder_type(b, SpvOpTypeFloat, WORDS(bits))
+                   : builder_type(b, SpvOpTypeInt, WORDS(bits, scalar_is_signed(scalar)));
 }
 
 static uint32_t struct_type(emitter *e, const hlsl_type *type)
@@ -71,8 +79,8 @@ uint32_t emit_type(emitter *e, const hlsl_type *type)
         return *id;
     if (type->kind == TYPE_STRUCT)
         return *id = struct_type(e, type);
-    if (type->kind == TYPE_RESOURCE)
-        return *id = emit_type(e, e->word);
+    if (type->kind == TYPE_RESOURCE || type_is_unbounded(type))
+        return *id = emit_type(e, e->handle);
     if (type->kind > TYPE_RESOURCE)
         return *id = builder_type(&e->builder, SpvOpTypeVoid, BUILDER_NO_WORDS);
     if (type->kind == TYPE_ARRAY || type->kind == TYPE_MATRIX) {
@@ -119,6 +127,10 @@ uint32_t emit_id(emitter *e, SpvOp opcode, uint32_t type, builder_words operands
                         opcode == SpvOpFRem || opcode == SpvOpDot;
     if (can_contract && e->known->is_precise)
         builder_decorate(&e->builder, id, WORDS(SpvDecorationNoContraction));
+    /* The threads of a wave may always choose different elements, whether or not the source says so. */
+    if (e->open_arrays && (opcode == SpvOpAccessChain || opcode == SpvOpLoad || opcode == SpvOpSampledImage ||
+                           opcode == SpvOpImage || opcode == SpvOpImageTexelPointer))
+        builder_decorate(&e->builder, id, WORDS(SpvDecorationNonUniform));
     return id;
 }
 

@@ -5,7 +5,7 @@
 
 static uint32_t code_for(const hlsl_intrinsic *row, const hlsl_type *type)
 {
-    size_t index = type_is_real(type) ? 0 : type->machine == TREADLE_SCALAR_INT ? 1 : 2;
+    size_t index = type_is_real(type) ? 0 : type_is_signed(type) ? 1 : 2;
     while (index && !row->codes[index])
         index--;
     return row->codes[index];
@@ -51,6 +51,8 @@ static value emit_message(emitter *e, const hlsl_expr *expr)
         value operand = emit_expression(e, expr->operands[i]);
         if (type_is_numeric(operand.type) && operand.type->scalar == SCALAR_BOOL)
             operand = asserts ? value_reduce(e, SpvOpAll, operand) : value_as(e, operand, SCALAR_UINT);
+        if (type_is_numeric(operand.type) && type_bits(operand.type) == 16)
+            operand = value_as(e, operand, type_channel_scalar(operand.type));
         bool is_matrix = operand.type->kind == TYPE_MATRIX;
         for (uint32_t row = 0; row < (is_matrix ? operand.type->rows : 1); row++)
             ARRAY_PUSH(e->memory, words, (is_matrix ? value_part(e, operand, row) : operand).id);
@@ -65,15 +67,11 @@ static value apply(emitter *e, const hlsl_intrinsic *row, const hlsl_type *type,
     uint32_t ids[INTRINSIC_OPERAND_LIMIT] = {0}, code = count ? code_for(row, operands[0].type) : 0;
     for (uint32_t i = 0; i < count; i++)
         ids[i] = operands[i].id;
-    if (row->lowering == LOWER_DERIVATIVE) {
-        emitter_require_pixel_stage(e, row->name, "take the difference between neighbouring values instead");
-        if (code == SpvOpDPdxFine || code == SpvOpDPdyFine)
-            builder_capability(&e->builder, SpvCapabilityDerivativeControl);
-    }
     switch (row->lowering) {
     case LOWER_MATH: return emit_math(e, code, type, (builder_words){ids, count});
-    case LOWER_OPCODE:
-    case LOWER_DERIVATIVE: return emit_op(e, (SpvOp)code, type, (builder_words){ids, count});
+    case LOWER_OPCODE: return emit_op(e, (SpvOp)code, type, (builder_words){ids, count});
+    case LOWER_DERIVATIVE:
+        return emit_derivative(e, (SpvOp)code, operands[0], "take the difference between neighbouring values instead");
     case LOWER_FORMULA: return emit_formula(e, row->codes[0], type, operands);
     default: return emit_wave_intrinsic(e, row, code, type, operands, count);
     }

@@ -26,6 +26,22 @@ place place_of_element(emitter *e, value resource, const hlsl_type *type, uint32
     return at;
 }
 
+/* Only integers can be compared and exchanged, so a groupshared variable whose floats are keeps them as their bits. */
+static bool *holds_bits(emitter *e, const hlsl_variable *shared)
+{
+    bool *fact = map_get(&e->known->held_as_bits, (const void *)&shared, sizeof shared);
+    if (!fact) {
+        fact = ARENA_NEW(e->memory, bool);
+        map_put(e->memory, &e->known->held_as_bits, (const void *)&shared, sizeof shared, fact);
+    }
+    return fact;
+}
+
+static const hlsl_type *held_type(emitter *e, const place *at, const hlsl_type *type)
+{
+    return at->holds_bits ? type_with_floats_as_bits(e->types, type) : type;
+}
+
 static uint32_t declare_global(emitter *e, const hlsl_variable *variable)
 {
     const hlsl_type *type = variable->type->plain;
@@ -36,7 +52,8 @@ static uint32_t declare_global(emitter *e, const hlsl_variable *variable)
     uint32_t first =
         is_shared ? 0 : (is_constant ? value_constant(e, type, initializer->numbers) : value_zero(e, type)).id;
     e->token = variable->name;
-    uint32_t id = emit_global(e, is_shared ? SpvStorageClassWorkgroup : SpvStorageClassPrivate, emit_type(e, type),
+    const hlsl_type *stored = is_shared && *holds_bits(e, variable) ? type_with_floats_as_bits(e->types, type) : type;
+    uint32_t id = emit_global(e, is_shared ? SpvStorageClassWorkgroup : SpvStorageClassPrivate, emit_type(e, stored),
                               variable->full_name, first);
     e->token = token;
     if (is_shared)
@@ -58,8 +75,8 @@ place place_of_variable(emitter *e, const hlsl_variable *variable, const hlsl_to
 {
     variable = emitter_resolve_alias(e, variable);
     const hlsl_type *type = variable->type->plain;
-    if (variable->is_precise && !e->known->is_precise)
-        e->known->is_precise = e->known->is_stale = true;
+    if (variable->is_precise)
+        emitter_learn(e, &e->known->is_precise);
     if (variable->storage == STORAGE_RESOURCE)
         return place_of_value(resources_value(e, type, variable->index), token);
     if (variable->storage == STORAGE_UNIFORM)
@@ -73,6 +90,8 @@ place place_of_variable(emitter *e, const hlsl_variable *variable, const hlsl_to
     place at = place_of_local(*id, type, token);
     if (!owner)
         at.storage = variable->storage == STORAGE_SHARED ? SpvStorageClassWorkgroup : SpvStorageClassPrivate;
+    at.shared = variable->storage == STORAGE_SHARED ? variable : NULL;
+    at.holds_bits = at.shared && *holds_bits(e, variable);
     at.owner = owner;
     at.holder = variable;
     return at;
@@ -87,8 +106,16 @@ static void extend_path(emitter *e, place *at, uint32_t index)
     at->path = (builder_words){path, at->path.count + 1};
 }
 
+/* Parts of these can be read, but not written. */
+static void load_if_indivisible(emitter *e, place *at)
+{
+    if (at->is_device_address || (at->kind == PLACE_TEXEL && at->type->kind > TYPE_VECTOR))
+        *at = place_of_value(place_load(e, at), at->token);
+}
+
 void place_member(emitter *e, place *at, uint32_t index, const hlsl_type *type)
 {
+    load_if_indivisible(e, at);
     if (at->kind == PLACE_VALUE) {
         at->base = value_part(e, at->base, index);
     } else if (at->kind == PLACE_VARIABLE) {
@@ -106,6 +133,7 @@ void place_member(emitter *e, place *at, uint32_t index, const hlsl_type *type)
 
 void place_swizzle(emitter *e, place *at, const uint8_t *components, uint32_t count)
 {
+    load_if_indivisible(e, at);
     if (at->kind == PLACE_VALUE) {
         *at = place_of_value(value_swizzle(e, at->base, components, count), at->token);
         return;
@@ -135,7 +163,7 @@ void place_step(emitter *e, place *at, value index, uint32_t stride_bytes)
     bool is_guarded = holds_constants(e, at) && e->guards.arithmetic;
     extend_path(e, at, index.id);
     if (index.numbers) {
-        at->offset_bytes += (uint32_t)index.numbers[0] * stride_bytes;
+        at->offset_bytes += (uint32_t)index.numbers[0].natural * stride_bytes;
     } else if (is_guarded || (info && info->kind == TREADLE_RESOURCE_RAW_BUFFER)) {
         if (is_guarded)
             index = value_minimum(e, index, value_word(e, info->stride_bytes / MAX(stride_bytes, 1) + 1));
@@ -219,9 +247,10 @@ void place_index(emitter *e, place *at, value index)
     static const uint8_t in_order[] = {0, 1, 2, 3};
     const hlsl_type *type = at->type;
     uint32_t length = type_length(type);
-    if (index.numbers && index.numbers[0] >= length) {
+    load_if_indivisible(e, at);
+    if (index.numbers && index.numbers[0].natural >= length) {
         emitter_error(e, KIND_TYPE, "the index %d is outside this %s, whose last is %u",
-                      (int32_t)(uint32_t)index.numbers[0], type->name, length - 1);
+                      (int32_t)(uint32_t)index.numbers[0].natural, type->name, length - 1);
         index = value_word(e, 0);
     }
     if (type->kind == TYPE_VECTOR && length == 1)
@@ -230,12 +259,12 @@ void place_index(emitter *e, place *at, value index)
     if (!index.numbers && e->guards.buffer_bounds && !may_run_over)
         index = value_minimum(e, index, value_word(e, length - 1));
     if (at->kind == PLACE_VALUE && index.numbers) {
-        at->base = value_part(e, at->base, (uint32_t)index.numbers[0]);
+        at->base = value_part(e, at->base, (uint32_t)index.numbers[0].natural);
         at->type = at->base.type;
     } else if (at->kind == PLACE_VALUE) {
         index_value(e, at, index);
     } else if (type->kind == TYPE_VECTOR && index.numbers) {
-        place_swizzle(e, at, &in_order[(size_t)index.numbers[0]], 1);
+        place_swizzle(e, at, &in_order[index.numbers[0].natural], 1);
     } else if (type->kind == TYPE_VECTOR) {
         pick_component(e, at, index);
     } else if (at->kind == PLACE_VARIABLE) {
@@ -247,7 +276,7 @@ void place_index(emitter *e, place *at, value index)
         at->type = type->element->plain;
     } else {
         at->row = index.numbers ? 0 : index.id;
-        uint8_t first = index.numbers ? (uint8_t)(index.numbers[0] * type->columns) : 0;
+        uint8_t first = index.numbers ? (uint8_t)(index.numbers[0].natural * type->columns) : 0;
         place_swizzle(e, at, (uint8_t[]){first, first + 1, first + 2, first + 3}, type->columns);
         at->type = type_part(e->types, type, 0);
     }
@@ -267,22 +296,27 @@ static uint32_t pointer_to(emitter *e, const place *at, const uint8_t *component
         words[count++] = value_word(e, *component % type->columns).id;
     if (count == 1)
         return at->base.id;
-    uint32_t pointee = emit_type(e, component ? type_scalar(e->types, type->scalar) : type);
+    uint32_t pointee = emit_type(e, held_type(e, at, component ? type_scalar(e->types, type->scalar) : type));
     return emit_id(e, SpvOpAccessChain, emit_pointer_type(e, at->storage, pointee), (builder_words){words, count});
+}
+
+static value load_pointer(emitter *e, const place *at, const hlsl_type *type, const uint8_t *component)
+{
+    uint32_t pointer = pointer_to(e, at, component);
+    return value_reinterpret(e, emit_op(e, SpvOpLoad, held_type(e, at, type), WORDS(pointer)), type);
 }
 
 static value load_variable(emitter *e, const place *at)
 {
     if (!at->picked_count) {
-        value content = emit_op(e, SpvOpLoad, at->type, WORDS(pointer_to(e, at, NULL)));
+        value content = load_pointer(e, at, at->type, NULL);
         if (type_innermost(at->type)->kind == TYPE_RESOURCE)
             content.resources = at->holder ? resources_held(e, at->owner, at->holder) : at->base.resources;
         return content;
     }
     value parts[4];
     for (uint32_t i = 0; i < at->picked_count; i++)
-        parts[i] =
-            emit_op(e, SpvOpLoad, type_scalar(e->types, at->type->scalar), WORDS(pointer_to(e, at, &at->picked[i])));
+        parts[i] = load_pointer(e, at, type_scalar(e->types, at->type->scalar), &at->picked[i]);
     return value_compose(e, at->type, parts);
 }
 
@@ -331,12 +365,14 @@ void place_store(emitter *e, const place *at, value content)
         store_through_cast(e, at, content);
         return;
     }
-    content = value_convert(e, content, at->type);
+    content = value_reinterpret(e, value_convert(e, content, at->type), held_type(e, at, at->type->plain));
     e->token = at->token;
     if (at->kind == PLACE_BUFFER) {
         buffer_store(e, at, content);
     } else if (at->kind == PLACE_TEXEL) {
         texel_store(e, at, content);
+    } else if (at->kind == PLACE_VALUE) {
+        emitter_error(e, KIND_TYPE, "a texel of '%s' can only be written whole", at->token->text);
     } else if (at->kind == PLACE_VARIABLE && !at->picked_count) {
         emit_void(e, SpvOpStore, WORDS(pointer_to(e, at, NULL), content.id));
         resources_hold(e, at->owner, at->holder, content.resources);
@@ -350,9 +386,22 @@ void place_store(emitter *e, const place *at, value content)
 value place_atomic_at(emitter *e, uint32_t pointer, SpvScope scope, SpvOp opcode, value operand, value comparand)
 {
     uint32_t reach = value_word(e, scope).id, relaxed = value_word(e, SpvMemorySemanticsMaskNone).id;
+    if (type_bits(operand.type) == 64)
+        builder_capability(&e->builder, SpvCapabilityInt64Atomics);
     if (opcode == SpvOpAtomicCompareExchange)
         return emit_op(e, opcode, operand.type, WORDS(pointer, reach, relaxed, relaxed, operand.id, comparand.id));
     return emit_op(e, opcode, operand.type, WORDS(pointer, reach, relaxed, operand.id));
+}
+
+static value shared_atomic(emitter *e, const place *at, SpvOp opcode, value operand, value comparand)
+{
+    uint32_t pointer = pointer_to(e, at, at->picked_count ? at->picked : NULL);
+    if (comparand.id && type_is_real(operand.type))
+        emitter_learn(e, holds_bits(e, at->shared));
+    const hlsl_type *stored = held_type(e, at, operand.type);
+    value bits = value_reinterpret(e, operand, stored);
+    value expected = comparand.id ? value_reinterpret(e, comparand, stored) : comparand;
+    return value_reinterpret(e, place_atomic_at(e, pointer, SpvScopeWorkgroup, opcode, bits, expected), operand.type);
 }
 
 value place_atomic(emitter *e, const place *at, SpvOp opcode, value operand, value comparand)
@@ -363,8 +412,7 @@ value place_atomic(emitter *e, const place *at, SpvOp opcode, value operand, val
     if (at->kind == PLACE_TEXEL)
         return texel_atomic(e, at, opcode, operand, comparand);
     if (at->storage == SpvStorageClassWorkgroup)
-        return place_atomic_at(e, pointer_to(e, at, at->picked_count ? at->picked : NULL), SpvScopeWorkgroup, opcode,
-                               operand, comparand);
+        return shared_atomic(e, at, opcode, operand, comparand);
     diagnostic_help(emitter_error(e, KIND_TYPE,
                                   "an interlocked operation needs memory that threads share, but '%s' is "
                                   "each thread's own",

@@ -70,9 +70,35 @@ void resources_hold(emitter *e, const void *owner, const void *holder, const res
     found->set = united;
 }
 
+/* The resources of a bindless array from `offset` elements past `start` on, as a value of that type. */
+static value spread(emitter *e, value start, uint32_t offset, const hlsl_type *type)
+{
+    if (type->kind == TYPE_ARRAY && type->length) {
+        value *parts = ARENA_ARRAY(e->memory, value, type->length);
+        for (uint32_t i = 0; i < type->length; i++)
+            parts[i] = spread(e, start, offset + i * type->element->scalar_count, type->element);
+        return value_compose(e, type->plain, parts);
+    }
+    value pair = {start.id, .type = e->handle};
+    if (offset)
+        pair = value_binary(e, TOKEN_PLUS, pair, value_of_list(e, e->handle, (double[]){0, offset}));
+    return (value){pair.id, type->plain, NULL, start.resources};
+}
+
+value resources_element(emitter *e, value start, value index, const hlsl_type *type)
+{
+    if (type->scalar_count > 1)
+        index = value_with_number(e, TOKEN_STAR, index, type->scalar_count);
+    value step = value_compose(e, e->handle, (value[]){value_word(e, 0), index});
+    start.id = value_binary(e, TOKEN_PLUS, (value){start.id, .type = e->handle}, step).id;
+    return spread(e, start, 0, type);
+}
+
 value resources_value(emitter *e, const hlsl_type *type, uint32_t first)
 {
-    uint32_t id = value_word(e, first).id;
+    uint32_t id = value_of_list(e, e->handle, (double[]){first, 0}).id;
+    if (e->unit->resources.items[first].info->is_array)
+        return spread(e, (value){id, .resources = resources_range(e, first, 1)}, 0, type);
     if (type->kind == TYPE_ARRAY) {
         uint32_t *parts = ARENA_ARRAY(e->memory, uint32_t, type->length);
         for (uint32_t i = 0; i < type->length; i++)
@@ -83,7 +109,12 @@ value resources_value(emitter *e, const hlsl_type *type, uint32_t first)
     return (value){id, type->plain, NULL, resources_range(e, first, type->scalar_count)};
 }
 
-bool choice_next(emitter *e, choice *each)
+static value handle_part(emitter *e, const choice *each, uint32_t index)
+{
+    return value_part(e, (value){each->handle.id, .type = e->handle}, index);
+}
+
+static bool advance(emitter *e, choice *each)
 {
     const resource_set *set = each->handle.resources;
     if (!set) {
@@ -97,11 +128,12 @@ bool choice_next(emitter *e, choice *each)
     }
     if (each->next == 0) {
         each->variable = each->type->kind == TYPE_VOID ? 0 : emit_local(e, each->type, NULL);
+        uint32_t selector = handle_part(e, each, 0).id;
         each->merge.label = builder_id(&e->builder);
         each->first_label = e->builder.last_id + 1;
         uint32_t *words = ARENA_ARRAY(e->memory, uint32_t, 2 * set->count);
         for (uint32_t i = 0; i < set->count; i++) {
-            words[2 * i] = i ? set->items[i] : each->handle.id;
+            words[2 * i] = i ? set->items[i] : selector;
             words[2 * i + 1] = builder_id(&e->builder);
         }
         emit_void(e, SpvOpSelectionMerge, WORDS(each->merge.label, SpvSelectionControlMaskNone));
@@ -122,6 +154,27 @@ bool choice_next(emitter *e, choice *each)
     return false;
 }
 
+bool choice_next(emitter *e, choice *each)
+{
+    e->open_arrays -= each->is_in_array;
+    bool has_more = advance(e, each);
+    each->is_in_array = has_more && e->unit->resources.items[each->resource].info->is_array;
+    e->open_arrays += each->is_in_array;
+    return has_more;
+}
+
+static uint32_t pointer_into(emitter *e, const choice *each, const binding *bound, uint32_t variable, uint32_t pointee)
+{
+    return !bound->info.resource->is_array ? variable
+                                           : emit_id(e, SpvOpAccessChain, emit_pointer_type(e, bound->storage, pointee),
+                                                     WORDS(variable, handle_part(e, each, 1).id));
+}
+
+uint32_t choice_pointer(emitter *e, const choice *each, const binding *bound)
+{
+    return pointer_into(e, each, bound, bound->variable, bound->pointee);
+}
+
 /* A back end puts in the format that is bound, so this only has to suit the declaration. */
 static SpvImageFormat storage_format(emitter *e, const hlsl_type *element)
 {
@@ -132,17 +185,22 @@ static SpvImageFormat storage_format(emitter *e, const hlsl_type *element)
         {SpvImageFormatR8, SpvImageFormatRg8, SpvImageFormatRgba8},
         {SpvImageFormatR8Snorm, SpvImageFormatRg8Snorm, SpvImageFormatRgba8Snorm},
     };
-    size_t row = !type_is_real(element)           ? (element->machine == TREADLE_SCALAR_INT ? 1 : 2)
-                 : element->stored & STORED_UNORM ? 3
-                 : element->stored & STORED_SNORM ? 4
-                                                  : 0;
-    if (element->columns == 2 || (element->columns == 1 && row > 2))
+    hlsl_scalar channel = type_channel_scalar(element);
+    unsigned stored = type_first_leaf(element)->stored;
+    uint32_t count = type_channel_count(element);
+    size_t row = channel != SCALAR_FLOAT ? (channel == SCALAR_INT ? 1 : 2)
+                 : stored & STORED_UNORM ? 3
+                 : stored & STORED_SNORM ? 4
+                                         : 0;
+    if (count == 2 || (count == 1 && row > 2))
         builder_capability(&e->builder, SpvCapabilityStorageImageExtendedFormats);
-    return formats[row][MIN(element->columns, 3) - 1];
+    return formats[row][MIN(count, 3) - 1];
 }
 
-static uint32_t image_type(emitter *e, const hlsl_type *type)
+static uint32_t image_type(emitter *e, uint32_t resource)
 {
+    const hlsl_type *type = e->unit->resources.items[resource].type;
+    bool is_wide = image_is_wide(e, resource), has_samples = e->unit->resources.items[resource].info->is_multisampled;
     const hlsl_object *object = type->object;
     bool is_storage = object->traits & OBJECT_WRITABLE, is_arrayed = object_is_arrayed(object);
     SpvDim dimension = object->kind == TREADLE_RESOURCE_TYPED_BUFFER ? SpvDimBuffer
@@ -154,15 +212,66 @@ static uint32_t image_type(emitter *e, const hlsl_type *type)
         builder_capability(&e->builder, is_storage ? SpvCapabilityImage1D : SpvCapabilitySampled1D);
     else if (dimension == SpvDimCube && is_arrayed)
         builder_capability(&e->builder, SpvCapabilitySampledCubeArray);
-    hlsl_scalar scalar = type->element->scalar == SCALAR_BOOL ? SCALAR_UINT : type->element->scalar;
+    hlsl_scalar scalar = is_wide ? type->element->scalar : type_channel_scalar(type->element);
+    SpvImageFormat format = !is_storage              ? SpvImageFormatUnknown
+                            : !is_wide               ? storage_format(e, type->element)
+                            : scalar == SCALAR_INT64 ? SpvImageFormatR64i
+                                                     : SpvImageFormatR64ui;
+    if (has_samples && is_storage)
+        builder_capability(&e->builder, SpvCapabilityStorageImageMultisample);
+    if (has_samples && is_storage && is_arrayed)
+        builder_capability(&e->builder, SpvCapabilityImageMSArray);
+    if (is_wide) {
+        builder_extension(&e->builder, "SPV_EXT_shader_image_int64");
+        builder_capability(&e->builder, SpvCapabilityInt64ImageEXT);
+    }
     return builder_type(&e->builder, SpvOpTypeImage,
-                        WORDS(emit_type(e, type_scalar(e->types, scalar)), dimension, 0, is_arrayed, 0,
-                              is_storage ? 2 : 1,
-                              is_storage ? storage_format(e, type->element) : SpvImageFormatUnknown));
+                        WORDS(emit_type(e, type_scalar(e->types, scalar)), dimension, 0, is_arrayed, has_samples,
+                              is_storage ? 2 : 1, format));
 }
 
-static void declare(emitter *e, binding *bound, const hlsl_resource *resource)
+static SpvCapability indexing_capability(const binding *bound)
 {
+    const treadle_resource_info *info = bound->info.resource;
+    if (bound->storage != SpvStorageClassUniformConstant)
+        return bound->info.is_storage ? SpvCapabilityStorageBufferArrayNonUniformIndexing
+                                      : SpvCapabilityUniformBufferArrayNonUniformIndexing;
+    if (info->kind == TREADLE_RESOURCE_TYPED_BUFFER)
+        return info->writable ? SpvCapabilityStorageTexelBufferArrayNonUniformIndexing
+                              : SpvCapabilityUniformTexelBufferArrayNonUniformIndexing;
+    return info->writable ? SpvCapabilityStorageImageArrayNonUniformIndexing
+                          : SpvCapabilitySampledImageArrayNonUniformIndexing;
+}
+
+static uint32_t declare_variable(emitter *e, const binding *bound, uint32_t resource, uint32_t type, const char *name)
+{
+    if (bound->info.resource->is_array) {
+        builder_extension(&e->builder, "SPV_EXT_descriptor_indexing");
+        builder_capability(&e->builder, SpvCapabilityRuntimeDescriptorArray);
+        builder_capability(&e->builder, SpvCapabilityShaderNonUniform);
+        builder_capability(&e->builder, indexing_capability(bound));
+        type = builder_type(&e->builder, SpvOpTypeRuntimeArray, WORDS(type));
+    }
+    uint32_t variable = emit_global(e, bound->storage, type, name, 0);
+    if (e->unit->resources.items[resource].is_coherent && bound->info.resource->writable)
+        builder_decorate(&e->builder, variable, WORDS(SpvDecorationCoherent));
+    return variable;
+}
+
+uint32_t choice_view(emitter *e, const choice *each, binding *bound, uint32_t unit_bytes)
+{
+    size_t i = unit_bytes == 8;
+    if (!bound->views[i]) {
+        const char *name = arena_format(e->memory, "%s_uint%u", bound->info.resource->name, 8 * unit_bytes);
+        bound->view_pointees[i] = block_of_units(e, bound->info.resource, unit_bytes);
+        bound->views[i] = declare_variable(e, bound, each->resource, bound->view_pointees[i], name);
+    }
+    return pointer_into(e, each, bound, bound->views[i], bound->view_pointees[i]);
+}
+
+static void declare(emitter *e, binding *bound, uint32_t index)
+{
+    const hlsl_resource *resource = &e->unit->resources.items[index];
     const treadle_resource_info *info = resource->info;
     const char *name = info->name;
     SpvStorageClass storage = SpvStorageClassUniformConstant;
@@ -175,7 +284,7 @@ static void declare(emitter *e, binding *bound, const hlsl_resource *resource)
     } else if (info->kind == TREADLE_RESOURCE_SAMPLER) {
         type = bound->type = builder_type(&e->builder, SpvOpTypeSampler, BUILDER_NO_WORDS);
     } else if (info->kind == TREADLE_RESOURCE_TEXTURE || info->kind == TREADLE_RESOURCE_TYPED_BUFFER) {
-        type = bound->type = image_type(e, resource->type);
+        type = bound->type = image_type(e, index);
         if (type_has_trait(resource->type, OBJECT_HAS_SAMPLER)) {
             type = builder_type(&e->builder, SpvOpTypeSampledImage, WORDS(type));
             bound->info.role = BINDING_TEXTURE_SAMPLER;
@@ -190,9 +299,8 @@ static void declare(emitter *e, binding *bound, const hlsl_resource *resource)
             ARENA_ARRAY(e->memory, bool, info->element->member_count + 1);
     bound->info.is_storage = info->writable || storage == SpvStorageClassStorageBuffer;
     bound->storage = storage;
-    bound->variable = emit_global(e, storage, type, name, 0);
-    if (resource->is_coherent && info->writable)
-        builder_decorate(&e->builder, bound->variable, WORDS(SpvDecorationCoherent));
+    bound->pointee = type;
+    bound->variable = declare_variable(e, bound, index, type, name);
 }
 
 binding *resources_bind(emitter *e, uint32_t resource, binding_role role)
@@ -205,7 +313,7 @@ binding *resources_bind(emitter *e, uint32_t resource, binding_role role)
         bound->info = (program_binding){source->info, role, .binding = bound->index};
         ARRAY_PUSH(e->memory, e->bindings, bound);
         *number = e->bindings.count;
-        declare(e, bound, source);
+        declare(e, bound, resource);
     }
     return e->bindings.items[*number - 1];
 }

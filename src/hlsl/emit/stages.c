@@ -100,7 +100,7 @@ static value pass_system_value(emitter *e, signature *side, const system_value *
         return value_zero(e, content.type);
     }
     if (!side->is_output) {
-        value given = emit_built_in(e, (SpvBuiltIn)row->built_in, type);
+        value given = emit_system_value(e, (SpvBuiltIn)row->built_in, type);
         if (row->built_in == SpvBuiltInFragCoord) {
             value w = value_binary(e, TOKEN_SLASH, value_number(e, e->real, 1), value_part(e, given, 3));
             given = value_construct(e, type, (value[]){value_front(e, given, 3), w}, 2);
@@ -109,12 +109,13 @@ static value pass_system_value(emitter *e, signature *side, const system_value *
     }
     if (is_target) {
         static const double opaque[] = {0, 0, 1};
-        type = type_vector(e->types, content.type->scalar == SCALAR_BOOL ? SCALAR_FLOAT : content.type->scalar, 4);
+        type = type_vector(e->types,
+                           content.type->scalar == SCALAR_BOOL ? SCALAR_FLOAT : type_channel_scalar(content.type), 4);
         uint32_t missing = 4 - content.type->columns;
         if (missing)
             content = value_construct(
                 e, type,
-                (value[]){content, value_constant(e, type_row(e->types, SCALAR_FLOAT, missing), opaque + 3 - missing)},
+                (value[]){content, value_of_list(e, type_row(e->types, SCALAR_FLOAT, missing), opaque + 3 - missing)},
                 2);
     }
     side->has_position |= row->built_in == SpvBuiltInPosition;
@@ -128,9 +129,9 @@ static value pass_system_value(emitter *e, signature *side, const system_value *
 /* The two stages are linked later, by these names. */
 static value pass_varying(emitter *e, signature *side, const char *name, unsigned interpolation, value content)
 {
-    hlsl_scalar scalar = type_is_real(content.type)            ? SCALAR_FLOAT
-                         : content.type->scalar == SCALAR_BOOL ? SCALAR_UINT
-                                                               : content.type->scalar;
+    hlsl_scalar scalar = type_is_real(content.type) ? SCALAR_FLOAT : type_channel_scalar(content.type);
+    if (!type_is_real(content.type) && type_bits(content.type) == 64)
+        emitter_error(e, KIND_TYPE, "a 64-bit integer cannot pass between the stages");
     const hlsl_type *type = type_with_scalar(e->types, content.type, scalar);
     uint32_t variable =
         emit_global(e, side->is_output ? SpvStorageClassOutput : SpvStorageClassInput, emit_type(e, type), name, 0);
@@ -202,7 +203,7 @@ static value pass(emitter *e, signature *side, const hlsl_member *item, semantic
 
 static value pass_variable(emitter *e, signature *side, const hlsl_variable *variable, value content)
 {
-    hlsl_member item = {variable->name, variable->type, variable->semantic, variable->interpolation, false};
+    hlsl_member item = {variable->name, variable->type, variable->semantic, .interpolation = variable->interpolation};
     return pass(e, side, &item, NULL, content);
 }
 

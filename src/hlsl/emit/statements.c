@@ -50,7 +50,7 @@ static void emit_if(emitter *e, const hlsl_statement *statement)
 {
     value condition = emit_expression(e, statement->expression);
     if (condition.numbers) {
-        emit_statement(e, condition.numbers[0] != 0 ? statement->body : statement->otherwise);
+        emit_statement(e, condition.numbers[0].natural ? statement->body : statement->otherwise);
         return;
     }
     uint32_t then = builder_id(&e->builder);
@@ -74,7 +74,7 @@ static void emit_loop_test(emitter *e, const hlsl_statement *loop, uint32_t agai
 {
     value condition = loop->expression ? emit_expression(e, loop->expression) : (value){0};
     e->token = loop->token;
-    if (!condition.id || (condition.numbers && condition.numbers[0] != 0)) {
+    if (!condition.id || (condition.numbers && condition.numbers[0].natural)) {
         emit_terminator(e, SpvOpBranch, WORDS(again));
         return;
     }
@@ -145,7 +145,10 @@ static void emit_switch(emitter *e, const hlsl_statement *statement)
         if (is_label && !follows_label)
             ARRAY_PUSH(e->memory, labels, builder_id(&e->builder));
         if (is_label && each->expression) {
-            ARRAY_PUSH(e->memory, words, (uint32_t)(int64_t)each->expression->numbers[0]);
+            uint64_t bits = treadle_value_convert(each->expression->numbers[0], selector.type->machine).natural;
+            ARRAY_PUSH(e->memory, words, (uint32_t)bits);
+            if (type_bits(selector.type) == 64)
+                ARRAY_PUSH(e->memory, words, (uint32_t)(bits >> 32));
             ARRAY_PUSH(e->memory, words, e->builder.last_id);
         } else if (is_label) {
             words.items[1] = e->builder.last_id;

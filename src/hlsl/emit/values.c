@@ -1,24 +1,17 @@
 /* values.c: constants, and taking values apart and putting them together. */
-#include <math.h>
-
 #include "hlsl/emit/emitter.h"
 
-static uint32_t scalar_constant(emitter *e, const hlsl_type *type, double number)
+static uint32_t scalar_constant(emitter *e, const hlsl_type *type, treadle_value number)
 {
-    uint32_t type_id = emit_type(e, type), word = 0;
+    uint32_t type_id = emit_type(e, type);
+    number = treadle_value_convert(number, type->machine);
     if (type->machine == TREADLE_SCALAR_BOOL)
-        return builder_constant(&e->builder, number != 0 ? SpvOpConstantTrue : SpvOpConstantFalse, type_id,
+        return builder_constant(&e->builder, number.natural ? SpvOpConstantTrue : SpvOpConstantFalse, type_id,
                                 BUILDER_NO_WORDS);
-    if (type->machine == TREADLE_SCALAR_DOUBLE) {
-        uint64_t bits;
-        memcpy(&bits, &number, sizeof bits);
-        return builder_constant(&e->builder, SpvOpConstant, type_id, WORDS((uint32_t)bits, (uint32_t)(bits >> 32)));
-    }
-    if (type->machine == TREADLE_SCALAR_FLOAT)
-        memcpy(&word, &(float){(float)number}, sizeof word);
-    else
-        word = (uint32_t)(int64_t)number;
-    return builder_constant(&e->builder, SpvOpConstant, type_id, WORDS(word));
+    /* A narrow integer fills its word with its sign. */
+    uint64_t bits = type_is_real(type) ? value_to_bits(number) : number.natural;
+    const uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
+    return builder_constant(&e->builder, SpvOpConstant, type_id, (builder_words){words, type_bits(type) == 64 ? 2 : 1});
 }
 
 static bool is_lone(const hlsl_type *type)
@@ -36,12 +29,12 @@ value value_zero(emitter *e, const hlsl_type *type)
                    .type = type};
 }
 
-static uint32_t constant_id(emitter *e, const hlsl_type *type, const double *numbers)
+static uint32_t constant_id(emitter *e, const hlsl_type *type, const treadle_value *numbers)
 {
     if (is_lone(type))
         return scalar_constant(e, type, numbers[0]);
     uint32_t zeros = 0, count = type_length(type);
-    while (zeros < type->scalar_count && numbers[zeros] == 0 && !signbit(numbers[zeros]))
+    while (zeros < type->scalar_count && !numbers[zeros].natural)
         zeros++;
     if (type_is_aggregate(type) && zeros == type->scalar_count)
         return value_zero(e, type).id;
@@ -54,7 +47,7 @@ static uint32_t constant_id(emitter *e, const hlsl_type *type, const double *num
     return builder_constant(&e->builder, SpvOpConstantComposite, emit_type(e, type), (builder_words){parts, count});
 }
 
-value value_constant(emitter *e, const hlsl_type *type, const double *numbers)
+value value_constant(emitter *e, const hlsl_type *type, const treadle_value *numbers)
 {
     uint32_t unkept = 0, *id = type_is_aggregate(type) ? emitter_id(e, numbers, (uintptr_t)type) : &unkept;
     if (!*id)
@@ -62,12 +55,26 @@ value value_constant(emitter *e, const hlsl_type *type, const double *numbers)
     return (value){*id, type, numbers, NULL};
 }
 
+value value_of_list(emitter *e, const hlsl_type *type, const double *numbers)
+{
+    treadle_value *held = ARENA_ARRAY(e->memory, treadle_value, type->scalar_count);
+    for (uint32_t i = 0; i < type->scalar_count; i++)
+        held[i] = type_hold_double(type, numbers[i]);
+    return value_constant(e, type, held);
+}
+
+value value_repeat(emitter *e, const hlsl_type *type, treadle_value number)
+{
+    treadle_value *numbers = ARENA_ARRAY(e->memory, treadle_value, type->scalar_count);
+    numbers[0] = type_hold(type, number);
+    for (uint32_t i = 1; i < type->scalar_count; i++)
+        numbers[i] = numbers[0];
+    return value_constant(e, type, numbers);
+}
+
 value value_number(emitter *e, const hlsl_type *type, double number)
 {
-    double *numbers = ARENA_ARRAY(e->memory, double, type->scalar_count);
-    for (uint32_t i = 0; i < type->scalar_count; i++)
-        numbers[i] = number;
-    return value_constant(e, type, numbers);
+    return value_repeat(e, type, type_hold_double(type, number));
 }
 
 value value_word(emitter *e, uint32_t number)
@@ -183,7 +190,7 @@ static value convert_numbers(emitter *e, value from, const hlsl_type *type)
         return convert_numbers(e, value_part(e, from, 0), type);
     if (from.type->kind == TYPE_SCALAR && type->kind != TYPE_SCALAR) {
         parts[0] = parts[1] = parts[2] = parts[3] = value_convert(e, from, type_part(e->types, type, 0));
-        return parts[0].numbers ? value_number(e, type, parts[0].numbers[0]) : value_compose(e, type, parts);
+        return parts[0].numbers ? value_repeat(e, type, parts[0].numbers[0]) : value_compose(e, type, parts);
     }
     if (from.type->kind == TYPE_MATRIX && type->kind == TYPE_MATRIX) {
         for (uint32_t i = 0; i < type->rows; i++)
@@ -206,10 +213,10 @@ value value_convert(emitter *e, value from, const hlsl_type *type)
         return convert_numbers(e, from, type);
     if (from.type->scalar_count > 1 || !type_is_aggregate(type))
         return value_construct(e, type, &from, 1);
-    if (from.numbers && from.numbers[0] == 0)
+    if (from.numbers && from.type->scalar_count && !from.numbers[0].natural)
         return value_zero(e, type);
     piece_stack stack = {.repeats = true};
-    value scalar = type_is_numeric(from.type) ? from : value_construct(e, e->real, &from, 1);
+    value scalar = type_is_numeric(from.type) ? from : value_construct(e, type_first_leaf(from.type)->plain, &from, 1);
     ARRAY_PUSH(e->memory, stack.pieces, scalar);
     return type->scalar_count == 1 ? value_construct(e, type, &from, 1) : take_piece(e, &stack, type);
 }
@@ -225,4 +232,37 @@ value value_bitcast(emitter *e, value from, hlsl_scalar scalar)
     if (type->machine == from.type->machine)
         return (value){from.id, type, from.numbers, NULL};
     return emit_op(e, SpvOpBitcast, type, WORDS(from.id));
+}
+
+value value_reinterpret(emitter *e, value from, const hlsl_type *type)
+{
+    if (from.type->plain == type->plain || emitter_has_failed(e))
+        return from;
+    if (type->kind <= TYPE_VECTOR)
+        return value_bitcast(e, from, type->scalar);
+    value *parts = ARENA_ARRAY(e->memory, value, type_length(type));
+    for (uint32_t i = 0; i < type_length(type); i++)
+        parts[i] = value_reinterpret(e, value_part(e, from, i), type_part(e->types, type, i));
+    return value_compose(e, type, parts);
+}
+
+value value_as_bits(emitter *e, value from)
+{
+    return value_bitcast(e, from, hlsl_integer_scalar(scalar_size(from.type->machine), false));
+}
+
+/* A double has instructions of its own, which need no 64-bit integers. */
+value value_to_words(emitter *e, value from)
+{
+    const hlsl_type *pair = type_vector(e->types, SCALAR_UINT, 2);
+    return type_is_real(from.type) ? emit_math(e, GLSLstd450UnpackDouble2x32, pair, WORDS(from.id))
+                                   : emit_op(e, SpvOpBitcast, pair, WORDS(from.id));
+}
+
+value value_from_words(emitter *e, value low, value high, hlsl_scalar scalar)
+{
+    const hlsl_type *type = type_scalar(e->types, scalar);
+    value pair = value_compose(e, type_vector(e->types, SCALAR_UINT, 2), (value[]){low, high});
+    return type_is_real(type) ? emit_math(e, GLSLstd450PackDouble2x32, type, WORDS(pair.id))
+                              : emit_op(e, SpvOpBitcast, type, WORDS(pair.id));
 }

@@ -1,4 +1,6 @@
-/* waves.c: wave and quad intrinsics, as subgroup instructions. */
+/* waves.c: wave and quad intrinsics, as subgroup instructions, and derivatives. Few GPUs take those in a kernel,
+ * so where the device asks for guards they are spelled out across quads. */
+#include "hlsl/dialect.h"
 #include "hlsl/emit/emitter.h"
 #include "hlsl/intrinsics.h"
 
@@ -46,8 +48,8 @@ static value partition(emitter *e, const hlsl_type *type, value key, SpvOp opcod
     uint32_t result = emit_local(e, type, NULL), body = builder_id(&e->builder);
     jump_target header = {builder_id(&e->builder), true}, next = {builder_id(&e->builder), true};
     jump_target merge = {builder_id(&e->builder), true};
-    if (key.type->machine == TREADLE_SCALAR_FLOAT)
-        key = value_bitcast(e, key, SCALAR_UINT);
+    if (type_is_real(key.type))
+        key = value_as_bits(e, key);
     emit_jump(e, &header);
     emit_label(e, header.label);
     emit_void(e, SpvOpLoopMerge, WORDS(merge.label, next.label, SpvLoopControlMaskNone));
@@ -74,13 +76,148 @@ static value quad_swap(emitter *e, value operand, uint32_t direction)
     return across(e, SpvOpGroupNonUniformQuadSwap, operand.type, WORDS(operand.id, value_word(e, direction).id));
 }
 
+static bool has_square_quads(const uint32_t *size)
+{
+    return size && size[0] % 2 == 0 && size[1] % 2 == 0;
+}
+
+/* Since Shader Model 6.6 a quad is 2 by 2 threads of a group that has rows. A kernel that uses quads with nothing but
+ * SV_GroupIndex to place its threads was written for earlier models, where a quad is four threads in a row. */
+static bool orders_by_quads(const emitter *e)
+{
+    const knowledge *known = e->known;
+    return has_square_quads(e->group_size) &&
+           (known->takes_derivatives || (known->uses_quads && known->reads_position));
+}
+
+bool emitter_has_derivatives(const emitter *e)
+{
+    return e->stage == STAGE_PIXEL || !e->guards.arithmetic;
+}
+
+void emit_group_modes(emitter *e, uint32_t entry, const uint32_t *size)
+{
+    /* Only in a group of one row are a GPU's lanes sure to follow the threads' order. */
+    bool is_one_row = orders_by_quads(e) && !emitter_has_derivatives(e);
+    builder_emit(&e->builder, SpvOpExecutionMode,
+                 is_one_row ? WORDS(entry, SpvExecutionModeLocalSize, size[0] * size[1] * size[2], 1, 1)
+                            : WORDS(entry, SpvExecutionModeLocalSize, size[0], size[1], size[2]));
+    if (!emitter_has_derivatives(e) || !(e->known->takes_derivatives || orders_by_quads(e)))
+        return;
+    bool is_square = has_square_quads(e->group_size);
+    builder_extension(&e->builder, "SPV_NV_compute_shader_derivatives");
+    builder_capability(&e->builder, is_square ? SpvCapabilityComputeDerivativeGroupQuadsNV
+                                              : SpvCapabilityComputeDerivativeGroupLinearNV);
+    builder_emit(
+        &e->builder, SpvOpExecutionMode,
+        WORDS(entry, is_square ? SpvExecutionModeDerivativeGroupQuadsNV : SpvExecutionModeDerivativeGroupLinearNV));
+}
+
+/* A quad is always four lanes in a row, so it is the threads that are numbered to suit. */
+static value position_in_quad_order(emitter *e, const hlsl_type *type)
+{
+    const uint32_t *size = e->group_size, quads_across = size[0] / 2;
+    value index = emit_built_in(e, SpvBuiltInLocalInvocationIndex, e->word);
+    value quad = value_with_number(e, TOKEN_SHIFT_RIGHT, index, 2), parts[3];
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        value corner = value_with_number(e, axis ? TOKEN_SLASH : TOKEN_PERCENT, quad, quads_across);
+        value side = value_with_number(e, TOKEN_AMPERSAND, value_with_number(e, TOKEN_SHIFT_RIGHT, index, axis), 1);
+        parts[axis] = value_binary(e, TOKEN_PLUS, value_with_number(e, TOKEN_STAR, corner, 2), side);
+    }
+    parts[2] = value_with_number(e, TOKEN_SLASH, parts[1], size[1]);
+    parts[1] = value_with_number(e, TOKEN_PERCENT, parts[1], size[1]);
+    return value_compose(e, type, parts);
+}
+
+value emit_system_value(emitter *e, SpvBuiltIn built_in, const hlsl_type *type)
+{
+    bool is_position = built_in == SpvBuiltInGlobalInvocationId || built_in == SpvBuiltInLocalInvocationId;
+    e->known->reads_position |= is_position;
+    if (emitter_has_derivatives(e) || !orders_by_quads(e) ||
+        (!is_position && built_in != SpvBuiltInLocalInvocationIndex))
+        return emit_built_in(e, built_in, type);
+    const uint32_t *size = e->group_size;
+    const hlsl_type *triple = type_vector(e->types, SCALAR_UINT, 3);
+    value position = position_in_quad_order(e, triple);
+    if (!is_position) {
+        value steps = value_of_list(e, triple, (double[]){1, size[0], (double)size[0] * size[1]});
+        return emit_whole_formula(e, FORMULA_DOT, type, (value[3]){position, steps});
+    }
+    if (built_in == SpvBuiltInLocalInvocationId)
+        return position;
+    value group = emit_built_in(e, SpvBuiltInWorkgroupId, triple);
+    value sizes = value_of_list(e, triple, (double[]){size[0], size[1], size[2]});
+    return value_binary(e, TOKEN_PLUS, value_binary(e, TOKEN_STAR, group, sizes), position);
+}
+
+static void use_waves(emitter *e)
+{
+    e->uses_waves = true;
+    builder_capability(&e->builder, SpvCapabilityGroupNonUniform);
+}
+
+bool emitter_require_quads(emitter *e, const char *help)
+{
+    const uint32_t *size = e->group_size;
+    treadle_language language = e->unit->target->desc.language;
+    if (!size || !(language == TREADLE_LANGUAGE_HLSL || e->unit->needs_dxc))
+        return emitter_require_pixel_stage(e, e->token->text, help);
+    if (!has_square_quads(size) && !(size[0] % 4 == 0 && size[1] == 1 && size[2] == 1)) {
+        diagnostic_help(emitter_error(e, KIND_COMPILE,
+                                      "'%s' needs quads, so the group must be one row of a multiple of 4 threads, or "
+                                      "have an even width and height; it is %u x %u x %u",
+                                      e->token->text, size[0], size[1], size[2]),
+                        "%s", help);
+        return false;
+    }
+    hlsl_remark(e->unit, CONCERN_NEWER_MODEL, e->token, "'%s' in a kernel needs Shader Model 6.6", e->token->text);
+    emitter_learn(e, &e->known->takes_derivatives);
+    use_waves(e);
+    return true;
+}
+
+static value quad_difference(emitter *e, value x, uint32_t axis, bool is_fine)
+{
+    value first, second;
+    if (is_fine) {
+        value other = quad_swap(e, x, axis);
+        value is_second = value_as(e, value_with_number(e, TOKEN_AMPERSAND, lane_index(e), 1 + axis), SCALAR_BOOL);
+        first = value_select(e, is_second, other, x);
+        second = value_select(e, is_second, x, other);
+    } else {
+        first = across(e, SpvOpGroupNonUniformQuadBroadcast, x.type, WORDS(x.id, value_word(e, 0).id));
+        second = across(e, SpvOpGroupNonUniformQuadBroadcast, x.type, WORDS(x.id, value_word(e, 1 + axis).id));
+    }
+    return value_binary(e, TOKEN_MINUS, second, first);
+}
+
+value emit_derivative(emitter *e, SpvOp opcode, value x, const char *help)
+{
+    bool is_fine = opcode == SpvOpDPdxFine || opcode == SpvOpDPdyFine;
+    if (emitter_has_failed(e) || !emitter_require_quads(e, help))
+        return x;
+    if (emitter_has_derivatives(e)) {
+        if (is_fine)
+            builder_capability(&e->builder, SpvCapabilityDerivativeControl);
+        value single = value_as(e, x, SCALAR_FLOAT);
+        return value_convert(e, emit_op(e, opcode, single.type, WORDS(single.id)), x.type);
+    }
+    if (opcode != SpvOpFwidth)
+        return quad_difference(e, x, opcode == SpvOpDPdy || opcode == SpvOpDPdyFine, is_fine);
+    value widths[2];
+    for (uint32_t axis = 0; axis < 2; axis++)
+        widths[axis] = emit_math(e, GLSLstd450FAbs, x.type, WORDS(quad_difference(e, x, axis, false).id));
+    return value_binary(e, TOKEN_PLUS, widths[0], widths[1]);
+}
+
 value emit_wave_intrinsic(emitter *e, const hlsl_intrinsic *row, uint32_t code, const hlsl_type *type,
                           const value *operands, uint32_t count)
 {
     value x = operands[0], y = operands[1];
     uint32_t detail = row->codes[1];
-    e->uses_waves = true;
-    builder_capability(&e->builder, SpvCapabilityGroupNonUniform);
+    use_waves(e);
+    if (!strncmp(row->name, "Quad", 4) && has_square_quads(e->group_size))
+        emitter_learn(e, &e->known->uses_quads);
     if (row->lowering == LOWER_PARTITION) {
         y = value_binary(e, TOKEN_AMPERSAND, y, ballot(e, value_number(e, e->boolean, 1)));
         return partition(e, type, y, (SpvOp)code, value_convert(e, x, type));

@@ -1,5 +1,6 @@
 /* attributes.c: what stands in brackets before a declaration or statement. */
 #include "hlsl/check/typing.h"
+#include "spirv/defines.h"
 
 enum { UNROLLS = 1, KEEPS_LOOP = 2, FLATTENS = 4, BRANCHES = 8, FORCES_CASE = 16, CALLS = 32 };
 
@@ -95,10 +96,39 @@ static treadle_format find_vulkan_format(hlsl_parser *p, const char *quoted)
     return TREADLE_FORMAT_NONE;
 }
 
+static int64_t parse_one_number(hlsl_parser *p, const hlsl_token *name, int64_t most)
+{
+    hlsl_exprs numbers = parse_arguments(p);
+    if (numbers.count != 1)
+        expr_error(p, name, "vk::%s takes one number", name->text);
+    return numbers.count == 1 ? expr_integer(p, numbers.items[0], name->text, 0, most) : 0;
+}
+
+void parser_specialise(hlsl_parser *p, hlsl_variable *variable, uint32_t id)
+{
+    if (variable->type->kind != TYPE_SCALAR) {
+        expr_error(p, variable->name, "a specialisation constant is a scalar, not %s", variable->type->name);
+        return;
+    }
+    const char *define = program_find_define(p->unit->target, variable->name->text, id);
+    treadle_value number = {.type = variable->type->machine};
+    const char *problem = define ? program_read_define(p->memory, define, &number) : NULL;
+    if (problem)
+        parser_error(p, KIND_USAGE, variable->name, "%s", problem);
+    else if (define)
+        variable->initializer = expr_value(p, variable->type->scalar, variable->name, number);
+    variable->is_const = true;
+}
+
 static void parse_vulkan_attribute(hlsl_parser *p, const hlsl_token *name, hlsl_attributes *out)
 {
-    out->is_specialisation |= hlsl_token_is(name, "constant_id");
+    if (hlsl_token_is(name, "constant_id")) {
+        out->is_specialisation = true;
+        out->constant_id = (uint32_t)parse_one_number(p, name, UINT32_MAX);
+    }
     out->is_push_constant |= hlsl_token_is(name, "push_constant");
+    if (hlsl_token_is(name, "offset"))
+        out->binding.offset_bytes = (int32_t)parse_one_number(p, name, HLSL_CONSTANT_BUFFER_BYTE_LIMIT);
     if (hlsl_token_is(name, "image_format") && parser_peek(p, 1)->kind == TOKEN_STRING)
         out->format = find_vulkan_format(p, parser_peek(p, 1)->text);
     if (!hlsl_token_is(name, "binding"))

@@ -123,11 +123,6 @@ static void check_variable(hlsl_parser *p, hlsl_variable *variable)
     bool lacks_length = type->kind == TYPE_ARRAY && !type->length;
     if (lacks_length && variable->storage == STORAGE_RESOURCE)
         hlsl_remark(p->unit, CONCERN_NEWER_MODEL, name, "an array of resources with no length needs Shader Model 5.1");
-    if (lacks_length && variable->storage == STORAGE_RESOURCE)
-        variable->type = type_unsupported(
-            p->types, type->name,
-            arena_format(p->memory, "an array of resources with no length is not supported; give '%s' one",
-                         name->text));
     else if (lacks_length)
         variable->type = expr_error(p, name, "the array '%s' needs a length or an initialiser", name->text)->type;
     else if (type->kind == TYPE_VOID || (type->kind == TYPE_STRUCT && !type->is_complete))
@@ -210,6 +205,7 @@ static hlsl_variable *parse_variable(hlsl_parser *p, const hlsl_token *name, con
     variable->is_loop_counter = is_loop_counter;
     variable->given = attributes->binding;
     variable->format = attributes->format;
+    variable->is_push_constant = attributes->is_push_constant;
     parse_suffixes(p, variable, p->function ? OF_LOCAL : OF_GLOBAL);
     /* An initialiser sees an outer variable of the same name, as under FXC. */
     if (!scope_find(p->scope, name->text, WANT_VALUE))
@@ -231,6 +227,8 @@ static hlsl_variable *parse_variable(hlsl_parser *p, const hlsl_token *name, con
         if (holder.unsupported && variable->storage == STORAGE_STATIC)
             variable->type = type_unsupported(p->types, variable->type->name, holder.unsupported);
     }
+    if (attributes->is_specialisation)
+        parser_specialise(p, variable, attributes->constant_id);
     check_variable(p, variable);
     scope_add_variable(p, variable);
     if (variable->storage != STORAGE_LOCAL)

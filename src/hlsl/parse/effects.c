@@ -108,7 +108,7 @@ static void parse_numbers(hlsl_parser *p, float *out, uint32_t count)
     if (expr->kind != EXPR_CONSTANT && !expr_is_unknown(expr))
         expr_error(p, expr->token, "a sampler's state must be a constant");
     for (uint32_t i = 0; expr->kind == EXPR_CONSTANT && i < count; i++)
-        out[i] = (float)expr->numbers[i];
+        out[i] = (float)expr->numbers[i].real;
 }
 
 static void parse_sampler_setting(hlsl_parser *p, treadle_sampler *state)

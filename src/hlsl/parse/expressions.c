@@ -29,6 +29,8 @@ static const uint8_t assignments[TOKEN_KIND_COUNT] = {
 };
 
 static hlsl_expr *parse_unary(hlsl_parser *p);
+static hlsl_expr *parse_subscript(hlsl_parser *p);
+static bool is_at_cast(const hlsl_parser *p);
 
 hlsl_exprs parse_arguments(hlsl_parser *p)
 {
@@ -82,13 +84,7 @@ static hlsl_expr *parse_call(hlsl_parser *p, hlsl_path path)
 
 static bool is_newer_global(const char *name)
 {
-    static const char *const prefixes[] = {"ResourceDescriptorHeap",
-                                           "SamplerDescriptorHeap",
-                                           "RAY_FLAG_",
-                                           "RAYQUERY_FLAG_",
-                                           "COMMITTED_",
-                                           "CANDIDATE_",
-                                           "HIT_KIND_"};
+    static const char *const prefixes[] = {"RAY_FLAG_", "RAYQUERY_FLAG_", "COMMITTED_", "CANDIDATE_", "HIT_KIND_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
             return true;
@@ -96,9 +92,36 @@ static bool is_newer_global(const char *name)
     return false;
 }
 
+/* A heap's element, an access at a device address, or a flag of Barrier; otherwise NULL. */
+static hlsl_expr *parse_built_in_name(hlsl_parser *p, hlsl_path path)
+{
+    const hlsl_type *type = heap_element_type(p, path.name->text);
+    if (type) {
+        hlsl_expr *index = expr_convert(p, parse_subscript(p), type_scalar(p->types, SCALAR_UINT));
+        return expr_is_unknown(index) ? index : expr_new(p, EXPR_CONVERT, type, path.name, OPERANDS(index));
+    }
+    const hlsl_intrinsic *row = path.scope ? hlsl_intrinsic_find(scope_path_name(p, path)) : NULL;
+    if (row && row->lowering == LOWER_ADDRESS) {
+        if (parser_accept(p, TOKEN_LESS)) {
+            type = parse_type(p);
+            parser_expect_close_angle(p);
+        }
+        return expr_at_address(p, path.name, row, type, parse_arguments(p));
+    }
+#define X(flag, bits)                                                                                                  \
+    if (hlsl_token_is(path.name, #flag) && p->unit->needs_dxc)                                                         \
+        return expr_number(p, SCALAR_UINT, path.name, bits);
+    HLSL_BARRIER_FLAGS(X)
+#undef X
+    return NULL;
+}
+
 static hlsl_expr *parse_name(hlsl_parser *p)
 {
     hlsl_path path = scope_take_path(p);
+    hlsl_expr *built_in = scope_resolve(p, path, ~0U) ? NULL : parse_built_in_name(p, path);
+    if (built_in)
+        return built_in;
     if (parser_at(p, TOKEN_LEFT_PAREN))
         return parse_call(p, path);
     const hlsl_symbol *symbol = scope_resolve(p, path, WANT_VALUE);
@@ -124,7 +147,7 @@ static hlsl_expr *parse_name(hlsl_parser *p)
 static hlsl_expr *parse_size_of(hlsl_parser *p, const hlsl_token *keyword)
 {
     const hlsl_type *type;
-    if (parser_at(p, TOKEN_LEFT_PAREN) && parser_measure_type(p, 1)) {
+    if (is_at_cast(p)) {
         parser_take(p);
         type = parse_type(p);
         parser_expect(p, TOKEN_RIGHT_PAREN, "after the type");

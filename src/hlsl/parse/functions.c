@@ -26,7 +26,8 @@ static hlsl_variable *parse_parameter(hlsl_parser *p)
     parameter->is_output = specifiers.modifiers & (MODIFIER_OUT | MODIFIER_SHARED);
     parameter->is_input = (specifiers.modifiers & MODIFIER_IN) || !(specifiers.modifiers & MODIFIER_OUT);
     const hlsl_type *type = parameter->type = parse_dimensions(p, parameter->type);
-    if (type->kind == TYPE_VOID || type->kind == TYPE_STRING || (type->kind == TYPE_ARRAY && !type->length))
+    if (type->kind == TYPE_VOID || type->kind == TYPE_STRING ||
+        (type_is_unbounded(type) && type_innermost(type)->kind != TYPE_RESOURCE))
         parameter->type = expr_error(p, start, "a parameter cannot be %s, whose size is not known", type->name)->type;
     else if (type->unsupported)
         parser_unsupported(p, start, type->unsupported);

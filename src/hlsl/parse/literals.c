@@ -24,6 +24,11 @@ static hlsl_expr *parse_integer(hlsl_parser *p, const hlsl_token *token)
         return malformed(p, token);
     if (errno == ERANGE)
         return expr_error(p, token, "this integer has more than 64 bits");
+    bool is_long = strstr(suffix, "ll") || strstr(suffix, "LL");
+    if (is_long || (number > UINT32_MAX && p->unit->needs_dxc))
+        return !*suffix ? expr_untyped(p, token, value_of_uint64(number))
+                        : expr_value(p, mark || number > INT64_MAX ? SCALAR_UINT64 : SCALAR_INT64, token,
+                                     value_of_uint64(number));
     if (number <= UINT32_MAX) {
         bool wraps = number > INT32_MAX && !mark && digits[0] != '0' && !p->unit->needs_dxc;
         bool is_least = number == 1U << 31 && token > p->first && token[-1].kind == TOKEN_MINUS;
@@ -40,8 +45,6 @@ static hlsl_expr *parse_integer(hlsl_parser *p, const hlsl_token *token)
     /* Shaders write 4294967296 to scale a random word. */
     if (!*suffix && digits[0] != '0')
         return expr_number(p, SCALAR_LITERAL, token, strtod(digits, NULL));
-    if (strpbrk(suffix, "lL"))
-        return expr_unsupported(p, token, parser_needs_dxc(p, "an integer of more than 32 bits"));
     /* FXC keeps the low bits, and a widely copied hash relies on it. */
     hlsl_warning(p->unit->messages, KIND_TYPE, token, "this integer has more than 32 bits, and is cut to 0x%X",
                  (unsigned)(uint32_t)number);
@@ -79,8 +82,7 @@ static hlsl_expr *parse_real(hlsl_parser *p, const hlsl_token *token)
     } kinds[] = {{"", SCALAR_LITERAL}, {"f", SCALAR_FLOAT}, {"h", SCALAR_HALF}, {"l", SCALAR_DOUBLE}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (text_equal_ignoring_case(suffix, kinds[i].suffix))
-            return expr_number(p, kinds[i].scalar, token,
-                               fold_to_scalar(number, true, type_scalar(p->types, kinds[i].scalar)));
+            return expr_number(p, parser_sized_scalar(p, kinds[i].scalar), token, number);
     }
     return malformed(p, token);
 }

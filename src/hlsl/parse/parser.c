@@ -239,6 +239,7 @@ hlsl_unit *hlsl_parse(program *target, hlsl_tokens tokens, hlsl_messages *messag
     unit->needs_dxc = newer || parser.is_2021;
     hlsl_parser *p = &parser;
     take_tokens(p, tokens);
+    p->vulkan = arena_copy(p->memory, &(hlsl_scope){.prefix = "vk::"}, sizeof(hlsl_scope));
     p->globals = scope_push(p);
     parse_global_declarations(p);
     while (!parser_at(p, TOKEN_END)) {

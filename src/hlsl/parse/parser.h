@@ -53,6 +53,7 @@ typedef struct hlsl_parser {
     uint32_t nesting, loop_depth, switch_depth, global_count, technique_count;
     uint64_t match_count; /* see HLSL_MATCH_LIMIT */
     hlsl_scope *scope, *globals;
+    hlsl_scope *vulkan; /* vk::, which is empty: the tables of types and intrinsics have its names */
     hlsl_function *function;
     const hlsl_variable *declaring; /* whose initialiser this is */
     hlsl_block *block, *loose_uniforms;
@@ -117,6 +118,8 @@ typedef struct hlsl_path {
 /* Reads the one that starts `ahead` tokens on, and takes nothing. */
 hlsl_path scope_peek_path(const hlsl_parser *p, uint32_t ahead);
 hlsl_path scope_take_path(hlsl_parser *p);
+/* As the tables of what is built in would spell it. */
+const char *scope_path_name(const hlsl_parser *p, hlsl_path path);
 hlsl_symbol *scope_resolve(const hlsl_parser *p, hlsl_path path, unsigned wanted);
 void scope_report_unknown(hlsl_parser *p, hlsl_path path, unsigned wanted);
 
@@ -167,6 +170,8 @@ bool parser_is_among(const char *name, const char *const *list);
 hlsl_specifiers parse_specifiers(hlsl_parser *p);
 /* One that declares nothing, as in a cast or a template's argument, with any dimensions. */
 const hlsl_type *parse_type(hlsl_parser *p);
+/* With 16-bit types, half and the types of minimum precision are those. */
+hlsl_scalar parser_sized_scalar(const hlsl_parser *p, hlsl_scalar scalar);
 const hlsl_type *parser_find_numeric(const hlsl_parser *p, const char *name);
 /* A resource, or an object of Effects or another stage. */
 bool parser_names_object(const char *name);
@@ -191,8 +196,12 @@ typedef struct hlsl_attributes {
     uint32_t wave_size;
     hlsl_register binding;
     treadle_format format;
+    uint32_t constant_id;
     bool is_specialisation, is_push_constant;
 } hlsl_attributes;
+
+/* Gives a [[vk::constant_id]] the value of the define that names it, if one does. */
+void parser_specialise(hlsl_parser *p, hlsl_variable *variable, uint32_t id);
 
 hlsl_attributes parse_attributes(hlsl_parser *p);
 void parser_set_group_size(hlsl_parser *p, const hlsl_attributes *attributes, hlsl_function *function);

@@ -11,7 +11,7 @@ static int32_t number_after(const char *word, size_t prefix_length)
     if (strlen(word) <= prefix_length || !isdigit((unsigned char)word[prefix_length]))
         return -1;
     long long number = strtoll(word + prefix_length, &end, 10);
-    return *end || number > INT32_MAX ? -1 : (int32_t)number;
+    return *end || number > UINT32_MAX ? -1 : (int32_t)MIN(number, INT32_MAX);
 }
 
 static void parse_constant_place(hlsl_parser *p, const hlsl_token *row, hlsl_register *out)

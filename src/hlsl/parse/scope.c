@@ -136,13 +136,19 @@ hlsl_path scope_peek_path(const hlsl_parser *p, uint32_t ahead)
     hlsl_path path = {parser_peek(p, ahead + is_absolute), is_absolute ? p->globals : NULL, 1U + is_absolute};
     while (parser_peek(p, ahead + path.token_count)->kind == TOKEN_COLON_COLON) {
         const hlsl_symbol *symbol = scope_resolve(p, path, WANT_SCOPE);
-        if (!symbol)
+        if (!symbol && (path.scope || !hlsl_token_is(path.name, "vk")))
             break;
-        path.scope = symbol->space ? symbol->space : symbol->type->scope;
+        path.scope = !symbol ? p->vulkan : symbol->space ? symbol->space : symbol->type->scope;
         path.name = parser_peek(p, ahead + path.token_count + 1);
         path.token_count += 2;
     }
     return path;
+}
+
+const char *scope_path_name(const hlsl_parser *p, hlsl_path path)
+{
+    bool is_vulkan = path.scope && !strcmp(path.scope->prefix, p->vulkan->prefix);
+    return is_vulkan ? arena_format(p->memory, "%s%s", path.scope->prefix, path.name->text) : path.name->text;
 }
 
 hlsl_path scope_take_path(hlsl_parser *p)

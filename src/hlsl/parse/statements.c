@@ -20,20 +20,22 @@ typedef struct case_labels {
 static hlsl_statement *parse_label(hlsl_parser *p, case_labels *labels)
 {
     hlsl_statement *label = parser_new_statement(p, STATEMENT_CASE, parser_take(p));
-    double key = 0.5; /* for `default`, since no case can have it */
+    uint64_t key[2] = {0}; /* whether it is a case, and its value */
     if (hlsl_token_is(label->token, "case")) {
         label->expression = expr_convert(p, expr_one_value(p, parse_conditional(p), "a case"), labels->type);
-        key = (double)expr_integer(p, label->expression, "a case", INT32_MIN, UINT32_MAX);
+        key[0] = 1;
+        key[1] = label->expression->numbers ? label->expression->numbers[0].natural
+                                            : (uint64_t)expr_integer(p, label->expression, "a case", 0, 0);
     }
     parser_expect(p, TOKEN_COLON, "after the label");
     if (parser_at(p, TOKEN_RIGHT_BRACE))
         diagnostic_help(parser_error(p, KIND_TYPE, label->token, "a statement must follow the last label"),
                         "write `break;`");
-    const hlsl_statement *earlier = map_get(&labels->seen, &key, sizeof key);
+    const hlsl_statement *earlier = map_get(&labels->seen, key, sizeof key);
     if (earlier && (!label->expression || label->expression->kind == EXPR_CONSTANT))
         hlsl_note(parser_error(p, KIND_NAME, label->token, "the switch already has this label"), earlier->token,
                   "the first is here");
-    map_put(p->memory, &labels->seen, &key, sizeof key, label);
+    map_put(p->memory, &labels->seen, key, sizeof key, label);
     return label;
 }
 
@@ -214,8 +216,12 @@ static void check_cases_for_fxc(hlsl_parser *p, const hlsl_statement *body)
 static void parse_switch(hlsl_parser *p, hlsl_statement *statement)
 {
     hlsl_expr *selector = expr_one_value(p, parse_in_parentheses(p), "what a switch tests");
-    bool is_unsigned = type_is_numeric(selector->type) && selector->type->machine == TREADLE_SCALAR_UINT;
-    case_labels labels = {.type = type_scalar(p->types, is_unsigned ? SCALAR_UINT : SCALAR_INT)};
+    bool is_integer =
+        type_is_numeric(selector->type) && !type_is_real(selector->type) && selector->type->scalar != SCALAR_BOOL;
+    case_labels labels = {
+        .type = type_scalar(p->types, !is_integer ? SCALAR_INT
+                                                  : hlsl_integer_scalar(MAX(scalar_size(selector->type->machine), 4),
+                                                                        type_is_signed(selector->type)))};
     statement->expression = expr_convert(p, selector, labels.type);
     p->switch_depth++;
     statement->body = parse_braces(p, &labels);

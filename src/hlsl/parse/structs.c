@@ -28,10 +28,11 @@ static void add_member(hlsl_parser *p, hlsl_type *structure, const hlsl_variable
     symbol->owner = structure;
     symbol->member = structure->members.count;
     type_add_member(p->types, structure,
-                    (hlsl_member){member->name, type, member->semantic, member->interpolation, member->is_precise});
+                    (hlsl_member){member->name, type, member->semantic, member->interpolation, member->is_precise,
+                                  (uint32_t)(member->given.offset_bytes + 1)});
 }
 
-static void parse_fields(hlsl_parser *p, hlsl_type *structure, const hlsl_specifiers *specifiers)
+static void parse_fields(hlsl_parser *p, hlsl_type *structure, const hlsl_specifiers *specifiers, int32_t offset_bytes)
 {
     parser_check_modifiers(p, specifiers, OF_MEMBER);
     do {
@@ -47,6 +48,7 @@ static void parse_fields(hlsl_parser *p, hlsl_type *structure, const hlsl_specif
         if (parser_at(p, TOKEN_ASSIGN))
             diagnostic_help(parser_error(p, KIND_SYNTAX, p->next, "a member of a struct cannot have an initialiser"),
                             "give the value where a variable of this type is declared");
+        member->given.offset_bytes = offset_bytes;
         if (!p->is_lost)
             add_member(p, structure, member);
     } while (parser_accept(p, TOKEN_COMMA));
@@ -76,7 +78,7 @@ static void parse_member(hlsl_parser *p, hlsl_type *structure, pending_bodies *b
     } else if (parser_accept(p, TOKEN_SEMICOLON)) {
         parser_fxc_refuses(p, specifiers.start, "a declaration in a struct that gives it no member");
     } else {
-        parse_fields(p, structure, &specifiers);
+        parse_fields(p, structure, &specifiers, attributes.binding.offset_bytes);
     }
 }
 

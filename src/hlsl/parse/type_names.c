@@ -14,19 +14,14 @@ static const char *const newer_types[] = {"RayQuery",
                                           "BuiltInTriangleIntersectionAttributes",
                                           "FeedbackTexture2D",
                                           "FeedbackTexture2DArray",
-                                          "RWTexture2DMS",
-                                          "RWTexture2DMSArray",
-                                          "int8_t4_packed",
-                                          "uint8_t4_packed",
                                           NULL};
-static const char *const newer_scalars[] = {"int16_t", "uint16_t", "float16_t", "int64_t", "uint64_t", NULL};
 
 static const struct {
     const char *name;
     hlsl_scalar scalar;
-} scalar_aliases[] = {{"dword", SCALAR_UINT},      {"int32_t", SCALAR_INT},      {"uint32_t", SCALAR_UINT},
-                      {"float32_t", SCALAR_FLOAT}, {"float64_t", SCALAR_DOUBLE}, {"DWORD", SCALAR_UINT},
-                      {"FLOAT", SCALAR_FLOAT}};
+} scalar_aliases[] = {{"dword", SCALAR_UINT},      {"int32_t", SCALAR_INT},         {"uint32_t", SCALAR_UINT},
+                      {"float32_t", SCALAR_FLOAT}, {"float64_t", SCALAR_DOUBLE},    {"DWORD", SCALAR_UINT},
+                      {"FLOAT", SCALAR_FLOAT},     {"int8_t4_packed", SCALAR_UINT}, {"uint8_t4_packed", SCALAR_UINT}};
 
 static bool is_size(char digit)
 {
@@ -47,12 +42,22 @@ static bool has_base(const char *name, const char *base, uint32_t *rows, uint32_
     return is_matrix || is_vector || !rest[0];
 }
 
+hlsl_scalar parser_sized_scalar(const hlsl_parser *p, hlsl_scalar scalar)
+{
+    static const hlsl_scalar narrowed[SCALAR_COUNT] = {
+        [SCALAR_MIN12INT] = SCALAR_INT16,     [SCALAR_MIN16INT] = SCALAR_INT16,     [SCALAR_MIN16UINT] = SCALAR_UINT16,
+        [SCALAR_MIN10FLOAT] = SCALAR_FLOAT16, [SCALAR_MIN16FLOAT] = SCALAR_FLOAT16, [SCALAR_HALF] = SCALAR_FLOAT16,
+    };
+    return p->unit->target->desc.types_16bit && narrowed[scalar] ? narrowed[scalar] : scalar;
+}
+
 const hlsl_type *parser_find_numeric(const hlsl_parser *p, const char *name)
 {
     uint32_t rows, columns;
     for (size_t i = 0; i < SCALAR_COUNT + COUNT_OF(scalar_aliases); i++) {
         hlsl_scalar scalar = i < SCALAR_COUNT ? (hlsl_scalar)i : scalar_aliases[i - SCALAR_COUNT].scalar;
         const char *base = i < SCALAR_COUNT ? hlsl_scalar_name(scalar) : scalar_aliases[i - SCALAR_COUNT].name;
+        scalar = parser_sized_scalar(p, scalar);
         if (scalar != SCALAR_LITERAL && has_base(name, base, &rows, &columns))
             return rows      ? type_matrix(p->types, scalar, rows, columns)
                    : columns ? type_vector(p->types, scalar, columns)
@@ -63,11 +68,6 @@ const hlsl_type *parser_find_numeric(const hlsl_parser *p, const char *name)
 
 static bool is_newer_type(const char *name)
 {
-    uint32_t rows, columns;
-    for (const char *const *base = newer_scalars; *base; base++) {
-        if (has_base(name, *base, &rows, &columns))
-            return true;
-    }
     return parser_is_among(name, newer_types);
 }
 
@@ -142,7 +142,9 @@ uint32_t parser_measure_type(const hlsl_parser *p, uint32_t ahead)
     if (path.name->kind != TOKEN_IDENTIFIER)
         return 0;
     const hlsl_symbol *symbol = scope_resolve(p, path, WANT_TYPE | WANT_VALUE);
-    if (symbol ? symbol->variable || !symbol->type : path.scope || !is_built_in_type(p, path.name->text))
+    if (symbol       ? symbol->variable || !symbol->type
+        : path.scope ? !find_object(scope_path_name(p, path))
+                     : !is_built_in_type(p, path.name->text))
         return 0;
     at += path.token_count;
     for (int depth = 0; parser_peek(p, at)->kind == TOKEN_LESS || depth > 0; at++) {
@@ -195,6 +197,15 @@ static const hlsl_type *parse_vector_or_matrix(hlsl_parser *p, const hlsl_token 
                           scalar->stored);
 }
 
+static bool has_one_scalar(const hlsl_type *type, treadle_scalar scalar)
+{
+    type = type_innermost(type);
+    bool does = type->kind == TYPE_STRUCT || type->machine == scalar;
+    for (uint32_t i = 0; does && i < type->members.count; i++)
+        does = has_one_scalar(type->members.items[i].type, scalar);
+    return does;
+}
+
 static const hlsl_type *check_element(hlsl_parser *p, const hlsl_object *object, const hlsl_type *element,
                                       const hlsl_token *at)
 {
@@ -214,10 +225,10 @@ static const hlsl_type *check_element(hlsl_parser *p, const hlsl_object *object,
             ->type;
     if (!element->scalar_count)
         parser_fxc_refuses(p, at, "a buffer of empty structs");
-    if (has_format && (element->kind > TYPE_VECTOR || element->machine == TREADLE_SCALAR_DOUBLE))
-        return type_unsupported(p->types, object->name,
-                                arena_format(p->memory, "a %s of %s is not supported; use a structured buffer",
-                                             object->name, element->name));
+    if (has_format && !has_one_scalar(element, type_first_leaf(element)->machine))
+        return expr_error(p, at, "the members of an element of a %s must all have the same type of scalar",
+                          object->name)
+            ->type;
     return type_resource(p->types, object, element);
 }
 
@@ -279,11 +290,11 @@ static const hlsl_type *parse_unsigned(hlsl_parser *p, const hlsl_token *keyword
     const hlsl_type *shape = parse_specifiers(p).type;
     if (shape->kind == TYPE_UNKNOWN)
         return shape;
-    if (!type_is_numeric(shape) || type_is_real(shape) || shape->scalar < SCALAR_INT)
+    if (!type_is_numeric(shape) || type_is_real(shape) || (shape->scalar < SCALAR_INT && type_bits(shape) == 32))
         return expr_error(p, keyword, "only an int can be unsigned, not %s", shape->name)->type;
     if (shape->scalar != SCALAR_INT)
         parser_fxc_refuses(p, keyword, "'unsigned' before a type that is so already");
-    return shape->scalar == SCALAR_INT ? type_with_scalar(p->types, shape, SCALAR_UINT) : shape;
+    return type_with_scalar(p->types, shape, hlsl_integer_scalar(scalar_size(shape->machine), false));
 }
 
 /* To all but a tessellation shader, a patch is an array. */
@@ -310,7 +321,7 @@ static const hlsl_type *parse_type_name(hlsl_parser *p, hlsl_specifiers *out)
     if (parser_accept_word(p, "enum"))
         return parse_enum(p);
     hlsl_path path = scope_take_path(p);
-    const char *name = path.name->text;
+    const char *name = scope_path_name(p, path);
     const hlsl_symbol *symbol = scope_resolve(p, path, WANT_TYPE);
     const hlsl_type *type = symbol ? symbol->type : parser_find_numeric(p, name);
     if (symbol && symbol->is_const)

@@ -1,0 +1,10 @@
+shader: longs.hlsl
+devices: [cpu, vulkan]
+resources:
+  Tally: zeros:4
+  zero: 0
+steps:
+  - for: {folded: [0, 1]}
+    steps:
+      - {dispatch: Main, groups: 1, defines: {FOLDED: $folded}}
+      - expect: {Tally: [31, 0, 0, 0]}
