@@ -11,7 +11,7 @@
 #include "spirv/front_end.h"
 #include "spirv/source_files.h"
 
-enum { COMPUTE_VERSION = 430, VULKAN_VERSION = 450, INCLUDE_COUNT_LIMIT = 10000 };
+enum { COMPUTE_VERSION = 430, INT64_VERSION = 450, VULKAN_VERSION = 450, INCLUDE_COUNT_LIMIT = 10000 };
 
 typedef struct compilation {
     program *target;
@@ -82,6 +82,18 @@ static bool is_old_desktop(const compilation *job)
     return job->outline.version && job->outline.version < COMPUTE_VERSION && !job->outline.is_es;
 }
 
+/* Nor does it know the functions of 64-bit integers before 4.50, and would take min() of two as that of doubles.
+ * 0 keeps the shader's own version. */
+static int raised_version(const compilation *job)
+{
+    if (!job->outline.version || job->outline.version >= INT64_VERSION || job->outline.is_es)
+        return 0;
+    for (uint32_t i = 0; i < job->target->sources.count; i++)
+        if (strstr(job->target->sources.items[i].text, "_int64"))
+            return INT64_VERSION;
+    return is_old_desktop(job) ? COMPUTE_VERSION : 0;
+}
+
 static const char *make_preamble(compilation *job, bool is_for_opengl)
 {
     arena *memory = &job->target->memory;
@@ -115,7 +127,7 @@ static void run_glslang(compilation *job, bool is_for_opengl)
     job->include_count = 0;
     job->words = NULL;
     job->result =
-        glslang_run(&(glslang_request){file_for_glslang(job, 0), preamble, is_old_desktop(job) ? COMPUTE_VERSION : 0,
+        glslang_run(&(glslang_request){file_for_glslang(job, 0), preamble, raised_version(job),
                                        is_for_opengl, find_include, job});
     protect(job, copy_result);
     free(job->result.words);
