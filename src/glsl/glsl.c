@@ -23,7 +23,7 @@ typedef struct compilation {
     source_include include; /* the one being looked for */
     int32_t found;
     uint32_t include_count;
-    bool frees_keywords;
+    bool frees_keywords, needs_vulkan_1_2;
     glslang_result result; /* on the heap, until it has been copied */
     const char *log;
     const uint32_t *words;
@@ -128,7 +128,7 @@ static void run_glslang(compilation *job, bool is_for_opengl)
     job->words = NULL;
     job->result =
         glslang_run(&(glslang_request){file_for_glslang(job, 0), preamble, raised_version(job),
-                                       is_for_opengl, find_include, job});
+                                       is_for_opengl, job->needs_vulkan_1_2, find_include, job});
     protect(job, copy_result);
     free(job->result.words);
     free(job->result.log);
@@ -147,6 +147,10 @@ static bool read_result(compilation *job, spirv_module *module)
 static bool compile_for_vulkan(compilation *job, spirv_module *module)
 {
     run_glslang(job, false);
+    if (!job->words && job->log && (strstr(job->log, "at least SPIR-V") || strstr(job->log, "targeted SPIR-V"))) {
+        job->needs_vulkan_1_2 = true;
+        run_glslang(job, false);
+    }
     if (!job->words && job->log && (strstr(job->log, "unexpected SAMPLER") || strstr(job->log, "unexpected TEXTURE"))) {
         job->frees_keywords = true;
         run_glslang(job, false);

@@ -48,8 +48,10 @@ void configure(glslang::TShader &shader, const glslang_request &request)
 {
     glslang::EShClient client = request.is_for_opengl ? glslang::EShClientOpenGL : glslang::EShClientVulkan;
     shader.setEnvInput(glslang::EShSourceGlsl, EShLangCompute, client, 100);
-    shader.setEnvClient(client, request.is_for_opengl ? glslang::EShTargetOpenGL_450 : glslang::EShTargetVulkan_1_1);
-    shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_3);
+    const auto vulkan = request.is_for_vulkan_1_2 ? glslang::EShTargetVulkan_1_2 : glslang::EShTargetVulkan_1_1;
+    shader.setEnvClient(client, request.is_for_opengl ? glslang::EShTargetOpenGL_450 : vulkan);
+    shader.setEnvTarget(glslang::EShTargetSpv,
+                        request.is_for_vulkan_1_2 ? glslang::EShTargetSpv_1_5 : glslang::EShTargetSpv_1_3);
     if (!request.is_for_opengl)
         shader.setEnvInputVulkanRulesRelaxed();
     shader.setGlobalUniformBlockName(GLSL_GLOBALS_NAME);

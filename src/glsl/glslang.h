@@ -24,6 +24,7 @@ typedef struct glslang_request {
     int version; /* in place of the source's, unless 0 */
     /* For Vulkan, plain uniforms and atomic counters are gathered into blocks. For OpenGL they stay as they are. */
     bool is_for_opengl;
+    bool is_for_vulkan_1_2; /* and not 1.1, which more devices have */
     /* `depth` is 1 for an #include in the shader itself. False where there is no such file. It must return. */
     bool (*include)(void *context, const char *name, bool is_angled, size_t depth, glslang_file *found);
     void *context;

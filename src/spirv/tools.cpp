@@ -36,6 +36,7 @@ try {
     spvtools::Context context(environment(words, word_count));
     spvtools::ValidatorOptions options;
     options.SetScalarBlockLayout(true);
+    options.SetWorkgroupScalarBlockLayout(true);
     options.SetAllowLocalSizeId(true); /* no device sees it: a kernel's size is worked out when it is extracted */
     spv_diagnostic fault = nullptr;
     spv_const_binary_t binary = {words, word_count};

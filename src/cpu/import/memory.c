@@ -194,6 +194,12 @@ static void store_narrow(importer *im, import_pointer pointer, uint32_t size_byt
         return;
     }
     ir_node *shift = round_down(im, &pointer);
+    if (im->options->is_checked) { /* clearing a word that is still zero shows the checker that it has been stored to */
+        import_pointer fresh = pointer;
+        ir_node *is_zero = with_integer(im, IR_EQ, update_word(im, &pointer, IR_ATOMIC_OR, integer(im, 0)), 0);
+        fresh.enable = binary(im, IR_AND, pointer.enable, is_zero);
+        update_word(im, &fresh, IR_ATOMIC_AND, integer(im, 0));
+    }
     update_word(im, &pointer, IR_ATOMIC_AND,
                 invert(im, binary(im, IR_SHL, integer(im, (1u << 8 * size_bytes) - 1), shift)));
     update_word(im, &pointer, IR_ATOMIC_OR, binary(im, IR_SHL, bits, shift));
