@@ -126,9 +126,8 @@ static void run_glslang(compilation *job, bool is_for_opengl)
     const char *preamble = make_preamble(job, is_for_opengl);
     job->include_count = 0;
     job->words = NULL;
-    job->result =
-        glslang_run(&(glslang_request){file_for_glslang(job, 0), preamble, raised_version(job),
-                                       is_for_opengl, job->needs_vulkan_1_2, find_include, job});
+    job->result = glslang_run(&(glslang_request){file_for_glslang(job, 0), preamble, raised_version(job), is_for_opengl,
+                                                 job->needs_vulkan_1_2, find_include, job});
     protect(job, copy_result);
     free(job->result.words);
     free(job->result.log);

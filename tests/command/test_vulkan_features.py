@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 
 TYPES = "GL_EXT_shader_explicit_arithmetic_types"
-SUBGROUPS = [f"GL_KHR_shader_subgroup_{name}" for name in ("arithmetic", "clustered", "shuffle", "rotate", "quad", "vote")]
+SUBGROUPS = [
+    f"GL_KHR_shader_subgroup_{name}" for name in ("arithmetic", "clustered", "shuffle", "rotate", "quad", "vote")
+]
 
 
 def write_shader(extensions, body):
