@@ -26,6 +26,8 @@ gpu_slot_kind gpu_slot_kind_of(const program_binding *binding)
 {
     if (binding->role == BINDING_PUSH_CONSTANTS)
         return SLOT_PUSH_CONSTANTS;
+    if (binding->role == BINDING_ADDRESSES)
+        return SLOT_ADDRESSES;
     if (binding->role == BINDING_COUNTER)
         return SLOT_STORAGE_BUFFER;
     switch (binding->resource->kind) {
@@ -38,6 +40,18 @@ gpu_slot_kind gpu_slot_kind_of(const program_binding *binding)
         return binding->is_storage ? SLOT_STORAGE_IMAGE : SLOT_SAMPLED_IMAGE;
     default: return SLOT_STORAGE_BUFFER;
     }
+}
+
+uint32_t gpu_slot_length(const gpu_slot *slot)
+{
+    const device_binding *array = slot->bound;
+    if (!slot->declared->resource->is_array || !array->element_count)
+        return 1;
+    /* In steps, so that a heap that grows seldom compiles anything. */
+    uint32_t length = array->elements[array->element_count - 1].index + 2, step = 1;
+    while (length > 8 * step)
+        step *= 2;
+    return ROUND_UP(length, step);
 }
 
 /* GPUs want a shader's integers signed as the format's are. Whole words in a buffer can be viewed either way. */
@@ -132,6 +146,33 @@ static rewrite_binding describe_binding(gpu_slot_kind kind, const program_bindin
     return result;
 }
 
+/* What its elements have in common. One of a heap that a shader cannot write is for another view to use. */
+static rewrite_binding describe_array(const gpu_slot *slot)
+{
+    rewrite_binding all = {.array_length = gpu_slot_length(slot)};
+    bool formats_differ = false;
+    for (uint32_t i = 0; i < slot->bound->element_count; i++) {
+        treadle_error ignored = {0};
+        rewrite_binding one = describe_binding(slot->kind, slot->declared, &slot->bound->elements[i], &ignored);
+        treadle_error_clear(&ignored);
+        if (one.format) {
+            formats_differ |= all.format && all.written != one.written;
+            all.format = one.format;
+            all.written = one.written;
+        }
+        if (one.compare) {
+            all.comparisons_differ |= all.compare && (all.compare != one.compare || all.is_linear != one.is_linear);
+            all.compare = one.compare;
+            all.is_linear = one.is_linear;
+        }
+    }
+    if (formats_differ) {
+        all.format = SpvImageFormatUnknown;
+        all.written = TREADLE_FORMAT_NONE;
+    }
+    return all;
+}
+
 /* Filters are left out of the key unless they matter, so that a change of sampler seldom compiles anything. */
 static size_t fill_key(gpu_work *work, const gpu_traits *traits, treadle_error *error)
 {
@@ -140,6 +181,10 @@ static size_t fill_key(gpu_work *work, const gpu_traits *traits, treadle_error *
         const gpu_slot *slot = &work->slots[i];
         treadle_format format = slot->bound->format;
         rewrite_binding *entry = &work->key.bindings[i];
+        if (slot->declared->resource->is_array) {
+            *entry = describe_array(slot);
+            continue;
+        }
         *entry = describe_binding(slot->kind, slot->declared, slot->bound, error);
         if ((slot->kind == SLOT_SAMPLED_IMAGE || slot->kind == SLOT_IMAGE_AND_SAMPLER) && format)
             entry->is_unfilterable = !traits->can_filter[gpu_stored_format(format)] && !gpu_format_is_integer(format);
@@ -148,7 +193,7 @@ static size_t fill_key(gpu_work *work, const gpu_traits *traits, treadle_error *
         filters_matter |= entry->is_unfilterable != 0;
     }
     for (uint32_t i = 0; filters_matter && i < work->slot_count; i++)
-        if (has_sampler(work->slots[i].kind))
+        if (has_sampler(work->slots[i].kind) && !work->key.bindings[i].array_length)
             work->key.bindings[i].is_linear = is_linear(&work->slots[i].bound->sampler);
     return offsetof(gpu_key, bindings) + work->slot_count * sizeof(rewrite_binding);
 }
@@ -158,6 +203,10 @@ void gpu_work_for_export(gpu_work *work, arena *memory, const program_kernel *ke
     device_binding *bindings = ARENA_ARRAY(memory, device_binding, kernel->binding_count);
     for (uint32_t i = 0; i < kernel->binding_count; i++) {
         const treadle_resource_info *resource = kernel->bindings[i].resource;
+        if (resource->is_array)
+            report_error(error, KIND_UNSUPPORTED, &resource->location,
+                         "'%s' is an array of resources that is bindless, long or nested, which GLSL ES cannot say",
+                         resource->name);
         bindings[i].format = resource->format;
         bindings[i].sampler =
             resource->sampler ? *resource->sampler : (treadle_sampler){.compare = TREADLE_COMPARE_LESS_EQUAL};

@@ -19,6 +19,7 @@ typedef enum gpu_slot_kind {
     SLOT_SAMPLER,
     SLOT_IMAGE_AND_SAMPLER,
     SLOT_PUSH_CONSTANTS,
+    SLOT_ADDRESSES, /* the buffers that a pointer may lead to */
     SLOT_KIND_COUNT,
 } gpu_slot_kind;
 
@@ -63,6 +64,8 @@ void gpu_work_for_kernel(gpu_work *work, treadle_device *device, const device_st
 void gpu_work_for_draw(gpu_work *work, treadle_device *device, const device_draw *draw, treadle_error *error);
 /* With no device, and each resource taken to have the format and state that it declares. The key is filled in. */
 void gpu_work_for_export(gpu_work *work, arena *memory, const program_kernel *kernel, treadle_error *error);
+/* Of descriptors: 1, or for an array one more than reach its last element that is bound. */
+uint32_t gpu_slot_length(const gpu_slot *slot);
 gpu_slot_kind gpu_slot_kind_of(const program_binding *binding);
 /* With `bindings`, `first_slot` and `partner` set. */
 rewrite_options gpu_rewrite_options(const gpu_work *work, uint32_t stage);

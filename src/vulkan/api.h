@@ -26,7 +26,8 @@
     X(DestroyBufferView) X(DestroyCommandPool) X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) X(DestroyDevice) \
     X(DestroyEvent) X(DestroyFence) X(DestroyFramebuffer) X(DestroyImage) X(DestroyImageView) X(DestroyPipeline) \
     X(DestroyPipelineCache) X(DestroyPipelineLayout) X(DestroyQueryPool) X(DestroyRenderPass) X(DestroySampler) \
-    X(DestroyShaderModule) X(EndCommandBuffer) X(FreeMemory) X(GetBufferMemoryRequirements) X(GetDeviceQueue) \
+    X(DestroyShaderModule) X(EndCommandBuffer) X(FreeMemory) X(GetBufferDeviceAddress) X(GetDeviceQueue) \
+    X(GetBufferMemoryRequirements) X(CmdBindIndexBuffer) X(CmdBindVertexBuffers) X(CmdDrawIndexed) \
     X(GetEventStatus) X(GetImageMemoryRequirements) X(GetPipelineCacheData) X(GetQueryPoolResults) X(MapMemory) \
     X(QueueSubmit) X(ResetCommandPool) X(ResetDescriptorPool) X(ResetEvent) X(ResetFences) X(UpdateDescriptorSets) \
     X(WaitForFences)

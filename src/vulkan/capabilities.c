@@ -24,14 +24,19 @@ static offer find_capability(const vulkan_features *has, program_stage stage, ui
 #define ROW(capability, ...) {SpvCapability##capability, __VA_ARGS__}
 #define ALWAYS(capability) ROW(capability, true, "")
 #define WAVES(kind, bit, name) ROW(GroupNonUniform##kind, waves & VK_SUBGROUP_FEATURE_##bit##_BIT, name)
+#define INDEXING(features, kind) \
+    ROW(kind##ArrayDynamicIndexing, features->shader##kind##ArrayDynamicIndexing, "bindless resources of this kind"), \
+    ROW(kind##ArrayNonUniformIndexing, v12->shader##kind##ArrayNonUniformIndexing, "indices that differ in a wave")
     const offer offers[] = {
         ALWAYS(Matrix), ALWAYS(Shader), ALWAYS(InputAttachment), ALWAYS(Sampled1D), ALWAYS(Image1D),
         ALWAYS(SampledBuffer), ALWAYS(ImageBuffer), ALWAYS(ImageQuery), ALWAYS(DerivativeControl),
         ALWAYS(StorageImageExtendedFormats), ALWAYS(DeviceGroup),
-        /* Arrays of resources are taken apart before a device sees them, and has_atomic looks at each atomic. */
-        ALWAYS(UniformBufferArrayDynamicIndexing), ALWAYS(SampledImageArrayDynamicIndexing),
-        ALWAYS(StorageBufferArrayDynamicIndexing), ALWAYS(StorageImageArrayDynamicIndexing),
+        INDEXING(core, UniformBuffer), INDEXING(core, StorageBuffer), INDEXING(core, SampledImage),
+        INDEXING(core, StorageImage), INDEXING(v12, UniformTexelBuffer), INDEXING(v12, StorageTexelBuffer),
+        ROW(StorageImageReadWithoutFormat, core->shaderStorageImageReadWithoutFormat, "an array of several formats"),
+        ROW(StorageImageWriteWithoutFormat, core->shaderStorageImageWriteWithoutFormat, "an array of several formats"),
         ROW(Int64Atomics, v12->shaderBufferInt64Atomics, "64-bit atomics"),
+        ROW(Int64ImageEXT, false, "textures of 64-bit integers"),
         ROW(AtomicFloat16AddEXT, has->has_atomics_2, "float atomics"),
         ROW(AtomicFloat32AddEXT, has->has_atomics, "float atomics"),
         ROW(AtomicFloat64AddEXT, has->has_atomics, "float atomics"),
@@ -53,7 +58,7 @@ static offer find_capability(const vulkan_features *has, program_stage stage, ui
         ROW(VariablePointersStorageBuffer, v11->variablePointersStorageBuffer, "variable pointers"),
         ROW(VariablePointers, v11->variablePointers, "variable pointers"),
         ROW(PhysicalStorageBufferAddresses, v12->bufferDeviceAddress, "buffer addresses"),
-        ROW(ShaderNonUniform, v12->descriptorIndexing, "arrays of resources with a varying index"),
+        ROW(ShaderNonUniform, v12->descriptorIndexing, "indices that differ in a wave"),
         ROW(VulkanMemoryModel, v12->vulkanMemoryModel, "the Vulkan memory model"),
         ROW(VulkanMemoryModelDeviceScope, v12->vulkanMemoryModelDeviceScope, "the memory model's device scope"),
         ROW(WorkgroupMemoryExplicitLayoutKHR, has->shared.workgroupMemoryExplicitLayout,
@@ -93,6 +98,7 @@ static offer find_capability(const vulkan_features *has, program_stage stage, ui
         WAVES(Shuffle, SHUFFLE, "wave shuffles"), WAVES(ShuffleRelative, SHUFFLE_RELATIVE, "relative wave shuffles"),
         WAVES(Clustered, CLUSTERED, "wave clusters"), WAVES(Quad, QUAD, "quad operations"),
     };
+#undef INDEXING
 #undef WAVES
 #undef ALWAYS
 #undef ROW

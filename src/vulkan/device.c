@@ -53,6 +53,10 @@ static void describe(vulkan_state *vk)
     info->limits.shared_bytes = limits->maxComputeSharedMemorySize;
     info->limits.buffer_bytes = limits->maxStorageBufferRange;
     info->limits.texture_size = limits->maxImageDimension2D;
+    vk->owner->features = (device_features){
+        .has_arrays = vk->features.robustness.nullDescriptor && vk->features.version_12.scalarBlockLayout,
+        .has_addresses = vk->features.version_12.bufferDeviceAddress,
+    };
 
     vk->traits = (gpu_traits){.compile = vulkan_compile, .release = vulkan_release};
     vk->traits.alignment_bytes[SLOT_UNIFORM_BUFFER] = limits->minUniformBufferOffsetAlignment;
@@ -107,6 +111,7 @@ static void close_device(treadle_device *device)
     if (is_idle)
         vulkan_instance_destroy(vk);
     pool_destroy(vk->copiers);
+    free(vk->binding_room);
     arena_release(&vk->memory);
     free(vk);
 }
@@ -151,6 +156,7 @@ const device_functions vulkan_functions = {
     .buffer_write = vulkan_buffer_write,
     .buffer_read = vulkan_buffer_read,
     .buffer_copy = vulkan_buffer_copy,
+    .buffer_address = vulkan_buffer_address,
     .texture_create = vulkan_texture_create,
     .texture_destroy = vulkan_texture_destroy,
     .texture_write = vulkan_texture_write,

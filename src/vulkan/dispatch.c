@@ -2,15 +2,16 @@
  * copy of its constants from the current frame, so nothing that the GPU may be reading ever changes. */
 #include "vulkan/state.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-enum { EXTRA_USE_LIMIT = 3 };
 
 typedef union descriptor {
     VkDescriptorBufferInfo buffer;
     VkDescriptorImageInfo image;
     VkBufferView texels;
 } descriptor;
+
+_Static_assert(sizeof(VkDescriptorBufferInfo) == sizeof(VkDescriptorImageInfo), "a run of either is a run of these");
 
 static VkDescriptorBufferInfo describe_buffer(vulkan_state *vk, vulkan_frame *frame, const gpu_slot *slot)
 {
@@ -47,6 +48,46 @@ static descriptor describe(vulkan_state *vk, vulkan_frame *frame, const gpu_slot
     return result;
 }
 
+/* What is not bound is a null descriptor, which reads as zero. A sampler cannot be one. */
+static descriptor describe_element(vulkan_state *vk, vulkan_frame *frame, const gpu_slot *array, uint32_t index,
+                                   treadle_error *error)
+{
+    static const device_binding nothing = {0};
+    gpu_slot one = {array->kind, array->declared, .bound = device_find_element(array->bound, index)};
+    bool is_storage = one.kind == SLOT_STORAGE_IMAGE || one.kind == SLOT_STORAGE_TEXELS;
+    size_t alignment_bytes = vk->traits.alignment_bytes[one.kind];
+    if (one.bound && alignment_bytes && one.bound->offset_bytes % alignment_bytes)
+        report_error(error, KIND_UNSUPPORTED, &array->declared->resource->location,
+                     "on %s, the view bound to '%s[%u]' must start at a multiple of %zu bytes",
+                     vk->properties.deviceName, array->declared->resource->name, index, alignment_bytes);
+    else if (one.bound && (!is_storage || vulkan_can_store(vk, &one)))
+        return describe(vk, frame, &one, error);
+    one.bound = &nothing;
+    if (one.kind == SLOT_SAMPLER || one.kind == SLOT_IMAGE_AND_SAMPLER)
+        return (descriptor){.image.sampler = vulkan_sampler(vk, &one, error)};
+    return (descriptor){.buffer.range = one.kind <= SLOT_STORAGE_BUFFER ? VK_WHOLE_SIZE : 0};
+}
+
+static void *make_room(vulkan_state *vk, size_t size_bytes, treadle_error *error)
+{
+    if (size_bytes >= vk->binding_room_bytes) {
+        free(vk->binding_room);
+        vk->binding_room = malloc(2 * size_bytes + 1);
+        vk->binding_room_bytes = vk->binding_room ? 2 * size_bytes + 1 : 0;
+    }
+    if (!vk->binding_room)
+        report_out_of_memory(error);
+    return vk->binding_room;
+}
+
+static uint32_t count_descriptors(const gpu_work *work)
+{
+    uint32_t count = 0;
+    for (const gpu_slot *slot = work->slots; slot < work->slots + work->slot_count; slot++)
+        count += slot->kind < SLOT_PUSH_CONSTANTS ? gpu_slot_length(slot) : 0;
+    return count;
+}
+
 static VkDescriptorSet write_set(vulkan_state *vk, vulkan_frame *frame, const gpu_work *work,
                                  const vulkan_pipeline *pipeline, treadle_error *error)
 {
@@ -55,24 +96,32 @@ static VkDescriptorSet write_set(vulkan_state *vk, vulkan_frame *frame, const gp
                                         .descriptorSetCount = 1, .pSetLayouts = &pipeline->set_layout};
     vulkan_check(vk, vk->api.AllocateDescriptorSets(vk->device, &info, &set), "bind a kernel's resources", error);
 
-    descriptor descriptors[GPU_SLOT_LIMIT];
+    descriptor *next = make_room(vk, count_descriptors(work) * sizeof *next, error);
     VkWriteDescriptorSet writes[GPU_SLOT_LIMIT];
     uint32_t count = 0;
     for (uint32_t i = 0; i < work->slot_count && !failed(error); i++) {
         const gpu_slot *slot = &work->slots[i];
-        if (slot->kind == SLOT_PUSH_CONSTANTS)
+        uint32_t length = gpu_slot_length(slot);
+        if (slot->kind >= SLOT_PUSH_CONSTANTS)
             continue;
-        descriptors[i] = describe(vk, frame, slot, error);
+        bool is_texels = slot->kind == SLOT_UNIFORM_TEXELS || slot->kind == SLOT_STORAGE_TEXELS;
+        size_t stride_bytes = is_texels ? sizeof(VkBufferView) : sizeof *next;
+        for (uint32_t k = 0; k < length && !failed(error); k++) {
+            descriptor one = slot->declared->resource->is_array ? describe_element(vk, frame, slot, k, error)
+                                                                : describe(vk, frame, slot, error);
+            memcpy((char *)next + k * stride_bytes, &one, stride_bytes);
+        }
         writes[count++] = (VkWriteDescriptorSet){
             TYPE(WRITE_DESCRIPTOR_SET),
             .dstSet = set,
             .dstBinding = i,
-            .descriptorCount = 1,
+            .descriptorCount = length,
             .descriptorType = vulkan_descriptor_type(slot->kind),
-            .pImageInfo = &descriptors[i].image,
-            .pBufferInfo = &descriptors[i].buffer,
-            .pTexelBufferView = &descriptors[i].texels,
+            .pImageInfo = &next->image,
+            .pBufferInfo = &next->buffer,
+            .pTexelBufferView = &next->texels,
         };
+        next += length;
     }
     if (!failed(error))
         vk->api.UpdateDescriptorSets(vk->device, count, writes, 0, NULL);
@@ -87,7 +136,7 @@ static vulkan_frame *reserve(vulkan_state *vk, const gpu_work *work, treadle_err
             report_error(error, KIND_UNSUPPORTED, &slot->declared->resource->location,
                          "'%s' holds push constants, which Vulkan cannot take from a buffer",
                          slot->declared->resource->name);
-        if (slot->kind <= SLOT_STORAGE_BUFFER && !slot->bound->buffer)
+        if (slot->kind <= SLOT_STORAGE_BUFFER && slot->bound->constants)
             scratch_bytes += vulkan_scratch_size(vk, slot->bound->size_bytes);
     }
     const treadle_kernel_info *kernel = &work->stages[0].kernel->info;
@@ -95,26 +144,42 @@ static vulkan_frame *reserve(vulkan_state *vk, const gpu_work *work, treadle_err
         report_error(error, KIND_LIMIT, &kernel->location,
                      "'%s' has %zu bytes of constants; the Vulkan device takes %d", kernel->name, scratch_bytes,
                      FRAME_SCRATCH_BYTES);
-    return vulkan_reserve(vk, work->slot_count, scratch_bytes, error);
+    return vulkan_reserve(vk, count_descriptors(work), scratch_bytes, error);
+}
+
+static vulkan_use *add_uses(vulkan_use *next, const device_binding *bound, bool writes)
+{
+    if (bound->buffer)
+        *next++ = (vulkan_use){&((vulkan_buffer *)bound->buffer->state)->history, writes};
+    else if (bound->texture)
+        *next++ = (vulkan_use){&((vulkan_texture *)bound->texture->state)->color.history, writes};
+    for (uint32_t i = 0; i < bound->element_count; i++)
+        next = add_uses(next, &bound->elements[i], writes);
+    return next;
+}
+
+static VkCommandBuffer start_command(vulkan_state *vk, const gpu_work *work, vulkan_phase phase,
+                                     const vulkan_use *extra_uses, uint32_t extra_count, treadle_error *error)
+{
+    size_t most = extra_count;
+    for (uint32_t i = 0; i < work->slot_count; i++)
+        most += 1 + work->slots[i].bound->element_count;
+    vulkan_use *uses = failed(error) ? NULL : make_room(vk, most * sizeof *uses, error);
+    if (!uses)
+        return VK_NULL_HANDLE;
+    vulkan_use *end = (vulkan_use *)memcpy(uses, extra_uses, extra_count * sizeof *uses) + extra_count;
+    for (uint32_t i = 0; i < work->slot_count; i++)
+        end = add_uses(end, work->slots[i].bound, work->slots[i].declared->is_written);
+    return vulkan_record(vk, phase, uses, (uint32_t)(end - uses), error);
 }
 
 VkCommandBuffer vulkan_bind(vulkan_state *vk, const gpu_work *work, const vulkan_pipeline *pipeline, vulkan_phase phase,
                             const vulkan_use *extra_uses, uint32_t extra_count, treadle_error *error)
 {
     vulkan_frame *frame = failed(error) ? NULL : reserve(vk, work, error);
-    VkDescriptorSet set = frame && work->slot_count ? write_set(vk, frame, work, pipeline, error) : VK_NULL_HANDLE;
-
-    vulkan_use uses[GPU_SLOT_LIMIT + EXTRA_USE_LIMIT];
-    uint32_t use_count = extra_count;
-    memcpy(uses, extra_uses, extra_count * sizeof *uses);
-    for (const gpu_slot *slot = work->slots; slot < work->slots + work->slot_count && !failed(error); slot++) {
-        bool writes = slot->declared->is_written;
-        if (slot->bound->buffer)
-            uses[use_count++] = (vulkan_use){&((vulkan_buffer *)slot->bound->buffer->state)->history, writes};
-        else if (slot->bound->texture)
-            uses[use_count++] = (vulkan_use){&((vulkan_texture *)slot->bound->texture->state)->color.history, writes};
-    }
-    VkCommandBuffer batch = vulkan_record(vk, phase, uses, use_count, error);
+    VkDescriptorSet set =
+        frame && count_descriptors(work) ? write_set(vk, frame, work, pipeline, error) : VK_NULL_HANDLE;
+    VkCommandBuffer batch = start_command(vk, work, phase, extra_uses, extra_count, error);
     if (!batch)
         return VK_NULL_HANDLE;
 

@@ -116,7 +116,10 @@ static void choose_features(vulkan_features *own)
             KEEP(sampleRateShading), KEEP(shaderClipDistance), KEEP(shaderCullDistance),
             KEEP(vertexPipelineStoresAndAtomics), KEEP(fragmentStoresAndAtomics), KEEP(shaderImageGatherExtended),
             KEEP(shaderStorageImageExtendedFormats), KEEP(shaderResourceMinLod), KEEP(shaderFloat64),
-            KEEP(shaderInt64), KEEP(shaderInt16),
+            KEEP(shaderInt64), KEEP(shaderInt16), KEEP(shaderStorageImageReadWithoutFormat),
+            KEEP(shaderStorageImageWriteWithoutFormat), KEEP(shaderUniformBufferArrayDynamicIndexing),
+            KEEP(shaderStorageBufferArrayDynamicIndexing), KEEP(shaderSampledImageArrayDynamicIndexing),
+            KEEP(shaderStorageImageArrayDynamicIndexing),
         };
     }
     {
@@ -135,6 +138,11 @@ static void choose_features(vulkan_features *own)
             KEEP(uniformAndStorageBuffer8BitAccess), KEEP(storagePushConstant8), KEEP(shaderBufferInt64Atomics),
             KEEP(shaderSharedInt64Atomics), KEEP(shaderSubgroupExtendedTypes), KEEP(subgroupBroadcastDynamicId),
             KEEP(vulkanMemoryModel), KEEP(vulkanMemoryModelDeviceScope), KEEP(descriptorIndexing),
+            KEEP(bufferDeviceAddress), KEEP(shaderUniformTexelBufferArrayDynamicIndexing),
+            KEEP(shaderStorageTexelBufferArrayDynamicIndexing), KEEP(shaderUniformBufferArrayNonUniformIndexing),
+            KEEP(shaderStorageBufferArrayNonUniformIndexing), KEEP(shaderSampledImageArrayNonUniformIndexing),
+            KEEP(shaderStorageImageArrayNonUniformIndexing), KEEP(shaderUniformTexelBufferArrayNonUniformIndexing),
+            KEEP(shaderStorageTexelBufferArrayNonUniformIndexing),
         };
     }
     {

@@ -97,6 +97,10 @@ static memory_block *block_create(vulkan_state *vk, VkDeviceSize size, uint32_t 
     vk->blocks = block;
 
     VkMemoryAllocateInfo info = {TYPE(MEMORY_ALLOCATE_INFO), .allocationSize = block->size, .memoryTypeIndex = type};
+    VkMemoryAllocateFlagsInfo flags = {TYPE(MEMORY_ALLOCATE_FLAGS_INFO),
+                                       .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    if (use == MEMORY_BUFFERS && vk->features.version_12.bufferDeviceAddress)
+        info.pNext = &flags;
     VkDeviceMemory handle;
     VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
     if (block->size <= vk->memory_properties.memoryHeaps[vk->memory_properties.memoryTypes[type].heapIndex].size)

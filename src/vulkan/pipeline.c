@@ -32,14 +32,15 @@ VkShaderStageFlagBits vulkan_slot_stage(const gpu_work *work, uint32_t slot)
     return stage_bit(work, slot >= work->stages[0].kernel->binding_count);
 }
 
-static void check_counts(const vulkan_state *vk, const program_kernel *kernel, treadle_error *error)
+static void check_counts(const vulkan_state *vk, const program_kernel *kernel, const rewrite_binding *bound,
+                         treadle_error *error)
 {
     const VkPhysicalDeviceLimits *limits = &vk->properties.limits;
     size_t used[SLOT_KIND_COUNT] = {0}, largest_constants = 0, push_bytes = 0;
     for (const program_binding *binding = kernel->bindings; binding < kernel->bindings + kernel->binding_count;
          binding++) {
         gpu_slot_kind kind = gpu_slot_kind_of(binding);
-        used[kind]++;
+        used[kind] += MAX(bound[binding - kernel->bindings].array_length, 1);
         if (kind == SLOT_UNIFORM_BUFFER)
             largest_constants = MAX(largest_constants, binding->resource->stride_bytes);
         if (kind == SLOT_PUSH_CONSTANTS)
@@ -75,9 +76,11 @@ static void create_layout(vulkan_state *vk, const gpu_work *work, vulkan_pipelin
                                          .pSetLayouts = &pipeline->set_layout, .pPushConstantRanges = &push};
     for (uint32_t i = 0; i < work->slot_count; i++) {
         const gpu_slot *slot = &work->slots[i];
+        if (slot->kind == SLOT_ADDRESSES)
+            continue;
         if (slot->kind != SLOT_PUSH_CONSTANTS)
-            bindings[set.bindingCount++] = (VkDescriptorSetLayoutBinding){i, vulkan_descriptor_type(slot->kind), 1,
-                                                                          vulkan_slot_stage(work, i), NULL};
+            bindings[set.bindingCount++] = (VkDescriptorSetLayoutBinding){
+                i, vulkan_descriptor_type(slot->kind), gpu_slot_length(slot), vulkan_slot_stage(work, i), NULL};
         else if (layout.pushConstantRangeCount++)
             report_error(error, KIND_UNSUPPORTED, &slot->declared->resource->location,
                          "only one stage of a draw can have push constants");
@@ -103,7 +106,7 @@ static void create_module(vulkan_state *vk, const gpu_work *work, uint32_t stage
     options.watches_loops = work->watches_loops;
     options.loop_slot = work->slot_count - 1;
     spirv_module module;
-    check_counts(vk, kernel, error);
+    check_counts(vk, kernel, options.bindings, error);
     if (failed(error) || !gpu_rewrite(&module, memory, kernel, &options, error))
         return;
     vulkan_check_module(vk, kernel, &module, memory, error);

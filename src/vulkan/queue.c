@@ -13,7 +13,7 @@
 
 #include "base/os.h"
 
-enum { FRAME_SETS = 512, FRAME_DESCRIPTORS = 4096, BATCH_COMMANDS = 64 };
+enum { FRAME_SETS = 512, BATCH_COMMANDS = 64 };
 enum { SPIN_NS = 2000000, SOFTWARE_SPIN_NS = 30000, SLEEP_NS = 10000000 };
 
 #define SHADER_ACCESS (VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_UNIFORM_READ_BIT)
@@ -149,17 +149,27 @@ static void frame_destroy(vulkan_state *vk, vulkan_frame *frame)
     *frame = (vulkan_frame){0};
 }
 
-static void frame_create(vulkan_state *vk, vulkan_frame *frame, treadle_error *error)
+/* For a frame that has no sets. */
+static void grow_descriptors(vulkan_state *vk, vulkan_frame *frame, uint32_t count, treadle_error *error)
 {
+    uint32_t capacity = MAX(4 * count, FRAME_DESCRIPTORS);
     VkDescriptorPoolSize sizes[SLOT_PUSH_CONSTANTS];
     for (size_t kind = 0; kind < COUNT_OF(sizes); kind++)
-        sizes[kind] = (VkDescriptorPoolSize){vulkan_descriptor_type((gpu_slot_kind)kind), FRAME_DESCRIPTORS};
-    VkDescriptorPoolCreateInfo descriptors = {TYPE(DESCRIPTOR_POOL_CREATE_INFO), .maxSets = FRAME_SETS,
-                                              .poolSizeCount = COUNT_OF(sizes), .pPoolSizes = sizes};
+        sizes[kind] = (VkDescriptorPoolSize){vulkan_descriptor_type((gpu_slot_kind)kind), capacity};
+    VkDescriptorPoolCreateInfo info = {TYPE(DESCRIPTOR_POOL_CREATE_INFO), .maxSets = FRAME_SETS,
+                                       .poolSizeCount = COUNT_OF(sizes), .pPoolSizes = sizes};
+    VkDescriptorPool larger;
+    if (!vulkan_check(vk, vk->api.CreateDescriptorPool(vk->device, &info, NULL, &larger), "prepare a batch", error))
+        return;
+    vk->api.DestroyDescriptorPool(vk->device, frame->descriptors, NULL);
+    frame->descriptors = larger;
+    frame->descriptor_capacity = capacity;
+}
+
+static void frame_create(vulkan_state *vk, vulkan_frame *frame, treadle_error *error)
+{
     VkCommandPoolCreateInfo commands = {TYPE(COMMAND_POOL_CREATE_INFO), .queueFamilyIndex = vk->queue.family};
     VkResult result = vk->api.CreateCommandPool(vk->device, &commands, NULL, &frame->commands);
-    if (result == VK_SUCCESS)
-        result = vk->api.CreateDescriptorPool(vk->device, &descriptors, NULL, &frame->descriptors);
     if (result == VK_SUCCESS)
         result = vk->api.CreateFence(vk->device, &(VkFenceCreateInfo){TYPE(FENCE_CREATE_INFO)}, NULL, &frame->fence);
     if (vulkan_check(vk, result, "prepare a batch", error))
@@ -174,7 +184,7 @@ static void frame_recycle(vulkan_state *vk, vulkan_frame *frame, treadle_error *
     if (failed(error))
         return;
     VkResult result = vk->api.ResetCommandPool(vk->device, frame->commands, 0);
-    if (result == VK_SUCCESS)
+    if (result == VK_SUCCESS && frame->descriptors)
         result = vk->api.ResetDescriptorPool(vk->device, frame->descriptors, 0);
     if (result == VK_SUCCESS)
         result = vk->api.ResetFences(vk->device, 1, &frame->fence);
@@ -214,7 +224,7 @@ vulkan_frame *vulkan_reserve(vulkan_state *vk, uint32_t descriptor_count, size_t
     if (!is_usable(vk, error))
         return NULL;
     bool is_full = (descriptor_count && frame->set_count == FRAME_SETS) ||
-                   frame->descriptor_count + descriptor_count > FRAME_DESCRIPTORS ||
+                   (frame->set_count && frame->descriptor_count + descriptor_count > frame->descriptor_capacity) ||
                    frame->scratch_bytes + scratch_bytes > FRAME_SCRATCH_BYTES;
     if (is_full && !frame->is_closed)
         submit(vk, true, error);
@@ -228,11 +238,15 @@ vulkan_frame *vulkan_reserve(vulkan_state *vk, uint32_t descriptor_count, size_t
     queue->current = (uint32_t)(frame - queue->frames);
     if (!frame->commands)
         frame_create(vk, frame, error);
+    if (descriptor_count > frame->descriptor_capacity && !failed(error))
+        grow_descriptors(vk, frame, descriptor_count, error);
     if (!queue->recording && !failed(error))
         begin_batch(vk, frame, error);
+    if (failed(error))
+        return NULL;
     frame->set_count += descriptor_count != 0;
     frame->descriptor_count += descriptor_count;
-    return failed(error) ? NULL : frame;
+    return frame;
 }
 
 size_t vulkan_scratch_size(const vulkan_state *vk, size_t size_bytes)

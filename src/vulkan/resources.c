@@ -37,6 +37,8 @@ void vulkan_buffer_open(vulkan_state *vk, vulkan_buffer *buffer, size_t size_byt
     if (use == MEMORY_BUFFERS)
         info.usage |= VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
                       VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
+    if (use == MEMORY_BUFFERS && vk->features.version_12.bufferDeviceAddress)
+        info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
     VkBuffer handle = VK_NULL_HANDLE;
     VkResult result = size_bytes > vk->largest_allocation_bytes
                           ? VK_ERROR_OUT_OF_DEVICE_MEMORY
@@ -84,6 +86,14 @@ void vulkan_buffer_destroy(treadle_buffer *buffer)
     if (is_idle)
         vulkan_buffer_close(vk, state);
     free(state);
+}
+
+uint64_t vulkan_buffer_address(treadle_buffer *buffer)
+{
+    vulkan_state *vk = buffer->device->state;
+    VkBufferDeviceAddressInfo info = {TYPE(BUFFER_DEVICE_ADDRESS_INFO),
+                                      .buffer = ((vulkan_buffer *)buffer->state)->handle};
+    return vk->api.GetBufferDeviceAddress(vk->device, &info);
 }
 
 VkBufferImageCopy vulkan_level_region(const treadle_texture *texture, uint32_t mip)

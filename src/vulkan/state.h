@@ -8,6 +8,7 @@
 enum {
     FRAME_COUNT = 3,
     FRAME_BATCHES = 64,
+    FRAME_DESCRIPTORS = 4096, /* of each kind, unless a dispatch needs more */
     FRAME_SCRATCH_BYTES = 2 << 20,
     STAGING_COUNT = 4,
     STAGING_BYTES = 4 << 20,
@@ -78,7 +79,7 @@ typedef struct vulkan_frame {
     VkEvent events[FRAME_BATCHES];
     uint64_t first_batch;
     uint32_t batch_count; /* that were submitted */
-    uint32_t set_count, descriptor_count;
+    uint32_t set_count, descriptor_count, descriptor_capacity;
     size_t scratch_bytes;
     bool is_closed;
 } vulkan_frame;
@@ -143,6 +144,8 @@ typedef struct vulkan_state {
     vulkan_staging staging[STAGING_COUNT];
     uint32_t next_staging;
     pool *copiers;
+    void *binding_room; /* for one dispatch's descriptors, and then its uses */
+    size_t binding_room_bytes;
     struct known_sampler *samplers;
     treadle_buffer *draw_counts;
     VkPipelineCache cache;
@@ -209,6 +212,7 @@ void vulkan_buffer_open(vulkan_state *vk, vulkan_buffer *buffer, size_t size_byt
 void vulkan_buffer_close(vulkan_state *vk, vulkan_buffer *buffer);
 void vulkan_buffer_create(treadle_buffer *buffer, treadle_error *error);
 void vulkan_buffer_destroy(treadle_buffer *buffer);
+uint64_t vulkan_buffer_address(treadle_buffer *buffer);
 void vulkan_texture_create(treadle_texture *texture, treadle_error *error);
 void vulkan_texture_destroy(treadle_texture *texture);
 /* Where one level lies in its image. */
@@ -220,6 +224,7 @@ void vulkan_depth_create(vulkan_state *vk, const treadle_texture *target, treadl
 
 /* views.c: these are made once, and live as long as what they look at. */
 VkBufferView vulkan_buffer_view(vulkan_state *vk, const gpu_slot *slot, treadle_error *error);
+bool vulkan_can_store(const vulkan_state *vk, const gpu_slot *slot);
 VkImageView vulkan_slot_view(vulkan_state *vk, const gpu_slot *slot, treadle_error *error);
 VkImageView vulkan_attachment_view(vulkan_state *vk, vulkan_image *image, treadle_error *error);
 VkSampler vulkan_sampler(vulkan_state *vk, const gpu_slot *slot, treadle_error *error);

@@ -103,6 +103,14 @@ static VkImageView find_image_view(vulkan_state *vk, vulkan_image *image, image_
     return wanted.handle;
 }
 
+bool vulkan_can_store(const vulkan_state *vk, const gpu_slot *slot)
+{
+    if (slot->bound->texture)
+        return ((const vulkan_texture *)slot->bound->texture->state)->color.usage & VK_IMAGE_USAGE_STORAGE_BIT;
+    return vulkan_format_properties(vk, vulkan_format(slot->bound->format)).bufferFeatures &
+           VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT;
+}
+
 VkImageView vulkan_slot_view(vulkan_state *vk, const gpu_slot *slot, treadle_error *error)
 {
     static const VkImageViewType types[] = {
@@ -117,7 +125,7 @@ VkImageView vulkan_slot_view(vulkan_state *vk, const gpu_slot *slot, treadle_err
     const device_binding *bound = slot->bound;
     vulkan_image *image = &((vulkan_texture *)bound->texture->state)->color;
     bool is_storage = slot->kind == SLOT_STORAGE_IMAGE;
-    if (is_storage && !(image->usage & VK_IMAGE_USAGE_STORAGE_BIT)) {
+    if (is_storage && !vulkan_can_store(vk, slot)) {
         refuse_format(vk, slot, "in a writable texture", error);
         return VK_NULL_HANDLE;
     }

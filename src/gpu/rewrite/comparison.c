@@ -123,6 +123,10 @@ bool rewrite_comparison(editor *edit, const spirv_instruction *instruction)
         editor_refuse(edit, NULL, "compares through a sampler that is passed as a value, which needs the cpu device");
         return true;
     }
+    if (edit->options->bindings[sampler->index].comparisons_differ) {
+        editor_refuse(edit, sampler, "holds samplers that compare in different ways, which needs the cpu device");
+        return true;
+    }
     comparison job = {edit, instruction, &edit->options->bindings[sampler->index], spirv_word(image_type, 2), 0};
     job.four = builder_type(edit->out, SpvOpTypeVector, WORDS(job.scalar, 4));
 

@@ -46,6 +46,8 @@ static editor_resource *find_binding(const editor *edit, const spirv_instruction
         return NULL;
     for (uint32_t i = 0; i < edit->kernel->binding_count; i++) {
         const program_binding *candidate = &edit->kernel->bindings[i];
+        if (candidate->role == BINDING_ADDRESSES)
+            continue;
         if (candidate->role == BINDING_PUSH_CONSTANTS
                 ? is_push
                 : !is_push && candidate->set == set && candidate->binding == binding)

@@ -4,7 +4,7 @@
 
 #include <spirv/unified1/GLSL.std.450.h>
 
-enum { IMAGE_SAMPLED_WORD = 7, IMAGE_IS_STORAGE = 2 };
+enum { IMAGE_SAMPLED_WORD = 7, IMAGE_FORMAT_WORD = 8, IMAGE_IS_STORAGE = 2 };
 
 static bool is_one_word(SpvImageFormat format)
 {
@@ -46,29 +46,41 @@ static void add_twin(editor *edit, editor_resource *resource, uint32_t image_typ
                        edit->options->first_slot + kernel->binding_count + resource->index));
 }
 
-static bool retype_variable(editor *edit, const spirv_instruction *variable, editor_resource *resource)
+uint32_t rewrite_image_type(editor *edit, const spirv_instruction *image, editor_resource *resource)
 {
-    const spirv_instruction *image = editor_pointee(edit, variable->result);
     if (image->opcode != SpvOpTypeImage || spirv_word(image, IMAGE_SAMPLED_WORD) != IMAGE_IS_STORAGE)
-        return false;
+        return image->result;
 
+    /* The elements of an array may have several formats, and then the type has none. */
+    const uint32_t *old = image->words;
     SpvImageFormat format = edit->options->bindings[resource->index].format;
+    if (format == SpvImageFormatUnknown)
+        format = old[IMAGE_FORMAT_WORD];
     if (resource->is_atomic && !is_one_word(format))
         editor_refuse(edit, resource, "takes atomics, so it must be r32ui or r32i");
+    if (format == SpvImageFormatUnknown && resource->is_read)
+        builder_capability(edit->out, SpvCapabilityStorageImageReadWithoutFormat);
+    if (format == SpvImageFormatUnknown && resource->is_written)
+        builder_capability(edit->out, SpvCapabilityStorageImageWriteWithoutFormat);
     if (!gpu_image_format_is_basic(format))
         builder_capability(edit->out, SpvCapabilityStorageImageExtendedFormats);
 
-    const uint32_t *old = image->words;
     uint32_t type =
         builder_type(edit->out, SpvOpTypeImage, WORDS(old[2], old[3], old[4], old[5], old[6], old[7], format));
     if (edit->options->for_gles && resource->is_read && resource->is_written && !is_one_word(format))
         add_twin(edit, resource, type);
-    if (type == image->result)
-        return false;
-    resource->image_type = type;
-    builder_copy_with(edit->out, variable, 1,
-                      builder_type(edit->out, SpvOpTypePointer, WORDS(SpvStorageClassUniformConstant, type)));
-    return true;
+    resource->image_type = type == image->result ? 0 : type;
+    return type;
+}
+
+static bool retype_variable(editor *edit, const spirv_instruction *variable, editor_resource *resource)
+{
+    const spirv_instruction *old = editor_pointee(edit, variable->result);
+    uint32_t type = rewrite_image_type(edit, old, resource);
+    if (type != old->result)
+        builder_copy_with(edit->out, variable, 1,
+                          builder_type(edit->out, SpvOpTypePointer, WORDS(SpvStorageClassUniformConstant, type)));
+    return type != old->result;
 }
 
 static bool retype_value(editor *edit, const spirv_instruction *instruction)
@@ -167,7 +179,7 @@ bool rewrite_image(editor *edit, const spirv_instruction *instruction)
 {
     editor_resource *resource = editor_resource_of(edit, instruction->result);
     switch (instruction->opcode) {
-    case SpvOpCapability: /* every storage image ends up with a format */
+    case SpvOpCapability: /* rewrite_image_type asks again where an image is left with no format */
         return spirv_word(instruction, 1) == SpvCapabilityStorageImageReadWithoutFormat ||
                spirv_word(instruction, 1) == SpvCapabilityStorageImageWriteWithoutFormat;
     case SpvOpVariable: return resource && retype_variable(edit, instruction, resource);

@@ -92,11 +92,12 @@ static bool has_device_barrier(const spirv_module *module)
 static void make_coherent(editor *edit)
 {
     bool has_barrier = edit->kernel->program->rules.barriers_make_coherent && has_device_barrier(&edit->module);
-    for (uint32_t i = 0; i < edit->kernel->binding_count; i++) {
-        const editor_resource *resource = &edit->resources[i];
-        if (((has_barrier && edit->kernel->bindings[i].is_written) || resource->twin) && resource->variable &&
-            !spirv_decoration(&edit->module, resource->variable, SpvDecorationCoherent, NULL))
-            builder_emit(edit->out, SpvOpDecorate, WORDS(resource->variable, SpvDecorationCoherent));
+    for (uint32_t i = 0; i < edit->module.first_function; i++) {
+        uint32_t variable = edit->module.instructions[i].result;
+        const editor_resource *resource = editor_resource_of(edit, variable);
+        if (resource && ((has_barrier && edit->kernel->bindings[resource->index].is_written) || resource->twin) &&
+            !spirv_decoration(&edit->module, variable, SpvDecorationCoherent, NULL))
+            builder_emit(edit->out, SpvOpDecorate, WORDS(variable, SpvDecorationCoherent));
     }
 }
 
@@ -113,8 +114,8 @@ bool gpu_rewrite(spirv_module *result, arena *memory, const program_kernel *kern
                  treadle_error *error)
 {
     static const editor_part parts[] = {
-        drop_non_semantic, rewrite_image,  rewrite_comparison, rewrite_varying, renumber,
-        fix_alpha,         rewrite_buffer, rewrite_arithmetic, rewrite_loops,
+        drop_non_semantic, rewrite_array, rewrite_image,  rewrite_comparison, rewrite_varying,
+        renumber,          fix_alpha,     rewrite_buffer, rewrite_arithmetic, rewrite_loops,
     };
     editor edit = {
         .memory = memory, .error = error, .kernel = gpu_flatten(memory, kernel, options, error), .options = options};

@@ -13,7 +13,9 @@ typedef struct rewrite_binding {
     uint32_t is_unfilterable; /* so it is refused beside a sampler that `is_linear` */
     uint32_t is_linear;
     treadle_compare compare;
-    uint32_t lod_bias_bits; /* a float, which the code adds where samplers have no bias */
+    uint32_t comparisons_differ; /* among the samplers of an array */
+    uint32_t array_length;       /* 0 for a single resource */
+    uint32_t lod_bias_bits;      /* a float, which the code adds where samplers have no bias */
 } rewrite_binding;
 
 typedef struct rewrite_options {
