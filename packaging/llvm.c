@@ -14,14 +14,17 @@ static const struct {
 } functions[] = {
 #define X(name) {"LLVM" #name, (os_function)LLVM##name},
     LLVM_FUNCTIONS(X) X(GetVersion) GENERATOR(X, X86)
-#if !defined(_WIN32)
+#if !defined(CARRIES_ONLY_X86)
     GENERATOR(X, AArch64)
 #endif
 #undef X
 };
 /* clang-format on */
 
-TREADLE_API llvm_finder treadle_llvm_find;
+#if defined(_WIN32)
+__declspec(dllexport)
+#endif
+    llvm_finder treadle_llvm_find;
 
 os_function treadle_llvm_find(const char *name)
 {

@@ -6,7 +6,12 @@ set(TREADLE_PYTHON "" CACHE FILEPATH "A Python with tools/requirements.txt; with
 # opened late is wrong at some addresses, and crashes its search for leaks.
 set(environment TREADLE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache ASAN_OPTIONS=intercept_tls_get_addr=0
                 LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0)
-add_subdirectory(aarch64)
+if(CMAKE_CROSSCOMPILING)
+    # Windows looks for a program's libraries beside it, and then on the path.
+    list(APPEND environment TREADLE_EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR} WINEPATH=${PROJECT_BINARY_DIR})
+else()
+    add_subdirectory(aarch64)
+endif()
 set(vulkan_validation VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
                       VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
 
@@ -16,6 +21,9 @@ function(treadle_add_test name)
     add_test(NAME ${name} COMMAND ${test_COMMAND} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment};${test_ENVIRONMENT}" SKIP_RETURN_CODE 77
                          TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Validation (Error|Warning)")
+    if(WIN32 AND NOT TREADLE_CARRY_LLVM)
+        set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "with LLVM [0-9 to]+, and found none")
+    endif()
 endfunction()
 
 treadle_find_libraries(cmocka cmocka)
@@ -31,6 +39,10 @@ add_library(treadle_fuzz_targets OBJECT ${fuzz_sources})
 
 add_custom_target(thread_tests)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+if(WIN32)
+    list(APPEND unit_sources windows/windows.c)
+    list(APPEND environment TREADLE_LLVM=${PROJECT_BINARY_DIR}/treadle-llvm.dll) # the programs are in another folder
+endif()
 foreach(source ${unit_sources})
     cmake_path(GET source STEM name)
     add_executable(test_${name} ${source})
@@ -73,7 +85,7 @@ endforeach()
 
 # treadle_add_pytest(NAME PATH...)
 function(treadle_add_pytest name)
-    treadle_add_test(${name} COMMAND ${TREADLE_PYTHON} -B -m pytest -q -p no:cacheprovider ${ARGN}
+    treadle_add_test(${name} COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} ${TREADLE_PYTHON} -B -m pytest -q -p no:cacheprovider ${ARGN}
                      ENVIRONMENT TREADLE_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endfunction()
 
@@ -85,8 +97,14 @@ if(TREADLE_PYTHON)
     endforeach()
     # A sanitized library can only be loaded by a sanitized program.
     if(NOT TREADLE_SANITIZE)
-        treadle_add_pytest(install install)
-        set_tests_properties(install PROPERTIES COST 1000 TIMEOUT 3600) # it builds treadle twice, so it starts first
         treadle_add_pytest(python python ../examples/heat)
     endif()
+    if(NOT TREADLE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+        treadle_add_pytest(install install)
+        set_tests_properties(install PROPERTIES COST 1000 TIMEOUT 3600) # it builds treadle twice, so it starts first
+    endif()
+elseif(WIN32)
+    foreach(name command python)
+        treadle_add_test(${name} COMMAND sh -c "echo It needs tools/build-llvm-windows && exit 77")
+    endforeach()
 endif()

@@ -31,3 +31,19 @@ fetch_source() (
     mv unpacked "$folder"
     rm -rf "$folder.part"
 )
+
+# conda_environment NAME PLATFORM PACKAGE...: installs conda-forge's packages into the cache's folder NAME, once.
+conda_environment() (
+    folder=$cache/$1 platform=$2
+    shift 2
+    [ "$*" != "$(cat "$folder/complete" 2>/dev/null)" ] || exit 0
+    command -v micromamba >/dev/null || { echo "This needs micromamba, to install $* from conda-forge" >&2; exit 1; }
+    rm -rf "$folder"
+    micromamba create --quiet --yes --prefix "$folder" --platform "$platform" --channel conda-forge "$@"
+    echo "$*" >"$folder/complete"
+)
+
+# Changes whenever a carried LLVM has to be linked again.
+llvm_recipe() {
+    cat "$0" "$root"/packaging/llvm* "$root/src/cpu/codegen/llvm.h" | cksum
+}

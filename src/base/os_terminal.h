@@ -10,6 +10,8 @@
 char **os_command_start(int *word_count, char **words);
 /* Whether the stream goes to a terminal that understands ANSI escapes. */
 bool os_is_terminal(FILE *stream);
+/* Straight after a write that failed: whether that was to a pipe which nobody reads any more. */
+bool os_reader_has_left(void);
 
 /* Calls `handler`, as a signal handler on any thread. After Ctrl-C the process goes on, until a second one. A request
  * to terminate, or a hang-up, ends it if the handler returns true. Writing to a closed pipe fails, and ends nothing. */

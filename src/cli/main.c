@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/os_terminal.h"
 #include "cli/cli.h"
 #include "cli/interrupt.h"
 
@@ -66,7 +67,7 @@ static bool finish_output(void)
     errno = EIO;
     putchar('\n');
     fflush(stdout);
-    if (errno == EPIPE)
+    if (os_reader_has_left())
         return true;
     fprintf(stderr, "error: cannot write to standard output: %s [file]\n", strerror(errno));
     return false;
@@ -108,6 +109,7 @@ static void run_process(void *context)
 
 int main(int word_count, char **words)
 {
+    words = os_command_start(&word_count, words);
     process self = {.word_count = word_count, .words = words};
     if (!arena_protect(&self.memory, run_process, &self)) {
         fputs("error: out of memory [memory]\n", stderr);

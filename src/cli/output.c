@@ -1,6 +1,5 @@
 /* output.c: results go to standard output, as text or as JSON, and diagnostics to standard error. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/os.h"
 #include "base/os_terminal.h"
@@ -11,7 +10,7 @@ static bool takes_color(const cli *call, FILE *stream)
 {
     if (call->arguments->color == COLOR_ALWAYS || call->arguments->color == COLOR_NEVER)
         return call->arguments->color == COLOR_ALWAYS;
-    const char *refusal = getenv("NO_COLOR");
+    const char *refusal = os_environment("NO_COLOR");
     return !(refusal && *refusal) && os_is_terminal(stream);
 }
 

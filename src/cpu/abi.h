@@ -6,6 +6,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A kernel's code is the same on every system, so it calls and is called in System V's way on Windows too. */
+#if defined(_WIN32)
+#define CPU_CONVENTION __attribute__((sysv_abi))
+#else
+#define CPU_CONVENTION
+#endif
+
 enum { CPU_MAX_LANES = 128 };
 
 /* One mip level of a texture's view. Slices, and a cube's faces, count as depth (as height, in a 1-D array). */
@@ -41,7 +48,7 @@ typedef void cpu_hook(void *context, const cpu_hook_call *call);
 typedef struct cpu_arguments {
     const cpu_memory *memories; /* by id */
     const atomic_bool *stop;
-    cpu_hook *hook;
+    CPU_CONVENTION cpu_hook *hook;
     void *hook_context;
     uint32_t group_count[3];
 } cpu_arguments;
@@ -56,7 +63,7 @@ typedef struct cpu_stop_site {
 
 /* Runs a span of one row of groups, or along rows, of threads. `scratch` is the worker's own, 64-byte aligned.
  * Nonzero if it stopped early. */
-typedef uint32_t cpu_kernel_function(const cpu_arguments *arguments, void *scratch, uint32_t x_begin, uint32_t x_end,
-                                     uint32_t y, uint32_t z);
+typedef CPU_CONVENTION uint32_t cpu_kernel_function(const cpu_arguments *arguments, void *scratch, uint32_t x_begin,
+                                                    uint32_t x_end, uint32_t y, uint32_t z);
 
 #endif

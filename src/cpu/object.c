@@ -6,22 +6,35 @@
 #include <string.h>
 
 #include "base/report.h"
+#include "cpu/abi.h"
 #include "cpu/elf.h"
 
 enum { MAX_SECTIONS = 64, STUB_BYTES = 16, STUB_ADDRESS = 8 };
 
-#define IMPORT(name)                                                                                                   \
-    {                                                                                                                  \
-#name, (os_function)(name)                                                                                     \
-    }
 /* SSE2 has no instruction for the rounding functions or a fused multiply-add. */
+/* clang-format off */
+#define ROUNDING(X, name) X(float, name##f, (float x), (x)) X(double, name, (double x), (x))
+#define IMPORTS(X) \
+    X(void *, memset, (void *to, int byte, size_t count), (to, byte, count)) \
+    X(void *, memcpy, (void *to, const void *from, size_t count), (to, from, count)) \
+    X(float, fmaf, (float a, float b, float c), (a, b, c)) \
+    X(double, fma, (double a, double b, double c), (a, b, c)) \
+    ROUNDING(X, floor) ROUNDING(X, ceil) ROUNDING(X, trunc) ROUNDING(X, nearbyint)
+
+#define X(result, name, parameters, arguments) \
+    static CPU_CONVENTION result import_##name parameters { return name arguments; }
+IMPORTS(X)
+#undef X
+
 static const struct {
     const char *name;
     os_function function;
 } imports[] = {
-    IMPORT(memset), IMPORT(memcpy), IMPORT(fmaf),   IMPORT(fma),   IMPORT(floorf),     IMPORT(floor),
-    IMPORT(ceilf),  IMPORT(ceil),   IMPORT(truncf), IMPORT(trunc), IMPORT(nearbyintf), IMPORT(nearbyint),
+#define X(result, name, parameters, arguments) {#name, (os_function)import_##name},
+    IMPORTS(X)
+#undef X
 };
+/* clang-format on */
 
 typedef struct loader {
     const char *file;

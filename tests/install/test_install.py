@@ -127,7 +127,7 @@ def test_the_deb_declares_its_dependencies(build, outside):
     run("cpack", "-G", "DEB", "--config", build / "CPackConfig.cmake", "-B", outside)
     (package,) = outside.glob("*.deb")
     dependencies = run("dpkg-deb", "--field", package, "Depends")
-    for name in ("libllvm", "libyaml", "libspirv-cross", "libc6"):
+    for name in ("libllvm", "libyaml", "libc6"):
         assert name in dependencies
     run("dpkg-deb", "--extract", package, "unpacked")
     run("unpacked/usr/bin/treadle", "test", "add.yaml")

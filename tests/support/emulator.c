@@ -2,6 +2,17 @@
 #define _DEFAULT_SOURCE
 #include "support/emulator.h"
 
+#if defined(_WIN32)
+bool emulator_is_present(void)
+{
+    return false;
+}
+
+void emulator_run(cpu_image image, const cpu_memory *memories, const uint32_t group_count[3])
+{
+    (void)image, (void)memories, (void)group_count;
+}
+#else
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,3 +68,4 @@ void emulator_run(cpu_image image, const cpu_memory *memories, const uint32_t gr
     close(file);
     unlink(path);
 }
+#endif

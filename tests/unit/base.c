@@ -2,9 +2,12 @@
 #define _DEFAULT_SOURCE
 #include <stdlib.h>
 #include <string.h>
+
+#if !defined(_WIN32)
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#endif
 
 #include "base/map.h"
 #include "base/os.h"
@@ -12,6 +15,7 @@
 #include "base/text.h"
 #include "runtime/runtime.h"
 #include "support/outcome.h"
+#include "support/system.h"
 
 static void blocks_are_zeroed_aligned_and_apart(void **state)
 {
@@ -183,10 +187,8 @@ static void a_file_is_replaced_whole_or_not_at_all(void **state)
     (void)state;
     arena memory = {0};
     treadle_error error = {0};
-    char root[] = "/tmp/treadle-test-XXXXXX";
-    assert_non_null(mkdtemp(root));
-    char *folder = os_path_join(&memory, root, "a/b");
-    char *path = os_path_join(&memory, folder, "file"), *link = os_path_join(&memory, folder, "link");
+    char *root = scratch_folder_create(&memory), *folder = os_path_join(&memory, root, "a/b");
+    char *path = os_path_join(&memory, folder, "file");
     assert_false(write_file(path, "", false, &error));
     assert_refused(&error, "file", "a/b/file");
 
@@ -199,28 +201,19 @@ static void a_file_is_replaced_whole_or_not_at_all(void **state)
     assert_null(os_file_read(&memory, folder, 100, NULL, &error));
     assert_refused(&error, "file", "a/b");
 
+    int count = 0;
+    assert_true(os_folder_list(folder, count_entry, &count));
+    assert_int_equal(count, 1);
+
+#if !defined(_WIN32)
+    char *link = os_path_join(&memory, folder, "link");
     assert_true(!chmod(path, 0640) && !symlink("file", link) && write_file(link, "second", false, &error));
     assert_string_equal(os_file_read(&memory, path, 100, NULL, &error), "second");
     struct stat status;
     assert_true(!stat(path, &status) && (status.st_mode & 0777) == 0640);
-    int count = 0;
-    assert_true(os_folder_list(folder, count_entry, &count));
-    assert_int_equal(count, 2);
-
-    const char *made[] = {link, path, folder, os_path_folder(&memory, folder), root};
-    for (size_t i = 0; i < COUNT_OF(made); i++)
-        os_file_remove(made[i]);
+#endif
+    scratch_folder_remove(root);
     assert_false(os_file_get_info(root, &(os_file_info){0}));
-    arena_release(&memory);
-}
-
-static void a_stream_with_no_end_is_refused(void **state)
-{
-    (void)state;
-    arena memory = {0};
-    treadle_error error = {0};
-    assert_null(os_file_read(&memory, "/dev/zero", 1 << 20, NULL, &error));
-    assert_refused(&error, "too-large", "1 MiB");
     arena_release(&memory);
 }
 
@@ -237,10 +230,20 @@ static void pages_are_zeroed_and_writable_to_their_end(void **state)
     assert_null(os_pages_allocate(SIZE_MAX - 100));
 }
 
+#if !defined(_WIN32)
+static void a_stream_with_no_end_is_refused(void **state)
+{
+    (void)state;
+    arena memory = {0};
+    treadle_error error = {0};
+    assert_null(os_file_read(&memory, "/dev/zero", 1 << 20, NULL, &error));
+    assert_refused(&error, "too-large", "1 MiB");
+    arena_release(&memory);
+}
+
 static bool is_mapped(uint8_t *byte)
 {
-    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
-    return msync(byte - (uintptr_t)byte % page_bytes, page_bytes, MS_ASYNC) == 0;
+    return msync(byte - (uintptr_t)byte % page_bytes(), page_bytes(), MS_ASYNC) == 0;
 }
 
 static void large_ranges_start_apart_and_are_released_whole(void **state)
@@ -259,6 +262,7 @@ static void large_ranges_start_apart_and_are_released_whole(void **state)
         assert_false(is_mapped(first) || is_mapped(last));
     }
 }
+#endif
 
 int main(void)
 {
@@ -270,9 +274,11 @@ int main(void)
         cmocka_unit_test(suggestions_are_near_or_absent),
         cmocka_unit_test(paths),
         cmocka_unit_test(a_file_is_replaced_whole_or_not_at_all),
-        cmocka_unit_test(a_stream_with_no_end_is_refused),
         cmocka_unit_test(pages_are_zeroed_and_writable_to_their_end),
+#if !defined(_WIN32)
+        cmocka_unit_test(a_stream_with_no_end_is_refused),
         cmocka_unit_test(large_ranges_start_apart_and_are_released_whole),
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

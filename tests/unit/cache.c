@@ -1,48 +1,35 @@
-/* cache.c: the kernel cache's files: damage, strangers, other processes and the limit on size. */
-#define _GNU_SOURCE
-#include <ftw.h>
-#include <glob.h>
+/* cache.c: the kernel cache's files: damage, strangers, other writers and the limit on size. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "base/os.h"
+#include "base/os_thread.h"
 #include "cpu/cache.h"
 #include "support/outcome.h"
+#include "support/system.h"
 
 enum { ENTRY_BYTES = 1000 };
 
 typedef struct fixture {
-    char folder[64];
+    const char *folder;
     arena memory;
+    uint32_t miss_count;
 } fixture;
 
 static int create_folder(void **state)
 {
     fixture *f = *state = calloc(1, sizeof *f);
-    if (!f)
-        return 1;
-    snprintf(f->folder, sizeof f->folder, "/tmp/treadle-cache-XXXXXX");
-    return !mkdtemp(f->folder);
-}
-
-static int remove_one(const char *path, const struct stat *info, int kind, struct FTW *place)
-{
-    (void)info;
-    (void)kind;
-    (void)place;
-    return remove(path);
+    if (f)
+        f->folder = scratch_folder_create(&f->memory);
+    return !f;
 }
 
 static int remove_folder(void **state)
 {
     fixture *f = *state;
-    int status = nftw(f->folder, remove_one, 4, FTW_DEPTH | FTW_PHYS);
+    scratch_folder_remove(f->folder);
     arena_release(&f->memory);
     free(f);
-    return status;
+    return 0;
 }
 
 static cache_key key_of(uint32_t number)
@@ -70,11 +57,37 @@ static bool has(fixture *f, uint32_t number)
     return data != NULL;
 }
 
-static glob_t list_entries(fixture *f)
+typedef struct listing {
+    arena *memory;
+    const char *folder, *last_file;
+    uint32_t file_count;
+} listing;
+
+static void visit_entry(void *context, const char *name)
 {
-    glob_t found;
-    assert_int_equal(glob(arena_format(&f->memory, "%s/*/*", f->folder), 0, NULL, &found), 0);
+    listing *found = context;
+    const char *folder = found->folder, *path = found->folder = os_path_join(found->memory, folder, name);
+    if (!os_folder_list(path, visit_entry, found)) {
+        found->last_file = path;
+        found->file_count++;
+    }
+    found->folder = folder;
+}
+
+static listing list_entries(fixture *f)
+{
+    listing found = {.memory = &f->memory, .folder = f->folder};
+    assert_true(os_folder_list(f->folder, visit_entry, &found));
     return found;
+}
+
+static void overwrite(const char *path, const char *bytes, size_t size_bytes)
+{
+    treadle_error error = {0};
+    os_output output;
+    assert_true(os_output_open(&output, path, &error));
+    fwrite(bytes, 1, size_bytes, output.stream);
+    assert_true(os_output_close(&output, &error));
 }
 
 static void damage_is_a_miss_that_the_next_write_mends(void **state)
@@ -83,33 +96,28 @@ static void damage_is_a_miss_that_the_next_write_mends(void **state)
     assert_false(has(f, 1));
     put(f, 1, CACHE_LIMIT_BYTES);
     assert_false(has(f, 2));
-    glob_t entries = list_entries(f);
-    for (long place = 0; place < ENTRY_BYTES; place += 111) {
+    const char *path = list_entries(f).last_file;
+    for (size_t place = 0, size_bytes; place < ENTRY_BYTES; place += 111) {
         assert_true(has(f, 1));
-        FILE *file = fopen(entries.gl_pathv[0], "r+b");
-        assert_non_null(file);
-        fseek(file, place, SEEK_SET);
-        int byte = fgetc(file);
-        fseek(file, place, SEEK_SET);
-        fputc(byte ^ 4, file);
-        fclose(file);
+        char *bytes = os_file_read(&f->memory, path, CACHE_LIMIT_BYTES, &size_bytes, &(treadle_error){0});
+        bytes[place] ^= 4;
+        overwrite(path, bytes, size_bytes);
         assert_false(has(f, 1));
-        put(f, 1, CACHE_LIMIT_BYTES);
-        assert_int_equal(truncate(entries.gl_pathv[0], place), 0);
+        bytes[place] ^= 4;
+        overwrite(path, bytes, place);
         assert_false(has(f, 1));
         put(f, 1, CACHE_LIMIT_BYTES);
     }
-    globfree(&entries);
 }
 
 static void a_folder_that_others_can_write_is_not_used(void **state)
 {
     fixture *f = *state;
     put(f, 1, CACHE_LIMIT_BYTES);
-    assert_int_equal(chmod(f->folder, 0777), 0);
+    folder_share(f->folder, true);
     put(f, 2, CACHE_LIMIT_BYTES);
     assert_false(has(f, 1));
-    assert_int_equal(chmod(f->folder, 0700), 0);
+    folder_share(f->folder, false);
     assert_true(has(f, 1));
     assert_false(has(f, 2));
 }
@@ -122,30 +130,37 @@ static void the_size_stays_within_the_limit(void **state)
         put(f, number, (size_t)LIMIT_ENTRIES * ENTRY_BYTES);
         assert_true(has(f, number));
     }
-    glob_t entries = list_entries(f);
-    assert_in_range(entries.gl_pathc, LIMIT_ENTRIES / 2, LIMIT_ENTRIES);
-    globfree(&entries);
+    assert_in_range(list_entries(f).file_count, LIMIT_ENTRIES / 2, LIMIT_ENTRIES);
 }
 
-static void processes_that_write_at_once_never_show_half_an_entry(void **state)
+static void *write_and_read(void *context)
 {
-    enum { PROCESS_COUNT = 3 };
-    fixture *f = *state;
+    fixture *f = context;
+    for (int round = 0; round < 100; round++) {
+        put(f, 7, CACHE_LIMIT_BYTES);
+        f->miss_count += !has(f, 7);
+    }
+    return NULL;
+}
+
+static void writers_at_once_never_show_half_an_entry(void **state)
+{
+    enum { WRITER_COUNT = 3 };
+    fixture *f = *state, writers[WRITER_COUNT];
+    os_thread threads[WRITER_COUNT];
     put(f, 7, CACHE_LIMIT_BYTES);
-    for (int i = 0; i < PROCESS_COUNT; i++) {
-        if (fork())
-            continue;
-        bool is_whole = true;
-        for (int round = 0; round < 100; round++) {
-            put(f, 7, CACHE_LIMIT_BYTES);
-            is_whole &= has(f, 7);
-        }
-        _exit(!is_whole);
+    for (int i = 0; i < WRITER_COUNT; i++) {
+        writers[i] = (fixture){.folder = f->folder};
+        assert_true(os_thread_start(&threads[i], write_and_read, &writers[i]));
     }
-    for (int i = 0, status = -1; i < PROCESS_COUNT; i++) {
-        wait(&status);
-        assert_int_equal(status, 0);
+    for (int i = 0; i < WRITER_COUNT; i++) {
+        os_thread_join(threads[i]);
+        arena_release(&writers[i].memory);
+#if !defined(_WIN32) /* where a file that is being replaced cannot be opened for a moment */
+        assert_int_equal(writers[i].miss_count, 0);
+#endif
     }
+    assert_true(has(f, 7));
 }
 
 int main(void)
@@ -154,8 +169,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(damage_is_a_miss_that_the_next_write_mends, create_folder, remove_folder),
         cmocka_unit_test_setup_teardown(a_folder_that_others_can_write_is_not_used, create_folder, remove_folder),
         cmocka_unit_test_setup_teardown(the_size_stays_within_the_limit, create_folder, remove_folder),
-        cmocka_unit_test_setup_teardown(processes_that_write_at_once_never_show_half_an_entry, create_folder,
-                                        remove_folder),
+        cmocka_unit_test_setup_teardown(writers_at_once_never_show_half_an_entry, create_folder, remove_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,8 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/os.h"
+#include "base/os_private.h"
 #include "data/file.h"
+#include "support/system.h"
 
 typedef struct fixture {
     arena memory;
@@ -22,24 +23,15 @@ typedef struct fixture {
 static int set_up(void **state)
 {
     fixture *self = *state = calloc(1, sizeof(fixture));
-    const char *parent = getenv("TMPDIR");
     self->random_state = 0x2545f4914f6cdd1d;
-    self->folder =
-        arena_format(&self->memory, "%s/treadle-data-%llu", parent ? parent : "/tmp", (unsigned long long)os_time_ns());
-    return !os_folder_create(self->folder, true);
-}
-
-static void remove_file(void *context, const char *name)
-{
-    fixture *self = context;
-    os_file_remove(os_path_join(&self->memory, self->folder, name));
+    self->folder = scratch_folder_create(&self->memory);
+    return 0;
 }
 
 static int tear_down(void **state)
 {
     fixture *self = *state;
-    os_folder_list(self->folder, remove_file, self);
-    remove(self->folder);
+    scratch_folder_remove(self->folder);
     treadle_error_clear(&self->error);
     arena_release(&self->memory);
     free(self);
@@ -186,7 +178,8 @@ static void every_format_survives_every_file_that_holds_it(void **state)
 
 static bool read_bytes_as(fixture *self, const char *path, const char *bytes, size_t size_bytes)
 {
-    FILE *stream = fopen(path, "wb");
+    os_file_remove(path);
+    FILE *stream = os_file_create(path, NULL);
     assert_non_null(stream);
     fwrite(bytes, 1, size_bytes, stream);
     fclose(stream);

@@ -1,17 +1,17 @@
 /* Takes each barrier out of a correct shader in turn, and makes each atomic a plain operation. The checker must call
  * just those mutants racy that the oracle does. $TREADLE_SEEDS says how many random shaders to try. */
-#define _POSIX_C_SOURCE 200809L
 
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/os.h"
+#include "base/os_private.h"
 #include "job/job.h"
 #include "support/outcome.h"
 #include "support/race_oracle.h"
 #include "support/random_program.h"
+#include "support/system.h"
 
 #define MUTATION_SITE "[A-Za-z]*[Bb]arrier[A-Za-z]*\\(\\)|InterlockedAdd"
 #define PLAIN_ADD                                                                                                      \
@@ -78,8 +78,9 @@ static bool agrees(const race_oracle *oracle, const treadle_report *findings, bo
 
 static bool is_racy(const subject *shader, const char *source)
 {
-    char path[] = "/tmp/treadle-mutant-XXXXXX";
-    FILE *file = fdopen(mkstemp(path), "w");
+    arena memory = {0};
+    char *folder = scratch_folder_create(&memory), *path = os_path_join(&memory, folder, "mutant");
+    FILE *file = os_file_create(path, NULL);
     assert_non_null(file);
     fputs(source, file);
     fclose(file);
@@ -87,7 +88,8 @@ static bool is_racy(const subject *shader, const char *source)
     race_oracle oracle = {0};
     treadle_device_destroy(run(shader, path, &oracle));
     treadle_device *device = run(shader, path, NULL);
-    unlink(path);
+    scratch_folder_remove(folder);
+    arena_release(&memory);
     treadle_report *findings = treadle_device_findings(device);
     if (!agrees(&oracle, findings, shader->has_fixed_addresses)) {
         for (const oracle_race *race = oracle.races.items; race < oracle.races.items + oracle.races.count; race++)

@@ -1,8 +1,11 @@
 /* pool.c: the threads of the CPU device. It also runs under ThreadSanitizer, so its kernels are written in C. */
 #define _DEFAULT_SOURCE
 #include <stdlib.h>
+
+#if !defined(_WIN32)
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include "base/os.h"
 #include "base/pool.h"
@@ -46,8 +49,8 @@ static void helpers_come_whether_spinning_or_asleep(void **state)
 }
 
 /* Memory 0 counts each group's visits; memory 1 is a histogram. */
-static uint32_t count_groups(const cpu_arguments *arguments, void *scratch, uint32_t x_begin, uint32_t x_end,
-                             uint32_t y, uint32_t z)
+static CPU_CONVENTION uint32_t count_groups(const cpu_arguments *arguments, void *scratch, uint32_t x_begin,
+                                            uint32_t x_end, uint32_t y, uint32_t z)
 {
     (void)scratch;
     const uint32_t *extent = arguments->group_count;
@@ -63,8 +66,8 @@ static uint32_t count_groups(const cpu_arguments *arguments, void *scratch, uint
     return 0;
 }
 
-static uint32_t spin_until_stopped(const cpu_arguments *arguments, void *scratch, uint32_t x_begin, uint32_t x_end,
-                                   uint32_t y, uint32_t z)
+static CPU_CONVENTION uint32_t spin_until_stopped(const cpu_arguments *arguments, void *scratch, uint32_t x_begin,
+                                                  uint32_t x_end, uint32_t y, uint32_t z)
 {
     (void)x_end;
     (void)y;
@@ -140,9 +143,9 @@ static void the_watchdog_stops_a_run_and_the_next_one_works(void **state)
 static void a_forked_child_can_run_and_close(void **state)
 {
     (void)state;
-#if defined(__SANITIZE_THREAD__)
-    skip(); /* the sanitizer cannot start threads after a fork */
-#endif
+#if defined(__SANITIZE_THREAD__) || defined(_WIN32)
+    skip(); /* the sanitizer cannot start threads after a fork, and Windows has none */
+#else
     cpu_scheduler *scheduler = cpu_scheduler_create(WORKERS);
     assert_true(runs_each_group_once(scheduler, 500, 2, 1, 1e6));
     os_sleep_ns(25 * (uint64_t)LONGER_THAN_SPIN_NS);
@@ -156,6 +159,7 @@ static void a_forked_child_can_run_and_close(void **state)
     waitpid(child, &status, 0);
     assert_int_equal(status, 0);
     cpu_scheduler_destroy(scheduler);
+#endif
 }
 
 int main(void)

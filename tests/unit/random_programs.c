@@ -3,8 +3,6 @@
  * a failure is shrunk and printed after each pass. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/os.h"
 #include "cpu/schedule.h"
@@ -12,6 +10,7 @@
 #include "support/interpreter.h"
 #include "support/outcome.h"
 #include "support/random_program.h"
+#include "support/system.h"
 
 enum { SEEDS_THROUGH_PASSES = 300, SEEDS_COMPILED = 15 };
 
@@ -39,11 +38,6 @@ typedef struct trial {
     char fault[200];
 } trial;
 
-static size_t page_bytes(void)
-{
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 static uint32_t random_word(uint64_t *state)
 {
     uint32_t word = random_next(state);
@@ -68,8 +62,8 @@ static buffers create_buffers(const random_program *program, uint64_t seed)
         size_t room = made.room_bytes[id] = ROUND_UP(size + 1, page_bytes());
         uint8_t *pages = made.pages[id] = os_pages_allocate(room + 2 * page_bytes());
         assert_non_null(pages);
-        assert_int_equal(mprotect(pages, page_bytes(), PROT_NONE), 0);
-        assert_int_equal(mprotect(pages + page_bytes() + room, page_bytes(), PROT_NONE), 0);
+        page_forbid(pages);
+        page_forbid(pages + page_bytes() + room);
         uint8_t *data = pages + page_bytes() + (seed % 3 ? room - size : 0);
         for (size_t at = 0; at < size; at += 4)
             memcpy(data + at, &(uint32_t){random_word(&state)}, MIN(4, size - at));

@@ -3,6 +3,7 @@
 #define _DEFAULT_SOURCE
 #include "base/os_terminal.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,11 @@ bool os_is_terminal(FILE *stream)
 {
     const char *kind = getenv("TERM");
     return isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+bool os_reader_has_left(void)
+{
+    return errno == EPIPE;
 }
 
 static bool (*interrupt_handler)(void);

@@ -73,6 +73,7 @@ bool os_file_get_info(const char *path, os_file_info *info)
     if (GetFileType(file) == FILE_TYPE_DISK && GetFileInformationByHandle(file, &found)) {
         int64_t ticks = (int64_t)found.ftLastWriteTime.dwHighDateTime << 32 | found.ftLastWriteTime.dwLowDateTime;
         *info = (os_file_info){.is_folder = found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY,
+                               .is_read_only = found.dwFileAttributes & FILE_ATTRIBUTE_READONLY,
                                .size_bytes = (uint64_t)found.nFileSizeHigh << 32 | found.nFileSizeLow,
                                .modified_ns = MAX(ticks - ticks_before_1970, 0) * 100};
     }

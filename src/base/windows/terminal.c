@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <io.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 #include "base/os_terminal.h"
@@ -49,26 +48,31 @@ bool os_is_terminal(FILE *stream)
     return GetConsoleMode(console, &mode) && SetConsoleMode(console, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
 }
 
-static void (*first_handler)(int signal_number);
+/* The C library turns the second of these into EINVAL. */
+bool os_reader_has_left(void)
+{
+    return _doserrno == ERROR_BROKEN_PIPE || _doserrno == ERROR_NO_DATA || _doserrno == ERROR_PIPE_NOT_CONNECTED;
+}
+
+static bool (*interrupt_handler)(void);
 
 static BOOL WINAPI on_event(DWORD event)
 {
     enum { GRACE_MS = 4000 };
     static atomic_bool has_come;
-    if (atomic_exchange(&has_come, true)) {
-        restore_console();
-        return false;
-    }
-    bool is_key = event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
-    first_handler(is_key ? SIGINT : SIGTERM);
-    if (!is_key)
-        Sleep(GRACE_MS); /* the process ends when this returns, and has files to remove first */
-    return true;
+    bool is_key = event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT, is_first = !atomic_exchange(&has_come, true);
+    bool may_end = interrupt_handler();
+    if (is_key && is_first)
+        return true;
+    if (!is_key && !may_end)
+        Sleep(GRACE_MS); /* the process ends when this returns, and has a file to remove first */
+    restore_console();
+    return false;
 }
 
-void os_on_interrupt(void (*handler)(int signal_number))
+void os_on_interrupt(bool (*handler)(void))
 {
-    first_handler = handler;
+    interrupt_handler = handler;
     SetConsoleCtrlHandler(on_event, true);
 }
 

@@ -21,6 +21,7 @@ static void declare_function(emitter *e)
     e->function = llvm.AddFunction(e->module, CODEGEN_ENTRY_NAME,
                                    llvm.FunctionType(e->i32, parameters, COUNT_OF(parameters), false));
     add_attribute(e, "nounwind", NULL);
+    add_attribute(e, "noredzone", NULL); /* Windows may write just below the stack pointer */
     add_attribute(e, "no-jump-tables", "true");
     if (e->target->isa != CPU_NEON)
         add_attribute(e, "probe-stack", "inline-asm");

@@ -86,7 +86,7 @@ void observers_begin_group(void *context, const uint32_t group[3])
     }
 }
 
-void observers_hook(void *context, const cpu_hook_call *call)
+CPU_CONVENTION void observers_hook(void *context, const cpu_hook_call *call)
 {
     cpu_hook_call own = *call;
     own.site %= 1u << OBSERVER_SHIFT;

@@ -1,0 +1,35 @@
+# glslang, SPIRV-Tools and SPIRV-Cross, without their optimiser, HLSL front end and other languages.
+set(SPIRV-Headers_SOURCE_DIR ${SOURCES}/spirv-headers)
+set(SPIRV_SKIP_TESTS ON CACHE BOOL "")
+set(SPIRV_SKIP_EXECUTABLES ON CACHE BOOL "")
+set(SPIRV_WERROR OFF CACHE BOOL "")
+add_subdirectory(${SOURCES}/spirv-tools spirv-tools EXCLUDE_FROM_ALL)
+target_precompile_headers(SPIRV-Tools-static PRIVATE <algorithm> <sstream> <regex>
+                          ${SOURCES}/spirv-tools/source/val/validation_state.h)
+want(SPIRV-Tools-static)
+keep(include/spirv-tools spirv-tools include/spirv-tools/libspirv.h*)
+keep(include/spirv/unified1 spirv-headers include/spirv/unified1/*.h)
+
+set(ENABLE_OPT OFF CACHE BOOL "")
+set(ENABLE_HLSL OFF CACHE BOOL "")
+set(ENABLE_SPVREMAPPER OFF CACHE BOOL "")
+set(ENABLE_GLSLANG_BINARIES OFF CACHE BOOL "")
+set(BUILD_EXTERNAL OFF CACHE BOOL "")
+add_subdirectory(${SOURCES}/glslang glslang EXCLUDE_FROM_ALL)
+want(glslang glslang-default-resource-limits)
+keep(include/glslang/Public glslang glslang/Public/*.h)
+keep(include/glslang/Include glslang glslang/Include/*.h)
+keep(include/glslang/MachineIndependent glslang glslang/MachineIndependent/*.h)
+keep(include/glslang/SPIRV glslang SPIRV/*.h SPIRV/*.hpp*)
+install(FILES ${PROJECT_BINARY_DIR}/include/glslang/build_info.h DESTINATION include/glslang COMPONENT wanted)
+
+library(spirv-cross-c spirv-cross spirv_cross.cpp spirv_cross_c.cpp spirv_cross_parsed_ir.cpp spirv_parser.cpp
+        spirv_cfg.cpp spirv_glsl.cpp)
+target_compile_definitions(spirv-cross-c PRIVATE SPIRV_CROSS_C_API_GLSL=1)
+set_target_properties(spirv-cross-c PROPERTIES UNITY_BUILD ON)
+keep(include/spirv_cross spirv-cross spirv_cross_c.h spirv.h)
+
+keep(licences/glslang glslang LICENSE.txt)
+foreach(package spirv-tools spirv-headers spirv-cross)
+    keep(licences/${package} ${package} LICENSE)
+endforeach()
