@@ -65,12 +65,20 @@ struct hlsl_block {
     uint32_t index; /* in the unit's `resources` */
 };
 
+/* Some bits of a struct's member. */
+typedef struct hlsl_bit_field {
+    const hlsl_type *type;
+    uint32_t first, count;
+    struct hlsl_bit_field *next; /* in the same member */
+} hlsl_bit_field;
+
 typedef enum hlsl_expr_kind {
     EXPR_UNKNOWN,
     EXPR_CONSTANT,
     EXPR_STRING,
     EXPR_VARIABLE,
     EXPR_MEMBER,
+    EXPR_BITS, /* of a member */
     EXPR_SWIZZLE,
     EXPR_INDEX,   /* an array, matrix or vector; the index */
     EXPR_ELEMENT, /* a resource; where it has many elements, an index, address or coordinate; perhaps a level or sample.
@@ -103,6 +111,7 @@ struct hlsl_expr {
         hlsl_variable *variable; /* also the one that a constant came from, or NULL */
         uint32_t member;
         uint8_t components[4]; /* indices of the operand's scalars */
+        const hlsl_bit_field *bits;
         const char *text;
         hlsl_function *function;
         const struct hlsl_intrinsic *intrinsic;
@@ -146,9 +155,16 @@ struct hlsl_function {
     hlsl_statement *body;
     bool is_defined, has_return;
     hlsl_function *next_overload;
+    struct hlsl_scope *scope; /* around its parameters */
+
+    /* The body of a template's instance, or of a method of one, is read only once it is called. */
+    const struct template_instance *instance;
+    const hlsl_token *pending_body;
+    bool is_read;
 
     const hlsl_token *group_size_token;
     uint32_t group_size[3], wave_size;
+    bool is_other_stage; /* mesh shaders and the nodes of work graphs have a group size too */
 
     /* The first thing in it that treadle cannot run, which is an error once a kernel reaches the function. */
     const char *unsupported;

@@ -41,9 +41,21 @@ static bool is_newer_name(const char *name)
                                            "ResourceDescriptorHeap",
                                            "SamplerDescriptorHeap",
                                            "RaytracingAccelerationStructure",
+                                           "RayDesc",
+                                           "RayQuery",
+                                           "BuiltInTriangleIntersectionAttributes",
+                                           "__decltype",
+                                           "DispatchMesh",
+                                           "SetMeshOutputCounts",
+                                           "DispatchRaysIndex",
                                            "RWTexture2DMS",
                                            NULL};
-    return starts_with_any(name, prefixes);
+    for (const char *const *each = prefixes; *each; each++) {
+        size_t length = **each == *name ? strlen(*each) : 0;
+        if (length && !strncmp(name, *each, length) && !name[length + strspn(name + length, "1234x")])
+            return true;
+    }
+    return false;
 }
 
 static bool is_newer_construct(const hlsl_token *at)
@@ -51,7 +63,9 @@ static bool is_newer_construct(const hlsl_token *at)
     if (at->kind == TOKEN_NUMBER)
         return strstr(at->text, "ll") || strstr(at->text, "LL") || !strncmp(at->text, "0b", 2);
     if (at->kind == TOKEN_LEFT_BRACKET)
-        return at[1].kind == TOKEN_LEFT_BRACKET || hlsl_token_is(at + 1, "WaveSize");
+        return at[1].kind == TOKEN_LEFT_BRACKET || hlsl_token_is(at + 1, "WaveSize") ||
+               (at[1].kind == TOKEN_IDENTIFIER && text_equal_ignoring_case(at[1].text, "shader") &&
+                at[2].kind == TOKEN_LEFT_PAREN && at[3].kind == TOKEN_STRING);
     if (at->kind == TOKEN_COLON_COLON)
         return !strncmp(at[1].text, "RawBuffer", strlen("RawBuffer")) ||
                !strncmp(at[1].text, "SampledTexture", strlen("SampledTexture"));

@@ -121,20 +121,21 @@ static void find_kernels(front_end *self)
         map_put(&self->target->memory, &in_passes, (const void *)&pass->function, sizeof pass->function, pass);
         add_kernel(self, unit, *pass);
     }
-    hlsl_function *with_result = NULL;
+    hlsl_function *doubtful = NULL;
     for (uint32_t i = 0; unit && i < unit->functions.count; i++) {
         hlsl_function *function = unit->functions.items[i];
         if (!function->group_size_token || !function->body || function->is_method ||
             map_get(&in_passes, (const void *)&function, sizeof function))
             continue;
-        if (function->result.type->kind == TYPE_VOID)
+        if (function->result.type->kind == TYPE_VOID && !function->is_other_stage)
             add_kernel(self, unit, (hlsl_entry){.function = function});
         else
-            with_result = function;
+            doubtful = function;
     }
-    /* Compilers ignore a group size on a helper. Where there is no other kernel it was meant as one, and is refused. */
-    if (with_result && !self->kernels.count)
-        add_kernel(self, unit, (hlsl_entry){.function = with_result});
+    /* A helper or another stage's shader may have a group size. Where there is no other kernel, it is refused as one.
+     */
+    if (doubtful && !self->kernels.count)
+        add_kernel(self, unit, (hlsl_entry){.function = doubtful});
 }
 
 void hlsl_compile(program *target, treadle_error *error)

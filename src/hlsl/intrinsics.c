@@ -49,8 +49,6 @@ FOLD(firstbithigh, x[0] == 0 || x[0] == -1 ? -1 : floor(log2(x[0] < 0 ? -1 - x[0
     {"tex3D" suffix, signature, DOMAIN_ANY, 0, LOWER_TEXTURE, {0}, NULL}, \
     {"texCUBE" suffix, signature, DOMAIN_ANY, 0, LOWER_TEXTURE, {0}, NULL}
 #define ABSENT(name)            {name, OWN_RULE, DOMAIN_ANY, 0, LOWER_NONE, {0}, NULL}
-#define PART_OF(feature, name)  {name, feature, DOMAIN_ANY, 0, LOWER_NONE, {0}, NULL}
-#define RAYS(name)              PART_OF("ray tracing", name)
 
 enum {
     SHARED = SpvMemorySemanticsWorkgroupMemoryMask,
@@ -235,14 +233,6 @@ const hlsl_intrinsic hlsl_intrinsics[] = {
     ABSENT("ProcessIsolineTessFactors"), ABSENT("ProcessQuadTessFactorsAvg"), ABSENT("ProcessQuadTessFactorsMax"),
     ABSENT("ProcessQuadTessFactorsMin"), ABSENT("ProcessTriTessFactorsAvg"), ABSENT("ProcessTriTessFactorsMax"),
     ABSENT("ProcessTriTessFactorsMin"),
-    PART_OF("mesh shaders", "DispatchMesh"), PART_OF("mesh shaders", "SetMeshOutputCounts"),
-    PART_OF("work graphs", "GetRemainingRecursionLevels"),
-    RAYS("AcceptHitAndEndSearch"), RAYS("CallShader"), RAYS("DispatchRaysDimensions"), RAYS("DispatchRaysIndex"),
-    RAYS("GeometryIndex"), RAYS("HitKind"), RAYS("IgnoreHit"), RAYS("InstanceID"), RAYS("InstanceIndex"),
-    RAYS("ObjectRayDirection"), RAYS("ObjectRayOrigin"), RAYS("ObjectToWorld"), RAYS("ObjectToWorld3x4"),
-    RAYS("ObjectToWorld4x3"), RAYS("PrimitiveIndex"), RAYS("RayFlags"), RAYS("RayTCurrent"), RAYS("RayTMin"),
-    RAYS("ReportHit"), RAYS("TraceRay"), RAYS("WorldRayDirection"), RAYS("WorldRayOrigin"), RAYS("WorldToObject"),
-    RAYS("WorldToObject3x4"), RAYS("WorldToObject4x3"),
     {0},
 };
 /* clang-format on */

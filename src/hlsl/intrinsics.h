@@ -29,7 +29,7 @@ typedef enum intrinsic_lowering {
     LOWER_PARTITION,  /* across those of them that a mask names; likewise */
     LOWER_TEXTURE,    /* Direct3D 9's tex2D and its kin, which the checker turns into methods */
     LOWER_ADDRESS,    /* a load at a device address; or a store, where codes[0] is set */
-    LOWER_NONE,       /* not supported; the signature names the feature that it belongs to, if any */
+    LOWER_NONE,       /* not supported */
 } intrinsic_lowering;
 
 /* clang-format off */
@@ -75,8 +75,8 @@ typedef struct hlsl_intrinsic {
 #define HLSL_BARRIER_FLAGS(X)                                                                                          \
     X(UAV_MEMORY, 1)                                                                                                   \
     X(GROUP_SHARED_MEMORY, 2)                                                                                          \
-    X(NODE_INPUT_MEMORY, 4) X(NODE_OUTPUT_MEMORY, 8) X(ALL_MEMORY, 15) X(GROUP_SYNC, 1) X(GROUP_SCOPE, 2)              \
-        X(DEVICE_SCOPE, 4)
+    X(NODE_INPUT_MEMORY, 4)                                                                                            \
+    X(NODE_OUTPUT_MEMORY, 8) X(ALL_MEMORY, 15) X(GROUP_SYNC, 1) X(GROUP_SCOPE, 2) X(DEVICE_SCOPE, 4)
 
 enum {
 #define X(name, bits) BARRIER_##name = (bits),

@@ -106,7 +106,7 @@ struct hlsl_type {
     ARRAY(hlsl_member) members;
     struct hlsl_scope *scope;
     bool has_base; /* it is the first member */
-    bool is_complete, has_operators;
+    bool is_complete;
 
     uint32_t scalar_count; /* a resource counts as one */
     uint32_t resource_count, part_count, depth;

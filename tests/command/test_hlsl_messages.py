@@ -40,6 +40,23 @@ CASES = [
     (body("Particle p = @0;"), "type", "cannot convert int to Particle", "(Particle)"),
     (body("@In[0] = 1;"), "type", "cannot be written", "RWStructuredBuffer"),
     ("[numthreads(1, 1, 1)] void Main() { float a <int b = 1 @}", "syntax", "expected ';', but found '}'", ""),
+    (body("@F(id.x, 1.5f);", "template<typename T> void F(T a, T b) {}"), "type", "no instance", "F<float>"),
+    (body("F(Gain);", "template<typename T> T F(T a) { return a @& 1; }"), "type", "needs integers", ""),
+    (body("@Box<3> b;", "template<typename T> struct Box { T t; };"), "type", "needs a type for 'T'", ""),
+    (body("@Box<> b;", "template<typename T> struct Box { T t; };"), "type", "needs an argument", ""),
+    ("template<typename T> struct Box { T t; }; @Box b;", "name", "'Box' is not a type", "Box<float>"),
+    ("template<typename T> struct Loop { Loop<T> @t; }; Loop<int> b;", "type", "a member cannot be Loop<int>", ""),
+    ("template<> struct @Box<int> {};", "name", "no template named 'Box'", ""),
+    ('@_Static_assert(sizeof(Particle) == 16, "pad it");', "compile", "assertion fails: pad it", ""),
+    ("struct S { S @operator+=(S o) { return o; } };", "syntax", "'operator +='", ""),
+    ("int @operator+(Particle a, Particle b) { return 0; }", "type", "must be a member", ""),
+    ("struct S { uint a : @33; };", "type", "width must be from 1 to 32", ""),
+    ("struct S { float @a : 3; };", "type", "a bit field is an integer", ""),
+    (body("InterlockedOr(@s.a, 1);", "struct S { uint a : 3; }; groupshared S s;"), "type", "on a bit field", ""),
+    (body("RayQuery<RAY_FLAG_NONE> @q;"), "unsupported", "'RayQuery' belongs to ray tracing", ""),
+    (body("@DispatchMesh(1, 1, 1, id);"), "unsupported", "belongs to mesh shaders", ""),
+    ('[Shader("node")] [NumThreads(1, 1, 1)] void @Node() {}', "unsupported", "belongs to work graphs", ""),
+    (body("WaveMatrixLeft<float, 16, 16> @m; WaveGetLaneCount();"), "unsupported", "cooperative matrices", ""),
     (body("@Gain = 1;"), "type", "a constant that the host sets", "static"),
     (body("const int k = 1; @k++;"), "type", "'k' is const", ""),
     (body("@Out[0].xx = 1;"), "type", "names a component twice", ""),
@@ -65,7 +82,6 @@ CASES = [
     ),
     (body("float2 v; @(float4)v.x = 1;"), "type", "a value, not a variable", ""),
     (body("if (int k = id.x) {} Out[0] = @k;"), "name", "no variable named 'k'", ""),
-    (body("Out[0] = @RAY_FLAG_NONE;"), "unsupported", "RAY_FLAG_NONE belongs", ""),
     (body("@break;"), "type", "inside a loop or a switch", ""),
     ("float @F() { }", "type", "no return statement", ""),
     ("[numthreads(1, 1, 1)] void Main(uint3 @id) {}", "type", "needs a semantic", "SV_DispatchThreadID"),
@@ -74,7 +90,6 @@ CASES = [
     (body("F();", "void @F() { F(); }"), "compile", "no recursion", "loop"),
     (body("Texture2D t; Out[0] = @t[id.xy];"), "compile", "no resource is ever assigned", ""),
     (body("F();", "void F() { uint i = @InstanceID(); }"), "unsupported", "ray tracing", ""),
-    (body("Out[0] = @Same(1);", "template<typename T> T Same(T x) { return x; }"), "unsupported", "template", ""),
 ]
 
 
@@ -102,11 +117,10 @@ def test_what_no_kernel_reaches_is_no_mistake(treadle):
     others = """
         float4 Shade(float2 uv : TEXCOORD) : SV_Target { clip(uv.x); return Map.Sample(Smooth, uv) + ddx(uv.x); }
         [maxvertexcount(3)] void Grow(point Particle p[1], inout TriangleStream<Particle> s) { s.Append(p[0]); }
-        uint64_t Wide(uint64_t x) { return x << 32; }
-        template<typename T, int N = 2> struct Stack { T items[N]; };
-        template<typename T> T Square(T x) { return x * x; }
-        struct Pair { Pair operator+(Pair other) { return other; } template<class T> T As() { return 0; } };
-        float Generic(Stack<vector<float, 2>> s, Pair p) { return Square<int>(2) + Square(1) + (p + p).As<float>(); }
+        RaytracingAccelerationStructure Scene;
+        [shader("raygeneration")] void Cast() { RayDesc r; Particle p; TraceRay(Scene, 0, 1, 0, 0, 0, r, p); }
+        [outputtopology("line")] [numthreads(1, 1, 1)] void Mesh(out indices uint2 i[1]) { SetMeshOutputCounts(0, 0); }
+        [numthreads(1, 1, 1)] void Amplify() { Particle p; DispatchMesh(1, 1, 1, p); }
     """
     Path("mixed.hlsl").write_text(PRELUDE + body("Out[0] = 1;", others))
     assert treadle.json("info", "mixed.hlsl")["diagnostics"] == []
@@ -130,6 +144,18 @@ TOO_LARGE = {
         "F(1);" * 700, "".join(f"void F(int a, int b[{n + 1}]{', int' * 99});" for n in range(999)) + "void F(int a) {}"
     ),
     "chain": body("F200();", doubling("void F0() {}", "void F{n}() {{ F{m}(); }}", 200)),
+    "endless struct": "template<int N> struct S { S<N + 1> s; }; S<0> s;",
+    "endless function": body("F<0>();", "template<int N> void F() { F<N + 1>(); }"),
+    "growing type": body(
+        "F(1);", "template<class A, class B> struct P {}; template<class T> void F(T t) { P<T, T> p; F(p); }"
+    ),
+    "many instances": body(
+        "F<30, 0>();",
+        "template<int D, int K> struct S { static const int n = S<D - 1, 2 * K>::n + S<D - 1, 2 * K + 1>::n; };"
+        "template<int K> struct S<0, K> { static const int n = 1; };"
+        "template<int D, int K> int F() { return S<D, K>::n; }",
+    ),
+    "nested arguments": "template<class T> struct S {};" + "S<" * 600 + "int" + ">" * 600 + " s;",
     "inlined": body("F40();", doubling("void F0() { Out[0] += 1; }", "void F{n}() {{ F{m}(); F{m}(); }}", 40)),
 }
 

@@ -82,9 +82,11 @@ static hlsl_expr *numeric_member(hlsl_parser *p, hlsl_expr *object, const hlsl_t
 static hlsl_expr *struct_member(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name)
 {
     const hlsl_symbol *symbol = scope_find_inside(object->type->scope, name->text, WANT_VALUE);
-    if (symbol)
-        return symbol->variable ? expr_variable(p, symbol->variable, name)
-                                : member_at(p, expr_base(p, object, symbol->owner), symbol->member);
+    if (symbol && symbol->variable)
+        return expr_variable(p, symbol->variable, name);
+    hlsl_expr *member = symbol ? member_at(p, expr_base(p, object, symbol->owner), symbol->member) : NULL;
+    if (member)
+        return symbol->bits ? expr_bit_field(p, member, symbol->bits) : member;
     suggestion search = {.wanted = name->text};
     scope_offer_names(object->type->scope, WANT_VALUE, &search);
     hlsl_suggest(parser_error(p, KIND_NAME, name, "%s has no member '%s'", object->type->name, name->text), &search);
@@ -148,8 +150,6 @@ hlsl_expr *expr_index(hlsl_parser *p, hlsl_expr *object, hlsl_expr *index)
         return expr_unknown(p, object->token);
     if (type->kind == TYPE_RESOURCE)
         return resource_element(p, object, index, NULL);
-    if (type->has_operators)
-        return expr_unsupported(p, index->token, parser_needs_dxc(p, "an overloaded operator"));
     if (type->kind != TYPE_ARRAY && !type_is_numeric(type))
         return expr_error(p, index->token, "a %s cannot be indexed", type->name);
     if (type->kind == TYPE_SCALAR)
@@ -180,7 +180,8 @@ hlsl_expr *expr_index_twice(hlsl_parser *p, hlsl_expr *texture, const hlsl_token
 
 const hlsl_expr *expr_root(const hlsl_expr *expr)
 {
-    while (expr->kind == EXPR_MEMBER || expr->kind == EXPR_SWIZZLE || expr->kind == EXPR_INDEX)
+    while (expr->kind == EXPR_MEMBER || expr->kind == EXPR_BITS || expr->kind == EXPR_SWIZZLE ||
+           expr->kind == EXPR_INDEX)
         expr = expr->operands[0];
     return expr;
 }

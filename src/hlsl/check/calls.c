@@ -88,6 +88,7 @@ static hlsl_expr *find_object(hlsl_parser *p, const hlsl_token *name, const hlsl
 static hlsl_expr *make_call(hlsl_parser *p, const hlsl_token *name, hlsl_function *function, hlsl_expr *object,
                             hlsl_exprs arguments)
 {
+    template_require_body(p, function);
     uint32_t count = function->parameters.count;
     hlsl_expr **operands = ARENA_ARRAY(p->memory, hlsl_expr *, count);
     if (object && !function->is_method)
@@ -125,40 +126,70 @@ static bool hides_intrinsic(hlsl_parser *p, const hlsl_token *name, const hlsl_f
     return true;
 }
 
-hlsl_expr *expr_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *symbol, hlsl_expr *object,
-                     hlsl_exprs arguments)
+/* The best of a call's candidates so far. */
+typedef struct contest {
+    hlsl_candidate best;
+    hlsl_function *rival;
+    int64_t least_cost;
+} contest;
+
+static void enter_contest(hlsl_parser *p, contest *state, hlsl_candidate each, hlsl_exprs arguments)
+{
+    const hlsl_function *function = each.function;
+    for (uint32_t i = 0; function->instance && i <= function->parameters.count; i++)
+        parser_complete_type(p, i ? function->parameters.items[i - 1]->type : function->result.type);
+    p->match_count += 1 + function->parameters.count;
+    int64_t cost = call_cost(p, function, arguments);
+    if (cost < 0 || cost > state->least_cost || (cost == state->least_cost && each.rank < state->best.rank))
+        return;
+    if (cost < state->least_cost || each.rank > state->best.rank)
+        *state = (contest){each, NULL, cost};
+    else if (!parser_are_same_function(function, state->best.function)) /* as a template and its prototype are */
+        state->rival = each.function;
+}
+
+hlsl_expr *expr_template_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *symbol, hlsl_expr *object,
+                              const template_arguments *given, hlsl_exprs arguments)
 {
     if (expr_any_unknown(arguments.items, arguments.count) || p->is_lost)
         return expr_unknown(p, name);
-    hlsl_function *best = NULL, *rival = NULL;
-    int64_t least = INT64_MAX;
-    for (hlsl_function *each = symbol ? symbol->function : NULL; each; each = each->next_overload) {
-        p->match_count += 1 + each->parameters.count;
-        int64_t cost = call_cost(p, each, arguments);
-        if (cost < 0 || cost > least)
-            continue;
-        rival = cost == least ? each : NULL;
-        best = cost == least ? best : each;
-        least = cost;
-    }
+    contest found = {.least_cost = INT64_MAX};
+    for (hlsl_function *each = symbol && !given ? symbol->function : NULL; each; each = each->next_overload)
+        enter_contest(p, &found, (hlsl_candidate){each, INT32_MAX}, arguments);
+    hlsl_candidates instances =
+        symbol ? template_list_candidates(p, symbol, name, given, arguments) : (hlsl_candidates){0};
+    for (uint32_t i = 0; i < instances.count; i++)
+        enter_contest(p, &found, instances.items[i], arguments);
     if (p->match_count > HLSL_MATCH_LIMIT)
         parser_give_up(p, name, "choosing overloads for this file's calls takes more steps than", HLSL_MATCH_LIMIT);
-    const hlsl_intrinsic *intrinsic = object ? NULL : hlsl_intrinsic_find(name->text);
-    if (!symbol ||
-        (intrinsic && expr_intrinsic_accepts(intrinsic, arguments) && !hides_intrinsic(p, name, rival ? NULL : best)))
+    hlsl_function *best = found.best.function;
+    const hlsl_intrinsic *intrinsic = object || given ? NULL : hlsl_intrinsic_find(name->text);
+    if (!symbol || (intrinsic && expr_intrinsic_accepts(p, intrinsic, arguments) &&
+                    !hides_intrinsic(p, name, found.rival ? NULL : best)))
         return expr_intrinsic(p, name, intrinsic, arguments);
-    if (!best && symbol->type && symbol->type->unsupported)
-        return expr_unsupported(p, name, symbol->type->unsupported);
-    if (best && (!rival || least >= COST_OF_UNKNOWN))
+    if (best && (!found.rival || found.least_cost >= COST_OF_UNKNOWN))
         return make_call(p, name, best, object, arguments);
     if (best) {
         diagnostic *subject = parser_error(p, KIND_TYPE, name, "more than one overload of '%s' fits %s equally well",
                                            name->text, expr_list_types(p, arguments));
         note_candidate(p, subject, best);
-        note_candidate(p, subject, rival);
+        note_candidate(p, subject, found.rival);
         diagnostic_help(subject, "cast the arguments to the types of the one that is meant");
+    } else if (instances.count || (symbol->function && !given)) {
+        report_mismatch(p, name, instances.count ? instances.items[0].function : symbol->function, arguments);
     } else {
-        report_mismatch(p, name, symbol->function, arguments);
+        diagnostic *subject = parser_error(p, KIND_TYPE, name, "no instance of the template '%s' takes %s", name->text,
+                                           expr_list_types(p, arguments));
+        hlsl_note(subject, template_name(symbol->template), "it is declared here");
+        diagnostic_help(subject,
+                        "give the arguments types that agree, or spell out the template's, as in %s<float>(...)",
+                        name->text);
     }
     return expr_unknown(p, name);
+}
+
+hlsl_expr *expr_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *symbol, hlsl_expr *object,
+                     hlsl_exprs arguments)
+{
+    return expr_template_call(p, name, symbol, object, NULL, arguments);
 }

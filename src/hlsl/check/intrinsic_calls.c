@@ -228,6 +228,8 @@ static hlsl_expr *call_atomic(hlsl_parser *p, const hlsl_token *name, const hlsl
     if (is_extreme(row) && type->machine != stored->machine)
         return expr_error(p, target->token, "'%s' compares by the variable's own type, which is %s", name->text,
                           stored->name);
+    if (expr_under_casts(target)->kind == EXPR_BITS)
+        return expr_error(p, target->token, "'%s' cannot work on a bit field", name->text);
     if (!expr_mark_written(p, target))
         return expr_unknown(p, name);
     for (uint32_t i = 1; i < inputs; i++)
@@ -285,7 +287,7 @@ static bool is_whole(const hlsl_intrinsic *row, intrinsic_formula formula)
 static const hlsl_intrinsic *choose_row(const hlsl_intrinsic *first, uint32_t count)
 {
     for (const hlsl_intrinsic *row = first; row->name && !strcmp(row->name, first->name); row++) {
-        if (row->signature && row->lowering != LOWER_NONE && hlsl_intrinsic_signature(row).count == count)
+        if (row->signature && hlsl_intrinsic_signature(row).count == count)
             return row;
     }
     return first;
@@ -305,23 +307,20 @@ static const hlsl_expr *find_non_number(hlsl_exprs arguments)
     return NULL;
 }
 
-bool expr_intrinsic_accepts(const hlsl_intrinsic *first, hlsl_exprs arguments)
+bool expr_intrinsic_accepts(hlsl_parser *p, const hlsl_intrinsic *first, hlsl_exprs arguments)
 {
     const hlsl_intrinsic *row = choose_row(first, arguments.count);
     return row->lowering != LOWER_NONE && row->lowering != LOWER_TEXTURE && !is_whole(row, FORMULA_ASSERT) &&
            !is_whole(row, FORMULA_PRINT) && !find_non_number(arguments) &&
-           (row->lowering == LOWER_ATOMIC || parameter_count(row) == arguments.count);
+           (row->lowering == LOWER_ATOMIC || parameter_count(row) == arguments.count) &&
+           (!row->signature || common_type(p, row, arguments));
 }
 
 hlsl_expr *expr_intrinsic(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *first, hlsl_exprs arguments)
 {
     const hlsl_intrinsic *row = choose_row(first, arguments.count);
     if (row->lowering == LOWER_NONE)
-        return expr_unsupported(p, name,
-                                row->signature
-                                    ? arena_format(p->memory, "'%s' is part of %s, which treadle does not support",
-                                                   name->text, row->signature)
-                                    : arena_format(p->memory, "'%s' is not supported", name->text));
+        return expr_unsupported(p, name, arena_format(p->memory, "'%s' is not supported", name->text));
     if (row->lowering == LOWER_BARRIER && !row->codes[0])
         return call_barrier(p, name, arguments);
     if (row->lowering == LOWER_TEXTURE)

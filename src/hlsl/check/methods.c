@@ -350,9 +350,6 @@ hlsl_expr *expr_method(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name
     const hlsl_symbol *symbol = type->scope ? scope_find_inside(type->scope, name->text, WANT_FUNCTION) : NULL;
     if (symbol)
         return expr_call(p, name, symbol, object, arguments);
-    symbol = type->scope ? scope_find_inside(type->scope, name->text, WANT_TYPE) : NULL;
-    if (symbol && symbol->type->unsupported)
-        return expr_unsupported(p, name, symbol->type->unsupported);
     if (!type->object || type_has_trait(type, OBJECT_LEGACY))
         return report_no_method(p, type, name);
     if (family_of(type->object) == RW_RAW && !strncmp(name->text, "Interlocked", strlen("Interlocked"))) {

@@ -72,11 +72,16 @@ hlsl_expr *expr_untyped(hlsl_parser *p, const hlsl_token *token, treadle_value n
     return expr;
 }
 
+hlsl_expr *expr_whole_number(hlsl_parser *p, const hlsl_type *type, const hlsl_token *token, int64_t number)
+{
+    return expr_cast(p, expr_value(p, SCALAR_INT64, token, value_of_int64(number)), type, token);
+}
+
 hlsl_expr *expr_variable(hlsl_parser *p, hlsl_variable *variable, const hlsl_token *token)
 {
     const hlsl_expr *initializer = variable->initializer;
     bool is_fixed = variable->is_const ? !variable->is_input && variable->storage <= STORAGE_STATIC
-                                       : p->is_in_attribute && variable->storage == STORAGE_STATIC;
+                                       : p->context.is_in_attribute && variable->storage == STORAGE_STATIC;
     hlsl_expr *expr = is_fixed && initializer && initializer->kind == EXPR_CONSTANT
                           ? expr_constant(p, variable->type, token, initializer->numbers)
                           : expr_new(p, EXPR_VARIABLE, variable->type, token, NULL, 0);
@@ -116,7 +121,7 @@ int64_t expr_integer(hlsl_parser *p, const hlsl_expr *expr, const char *what, in
     }
     double number = expr->type->kind == TYPE_SCALAR ? value_to_double(expr->numbers[0]) : NAN;
     if (number >= (double)least && number <= (double)most && number == trunc(number))
-        return (int64_t)number;
+        return type_is_real(expr->type) ? (int64_t)fmin(number, 0x1p62) : (int64_t)expr->numbers[0].natural;
     if (number == trunc(number))
         expr_error(p, expr->token, "%s must be from %lld to %lld, not %.0f", what, (long long)least, (long long)most,
                    number);

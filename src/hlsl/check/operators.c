@@ -35,9 +35,7 @@ static hlsl_expr *keep_untyped(hlsl_parser *p, hlsl_expr *constant)
 
 static bool suits(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, const hlsl_type *type)
 {
-    if (type->has_operators)
-        parser_unsupported(p, token, parser_needs_dxc(p, "an overloaded operator"));
-    else if (!type_is_numeric(type))
+    if (!type_is_numeric(type))
         expr_error(p, token, "'%s' needs numbers, but is given %s", token->text, type->name);
     else if (is_bitwise(op) && type_is_real(type))
         diagnostic_help(

@@ -21,6 +21,8 @@ hlsl_expr *expr_value(hlsl_parser *p, hlsl_scalar scalar, const hlsl_token *toke
 /* An integer with no suffix, in the first of int, uint and the 64-bit types that holds it. */
 hlsl_expr *expr_untyped(hlsl_parser *p, const hlsl_token *token, treadle_value number);
 hlsl_expr *expr_number(hlsl_parser *p, hlsl_scalar scalar, const hlsl_token *token, double number);
+/* It wraps around to fit the type. */
+hlsl_expr *expr_whole_number(hlsl_parser *p, const hlsl_type *type, const hlsl_token *token, int64_t number);
 hlsl_expr *expr_variable(hlsl_parser *p, hlsl_variable *variable, const hlsl_token *token);
 bool expr_any_unknown(hlsl_expr *const *operands, uint32_t count);
 /* Reports where it is no constant whole number from `least` to `most`, and then gives `least`. */
@@ -96,9 +98,12 @@ hlsl_expr *expr_condition(hlsl_parser *p, hlsl_expr *condition);
 /* `object` is NULL unless the call is written as a method's. `symbol` is NULL where only an intrinsic has the name. */
 hlsl_expr *expr_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *symbol, hlsl_expr *object,
                      hlsl_exprs arguments);
+/* `given` is what the call spells out in angle brackets, or NULL. */
+hlsl_expr *expr_template_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *symbol, hlsl_expr *object,
+                              const template_arguments *given, hlsl_exprs arguments);
 hlsl_expr *expr_intrinsic(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *first, hlsl_exprs arguments);
 /* Whether the number and kinds of the arguments suit it. */
-bool expr_intrinsic_accepts(const hlsl_intrinsic *first, hlsl_exprs arguments);
+bool expr_intrinsic_accepts(hlsl_parser *p, const hlsl_intrinsic *first, hlsl_exprs arguments);
 /* `given_type` is the T of Load<T>, or NULL. */
 hlsl_expr *expr_method(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name, const hlsl_type *given_type,
                        hlsl_exprs arguments);

@@ -241,6 +241,7 @@ typedef struct place {
     /* Where `picked_count` is not 0, the place is these scalars of a `whole`. */
     const hlsl_type *whole;
     uint8_t picked[4], picked_count;
+    const hlsl_bit_field *bits; /* of the member that is `type`, or NULL for all */
     const hlsl_type *cast; /* through which it is loaded and stored, or NULL. Such a place is narrowed no further */
 
     SpvStorageClass storage;

@@ -95,6 +95,10 @@ void emit_place(emitter *e, const hlsl_expr *expr, place *out)
             emitter_learn(e, &e->known->is_precise);
         place_member(e, out, expr->member, expr->type);
         break;
+    case EXPR_BITS:
+        emit_place(e, expr->operands[0], out);
+        out->bits = expr->bits;
+        break;
     case EXPR_SWIZZLE:
         emit_place(e, expr->operands[0], out);
         place_swizzle(e, out, expr->components, expr->type->columns);
@@ -147,7 +151,7 @@ static value emit_assignment(emitter *e, const hlsl_expr *expr)
         result = mark_precision(e, expr, value_convert(e, result, expr->type));
     }
     place_store(e, &target, result);
-    return expr->kind == EXPR_POSTFIX ? old : result;
+    return expr->kind == EXPR_POSTFIX ? old : target.bits ? place_load(e, &target) : result;
 }
 
 static value emit_branch(emitter *e, const hlsl_expr *expr)
@@ -207,6 +211,7 @@ value emit_expression(emitter *e, const hlsl_expr *expr)
     case EXPR_STRING: return (value){builder_string(&e->builder, expr->text), .type = expr->type};
     case EXPR_VARIABLE:
     case EXPR_MEMBER:
+    case EXPR_BITS:
     case EXPR_SWIZZLE:
     case EXPR_INDEX:
     case EXPR_ELEMENT: return emit_load(e, expr);

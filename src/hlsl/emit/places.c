@@ -345,12 +345,38 @@ static void store_through_cast(emitter *e, const place *at, value content)
     }
 }
 
+static value load_bits(emitter *e, const place *at)
+{
+    place holder = *at;
+    holder.bits = NULL;
+    uint32_t spare = type_bits(at->type) - at->bits->count;
+    value top = value_with_number(e, TOKEN_SHIFT_LEFT, place_load(e, &holder), spare - at->bits->first);
+    if (type_is_signed(at->bits->type))
+        top = value_convert(e, top, at->bits->type);
+    return value_convert(e, value_with_number(e, TOKEN_SHIFT_RIGHT, top, spare), at->bits->type);
+}
+
+static void store_bits(emitter *e, const place *at, value content)
+{
+    place holder = *at;
+    holder.bits = NULL;
+    value ones = value_with_number(e, TOKEN_SHIFT_RIGHT, value_unary(e, TOKEN_TILDE, value_zero(e, at->type)),
+                                   type_bits(at->type) - at->bits->count);
+    value mask = value_with_number(e, TOKEN_SHIFT_LEFT, ones, at->bits->first);
+    content = value_convert(e, value_convert(e, content, at->bits->type), at->type);
+    content = value_binary(e, TOKEN_AMPERSAND, value_with_number(e, TOKEN_SHIFT_LEFT, content, at->bits->first), mask);
+    value others = value_binary(e, TOKEN_AMPERSAND, place_load(e, &holder), value_unary(e, TOKEN_TILDE, mask));
+    place_store(e, &holder, value_binary(e, TOKEN_PIPE, others, content));
+}
+
 value place_load(emitter *e, const place *at)
 {
     if (at->cast) {
         place plain = without_cast(at);
         return value_convert(e, place_load(e, &plain), at->cast);
     }
+    if (at->bits)
+        return load_bits(e, at);
     if (at->kind == PLACE_VALUE)
         return at->base;
     e->token = at->token;
@@ -361,8 +387,8 @@ value place_load(emitter *e, const place *at)
 
 void place_store(emitter *e, const place *at, value content)
 {
-    if (at->cast) {
-        store_through_cast(e, at, content);
+    if (at->cast || at->bits) {
+        (at->cast ? store_through_cast : store_bits)(e, at, content);
         return;
     }
     content = value_reinterpret(e, value_convert(e, content, at->type), held_type(e, at, at->type->plain));

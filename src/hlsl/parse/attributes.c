@@ -24,9 +24,9 @@ static const struct {
 
 static hlsl_exprs parse_numbers(hlsl_parser *p)
 {
-    p->is_in_attribute = true;
+    p->context.is_in_attribute = true;
     hlsl_exprs numbers = parse_arguments(p);
-    p->is_in_attribute = false;
+    p->context.is_in_attribute = false;
     return numbers;
 }
 
@@ -160,6 +160,12 @@ static void check_company(hlsl_parser *p, const hlsl_token *name, size_t row, at
 static void parse_plain_attribute(hlsl_parser *p, const hlsl_token *name, hlsl_attributes *out,
                                   attribute_history *history)
 {
+    const char *stage = text_equal_ignoring_case(name->text, "shader") ? parser_peek(p, 1)->text : "";
+    if (text_equal_ignoring_case(name->text, "outputtopology") || !strcmp(stage, "\"mesh\"") ||
+        !strcmp(stage, "\"amplification\""))
+        out->other_stage = "mesh shaders";
+    else if (!strcmp(stage, "\"node\""))
+        out->other_stage = "work graphs";
     suggestion search = {.wanted = name->text};
     for (size_t i = 0; i < COUNT_OF(known_attributes); i++) {
         if (!text_equal_ignoring_case(name->text, known_attributes[i].name)) {

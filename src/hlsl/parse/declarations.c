@@ -47,6 +47,7 @@ hlsl_expr *parse_initializer(hlsl_parser *p, const hlsl_type **type)
     hlsl_exprs items = {0};
     if (is_list) {
         parse_list(p, &items);
+        items = parser_pack_bit_fields(p, *type, items);
     } else {
         hlsl_expr *item = parse_assignment(p);
         ARRAY_PUSH(p->memory, items, item);
@@ -217,13 +218,13 @@ static hlsl_variable *parse_variable(hlsl_parser *p, const hlsl_token *name, con
     } else if (parser_accept(p, TOKEN_ASSIGN)) {
         if (p->scope->owner && !variable->is_const)
             expr_error(p, name, "a static member can have an initialiser here only if it is const");
-        p->declaring = variable;
+        p->context.declaring = variable;
         /* What is unsupported in a global's initialiser matters only to those who use it. */
         hlsl_function holder = {0}, *function = p->function;
         p->function = function ? function : &holder;
         variable->initializer = parse_initializer(p, &variable->type);
         p->function = function;
-        p->declaring = NULL;
+        p->context.declaring = NULL;
         if (holder.unsupported && variable->storage == STORAGE_STATIC)
             variable->type = type_unsupported(p->types, variable->type->name, holder.unsupported);
     }
@@ -259,6 +260,15 @@ static void parse_typedef(hlsl_parser *p, const hlsl_token *name, const hlsl_spe
     symbol->type = type;
 }
 
+static hlsl_path take_declared_name(hlsl_parser *p)
+{
+    if (parser_peek(p, 1)->kind != TOKEN_LESS || parser_after_angles(p, p->next + 1)->kind == TOKEN_COLON_COLON)
+        return scope_take_path(p);
+    hlsl_path path = {.name = parser_take(p)};
+    parser_skip_pattern(p);
+    return path;
+}
+
 hlsl_statement *parse_declarators(hlsl_parser *p, const hlsl_specifiers *specifiers, const hlsl_attributes *attributes,
                                   bool are_loop_counters)
 {
@@ -290,7 +300,7 @@ hlsl_statement *parse_declarators(hlsl_parser *p, const hlsl_specifiers *specifi
     do {
         if (!parser_at(p, TOKEN_IDENTIFIER))
             parser_expected(p, "a name to declare");
-        hlsl_path path = scope_take_path(p);
+        hlsl_path path = take_declared_name(p);
         if (p->is_lost)
             break;
         if (path.scope) {
@@ -356,15 +366,16 @@ static void parse_namespace(hlsl_parser *p)
     p->scope = outer;
 }
 
-bool parse_using(hlsl_parser *p)
+static bool parse_using(hlsl_parser *p)
 {
     if (parser_peek(p, 1)->kind != TOKEN_IDENTIFIER || !parser_accept_word(p, "using"))
         return false;
     bool is_namespace = parser_accept_word(p, "namespace");
+    parser_accept_word(p, "typename");
     hlsl_path path = scope_take_path(p);
     const hlsl_symbol *symbol = scope_resolve(p, path, is_namespace ? WANT_SCOPE : ~0U);
     if (!is_namespace && parser_accept(p, TOKEN_ASSIGN)) {
-        hlsl_specifiers specifiers = parse_specifiers(p);
+        hlsl_specifiers specifiers = parse_specifiers_lazily(p);
         parse_typedef(p, path.name, &specifiers);
     } else if (!symbol || (is_namespace && !symbol->space)) {
         scope_report_unknown(p, path, is_namespace ? WANT_SCOPE : WANT_VALUE);
@@ -375,49 +386,40 @@ bool parse_using(hlsl_parser *p)
         alias->variable = symbol->variable;
         alias->type = symbol->type;
         alias->function = symbol->function;
+        alias->template = symbol->template;
+        alias->space = symbol->space;
     }
     parser_expect(p, TOKEN_SEMICOLON, "after the using declaration");
     return true;
 }
 
-void parser_skip_definition(hlsl_parser *p)
+static bool parse_static_assertion(hlsl_parser *p)
 {
-    while (parser_before(p, TOKEN_LEFT_BRACE) && !parser_at(p, TOKEN_SEMICOLON))
-        parser_take(p);
-    if (parser_at(p, TOKEN_LEFT_BRACE))
-        parser_skip_brackets(p);
-}
-
-bool parse_template(hlsl_parser *p)
-{
-    if (parser_peek(p, 1)->kind != TOKEN_LESS || !parser_accept_word(p, "template"))
+    const hlsl_token *keyword = parser_peek(p, 0);
+    bool is_new_spelling = hlsl_token_is(keyword, "static_assert") && !scope_find(p->scope, keyword->text, ~0U);
+    if (!is_new_spelling && !hlsl_token_is(keyword, "_Static_assert"))
         return false;
-    for (int depth = 0; !parser_at(p, TOKEN_END) && (depth || parser_at(p, TOKEN_LESS));) {
-        hlsl_token_kind kind = parser_take(p)->kind;
-        depth = MAX(depth + (kind == TOKEN_LESS) - (kind == TOKEN_GREATER) - 2 * (kind == TOKEN_SHIFT_RIGHT), 0);
-    }
-    /* The name is the last one outside angle brackets before the parameters, the bases or the body. */
-    const hlsl_token *name = NULL;
-    for (int depth = 0; !parser_at(p, TOKEN_END); parser_take(p)) {
-        hlsl_token_kind kind = p->next->kind;
-        if (kind == TOKEN_LEFT_PAREN || kind == TOKEN_LEFT_BRACE || kind == TOKEN_SEMICOLON || kind == TOKEN_COLON ||
-            kind == TOKEN_ASSIGN)
-            break;
-        depth += (kind == TOKEN_LESS) - (kind == TOKEN_GREATER) - 2 * (kind == TOKEN_SHIFT_RIGHT);
-        name = kind == TOKEN_IDENTIFIER && !depth ? p->next : name;
-    }
-    if (name) {
-        const char *what = arena_format(p->memory, "the template '%s'", name->text);
-        scope_declare(p, p->scope, name)->type = type_unsupported(p->types, name->text, parser_needs_dxc(p, what));
-    }
-    parser_skip_definition(p);
+    parser_take(p);
+    hlsl_exprs arguments = parse_arguments(p);
+    if (!arguments.count || arguments.count > 2 || (arguments.count == 2 && arguments.items[1]->kind != EXPR_STRING))
+        expr_error(p, keyword, "%s takes a condition, and perhaps a string", keyword->text);
+    else if (!expr_integer(p, expr_condition(p, arguments.items[0]), "a static assertion", 0, 1) &&
+             arguments.items[0]->kind == EXPR_CONSTANT)
+        parser_error(p, KIND_COMPILE, keyword, "the static assertion fails%s%s", arguments.count == 2 ? ": " : "",
+                     arguments.count == 2 ? arguments.items[1]->text : "");
+    parser_expect(p, TOKEN_SEMICOLON, "after the assertion");
     return true;
 }
 
-static void parse_global_declaration(hlsl_parser *p)
+bool parse_newer_declaration(hlsl_parser *p)
+{
+    return parse_using(p) || parse_static_assertion(p) || (!p->function && parse_template(p));
+}
+
+void parse_global_declaration(hlsl_parser *p)
 {
     hlsl_attributes attributes = parse_attributes(p);
-    if (parser_accept(p, TOKEN_SEMICOLON) || parse_using(p) || parse_template(p) || parse_effect(p))
+    if (parser_accept(p, TOKEN_SEMICOLON) || parse_newer_declaration(p) || parse_effect(p))
         return;
     if ((hlsl_token_is(parser_peek(p, 0), "shared") || hlsl_token_is(parser_peek(p, 0), "single")) &&
         (hlsl_token_is(parser_peek(p, 1), "cbuffer") || hlsl_token_is(parser_peek(p, 1), "tbuffer")))
@@ -435,10 +437,9 @@ static void parse_global_declaration(hlsl_parser *p)
             parse_declarators(p, &specifiers, &attributes, false);
             return;
         }
-        hlsl_scope *home;
-        hlsl_function *function = parse_function_header(p, &specifiers, &attributes, &home);
-        if (!parser_accept(p, TOKEN_SEMICOLON))
-            parse_function_body(p, function, home);
+        hlsl_function *function = parse_function_header(p, &specifiers, &attributes);
+        if (!parser_accept(p, TOKEN_SEMICOLON) && !parser_defer_body(p, function))
+            parse_function_body(p, function);
     }
 }
 

@@ -215,7 +215,7 @@ static const hlsl_entry *parse_compiled_call(hlsl_parser *p)
     hlsl_path path = scope_take_path(p);
     hlsl_exprs arguments = parse_arguments(p);
     const hlsl_symbol *symbol = scope_resolve(p, path, WANT_FUNCTION);
-    if (!symbol) {
+    if (!symbol || !symbol->function) {
         scope_report_unknown(p, path, WANT_FUNCTION);
         return NULL;
     }

@@ -3,7 +3,7 @@
 #include "hlsl/layout.h"
 #include "hlsl/unity.h"
 
-enum { PRECEDENCE_LOWEST = 1, PRECEDENCE_SUM = 9 };
+enum { PRECEDENCE_LOWEST = 1 };
 
 static const uint8_t precedences[TOKEN_KIND_COUNT] = {
     [TOKEN_OR_OR] = 1,       [TOKEN_AND_AND] = 2,     [TOKEN_PIPE] = 3,          [TOKEN_CARET] = 4,
@@ -30,17 +30,20 @@ static const uint8_t assignments[TOKEN_KIND_COUNT] = {
 
 static hlsl_expr *parse_unary(hlsl_parser *p);
 static hlsl_expr *parse_subscript(hlsl_parser *p);
-static bool is_at_cast(const hlsl_parser *p);
+static bool is_at_cast(hlsl_parser *p);
 
 hlsl_exprs parse_arguments(hlsl_parser *p)
 {
     hlsl_exprs arguments = {0};
+    bool was_in_angles = p->context.is_in_angles;
+    p->context.is_in_angles = false;
     parser_expect(p, TOKEN_LEFT_PAREN, "before the arguments");
     for (bool has_more = parser_before(p, TOKEN_RIGHT_PAREN); has_more; has_more = parser_accept(p, TOKEN_COMMA)) {
         hlsl_expr *argument = parse_assignment(p);
         ARRAY_PUSH(p->memory, arguments, argument);
     }
     parser_expect(p, TOKEN_RIGHT_PAREN, "or ',' after the argument");
+    p->context.is_in_angles = was_in_angles;
     return arguments;
 }
 
@@ -60,18 +63,38 @@ static const char *spell(hlsl_parser *p, const hlsl_token *start, const hlsl_tok
     return spelling;
 }
 
+static hlsl_expr *parse_unknown_call(hlsl_parser *p, hlsl_path path)
+{
+    hlsl_exprs arguments = parse_arguments(p);
+    const hlsl_symbol *symbol =
+        p->unit->needs_dxc && !path.scope ? scope_find_beside(arguments, path.name->text) : NULL;
+    if (symbol)
+        return expr_call(p, path.name, symbol, NULL, arguments);
+    const char *absent = parser_find_absent(p, path.name->text, false);
+    if (absent)
+        return expr_unsupported(p, path.name, absent);
+    scope_report_unknown(p, path, WANT_FUNCTION | WANT_TYPE);
+    return expr_unknown(p, path.name);
+}
+
+static hlsl_expr *parse_template_call(hlsl_parser *p, const hlsl_token *name, const hlsl_symbol *symbol,
+                                      hlsl_expr *object)
+{
+    const template_arguments *given = parse_template_arguments(p);
+    return expr_template_call(p, name, symbol, object, given, parse_arguments(p));
+}
+
 static hlsl_expr *parse_call(hlsl_parser *p, hlsl_path path)
 {
     const hlsl_symbol *symbol = scope_resolve(p, path, WANT_FUNCTION);
-    bool is_known = symbol || hlsl_intrinsic_find(path.name->text);
+    if (!symbol && !hlsl_intrinsic_find(path.name->text))
+        return parse_unknown_call(p, path);
     const hlsl_symbol *nearest = scope_resolve(p, path, WANT_FUNCTION | WANT_VALUE);
     const hlsl_variable *hider = nearest && !nearest->function ? nearest->variable : NULL;
     /* To FXC a variable exists only after its initialiser, so `float length = length(v)` works. */
-    if (is_known && hider && hider != p->declaring && !hider->has_ended)
+    if (hider && hider != p->context.declaring && !hider->has_ended)
         hlsl_note(parser_error(p, KIND_NAME, path.name, "a variable named '%s' hides the function", path.name->text),
                   hider->name, "it is declared here");
-    if (!is_known)
-        scope_report_unknown(p, path, WANT_FUNCTION | WANT_TYPE);
     const hlsl_token *start = p->next + 1;
     hlsl_exprs arguments = parse_arguments(p);
     if (!symbol && hlsl_token_is(path.name, "assert") && !p->is_lost) {
@@ -79,17 +102,7 @@ static hlsl_expr *parse_call(hlsl_parser *p, hlsl_path path)
         spelling->text = spell(p, start, p->next - 1);
         ARRAY_PUSH(p->memory, arguments, spelling);
     }
-    return is_known ? expr_call(p, path.name, symbol, NULL, arguments) : expr_unknown(p, path.name);
-}
-
-static bool is_newer_global(const char *name)
-{
-    static const char *const prefixes[] = {"RAY_FLAG_", "RAYQUERY_FLAG_", "COMMITTED_", "CANDIDATE_", "HIT_KIND_"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
-            return true;
-    }
-    return false;
+    return expr_call(p, path.name, symbol, NULL, arguments);
 }
 
 /* A heap's element, an access at a device address, or a flag of Barrier; otherwise NULL. */
@@ -116,15 +129,30 @@ static hlsl_expr *parse_built_in_name(hlsl_parser *p, hlsl_path path)
     return NULL;
 }
 
+static bool has_call_operator(const hlsl_type *type)
+{
+    return type && type->scope && scope_find_inside(type->scope, "operator()", WANT_FUNCTION);
+}
+
+static bool can_be_called(const hlsl_symbol *value)
+{
+    return value && has_call_operator(value->variable ? value->variable->type
+                                      : value->owner  ? value->owner->members.items[value->member].type
+                                                      : NULL);
+}
+
 static hlsl_expr *parse_name(hlsl_parser *p)
 {
     hlsl_path path = scope_take_path(p);
     hlsl_expr *built_in = scope_resolve(p, path, ~0U) ? NULL : parse_built_in_name(p, path);
     if (built_in)
         return built_in;
-    if (parser_at(p, TOKEN_LEFT_PAREN))
+    const hlsl_symbol *symbol = scope_resolve(p, path, WANT_VALUE | WANT_FUNCTION);
+    if (parser_at(p, TOKEN_LESS) && symbol && template_is_function(symbol->template))
+        return parse_template_call(p, path.name, symbol, NULL);
+    if (parser_at(p, TOKEN_LEFT_PAREN) && !can_be_called(symbol))
         return parse_call(p, path);
-    const hlsl_symbol *symbol = scope_resolve(p, path, WANT_VALUE);
+    symbol = scope_resolve(p, path, WANT_VALUE);
     if (symbol && symbol->variable)
         return expr_variable(p, symbol->variable, path.name);
     if (symbol && p->function && p->function->is_method)
@@ -135,8 +163,6 @@ static hlsl_expr *parse_name(hlsl_parser *p)
     bool is_on;
     if (unity_find_keyword(p->unit->target, path.name->text, &is_on))
         return expr_number(p, SCALAR_INT, path.name, is_on);
-    if (is_newer_global(path.name->text))
-        return expr_unsupported(p, path.name, parser_needs_dxc(p, path.name->text));
     scope_report_unknown(p, path, WANT_VALUE);
     /* One message for a name is enough. */
     if (!path.scope && p->function && !p->is_lost)
@@ -211,6 +237,15 @@ static hlsl_expr *parse_after_dot(hlsl_parser *p, hlsl_expr *object)
 {
     parser_accept_word(p, "template");
     const hlsl_token *name = parser_expect(p, TOKEN_IDENTIFIER, "after the '.'");
+    if (hlsl_token_is(name, "operator"))
+        name = parser_operator_name(p, name, &p->next);
+    const hlsl_type *owner = expr_contents(p, object)->type;
+    const hlsl_symbol *symbol =
+        owner->scope ? scope_find_inside(owner->scope, name->text, WANT_VALUE | WANT_FUNCTION) : NULL;
+    if (parser_at(p, TOKEN_LESS) && symbol && template_is_function(symbol->template))
+        return parse_template_call(p, name, symbol, expr_contents(p, object));
+    if (can_be_called(symbol))
+        return expr_member(p, object, name);
     bool is_resource = object->type->kind == TYPE_RESOURCE;
     const hlsl_type *given_type = NULL;
     uint32_t type_tokens = parser_at(p, TOKEN_LESS) ? parser_measure_type(p, 1) : 0;
@@ -229,12 +264,26 @@ static hlsl_expr *parse_after_dot(hlsl_parser *p, hlsl_expr *object)
     return expr_member(p, object, name);
 }
 
+/* `second` is NULL for a unary one. */
+static hlsl_expr *apply_operator(hlsl_parser *p, const hlsl_token *op, hlsl_expr *first, hlsl_expr *second)
+{
+    hlsl_expr *call = expr_overloaded(p, op, op->kind, first, (hlsl_exprs){&second, second != NULL, 1});
+    if (call)
+        return call;
+    if (!second)
+        return expr_unary(p, op, first);
+    return op->kind == TOKEN_LEFT_BRACKET ? expr_index(p, first, second) : expr_binary(p, op, op->kind, first, second);
+}
+
 static hlsl_expr *parse_postfix(hlsl_parser *p)
 {
     hlsl_expr *expr = parse_primary(p);
     for (;;) {
+        const hlsl_token *token = p->next;
         if (parser_at(p, TOKEN_LEFT_BRACKET))
-            expr = expr_index(p, expr, parse_subscript(p));
+            expr = apply_operator(p, token, expr, parse_subscript(p));
+        else if (parser_at(p, TOKEN_LEFT_PAREN) && has_call_operator(expr->type))
+            expr = expr_overloaded(p, token, TOKEN_LEFT_PAREN, expr, parse_arguments(p));
         else if (parser_accept(p, TOKEN_DOT))
             expr = parse_after_dot(p, expr);
         else if (parser_at(p, TOKEN_PLUS_PLUS) || parser_at(p, TOKEN_MINUS_MINUS))
@@ -244,7 +293,7 @@ static hlsl_expr *parse_postfix(hlsl_parser *p)
     }
 }
 
-static bool is_at_cast(const hlsl_parser *p)
+static bool is_at_cast(hlsl_parser *p)
 {
     uint32_t length = parser_at(p, TOKEN_LEFT_PAREN) ? parser_measure_type(p, 1) : 0;
     return length && parser_peek(p, 1 + length)->kind != TOKEN_LEFT_PAREN;
@@ -257,7 +306,7 @@ static hlsl_expr *parse_unnested_unary(hlsl_parser *p)
     case TOKEN_PLUS:
     case TOKEN_MINUS:
     case TOKEN_BANG:
-    case TOKEN_TILDE: parser_take(p); return expr_unary(p, token, parse_unary(p));
+    case TOKEN_TILDE: parser_take(p); return apply_operator(p, token, parse_unary(p), NULL);
     case TOKEN_PLUS_PLUS:
     case TOKEN_MINUS_MINUS: parser_take(p); return expr_step(p, token, parse_unary(p), false);
     default: break;
@@ -287,16 +336,23 @@ static hlsl_expr *parse_unary(hlsl_parser *p)
 static hlsl_expr *parse_binary(hlsl_parser *p, int least_precedence)
 {
     hlsl_expr *left = parse_unary(p);
-    while (precedences[parser_peek(p, 0)->kind] >= least_precedence) {
+    while (precedences[parser_peek(p, 0)->kind] >= least_precedence &&
+           !(p->context.is_in_angles && parser_closes_list(p->next))) {
         const hlsl_token *op = parser_take(p);
-        left = expr_binary(p, op, op->kind, left, parse_binary(p, precedences[op->kind] + 1));
+        if (op->kind == TOKEN_SHIFT_RIGHT)
+            parser_take(p);
+        left = apply_operator(p, op, left, parse_binary(p, precedences[op->kind] + 1));
     }
     return left;
 }
 
 hlsl_expr *parse_template_number(hlsl_parser *p)
 {
-    return parse_binary(p, PRECEDENCE_SUM);
+    bool was_in_angles = p->context.is_in_angles;
+    p->context.is_in_angles = true;
+    hlsl_expr *number = parse_conditional(p);
+    p->context.is_in_angles = was_in_angles;
+    return number;
 }
 
 hlsl_expr *parse_conditional(hlsl_parser *p)
@@ -325,12 +381,17 @@ hlsl_expr *parse_assignment(hlsl_parser *p)
 
 hlsl_expr *parse_expression(hlsl_parser *p)
 {
+    bool was_in_angles = p->context.is_in_angles;
+    p->context.is_in_angles = false;
     hlsl_expr *expr = parse_assignment(p);
     while (parser_at(p, TOKEN_COMMA)) {
         const hlsl_token *comma = parser_take(p);
-        hlsl_expr *second = parse_assignment(p);
-        expr =
-            expr->kind == EXPR_CONSTANT ? second : expr_new(p, EXPR_COMMA, second->type, comma, OPERANDS(expr, second));
+        hlsl_expr *second = parse_assignment(p),
+                  *call = expr_overloaded(p, comma, TOKEN_COMMA, expr, (hlsl_exprs){&second, 1, 1});
+        expr = call                          ? call
+               : expr->kind == EXPR_CONSTANT ? second
+                                             : expr_new(p, EXPR_COMMA, second->type, comma, OPERANDS(expr, second));
     }
+    p->context.is_in_angles = was_in_angles;
     return expr;
 }

@@ -1,7 +1,7 @@
 /* functions.c: the headers and bodies of functions and methods. A prototype and its definition are one function. */
 #include "hlsl/check/typing.h"
 
-bool parser_at_function(const hlsl_parser *p)
+bool parser_at_function(hlsl_parser *p)
 {
     hlsl_path path = scope_peek_path(p, 0);
     return path.name->kind == TOKEN_IDENTIFIER &&
@@ -14,7 +14,7 @@ static hlsl_variable *parse_parameter(hlsl_parser *p)
     if (parse_attributes(p).first_plain)
         parser_fxc_refuses(p, p->next, "an attribute before a parameter");
     const hlsl_token *start = p->next;
-    hlsl_specifiers specifiers = parse_specifiers(p);
+    hlsl_specifiers specifiers = (p->context.instance ? parse_specifiers_lazily : parse_specifiers)(p);
     parser_check_modifiers(p, &specifiers, OF_PARAMETER);
     if (!parser_at(p, TOKEN_IDENTIFIER))
         parser_fxc_refuses(p, start, "a parameter with no name");
@@ -32,8 +32,10 @@ static hlsl_variable *parse_parameter(hlsl_parser *p)
     else if (type->unsupported)
         parser_unsupported(p, start, type->unsupported);
     parse_suffixes(p, parameter, OF_PARAMETER);
-    if (parser_accept(p, TOKEN_ASSIGN))
+    if (parser_accept(p, TOKEN_ASSIGN)) {
+        parser_complete_type(p, parameter->type);
         parameter->initializer = parse_initializer(p, &parameter->type);
+    }
     if (parameter->initializer && (parameter->is_output || expr_find_variable(parameter->initializer)))
         parser_fxc_refuses(p, parameter->initializer->token,
                            "a default argument for an output, or one that is not a constant");
@@ -55,15 +57,20 @@ static void parse_parameters(hlsl_parser *p, hlsl_function *function)
 static bool have_same_parameters(const hlsl_function *earlier, const hlsl_function *later)
 {
     const hlsl_variables *a = &earlier->parameters, *b = &later->parameters;
-    if (a->count - earlier->is_method != b->count)
+    if (a->count - earlier->is_method != b->count - later->is_method)
         return false;
-    for (uint32_t i = 0; i < b->count; i++) {
-        const hlsl_variable *first = a->items[i + earlier->is_method], *second = b->items[i];
+    for (uint32_t i = 0; i < b->count - later->is_method; i++) {
+        const hlsl_variable *first = a->items[i + earlier->is_method], *second = b->items[i + later->is_method];
         if (first->type->plain != second->type->plain || first->is_output != second->is_output ||
             first->is_input != second->is_input || first->type->kind == TYPE_UNKNOWN)
             return false;
     }
     return true;
+}
+
+bool parser_are_same_function(const hlsl_function *a, const hlsl_function *b)
+{
+    return have_same_parameters(a, b) && a->result.type->plain == b->result.type->plain;
 }
 
 static void add_this(hlsl_parser *p, hlsl_function *function, const hlsl_type *owner)
@@ -79,6 +86,13 @@ static void add_this(hlsl_parser *p, hlsl_function *function, const hlsl_type *o
         ARRAY_PUSH(p->memory, all, function->parameters.items[i]);
     function->parameters = all;
     function->is_method = true;
+}
+
+void parser_add_function(hlsl_parser *p, hlsl_function *function)
+{
+    if (function->is_member && !function->is_static)
+        add_this(p, function, scope_home(function->scope)->owner);
+    ARRAY_PUSH(p->memory, p->unit->functions, function);
 }
 
 static void merge_group_size(hlsl_parser *p, hlsl_function *earlier, const hlsl_function *later)
@@ -123,6 +137,7 @@ static void merge(hlsl_parser *p, hlsl_function *earlier, hlsl_function *later)
         *slot = parameter;
     }
     earlier->name = later->name;
+    earlier->scope = later->scope;
     earlier->result.semantic = later->result.semantic ? later->result.semantic : earlier->result.semantic;
     merge_group_size(p, earlier, later);
 }
@@ -136,14 +151,18 @@ static void check_defaults(hlsl_parser *p, const hlsl_variables *parameters)
     }
 }
 
-static hlsl_function *declare(hlsl_parser *p, hlsl_function *function, hlsl_scope *home)
+static hlsl_function *declare(hlsl_parser *p, hlsl_function *function)
 {
+    hlsl_scope *home = scope_home(function->scope);
     hlsl_function **link = &scope_claim(p, home, function->name, WANT_FUNCTION)->function;
     for (int count = 1; *link; link = &(*link)->next_overload) {
         if (++count > HLSL_OVERLOAD_LIMIT)
             parser_give_up(p, function->name, "this function has more overloads than", HLSL_OVERLOAD_LIMIT);
         if (!have_same_parameters(*link, function))
             continue;
+        /* `template<>` replaces the method of one instance. */
+        if ((*link)->pending_body && !function->instance)
+            (*link)->is_defined = false;
         if ((*link)->is_defined && parser_at(p, TOKEN_LEFT_BRACE)) {
             scope_report_repeat(p, function->name, (*link)->name);
             return function;
@@ -155,61 +174,86 @@ static hlsl_function *declare(hlsl_parser *p, hlsl_function *function, hlsl_scop
     if (home->owner && home->owner->is_complete)
         parser_error(p, KIND_NAME, function->name, "%s declares no method '%s' with these parameters",
                      home->owner->name, function->name->text);
-    if (home->owner && !function->is_static)
-        add_this(p, function, home->owner);
-    ARRAY_PUSH(p->memory, p->unit->functions, function);
+    parser_add_function(p, function);
     return *link = function;
 }
 
-hlsl_function *parse_function_header(hlsl_parser *p, const hlsl_specifiers *specifiers,
-                                     const hlsl_attributes *attributes, hlsl_scope **home)
+hlsl_function *parse_function_signature(hlsl_parser *p, const hlsl_specifiers *specifiers,
+                                        const hlsl_attributes *attributes, template_arguments **given)
 {
     hlsl_path path = scope_take_path(p);
-    if (hlsl_token_is(path.name, "operator")) {
-        parser_unsupported(p, path.name, parser_needs_dxc(p, "an overloaded operator"));
-        p->is_lost = true;
-    }
+    bool is_operator = hlsl_token_is(path.name, "operator");
+    if (is_operator)
+        path.name = parser_operator_name(p, path.name, &p->next);
+    if (given && parser_at(p, TOKEN_LESS))
+        *given = parse_template_arguments(p);
     hlsl_function *function = ARENA_NEW(p->memory, hlsl_function), *outer_function = p->function;
     hlsl_scope *outer_scope = p->scope;
-    p->scope = *home = path.scope ? path.scope : p->scope;
+    /* A member template that is defined outside its struct has been put inside already. */
+    p->scope = function->scope = scope_inside(p, path.scope == scope_home(p->scope) ? NULL : path.scope);
     p->function = function;
     function->name = path.name;
-    function->full_name = scope_full_name(p, *home, path.name->text);
+    function->instance = p->context.instance;
+    function->full_name = scope_full_name(p, p->scope, path.name->text);
     function->result = *parser_new_variable(p, path.name, specifiers);
     function->result.full_name = "return";
     function->result.is_output = true;
-    function->is_member = (*home)->owner;
+    function->is_member = scope_home(p->scope)->owner;
     function->is_static = specifiers->modifiers & MODIFIER_STATIC;
     parser_check_modifiers(p, specifiers, OF_FUNCTION);
     parser_set_group_size(p, attributes, function);
     if (specifiers->type->unsupported)
         parser_unsupported(p, path.name, specifiers->type->unsupported);
+    function->is_other_stage = attributes->other_stage && attributes->group_size_token;
+    if (function->is_other_stage)
+        parser_unsupported(p, path.name,
+                           arena_format(p->memory, "'%s' belongs to %s, which treadle does not support",
+                                        path.name->text, attributes->other_stage));
     parse_parameters(p, function);
+    if (is_operator)
+        parser_check_operator(p, function);
     if (parser_at(p, TOKEN_LEFT_BRACKET))
         parser_fxc_refuses(p, p->next, "dimensions after the parameters; return a typedef of the array");
     function->result.type = parse_dimensions(p, function->result.type);
-    if ((*home)->owner && p->unit->needs_dxc)
+    if (function->is_member && p->unit->needs_dxc)
         parser_accept_word(p, "const");
     parse_suffixes(p, &function->result, OF_FUNCTION);
     if (function->result.semantic && function->result.type->kind == TYPE_VOID && function->group_size_token)
         expr_error(p, function->result.semantic, "a kernel returns nothing, so it cannot have a semantic");
     else if (function->result.semantic && function->result.type->kind == TYPE_VOID)
         parser_fxc_refuses(p, function->result.semantic, "a semantic on a function that returns nothing");
-    if (!p->is_lost)
-        function = declare(p, function, *home);
-    function->is_defined |= parser_at(p, TOKEN_LEFT_BRACE);
     p->function = outer_function;
     p->scope = outer_scope;
     return function;
 }
 
-void parse_function_body(hlsl_parser *p, hlsl_function *function, hlsl_scope *home)
+hlsl_function *parse_function_header(hlsl_parser *p, const hlsl_specifiers *specifiers,
+                                     const hlsl_attributes *attributes)
+{
+    hlsl_function *function = parse_function_signature(p, specifiers, attributes, NULL);
+    if (!p->is_lost)
+        function = declare(p, function);
+    function->is_defined |= parser_at(p, TOKEN_LEFT_BRACE);
+    return function;
+}
+
+bool parser_defer_body(hlsl_parser *p, hlsl_function *function)
+{
+    if (!p->context.instance || !parser_at(p, TOKEN_LEFT_BRACE))
+        return false;
+    function->pending_body = p->next;
+    parser_skip_brackets(p);
+    return true;
+}
+
+void parse_function_body(hlsl_parser *p, hlsl_function *function)
 {
     hlsl_parser outer = *p;
+    function->is_read = true;
     p->function = function;
-    p->scope = home;
+    p->scope = function->scope;
     p->block = NULL;
-    p->loop_depth = p->switch_depth = 0;
+    p->context.loop_depth = p->context.switch_depth = 0;
     scope_push(p)->holds_parameters = true;
     for (uint32_t i = 0; i < function->parameters.count; i++) {
         if (function->parameters.items[i]->name->text[0])
@@ -224,6 +268,5 @@ void parse_function_body(hlsl_parser *p, hlsl_function *function, hlsl_scope *ho
     p->function = outer.function;
     p->scope = outer.scope;
     p->block = outer.block;
-    p->loop_depth = outer.loop_depth;
-    p->switch_depth = outer.switch_depth;
+    p->context = outer.context;
 }

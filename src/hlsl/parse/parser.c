@@ -37,12 +37,14 @@ bool parser_accept_word(hlsl_parser *p, const char *word)
 
 diagnostic *parser_error(hlsl_parser *p, diagnostic_kind kind, const hlsl_token *at, const char *format, ...)
 {
+    p->is_lost |= p->context.is_tentative;
     if (p->is_lost)
         return NULL;
     va_list arguments;
     va_start(arguments, format);
     diagnostic *subject = hlsl_verror(p->unit->messages, kind, at, format, arguments);
     va_end(arguments);
+    parser_note_instances(p, subject);
     p->has_given_up = p->unit->messages->error_count >= HLSL_MESSAGE_LIMIT;
     p->is_lost = p->has_given_up || kind == KIND_SYNTAX;
     return subject;
@@ -81,15 +83,15 @@ const hlsl_token *parser_expect(hlsl_parser *p, hlsl_token_kind kind, const char
     return p->end;
 }
 
+static bool closes_angle(const hlsl_token *token)
+{
+    return token->kind == TOKEN_GREATER || token->kind == TOKEN_SHIFT_RIGHT;
+}
+
 void parser_expect_close_angle(hlsl_parser *p)
 {
-    if (!parser_at(p, TOKEN_SHIFT_RIGHT)) {
+    if (!parser_accept(p, TOKEN_SHIFT_RIGHT))
         parser_expect(p, TOKEN_GREATER, "to close the '<'");
-        return;
-    }
-    if (p->has_split_shift)
-        parser_take(p);
-    p->has_split_shift = !p->has_split_shift;
 }
 
 static int bracket_step(const hlsl_token *token)
@@ -103,6 +105,45 @@ static int bracket_step(const hlsl_token *token)
     case TOKEN_RIGHT_BRACE: return -1;
     default: return 0;
     }
+}
+
+bool parser_closes_list(const hlsl_token *token)
+{
+    return closes_angle(token) || bracket_step(token) < 0 || token->kind == TOKEN_SEMICOLON || token->kind == TOKEN_END;
+}
+
+/* It may be asked before a template's own parameters have been declared. */
+static bool opens_angle(const hlsl_parser *p, const hlsl_token *at)
+{
+    if (at->kind != TOKEN_LESS || at - p->first < 2 || at[-1].kind != TOKEN_IDENTIFIER)
+        return false;
+    if (scope_find(p->scope, at[-1].text, WANT_TEMPLATE))
+        return true;
+    return !scope_find(p->scope, at[-1].text, WANT_VALUE) &&
+           (at[1].kind != TOKEN_NUMBER || at[-2].kind == TOKEN_COLON_COLON || closes_angle(at + 2));
+}
+
+static const hlsl_token *after_brackets(const hlsl_parser *p, const hlsl_token *at)
+{
+    for (int depth = 0; at < p->end;) {
+        depth += bracket_step(at++);
+        if (depth <= 0)
+            break;
+    }
+    return at;
+}
+
+const hlsl_token *parser_after_angles(const hlsl_parser *p, const hlsl_token *opener)
+{
+    const hlsl_token *at = opener + 1;
+    for (int depth = 1; depth && (closes_angle(at) || !parser_closes_list(at)); at = after_brackets(p, at))
+        depth += opens_angle(p, at) - closes_angle(at);
+    return at;
+}
+
+const hlsl_token *parser_after(const hlsl_parser *p, const hlsl_token *at)
+{
+    return opens_angle(p, at) ? parser_after_angles(p, at) : after_brackets(p, at);
 }
 
 void parser_skip_brackets(hlsl_parser *p)
@@ -131,7 +172,7 @@ void parser_skip_past(hlsl_parser *p, hlsl_token_kind closer)
 
 void parser_recover(hlsl_parser *p, const hlsl_token *start)
 {
-    if (!p->is_lost || p->has_given_up)
+    if (!p->is_lost || p->has_given_up || p->context.is_tentative)
         return;
     const hlsl_token *fault = p->next, *at = start;
     int braces = 0, parentheses = 0;
@@ -148,12 +189,13 @@ void parser_recover(hlsl_parser *p, const hlsl_token *start)
         }
     }
     p->next = at;
-    p->has_split_shift = false;
+    p->context.is_in_angles = false;
     p->is_lost = p->has_given_up = at == p->end;
 }
 
 void parser_give_up(hlsl_parser *p, const hlsl_token *at, const char *what, int limit)
 {
+    p->context.is_tentative = false;
     parser_error(p, KIND_TOO_LARGE, at, "%s the limit of %d", what, limit);
     p->is_lost = p->has_given_up = true;
 }
@@ -187,19 +229,14 @@ void parser_unsupported(hlsl_parser *p, const hlsl_token *at, const char *messag
     }
 }
 
-const char *parser_needs_dxc(hlsl_parser *p, const char *what)
-{
-    return arena_format(p->memory,
-                        "%s belongs to a part of Shader Model 6 that treadle does not compile; compile the shader with "
-                        "`dxc -spirv` and give treadle the .spv file instead",
-                        what);
-}
-
 /* Pragmas may stand anywhere, so they are taken out first. Only pack_matrix means anything here. */
 static void take_tokens(hlsl_parser *p, hlsl_tokens tokens)
 {
-    hlsl_token *kept = ARENA_ARRAY(p->memory, hlsl_token, tokens.count);
-    uint8_t *packings = ARENA_ARRAY(p->memory, uint8_t, tokens.count), packing = 0;
+    size_t room = tokens.count;
+    for (uint32_t i = 0; i < tokens.count; i++)
+        room += tokens.items[i].kind == TOKEN_SHIFT_RIGHT;
+    hlsl_token *kept = ARENA_ARRAY(p->memory, hlsl_token, room);
+    uint8_t *packings = ARENA_ARRAY(p->memory, uint8_t, room), packing = 0;
     bool is_in_pragma = false, is_pack_matrix = false;
     uint32_t count = 0;
     for (const hlsl_token *token = tokens.items; token < tokens.items + tokens.count; token++) {
@@ -209,6 +246,9 @@ static void take_tokens(hlsl_parser *p, hlsl_tokens tokens)
         } else if (!is_in_pragma || token->kind == TOKEN_END) {
             packings[count] = packing;
             kept[count++] = *token;
+            if (token->kind == TOKEN_SHIFT_RIGHT)
+                kept[count++] = (hlsl_token){">",          token->source,        0, token->line, token->column,
+                                             token->width, .kind = TOKEN_GREATER};
         } else if (is_pack_matrix && (hlsl_token_is(token, "row_major") || hlsl_token_is(token, "column_major"))) {
             packing = hlsl_token_is(token, "row_major") ? STORED_ROW_MAJOR : STORED_COLUMN_MAJOR;
         }
@@ -240,12 +280,18 @@ hlsl_unit *hlsl_parse(program *target, hlsl_tokens tokens, hlsl_messages *messag
     hlsl_parser *p = &parser;
     take_tokens(p, tokens);
     p->vulkan = arena_copy(p->memory, &(hlsl_scope){.prefix = "vk::"}, sizeof(hlsl_scope));
+    hlsl_scope *predeclared = scope_push(p);
+    if (unit->needs_dxc)
+        parser_declare_ray_data(p);
+    scope_pop(p);
     p->globals = scope_push(p);
+    ARRAY_PUSH(p->memory, p->globals->imports, predeclared);
     parse_global_declarations(p);
     while (!parser_at(p, TOKEN_END)) {
         parser_error(p, KIND_SYNTAX, p->next, "this '}' closes nothing");
         parser_recover(p, p->next);
         parse_global_declarations(p);
     }
+    template_read_awaited_bodies(p);
     return unit;
 }

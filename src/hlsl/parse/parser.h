@@ -12,6 +12,9 @@
 #include "hlsl/dialect.h"
 
 typedef struct hlsl_scope hlsl_scope;
+typedef struct hlsl_template hlsl_template;
+typedef struct template_instance template_instance;
+typedef struct template_arguments template_arguments;
 
 /* All that one name means in one scope. */
 typedef struct hlsl_symbol {
@@ -19,26 +22,41 @@ typedef struct hlsl_symbol {
     const hlsl_token *token;
     hlsl_variable *variable;
     const hlsl_type *type;
-    bool is_typedef, is_const; /* of that type */
-    hlsl_function *function;   /* the first overload */
+    bool is_typedef, is_const, is_natural_enum; /* of that type */
+    hlsl_function *function;                    /* the first overload */
+    hlsl_template *template;                    /* likewise, where it is a function */
     hlsl_scope *space;
     const hlsl_type *owner; /* the struct of which it is member `member` */
     uint32_t member;
+    const hlsl_bit_field *bits;        /* of that member, or NULL for all */
     ARRAY(const hlsl_entry *) shaders; /* of an Effects ComputeShader variable */
     struct hlsl_symbol *next;
 } hlsl_symbol;
 
-enum { WANT_VALUE = 1, WANT_TYPE = 2, WANT_FUNCTION = 4, WANT_SCOPE = 8, WANT_SHADER = 16 };
+enum { WANT_VALUE = 1, WANT_TYPE = 2, WANT_FUNCTION = 4, WANT_SCOPE = 8, WANT_SHADER = 16, WANT_TEMPLATE = 32 };
 
 struct hlsl_scope {
     hlsl_scope *parent;
     ARRAY(hlsl_scope *) imports; /* a struct's base, or the namespaces of `using` */
     const char *prefix;          /* "Outer::Inner::" */
     const hlsl_type *owner;      /* the struct that it is the inside of */
-    bool holds_parameters;
+    template_instance *instance; /* that the owner is */
+    map bit_fields;              /* of the owner, by member */
+    bool holds_parameters;       /* of a function */
+    bool binds_parameters;       /* of a template */
     map symbols;
     hlsl_symbol *first;
 };
+
+/* What holds only within one declaration, and so not in a template that it uses. */
+typedef struct parser_context {
+    const template_instance *instance;
+    const hlsl_variable *declaring; /* whose initialiser this is */
+    uint32_t loop_depth, switch_depth, reading_depth;
+    bool is_tentative;    /* an error only makes the parser lost */
+    bool is_in_angles;    /* so a '>' is no operator */
+    bool is_in_attribute; /* where FXC takes a static variable for its first value */
+} parser_context;
 
 typedef struct hlsl_parser {
     hlsl_unit *unit;
@@ -47,15 +65,15 @@ typedef struct hlsl_parser {
     const hlsl_token *first, *next, *end;
     const uint8_t *packings; /* for each token, the STORED_ flag of the #pragma pack_matrix that holds there */
     bool is_lost, has_given_up;
-    bool has_split_shift; /* the first half of a >> has closed a template */
     bool is_2021;
-    bool is_in_attribute; /* where FXC takes a static variable for its first value */
-    uint32_t nesting, loop_depth, switch_depth, global_count, technique_count;
-    uint64_t match_count; /* see HLSL_MATCH_LIMIT */
+    parser_context context;
+    uint32_t nesting, global_count, technique_count;
+    uint64_t match_count, tokens_read_again; /* see HLSL_MATCH_LIMIT and HLSL_TEMPLATE_TOKEN_LIMIT */
+    map template_uses;
+    ARRAY(hlsl_function *) awaited; /* instances that were called before their template had a body */
     hlsl_scope *scope, *globals;
     hlsl_scope *vulkan; /* vk::, which is empty: the tables of types and intrinsics have its names */
     hlsl_function *function;
-    const hlsl_variable *declaring; /* whose initialiser this is */
     hlsl_block *block, *loose_uniforms;
 } hlsl_parser;
 
@@ -68,9 +86,14 @@ bool parser_accept(hlsl_parser *p, hlsl_token_kind kind);
 bool parser_accept_word(hlsl_parser *p, const char *word);
 /* `where` finishes the message, as in "after the declaration". */
 const hlsl_token *parser_expect(hlsl_parser *p, hlsl_token_kind kind, const char *where);
+/* A `>>` is followed by a second token, a `>`, so that it can close two lists. */
 void parser_expect_close_angle(hlsl_parser *p);
 /* Whether a list goes on: the next token is neither `closer` nor the end. */
 bool parser_before(const hlsl_parser *p, hlsl_token_kind closer);
+bool parser_closes_list(const hlsl_token *token);
+/* These take nothing. The first steps over one token, or over the brackets or template arguments that it opens. */
+const hlsl_token *parser_after(const hlsl_parser *p, const hlsl_token *at);
+const hlsl_token *parser_after_angles(const hlsl_parser *p, const hlsl_token *opener);
 /* Skips from an opening bracket of any kind to just past its partner. */
 void parser_skip_brackets(hlsl_parser *p);
 /* Skips to just past the next `closer` that is outside brackets. */
@@ -89,13 +112,15 @@ void parser_give_up(hlsl_parser *p, const hlsl_token *at, const char *what, int 
 void parser_fxc_refuses(hlsl_parser *p, const hlsl_token *at, const char *what);
 /* Inside a function, it is an error only once a kernel reaches that function. */
 void parser_unsupported(hlsl_parser *p, const hlsl_token *at, const char *message);
-/* The message for a part of Shader Model 6 that treadle lacks. */
-const char *parser_needs_dxc(hlsl_parser *p, const char *what);
 
 /* ---- scope.c ---- */
 
 hlsl_scope *scope_push(hlsl_parser *p);
 void scope_pop(hlsl_parser *p);
+/* Where what is declared in that scope lives: outside the bindings of a template's parameters. */
+hlsl_scope *scope_home(hlsl_scope *scope);
+/* For the definition of something that lives in `home`, or here where that is NULL. It keeps the present bindings. */
+hlsl_scope *scope_inside(hlsl_parser *p, hlsl_scope *home);
 /* Finds or adds the name in that very scope. */
 hlsl_symbol *scope_declare(hlsl_parser *p, hlsl_scope *scope, const hlsl_token *name);
 /* The same for a new meaning, one of WANT_, which is an error where it clashes with those that the name has. */
@@ -105,6 +130,8 @@ void scope_report_repeat(hlsl_parser *p, const hlsl_token *name, const hlsl_toke
 /* In the scope and what it imports, but not in those around it. */
 hlsl_symbol *scope_find_inside(const hlsl_scope *scope, const char *name, unsigned wanted);
 hlsl_symbol *scope_find(const hlsl_scope *scope, const char *name, unsigned wanted);
+/* A function in the namespace of one of the arguments' types. */
+hlsl_symbol *scope_find_beside(hlsl_exprs arguments, const char *name);
 void scope_offer_names(const hlsl_scope *scope, unsigned wanted, suggestion *search);
 const char *scope_full_name(hlsl_parser *p, const hlsl_scope *scope, const char *name);
 
@@ -113,10 +140,11 @@ typedef struct hlsl_path {
     const hlsl_token *name; /* the last part, or the first that is no scope */
     hlsl_scope *scope;      /* NULL where it is not qualified */
     uint32_t token_count;
+    hlsl_symbol *instance; /* where the last part is a template with its arguments */
 } hlsl_path;
 
 /* Reads the one that starts `ahead` tokens on, and takes nothing. */
-hlsl_path scope_peek_path(const hlsl_parser *p, uint32_t ahead);
+hlsl_path scope_peek_path(hlsl_parser *p, uint32_t ahead);
 hlsl_path scope_take_path(hlsl_parser *p);
 /* As the tables of what is built in would spell it. */
 const char *scope_path_name(const hlsl_parser *p, hlsl_path path);
@@ -154,6 +182,7 @@ typedef struct hlsl_specifiers {
     const hlsl_token *start, *type_start, *type_end, *end; /* the modifiers lie around the type */
 } hlsl_specifiers;
 
+bool parser_is_modifier(const char *word);
 bool parser_at_modifier(const hlsl_parser *p, uint32_t ahead);
 void parse_modifiers(hlsl_parser *p, hlsl_specifiers *out);
 /* Reports those that mean nothing on that kind of declaration. */
@@ -168,6 +197,8 @@ bool parser_is_among(const char *name, const char *const *list);
 /* ---- type_names.c, structs.c, attributes.c, registers.c ---- */
 
 hlsl_specifiers parse_specifiers(hlsl_parser *p);
+/* The same, but an instance of a struct template is left for parser_complete_type. */
+hlsl_specifiers parse_specifiers_lazily(hlsl_parser *p);
 /* One that declares nothing, as in a cast or a template's argument, with any dimensions. */
 const hlsl_type *parse_type(hlsl_parser *p);
 /* With 16-bit types, half and the types of minimum precision are those. */
@@ -176,14 +207,17 @@ const hlsl_type *parser_find_numeric(const hlsl_parser *p, const char *name);
 /* A resource, or an object of Effects or another stage. */
 bool parser_names_object(const char *name);
 /* How many tokens the type that starts `ahead` tokens on has, with its modifiers; 0 where none starts there. */
-uint32_t parser_measure_type(const hlsl_parser *p, uint32_t ahead);
-bool parser_at_declaration(const hlsl_parser *p);
+uint32_t parser_measure_type(hlsl_parser *p, uint32_t ahead);
+bool parser_at_declaration(hlsl_parser *p);
 /* Wraps the type in the [N][M] that follow, if any do. */
 const hlsl_type *parse_dimensions(hlsl_parser *p, const hlsl_type *type);
 /* The type itself, or the unknown type where it is past a limit. */
 const hlsl_type *parser_limit_type(hlsl_parser *p, const hlsl_type *type, const hlsl_token *at);
 void parser_offer_type_names(hlsl_parser *p, suggestion *search);
 
+hlsl_type *parser_new_struct(hlsl_parser *p, const char *name, hlsl_scope *parent);
+hlsl_symbol *parser_declare_member(hlsl_parser *p, hlsl_type *structure, const hlsl_token *name, uint32_t index);
+hlsl_variable *parser_declare_constant(hlsl_parser *p, const hlsl_token *name, const hlsl_type *type, int64_t number);
 const hlsl_type *parse_struct(hlsl_parser *p);
 const hlsl_type *parse_enum(hlsl_parser *p);
 
@@ -196,6 +230,7 @@ typedef struct hlsl_attributes {
     uint32_t wave_size;
     hlsl_register binding;
     treadle_format format;
+    const char *other_stage; /* "mesh shaders" or "work graphs" */
     uint32_t constant_id;
     bool is_specialisation, is_push_constant;
 } hlsl_attributes;
@@ -213,22 +248,27 @@ void parse_suffixes(hlsl_parser *p, hlsl_variable *variable, unsigned declared);
 /* The variables or types that follow the specifiers, up to the semicolon. Gives the statements for local ones. */
 hlsl_statement *parse_declarators(hlsl_parser *p, const hlsl_specifiers *specifiers, const hlsl_attributes *attributes,
                                   bool are_loop_counters);
+void parse_global_declaration(hlsl_parser *p);
 void parse_global_declarations(hlsl_parser *p);
-/* False where no `using` is next. */
-bool parse_using(hlsl_parser *p);
-/* Likewise. It only gives the template's name an unsupported type, so that using it is the error. */
-bool parse_template(hlsl_parser *p);
-/* Skips the rest of a declaration, with its body if it has one. */
-void parser_skip_definition(hlsl_parser *p);
+/* A template, a `using` or a _Static_assert. False where none is next. */
+bool parse_newer_declaration(hlsl_parser *p);
 hlsl_variable *parser_new_variable(hlsl_parser *p, const hlsl_token *name, const hlsl_specifiers *specifiers);
 /* Gives `*type` its length where it is an array that has none. */
 hlsl_expr *parse_initializer(hlsl_parser *p, const hlsl_type **type);
 
-bool parser_at_function(const hlsl_parser *p);
-/* Stops before the body or the semicolon. */
+bool parser_at_function(hlsl_parser *p);
+/* These stop before the body or the semicolon. The first declares nothing; `given` may be NULL, and gets the arguments
+ * that follow a specialisation's name. */
+hlsl_function *parse_function_signature(hlsl_parser *p, const hlsl_specifiers *specifiers,
+                                        const hlsl_attributes *attributes, template_arguments **given);
 hlsl_function *parse_function_header(hlsl_parser *p, const hlsl_specifiers *specifiers,
-                                     const hlsl_attributes *attributes, hlsl_scope **home);
-void parse_function_body(hlsl_parser *p, hlsl_function *function, hlsl_scope *home);
+                                     const hlsl_attributes *attributes);
+/* To the unit, with a `this` if it needs one. */
+void parser_add_function(hlsl_parser *p, hlsl_function *function);
+bool parser_are_same_function(const hlsl_function *a, const hlsl_function *b);
+/* Skips it inside an instance of a template, and tells whether it did. */
+bool parser_defer_body(hlsl_parser *p, hlsl_function *function);
+void parse_function_body(hlsl_parser *p, hlsl_function *function);
 
 hlsl_statement *parse_block(hlsl_parser *p);
 hlsl_statement *parser_new_statement(hlsl_parser *p, hlsl_statement_kind kind, const hlsl_token *token);
@@ -249,5 +289,51 @@ void parse_states(hlsl_parser *p, hlsl_variable *variable);
 /* `compile ps_2_0 f()` or `CompileShader(...)` as a value. NULL where neither is next. */
 hlsl_expr *parse_compiled_shader(hlsl_parser *p);
 bool parser_names_effect_object(const char *name);
+
+/* ---- templates.c and the others of templates.h ---- */
+
+bool parse_template(hlsl_parser *p);
+/* Where an instance is being defined, skips the arguments that follow the name of a specialisation. */
+void parser_skip_pattern(hlsl_parser *p);
+/* In angle brackets. */
+template_arguments *parse_template_arguments(hlsl_parser *p);
+/* Extends a path over the arguments that follow it, if it names a template that is no function. */
+void scope_peek_instance(hlsl_parser *p, hlsl_path *path);
+void parser_complete_type(hlsl_parser *p, const hlsl_type *type);
+void parser_note_instances(const hlsl_parser *p, diagnostic *subject);
+
+typedef struct hlsl_candidate {
+    hlsl_function *function;
+    int rank; /* of two that fit a call equally, the higher is chosen */
+} hlsl_candidate;
+
+typedef ARRAY(hlsl_candidate) hlsl_candidates;
+
+/* The instances that the symbol's templates offer a call. `given` may be NULL. */
+hlsl_candidates template_list_candidates(hlsl_parser *p, const hlsl_symbol *symbol, const hlsl_token *at,
+                                         const template_arguments *given, hlsl_exprs arguments);
+const hlsl_token *template_name(const hlsl_template *template);
+bool template_is_function(const hlsl_template *template);
+void template_require_body(hlsl_parser *p, hlsl_function *function);
+void template_read_awaited_bodies(hlsl_parser *p);
+
+/* ---- bit_fields.c, overloaded_operators.c, features.c ---- */
+
+bool parser_at_bit_field(hlsl_parser *p);
+void parse_bit_field(hlsl_parser *p, hlsl_type *structure, const hlsl_specifiers *specifiers);
+hlsl_expr *expr_bit_field(hlsl_parser *p, hlsl_expr *holder, const hlsl_bit_field *field);
+/* A list has an item for each bit field; this gives one for each member of the type. */
+hlsl_exprs parser_pack_bit_fields(hlsl_parser *p, const hlsl_type *type, hlsl_exprs items);
+
+/* The name of the function that `operator` and what follows it declare. */
+const hlsl_token *parser_operator_name(hlsl_parser *p, const hlsl_token *keyword, const hlsl_token **end);
+void parser_check_operator(hlsl_parser *p, const hlsl_function *function);
+/* NULL where the first operand's type does not overload it. `op` is the opening bracket for () and []. */
+hlsl_expr *expr_overloaded(hlsl_parser *p, const hlsl_token *at, hlsl_token_kind op, hlsl_expr *first,
+                           hlsl_exprs others);
+
+/* The error for a type or function of a feature that is left out, or NULL. */
+const char *parser_find_absent(hlsl_parser *p, const char *name, bool is_type);
+void parser_declare_ray_data(hlsl_parser *p);
 
 #endif

@@ -15,6 +15,24 @@ void scope_pop(hlsl_parser *p)
     p->scope = p->scope->parent;
 }
 
+hlsl_scope *scope_home(hlsl_scope *scope)
+{
+    while (scope->binds_parameters)
+        scope = scope->parent;
+    return scope;
+}
+
+hlsl_scope *scope_inside(hlsl_parser *p, hlsl_scope *home)
+{
+    if (!home || !p->scope->binds_parameters)
+        return home ? home : p->scope;
+    hlsl_scope *scope = ARENA_NEW(p->memory, hlsl_scope);
+    *scope = (hlsl_scope){home, .prefix = home->prefix, .binds_parameters = true};
+    for (hlsl_scope *each = p->scope; each->binds_parameters; each = each->parent)
+        ARRAY_PUSH(p->memory, scope->imports, each);
+    return scope;
+}
+
 const char *scope_full_name(hlsl_parser *p, const hlsl_scope *scope, const char *name)
 {
     return scope->prefix[0] ? arena_format(p->memory, "%s%s", scope->prefix, name) : name;
@@ -85,7 +103,8 @@ void scope_add_variable(hlsl_parser *p, hlsl_variable *variable)
 static bool is_wanted(const hlsl_symbol *symbol, unsigned wanted)
 {
     return ((wanted & WANT_VALUE) && (symbol->variable || symbol->owner)) || ((wanted & WANT_TYPE) && symbol->type) ||
-           ((wanted & WANT_FUNCTION) && symbol->function) || ((wanted & WANT_SHADER) && symbol->shaders.count) ||
+           ((wanted & WANT_FUNCTION) && (symbol->function || template_is_function(symbol->template))) ||
+           ((wanted & WANT_TEMPLATE) && symbol->template) || ((wanted & WANT_SHADER) && symbol->shaders.count) ||
            ((wanted & WANT_SCOPE) && (symbol->space || (symbol->type && symbol->type->scope)));
 }
 
@@ -112,6 +131,18 @@ hlsl_symbol *scope_find(const hlsl_scope *scope, const char *name, unsigned want
     return symbol;
 }
 
+hlsl_symbol *scope_find_beside(hlsl_exprs arguments, const char *name)
+{
+    hlsl_symbol *symbol = NULL;
+    for (uint32_t i = 0; !symbol && i < arguments.count; i++) {
+        const hlsl_scope *scope = arguments.items[i]->type->scope;
+        while (scope && (scope->owner || scope->binds_parameters))
+            scope = scope->parent;
+        symbol = scope ? find_own(scope, name, WANT_FUNCTION) : NULL;
+    }
+    return symbol;
+}
+
 void scope_offer_names(const hlsl_scope *scope, unsigned wanted, suggestion *search)
 {
     for (const hlsl_symbol *symbol = scope->first; symbol; symbol = symbol->next) {
@@ -126,23 +157,34 @@ hlsl_symbol *scope_resolve(const hlsl_parser *p, hlsl_path path, unsigned wanted
 {
     if (path.name->kind != TOKEN_IDENTIFIER)
         return NULL;
+    if (path.instance)
+        return is_wanted(path.instance, wanted) ? path.instance : NULL;
     return path.scope ? scope_find_inside(path.scope, path.name->text, wanted)
                       : scope_find(p->scope, path.name->text, wanted);
 }
 
-hlsl_path scope_peek_path(const hlsl_parser *p, uint32_t ahead)
+hlsl_path scope_peek_path(hlsl_parser *p, uint32_t ahead)
 {
     bool is_absolute = parser_peek(p, ahead)->kind == TOKEN_COLON_COLON;
-    hlsl_path path = {parser_peek(p, ahead + is_absolute), is_absolute ? p->globals : NULL, 1U + is_absolute};
-    while (parser_peek(p, ahead + path.token_count)->kind == TOKEN_COLON_COLON) {
+    hlsl_path path = {parser_peek(p, ahead + is_absolute), is_absolute ? p->globals : NULL,
+                      .token_count = 1U + is_absolute};
+    for (;;) {
+        if (parser_peek(p, ahead + path.token_count)->kind == TOKEN_LESS && p->unit->needs_dxc)
+            scope_peek_instance(p, &path);
+        if (parser_peek(p, ahead + path.token_count)->kind != TOKEN_COLON_COLON)
+            return path;
         const hlsl_symbol *symbol = scope_resolve(p, path, WANT_SCOPE);
         if (!symbol && (path.scope || !hlsl_token_is(path.name, "vk")))
-            break;
-        path.scope = !symbol ? p->vulkan : symbol->space ? symbol->space : symbol->type->scope;
-        path.name = parser_peek(p, ahead + path.token_count + 1);
-        path.token_count += 2;
+            return path;
+        if (symbol && symbol->type)
+            parser_complete_type(p, symbol->type);
+        uint32_t count = path.token_count + 2 + hlsl_token_is(parser_peek(p, ahead + path.token_count + 1), "template");
+        path = (hlsl_path){parser_peek(p, ahead + count - 1),
+                           !symbol         ? p->vulkan
+                           : symbol->space ? symbol->space
+                                           : symbol->type->scope,
+                           .token_count = count};
     }
-    return path;
 }
 
 const char *scope_path_name(const hlsl_parser *p, hlsl_path path)
@@ -156,7 +198,10 @@ hlsl_path scope_take_path(hlsl_parser *p)
     hlsl_path path = scope_peek_path(p, 0);
     for (uint32_t i = 1; i < path.token_count; i++)
         parser_take(p);
-    path.name = parser_expect(p, TOKEN_IDENTIFIER, "here");
+    if (path.instance)
+        parser_take(p);
+    else
+        path.name = parser_expect(p, TOKEN_IDENTIFIER, "here");
     if (parser_at(p, TOKEN_COLON_COLON)) {
         scope_report_unknown(p, path, WANT_SCOPE);
         p->is_lost = true;
@@ -207,6 +252,8 @@ void scope_report_unknown(hlsl_parser *p, hlsl_path path, unsigned wanted)
                                                path.scope ? path.scope->prefix : "", name);
     if (!subject)
         return;
+    if (other && other->template && !template_is_function(other->template))
+        diagnostic_help(subject, "give the template its arguments, as in %s<float>", name);
     if (other) {
         hlsl_note(subject, other->token, "it is declared here");
         return;

@@ -101,12 +101,12 @@ static hlsl_expr *parse_in_parentheses(hlsl_parser *p)
 
 static hlsl_statement *parse_loop_body(hlsl_parser *p)
 {
-    uint32_t switch_depth = p->switch_depth;
-    p->loop_depth++;
-    p->switch_depth = 0;
+    uint32_t switch_depth = p->context.switch_depth;
+    p->context.loop_depth++;
+    p->context.switch_depth = 0;
     hlsl_statement *body = parse_substatement(p);
-    p->switch_depth = switch_depth;
-    p->loop_depth--;
+    p->context.switch_depth = switch_depth;
+    p->context.loop_depth--;
     return body;
 }
 
@@ -223,19 +223,19 @@ static void parse_switch(hlsl_parser *p, hlsl_statement *statement)
                                                   : hlsl_integer_scalar(MAX(scalar_size(selector->type->machine), 4),
                                                                         type_is_signed(selector->type)))};
     statement->expression = expr_convert(p, selector, labels.type);
-    p->switch_depth++;
+    p->context.switch_depth++;
     statement->body = parse_braces(p, &labels);
-    p->switch_depth--;
+    p->context.switch_depth--;
     check_cases_for_fxc(p, statement->body);
 }
 
 static void parse_jump(hlsl_parser *p, hlsl_statement *statement)
 {
-    if (statement->kind == STATEMENT_BREAK && !p->loop_depth && !p->switch_depth)
+    if (statement->kind == STATEMENT_BREAK && !p->context.loop_depth && !p->context.switch_depth)
         expr_error(p, statement->token, "'break' must be inside a loop or a switch");
-    else if (statement->kind == STATEMENT_CONTINUE && !p->loop_depth)
+    else if (statement->kind == STATEMENT_CONTINUE && !p->context.loop_depth)
         expr_error(p, statement->token, "'continue' must be inside a loop");
-    else if (statement->kind == STATEMENT_CONTINUE && p->switch_depth)
+    else if (statement->kind == STATEMENT_CONTINUE && p->context.switch_depth)
         parser_fxc_refuses(p, statement->token, "`continue` inside a switch");
     parser_expect(p, TOKEN_SEMICOLON, "after the statement");
 }
@@ -298,8 +298,8 @@ static hlsl_statement *parse_unnested_statement(hlsl_parser *p)
     else if (hlsl_token_is(start, "else"))
         diagnostic_help(parser_error(p, KIND_SYNTAX, start, "this 'else' follows no 'if'"),
                         "put braces around the statements of the 'if', and no ';' after them");
-    return parse_using(p) ? parser_new_statement(p, STATEMENT_BLOCK, start)
-                          : parse_simple_statement(p, &attributes, false);
+    return parse_newer_declaration(p) ? parser_new_statement(p, STATEMENT_BLOCK, start)
+                                      : parse_simple_statement(p, &attributes, false);
 }
 
 static hlsl_statement *parse_statement(hlsl_parser *p)

@@ -9,24 +9,37 @@ typedef struct pending_body {
 
 typedef ARRAY(pending_body) pending_bodies;
 
+hlsl_type *parser_new_struct(hlsl_parser *p, const char *name, hlsl_scope *parent)
+{
+    hlsl_type *structure = type_begin_struct(p->types, name);
+    structure->scope = ARENA_NEW(p->memory, hlsl_scope);
+    *structure->scope = (hlsl_scope){parent, .prefix = arena_format(p->memory, "%s::", name), .owner = structure};
+    return structure;
+}
+
+hlsl_symbol *parser_declare_member(hlsl_parser *p, hlsl_type *structure, const hlsl_token *name, uint32_t index)
+{
+    hlsl_symbol *symbol = scope_claim(p, structure->scope, name, WANT_VALUE);
+    if (symbol->owner || symbol->variable)
+        scope_report_repeat(p, name, symbol->token);
+    symbol->owner = structure;
+    symbol->member = index;
+    return symbol;
+}
+
 static void add_member(hlsl_parser *p, hlsl_type *structure, const hlsl_variable *member)
 {
     const hlsl_type *type = member->type;
     /* What only Effects reads takes no room. */
     if (type->kind == TYPE_STRING || (type->kind == TYPE_UNKNOWN && parser_names_effect_object(type->name))) {
-        hlsl_type *empty = type_begin_struct(p->types, type->name);
+        hlsl_type *empty = parser_new_struct(p, type->name, NULL);
         empty->is_complete = true;
-        empty->scope = ARENA_NEW(p->memory, hlsl_scope);
         type = empty;
     }
     if (type->kind == TYPE_VOID || (type->kind == TYPE_STRUCT && !type->is_complete) ||
         (type->kind == TYPE_ARRAY && !type->length))
         type = expr_error(p, member->name, "a member cannot be %s, whose size is not known", type->name)->type;
-    hlsl_symbol *symbol = scope_claim(p, structure->scope, member->name, WANT_VALUE);
-    if (symbol->owner || symbol->variable)
-        scope_report_repeat(p, member->name, symbol->token);
-    symbol->owner = structure;
-    symbol->member = structure->members.count;
+    parser_declare_member(p, structure, member->name, structure->members.count);
     type_add_member(p->types, structure,
                     (hlsl_member){member->name, type, member->semantic, member->interpolation, member->is_precise,
                                   (uint32_t)(member->given.offset_bytes + 1)});
@@ -36,14 +49,13 @@ static void parse_fields(hlsl_parser *p, hlsl_type *structure, const hlsl_specif
 {
     parser_check_modifiers(p, specifiers, OF_MEMBER);
     do {
+        if (parser_at_bit_field(p)) {
+            parse_bit_field(p, structure, specifiers);
+            continue;
+        }
         hlsl_variable *member =
             parser_new_variable(p, parser_expect(p, TOKEN_IDENTIFIER, "for the member"), specifiers);
         member->type = parse_dimensions(p, member->type);
-        if (parser_at(p, TOKEN_COLON) && parser_peek(p, 1)->kind == TOKEN_NUMBER) {
-            member->type = type_unsupported(p->types, "a bit field", parser_needs_dxc(p, "a bit field"));
-            parser_take(p);
-            parser_take(p);
-        }
         parse_suffixes(p, member, OF_MEMBER);
         if (parser_at(p, TOKEN_ASSIGN))
             diagnostic_help(parser_error(p, KIND_SYNTAX, p->next, "a member of a struct cannot have an initialiser"),
@@ -58,18 +70,19 @@ static void parse_fields(hlsl_parser *p, hlsl_type *structure, const hlsl_specif
 static void parse_member(hlsl_parser *p, hlsl_type *structure, pending_bodies *bodies)
 {
     hlsl_attributes attributes = parse_attributes(p);
-    hlsl_specifiers specifiers = parse_specifiers(p);
-    if (hlsl_token_is(parser_peek(p, 0), "operator") && parser_peek(p, 1)->kind != TOKEN_SEMICOLON) {
-        structure->has_operators = true;
-        parser_skip_definition(p);
-    } else if (parser_at_function(p)) {
-        hlsl_scope *home;
-        hlsl_function *function = parse_function_header(p, &specifiers, &attributes, &home);
-        if (parser_at(p, TOKEN_LEFT_BRACE)) {
+    if (hlsl_token_is(parser_peek(p, 0), "operator"))
+        parser_error(p, KIND_SYNTAX, p->next, "HLSL does not let a conversion be overloaded");
+    hlsl_specifiers specifiers = parse_specifiers_lazily(p);
+    bool is_function = parser_at_function(p);
+    if (!is_function && !(specifiers.modifiers & MODIFIER_TYPEDEF))
+        parser_complete_type(p, specifiers.type);
+    if (is_function) {
+        hlsl_function *function = parse_function_header(p, &specifiers, &attributes);
+        if (!parser_at(p, TOKEN_LEFT_BRACE)) {
+            parser_expect(p, TOKEN_SEMICOLON, "after the method");
+        } else if (!parser_defer_body(p, function)) {
             ARRAY_PUSH(p->memory, *bodies, (pending_body){function, p->next});
             parser_skip_brackets(p);
-        } else {
-            parser_expect(p, TOKEN_SEMICOLON, "after the method");
         }
     } else if (specifiers.modifiers & (MODIFIER_STATIC | MODIFIER_TYPEDEF)) {
         if ((specifiers.modifiers & MODIFIER_TYPEDEF) && !p->unit->needs_dxc)
@@ -113,7 +126,7 @@ static void parse_members(hlsl_parser *p, hlsl_type *structure)
         const hlsl_token *start = p->next;
         if (parser_at(p, TOKEN_SEMICOLON) && start[-1].kind != TOKEN_RIGHT_BRACE)
             parser_fxc_refuses(p, start, "a stray semicolon in a struct");
-        if (!parser_accept(p, TOKEN_SEMICOLON) && !parse_template(p) && !parse_using(p))
+        if (!parser_accept(p, TOKEN_SEMICOLON) && !parse_newer_declaration(p))
             parse_member(p, structure, &bodies);
         parser_recover(p, start);
     }
@@ -122,7 +135,7 @@ static void parse_members(hlsl_parser *p, hlsl_type *structure)
     const hlsl_token *after = p->next;
     for (uint32_t i = 0; i < bodies.count && !p->is_lost; i++) {
         p->next = bodies.items[i].start;
-        parse_function_body(p, bodies.items[i].function, structure->scope);
+        parse_function_body(p, bodies.items[i].function);
     }
     p->next = after;
     p->scope = outer;
@@ -148,7 +161,10 @@ const hlsl_type *parse_struct(hlsl_parser *p)
     if (hlsl_token_is(keyword, "interface"))
         return parse_interface(p);
     parse_attributes(p);
+    while (p->scope->binds_parameters && parser_peek(p, 1)->kind == TOKEN_COLON_COLON)
+        p->next += 2;
     const hlsl_token *name = parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p) : NULL;
+    parser_skip_pattern(p);
     bool has_body = !name || parser_at(p, TOKEN_LEFT_BRACE) || parser_at(p, TOKEN_COLON);
     hlsl_symbol *symbol = name && !has_body ? scope_find(p->scope, name->text, WANT_TYPE) : NULL;
     if (symbol && symbol->is_typedef && strcmp(symbol->type->name, name->text) != 0)
@@ -162,13 +178,9 @@ const hlsl_type *parse_struct(hlsl_parser *p)
         structure = (hlsl_type *)symbol->type;
     else if (symbol && symbol->type)
         scope_report_repeat(p, name, symbol->token);
-    if (!structure) {
-        structure = type_begin_struct(p->types, name ? scope_full_name(p, p->scope, name->text) : "(unnamed struct)");
-        structure->scope = scope_push(p);
-        structure->scope->owner = structure;
-        structure->scope->prefix = arena_format(p->memory, "%s::", structure->name);
-        scope_pop(p);
-    }
+    if (!structure)
+        structure =
+            parser_new_struct(p, name ? scope_full_name(p, p->scope, name->text) : "(unnamed struct)", p->scope);
     if (symbol)
         symbol->type = structure;
     if (!has_body)
@@ -181,10 +193,20 @@ const hlsl_type *parse_struct(hlsl_parser *p)
     return parser_limit_type(p, structure, name ? name : keyword);
 }
 
+hlsl_variable *parser_declare_constant(hlsl_parser *p, const hlsl_token *name, const hlsl_type *type, int64_t number)
+{
+    hlsl_variable *variable = parser_new_variable(p, name, &(hlsl_specifiers){type, .modifiers = MODIFIER_CONST});
+    variable->storage = STORAGE_STATIC;
+    variable->initializer = expr_whole_number(p, type, name, number);
+    scope_add_variable(p, variable);
+    return variable;
+}
+
 const hlsl_type *parse_enum(hlsl_parser *p)
 {
     bool is_scoped = parser_accept_word(p, "class") || parser_accept_word(p, "struct");
     const hlsl_token *name = parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p) : NULL;
+    bool is_natural = !is_scoped && !parser_at(p, TOKEN_COLON); /* so a bit field of it has no sign */
     const hlsl_type *type =
         parser_accept(p, TOKEN_COLON) ? parse_specifiers(p).type : type_scalar(p->types, SCALAR_INT);
     if (type->kind != TYPE_UNKNOWN && (type->kind != TYPE_SCALAR || type_is_real(type)))
@@ -205,17 +227,17 @@ const hlsl_type *parse_enum(hlsl_parser *p)
     for (int64_t number = 0; parser_before(p, TOKEN_RIGHT_BRACE); number++) {
         const hlsl_token *word = parser_expect(p, TOKEN_IDENTIFIER, "for the value");
         if (parser_accept(p, TOKEN_ASSIGN))
-            number = expr_integer(p, parse_conditional(p), "an enum's value", INT32_MIN, UINT32_MAX);
-        hlsl_variable *variable = parser_new_variable(p, word, &(hlsl_specifiers){type, .modifiers = MODIFIER_CONST});
-        variable->storage = STORAGE_STATIC;
-        variable->initializer = expr_convert(p, expr_number(p, SCALAR_LITERAL, word, (double)number), type);
-        scope_add_variable(p, variable);
+            number = expr_integer(p, parse_conditional(p), "an enum's value", INT64_MIN, INT64_MAX - UINT32_MAX);
+        hlsl_variable *variable = parser_declare_constant(p, word, type, number);
+        is_natural &= number >= 0;
         if (!is_scoped)
             scope_declare(p, outer, word)->variable = variable;
         if (!parser_accept(p, TOKEN_COMMA))
             break;
     }
     parser_expect(p, TOKEN_RIGHT_BRACE, "to end the enum");
+    if (name)
+        scope_declare(p, outer, name)->is_natural_enum = is_natural;
     scope_pop(p);
     return type;
 }

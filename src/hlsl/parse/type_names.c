@@ -4,17 +4,6 @@
 
 static const char *const other_stage_types[] = {"PointStream", "LineStream",  "TriangleStream",
                                                 "InputPatch",  "OutputPatch", NULL};
-static const char *const newer_types[] = {"RayQuery",
-                                          "RayDesc",
-                                          "DispatchNodeInputRecord",
-                                          "ThreadNodeInputRecord",
-                                          "GroupNodeInputRecords",
-                                          "NodeOutput",
-                                          "RaytracingAccelerationStructure",
-                                          "BuiltInTriangleIntersectionAttributes",
-                                          "FeedbackTexture2D",
-                                          "FeedbackTexture2DArray",
-                                          NULL};
 
 static const struct {
     const char *name;
@@ -66,11 +55,6 @@ const hlsl_type *parser_find_numeric(const hlsl_parser *p, const char *name)
     return NULL;
 }
 
-static bool is_newer_type(const char *name)
-{
-    return parser_is_among(name, newer_types);
-}
-
 static const hlsl_object *find_object(const char *name)
 {
     /* Direct3D 9's spellings, which FXC still takes. */
@@ -106,12 +90,13 @@ bool parser_names_object(const char *name)
            parser_names_effect_object(name);
 }
 
-static bool is_built_in_type(const hlsl_parser *p, const char *name)
+static bool is_built_in_type(hlsl_parser *p, const char *name)
 {
     static const char *const words[] = {"void",   "vector", "matrix",    "unsigned", "string",
                                         "struct", "class",  "interface", "enum",     NULL};
     return parser_find_numeric(p, name) || parser_is_among(name, words) || find_object(name) ||
-           parser_is_among(name, other_stage_types) || is_newer_type(name);
+           parser_is_among(name, other_stage_types) || find_ordered_view(name) ||
+           (p->unit->needs_dxc && parser_find_absent(p, name, true));
 }
 
 void parser_offer_type_names(hlsl_parser *p, suggestion *search)
@@ -132,12 +117,15 @@ void parser_offer_type_names(hlsl_parser *p, suggestion *search)
         suggestion_offer(search, others[i]);
 }
 
-uint32_t parser_measure_type(const hlsl_parser *p, uint32_t ahead)
+uint32_t parser_measure_type(hlsl_parser *p, uint32_t ahead)
 {
     uint32_t at = ahead;
     while (at - ahead < HLSL_NESTING_LIMIT && parser_at_modifier(p, at))
         at++;
-    at += hlsl_token_is(parser_peek(p, at), "unsigned") && parser_peek(p, at + 1)->kind == TOKEN_IDENTIFIER;
+    if (hlsl_token_is(parser_peek(p, at), "__decltype"))
+        return (uint32_t)(parser_after(p, parser_peek(p, at + 1)) - p->next) - ahead;
+    at += (hlsl_token_is(parser_peek(p, at), "unsigned") || hlsl_token_is(parser_peek(p, at), "typename")) &&
+          parser_peek(p, at + 1)->kind == TOKEN_IDENTIFIER;
     hlsl_path path = scope_peek_path(p, at);
     if (path.name->kind != TOKEN_IDENTIFIER)
         return 0;
@@ -147,16 +135,12 @@ uint32_t parser_measure_type(const hlsl_parser *p, uint32_t ahead)
                      : !is_built_in_type(p, path.name->text))
         return 0;
     at += path.token_count;
-    for (int depth = 0; parser_peek(p, at)->kind == TOKEN_LESS || depth > 0; at++) {
-        hlsl_token_kind kind = parser_peek(p, at)->kind;
-        if (kind == TOKEN_END || kind == TOKEN_SEMICOLON)
-            break;
-        depth += (kind == TOKEN_LESS) - (kind == TOKEN_GREATER) - 2 * (kind == TOKEN_SHIFT_RIGHT);
-    }
+    if (parser_peek(p, at)->kind == TOKEN_LESS)
+        at = (uint32_t)(parser_after_angles(p, parser_peek(p, at)) - p->next);
     return at - ahead;
 }
 
-bool parser_at_declaration(const hlsl_parser *p)
+bool parser_at_declaration(hlsl_parser *p)
 {
     const hlsl_token *first = parser_peek(p, 0), *second = parser_peek(p, 1);
     uint32_t length = parser_measure_type(p, 0);
@@ -264,23 +248,23 @@ static const hlsl_type *parse_resource(hlsl_parser *p, const hlsl_object *object
 
 static void skip_template_arguments(hlsl_parser *p)
 {
-    for (int depth = 0; depth || parser_at(p, TOKEN_LESS);) {
-        if (parser_at(p, TOKEN_GREATER) || parser_at(p, TOKEN_SHIFT_RIGHT) || !parser_before(p, TOKEN_SEMICOLON)) {
-            parser_expect_close_angle(p);
-            depth--;
-        } else {
-            depth += parser_take(p)->kind == TOKEN_LESS;
-        }
-    }
+    if (parser_at(p, TOKEN_LESS))
+        p->next = parser_after_angles(p, p->next);
 }
 
-static const hlsl_type *parse_unsupported(hlsl_parser *p, const hlsl_token *name)
+static const hlsl_type *parse_unsupported(hlsl_parser *p, const hlsl_token *name, const char *message)
 {
     skip_template_arguments(p);
-    const char *what = arena_format(p->memory, "the type '%s'", name->text);
-    return type_unsupported(p->types, name->text,
-                            is_newer_type(name->text) ? parser_needs_dxc(p, what)
-                                                      : arena_format(p->memory, "%s is not supported", what));
+    return type_unsupported(p->types, name->text, message);
+}
+
+static const hlsl_type *parse_type_of(hlsl_parser *p)
+{
+    parser_expect(p, TOKEN_LEFT_PAREN, "after __decltype");
+    const hlsl_type *type = parse_expression(p)->type;
+    parser_expect(p, TOKEN_RIGHT_PAREN, "after the expression");
+    return type_is_numeric(type) && type->scalar == SCALAR_LITERAL ? type_with_scalar(p->types, type, SCALAR_FLOAT)
+                                                                   : type;
 }
 
 static const hlsl_type *parse_unsigned(hlsl_parser *p, const hlsl_token *keyword)
@@ -320,6 +304,9 @@ static const hlsl_type *parse_type_name(hlsl_parser *p, hlsl_specifiers *out)
         return parse_struct(p);
     if (parser_accept_word(p, "enum"))
         return parse_enum(p);
+    if (parser_accept_word(p, "__decltype"))
+        return parse_type_of(p);
+    parser_accept_word(p, "typename");
     hlsl_path path = scope_take_path(p);
     const char *name = scope_path_name(p, path);
     const hlsl_symbol *symbol = scope_resolve(p, path, WANT_TYPE);
@@ -348,8 +335,10 @@ static const hlsl_type *parse_type_name(hlsl_parser *p, hlsl_specifiers *out)
     }
     if (parser_names_effect_object(name) || text_equal_ignoring_case(name, "texture"))
         return type_unsupported(p->types, name, arena_format(p->memory, "a %s means nothing to a kernel", name));
-    if (parser_names_object(name) || find_ordered_view(name) || is_newer_type(name))
-        return parse_unsupported(p, path.name);
+    if (parser_names_object(name) || find_ordered_view(name))
+        return parse_unsupported(p, path.name, arena_format(p->memory, "the type '%s' is not supported", name));
+    if (parser_find_absent(p, path.name->text, true))
+        return parse_unsupported(p, path.name, parser_find_absent(p, path.name->text, true));
     scope_report_unknown(p, path, WANT_TYPE);
     skip_template_arguments(p);
     return &hlsl_unknown_type;
@@ -378,7 +367,7 @@ static const hlsl_type *apply_modifiers(hlsl_parser *p, const hlsl_specifiers *s
     return type_stored_as(p->types, type, stored);
 }
 
-hlsl_specifiers parse_specifiers(hlsl_parser *p)
+hlsl_specifiers parse_specifiers_lazily(hlsl_parser *p)
 {
     hlsl_specifiers out = {.type = &hlsl_unknown_type, .start = p->next, .end = p->next};
     if (!parser_enter(p))
@@ -393,11 +382,18 @@ hlsl_specifiers parse_specifiers(hlsl_parser *p)
     return out;
 }
 
+hlsl_specifiers parse_specifiers(hlsl_parser *p)
+{
+    hlsl_specifiers out = parse_specifiers_lazily(p);
+    parser_complete_type(p, out.type);
+    return out;
+}
+
 const hlsl_type *parse_type(hlsl_parser *p)
 {
     hlsl_specifiers specifiers = parse_specifiers(p);
     parser_check_modifiers(p, &specifiers, OF_TYPE);
-    return p->has_split_shift ? specifiers.type : parse_dimensions(p, specifiers.type);
+    return parse_dimensions(p, specifiers.type);
 }
 
 const hlsl_type *parser_limit_type(hlsl_parser *p, const hlsl_type *type, const hlsl_token *at)
@@ -417,6 +413,7 @@ const hlsl_type *parse_dimensions(hlsl_parser *p, const hlsl_type *type)
 {
     if (!parser_at(p, TOKEN_LEFT_BRACKET) || !parser_enter(p))
         return type;
+    parser_complete_type(p, type);
     const hlsl_token *bracket = parser_take(p);
     uint32_t length = 0;
     if (!parser_at(p, TOKEN_RIGHT_BRACKET))

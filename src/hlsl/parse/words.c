@@ -99,6 +99,11 @@ static const modifier *find_modifier(const char *word)
     return NULL;
 }
 
+bool parser_is_modifier(const char *word)
+{
+    return find_modifier(word);
+}
+
 bool parser_is_keyword(const char *name)
 {
     return parser_is_among(name, keywords) || (find_modifier(name) && !parser_is_among(name, modifiers_and_names));

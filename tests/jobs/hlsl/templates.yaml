@@ -1,0 +1,9 @@
+shader: templates.hlsl
+resources:
+  Tally: zeros:4
+  zero: 0
+steps:
+  - for: {folded: [0, 1]}
+    steps:
+      - {dispatch: Main, groups: 1, defines: {FOLDED: $folded}}
+      - expect: {Tally: [32, 0, 0, 0]}
