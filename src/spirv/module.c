@@ -196,3 +196,13 @@ bool spirv_constant(const spirv_module *module, uint32_t id, uint32_t *value)
     default: return false;
     }
 }
+
+uint32_t spirv_compared_channel(const spirv_module *module, const spirv_instruction *gather)
+{
+    const spirv_instruction *before = gather - 1;
+    const char *set = before->opcode == SpvOpExtInst ? spirv_string(module, spirv_word(before, 3)) : NULL;
+    uint32_t channel = 0;
+    if (set && !strcmp(set, SPIRV_CHANNEL_SET))
+        spirv_constant(module, spirv_word(before, 5), &channel);
+    return channel % 4;
+}

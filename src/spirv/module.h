@@ -57,4 +57,9 @@ const char *spirv_decoration_string(const spirv_module *module, uint32_t id, Spv
 /* The low word of a scalar constant or of a specialisation constant's default; false for anything else. */
 bool spirv_constant(const spirv_module *module, uint32_t id, uint32_t *value);
 
+/* SPIR-V compares only red. For another channel, the HLSL front end puts an instruction of this set just before the
+ * OpImageDrefGather, with the channel's number. */
+#define SPIRV_CHANNEL_SET "NonSemantic.Treadle.Channel"
+uint32_t spirv_compared_channel(const spirv_module *module, const spirv_instruction *gather);
+
 #endif

@@ -334,7 +334,10 @@ static void gather_texels(importer *im, const image_access *image)
 {
     ir_node *corners[4] = {0};
     if (image->format)
-        image_gather(im, image, image->reference ? 0 : (uint32_t)scalar_operand(im, 5)->bits % 4, corners);
+        image_gather(im, image,
+                     image->reference ? spirv_compared_channel(&im->module, im->now)
+                                      : (uint32_t)scalar_operand(im, 5)->bits % 4,
+                     corners);
     image_give_channels(im, corners);
 }
 

@@ -492,6 +492,7 @@ void image_gather(importer *im, const image_access *image, uint32_t channel, ir_
     sampling s = begin_sampling(im, image);
     image_level level = image_read_level(im, image, integer(im, 0));
     s.is_gather = true;
+    s.channel_count = s.format->channel_count;
     if (image->axis_count != 2)
         import_refuse(im, KIND_UNSUPPORTED, "only 2-D textures and cubes can be gathered from");
     axis axes[3] = {0};
@@ -508,7 +509,7 @@ void image_gather(importer *im, const image_access *image, uint32_t channel, ir_
     }
     if (s.face)
         mend_corner(&s, level.size[0], axes, taps);
+    ir_node *absent = channel < s.channel_count ? NULL : texel_unpack(im, s.format, NULL, channel);
     for (size_t i = 0; i < 4; i++)
-        corners[i] = channel < s.channel_count ? taps[tap_of_corner[i]].channels[channel]
-                                               : texel_unpack(im, s.format, NULL, channel);
+        corners[i] = !absent ? taps[tap_of_corner[i]].channels[channel] : s.reference ? compare(&s, absent) : absent;
 }

@@ -46,7 +46,7 @@ static uint32_t compare(const comparison *job, uint32_t texels, uint32_t index)
     return builder_value(job->edit->out, SpvOpSelect, job->scalar, WORDS(passes, one, zero));
 }
 
-/* The same lookup with no reference. A gather takes red, and of a sample's operands keeps only the offset. */
+/* The same lookup with no reference. Of a sample's operands, a gather keeps only the offset. */
 static uint32_t look_up(const comparison *job, SpvOp opcode)
 {
     const spirv_instruction *old = job->instruction;
@@ -55,7 +55,8 @@ static uint32_t look_up(const comparison *job, SpvOp opcode)
     words[count++] = old->words[SAMPLED_WORD];
     words[count++] = old->words[COORDINATE_WORD];
     if (opcode == SpvOpImageGather)
-        words[count++] = builder_word(job->edit->out, builder_type(job->edit->out, SpvOpTypeInt, WORDS(32, 1)), 0);
+        words[count++] = builder_word(job->edit->out, builder_type(job->edit->out, SpvOpTypeInt, WORDS(32, 1)),
+                                      spirv_compared_channel(&job->edit->module, old));
     if (opcode != SpvOpImageGather || old->opcode == SpvOpImageDrefGather) {
         for (uint32_t i = OPERANDS_WORD; i < old->word_count; i++)
             words[count++] = old->words[i];

@@ -149,11 +149,11 @@ uint32_t block_around(emitter *e, uint32_t content, const treadle_type *layout, 
     return block;
 }
 
-uint32_t block_of_units(emitter *e, const treadle_resource_info *info, uint32_t unit_bytes)
+uint32_t block_of_units(emitter *e, const treadle_resource_info *info, const hlsl_type *unit)
 {
-    uint32_t unit = emit_type(e, type_scalar(e->types, hlsl_integer_scalar(unit_bytes, false)));
+    uint32_t unit_bytes = scalar_size(unit->machine);
     /* Readers of SPIR-V know a raw buffer by DXC's name for its type. */
-    uint32_t block = block_around(e, describe_array(e, unit, 0, unit_bytes), NULL, 0, info->declaration);
+    uint32_t block = block_around(e, describe_array(e, emit_type(e, unit), 0, unit_bytes), NULL, 0, info->declaration);
     if (unit_bytes == 2)
         builder_capability(&e->builder, SpvCapabilityStorageBuffer16BitAccess);
     if (!info->writable)
@@ -172,7 +172,7 @@ static bool holds_16_bits(const treadle_type *layout)
 static uint32_t describe_block(emitter *e, const treadle_resource_info *info, unsigned form)
 {
     if (info->kind == TREADLE_RESOURCE_RAW_BUFFER)
-        return block_of_units(e, info, 4);
+        return block_of_units(e, info, e->word);
     const treadle_type *layout = info->element->size_bytes ? info->element : NULL;
     uint32_t word = emit_type(e, e->word), block;
     if (layout && holds_16_bits(layout))

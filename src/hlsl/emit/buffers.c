@@ -109,7 +109,7 @@ static uint32_t unit_pointer(emitter *e, const access *way, const place *at, con
         *is_inside = value_binary(e, TOKEN_LESS, index, length);
         index = value_select(e, *is_inside, index, value_word(e, 0));
     }
-    uint32_t block = size_bytes == 4 ? way->block : choice_view(e, way->chosen, way->bound, size_bytes);
+    uint32_t block = unit == e->word ? way->block : choice_view(e, way->chosen, way->bound, unit);
     return emit_id(e, SpvOpAccessChain, emit_pointer_type(e, way->bound->storage, emit_type(e, unit)),
                    WORDS(block, value_word(e, 0).id, index.id));
 }
@@ -154,7 +154,10 @@ static value load_raw(emitter *e, const access *way, const place *at)
 static void store_raw(emitter *e, const access *way, const place *at, value content)
 {
     uint32_t size_bytes = scalar_size(at->type->machine), unit_bytes = MIN(size_bytes, 4);
-    const hlsl_type *unit = unit_type(e, unit_bytes);
+    /* On the CPU device a store keeps its type, for a trace to show. */
+    bool keeps_type = !e->guards.arithmetic && size_bytes < 8 && at->type->scalar != SCALAR_BOOL;
+    const hlsl_type *unit =
+        keeps_type ? type_scalar(e->types, hlsl_scalar_for(at->type->machine)) : unit_type(e, unit_bytes);
     value units = size_bytes == 8 ? value_to_words(e, content) : reinterpret(e, content, unit);
     for (uint32_t i = 0; i < size_bytes / unit_bytes; i++) {
         value is_inside = {0};

@@ -45,22 +45,28 @@ static void declare_entry_point(emitter *e, uint32_t id, const program_kernel *k
         builder_emit(&e->builder, SpvOpExecutionMode, WORDS(id, SpvExecutionModeDepthReplacing));
 }
 
+static void decorate_binding(emitter *e, const binding *bound, uint32_t variable, bool has_views)
+{
+    builder_decorate(&e->builder, variable, WORDS(SpvDecorationDescriptorSet, bound->info.set));
+    builder_decorate(&e->builder, variable, WORDS(SpvDecorationBinding, bound->info.binding));
+    if (has_views && bound->info.is_written)
+        builder_decorate(&e->builder, variable, WORDS(SpvDecorationAliased));
+}
+
 static void list_bindings(emitter *e, program_kernel *kernel)
 {
     program_binding *bindings = ARENA_ARRAY(e->memory, program_binding, e->bindings.count + 1);
     const treadle_resource_info **resources = ARENA_ARRAY(e->memory, const treadle_resource_info *, e->bindings.count);
     for (uint32_t i = 0; i < e->bindings.count; i++) {
         const binding *bound = e->bindings.items[i];
-        const uint32_t variables[] = {bound->variable, bound->views[0], bound->views[1]};
+        bool has_views = false;
         bindings[i] = bound->info;
-        for (size_t j = 0; j < COUNT_OF(variables); j++) {
-            if (!variables[j])
-                continue;
-            builder_decorate(&e->builder, variables[j], WORDS(SpvDecorationDescriptorSet, bindings[i].set));
-            builder_decorate(&e->builder, variables[j], WORDS(SpvDecorationBinding, bindings[i].binding));
-            if ((bound->views[0] || bound->views[1]) && bindings[i].is_written)
-                builder_decorate(&e->builder, variables[j], WORDS(SpvDecorationAliased));
+        for (size_t j = 0; j < COUNT_OF(bound->views); j++) {
+            has_views |= bound->views[j] != 0;
+            if (bound->views[j])
+                decorate_binding(e, bound, bound->views[j], true);
         }
+        decorate_binding(e, bound, bound->variable, has_views);
         if (bindings[i].role != BINDING_COUNTER || !*emitter_id(e, bindings[i].resource, BINDING_RESOURCE))
             resources[kernel->info.resource_count++] = bindings[i].resource;
     }

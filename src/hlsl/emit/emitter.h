@@ -56,9 +56,9 @@ typedef struct knowledge {
 
 typedef struct binding {
     program_binding info;
-    uint32_t variable, pointee;          /* the second is the type of one resource */
-    uint32_t type;                       /* of an image or a sampler */
-    uint32_t views[2], view_pointees[2]; /* of a raw buffer: the same memory in units of 16 and of 64 bits */
+    uint32_t variable, pointee;                                          /* the second is the type of one resource */
+    uint32_t type;                                                       /* of an image or a sampler */
+    uint32_t views[SCALAR_TYPE_COUNT], view_pointees[SCALAR_TYPE_COUNT]; /* a raw buffer as arrays of other scalars */
     SpvStorageClass storage;
     unsigned form; /* of a buffer: BLOCK_ flags */
     uint32_t index, missing_alpha;
@@ -207,8 +207,8 @@ typedef struct choice {
 bool choice_next(emitter *e, choice *each);
 /* To the block, image or sampler that is chosen now. */
 uint32_t choice_pointer(emitter *e, const choice *each, const binding *bound);
-/* The same for a raw buffer, as an array of 2-byte or 8-byte units. */
-uint32_t choice_view(emitter *e, const choice *each, binding *bound, uint32_t unit_bytes);
+/* The same for a raw buffer, as an array of that scalar. */
+uint32_t choice_view(emitter *e, const choice *each, binding *bound, const hlsl_type *unit);
 
 /* ---- blocks.c ---- */
 
@@ -223,7 +223,7 @@ unsigned block_form(emitter *e, const treadle_resource_info *info);
 uint32_t block_type(emitter *e, const treadle_resource_info *info, unsigned form);
 /* A block of one member. `layout` is that of what it holds, or NULL for words. */
 uint32_t block_around(emitter *e, uint32_t content, const treadle_type *layout, unsigned form, const char *name);
-uint32_t block_of_units(emitter *e, const treadle_resource_info *info, uint32_t unit_bytes);
+uint32_t block_of_units(emitter *e, const treadle_resource_info *info, const hlsl_type *unit);
 hlsl_scalar block_scalar(treadle_scalar scalar, unsigned form);
 /* Otherwise a matrix is an array of the vectors that it is stored as. */
 bool block_has_matrix_type(const treadle_type *layout, unsigned form);

@@ -258,12 +258,12 @@ static uint32_t declare_variable(emitter *e, const binding *bound, uint32_t reso
     return variable;
 }
 
-uint32_t choice_view(emitter *e, const choice *each, binding *bound, uint32_t unit_bytes)
+uint32_t choice_view(emitter *e, const choice *each, binding *bound, const hlsl_type *unit)
 {
-    size_t i = unit_bytes == 8;
+    size_t i = unit->machine;
     if (!bound->views[i]) {
-        const char *name = arena_format(e->memory, "%s_uint%u", bound->info.resource->name, 8 * unit_bytes);
-        bound->view_pointees[i] = block_of_units(e, bound->info.resource, unit_bytes);
+        const char *name = arena_format(e->memory, "%s_%s", bound->info.resource->name, unit->name);
+        bound->view_pointees[i] = block_of_units(e, bound->info.resource, unit);
         bound->views[i] = declare_variable(e, bound, each->resource, bound->view_pointees[i], name);
     }
     return pointer_into(e, each, bound, bound->views[i], bound->view_pointees[i]);

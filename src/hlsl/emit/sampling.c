@@ -36,6 +36,8 @@ static value sample_once(emitter *e, const hlsl_method *method, uint32_t sampled
     SpvOp opcode = gathers        ? (reference.id ? SpvOpImageDrefGather : SpvOpImageGather)
                    : reference.id ? (is_explicit ? SpvOpImageSampleDrefExplicitLod : SpvOpImageSampleDrefImplicitLod)
                                   : (is_explicit ? SpvOpImageSampleExplicitLod : SpvOpImageSampleImplicitLod);
+    if (opcode == SpvOpImageDrefGather && method->detail)
+        emit_extended(e, SPIRV_CHANNEL_SET, 1, &hlsl_void_type, WORDS(value_word(e, (uint32_t)method->detail).id));
     return emit_op(e, opcode, type, (builder_words){out.words, out.count});
 }
 
@@ -166,8 +168,8 @@ static void move_by_offset(emitter *e, value *slots)
 value emit_sample(emitter *e, const hlsl_expr *expr, value *slots)
 {
     const hlsl_method *method = expr->method;
-    if (method->action == METHOD_GATHER && slots[SLOT_VALUE].id && method->detail)
-        emitter_error(e, KIND_UNSUPPORTED, "'%s' is not supported; only the red channel can be compared", method->name);
+    if (method->action == METHOD_GATHER && slots[SLOT_VALUE].id && method->detail && e->unit->target->is_exported)
+        emitter_error(e, KIND_UNSUPPORTED, "SPIR-V has no '%s'; it compares only the red channel", method->name);
     if (method->action == METHOD_LEVEL_OF_DETAIL &&
         emitter_require_quads(e, "compute the level from known gradients") && !emitter_has_derivatives(e))
         emitter_error(e, KIND_UNSUPPORTED, "only the CPU device can run '%s' in a kernel", method->name);
