@@ -14,6 +14,17 @@ def binned_points(count: int, side: int) -> tuple[NDArray[np.float32], NDArray[A
     return points[order], cells[order]
 
 
+def box_tree(leaf_count: int) -> NDArray[np.float32]:
+    """The low and high corners of boxes around points in the unit cube. Node n bounds the nodes 2n and 2n + 1."""
+    points = np.random.default_rng(leaf_count).random((1, leaf_count, 3), np.float32)
+    levels = [np.zeros((1, 6), np.float32)]
+    for depth in range(leaf_count.bit_length()):
+        points = points.reshape(2**depth, -1, 3)
+        levels.append(np.hstack([points.min(1) - 0.01, points.max(1) + 0.01]))
+        points = np.take_along_axis(points, np.argsort(points[:, :, [2 - depth % 3]], 1), 1)
+    return np.vstack(levels)
+
+
 def fill(spelling: str, count: int, scalar: type, seed: int) -> NDArray[Any]:
     """Returns `count` scalars."""
     name, _, digits = spelling.partition("=")
@@ -33,6 +44,8 @@ def fill(spelling: str, count: int, scalar: type, seed: int) -> NDArray[Any]:
             values = binned_points(count // 4, number)[0].ravel()
         case "bins":
             values = np.searchsorted(binned_points(number, round((count - 1) ** (1 / 3)))[1], np.arange(count))
+        case "boxes":
+            values = box_tree(count // 12).ravel()
         case _:
             raise ValueError(f"there is no fill '{spelling}'")
     return values.astype(scalar)
