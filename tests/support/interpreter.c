@@ -124,9 +124,15 @@ static uint64_t combine(const ir_node *node, uint64_t x, uint64_t y)
     return ir_evaluate((ir_op)node->bits, node->type, node->type, (uint64_t[]){x, y, 0});
 }
 
+/* In a kernel without waves, passes use their operations on a batch. */
+static uint32_t wave_size(const interpreter *in)
+{
+    return in->kernel->wave_size ? in->kernel->wave_size : in->desc->lanes.width;
+}
+
 static uint64_t run_scan(const interpreter *in, const ir_node *node, uint32_t thread)
 {
-    uint32_t size = in->kernel->wave_size, first = thread - thread % size, shift = node->op == IR_WAVE_PREFIX;
+    uint32_t size = wave_size(in), first = thread - thread % size, shift = node->op == IR_WAVE_PREFIX;
     uint64_t identity = argument(in, node, 0, thread), lanes[CPU_MAX_LANES] = {0};
     for (uint32_t i = 0; i < size; i++)
         lanes[i] = i >= shift && is_active(in, first + i - shift) ? argument(in, node, 1, first + i - shift) : identity;
@@ -143,7 +149,7 @@ static uint64_t run_scan(const interpreter *in, const ir_node *node, uint32_t th
 
 static uint64_t run_wave(const interpreter *in, const ir_node *node, uint32_t thread)
 {
-    uint32_t size = in->kernel->wave_size, lane = thread - thread % size;
+    uint32_t size = wave_size(in), lane = thread - thread % size;
     if (node->op == IR_WAVE_BALLOT) {
         uint64_t mask = 0;
         for (uint32_t bit = 0, i = 32 * (uint32_t)node->bits; bit < 32 && i < size; bit++, i++)

@@ -552,10 +552,73 @@ static void make_walk(generator *g)
     b->list = loop->list;
 }
 
+/* Each thread reads a short range of an input, near its neighbours' ranges, as in a search of a grid's cells. */
+static void make_search(generator *g)
+{
+    ir_builder *b = &g->b;
+    ir_node *start = with(g, IR_AND, load(g, g->inputs[0], g->linear_id, 0), ONE_OF(g, 3, 7, 31));
+    start = with(g, IR_ADD, start, ONE_OF(g, 0, 0, 0, 5, INT32_MAX - 60, UINT32_MAX - 60, UINT32_MAX - 2));
+    bool counts_from_zero = one_in(g, 3);
+    ir_node *first = counts_from_zero ? ir_int(b, 0) : start;
+    ir_node *end = ir_binary(b, IR_ADD, first, with(g, IR_UREM, make_value(g, IR_I32, 1), 12));
+    ir_variable *counter = ir_variable_create(b->kernel, IR_I32), *sum = g->variables[0];
+    ir_op test = ONE_OF(g, IR_ULT, IR_SLT, IR_ULE, IR_SLE);
+    end = test == IR_ULE ? with(g, IR_UMIN, end, UINT32_MAX - 1) : end;
+    ir_set(b, counter, first);
+
+    ir_node *loop = ir_build(b, IR_LOOP, IR_VOID, NULL, 0);
+    b->list = loop->body;
+    ir_node *count = ir_get(b, counter);
+    ir_break(&(ir_builder){b->kernel, ir_unary(b, IR_IF, ir_binary(b, test, count, end))->otherwise, NULL, NULL}, loop);
+    ir_node *index = counts_from_zero ? ir_binary(b, IR_ADD, start, count) : count;
+    ir_node *found = load(g, g->inputs[below(g, INPUTS)], index, 0);
+    if (one_in(g, 3))
+        ir_break(&(ir_builder){b->kernel,
+                               ir_unary(b, IR_IF, with(g, IR_ULT, ir_binary(b, IR_XOR, found, g->linear_id), 9))->body,
+                               NULL, NULL},
+                 loop);
+    ir_set(b, sum, ir_binary(b, IR_ADD, with(g, IR_MUL, ir_get(b, sum), 3), ir_binary(b, IR_XOR, found, count)));
+    if (one_in(g, 3))
+        ir_access(b, IR_STORE, g->local, (ir_node *[]){ir_int(b, 0), ir_int(b, 0), ir_bool(b, true), found});
+    ir_set(b, counter, with(g, IR_ADD, count, 1));
+    b->list = loop->list;
+    assign(g, sum, ir_get(b, counter));
+}
+
+/* Stages in which each thread that takes part reads some elements, and after a barrier writes its own. */
+static void make_stages(generator *g)
+{
+    ir_builder *b = &g->b;
+    ir_list *outside = b->list;
+    ir_node *thread = ir_read_input(b, IR_INPUT_LOCAL_INDEX);
+    uint32_t threads = ir_thread_count(b->kernel);
+    for (uint32_t left = 1 + below(g, 4); left; left--) {
+        ir_node *own = one_in(g, 2) ? thread : permute(g, thread, threads), *other = permute(g, thread, threads);
+        ir_node *is_wanted = one_in(g, 3) ? make_value(g, IR_BOOL, 1) : ir_bool(b, true);
+        add_barrier(g);
+        if (one_in(g, 3))
+            b->list = ir_unary(b, IR_IF,
+                               one_in(g, 2) ? with(g, IR_ULT, thread, ONE_OF(g, 1, 8, 16, 40, 64))
+                                            : with(g, IR_EQ, with(g, IR_AND, thread, ONE_OF(g, 1, 6, 16)), 0))
+                          ->body;
+        ir_access(b, IR_STORE, g->shared,
+                  (ir_node *[]){own, ir_int(b, 0), is_wanted,
+                                ir_binary(b, IR_ADD, ir_get(b, g->variables[0]), g->linear_id)});
+        b->list = outside;
+        add_barrier(g);
+        for (uint32_t tap = 1 + below(g, 3); tap--;)
+            assign(g, g->variables[0], load(g, g->shared, with(g, IR_SUB, other, tap), 0));
+    }
+}
+
 static void make_statement(generator *g)
 {
-    uint32_t pick = below(g, 23);
-    if (pick > 20) {
+    uint32_t pick = below(g, 26);
+    if (pick > 23 && g->uses_groups && g->is_uniform) {
+        make_stages(g);
+    } else if (pick > 22) {
+        make_search(g);
+    } else if (pick > 20) {
         make_exits(g);
     } else if (pick == 20) {
         make_walk(g);

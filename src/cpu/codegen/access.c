@@ -22,6 +22,17 @@ static void resolve_offset(emitter *e, access *a, const ir_node *offset)
         a->base = offset_by(e, a->base, bytes);
 }
 
+static void resolve_index(emitter *e, access *a, const ir_node *index, uint32_t addend)
+{
+    uint32_t run = a->facts.run;
+    a->index = binary_int(e, LLVMAdd, fetch(e, index), addend);
+    if (!lanes_of(a->index) || (a->plan->way != IR_WAY_DENSE && a->plan->way != IR_WAY_UNIFORM))
+        return;
+    a->run_starts = ARENA_ARRAY(e->kernel->memory, value, e->width / run);
+    for (uint32_t i = 0; i < e->width / run; i++)
+        a->run_starts[i] = binary_int(e, LLVMAdd, fetch_lane(e, index, i * run), addend);
+}
+
 access resolve_access(emitter *e, const ir_access_plan *plan)
 {
     const ir_node *leader = plan->leader, *enable = leader->args[IR_ENABLE];
@@ -42,8 +53,10 @@ access resolve_access(emitter *e, const ir_access_plan *plan)
     for (const ir_word *word = a.words; word < a.words + a.word_count; word++) {
         if (!word->delta)
             a.facts = word->node->args[IR_INDEX]->facts;
-        if (word->node == leader)
-            a.index = binary_int(e, LLVMAdd, fetch(e, leader->args[IR_INDEX]), 0 - word->delta);
+    }
+    for (const ir_word *word = a.words; word < a.words + a.word_count; word++) {
+        if (word->node == leader && !plan->shuffle)
+            resolve_index(e, &a, leader->args[IR_INDEX], 0 - word->delta);
     }
     resolve_offset(e, &a, leader->args[IR_OFFSET]);
     if (a.enable && !lanes_of(a.enable) && !ir_is_fixed(memory)) {
@@ -143,9 +156,10 @@ access take_lanes(const emitter *e, const access *a, uint32_t first, uint32_t co
 {
     access part = *a;
     part.lanes = count;
-    part.index = count <= a->facts.run ? binary_int(e, LLVMAdd, extract(e, a->index, first),
-                                                    lanes_of(a->index) ? 0 : first * a->facts.step)
-                                       : slice(e, a->index, first, count);
+    part.index = a->run_starts           ? a->run_starts[first / count]
+                 : count <= a->facts.run ? binary_int(e, LLVMAdd, extract(e, a->index, first),
+                                                      lanes_of(a->index) ? 0 : first * a->facts.step)
+                                         : slice(e, a->index, first, count);
     part.offset = slice(e, a->offset, first, count);
     part.enable = slice(e, a->enable, first, count);
     part.mask = slice(e, a->mask, first, count);
@@ -217,6 +231,7 @@ static void make_access(emitter *e, const ir_node *node, value *results)
     case IR_WAY_UNIFORM: access_in_parts(e, &a, run, loads ? load_uniform : store_uniform); break;
     case IR_WAY_DENSE: access_in_parts(e, &a, run, loads ? load_dense : store_dense); break;
     case IR_WAY_SWAPPED: access_swapped(e, &a, node); break;
+    case IR_WAY_SHUFFLED: (loads ? load_shuffled : store_shuffled)(e, &a); break;
     case IR_WAY_ROW:
     case IR_WAY_SELECTED: (loads ? load_local : store_local)(e, &a); break;
     case IR_WAY_PERMUTED: permute_table(e, &a); break;

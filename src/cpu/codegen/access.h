@@ -11,10 +11,11 @@ typedef struct access {
     uint32_t lanes, stride, unit;
     bool is_inside; /* a test has just shown that the whole batch is */
     value base, count;
-    value index;    /* as `facts` says: a scalar for lane 0, or a vector */
-    ir_facts facts; /* of the index */
-    value offset;   /* NULL, or the part that is not constant, which is within the element */
-    value enable;   /* NULL, a scalar or a mask */
+    value index;       /* as `facts` says: a scalar for lane 0, or a vector */
+    ir_facts facts;    /* of the index */
+    value *run_starts; /* where `index` is a vector with runs, each one's first lane as a scalar */
+    value offset;      /* NULL, or the part that is not constant, which is within the element */
+    value enable;      /* NULL, a scalar or a mask */
     value mask;
     uint32_t word_count;
     const ir_word *words;
@@ -51,6 +52,10 @@ void gather_compactly(const emitter *e, access *a);
 void scatter(const emitter *e, access *a);
 void scatter_anywhere(const emitter *e, access *a);
 void permute_table(const emitter *e, access *a);
+
+/* shuffled.c */
+void load_shuffled(const emitter *e, access *a);
+void store_shuffled(const emitter *e, access *a);
 
 /* locals.c */
 void load_local(const emitter *e, access *a);

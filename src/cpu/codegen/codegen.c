@@ -14,7 +14,7 @@ enum {
 /* The code is already vectorised and folded, so LLVM has little to add. */
 #define TIDYING "sroa,early-cse,simplifycfg,adce"
 static const char tidying_passes[] = "function(" TIDYING ")";
-static const char hoisting_passes[] = "function(" TIDYING ",loop-mssa(licm))";
+static const char hoisting_passes[] = "function(sroa,early-cse,simplifycfg,early-cse<memssa>,dse,adce,loop-mssa(licm))";
 
 typedef struct job {
     emitter e;
@@ -38,7 +38,11 @@ static bool create_machine(job *j, bool optimises)
     char *message = NULL;
     if (llvm.GetTargetFromTriple(target->triple, &found, &message))
         return fail(j, message);
-    j->machine = llvm.CreateTargetMachine(found, target->triple, target->processor, target->features,
+    /* With masks of 32 and 64 bits, LLVM joins those of several vectors and parts them again, inside every loop. */
+    bool keeps_masks_apart = target->isa == CPU_AVX512 && j->e.width > target->lane_count && !j->e.moves_small_units;
+    const char *features =
+        arena_format(j->e.kernel->memory, "%s%s", target->features, keeps_masks_apart ? ",-avx512bw" : "");
+    j->machine = llvm.CreateTargetMachine(found, target->triple, target->processor, features,
                                           optimises ? LLVMCodeGenLevelLess : LLVMCodeGenLevelNone, LLVMRelocPIC,
                                           LLVMCodeModelSmall);
     LLVMTargetDataRef layout = llvm.CreateTargetDataLayout(j->machine);

@@ -154,7 +154,7 @@ static void emit_fence(emitter *e, const ir_node *node)
 
 void emit_node(emitter *e, const ir_node *node)
 {
-    if (state_of(e, node)->is_done)
+    if (state_of(e, node)->is_done || node->plan.table)
         return;
     if (ir_op_has(node->op, IR_TRAIT_PURE) || node->op == IR_GET) {
         define(e, node, compute(e, node));

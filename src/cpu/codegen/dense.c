@@ -61,6 +61,21 @@ static value plane_address(const emitter *e, const access *a)
     return offset_by(e, lane_address(e, a->base, shifted, 4), int32(e, 0 - 4 * a->lanes));
 }
 
+static value load_from_plane(const emitter *e, const access *a)
+{
+    uint32_t slide = a->plan->slide;
+    if (!slide)
+        return confine(e, load(e, row_type(e, a), plane_address(e, a)), a->memory->id);
+    access half = *a;
+    half.facts.high = UINT32_MAX;
+    value halves[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        half.index = binary_int(e, LLVMAdd, a->index, i * a->lanes - slide);
+        halves[i] = confine(e, load(e, row_type(e, a), plane_address(e, &half)), a->memory->id);
+    }
+    return slice(e, concatenate(e, halves, 2), slide, a->lanes);
+}
+
 static uint32_t field_of(const access *a, uint32_t word)
 {
     return (a->words[word].byte - first_byte(a)) / a->unit;
@@ -91,7 +106,7 @@ void load_dense(const emitter *e, access *a)
     uint32_t count = a->plan->words_per_lane;
     value_type type = row_type(e, a);
     if (count == 1 && a->memory->is_planar) {
-        a->values[0] = choose(e, a->enable, confine(e, load(e, type, plane_address(e, a)), a->memory->id), int32(e, 0));
+        a->values[0] = choose(e, a->enable, load_from_plane(e, a), int32(e, 0));
         return;
     }
     bool can_mask = count == 1 && has_masked_moves(e, a);

@@ -24,6 +24,7 @@ typedef struct variable_state {
 
 typedef struct node_state {
     value result;
+    value table;  /* the constant that holds its plan's */
     bool is_done; /* emitted ahead of its place */
     uint64_t scratch_offset;
     label exit;
@@ -37,14 +38,15 @@ typedef struct memory_state {
     value base, count, row_bytes, is_exclusive;
     value is_streamed;    /* NULL where the kernel also reads the memory */
     uint32_t plane_words; /* nonzero where word k of every element lies in an array of its own, with zeros around it */
-    uint64_t batch_bytes; /* of a local array */
+    value spare_offset;   /* of an element that nothing reads, past a local array's end; else NULL */
+    uint64_t size_bytes;  /* of a groupshared array, or of a batch's local one */
 } memory_state;
 
 typedef struct emitter {
     ir_kernel *kernel;
     const cpu_target *target;
     uint32_t width, row_count, batch_count;
-    bool along_rows, flushes_itself, has_barriers, has_coherent_memory;
+    bool along_rows, flushes_itself, has_barriers, has_coherent_memory, moves_small_units;
 
     LLVMContextRef context;
     LLVMModuleRef module;
@@ -56,7 +58,7 @@ typedef struct emitter {
     node_state *nodes;
     variable_state *variables;
     memory_state *memories;
-    uint64_t scratch_bytes, shared_offset, shared_bytes;
+    uint64_t scratch_bytes;
 
     value inputs[IR_INPUT_LOCAL_INDEX + 1];
     value x; /* the place in the span that the function was given */
@@ -153,6 +155,8 @@ value lane_address(const emitter *e, value array, value lane, uint32_t stride_by
  * lanes, each block of lanes is treated alone, and `count` is a power of two. */
 void deinterleave(const emitter *e, value *vectors, uint32_t count, uint32_t block);
 void interleave(const emitter *e, value *vectors, uint32_t count, uint32_t block);
+/* Lane i gets word sources[i] of the vectors in a row, or any of them where that is IR_NO_PLACE. */
+value collect(const emitter *e, const value *vectors, uint32_t count, const uint32_t *sources);
 bool can_permute(const emitter *e, uint32_t lanes);
 /* Lane i gets word picks[i] of the vectors in a row, modulo their total, which is a power of two. */
 value permute(const emitter *e, const value *vectors, uint32_t count, value picks);
@@ -183,6 +187,8 @@ value compute(emitter *e, const ir_node *node); /* of a PURE node or a GET */
 value fetch(emitter *e, const ir_node *node); /* regions.c */
 value fetch_vector(emitter *e, const ir_node *node);
 value fetch_uniform_or_vector(emitter *e, const ir_node *node);
+value fetch_lane(emitter *e, const ir_node *node, uint32_t lane);
+value batch_number(const emitter *e);
 value variable_address(emitter *e, const ir_variable *variable);
 void plan_regions(emitter *e);
 void define(emitter *e, const ir_node *node, value result);

@@ -68,19 +68,30 @@ static void read_binding(emitter *e, const ir_memory *memory, const usage *use)
         state->is_streamed = read_flag(e, entry, offsetof(cpu_memory, is_streamed));
 }
 
+static void fill_with_zeros(const emitter *e, value start, uint64_t size_bytes)
+{
+    value args[] = {start, llvm.ConstNull(e->i8), llvm.ConstInt(e->i64, size_bytes, false), llvm.ConstNull(e->i1)};
+    call(e, "llvm.memset.p0.i64", NULL, args, COUNT_OF(args));
+}
+
 static void lay_out(emitter *e, const ir_memory *memory, const usage *use)
 {
     memory_state *state = &e->memories[memory->id];
     state->count = int32(e, memory->count);
+    e->moves_small_units |= memory->unit_bytes < 4;
     if (memory->space == IR_SPACE_TABLE) {
         state->base = first_element(e, memory, table_constant(e, memory, size_planes(e, memory)));
     } else if (memory->space == IR_SPACE_SHARED) {
-        uint64_t offset = reserve_scratch(e, size_planes(e, memory));
-        state->base = first_element(e, memory, offset_by_constant(e, e->scratch, offset));
+        state->size_bytes = size_planes(e, memory);
+        value start = offset_by_constant(e, e->scratch, reserve_scratch(e, state->size_bytes));
+        state->base = first_element(e, memory, start);
+        if (memory->is_planar) /* for its margins */
+            fill_with_zeros(e, start, state->size_bytes);
     } else if (memory->space == IR_SPACE_LOCAL) {
-        state->batch_bytes = (uint64_t)memory->count * memory->stride_bytes * e->width;
+        state->size_bytes = ((uint64_t)memory->count + 1) * memory->stride_bytes * e->width;
+        state->spare_offset = int32(e, memory->count * memory->stride_bytes * e->width);
         uint32_t copies = e->kernel->has_regions ? e->batch_count : 1;
-        state->base = offset_by_constant(e, e->scratch, reserve_scratch(e, copies * state->batch_bytes));
+        state->base = offset_by_constant(e, e->scratch, reserve_scratch(e, copies * state->size_bytes));
     } else {
         read_binding(e, memory, use);
     }
@@ -90,15 +101,9 @@ void lay_out_memories(emitter *e)
 {
     usage *uses = ARENA_ARRAY(e->kernel->memory, usage, e->kernel->memories.count);
     ir_walk(e->kernel->body, note_use, uses);
-    e->shared_offset = e->scratch_bytes;
-    for (int is_shared = 1; is_shared >= 0; is_shared--) {
-        for (uint32_t id = 0; id < e->kernel->memories.count; id++) {
-            const ir_memory *memory = e->kernel->memories.items[id];
-            if (uses[id].is_used && (memory->space == IR_SPACE_SHARED) == is_shared)
-                lay_out(e, memory, &uses[id]);
-        }
-        if (is_shared)
-            e->shared_bytes = e->scratch_bytes - e->shared_offset;
+    for (uint32_t id = 0; id < e->kernel->memories.count; id++) {
+        if (uses[id].is_used)
+            lay_out(e, e->kernel->memories.items[id], &uses[id]);
     }
 }
 
@@ -107,25 +112,24 @@ value memory_base(const emitter *e, const ir_memory *memory)
     const memory_state *state = &e->memories[memory->id];
     if (memory->space != IR_SPACE_LOCAL || !e->kernel->has_regions)
         return state->base;
-    return lane_address(e, state->base, e->inputs[IR_INPUT_LOCAL_INDEX], (uint32_t)(state->batch_bytes / e->width));
-}
-
-static void fill_with_zeros(const emitter *e, value start, uint64_t size_bytes)
-{
-    value args[] = {start, llvm.ConstNull(e->i8), llvm.ConstInt(e->i64, size_bytes, false), llvm.ConstNull(e->i1)};
-    call(e, "llvm.memset.p0.i64", NULL, args, COUNT_OF(args));
+    return lane_address(e, state->base, e->inputs[IR_INPUT_LOCAL_INDEX], (uint32_t)(state->size_bytes / e->width));
 }
 
 void clear_shared_memory(emitter *e)
 {
-    if (e->shared_bytes)
-        fill_with_zeros(e, offset_by_constant(e, e->scratch, e->shared_offset), e->shared_bytes);
+    for (uint32_t id = 0; id < e->kernel->memories.count; id++) {
+        const ir_memory *memory = e->kernel->memories.items[id];
+        const memory_state *state = &e->memories[id];
+        if (memory->needs_zeros)
+            fill_with_zeros(e, state->base,
+                            state->size_bytes - (memory->is_planar ? 8 * (uint64_t)margin_words(e) : 0));
+    }
 }
 
 void emit_clear(emitter *e, const ir_node *node)
 {
     value base = memory_base(e, node->memory);
-    uint64_t size_bytes = e->memories[node->memory->id].batch_bytes;
+    uint64_t size_bytes = e->memories[node->memory->id].size_bytes;
     /* A loop, since a call would spill every vector register. */
     counted_loop rows = count_from(e, int32(e, 0));
     value address = offset_by(e, base, rows.counter), zeros = llvm.ConstNull(type_of(e, IR_I32, e->width));

@@ -62,6 +62,10 @@ value mask_any(const emitter *e, value mask)
 {
     if (!mask || !lanes_of(mask))
         return mask_or_all(e, mask, 0);
+    if (llvm.IsConstant(mask))
+        return llvm.ConstInt(e->i1, mask != zero_like(mask), false);
+    for (uint32_t half = lanes_of(mask) / 2; half >= e->target->lane_count; half /= 2)
+        mask = binary(e, LLVMOr, slice(e, mask, 0, half), slice(e, mask, half, half));
     value bits = e->target->isa == CPU_NEON ? reduce_words(e, "umax", mask)
                                             : reinterpret(e, mask_bits(e, mask), integer_type(e, lanes_of(mask), 0));
     return compare(e, LLVMIntNE, bits, zero_like(bits));

@@ -1,6 +1,8 @@
 /* regions.c: wraps each region in a loop over the group's batches, and carries values from one to the next. */
 #include "cpu/codegen/emitter.h"
 
+enum { LANE_DEPTH = 6 };
+
 static bool is_group_uniform(const ir_facts *facts)
 {
     return facts->spread <= IR_SAME_IN_GROUP;
@@ -48,10 +50,15 @@ void plan_regions(emitter *e)
     ir_walk(e->kernel->body, make_room_for_value, e);
 }
 
+value batch_number(const emitter *e)
+{
+    return binary_int(e, LLVMLShr, e->inputs[IR_INPUT_LOCAL_INDEX], ir_trailing_zeros(e->width));
+}
+
 static value batch_address(const emitter *e, uint64_t offset, ir_type type, const ir_facts *facts)
 {
-    value batch = binary_int(e, LLVMLShr, e->inputs[IR_INPUT_LOCAL_INDEX], ir_trailing_zeros(e->width));
-    return lane_address(e, offset_by_constant(e, e->scratch, offset), batch, (uint32_t)bytes_per_batch(e, type, facts));
+    return lane_address(e, offset_by_constant(e, e->scratch, offset), batch_number(e),
+                        (uint32_t)bytes_per_batch(e, type, facts));
 }
 
 /* Each memory is the part of its own id. */
@@ -76,12 +83,31 @@ void define(emitter *e, const ir_node *node, value result)
         confine(e, store(e, result, batch_address(e, state->scratch_offset, node->type, &node->facts)), saved_part(e));
 }
 
+static value read_table(const emitter *e, const ir_node *node)
+{
+    node_state *state = state_of(e, node);
+    value first = e->inputs[IR_INPUT_LOCAL_INDEX], lanes[CPU_MAX_LANES], words;
+    if (node->plan.keeping == IR_SAME_IN_EVERY_BATCH || first == int32(e, 0)) {
+        for (uint32_t lane = 0; lane < e->width; lane++)
+            lanes[lane] = int32(e, node->plan.table[lane]);
+        words = llvm.ConstVector(lanes, e->width);
+    } else {
+        if (!state->table)
+            state->table = constant_bytes(e, node->plan.table, 4ULL * e->batch_count * e->width);
+        words = load(e, type_of(e, IR_I32, e->width), lane_address(e, state->table, first, 4));
+    }
+    return node->type == IR_BOOL ? compare(e, LLVMIntNE, words, int32(e, 0))
+                                 : reinterpret(e, words, type_of(e, node->type, e->width));
+}
+
 value fetch(emitter *e, const ir_node *node)
 {
     if (node->op == IR_CONSTANT) {
         value_type bits = node->type == IR_BOOL ? e->i1 : node->type == IR_F64 ? e->i64 : e->i32;
         return reinterpret(e, llvm.ConstInt(bits, node->bits, false), type_of(e, node->type, 0));
     }
+    if (node->plan.table)
+        return read_table(e, node);
     const node_state *state = state_of(e, node);
     if (node->plan.region == e->region || is_group_uniform(&node->facts))
         return state->result;
@@ -103,6 +129,27 @@ value fetch_vector(emitter *e, const ir_node *node)
     return node->type == IR_BOOL ? mask_or_all(e, x, e->width) : splat(e, x, e->width);
 }
 
+static value compute_lane(emitter *e, const ir_node *node, uint32_t lane, uint32_t depth)
+{
+    if (is_scalar(&node->facts))
+        return binary_int(e, LLVMAdd, fetch(e, node), (uint32_t)(lane * node->facts.step));
+    if (node->op == IR_INPUT && node->bits == IR_INPUT_THREAD_X)
+        return binary_int(e, LLVMAdd, e->x, lane % (e->width / e->row_count));
+    bool has_arguments = node->plan.keeping == IR_RECOMPUTED || (node->plan.region == e->region && !node->plan.table);
+    if (!depth || !has_arguments || !ir_op_has(node->op, IR_TRAIT_INTEGER) || node->type != IR_I32)
+        return extract(e, fetch(e, node), lane);
+    value args[3] = {0};
+    for (uint32_t i = 0; i < node->arg_count; i++)
+        args[i] = compute_lane(e, node->args[i], lane, depth - 1);
+    return operate(e, node->op, IR_I32, IR_I32, args);
+}
+
+/* An integer's lane, worked out again in the scalar unit where it can be, which is sooner done than moving it there. */
+value fetch_lane(emitter *e, const ir_node *node, uint32_t lane)
+{
+    return compute_lane(e, node, lane, LANE_DEPTH);
+}
+
 /* ---- Emitting --------------------------------------------------------------------------------------------------- */
 
 static bool can_run_before_batches(const emitter *e, const ir_node *node)
@@ -122,16 +169,16 @@ static bool runs_after_batches(const ir_node *node)
 /* Whether a batch must run the node even if nothing in the region uses it. */
 static bool is_work(const emitter *e, const ir_node *node)
 {
-    if (state_of(e, node)->is_done || runs_after_batches(node))
+    if (state_of(e, node)->is_done || runs_after_batches(node) || (node->op == IR_FENCE && !e->has_coherent_memory))
         return false;
     bool only_reads = node->op == IR_GET || node->op == IR_LOAD || ir_op_has(node->op, IR_TRAIT_PURE);
     return !only_reads || node->plan.keeping == IR_SAVED || is_group_uniform(&node->facts);
 }
 
-/* How many of the group's threads the region must run, where `work` is all that it does. */
+/* How many of the group's threads must run the node. */
 static value threads_wanted(emitter *e, const ir_node *work)
 {
-    const ir_node *limit = work ? work->plan.thread_limit : NULL;
+    const ir_node *limit = work->plan.thread_limit;
     value all = int32(e, ir_thread_count(e->kernel));
     if (!limit || (limit->args[1]->op != IR_CONSTANT && !state_of(e, limit->args[1])->result))
         return all;
@@ -171,8 +218,7 @@ static void emit_batches(emitter *e, const ir_node *first, const ir_node *end, v
 
 static void emit_region(emitter *e, const ir_node *first, const ir_node *end)
 {
-    const ir_node *work = NULL;
-    uint32_t work_count = 0;
+    value thread_count = NULL, all = int32(e, ir_thread_count(e->kernel));
     for (const ir_node *node = first; node != end; node = node->next) {
         if (!state_of(e, node)->is_done && can_run_before_batches(e, node)) {
             emit_node(e, node);
@@ -180,14 +226,16 @@ static void emit_region(emitter *e, const ir_node *first, const ir_node *end)
         }
         if (node->op == IR_GROUP_ANY)
             store(e, llvm.ConstNull(e->i1), state_of(e, node)->arrived = new_slot(e, e->i1));
-        if (is_work(e, node)) {
-            work = node;
-            work_count++;
+        if (is_work(e, node) && thread_count != all) {
+            value wanted = threads_wanted(e, node);
+            thread_count = !thread_count || wanted == all
+                               ? wanted
+                               : choose(e, compare(e, LLVMIntULT, thread_count, wanted), wanted, thread_count);
         }
     }
 
-    if (work_count)
-        emit_batches(e, first, end, threads_wanted(e, work_count == 1 ? work : NULL));
+    if (thread_count)
+        emit_batches(e, first, end, thread_count);
 
     for (const ir_node *node = first; node != end; node = node->next) {
         if (node->op == IR_GROUP_ANY)

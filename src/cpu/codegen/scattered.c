@@ -1,7 +1,7 @@
 /* scattered.c: accesses with no pattern that the analysis can see, and the guesses that are tested first. */
 #include "cpu/codegen/access.h"
 
-enum { BLOCK_WORDS = 4, MAX_PERMUTED_ROWS = 16 };
+enum { BLOCK_WORDS = 4, MAX_PERMUTED_ROWS = 16, LANES_A_TRIP = 8 };
 
 static value gather_by_instruction(const emitter *e, value base, value offsets, value mask, value_type element)
 {
@@ -235,7 +235,21 @@ static void scatter_by_instruction(const emitter *e, const access *a, uint32_t w
     call(e, name, NULL, (value[]){x, addresses, int32(e, 1), mask_bits(e, mask_or_all(e, mask, a->lanes))}, 4);
 }
 
-/* One loop over the lanes that are on, which copies up to four neighbouring words at a time. */
+static void store_lane(const emitter *e, const access *a, const uint32_t *sizes, uint32_t first, uint32_t end,
+                       value lane)
+{
+    value offset = load(e, e->i32, lane_address(e, temporary(e, 0), lane, 4));
+    llvm.SetVolatile(offset, true);
+    for (uint32_t i = first; i < end; i += sizes[i]) {
+        value_type piece = sizes[i] == 4 ? type_of(e, IR_I32, 4) : integer_type(e, 8 * a->unit * sizes[i], 0);
+        value x = load(
+            e, piece, lane_address(e, offset_by_constant(e, temporary(e, 1), 4ULL * i * a->lanes), lane, 4 * sizes[i]));
+        llvm.SetVolatile(x, true);
+        store(e, x, offset_by_constant(e, offset_by(e, a->base, offset), a->words[i].byte));
+    }
+}
+
+/* One loop over the lanes, which copies up to four neighbouring words at a time. */
 static void scatter_words(const emitter *e, const access *a, uint32_t first, uint32_t end, value mask)
 {
     if (e->target->isa == CPU_AVX512 && a->unit == 4 && (e->kernel->is_compact || a->plan->way == IR_WAY_GATHERED) &&
@@ -246,7 +260,11 @@ static void scatter_words(const emitter *e, const access *a, uint32_t first, uin
     uint32_t sizes[IR_MAX_ACCESS_WORDS] = {0};
     uint64_t row_bytes = 4 * (uint64_t)a->lanes;
     value staged = temporary(e, 1);
-    stage(e, splat(e, element_offsets(e, a), a->lanes), temporary(e, 0));
+    /* A loop over the lanes that are on ends where the processor cannot guess, so the others may store to a spare
+     * element. */
+    value offsets = splat(e, element_offsets(e, a), a->lanes), spare = e->memories[a->memory->id].spare_offset;
+    spare = e->kernel->is_small && !a->plan->last_delta ? spare : NULL;
+    stage(e, spare ? choose(e, mask, offsets, spare) : offsets, temporary(e, 0));
     for (uint32_t i = first; i < end; i += sizes[i]) {
         uint32_t adjacent = 1;
         while (a->unit == 4 && adjacent < 4 && i + adjacent < end &&
@@ -261,14 +279,15 @@ static void scatter_words(const emitter *e, const access *a, uint32_t first, uin
             stage(e, rows[k], offset_by_constant(e, staged, (i + k) * row_bytes));
     }
 
-    lane_loop loop = each_lane_begin(e, mask, a->lanes);
-    value element = offset_by(e, a->base, load(e, e->i32, lane_address(e, temporary(e, 0), loop.lane, 4)));
-    for (uint32_t i = first; i < end; i += sizes[i]) {
-        value_type piece = sizes[i] == 4 ? type_of(e, IR_I32, 4) : integer_type(e, 8 * a->unit * sizes[i], 0);
-        value x =
-            load(e, piece, lane_address(e, offset_by_constant(e, staged, i * row_bytes), loop.lane, 4 * sizes[i]));
-        store(e, x, offset_by_constant(e, element, a->words[i].byte));
+    if (spare) {
+        counted_loop quads = count_from(e, int32(e, 0));
+        for (uint32_t lane = 0; lane < MIN(a->lanes, LANES_A_TRIP); lane++)
+            store_lane(e, a, sizes, first, end, binary_int(e, LLVMAdd, quads.counter, lane));
+        count_until(e, &quads, LANES_A_TRIP, int32(e, a->lanes));
+        return;
     }
+    lane_loop loop = each_lane_begin(e, mask, a->lanes);
+    store_lane(e, a, sizes, first, end, loop.lane);
     each_lane_end(e, &loop);
 }
 

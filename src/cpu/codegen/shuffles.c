@@ -22,17 +22,23 @@ static value zip(const emitter *e, value x, value y, uint32_t high, uint32_t blo
     return shuffle(e, x, y, picks, lanes);
 }
 
-/* Lane i gets word sources[i] of the vectors in a row. */
-static value collect(const emitter *e, const value *vectors, uint32_t count, const uint32_t *sources)
+value collect(const emitter *e, const value *vectors, uint32_t count, const uint32_t *sources)
 {
-    uint32_t lanes = lanes_of(vectors[0]), picks[CPU_MAX_LANES];
-    value result = vectors[0];
-    for (uint32_t k = 1; k < count; k++) {
+    uint32_t lanes = lanes_of(vectors[0]), picks[CPU_MAX_LANES], used[CPU_MAX_LANES], used_count = 0;
+    for (uint32_t k = 0; k < count; k++) {
+        bool is_used = false;
+        for (uint32_t i = 0; i < lanes; i++)
+            is_used |= sources[i] / lanes == k;
+        used[used_count] = k;
+        used_count += is_used;
+    }
+    value result = vectors[used[0]];
+    for (uint32_t k = used_count > 1; k < used_count; k++) {
         for (uint32_t i = 0; i < lanes; i++) {
             uint32_t vector = sources[i] / lanes, lane = sources[i] % lanes;
-            picks[i] = vector == k ? lanes + lane : k == 1 && vector == 0 ? lane : i;
+            picks[i] = k <= 1 && vector == used[0] ? lane : vector == used[k] ? lanes + lane : i;
         }
-        result = shuffle(e, result, vectors[k], picks, lanes);
+        result = shuffle(e, result, k ? vectors[used[k]] : NULL, picks, lanes);
     }
     return result;
 }

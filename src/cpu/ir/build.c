@@ -184,6 +184,32 @@ ir_node *ir_copy(ir_builder *b, const ir_node *node, ir_node *const *args)
     return copy;
 }
 
+ir_cloner ir_cloner_create(ir_kernel *kernel)
+{
+    return (ir_cloner){ARENA_ARRAY(kernel->memory, ir_node *, kernel->node_count), kernel->node_count};
+}
+
+ir_node *ir_cloned(const ir_cloner *cloner, ir_node *node)
+{
+    return node->id < cloner->node_count && cloner->nodes[node->id] ? cloner->nodes[node->id] : node;
+}
+
+void ir_clone(ir_cloner *cloner, ir_builder *b, const ir_node *node)
+{
+    if (cloner->nodes[node->id])
+        return;
+    ir_node *copy = cloner->nodes[node->id] = ir_copy(b, node, node->args);
+    for (uint32_t i = 0; i < node->arg_count; i++)
+        copy->args[i] = ir_cloned(cloner, node->args[i]);
+    if (node->op == IR_BREAK)
+        copy->target = ir_cloned(cloner, node->target);
+    for (int arm = 0; node->body && arm <= (node->op == IR_IF); arm++) {
+        ir_builder inside = {b->kernel, arm ? copy->otherwise : copy->body, NULL, NULL};
+        IR_FOR_EACH (part, arm ? node->otherwise : node->body)
+            ir_clone(cloner, &inside, part);
+    }
+}
+
 ir_node *ir_unary(ir_builder *b, ir_op op, ir_node *x)
 {
     return ir_build(b, op, IR_VOID, &x, 1);

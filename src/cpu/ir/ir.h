@@ -93,8 +93,9 @@ typedef struct ir_memory {
     const treadle_type *type; /* a shared or local variable's whole type, for naming a byte in it; may be NULL */
     const ir_location *location;
 
-    bool is_written; /* by this kernel, through any memory of the same binding or family; ir_find_written sets it */
-    bool is_planar;  /* planned: word k of every element lies in an array of its own, with zeros around it */
+    bool is_written;  /* by this kernel, through any memory of the same binding or family; ir_find_written sets it */
+    bool is_planar;   /* planned: word k of every element lies in an array of its own, with zeros around it */
+    bool needs_zeros; /* planned: a group may read some word of it before writing that */
 } ir_memory;
 
 /* How a value differs between threads, from least to most. */
@@ -284,6 +285,18 @@ ir_node *ir_access(ir_builder *b, ir_op op, ir_memory *memory, ir_node *const *a
 ir_node *ir_count(ir_builder *b, ir_memory *memory, ir_node *choice);
 ir_node *ir_chosen_state(ir_builder *b, const ir_memory *memory, ir_node *choice); /* as in cpu_memory */
 ir_node *ir_break(ir_builder *b, ir_node *target);
+
+/* By the ids that there were when it was made: what stands for a node in the copy. Those that have one are not copied.
+ */
+typedef struct ir_cloner {
+    ir_node **nodes;
+    uint32_t node_count;
+} ir_cloner;
+
+ir_cloner ir_cloner_create(ir_kernel *kernel);
+ir_node *ir_cloned(const ir_cloner *cloner, ir_node *node); /* itself, where nothing stands for it */
+/* Copies the node and what it holds. The copy has the same variables. */
+void ir_clone(ir_cloner *cloner, ir_builder *b, const ir_node *node);
 
 void ir_insert(ir_list *list, ir_node *before, ir_node *node);
 void ir_remove(ir_node *node);

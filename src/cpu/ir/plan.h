@@ -12,6 +12,7 @@ enum { IR_MAX_ACCESS_WORDS = 32, IR_MAX_DENSE_WORDS = 16 };
     X(UNIFORM)    /* one scalar for each run of lanes */                                                               \
     X(DENSE)      /* wide moves and shuffles, for each run of lanes */                                                 \
     X(SWAPPED)    /* the same, of one block in another order: `id ^ k`, or `n - id` */                                 \
+    X(SHUFFLED)   /* whole vectors of a plane, and shuffles that are the same for every batch */                       \
     X(ROW)        /* one vector of a local array */                                                                    \
     X(SELECTED)   /* a select for each of a local array's first `row_count` elements */                                \
     X(PERMUTED)   /* `row_count` vectors of a small plane, and permutes */                                             \
@@ -39,27 +40,40 @@ typedef struct ir_word {
     uint32_t byte;  /* from the start of the first element */
 } ir_word;
 
+#define IR_NO_PLACE UINT32_MAX
+
+/* A lane's element is its batch's start and its own place, which is IR_NO_PLACE if it is never on. */
+typedef struct ir_shuffle {
+    const uint32_t *places;
+    const int32_t *starts; /* by batch; NULL where they are `start + step * batch` */
+    int32_t start, step;
+    bool fits_idle_batches; /* so it is safe with no lane on */
+} ir_shuffle;
+
 /* Shared by loads, or stores, that differ only by constants in their index and offset. */
 typedef struct ir_access_plan {
     struct ir_node *leader; /* the first load or the last store, where all are made */
     ir_way way;
     ir_guess guess;
+    const ir_shuffle *shuffle;
     uint32_t stride_bytes;   /* as the memory lies */
     uint32_t words_per_lane; /* where the way, or the guess, is dense */
     uint32_t row_count, last_delta;
+    uint32_t slide;  /* a plane's load is cut from two vectors that start so many words before it, as others are */
     bool has_offset; /* one that `words` and a plane's start do not cover */
     bool prefetches;
     uint32_t word_count;
     ir_word *words; /* ascending */
 } ir_access_plan;
 
-/* How a later region gets a value. */
-typedef enum ir_keeping { IR_NOT_KEPT, IR_RECOMPUTED, IR_SAVED } ir_keeping;
+/* How a later region gets a value. The last two come from `table`, in every region. */
+typedef enum ir_keeping { IR_NOT_KEPT, IR_RECOMPUTED, IR_SAVED, IR_TABULATED, IR_SAME_IN_EVERY_BATCH } ir_keeping;
 
 typedef struct ir_plan {
     ir_access_plan *access;
     uint32_t region;
     ir_keeping keeping;
+    const uint32_t *table; /* a word for each thread of the group */
     bool is_used;
     bool is_group_level;                /* it runs once for the group, outside the loops over batches */
     bool skips[2];                      /* a divergent if jumps over this arm when no lane takes it */

@@ -38,12 +38,13 @@ static void print_plan(const ir_node *node, text *out)
     if (access && access->leader != node)
         text_format(out, "  [with %%%u]", access->leader->id);
     else if (access)
-        text_format(out, "  [%s%s%s x%u%s%s]", access->guess ? guesses[access->guess] : "", access->guess ? " or " : "",
-                    ways[access->way], access->word_count, node->memory->is_planar ? " planar" : "",
+        text_format(out, "  [%s%s%s x%u%s%s%s]", access->guess ? guesses[access->guess] : "",
+                    access->guess ? " or " : "", ways[access->way], access->word_count,
+                    node->memory->is_planar ? " planar" : "", node->memory->needs_zeros ? " zeroed" : "",
                     access->prefetches ? " prefetch" : "");
     text_format(out, "%s%s%s%s", plan->is_group_level ? "  [once]" : "",
                 plan->skips[0] || plan->skips[1] ? "  [skips]" : "", plan->thread_limit ? "  [first threads]" : "",
-                (const char *[]){"", "  [recomputed]", "  [saved]"}[plan->keeping]);
+                (const char *[]){"", "  [recomputed]", "  [saved]", "  [table]", "  [constant]"}[plan->keeping]);
 }
 
 static void print_list(const ir_list *list, int indent, text *out)

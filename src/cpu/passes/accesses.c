@@ -2,13 +2,14 @@
  *
  * A processor's gather instruction takes several times as long as the same loads written out, and moves one word a
  * lane where a load moves four. So it serves only where it has proved fast, or code must be short. */
-#include "cpu/passes/passes.h"
+#include "cpu/passes/threads.h"
 
 enum { LOOKAHEAD_NODES = 200, MAX_DELTA = 32, SHORTEST_RUN = 4, MAX_PLANES = 64, MAX_PACKED_WORDS = 4 };
 
 typedef struct planner {
     ir_kernel *kernel;
     const ir_pipeline_options *options;
+    thread_table *threads;
     uint32_t width, native;
     int32_t *gathering; /* by memory: above zero where most accesses have no pattern */
 } planner;
@@ -71,7 +72,7 @@ static bool is_swapped(const planner *p, const ir_node *node)
         return index->facts.spread == IR_AFFINE && index->facts.step == UINT32_MAX;
     const ir_node *distance = index->args[ir_is_uniform(index->args[1])];
     const ir_facts *count = &index->args[!ir_is_uniform(index->args[1])]->facts;
-    return (index->plan.region == node->plan.region || index->plan.keeping == IR_RECOMPUTED) &&
+    return !index->plan.table && (index->plan.region == node->plan.region || index->plan.keeping == IR_RECOMPUTED) &&
            count->spread == IR_AFFINE && count->step == 1 && count->zero_bits >= ir_trailing_zeros(p->width) &&
            ir_is_uniform(distance) && (distance->op == IR_CONSTANT || can_permute(p, p->width));
 }
@@ -123,6 +124,29 @@ static ir_way choose_atomic_way(const planner *p, const ir_access_plan *plan, co
                : IR_WAY_PIECES;
 }
 
+/* The last load before this one that it lies near, at most so many elements below or above; or NULL. */
+static const ir_node *find_neighbour(const ir_node *node, uint32_t below, uint32_t above)
+{
+    const ir_node *earlier = node->previous;
+    for (uint32_t seen = 0; earlier && seen < LOOKAHEAD_NODES; earlier = earlier->previous, seen++) {
+        if (earlier->op == IR_LOAD && earlier->memory == node->memory && index_base(earlier) == index_base(node) &&
+            (!node->memory->is_planar || earlier->args[IR_OFFSET] == node->args[IR_OFFSET]) &&
+            index_constant(node) - index_constant(earlier) + below <= below + above)
+            return earlier;
+    }
+    return NULL;
+}
+
+/* A vector that straddles two cache lines takes two loads' time, so a filter's taps share two vectors. */
+static uint32_t find_slide(const planner *p, const ir_node *node)
+{
+    const ir_facts *index = &node->args[IR_INDEX]->facts;
+    bool slides = node->op == IR_LOAD && node->memory->is_planar && index->step == 1 && index->run == p->native &&
+                  p->options->target->isa == CPU_AVX512;
+    const ir_node *earlier = slides ? find_neighbour(node, 0, p->native - 1) : NULL;
+    return earlier ? (earlier->plan.access->slide + index_constant(node) - index_constant(earlier)) % p->native : 0;
+}
+
 static void choose_way(const planner *p, ir_access_plan *plan)
 {
     const ir_node *node = plan->leader;
@@ -130,35 +154,31 @@ static void choose_way(const planner *p, ir_access_plan *plan)
     bool is_local = node->memory->space == IR_SPACE_LOCAL, is_compact = p->kernel->is_compact,
          loads = node->op == IR_LOAD;
     bool has_one_address = !is_local && index->spread <= IR_SAME_IN_BATCH && ir_is_uniform(node->args[IR_OFFSET]);
-    bool has_uniform_halves = loads && !index->step && index->run >= MAX(2, p->width / 2) && !plan->has_offset;
+    uint32_t long_run = MAX(2, MIN(p->width, 2 * p->native) / 2);
+    bool has_uniform_runs = loads && !index->step &&
+                            index->run >= (is_compact ? long_run : MAX(2, MIN(p->width, p->native) / 2)) &&
+                            !plan->has_offset && !is_local;
+    if (node->memory->is_planar && !plan->has_offset && !has_one_address)
+        plan->shuffle = ir_find_shuffle(p->threads, node, p->options->target);
     plan->words_per_lane = words_per_lane(plan, index->step);
     if (node->op == IR_ATOMIC) {
         plan->way = choose_atomic_way(p, plan, index, has_one_address);
+    } else if (plan->shuffle) {
+        plan->way = IR_WAY_SHUFFLED;
     } else if (is_swapped(p, node)) {
         plan->way = IR_WAY_SWAPPED;
         plan->words_per_lane = 1;
-    } else if (has_one_address || has_uniform_halves) {
+    } else if (has_one_address || has_uniform_runs) {
         plan->way = IR_WAY_UNIFORM;
-    } else if (plan->words_per_lane && index->run >= (is_compact ? MAX(2, p->width / 2) : SHORTEST_RUN)) {
+    } else if (plan->words_per_lane && index->run >= (is_compact ? long_run : SHORTEST_RUN)) {
         plan->way = IR_WAY_DENSE;
+        plan->slide = find_slide(p, node);
     } else if (!plan_by_rows(p, plan, index)) {
         bool is_fast = p->options->has_fast_gather && node->memory->unit_bytes == 4 && plan->word_count <= 2;
         plan->way = is_compact || is_fast ? IR_WAY_GATHERED : IR_WAY_PIECES;
         plan->guess = choose_guess(p, plan, index);
         plan->words_per_lane = plan->guess ? words_per_lane(plan, 1) : 0;
     }
-}
-
-/* Whether an earlier load has just read almost the same place. */
-static bool follows_neighbour(const ir_node *node)
-{
-    const ir_node *earlier = node->previous;
-    for (uint32_t seen = 0; earlier && seen < LOOKAHEAD_NODES; earlier = earlier->previous, seen++) {
-        if (earlier->op == IR_LOAD && earlier->memory == node->memory && index_base(earlier) == index_base(node) &&
-            index_constant(node) - index_constant(earlier) + MAX_DELTA <= 2 * MAX_DELTA)
-            return true;
-    }
-    return false;
 }
 
 static void plan_group(const planner *p, const group *joined)
@@ -173,7 +193,7 @@ static void plan_group(const planner *p, const group *joined)
         .stride_bytes = memory->is_planar ? 4 : memory->stride_bytes * (is_local ? p->width : 1),
         .has_offset = !has_bytes && !(memory->is_planar && ir_is_uniform(leader->args[IR_OFFSET])),
         .prefetches = leader->op == IR_LOAD && p->kernel->is_small && !ir_is_fixed(memory) &&
-                      !ir_is_uniform(leader->args[IR_INDEX]) && !follows_neighbour(leader),
+                      !ir_is_uniform(leader->args[IR_INDEX]) && !find_neighbour(leader, MAX_DELTA, MAX_DELTA),
         .word_count = joined->count,
         .words = ARENA_ARRAY(p->kernel->memory, ir_word, joined->count),
     };
@@ -267,16 +287,24 @@ static void plan_access(ir_node *first, void *context)
 
 static void weigh_access(ir_node *node, void *context)
 {
-    const ir_facts *index = ir_is_access(node) ? &node->args[IR_INDEX]->facts : NULL;
-    if (index)
-        ((planner *)context)->gathering[node->memory->id] += index->run == 1 && !index->is_smooth ? 1 : -2;
+    const planner *p = context;
+    if (!ir_is_access(node) || !ir_is_fixed(node->memory))
+        return;
+    const ir_facts *index = &node->args[IR_INDEX]->facts;
+    bool has_pattern = index->run > 1 || index->is_smooth || ir_find_shuffle(p->threads, node, p->options->target);
+    p->gathering[node->memory->id] += has_pattern ? -2 : 1;
 }
 
 /* Groupshared arrays and tables are private to the kernel, so each word of their elements can have a plane of its own,
  * and a float4 tile reads like four float tiles. But a whole element is cheaper to gather from one place. */
-void ir_plan_accesses(ir_kernel *kernel, ir_lanes lanes, const ir_pipeline_options *options)
+void ir_plan_accesses(thread_table *threads, const ir_pipeline_options *options)
 {
-    planner p = {kernel, options, lanes.width, options->target->lane_count,
+    ir_kernel *kernel = threads->kernel;
+    planner p = {kernel,
+                 options,
+                 threads,
+                 threads->width,
+                 options->target->lane_count,
                  ARENA_ARRAY(kernel->memory, int32_t, kernel->memories.count)};
     ir_walk(kernel->body, weigh_access, &p);
     for (uint32_t id = 0; id < kernel->memories.count; id++) {

@@ -8,29 +8,32 @@ enum { BRANCHLESS_COST = 24, PREDICTABLE_COST = 4 };
 static bool is_cheap(const ir_node *node)
 {
     const ir_access_plan *plan = node->plan.access;
-    if (node->op == IR_ATOMIC || node->args[IR_OFFSET]->op != IR_CONSTANT)
+    if (node->op == IR_ATOMIC || ir_choice(node) || node->args[IR_OFFSET]->op != IR_CONSTANT)
         return false;
+    if (plan->shuffle)
+        return plan->shuffle->fits_idle_batches;
     if (ir_is_uniform(node->args[IR_INDEX]))
         return node->op == IR_LOAD || plan->way == IR_WAY_ROW;
     return node->memory->is_planar && plan->words_per_lane == 1 &&
            (plan->way == IR_WAY_SWAPPED || node->args[IR_INDEX]->facts.spread == IR_AFFINE);
 }
 
-/* What it costs to run the list with no lane on; over BRANCHLESS_COST where that is wrong or slow. */
-static uint32_t idle_cost(const ir_list *list, uint32_t depth)
+/* What it costs to run the list with no lane on; over `limit` where that is wrong or slow. */
+static uint32_t idle_cost(const ir_list *list, uint32_t limit, uint32_t depth)
 {
     uint32_t cost = 0;
-    for (const ir_node *node = list->first; node && cost <= BRANCHLESS_COST; node = node->next) {
+    for (const ir_node *node = list->first; node && cost <= limit; node = node->next) {
         if (node->op == IR_IF && node->facts.spread == IR_VARYING && !node->loses_lanes && depth < 4)
-            cost += 1 + idle_cost(node->body, depth + 1) + idle_cost(node->otherwise, depth + 1);
+            cost +=
+                1 + MIN(idle_cost(node->body, limit, depth + 1) + idle_cost(node->otherwise, limit, depth + 1), limit);
         else if (ir_op_has(node->op, IR_TRAIT_PURE))
-            cost += node->facts.spread != IR_VARYING || node->op == IR_BITCAST ? 0
-                    : ir_op_has(node->op, IR_TRAIT_SLOW)                       ? 8
-                                                                               : 1;
+            cost += node->facts.spread != IR_VARYING || node->op == IR_BITCAST || node->plan.table ? 0
+                    : ir_op_has(node->op, IR_TRAIT_SLOW)                                           ? 8
+                                                                                                   : 1;
         else if (node->op == IR_GET || node->op == IR_SET || node->op == IR_BREAK)
             cost += node->op == IR_SET;
         else
-            cost += ir_is_access(node) && is_cheap(node) ? 2 : BRANCHLESS_COST + 1;
+            cost += ir_is_access(node) && is_cheap(node) ? 2 : limit + 1;
     }
     return cost;
 }
@@ -44,9 +47,10 @@ static void plan_if(ir_node *node, void *context)
     const ir_node *test = node->args[0];
     bool is_predictable = ir_op_has(test->op, IR_TRAIT_COMPARE) && test->args[0]->facts.spread != IR_VARYING &&
                           test->args[1]->facts.spread != IR_VARYING;
-    for (int arm = 0; arm < 2; arm++)
-        node->plan.skips[arm] =
-            idle_cost(arm ? node->otherwise : node->body, 0) > (is_predictable ? PREDICTABLE_COST : BRANCHLESS_COST);
+    for (int arm = 0; arm < 2; arm++) {
+        uint32_t limit = is_predictable ? PREDICTABLE_COST : BRANCHLESS_COST;
+        node->plan.skips[arm] = idle_cost(arm ? node->otherwise : node->body, limit, 0) > limit;
+    }
 }
 
 void ir_plan_branches(ir_kernel *kernel)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { REJOIN_DEPTH = 3 };
+enum { REJOIN_DEPTH = 3, FLOAT_ONE = 0x3f800000 };
 
 typedef struct fold_entry {
     ir_node *node;
@@ -208,12 +208,20 @@ static ir_node *fold_with_itself(folder *f, ir_op op, ir_node *x)
     }
 }
 
+/* A boolean as 1 or 0. */
+static bool is_flag(const ir_node *node)
+{
+    return node->op == IR_SELECT && ir_is_constant(node->args[1], 1) && ir_is_constant(node->args[2], 0);
+}
+
 static ir_node *fold_integer(folder *f, ir_op op, ir_node *x, ir_node *y)
 {
     if (is_constant(y))
         return fold_with_constant(f, op, x, y);
     if (x == y)
         return fold_with_itself(f, op, x);
+    if ((op == IR_EQ || op == IR_NE) && is_flag(x) && is_flag(y))
+        return with_constant(f, IR_XOR, binary(f, IR_XOR, x->args[0], y->args[0]), op == IR_EQ);
     return op == IR_ADD ? fold_add(f, x, y) : NULL;
 }
 
@@ -223,6 +231,9 @@ static ir_node *fold_select(folder *f, ir_node *condition, ir_node *yes, ir_node
         return condition->bits ? yes : no;
     if (is_not(condition))
         return fold(f, IR_SELECT, yes->type, (ir_node *[]){condition->args[0], no, yes}, 3);
+    if (yes->op == IR_SELECT && yes->args[2] == no)
+        return fold(f, IR_SELECT, yes->type,
+                    (ir_node *[]){binary(f, IR_AND, condition, yes->args[0]), yes->args[1], no}, 3);
     if (yes->type == IR_BOOL && is_constant(no))
         return no->bits ? binary(f, IR_OR, with_constant(f, IR_XOR, condition, 1), yes)
                         : binary(f, IR_AND, condition, yes);
@@ -232,12 +243,20 @@ static ir_node *fold_select(folder *f, ir_node *condition, ir_node *yes, ir_node
     return NULL;
 }
 
+/* Then x - 0 and x * 1 are x, which they are not for a denormal. */
+static bool is_flushed(const ir_node *x)
+{
+    return x->type == IR_F32 && (ir_op_has(x->op, IR_TRAIT_FLUSH) || x->op == IR_S_TO_F || x->op == IR_U_TO_F);
+}
+
 static ir_node *apply_algebra(folder *f, ir_op op, ir_node *const *args, uint32_t arg_count)
 {
     if (ir_op_has(op, IR_TRAIT_INTEGER) && arg_count == 2)
         return fold_integer(f, op, args[0], args[1]);
     switch (op) {
     case IR_SELECT: return fold_select(f, args[0], args[1], args[2]);
+    case IR_FSUB: return is_flushed(args[0]) && ir_is_constant(args[1], 0) ? args[0] : NULL;
+    case IR_FMUL: return is_flushed(args[0]) && ir_is_constant(args[1], FLOAT_ONE) ? args[0] : NULL;
     case IR_BITCAST:
     case IR_FNEG: return args[0]->op == op ? args[0]->args[0] : NULL;
     case IR_DOUBLE_LOW:

@@ -1,13 +1,17 @@
 /* lanes.c: chooses how many threads make a batch, and in what shape.
  * A long chain of arithmetic waits on its own results, so two or four vectors at once take little longer than one. */
-#include "cpu/passes/passes.h"
+#include "cpu/passes/loops.h"
+#include "cpu/passes/threads.h"
 
 enum {
-    LONG_CHAIN = 14,         /* operations that each need the last */
-    PAIRED_LOOP_NODES = 300, /* past these, more lanes would spill more than they hide */
-    PAIRED_KERNEL_NODES = 1200,
-    QUADRUPLED_LOOP_NODES = 40,
-    QUADRUPLED_KERNEL_NODES = 200,
+    LONG_CHAIN = 40,         /* cycles */
+    WINDOW_OPERATIONS = 100, /* that a processor looks ahead, and so can overlap with a chain */
+    PAIRED_LOOP_NODES = 300, /* past these, more lanes would spill more than they hide, or take long to compile */
+    PAIRED_WEIGHT = 2400,
+    QUADRUPLED_WEIGHT = 1500,
+    QUADRUPLED_REGISTERS = 6,
+    SHUFFLE_WEIGHT = 4,
+    MANY_BARRIERS = 3,
     COUNTING_KERNEL_NODES = 300,
     FEW_COUNTERS = 16,
     FULL_REGISTER_FILE_WIDTH = 16, /* narrower targets have half the registers */
@@ -15,11 +19,23 @@ enum {
     OBSERVED_WIDTH = 16,
 };
 
+/* Cycles until a value is ready: from the start of its loop's trip, and from a value that the last trip left. */
+typedef struct wait {
+    uint32_t chain, recurrence;
+    uint32_t last_loop; /* that has used it */
+} wait;
+
 typedef struct survey {
-    uint32_t *chains; /* by node */
-    uint32_t longest_chain;
-    uint32_t loop_nodes; /* of the largest innermost loop */
-    bool along_rows, has_divergent_loop, has_slow_access, has_gather, has_counter;
+    thread_table threads;
+    wait *waits, longest; /* by node */
+    uint32_t weight;      /* the operations that each vector adds */
+    uint32_t loop_nodes;  /* of the largest innermost loop */
+    uint32_t loop_start;  /* the current loop's id; ir_simplify gives what comes before it lower ones */
+    uint32_t live_count;  /* vectors that stay in registers round a loop */
+    uint32_t barrier_count;
+    bool along_rows, has_divergent_loop, has_slow_access, has_counter, has_exchange, has_rough_exchange;
+    bool loop_waits;   /* that loop would leave the processor idle even with two vectors */
+    bool follows_rows; /* something gains from a batch's staying within a row of its group */
 } survey;
 
 static void find_loop(ir_node *node, void *has_loop)
@@ -27,58 +43,117 @@ static void find_loop(ir_node *node, void *has_loop)
     *(bool *)has_loop |= node->op == IR_LOOP;
 }
 
-static void survey_loop(survey *found, ir_node *loop)
+/* Returns its latency. */
+static uint32_t survey_access(survey *found, const ir_node *node)
 {
-    bool has_inner_loop = false;
-    ir_walk(loop->body, find_loop, &has_inner_loop);
-    uint32_t size = has_inner_loop || loop->has_barrier ? 0 : ir_count_nodes(loop->body);
-    found->loop_nodes = MAX(found->loop_nodes, size);
-    found->has_divergent_loop |= loop->facts.spread == IR_VARYING;
-}
-
-static bool is_in_loop(const ir_node *node)
-{
-    while (node && node->op != IR_LOOP)
-        node = node->list->parent;
-    return node != NULL;
-}
-
-static void survey_node(ir_node *node, void *context)
-{
-    survey *found = context;
-    const ir_facts *index = ir_is_access(node) ? &node->args[IR_INDEX]->facts : NULL;
-    /* In a loop, a smooth index is mostly a clamped one, which ir_version_interior makes contiguous. */
-    bool is_scattered =
-        index && index->spread == IR_VARYING && !(found->along_rows && index->is_smooth && is_in_loop(node));
-    found->has_slow_access |= node->op == IR_HOOK || node->op == IR_ATOMIC || (is_scattered && node->op != IR_LOAD);
-    found->has_gather |= is_scattered;
+    const ir_facts *index = &node->args[IR_INDEX]->facts;
+    if (node->memory->space == IR_SPACE_SHARED && node->op != IR_ATOMIC &&
+        threads_know(&found->threads, node->args[IR_INDEX])) {
+        bool is_rough = !index->is_smooth || index->step > 1;
+        found->has_exchange = true;
+        found->has_rough_exchange |= is_rough;
+        found->weight += is_rough ? SHUFFLE_WEIGHT : 1;
+        return 0;
+    }
+    /* A smooth index is mostly a clamped one, which ir_version_interior makes contiguous; unless a loop steers it. */
+    bool is_scattered = index->spread == IR_VARYING && index->run < TILE_WIDTH;
+    if (is_scattered && node->op == IR_LOAD && found->along_rows && index->is_smooth &&
+        !found->waits[node->args[IR_INDEX]->id].recurrence) {
+        found->weight += GATHER_OPERATIONS / 4;
+        return 0;
+    }
+    found->has_slow_access |=
+        node->op == IR_ATOMIC || (is_scattered && node->op != IR_LOAD && !ir_is_fixed(node->memory));
+    found->follows_rows |= is_scattered;
     found->has_counter |= node->op == IR_ATOMIC && node->memory->space == IR_SPACE_DEVICE &&
                           (index->spread <= IR_SAME_IN_GROUP || index->high < FEW_COUNTERS);
-    if (node->op == IR_LOOP)
-        survey_loop(found, node);
-    if (!ir_op_has(node->op, IR_TRAIT_PURE) || node->facts.spread != IR_VARYING)
-        return;
-    uint32_t chain = 0;
-    for (uint32_t i = 0; i < node->arg_count; i++)
-        chain = MAX(chain, found->chains[node->args[i]->id]);
-    chain += ir_op_has(node->op, IR_TRAIT_SLOW) ? 6 : node->type == IR_F32 && node->op != IR_BITCAST;
-    found->chains[node->id] = chain;
-    found->longest_chain = MAX(found->longest_chain, chain);
+    found->weight +=
+        is_scattered ? GATHER_OPERATIONS / (node->memory->element_bytes > 4 ? 4U : 1) : index->spread >= IR_AFFINE;
+    return is_scattered ? GATHER_LATENCY : 0;
 }
 
-static uint32_t vectors_per_batch(const survey *found, uint32_t node_count, uint32_t native_width)
+static void survey_operation(survey *found, const ir_node *node)
+{
+    uint32_t latency = ir_is_access(node) ? survey_access(found, node) : 0;
+    if (node->facts.spread != IR_VARYING || threads_know(&found->threads, node))
+        return;
+    if (ir_op_has(node->op, IR_TRAIT_PURE) && node->op != IR_BITCAST) {
+        found->weight++;
+        latency = ir_op_has(node->op, IR_TRAIT_SLOW) ? SLOW_LATENCY : ir_op_has(node->op, IR_TRAIT_REAL) ? 3 : 1;
+    }
+    wait *own = &found->waits[node->id];
+    own->recurrence = node->op == IR_GET;
+    found->live_count += node->op == IR_GET && node->variable->is_carried;
+    for (uint32_t i = 0; i < node->arg_count; i++) {
+        wait *arg = &found->waits[node->args[i]->id];
+        if (node->args[i]->id < found->loop_start) {
+            found->live_count += node->args[i]->facts.spread == IR_VARYING && arg->last_loop != found->loop_start;
+            arg->last_loop = found->loop_start;
+            own->chain = MAX(own->chain, latency);
+            continue;
+        }
+        own->chain = MAX(own->chain, arg->chain + latency);
+        own->recurrence = MAX(own->recurrence, arg->recurrence ? arg->recurrence + latency : 0);
+    }
+    found->longest.chain = MAX(found->longest.chain, own->chain);
+    found->longest.recurrence = MAX(found->longest.recurrence, own->recurrence);
+}
+
+static void survey_list(survey *found, ir_list *list);
+
+static void survey_loop(survey *found, ir_node *loop)
+{
+    survey outside = *found;
+    found->longest = (wait){0};
+    found->loop_start = loop->id;
+    survey_list(found, loop->body);
+    found->loop_start = outside.loop_start;
+    bool has_inner_loop = false;
+    ir_walk(loop->body, find_loop, &has_inner_loop);
+    uint32_t size = has_inner_loop || loop->has_barrier ? 0 : ir_count_nodes(loop->body),
+             weight = found->weight - outside.weight;
+    if (size > found->loop_nodes) {
+        uint32_t exposed = found->longest.chain * MIN(weight, WINDOW_OPERATIONS) / WINDOW_OPERATIONS;
+        found->loop_nodes = size;
+        found->loop_waits = MAX(exposed, found->longest.recurrence) * OPERATIONS_A_CYCLE >=
+                                (loop->facts.spread == IR_VARYING ? 1 : 2) * weight &&
+                            found->live_count - outside.live_count <= QUADRUPLED_REGISTERS;
+    }
+    found->longest.chain = MAX(found->longest.chain, outside.longest.chain);
+    found->has_divergent_loop |= loop->facts.spread == IR_VARYING;
+    found->follows_rows |= loop->facts.spread == IR_SAME_IN_BATCH && loop_find_counter(loop).step > 1;
+}
+
+static void survey_list(survey *found, ir_list *list)
+{
+    IR_FOR_EACH (node, list) {
+        found->has_slow_access |= node->op == IR_HOOK;
+        found->barrier_count += node->op == IR_BARRIER;
+        if (node->op == IR_LOOP)
+            survey_loop(found, node);
+        else if (!node->body)
+            survey_operation(found, node);
+        for (ir_list *inner = node->body; inner && node->op != IR_LOOP;
+             inner = inner == node->body ? node->otherwise : NULL)
+            survey_list(found, inner);
+    }
+}
+
+static uint32_t vectors_per_batch(const survey *found, ir_kernel *kernel, uint32_t native_width)
 {
     /* Each batch takes a counter's cache line from another processor, which costs more than a small kernel does. */
-    if (found->has_counter && found->along_rows && !found->has_divergent_loop && node_count <= COUNTING_KERNEL_NODES)
+    if (found->has_counter && found->along_rows && !found->has_divergent_loop &&
+        ir_count_nodes(kernel->body) <= COUNTING_KERNEL_NODES)
         return 4;
-    bool waits = found->loop_nodes || found->longest_chain >= LONG_CHAIN;
-    if (!waits || found->has_slow_access || found->loop_nodes > PAIRED_LOOP_NODES || node_count > PAIRED_KERNEL_NODES)
+    bool has_stages = found->has_exchange && found->barrier_count >= MANY_BARRIERS;
+    bool waits = found->loop_nodes || found->longest.chain >= LONG_CHAIN || has_stages;
+    if (!waits || found->has_slow_access || found->loop_nodes > PAIRED_LOOP_NODES || 2 * found->weight > PAIRED_WEIGHT)
         return 1;
-    if (found->has_gather) /* where lanes idle, their loads cost as much as the others' */
-        return found->has_divergent_loop ? 1 : 2;
-    bool is_tiny =
-        found->loop_nodes && found->loop_nodes <= QUADRUPLED_LOOP_NODES && node_count <= QUADRUPLED_KERNEL_NODES;
-    return is_tiny && !found->has_divergent_loop && native_width >= FULL_REGISTER_FILE_WIDTH ? 4 : 2;
+    /* The trips of a walk do not wait for each other, and the more lanes it has, the more of them idle. */
+    if (found->has_divergent_loop && ir_has_walks(kernel))
+        return 1;
+    bool wants_more = found->loop_waits || (has_stages && !found->has_rough_exchange);
+    return wants_more && 4 * found->weight <= QUADRUPLED_WEIGHT && native_width >= FULL_REGISTER_FILE_WIDTH ? 4 : 2;
 }
 
 ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, bool along_rows)
@@ -96,13 +171,15 @@ ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, 
         return lanes;
     }
 
-    survey found = {.chains = ARENA_ARRAY(kernel->memory, uint32_t, kernel->node_count), .along_rows = along_rows};
+    survey found = {threads_tabulate(kernel, lanes), .waits = ARENA_ARRAY(kernel->memory, wait, kernel->node_count),
+                    .along_rows = along_rows};
     ir_analyse(kernel, lanes);
-    ir_walk(kernel->body, survey_node, &found);
-    uint32_t vector_count = options->target->isa <= CPU_AVX2 && !options->is_observed
-                                ? vectors_per_batch(&found, ir_count_nodes(kernel->body), lanes.width)
-                                : 1;
-    while (!along_rows && vector_count > 1 && size[0] % (vector_count * lanes.width))
+    ir_hoist_loads(kernel);
+    survey_list(&found, kernel->body);
+    uint32_t vector_count =
+        options->target->isa <= CPU_AVX2 && !options->is_observed ? vectors_per_batch(&found, kernel, lanes.width) : 1;
+    while (!along_rows && vector_count > 1 &&
+           (found.follows_rows ? size[0] : ir_thread_count(kernel)) % (vector_count * lanes.width))
         vector_count /= 2;
     lanes.width *= vector_count;
 

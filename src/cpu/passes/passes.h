@@ -51,17 +51,23 @@ bool ir_promote_locals(ir_kernel *kernel);
 bool ir_roll_stores(ir_kernel *kernel);
 void ir_analyse(ir_kernel *kernel, ir_lanes lanes);
 ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, bool along_rows);
+void ir_hoist_loads(ir_kernel *kernel);
+bool ir_has_walks(ir_kernel *kernel);
 /* These need the analysis, and spoil it. */
 bool ir_apply_ranges(ir_kernel *kernel);
 bool ir_predicate_barriers(ir_kernel *kernel, ir_lanes lanes);
+bool ir_walk_in_lockstep(ir_kernel *kernel);
 bool ir_strip_loops(ir_kernel *kernel);
 bool ir_version_interior(ir_kernel *kernel, ir_lanes lanes);
-/* These need the analysis and each other, in this order, and fill in the plan. */
+/* These need the analysis and each other, in this order, and fill in the plan. So do those of threads.h. */
 void ir_plan_regions(ir_kernel *kernel, ir_lanes lanes);
-void ir_plan_accesses(ir_kernel *kernel, ir_lanes lanes, const ir_pipeline_options *options);
+struct thread_table;
+void ir_plan_accesses(struct thread_table *threads, const ir_pipeline_options *options);
 void ir_plan_branches(ir_kernel *kernel);
 
 uint32_t ir_count_nodes(ir_list *list);
+/* About how many operations the analysed list becomes, with so many vectors to a batch. */
+uint32_t ir_weigh(ir_list *list, uint32_t vector_count);
 /* The most times that the loop's body can start, or 0 where that is unknown or over `limit`. `resolve` gives what a
  * value from outside the loop, or a variable that is read at its head, stands for on entry; it may return NULL. */
 uint32_t ir_count_trips(const ir_node *loop, uint32_t limit, const ir_node *(*resolve)(void *context, const ir_node *),

@@ -1,12 +1,12 @@
 /* pipeline.c: the order of the passes. */
 #include <assert.h>
 
-#include "cpu/passes/passes.h"
+#include "cpu/passes/threads.h"
 
 enum {
     MAX_ROUNDS = 8,
     UNROLL_BUDGET = 6000,
-    SMALL_NODES = 1500,
+    SMALL_NODES = 1400,
     COMPACT_NODES = 4000,
 };
 
@@ -50,6 +50,20 @@ uint32_t ir_count_nodes(ir_list *list)
     return count;
 }
 
+static void weigh_node(ir_node *node, void *counts)
+{
+    if (node->op != IR_GET && node->op != IR_SET && node->op != IR_BITCAST)
+        ((uint32_t *)
+             counts)[node->facts.spread == IR_VARYING && !node->body && !node->has_barrier && !node->plan.table]++;
+}
+
+uint32_t ir_weigh(ir_list *list, uint32_t vector_count)
+{
+    uint32_t counts[2] = {0};
+    ir_walk(list, weigh_node, counts);
+    return counts[0] + counts[1] * MAX(1, vector_count);
+}
+
 static void refine(pipeline *p, ir_lanes lanes, bool changed, const char *pass)
 {
     if (!changed)
@@ -87,14 +101,22 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
     refine(&p, lanes, ir_apply_ranges(kernel), "ranges");
     while (ir_predicate_barriers(kernel, lanes))
         refine(&p, lanes, true, "barriers");
+    ir_hoist_loads(kernel);
+    refine(&p, lanes, !options->is_observed && lanes.width <= 32 && ir_walk_in_lockstep(kernel), "lockstep");
     refine(&p, lanes, ir_strip_loops(kernel), "strips");
     refine(&p, lanes, ir_version_interior(kernel, lanes), "interior");
 
-    uint32_t size = ir_count_nodes(kernel->body) * MAX(1, lanes.width / options->target->lane_count);
+    thread_table threads = threads_tabulate(kernel, lanes);
+    ir_plan_clearing(&threads);
+    if (!options->is_observed && !kernel->hooks_barriers && ir_merge_regions(&threads))
+        ir_analyse(kernel, lanes);
+    ir_plan_tables(&threads);
+
+    uint32_t size = ir_weigh(kernel->body, lanes.width / options->target->lane_count);
     kernel->is_small = size <= SMALL_NODES;
     kernel->is_compact = size > COMPACT_NODES;
     ir_plan_regions(kernel, lanes);
-    ir_plan_accesses(kernel, lanes, options);
+    ir_plan_accesses(&threads, options);
     ir_plan_branches(kernel);
     watch(&p, "final");
     return lanes;

@@ -64,7 +64,7 @@ static void find_streaming_loop(ir_node *node, void *context)
 
 static uint32_t recompute_cost(const ir_node *node, uint32_t budget)
 {
-    if (is_group_uniform(node) || node->op == IR_INPUT)
+    if (is_group_uniform(node) || node->op == IR_INPUT || node->plan.table)
         return 0;
     if (!ir_op_has(node->op, IR_TRAIT_PURE) || ir_op_has(node->op, IR_TRAIT_SLOW))
         return budget + 1;
@@ -99,7 +99,7 @@ static const ir_node *find_thread_limit(const ir_node *test)
 static void join_region(ir_node *node, void *context)
 {
     node->plan.region = ((planner *)context)->region_count;
-    for (uint32_t i = 0; i < node->arg_count; i++) {
+    for (uint32_t i = 0; !node->plan.table && i < node->arg_count; i++) {
         node->args[i]->plan.is_used = true;
         if (node->args[i]->plan.region != node->plan.region)
             keep_for_later(node->args[i]);

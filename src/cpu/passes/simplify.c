@@ -10,6 +10,7 @@ enum {
     SELECT_COST = 10,           /* of both arms, at most, for an if to become selects */
     UNROLL_NODES = 256,         /* of an unrolled loop, at most */
     UNROLL_NODES_WANTED = 2500, /* where the source asks, or an array would move into registers */
+    UNROLL_NODES_STAGED = 1200, /* for the stages of an exchange in groupshared memory, whose indices become known */
     UNROLL_TRIPS = 65,
 };
 
@@ -244,7 +245,7 @@ static bool rebuild_block(simplifier *s, const ir_node *old)
 typedef struct loop_survey {
     simplifier *s;
     uint32_t start, node_count;
-    bool indexes_locals, has_loop, has_barrier;
+    bool indexes_locals, has_loop, has_barrier, touches_device;
     ARRAY(const ir_variable *) carried;
 } loop_survey;
 
@@ -253,6 +254,8 @@ static void survey_loop_node(ir_node *node, void *context)
     loop_survey *survey = context;
     survey->node_count += node->op != IR_GET && node->op != IR_SET && node->op != IR_BITCAST;
     survey->indexes_locals |= ir_is_access(node) && node->memory->space == IR_SPACE_LOCAL;
+    survey->touches_device |=
+        ir_is_access(node) && node->memory->space == IR_SPACE_DEVICE && node->args[IR_INDEX]->op != IR_CONSTANT;
     survey->has_loop |= node->op == IR_LOOP;
     survey->has_barrier |= node->op == IR_BARRIER;
     if (node->op != IR_SET)
@@ -310,7 +313,10 @@ static bool rebuild_loop(simplifier *s, const ir_node *old)
     s->stamp++;
     ir_walk(old->body, survey_loop_node, &survey);
 
-    uint32_t most_nodes = old->bits & IR_LOOP_UNROLL || survey.indexes_locals ? UNROLL_NODES_WANTED : UNROLL_NODES;
+    bool is_staged = survey.has_barrier && !survey.has_loop && !survey.touches_device;
+    uint32_t most_nodes = old->bits & IR_LOOP_UNROLL || survey.indexes_locals ? UNROLL_NODES_WANTED
+                          : is_staged                                         ? UNROLL_NODES_STAGED
+                                                                              : UNROLL_NODES;
     uint32_t most_trips = MIN(UNROLL_TRIPS, MIN(most_nodes, s->unroll_budget) / MAX(survey.node_count, 1) + 1);
     /* Copies of an inner loop gain nothing. Where that one unrolls, this one can in the next round. */
     bool pays = !survey.has_loop || survey.has_barrier || most_nodes == UNROLL_NODES_WANTED;

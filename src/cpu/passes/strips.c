@@ -2,7 +2,7 @@
  *
  * One trip's access is a gather or a scatter of single words. The accesses of a strip of trips are put side by side,
  * so that the code generator joins them into wide ones and transposes. The loop itself follows, for the last trips. */
-#include "cpu/passes/passes.h"
+#include "cpu/passes/loops.h"
 
 enum {
     LONGEST_STRIP = 16,  /* a cache line of words */
@@ -127,27 +127,16 @@ static void forget_node(ir_node *node, void *context)
     ((stripper *)context)->is_inside[node->id] = false;
 }
 
-/* The loop must start by leaving unless a counter, which rises by a constant, is below a bound. */
 static bool find_counter(stripper *s)
 {
-    ir_node *exit = s->loop->body->first;
-    while (exit && (exit->op == IR_GET || exit->op == IR_LOAD || ir_op_has(exit->op, IR_TRAIT_PURE)))
-        exit = exit->next;
-    if (!exit || exit->op != IR_IF || exit->body->first || !ir_ends_in_break(exit->otherwise))
+    loop_counter found = loop_find_counter(s->loop);
+    if (!found.step || found.step > MAX_WALK_BYTES)
         return false;
-    const ir_node *test = exit->args[0];
-    if (!ir_op_has(test->op, IR_TRAIT_ORDER) || test->args[0]->op != IR_GET || test->args[0]->list != s->loop->body)
-        return false;
-    s->exit = exit;
-    s->counter = test->args[0];
-    s->counter_high = ir_op_has(test->op, IR_TRAIT_SIGNED) ? s->counter->facts.high : test->args[1]->facts.high;
-    for (const ir_node *set = s->loop->body->last; set->op == IR_SET; set = set->previous) {
-        const ir_node *next = set->args[0];
-        if (set->variable == s->counter->variable && next->op == IR_ADD && next->args[0] == s->counter &&
-            next->args[1]->op == IR_CONSTANT)
-            s->counter_step = (uint32_t)next->args[1]->bits;
-    }
-    return s->counter_step && s->counter_step <= MAX_WALK_BYTES;
+    s->exit = found.exit;
+    s->counter = found.counter;
+    s->counter_step = found.step;
+    s->counter_high = (ir_op_has(found.exit->args[0]->op, IR_TRAIT_SIGNED) ? found.counter : found.bound)->facts.high;
+    return true;
 }
 
 /* 0 where strips are not worth it. */
