@@ -67,7 +67,7 @@ endif()
 list(APPEND TREADLE_DEPENDENCY_INCLUDES ${TREADLE_LLVM_INCLUDE})
 
 treadle_find_libraries(TREADLE_LIBRARY_DEPENDENCIES glslang-default-resource-limits ${spirv_libraries} cjson xxhash)
-treadle_find_libraries(TREADLE_JOB_DEPENDENCIES yaml csv png z stb)
+treadle_find_libraries(TREADLE_JOB_DEPENDENCIES yaml csv png stb tinyexr squish cgif zstd z)
 if(APPLE)
     list(APPEND TREADLE_LIBRARY_DEPENDENCIES c++)
 elseif(NOT WIN32)

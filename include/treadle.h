@@ -49,6 +49,7 @@ TREADLE_API const char *treadle_version(void);
 
 typedef struct treadle_device treadle_device;
 typedef struct treadle_shader treadle_shader;
+typedef struct treadle_kernel treadle_kernel;
 typedef struct treadle_buffer treadle_buffer;
 typedef struct treadle_texture treadle_texture;
 typedef struct treadle_report treadle_report; /* a list of diagnostics */
@@ -146,11 +147,17 @@ typedef struct treadle_device_desc {
     bool serial; /* one group after another, so that append order and racy results repeat */
     bool trace;  /* print each line that the thread with SV_DispatchThreadID `trace_thread` runs */
     uint32_t trace_thread[3];
-    uint32_t wave_size;       /* a power of two from 4 to 128; default 32 */
-    uint32_t worker_count;    /* default $TREADLE_WORKERS, else the processors available */
+    uint32_t wave_size; /* a power of two from 4 to 128; default 32 */
+    union {             /* the host's threads; default $TREADLE_WORKERS, else the processors available */
+        uint32_t workers, worker_count;
+    };
     const char *instructions; /* "avx512", "avx2", "sse2" or "neon"; default $TREADLE_ISA, else the widest there is */
     const char *cache_folder; /* default $TREADLE_CACHE, else the user's cache folder; "" keeps no cache */
-    uint64_t reserved[16];
+    uint64_t reserved[15];
+    bool check_overflow; /* the checker also reports `overflow` */
+    bool low_precision;  /* compute mediump, min16 and half values in 16 bits, as a phone does */
+    bool shuffle;        /* groups and waves run one after another, in an order that the seed fixes */
+    uint32_t shuffle_seed;
 } treadle_device_desc;
 
 typedef struct treadle_limits {
@@ -177,6 +184,14 @@ typedef struct treadle_statistics {
     double compile_ms; /* in the front ends and in the device's compiler */
 } treadle_statistics;
 
+typedef enum treadle_ability {
+    TREADLE_CAN_DRAW,         /* an open device's `can_draw` says whether its driver does */
+    TREADLE_CAN_OBSERVE,      /* check, trace, and choose the order of groups and the wave size */
+    TREADLE_CAN_SHARE_MEMORY, /* work in the caller's own `memory` */
+} treadle_ability;
+
+/* Asks about a device by name, without opening it. NULL is the default device. */
+TREADLE_API bool treadle_device_can(const char *name, treadle_ability ability);
 TREADLE_API treadle_device *treadle_device_open(const char *name, treadle_error *error);
 TREADLE_API treadle_device *treadle_device_create(const treadle_device_desc *desc, treadle_error *error);
 TREADLE_API void treadle_device_destroy(treadle_device *device);
@@ -372,6 +387,9 @@ typedef struct treadle_sampler {
     uint32_t in_texels; /* nonzero where coordinates count texels, and do not run from 0 to 1 */
 } treadle_sampler;
 
+/* From text such as "point,wrap": a filter, and one to three address modes. */
+TREADLE_API treadle_sampler treadle_sampler_parse(const char *text, treadle_error *error);
+
 typedef enum treadle_dimension {
     TREADLE_DIMENSION_2D,
     TREADLE_DIMENSION_1D,
@@ -471,7 +489,8 @@ TREADLE_API void treadle_bind_view(treadle_shader *shader, const char *name, con
                                    treadle_error *error);
 
 /* A constant's scalars in order, a matrix row by row; treadle converts and pads them. The name may be a path such
- * as "lights[1].colour". An array may be given fewer elements than it has. */
+ * as "lights[1].colour". An array may be given fewer elements than it has, and in a Unity shader a scalar or a shorter
+ * vector may be given four numbers, as by SetVector. */
 TREADLE_API void treadle_set_floats(treadle_shader *shader, const char *name, const float *values, size_t count,
                                     treadle_error *error);
 TREADLE_API void treadle_set_doubles(treadle_shader *shader, const char *name, const double *values, size_t count,
@@ -487,6 +506,9 @@ TREADLE_API void treadle_set_values(treadle_shader *shader, const char *name, co
 TREADLE_API void treadle_set_bytes(treadle_shader *shader, const char *name, const void *data, size_t size_bytes,
                                    treadle_error *error);
 
+/* Puts every constant back as it was when the shader was compiled. */
+TREADLE_API void treadle_shader_clear_constants(treadle_shader *shader);
+
 /* `kernel` is a function's name, a #pragma kernel name, "Technique/Pass", an index such as "0", or NULL where the
  * file has only one. */
 TREADLE_API void treadle_dispatch(treadle_shader *shader, const char *kernel, uint32_t groups_x, uint32_t groups_y,
@@ -497,6 +519,28 @@ TREADLE_API void treadle_dispatch_threads(treadle_shader *shader, const char *ke
 /* Takes the three group counts from a buffer. */
 TREADLE_API void treadle_dispatch_indirect(treadle_shader *shader, const char *kernel, treadle_buffer *arguments,
                                            size_t offset_bytes, treadle_error *error);
+
+/* For one dispatch, in place of the device's own. */
+typedef struct treadle_dispatch_options {
+    double timeout_seconds;
+    uint32_t wave_size; /* a kernel's own [WaveSize] wins */
+    uint32_t reserved[13];
+} treadle_dispatch_options;
+
+/* The same with a kernel that is looked up once, and lives as long as its shader. `options` may be NULL. */
+TREADLE_API treadle_kernel *treadle_shader_get_kernel(treadle_shader *shader, const char *kernel, treadle_error *error);
+TREADLE_API void treadle_kernel_dispatch(treadle_kernel *kernel, uint32_t groups_x, uint32_t groups_y,
+                                         uint32_t groups_z, const treadle_dispatch_options *options,
+                                         treadle_error *error);
+TREADLE_API void treadle_kernel_dispatch_threads(treadle_kernel *kernel, uint32_t threads_x, uint32_t threads_y,
+                                                 uint32_t threads_z, const treadle_dispatch_options *options,
+                                                 treadle_error *error);
+TREADLE_API void treadle_kernel_dispatch_indirect(treadle_kernel *kernel, treadle_buffer *arguments,
+                                                  size_t offset_bytes, const treadle_dispatch_options *options,
+                                                  treadle_error *error);
+/* A thread for each element or texel of what is bound for the kernel to write. Fails where that does not say. */
+TREADLE_API void treadle_kernel_infer_threads(const treadle_kernel *kernel, uint32_t threads[3], treadle_error *error);
+
 /* Generates the device's code now instead of at the first dispatch, and checks the kernel against the limits.
  * What is not bound yet is taken to have its declared format. */
 TREADLE_API void treadle_shader_prepare(treadle_shader *shader, const char *kernel, treadle_error *error);
@@ -575,13 +619,15 @@ struct treadle_type {
 
 /* One scalar inside a type. */
 typedef struct treadle_field {
-    char name[248]; /* "pos.x", "weights[2]", "m._m01"; empty for a lone scalar */
+    char name[248]; /* "pos.x", "weights[2]", "m._m01"; empty for a lone scalar; cut short if need be */
     treadle_scalar scalar;
     uint32_t offset_bytes;
 } treadle_field;
 
 /* The scalars count in declaration order, a matrix row by row. False past the last one. */
 TREADLE_API bool treadle_type_get_field(const treadle_type *type, uint32_t index, treadle_field *field);
+/* The field's whole name, as snprintf gives it: returns its length, and writes what fits. */
+TREADLE_API size_t treadle_type_get_field_name(const treadle_type *type, uint32_t index, char *name, size_t size_bytes);
 
 typedef enum treadle_resource_kind {
     TREADLE_RESOURCE_CONSTANTS, /* a cbuffer or uniform block; loose uniforms are in one named "$Globals" */
@@ -662,6 +708,7 @@ typedef struct treadle_shader_info {
 } treadle_shader_info;
 
 TREADLE_API const treadle_shader_info *treadle_shader_get_info(const treadle_shader *shader);
+TREADLE_API const treadle_kernel_info *treadle_kernel_get_info(const treadle_kernel *kernel);
 /* A miss is an error that suggests the nearest name. With a NULL `error` these only look. */
 TREADLE_API const treadle_kernel_info *treadle_shader_find_kernel(const treadle_shader *shader, const char *kernel,
                                                                   treadle_error *error);
@@ -670,10 +717,49 @@ TREADLE_API const treadle_resource_info *treadle_shader_find_resource(const trea
 TREADLE_API const treadle_type *treadle_shader_find_constant(const treadle_shader *shader, const char *name,
                                                              treadle_error *error);
 
+/* What is known of an argument, for choosing among overloads. */
+typedef struct treadle_argument {
+    treadle_scalar scalar;         /* the parameter's type that suits it best */
+    treadle_value least, greatest; /* of its numbers, which the parameter has to hold */
+    const char *members;           /* of a struct, such as "origin,direction"; otherwise NULL */
+    uint32_t axis_count, axes[8];  /* the last hold one vector, matrix or array, and any before those count rows */
+    bool is_flat;                  /* in place of that, its one axis lists the scalars of one value of any type */
+    uint64_t reserved[2];
+} treadle_argument;
+
+/* `name` is "Luma", "Luma(float3)" or a whole signature. Where it leaves a choice, the arguments make it: a lone number
+ * goes to a scalar if it can, then the overload that takes the most axes wins, and then the one nearest in type. */
+TREADLE_API const treadle_function_info *treadle_shader_find_function(const treadle_shader *shader, const char *name,
+                                                                      const treadle_argument *arguments,
+                                                                      size_t argument_count, treadle_error *error);
+
 /* Calls an HLSL function once for each of `row_count` rows, laid out as `function->row`, with the shader's bindings.
  * The result and the `out` parameters are written back into the rows. */
 TREADLE_API void treadle_call(treadle_shader *shader, const treadle_function_info *function, void *rows,
                               size_t row_count, treadle_error *error);
+
+/* ---- Words, for bindings ---------------------------------------------------------------------------------------- */
+
+typedef enum treadle_enum {
+    TREADLE_ENUM_ADDRESS,
+    TREADLE_ENUM_BLEND,
+    TREADLE_ENUM_COMPARE,
+    TREADLE_ENUM_DIMENSION,
+    TREADLE_ENUM_ENCODING,
+    TREADLE_ENUM_FILTER,
+    TREADLE_ENUM_LANGUAGE,
+    TREADLE_ENUM_PROFILE,
+    TREADLE_ENUM_RESOURCE_KIND,
+    TREADLE_ENUM_SHAPE,
+    TREADLE_ENUM_TOPOLOGY,
+} treadle_enum;
+
+/* A value of that enum as job files spell it, such as "mirror-once". NULL past the last one. */
+TREADLE_API const char *treadle_enum_name(treadle_enum which, int value);
+/* The other way round, in any letter case. */
+TREADLE_API int treadle_enum_find(treadle_enum which, const char *name, treadle_error *error);
+/* The one of `names`, which end in NULL, that a user who wrote `wanted` likely meant; or NULL. */
+TREADLE_API const char *treadle_suggest_name(const char *wanted, const char *const *names);
 
 #ifdef __cplusplus
 }

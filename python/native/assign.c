@@ -83,27 +83,26 @@ static bool replace_array(treadle_shader *shader, const char *name, handle *reso
 }
 
 /* Python's real numbers and NumPy's scalars, but not an array. */
-static bool take_number(PyObject *value, double *result)
+static bool take_number(PyObject *value, treadle_value *result)
 {
     if (!PyFloat_Check(value) && !PyLong_Check(value) &&
         (PySequence_Check(value) || !PyObject_HasAttrString(value, "__round__")))
         return false;
-    *result = PyFloat_AsDouble(value);
-    bool is_taken = !PyErr_Occurred();
+    bool is_taken = as_value(value, result);
     PyErr_Clear();
     return is_taken;
 }
 
 static bool replace_numbers(treadle_shader *shader, const char *name, PyObject *value, treadle_error *error)
 {
-    double numbers[4];
+    treadle_value numbers[4];
     bool is_tuple = PyTuple_Check(value);
     size_t count = is_tuple ? (size_t)PyTuple_Size(value) : 1;
     for (size_t i = 0; i < count; i++) {
         if (i == 4 || !take_number(is_tuple ? PyTuple_GetItem(value, (Py_ssize_t)i) : value, &numbers[i]))
             return false;
     }
-    treadle_set_doubles(shader, name, numbers, count, error);
+    treadle_set_values(shader, name, numbers, count, error);
     return true;
 }
 

@@ -3,53 +3,33 @@
 
 #include <math.h>
 
-const char *const dimension_names[] = {
-    [TREADLE_DIMENSION_1D] = "1d",
-    [TREADLE_DIMENSION_2D] = "2d",
-    [TREADLE_DIMENSION_3D] = "3d",
-    [TREADLE_DIMENSION_1D_ARRAY] = "1d-array",
-    [TREADLE_DIMENSION_2D_ARRAY] = "2d-array",
-    [TREADLE_DIMENSION_CUBE] = "cube",
-    [TREADLE_DIMENSION_CUBE_ARRAY] = "cube-array",
-    NULL,
-};
-
-static const char *const filter_names[] = {[TREADLE_FILTER_LINEAR] = "linear", [TREADLE_FILTER_POINT] = "point", NULL};
-
-static const char *const address_names[] = {
-    [TREADLE_ADDRESS_CLAMP] = "clamp",
-    [TREADLE_ADDRESS_WRAP] = "wrap",
-    [TREADLE_ADDRESS_MIRROR] = "mirror",
-    [TREADLE_ADDRESS_BORDER] = "border",
-    [TREADLE_ADDRESS_MIRROR_ONCE] = "mirror-once",
-    NULL,
-};
-
-static const char *const compare_names[] = {
-    [TREADLE_COMPARE_NEVER] = "never",
-    [TREADLE_COMPARE_LESS] = "less",
-    [TREADLE_COMPARE_EQUAL] = "equal",
-    [TREADLE_COMPARE_LESS_EQUAL] = "less-equal",
-    [TREADLE_COMPARE_GREATER] = "greater",
-    [TREADLE_COMPARE_NOT_EQUAL] = "not-equal",
-    [TREADLE_COMPARE_GREATER_EQUAL] = "greater-equal",
-    [TREADLE_COMPARE_ALWAYS] = "always",
-    NULL,
-};
-
-int choose(PyObject *name, const char *what, const char *const *choices)
+int as_choice(PyObject *name, choice *result)
 {
-    for (int i = 0; PyUnicode_Check(name) && choices[i]; i++) {
-        if (PyUnicode_CompareWithASCIIString(name, choices[i]) == 0)
-            return i;
+    const char *text = PyUnicode_AsUTF8AndSize(name, NULL);
+    if (!text)
+        return false;
+    call current = {0};
+    result->value = treadle_enum_find(result->which, text, &current.error);
+    return call_end(&current);
+}
+
+int as_value(PyObject *number, treadle_value *result)
+{
+    if (PyFloat_Check(number) || !PyIndex_Check(number)) {
+        *result = (treadle_value){.type = TREADLE_SCALAR_DOUBLE, .real = PyFloat_AsDouble(number)};
+        return !PyErr_Occurred();
     }
-    PyObject *listed = PyList_New(0);
-    for (; *choices; choices++)
-        list_append(&listed, PyUnicode_FromString(*choices));
-    if (listed)
-        PyErr_Format(PyExc_ValueError, "there is no %s %R; the choices are %R", what, name, listed);
-    Py_XDECREF(listed);
-    return -1;
+    int overflow = 0;
+    *result = (treadle_value){.type = TREADLE_SCALAR_INT64, .integer = PyLong_AsLongLongAndOverflow(number, &overflow)};
+    if (!overflow)
+        return !PyErr_Occurred();
+    double real = PyFloat_AsDouble(number);
+    *result = (treadle_value){.type = TREADLE_SCALAR_DOUBLE, .real = real};
+    uint64_t natural = PyLong_AsUnsignedLongLongMask(number);
+    /* The largest ones round up to 2^64, and those just past it have small low bits. */
+    if (overflow > 0 && real <= 0x1p64 && natural >> 63)
+        *result = (treadle_value){.type = TREADLE_SCALAR_UINT64, .natural = natural};
+    return !PyErr_Occurred();
 }
 
 static bool take_count(PyObject *number, uint64_t most, uint64_t *result)
@@ -93,46 +73,30 @@ int as_format(PyObject *name, treadle_format *result)
     return call_end(&current);
 }
 
-int as_dimension(PyObject *name, treadle_dimension *result)
-{
-    int index = choose(name, "dimension", dimension_names);
-    *result = (treadle_dimension)index;
-    return index >= 0;
-}
-
-static int as_filter(PyObject *name, treadle_filter *result)
-{
-    int index = choose(name, "filter", filter_names);
-    *result = (treadle_filter)index;
-    return index >= 0;
-}
-
-static int as_address(PyObject *name, treadle_address *result)
-{
-    int index = choose(name, "address mode", address_names);
-    *result = (treadle_address)index;
-    return index >= 0;
-}
-
-static int as_compare(PyObject *name, treadle_compare *result)
-{
-    int index = choose(name, "comparison", compare_names);
-    *result = (treadle_compare)index;
-    return index >= 0;
-}
-
 int as_sampler(PyObject *fields, treadle_sampler *result)
 {
     *result = (treadle_sampler){0};
     if (fields == Py_None)
         return true;
-    treadle_address *address = result->address;
+    if (PyUnicode_Check(fields)) {
+        const char *text = PyUnicode_AsUTF8AndSize(fields, NULL);
+        call current = {0};
+        *result = treadle_sampler_parse(text ? text : "", &current.error);
+        return text && call_end(&current);
+    }
+    choice min = CHOICE(FILTER), mag = min, mip = min, u = CHOICE(ADDRESS), v = u, w = u, compare = CHOICE(COMPARE);
     float *border = result->border;
-    if (!PyArg_ParseTuple(fields, "O&O&O&(O&O&O&)O&(ffff)fff", as_filter, &result->min_filter, as_filter,
-                          &result->mag_filter, as_filter, &result->mip_filter, as_address, &address[0], as_address,
-                          &address[1], as_address, &address[2], as_compare, &result->compare, &border[0], &border[1],
+    if (!PyArg_ParseTuple(fields, "O&O&O&(O&O&O&)O&(ffff)fff", as_choice, &min, as_choice, &mag, as_choice, &mip,
+                          as_choice, &u, as_choice, &v, as_choice, &w, as_choice, &compare, &border[0], &border[1],
                           &border[2], &border[3], &result->lod_bias, &result->min_lod, &result->max_lod))
         return false;
+    result->min_filter = (treadle_filter)min.value;
+    result->mag_filter = (treadle_filter)mag.value;
+    result->mip_filter = (treadle_filter)mip.value;
+    result->address[0] = (treadle_address)u.value;
+    result->address[1] = (treadle_address)v.value;
+    result->address[2] = (treadle_address)w.value;
+    result->compare = (treadle_compare)compare.value;
     result->has_max_lod = result->max_lod == INFINITY ? 0 : 1;
     return true;
 }

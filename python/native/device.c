@@ -1,14 +1,6 @@
 /* device.c: the module itself, and its functions for devices. */
 #include "native.h"
 
-static const char *const profile_names[] = {
-    [TREADLE_PROFILE_NONE] = "none",
-    [TREADLE_PROFILE_D3D11] = "d3d11",
-    [TREADLE_PROFILE_GLES31] = "gles31",
-    [TREADLE_PROFILE_VULKAN] = "vulkan",
-    NULL,
-};
-
 /* Through sys.stdout, so that notebooks and pytest see it. */
 static void print_text(void *context, const char *text)
 {
@@ -21,20 +13,21 @@ static void print_text(void *context, const char *text)
 static PyObject *device_create(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     treadle_device_desc desc = {.print = print_text};
-    PyObject *profile_name;
-    int check, serial, trace;
+    choice profile = CHOICE(PROFILE);
+    int check, serial, trace, overflow, low_precision, shuffle;
     uint32_t *thread = desc.trace_thread;
-    if (!PyArg_ParseTuple(arguments, "sdOppp(O&O&O&)O&O&", &desc.name, &desc.timeout_seconds, &profile_name, &check,
-                          &serial, &trace, as_uint32, &thread[0], as_uint32, &thread[1], as_uint32, &thread[2],
-                          as_uint32, &desc.wave_size, as_uint32, &desc.worker_count))
+    if (!PyArg_ParseTuple(arguments, "sdO&ppp(O&O&O&)O&O&pppO&", &desc.name, &desc.timeout_seconds, as_choice, &profile,
+                          &check, &serial, &trace, as_uint32, &thread[0], as_uint32, &thread[1], as_uint32, &thread[2],
+                          as_uint32, &desc.wave_size, as_uint32, &desc.workers, &overflow, &low_precision, &shuffle,
+                          as_uint32, &desc.shuffle_seed))
         return NULL;
-    int profile = choose(profile_name, "profile", profile_names);
-    if (profile < 0)
-        return NULL;
-    desc.profile = (treadle_profile)profile;
+    desc.profile = (treadle_profile)profile.value;
     desc.check = check;
     desc.serial = serial;
     desc.trace = trace;
+    desc.check_overflow = overflow;
+    desc.low_precision = low_precision;
+    desc.shuffle = shuffle;
     call current = {0};
     call_release_gil(&current);
     treadle_device *device = treadle_device_create(&desc, &current.error);

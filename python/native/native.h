@@ -45,11 +45,18 @@ int as_optional_buffer(PyObject *capsule, handle **result);
 int as_uint32(PyObject *number, uint32_t *result);
 int as_size(PyObject *number, size_t *result);
 int as_format(PyObject *name, treadle_format *result);
-int as_dimension(PyObject *name, treadle_dimension *result);
+int as_value(PyObject *number, treadle_value *result);
 int as_sampler(PyObject *fields, treadle_sampler *result);
-/* The index of a name in a list that ends in NULL, or else -1 with an exception set. */
-int choose(PyObject *name, const char *what, const char *const *choices);
-extern const char *const dimension_names[];
+
+/* A word of one of the library's enums. */
+typedef struct choice {
+    treadle_enum which;
+    int value;
+} choice;
+
+#define CHOICE(name) ((choice){TREADLE_ENUM_##name, 0})
+#define NAME_OF(name, value) treadle_enum_name(TREADLE_ENUM_##name, (int)(value))
+int as_choice(PyObject *name, choice *result);
 
 /* One call into the library. */
 typedef struct call {

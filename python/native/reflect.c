@@ -3,22 +3,6 @@
 
 #include <string.h>
 
-static const char *const scalar_names[] = {
-    [TREADLE_SCALAR_FLOAT] = "float", [TREADLE_SCALAR_INT] = "int",       [TREADLE_SCALAR_UINT] = "uint",
-    [TREADLE_SCALAR_BOOL] = "bool",   [TREADLE_SCALAR_DOUBLE] = "double",
-};
-
-static const char *const shape_names[] = {
-    [TREADLE_SHAPE_SCALAR] = "scalar", [TREADLE_SHAPE_VECTOR] = "vector", [TREADLE_SHAPE_MATRIX] = "matrix",
-    [TREADLE_SHAPE_ARRAY] = "array",   [TREADLE_SHAPE_STRUCT] = "struct",
-};
-
-static const char *const kind_names[] = {
-    [TREADLE_RESOURCE_CONSTANTS] = "constants",   [TREADLE_RESOURCE_STRUCTURED_BUFFER] = "structured-buffer",
-    [TREADLE_RESOURCE_RAW_BUFFER] = "raw-buffer", [TREADLE_RESOURCE_TYPED_BUFFER] = "typed-buffer",
-    [TREADLE_RESOURCE_TEXTURE] = "texture",       [TREADLE_RESOURCE_SAMPLER] = "sampler",
-};
-
 void list_append(PyObject **list, PyObject *item)
 {
     if (*list && (!item || PyList_Append(*list, item)))
@@ -85,9 +69,9 @@ PyObject *reflect_type(const treadle_type *type)
 {
     if (!type)
         return Py_NewRef(Py_None);
-    return make("Type", "(ssIsIIOININ)", type->name, shape_names[type->shape], type->size_bytes,
-                scalar_names[type->scalar], type->rows, type->columns, flag(type->row_major), type->stride_bytes,
-                reflect_type(type->element), type->element_count,
+    return make("Type", "(ssIsIIOININ)", type->name, NAME_OF(SHAPE, type->shape), type->size_bytes,
+                treadle_scalar_get_info(type->scalar)->name, type->rows, type->columns, flag(type->row_major),
+                type->stride_bytes, reflect_type(type->element), type->element_count,
                 EACH(type->members, type->member_count, reflect_member));
 }
 
@@ -100,11 +84,11 @@ static PyObject *reflect_resource(const void *item)
 {
     const treadle_resource_info *resource = item;
     const treadle_format_info *format = treadle_format_get_info(resource->format);
-    return make("Resource", "(szsNsOONINIszO)", resource->name, resource->other_name, resource->declaration,
-                reflect_location(&resource->location), kind_names[resource->kind], flag(resource->writable),
+    return make("Resource", "(szsNsOONINIszOO)", resource->name, resource->other_name, resource->declaration,
+                reflect_location(&resource->location), NAME_OF(RESOURCE_KIND, resource->kind), flag(resource->writable),
                 flag(resource->has_counter), reflect_type(resource->element), resource->stride_bytes,
-                reflect_type(resource->header), resource->header_bytes, dimension_names[resource->dimension],
-                format ? format->name : NULL, flag(resource->format_is_required));
+                reflect_type(resource->header), resource->header_bytes, NAME_OF(DIMENSION, resource->dimension),
+                format ? format->name : NULL, flag(resource->format_is_required), flag(resource->is_array));
 }
 
 static PyObject *reflect_kernel(const void *item)
@@ -133,5 +117,6 @@ PyObject *reflect_shader(const treadle_shader_info *info)
 
 PyObject *reflect_device(const treadle_device_info *info)
 {
-    return make("DeviceInfo", "(sssO)", info->name, info->description, info->version, flag(info->can_draw));
+    return make("DeviceInfo", "(sssOO)", info->name, info->description, info->version, flag(info->can_draw),
+                flag(treadle_device_can(info->name, TREADLE_CAN_SHARE_MEMORY)));
 }

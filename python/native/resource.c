@@ -20,14 +20,16 @@ static PyObject *texture_create(PyObject *Py_UNUSED(module), PyObject *arguments
 {
     call current = {0};
     treadle_texture_desc desc = {0};
+    choice dimension = CHOICE(DIMENSION);
     PyObject *memory;
     borrowed_array array;
     if (!PyArg_ParseTuple(arguments, "O&(O&O&O&)O&O&O&O&O", as_device, &current.device, as_uint32, &desc.width,
-                          as_uint32, &desc.height, as_uint32, &desc.depth, as_format, &desc.format, as_dimension,
-                          &desc.dimension, as_uint32, &desc.mip_count, as_sampler, &desc.sampler, &memory) ||
+                          as_uint32, &desc.height, as_uint32, &desc.depth, as_format, &desc.format, as_choice,
+                          &dimension, as_uint32, &desc.mip_count, as_sampler, &desc.sampler, &memory) ||
         !borrow_array(memory, &array))
         return NULL;
     desc.memory = array.view.buf;
+    desc.dimension = (treadle_dimension)dimension.value;
     treadle_texture *texture = treadle_texture_create(current.device->object, &desc, &current.error);
     return call_return_handle(&current, HANDLE_TEXTURE, texture, &array);
 }
@@ -112,6 +114,16 @@ static PyObject *buffer_get_counter(PyObject *Py_UNUSED(module), PyObject *argum
     return call_end(&current) ? PyLong_FromUnsignedLong(value) : NULL;
 }
 
+static PyObject *buffer_address(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    handle *buffer;
+    if (!PyArg_ParseTuple(arguments, "O&", as_buffer, &buffer))
+        return NULL;
+    call current = {.device = buffer->device};
+    uint64_t address = treadle_buffer_address(buffer->object, &current.error);
+    return call_end(&current) ? PyLong_FromUnsignedLongLong(address) : NULL;
+}
+
 static PyObject *texture_copy(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     handle *to, *from;
@@ -146,26 +158,28 @@ static PyObject *texture_level_size(PyObject *Py_UNUSED(module), PyObject *argum
 
 static PyObject *format_info(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    static const char *const encoding_names[] = {
-        [TREADLE_ENCODING_UNORM] = "unorm", [TREADLE_ENCODING_SNORM] = "snorm", [TREADLE_ENCODING_UINT] = "uint",
-        [TREADLE_ENCODING_SINT] = "sint",   [TREADLE_ENCODING_FLOAT] = "float", [TREADLE_ENCODING_SRGB] = "srgb",
-    };
     treadle_format format;
     if (!PyArg_ParseTuple(arguments, "O&", as_format, &format))
         return NULL;
     const treadle_format_info *info = treadle_format_get_info(format);
     if (!info)
         return PyErr_Format(PyExc_TypeError, "a format is given by its name");
-    return Py_BuildValue("(ssII)", info->name, encoding_names[info->encoding], info->channel_count,
+    return Py_BuildValue("(ssII)", info->name, NAME_OF(ENCODING, info->encoding), info->channel_count,
                          (unsigned)info->bits[0]);
 }
 
+static PyObject *scalar_types(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
+{
+    PyObject *types = PyList_New(0);
+    const treadle_scalar_info *info;
+    for (treadle_scalar type = 0; (info = treadle_scalar_get_info(type)); type++)
+        list_append(&types, Py_BuildValue("(sCI)", info->name, "fiuu"[info->kind], info -> size_bytes));
+    return types;
+}
+
 PyMethodDef resource_methods[] = {
-    METHOD(buffer_create),         METHOD(buffer_write),
-    METHOD(buffer_read),           METHOD(buffer_copy),
-    METHOD(buffer_set_counter),    METHOD(buffer_get_counter),
-    METHOD(texture_create),        METHOD(texture_write),
-    METHOD(texture_read),          METHOD(texture_copy),
-    METHOD(texture_generate_mips), METHOD(texture_level_size),
-    METHOD(format_info),           {0},
+    METHOD(scalar_types),          METHOD(buffer_address),     METHOD(buffer_create),      METHOD(buffer_write),
+    METHOD(buffer_read),           METHOD(buffer_copy),        METHOD(buffer_set_counter), METHOD(buffer_get_counter),
+    METHOD(texture_create),        METHOD(texture_write),      METHOD(texture_read),       METHOD(texture_copy),
+    METHOD(texture_generate_mips), METHOD(texture_level_size), METHOD(format_info),        {0},
 };

@@ -1,28 +1,6 @@
 /* shader.c: the module's functions that compile, bind and run. */
 #include "native.h"
 
-static const char *const language_names[] = {
-    [TREADLE_LANGUAGE_AUTO] = "auto",
-    [TREADLE_LANGUAGE_HLSL] = "hlsl",
-    [TREADLE_LANGUAGE_EFFECTS] = "fx",
-    [TREADLE_LANGUAGE_UNITY] = "unity",
-    [TREADLE_LANGUAGE_GLSL] = "glsl",
-    [TREADLE_LANGUAGE_SPIRV] = "spirv",
-    NULL,
-};
-
-static const char *const topology_names[] = {
-    [TREADLE_TOPOLOGY_POINTS] = "points",
-    [TREADLE_TOPOLOGY_LINES] = "lines",
-    [TREADLE_TOPOLOGY_LINE_STRIP] = "line-strip",
-    [TREADLE_TOPOLOGY_TRIANGLES] = "triangles",
-    [TREADLE_TOPOLOGY_TRIANGLE_STRIP] = "triangle-strip",
-    NULL,
-};
-
-static const char *const blend_names[] = {
-    [TREADLE_BLEND_NONE] = "none", [TREADLE_BLEND_ADD] = "add", [TREADLE_BLEND_ALPHA] = "alpha", NULL};
-
 static void *object_of(const handle *optional)
 {
     return optional ? optional->object : NULL;
@@ -57,18 +35,18 @@ static PyObject *shader_create(PyObject *Py_UNUSED(module), PyObject *arguments)
     treadle_shader_desc desc = {0};
     const char *source;
     Py_ssize_t source_size;
-    PyObject *language_name, *defines, *folders;
-    int hlsl_2021;
-    if (!PyArg_ParseTuple(arguments, "O&yz#OO!O!p", as_device, &current.device, &desc.path, &source, &source_size,
-                          &language_name, &PyTuple_Type, &defines, &PyTuple_Type, &folders, &hlsl_2021))
+    PyObject *defines, *folders;
+    choice language = CHOICE(LANGUAGE);
+    int hlsl_2021, types_16bit;
+    if (!PyArg_ParseTuple(arguments, "O&yz#O&O!O!pp", as_device, &current.device, &desc.path, &source, &source_size,
+                          as_choice, &language, &PyTuple_Type, &defines, &PyTuple_Type, &folders, &hlsl_2021,
+                          &types_16bit))
         return NULL;
-    int language = choose(language_name, "language", language_names);
-    if (language < 0)
-        return NULL;
-    desc.language = (treadle_language)language;
+    desc.language = (treadle_language)language.value;
     desc.source = source;
     desc.source_size = (size_t)source_size;
     desc.hlsl_2021 = hlsl_2021;
+    desc.types_16bit = types_16bit;
     desc.defines = borrow_strings(defines);
     desc.include_folders = desc.defines ? borrow_strings(folders) : NULL;
     PyObject *result = desc.include_folders ? compile(&current, &desc) : NULL;
@@ -99,6 +77,61 @@ static PyObject *shader_find_kernel(PyObject *Py_UNUSED(module), PyObject *argum
     while (treadle_shader_get_info(shader->object)->kernels[index] != kernel)
         index++;
     return PyLong_FromUnsignedLong(index);
+}
+
+static int as_argument(PyObject *fields, treadle_argument *result)
+{
+    uint32_t scalar, *axes = result->axes;
+    if (!PyArg_ParseTuple(fields, "IO&O&zI|IIIIIIII", &scalar, as_value, &result->least, as_value, &result->greatest,
+                          &result->members, &result->axis_count, axes, axes + 1, axes + 2, axes + 3, axes + 4, axes + 5,
+                          axes + 6, axes + 7))
+        return false;
+    result->scalar = (treadle_scalar)scalar;
+    return true;
+}
+
+/* A list's items through a converter, into memory for PyMem_Free. NULL with an exception set on failure. */
+#define CONVERT_LIST(list, items, convert)                                                                             \
+    do {                                                                                                               \
+        if (!((items) = PyMem_Calloc((size_t)PyList_Size(list) + 1, sizeof *(items))))                                 \
+            PyErr_NoMemory();                                                                                          \
+        for (Py_ssize_t i = 0; (items) && i < PyList_Size(list); i++) {                                                \
+            if (!convert(PyList_GetItem(list, i), &(items)[i])) {                                                      \
+                PyMem_Free(items);                                                                                     \
+                (items) = NULL;                                                                                        \
+            }                                                                                                          \
+        }                                                                                                              \
+    } while (0)
+
+static PyObject *shader_find_function(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    handle *shader;
+    const char *name;
+    PyObject *list;
+    treadle_argument *given = NULL;
+    if (PyArg_ParseTuple(arguments, "O&sO!", as_shader, &shader, &name, &PyList_Type, &list))
+        CONVERT_LIST(list, given, as_argument);
+    if (!given)
+        return NULL;
+    call current = {.device = shader->device};
+    const treadle_function_info *function =
+        treadle_shader_find_function(shader->object, name, given, (size_t)PyList_Size(list), &current.error);
+    PyMem_Free(given);
+    unsigned long index = 0;
+    while (function && treadle_shader_get_info(shader->object)->functions[index] != function)
+        index++;
+    return call_end(&current) ? PyLong_FromUnsignedLong(index) : NULL;
+}
+
+static PyObject *suggest_name(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *wanted;
+    PyObject *tuple;
+    const char **names =
+        PyArg_ParseTuple(arguments, "sO!", &wanted, &PyTuple_Type, &tuple) ? borrow_strings(tuple) : NULL;
+    PyObject *nearest = names ? Py_BuildValue("z", treadle_suggest_name(wanted, names)) : NULL;
+    PyMem_Free((void *)names);
+    return nearest;
 }
 
 static PyObject *shader_find_constant(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -154,58 +187,57 @@ static PyObject *bind_sampler(PyObject *Py_UNUSED(module), PyObject *arguments)
     return call_return(&current);
 }
 
-static PyObject *set_from_array(PyObject *arguments, bool holds_doubles)
+static PyObject *set_values(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     handle *shader;
     const char *name;
-    Py_buffer data;
-    if (!PyArg_ParseTuple(arguments, "O&sy*", as_shader, &shader, &name, &data))
+    PyObject *list;
+    treadle_value *values = NULL;
+    if (PyArg_ParseTuple(arguments, "O&sO!", as_shader, &shader, &name, &PyList_Type, &list))
+        CONVERT_LIST(list, values, as_value);
+    if (!values)
         return NULL;
     call current = {.device = shader->device};
-    if (holds_doubles)
-        treadle_set_doubles(shader->object, name, data.buf, (size_t)data.len / sizeof(double), &current.error);
-    else
-        treadle_set_bytes(shader->object, name, data.buf, (size_t)data.len, &current.error);
-    PyBuffer_Release(&data);
+    treadle_set_values(shader->object, name, values, (size_t)PyList_Size(list), &current.error);
+    PyMem_Free(values);
     return call_return(&current);
-}
-
-static PyObject *set_doubles(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    return set_from_array(arguments, true);
 }
 
 static PyObject *set_bytes(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    return set_from_array(arguments, false);
-}
-
-static PyObject *dispatch(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
     handle *shader;
-    const char *kernel;
-    int counts_threads;
-    uint32_t x, y = 1, z = 1;
-    if (!PyArg_ParseTuple(arguments, "O&zpO&|O&O&", as_shader, &shader, &kernel, &counts_threads, as_uint32, &x,
-                          as_uint32, &y, as_uint32, &z))
+    const char *name, *data;
+    Py_ssize_t size_bytes;
+    if (!PyArg_ParseTuple(arguments, "O&sy#", as_shader, &shader, &name, &data, &size_bytes))
         return NULL;
     call current = {.device = shader->device};
-    call_wait(&current);
-    (counts_threads ? treadle_dispatch_threads : treadle_dispatch)(shader->object, kernel, x, y, z, &current.error);
+    treadle_set_bytes(shader->object, name, data, (size_t)size_bytes, &current.error);
     return call_return(&current);
 }
 
-static PyObject *dispatch_indirect(PyObject *Py_UNUSED(module), PyObject *arguments)
+/* With no counts, the library works them out. */
+static PyObject *dispatch(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *shader, *counts;
-    const char *kernel;
+    handle *shader, *indirect;
+    const char *name;
+    treadle_dispatch_options options = {0};
     size_t offset_bytes;
-    if (!PyArg_ParseTuple(arguments, "O&zO&O&", as_shader, &shader, &kernel, as_buffer, &counts, as_size,
-                          &offset_bytes))
+    int counts_threads;
+    uint32_t counts[3] = {1, 1, 1};
+    if (!PyArg_ParseTuple(arguments, "O&(zO&d)(O&O&)p|O&O&O&", as_shader, &shader, &name, as_uint32, &options.wave_size,
+                          &options.timeout_seconds, as_optional_buffer, &indirect, as_size, &offset_bytes,
+                          &counts_threads, as_uint32, counts, as_uint32, counts + 1, as_uint32, counts + 2))
         return NULL;
     call current = {.device = shader->device};
+    treadle_kernel *kernel = treadle_shader_get_kernel(shader->object, name, &current.error);
+    if (!indirect && PyTuple_Size(arguments) == 4)
+        treadle_kernel_infer_threads(kernel, counts, &current.error);
     call_wait(&current);
-    treadle_dispatch_indirect(shader->object, kernel, counts->object, offset_bytes, &current.error);
+    if (indirect)
+        treadle_kernel_dispatch_indirect(kernel, indirect->object, offset_bytes, &options, &current.error);
+    else
+        (counts_threads ? treadle_kernel_dispatch_threads
+                        : treadle_kernel_dispatch)(kernel, counts[0], counts[1], counts[2], &options, &current.error);
     return call_return(&current);
 }
 
@@ -231,25 +263,21 @@ static PyObject *draw(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     treadle_draw_desc desc = {0};
     handle *vertex, *pixel, *target, *counts;
-    PyObject *topology_name, *blend_name;
+    choice topology = CHOICE(TOPOLOGY), blend = CHOICE(BLEND);
     int clear, depth_test;
     float *color = desc.clear_color;
-    if (!PyArg_ParseTuple(arguments, "O&(O&s)(O&s)O(O&O&O&O&)p(ffff)pO", as_texture, &target, as_shader, &vertex,
-                          &desc.vertex_entry, as_shader, &pixel, &desc.pixel_entry, &topology_name, as_uint32,
+    if (!PyArg_ParseTuple(arguments, "O&(O&s)(O&s)O&(O&O&O&O&)p(ffff)pO&", as_texture, &target, as_shader, &vertex,
+                          &desc.vertex_entry, as_shader, &pixel, &desc.pixel_entry, as_choice, &topology, as_uint32,
                           &desc.vertex_count, as_uint32, &desc.instance_count, as_optional_buffer, &counts, as_size,
                           &desc.arguments_offset_bytes, &clear, &color[0], &color[1], &color[2], &color[3], &depth_test,
-                          &blend_name))
-        return NULL;
-    int topology = choose(topology_name, "topology", topology_names);
-    int blend = topology < 0 ? -1 : choose(blend_name, "blend mode", blend_names);
-    if (blend < 0)
+                          as_choice, &blend))
         return NULL;
     desc.vertex_shader = vertex->object;
     desc.pixel_shader = pixel->object;
     desc.target = target->object;
     desc.arguments = object_of(counts);
-    desc.topology = (treadle_topology)topology;
-    desc.blend = (treadle_blend)blend;
+    desc.topology = (treadle_topology)topology.value;
+    desc.blend = (treadle_blend)blend.value;
     desc.clear = clear;
     desc.depth_test = depth_test;
     call current = {.device = target->device};
@@ -266,11 +294,11 @@ PyMethodDef shader_methods[] = {
     METHOD(bind_buffer),
     METHOD(bind_texture),
     METHOD(bind_sampler),
-
-    METHOD(set_doubles),
+    METHOD(set_values),
     METHOD(set_bytes),
     METHOD(dispatch),
-    METHOD(dispatch_indirect),
+    METHOD(shader_find_function),
+    METHOD(suggest_name),
     METHOD(call_function),
     METHOD(draw),
     {0},

@@ -5,6 +5,12 @@ shader.dispatch("Add", threads=len(b), A=a, B=b, scale=2.0)
 luma = shader.call("Luma", colours)
 """
 
+import os
+import sys
+
+if sys.platform == "win32":
+    os.add_dll_directory(os.path.join(os.path.dirname(__file__), "bin"))
+
 from . import _native
 from ._device import Device, compile, devices, load
 from ._errors import (

@@ -1,13 +1,13 @@
-"""Calling one function: choosing the overload, broadcasting the arguments into rows, and unpacking the results."""
+"""Calling one function: broadcasting the arguments into rows, and unpacking the results."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ._dtypes import SCALARS, Array, Shape, as_seen, describe, dtype_of, innermost, value_shape
-from ._errors import refusal, unknown_name
+from . import _native
+from ._dtypes import SCALARS, Array, Shape, as_numbers, as_seen, describe, dtype_of, innermost, value_shape
+from ._errors import refusal
 from ._reflection import Function, Member, Type
 
 
@@ -21,7 +21,6 @@ class Argument:
     def __init__(self, parameter: Member, value: object) -> None:
         self.parts: list[tuple[tuple[str, ...], Array]] = []
         self.batches: list[Shape] = []
-        self.splats = self.conversions = self.axes_taken = 0
         self._take((parameter.name,), parameter.type, value, ())
 
     def _take(self, path: tuple[str, ...], type: Type, value: object, outer_axes: Shape) -> None:
@@ -32,15 +31,12 @@ class Argument:
             for member in leaf.members:
                 self._take((*path, member.name), member.type, members[member.name], axes)
             return
-        array = as_seen(np.asarray(value))
+        array = as_seen(as_numbers(value))
         if array.dtype.kind not in "biuf":
             raise Unfit(f"'{name}' takes numbers, not {describe(array.dtype)}")
         batch_axes = array.ndim - len(axes)
         if array.ndim and (batch_axes < 0 or array.shape[batch_axes:] != axes):
             raise Unfit(f"'{name}' takes shape {('...', *axes)}, not {array.shape}".replace("'...'", "..."))
-        self.splats += batch_axes < 0
-        self.axes_taken += len(axes)
-        self.conversions += _conversion_cost(array, leaf.scalar)
         self.batches.append(array.shape[: max(batch_axes, 0)])
         self.parts.append((path, _convert(array, leaf.scalar, name)))
 
@@ -60,43 +56,21 @@ def _members_of(value: object, name: str, struct: Type) -> Mapping[str, object]:
     return members
 
 
-# For each kind of NumPy number, the shader's scalars from the best match to the worst.
-_PREFERENCES = {
-    "b": ("bool", "int", "uint", "float", "double"),
-    "i": ("int", "uint", "float", "double", "bool"),
-    "u": ("uint", "int", "float", "double", "bool"),
-    "f": ("float", "double", "int", "uint", "bool"),
-}
-
-
-def _conversion_cost(array: Array, scalar: str) -> int:
-    return _PREFERENCES[array.dtype.kind].index(scalar)
-
-
 def _convert(array: Array, scalar: str, name: str) -> Array:
     """Real numbers are rounded to the parameter's precision. Integers have to be exact."""
     if scalar == "bool":
         return np.asarray(array != 0)
-    if scalar in ("float", "double") or array.dtype == SCALARS[scalar]:
+    if SCALARS[scalar].kind == "f" or array.dtype == SCALARS[scalar]:
         return array
     with np.errstate(invalid="ignore"):
         converted = array.astype(SCALARS[scalar])
-    if (changed := converted != array).any():
+    if (changed := (converted != array) | ((converted < 0) != (array < 0))).any():
         raise Unfit(f"'{name}' is of type {scalar}, which cannot hold {array[changed].flat[0]}")
     return converted
 
 
 def _inputs(function: Function) -> list[Member]:
     return [member for member in function.row.members if member.is_input and member.name != "return"]
-
-
-def _spellings(function: Function) -> set[str]:
-    types = ",".join(member.type.name for member in function.row.members if member.name != "return")
-    return {function.name, f"{function.name}({types})", _squeeze(function.signature)}
-
-
-def _squeeze(signature: str) -> str:
-    return re.sub(r"\s", "", signature)
 
 
 class Call:
@@ -113,14 +87,6 @@ class Call:
             self.batch: Shape = np.broadcast_shapes(*batches)
         except ValueError:
             raise Unfit(f"the arguments' leading axes do not broadcast: {', '.join(map(str, batches))}") from None
-
-    def cost(self) -> tuple[int, int, int]:
-        """An array of shape (n, 3) means n float3 rather than 3n floats, and a lone number means a scalar."""
-        return (
-            sum(argument.splats for argument in self.arguments),
-            -sum(argument.axes_taken for argument in self.arguments),
-            sum(argument.conversions for argument in self.arguments),
-        )
 
     def make_rows(self) -> Array:
         rows = np.zeros(self.batch, dtype_of(self.function.row))
@@ -147,26 +113,30 @@ def _unpack(field: Array, type: Type) -> Any:
     return as_seen(field).astype(bool if type.scalar == "bool" else SCALARS[type.scalar], order="C")[()]
 
 
-def choose_overload(functions: Sequence[Function], name: str, values: Sequence[object]) -> Call:
-    bare_name = name.partition("(")[0].split()[-1] if "(" in name[1:] else name
-    overloads = [(index, each) for index, each in enumerate(functions) if each.name == bare_name]
-    if not overloads:
-        raise unknown_name("function with plain parameters called", bare_name, (each.name for each in functions))
-    calls, reasons = [], []
-    for index, function in overloads:
-        try:
-            if _squeeze(name) not in _spellings(function):
-                raise Unfit("its signature differs")
-            calls.append(Call(index, function, values))
-        except Unfit as reason:
-            reasons.append(f"{function.signature}: {reason}")
-    where = overloads[0][1].location
-    if not calls:
-        raise refusal(f"'{name}' cannot be called with these arguments", *reasons, kind="type", where=where)
-    least = min(call.cost() for call in calls)
-    best = [call for call in calls if call.cost() == least]
-    if len(best) > 1:
-        signatures = [call.function.signature for call in best]
-        help = f"name one by its signature, as in shader.call('{signatures[0]}', ...)"
-        raise refusal(f"these arguments fit several overloads of '{name}'", *signatures, help=help, where=where)
-    return best[0]
+# The parameter's type that suits a dtype best. NumPy's float64 is what any real number comes as.
+_NATURAL = {dtype: index for index, (name, dtype) in enumerate(SCALARS.items()) if name != "bool"}
+_NATURAL |= {np.dtype(bool): list(SCALARS).index("bool"), np.dtype("f8"): list(SCALARS).index("float")}
+
+
+def _outline(value: object) -> tuple[object, ...]:
+    """The fields of a treadle_argument."""
+    first = value
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    if isinstance(first, Mapping):
+        return 0, 0, 0, ",".join(first), 0
+    array = as_seen(as_numbers(value))
+    is_whole = array.dtype.kind in "iu"
+    natural = _NATURAL.get(np.dtype("i4") if isinstance(first, int) and is_whole else array.dtype, 0)
+    extremes = (array.min(), array.max()) if is_whole and array.size else (0, 0)
+    return natural, *extremes, ",".join(array.dtype.names or ()) or None, min(array.ndim, 8), *array.shape[-8:]
+
+
+def make_call(shader: object, functions: Sequence[Function], name: str, values: Sequence[object]) -> Call:
+    index = _native.shader_find_function(shader, name, [_outline(value) for value in values])
+    function = functions[index]
+    try:
+        return Call(index, function, values)
+    except Unfit as reason:
+        problem = f"'{name}' cannot be called with these arguments"
+        raise refusal(problem, f"{function.signature}: {reason}", kind="type", where=function.location) from None

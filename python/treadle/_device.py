@@ -1,9 +1,11 @@
 """A device, and the short ways to get a shader on one."""
 
+from __future__ import annotations
+
 import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypeAlias, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -13,6 +15,9 @@ from ._errors import refusal
 from ._reflection import DeviceInfo, Dimension
 from ._resources import Buffer, Sampler, Texture
 from ._shader import Counts, Shader, as_counts
+
+if TYPE_CHECKING:
+    from typing import Unpack
 
 Path: TypeAlias = str | os.PathLike[str]
 Language: TypeAlias = Literal["auto", "hlsl", "fx", "unity", "glsl", "spirv"]
@@ -26,6 +31,7 @@ class ShaderOptions(TypedDict, total=False):
     include_folders: Path | Iterable[Path]
     language: Language
     hlsl_2021: bool
+    types_16bit: bool
 
 
 class DeviceOptions(TypedDict, total=False):
@@ -36,6 +42,9 @@ class DeviceOptions(TypedDict, total=False):
     trace: Counts | None
     wave_size: int
     workers: int
+    checks: Iterable[Literal["overflow"]]
+    precision: Literal["full", "low"]
+    schedule: int | None
 
 
 class Options(ShaderOptions, DeviceOptions, total=False):
@@ -65,10 +74,17 @@ class Device:
         trace: Counts | None = None,
         wave_size: int = 0,
         workers: int = 0,
+        checks: Iterable[Literal["overflow"]] = (),
+        precision: Literal["full", "low"] = "full",
+        schedule: int | None = None,
     ) -> None:
+        kinds = {checks} if isinstance(checks, str) else set(checks)
+        if kinds - {"overflow"} or precision not in ("full", "low"):
+            raise refusal("checks takes ['overflow'], and precision 'full' or 'low'")
+        modes = bool(kinds), precision == "low", schedule is not None, schedule or 0
         traced = (*as_counts(0 if trace is None else trace), 0, 0)[:3]
         self._handle = _native.device_create(
-            name, timeout or 0, profile or "none", check, serial, trace is not None, traced, wave_size, workers
+            name, timeout or 0, profile or "none", check, serial, trace is not None, traced, wave_size, workers, *modes
         )
         self._lock = threading.RLock()
         self.info: DeviceInfo = _native.device_info(self._handle)
@@ -93,6 +109,7 @@ class Device:
         include_folders: Path | Iterable[Path] = (),
         language: Language = "auto",
         hlsl_2021: bool = False,
+        types_16bit: bool = False,
     ) -> Shader:
         if isinstance(defines, Mapping):
             defines = [_spell_define(name, value) for name, value in defines.items()]
@@ -101,7 +118,7 @@ class Device:
         folders = tuple(map(os.fsencode, [include_folders] if is_one else include_folders))  # type: ignore[arg-type]
         with self._lock:
             handle = _native.shader_create(
-                self._handle, os.fsencode(path), source, language, spelled, folders, hlsl_2021
+                self._handle, os.fsencode(path), source, language, spelled, folders, hlsl_2021, types_16bit
             )
             return Shader(self, handle)
 
@@ -126,7 +143,7 @@ class Device:
         format: str | None = None,
         dimension: Dimension = "2d",
         mips: int = 1,
-        sampler: Sampler | None = None,
+        sampler: Sampler | str | None = None,
     ) -> Texture:
         """A copy of an array, with lower levels averaged from it; or zeros, from a shape such as (height, width).
 

@@ -15,13 +15,7 @@ Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
 Shape: TypeAlias = tuple[int, ...]
 
-SCALARS: dict[str, DType] = {
-    "float": np.dtype("f4"),
-    "int": np.dtype("i4"),
-    "uint": np.dtype("u4"),
-    "bool": np.dtype("u4"),
-    "double": np.dtype("f8"),
-}
+SCALARS: dict[str, DType] = {name: np.dtype(f"{kind}{size}") for name, kind, size in _native.scalar_types()}
 
 # NumPy cannot describe a transposed field, so a column-major matrix gets a wrapper that says how it lies.
 COLUMNS = "columns"
@@ -79,6 +73,16 @@ def value_shape(type: Type) -> Shape:
 
 def innermost(type: Type) -> Type:
     return innermost(type.element) if type.element else type
+
+
+def as_numbers(value: object) -> Array:
+    """Left to itself, NumPy makes floats of a list that has integers on both sides of 2**63."""
+    array = np.asarray(value)
+    if isinstance(value, list | tuple) and array.dtype == "f8" and array.size and array.max() >= 2.0**63:
+        exact = np.asarray(value, object)
+        if all(isinstance(each, int | np.integer) and each >= 0 for each in exact.flat):
+            return exact.astype("u8")
+    return array
 
 
 def as_seen(stored: Array) -> Array:

@@ -1,6 +1,5 @@
 """Exceptions and warnings. Each carries the diagnostics that its message was made from."""
 
-import difflib
 import inspect
 import json
 import warnings
@@ -8,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
+from . import _native
 from ._reflection import Location
 
 
@@ -134,9 +134,8 @@ def refusal(
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> UsageError:
     names = list(dict.fromkeys(known))
-    by_lower_case = {each.lower(): each for each in names}
-    if nearest := difflib.get_close_matches(name.lower(), by_lower_case, n=1):
-        hint = f"did you mean '{by_lower_case[nearest[0]]}'?"
+    if nearest := _native.suggest_name(name, tuple(map(str.encode, names))):
+        hint = f"did you mean '{nearest}'?"
     else:
         hint = f"it has: {', '.join(names[:12]) or 'none'}{', ...' if len(names) > 12 else ''}"
     return refusal(f"the shader has no {what} '{name}'", kind="name", help=hint)

@@ -24,7 +24,7 @@ class Type:
     name: str
     shape: Literal["scalar", "vector", "matrix", "array", "struct"]
     size_bytes: int
-    scalar: Literal["float", "int", "uint", "bool", "double"]
+    scalar: str  # "float", "uint", "float16_t", "int64_t", ...
     rows: int
     columns: int
     row_major: bool
@@ -61,15 +61,20 @@ class Resource:
     dimension: Dimension
     format: str | None
     format_is_required: bool
+    is_array: bool = False
 
 
 @dataclass(frozen=True)
 class Kernel:
+    """Shader.dispatch takes one in place of a name, with the options that Shader.kernel was given."""
+
     name: str
     effect_pass: str | None
     group_size: tuple[int, int, int]
     shared_bytes: int
     resources: tuple[Resource, ...]
+    wave_size: int = 0
+    timeout: float | None = None
 
 
 @dataclass(frozen=True)
@@ -95,3 +100,4 @@ class DeviceInfo:
     description: str
     version: str
     can_draw: bool
+    can_share_memory: bool

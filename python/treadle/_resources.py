@@ -1,9 +1,11 @@
 """Buffers and textures that stay on a device between dispatches, and samplers."""
 
+from __future__ import annotations
+
 import copy
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -14,6 +16,8 @@ from ._errors import refusal
 from ._reflection import Dimension
 
 if TYPE_CHECKING:
+    from typing import Self
+
     from ._device import Device
 
 Filter: TypeAlias = Literal["linear", "point"]
@@ -59,7 +63,7 @@ def _exactly(data: Array, dtype: DType, shape: Shape, noun: str) -> Array:
 class Buffer:
     """An array on a device, from Device.buffer. A slice along its first axis is a view, which can be bound too."""
 
-    def __init__(self, device: "Device", shape: Shape, dtype: DTypeLike) -> None:
+    def __init__(self, device: Device, shape: Shape, dtype: DTypeLike) -> None:
         whole = np.dtype(dtype)
         self.device = device
         self.dtype: DType = whole.base
@@ -90,6 +94,12 @@ class Buffer:
         return math.prod(self.shape) * self.dtype.itemsize
 
     @property
+    def address(self) -> int:
+        """For a buffer reference or a raw load, as a 64-bit constant or inside another buffer. Keep the Buffer."""
+        with self.device._lock:
+            return _native.buffer_address(self._handle) + self._offset_bytes
+
+    @property
     def counter(self) -> int:
         """The hidden counter of Append, Consume and IncrementCounter. It starts at 0, and can be set."""
         with self.device._lock:
@@ -107,7 +117,7 @@ class Buffer:
             _native.buffer_read(self._handle, self._offset_bytes, data)
         return data
 
-    def write(self, data: "Array | Buffer") -> None:
+    def write(self, data: Array | Buffer) -> None:
         """Replaces the contents with an array or another buffer of the same dtype and shape."""
         with self.device._lock:
             if not isinstance(data, Buffer):
@@ -135,13 +145,13 @@ class Texture:
 
     def __init__(
         self,
-        device: "Device",
+        device: Device,
         data: ArrayLike | None,
         shape: Shape | None,
         format: str | None,
         dimension: Dimension,
         mips: int,
-        sampler: Sampler | None,
+        sampler: Sampler | str | None,
     ) -> None:
         if dimension not in AXIS_NAMES:
             raise refusal(f"there is no dimension {dimension!r}", help=f"the dimensions are: {', '.join(AXIS_NAMES)}")
@@ -156,7 +166,7 @@ class Texture:
         self.mips = max(mips, 1)
         self._first_mip = 0
         self._is_view = False
-        state = sampler._fields() if sampler else None
+        state = sampler._fields() if isinstance(sampler, Sampler) else sampler
         with device._lock:
             self._handle = _native.texture_create(
                 device._handle, texture_size(axes), self.format, dimension, mips, state, None
@@ -203,7 +213,7 @@ class Texture:
             _native.texture_read(self._handle, self._first_mip, data)
         return data
 
-    def write(self, data: "Array | Texture") -> None:
+    def write(self, data: Array | Texture) -> None:
         """Replaces the top level with an array, or every level with those of a texture just like this one."""
         if isinstance(data, Texture) and (self._is_view or data._is_view):
             data = data.read()

@@ -1,15 +1,16 @@
 """A compiled shader."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 
 from . import _native
-from ._calls import choose_overload
+from ._calls import make_call
 from ._dtypes import DType, Shape, dtype_of, element_dtype
 from ._errors import refusal, unknown_name
 from ._reflection import Kernel, ShaderInfo
 from ._resources import Buffer
-from ._slots import Bindings, ResourceSlot
+from ._slots import Bindings
 
 if TYPE_CHECKING:
     from ._device import Device
@@ -36,16 +37,17 @@ class Shader:
         self.info: ShaderInfo = _native.shader_info(handle)
         self._handle = handle
         self._lock = device._lock
-        self._bindings = Bindings(device._handle, handle, self.info, in_place=device.info.name == "cpu")
+        self._bindings = Bindings(device._handle, handle, self.info, in_place=device.info.can_share_memory)
 
     def __repr__(self) -> str:
         kernels = ", ".join(kernel.name for kernel in self.info.kernels) or "no kernel"
         return f"<treadle.Shader {self.info.files[0]} ({kernels}) on {self.device.info.name}>"
 
-    def kernel(self, name: str | int | None = None, /) -> Kernel:
-        """A kernel's group size and resources, by any name that dispatch takes."""
+    def kernel(self, name: str | int | None = None, /, *, wave_size: int = 0, timeout: float | None = None) -> Kernel:
+        """A kernel, by any name that dispatch takes. Its dispatches have these options in place of the device's."""
         with self._lock:
-            return self.info.kernels[_native.shader_find_kernel(self._handle, None if name is None else str(name))]
+            found = self.info.kernels[_native.shader_find_kernel(self._handle, None if name is None else str(name))]
+        return replace(found, wave_size=wave_size, timeout=timeout) if wave_size or timeout else found
 
     def dtype(self, name: str, /, count: int = 0) -> DType:
         """The dtype of a struct, of a buffer's element or of a cbuffer, with the shader's own offsets.
@@ -73,7 +75,8 @@ class Shader:
 
     def dispatch(
         self,
-        kernel: str | int | None = None,
+        kernel: Kernel | str | int | None = None,
+        named: Mapping[str, object] | None = None,
         /,
         *,
         threads: Counts | None = None,
@@ -83,41 +86,37 @@ class Shader:
         """Sets the values and runs a kernel. Arrays that it writes hold the results when this returns.
 
         `threads` is rounded up to whole groups; `groups` may be a Buffer that holds three counts. Both list x first.
-        With neither, there is a thread for each element of the one resource that the kernel writes.
+        With neither, there is a thread for each element of what the kernel writes.
+        The mapping is for names that cannot be keywords, such as a resource called "threads".
         """
-        if kernel is not None:
-            kernel = str(kernel)
+        if isinstance(kernel, Kernel):
+            chosen = self._name_of(kernel), kernel.wave_size, kernel.timeout or 0
+        else:
+            chosen = None if kernel is None else str(kernel), 0, 0
         bindings = self._bindings
         with self._lock:
-            _native.assign(self._handle, bindings, bindings.short_cuts, values)
-            written = bindings.stage(self.kernel(kernel).resources) if bindings.late else ()
+            _native.assign(self._handle, bindings, bindings.short_cuts, {**named, **values} if named else values)
+            written = bindings.stage(self.kernel(chosen[0]).resources) if bindings.late else ()
             if groups is None and type(threads) is int:
-                _native.dispatch(self._handle, kernel, True, threads)
+                _native.dispatch(self._handle, chosen, (None, 0), True, threads)
             elif groups is None:
-                counts = self._threads_for(self.kernel(kernel)) if threads is None else as_counts(threads)
-                _native.dispatch(self._handle, kernel, True, *counts)
+                _native.dispatch(
+                    self._handle, chosen, (None, 0), True, *(() if threads is None else as_counts(threads))
+                )
             elif threads is not None:
                 raise refusal("give either threads or groups, not both")
             elif isinstance(groups, Buffer):
-                _native.dispatch_indirect(self._handle, kernel, groups._handle, groups._offset_bytes)
+                _native.dispatch(self._handle, chosen, (groups._handle, groups._offset_bytes), False)
             else:
-                _native.dispatch(self._handle, kernel, False, *as_counts(groups))
+                _native.dispatch(self._handle, chosen, (None, 0), False, *as_counts(groups))
             for slot, resource, array in written:
                 slot.download(resource, array)
 
-    def _threads_for(self, kernel: Kernel) -> Shape:
-        written = [each for each in kernel.resources if each.writable]
-        slots = [self._bindings[each.name] for each in written]
-        extents = [slot.extent() for slot in slots if isinstance(slot, ResourceSlot)]
-        if None in extents:
-            return (0,)  # The library names what is unbound.
-        has_elements = not any(each.kind == "raw-buffer" or each.has_counter or each.header for each in written)
-        extent = extents[0] if has_elements and len(set(extents)) == 1 else None
-        if extent and all(size == 1 for size in kernel.group_size[len(extent) :]):
-            return extent
-        raise refusal(
-            f"what '{kernel.name}' writes does not say how many threads to run", help="give threads or groups"
-        )
+    def _name_of(self, kernel: Kernel) -> str | None:
+        for index, each in enumerate(self.info.kernels):
+            if each.group_size is kernel.group_size:  # which a copy with other options shares
+                return str(index)
+        raise refusal(f"the kernel '{kernel.name}' belongs to another shader")
 
     def call(self, function: str, /, *arguments: object, **values: object) -> Any:
         """Calls an HLSL function once for each row of the arguments, which broadcast as in NumPy.
@@ -126,9 +125,9 @@ class Shader:
         parameters take no argument. The result is the return value, followed in a tuple by any `out` and `inout`
         parameters. Keywords set the shader's constants and resources.
         """
-        call = choose_overload(self.info.functions, function, arguments)
-        rows = call.make_rows()
         with self._lock:
+            call = make_call(self._handle, self.info.functions, function, arguments)
+            rows = call.make_rows()
             self.set(values)
             written = self._bindings.stage(self.info.resources)
             _native.call_function(self._handle, call.index, rows.size, rows)

@@ -1,22 +1,29 @@
 """Puts Python values under a shader's names. A slot is made once for a name, so a repeated dispatch looks up little."""
 
+import contextlib
+import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from . import _native
-from ._dtypes import Array, DType, Shape, dtype_of, value_shape
+from ._dtypes import Array, DType, Shape, as_numbers, dtype_of, value_shape
 from ._errors import UsageError, refusal, unknown_name
 from ._fitting import Fit, fit, refuse
 from ._reflection import Resource, ShaderInfo
-from ._resources import Buffer, Filter, Sampler, Texture
+from ._resources import Buffer, Sampler, Texture
 
 
 class Slot:
     def assign(self, value: Any) -> None:
         raise NotImplementedError
+
+
+def _holds_only_numbers(value: object) -> bool:
+    """Such a list is kept as it is, since no one dtype holds both a float and any 64-bit integer."""
+    return isinstance(value, list | tuple) and all(isinstance(each, int | float) for each in value)
 
 
 class ConstantSlot(Slot):
@@ -39,7 +46,7 @@ class ConstantSlot(Slot):
             _native.bind_buffer(self.shader, self.name, value._handle, None, value._offset_bytes, value.nbytes)
             self.buffer = value
         else:
-            self._assign_array(np.asarray(value))
+            self._assign_array(np.asarray(value, object) if _holds_only_numbers(value) else as_numbers(value))
 
     def _part(self, step: str) -> "ConstantSlot":
         if step not in self.parts:
@@ -47,9 +54,9 @@ class ConstantSlot(Slot):
         return self.parts[step]
 
     def _assign_array(self, array: Array) -> None:
-        if array.dtype.kind in "biuf":
+        if array.dtype.kind in "biuf" or (array.dtype.kind == "O" and _holds_only_numbers(array.tolist())):
             self._check_shape(array.shape)
-            _native.set_doubles(self.shader, self.name, np.require(array, np.float64, ["C", "A"]))
+            _native.set_values(self.shader, self.name, array.ravel().tolist())
         elif array.dtype.kind in "OV" and array.ndim and self.type.element:
             for index, inner in enumerate(array):
                 self._part(f"[{index}]").assign(inner)
@@ -69,49 +76,60 @@ class ConstantSlot(Slot):
 
 
 class SamplerSlot(Slot):
-    def __init__(self, shader: object, resource: Resource) -> None:
-        self.shader, self.resource = shader, resource
+    def __init__(self, shader: object, name: str, resource: Resource) -> None:
+        self.shader, self.name, self.resource = shader, name, resource
 
     def assign(self, value: Any) -> None:
-        if isinstance(value, str):
-            words: list[Any] = [word.strip() for word in value.lower().split(",")]
-            filter: Any = words.pop(0) if words[0] in get_args(Filter) else "linear"
-            value = Sampler(filter, tuple(words) or "clamp")
-        if value is not None and not isinstance(value, Sampler):
+        if value is not None and not isinstance(value, Sampler | str):
             raise refuse(self.resource, f"which takes a treadle.Sampler or 'linear,clamp', not {type(value).__name__}")
-        _native.bind_sampler(self.shader, self.resource.name, value._fields() if value else None)
+        _native.bind_sampler(self.shader, self.name, value._fields() if isinstance(value, Sampler) else value)
 
 
 class ListSlot(Slot):
-    """An array of resources."""
+    """An array of resources, or a heap."""
 
-    def __init__(self, name: str, elements: list[Slot]) -> None:
-        self.name, self.elements = name, elements
+    def __init__(self, owner: "Bindings", name: str) -> None:
+        self.owner, self.name = weakref.proxy(owner), name
 
     def assign(self, value: Any) -> None:
-        if not isinstance(value, list | tuple) or len(value) > len(self.elements):
-            raise refusal(f"'{self.name}' is an array of resources, which takes a list of up to {len(self.elements)}")
-        for element, inner in zip(self.elements, value, strict=False):
-            element.assign(inner)
+        if not isinstance(value, list | tuple | Mapping):
+            raise refusal(f"'{self.name}' is an array of resources, which takes a list, or a dict by index")
+        for index, inner in value.items() if isinstance(value, Mapping) else enumerate(value):
+            self.owner[f"{self.name}[{index}]"].assign(inner)
 
 
 class ResourceSlot(Slot):
     """A buffer or a texture. Where an array cannot be used in place, each run copies it in, and back if written."""
 
-    def __init__(self, owner: "Bindings", declarations: Sequence[Resource]) -> None:
+    def __init__(self, owner: "Bindings", name: str, declarations: Sequence[Resource]) -> None:
         self.device, self.shader, self.in_place = owner.device, owner.shader, owner.in_place
         self.late, self.short_cuts = owner.late, owner.short_cuts
-        self.resource = declarations[0]
-        self.name = self.resource.name
+        self.name, self.declarations, self.resource = name, declarations, declarations[0]
         # Unity's per-kernel defines can give one name several types. Then only the kernel says which holds.
-        self.varies = len({(each.declaration, each.element) for each in declarations}) > 1
+        self.varies = (
+            len({(each.declaration, each.element) for each in declarations}) > 1 and not self.resource.is_array
+        )
         self.value: Array | Buffer | Texture | None = None  # None too for an array in place, which `handle` holds
         self.handle: object = None  # the resource that lies in the array, or holds its copy
         self.form: tuple[Resource, DType, Shape] | None = None
         self.fit = Fit(())
         self.staged_fit: Fit | None = None
 
+    def _choose_view(self, value: object) -> Resource:
+        """A heap is read as several types, and an element takes the first that it fits, a writable one if it can."""
+        for each in sorted(self.declarations, key=lambda each: not each.writable):
+            if isinstance(value, Texture) and each.kind == "texture":
+                return each
+            if isinstance(value, np.ndarray) or (isinstance(value, Buffer) and each.kind != "texture"):
+                with contextlib.suppress(UsageError):
+                    fit(each, value.dtype, value.shape)
+                    if isinstance(value, Buffer) or value.flags.writeable or not each.writable:
+                        return each
+        return self.declarations[0]
+
     def assign(self, value: Any) -> None:
+        if self.resource.is_array:
+            self.resource = self._choose_view(value)
         is_late = self.varies and isinstance(value, np.ndarray | Buffer | Texture)
         is_late = is_late or not self.bind(self.resource, value)
         is_in_place = not is_late and isinstance(value, np.ndarray)
@@ -202,12 +220,6 @@ class ResourceSlot(Slot):
         if self.fit.is_transposed:
             array[...] = stored.swapaxes(-1, -2)
 
-    def extent(self) -> Shape | None:
-        """The threads that one for each element or texel comes to. None where nothing is bound."""
-        if self.value is None and self.handle is None:
-            return None
-        return self.value.size if isinstance(self.value, Texture) else self.fit.size
-
 
 Staged = list[tuple[ResourceSlot, Resource, Array]]
 
@@ -225,14 +237,25 @@ class Bindings(dict[str, Slot]):
         return slot
 
     def _make(self, name: str) -> Slot:
-        resources = [each for each in self.info.resources if each.kind != "constants"]
-        if declarations := [each for each in resources if each.name == name]:
+        resources = [each for each in self.info.resources if each.kind != "constants" or each.is_array]
+        if any(each.is_array and name == each.name for each in resources):
+            return ListSlot(self, name)
+        stem = name.partition("[")[0]
+        if declarations := [
+            each
+            for each in resources
+            if each.name == name or (each.is_array and stem in (each.name, each.other_name) and stem != name)
+        ]:
             is_sampler = declarations[0].kind == "sampler"
-            return SamplerSlot(self.shader, declarations[0]) if is_sampler else ResourceSlot(self, declarations)
+            return (
+                SamplerSlot(self.shader, name, declarations[0])
+                if is_sampler
+                else ResourceSlot(self, name, declarations)
+            )
         if block := next((each for each in self.info.resources if each.other_name == name != each.name), None):
             return self[block.name]
-        if elements := dict.fromkeys(each.name for each in resources if each.name.startswith(f"{name}[")):
-            return ListSlot(name, [self[element] for element in elements])
+        if any(each.name.startswith(f"{name}[") for each in resources):
+            return ListSlot(self, name)
         known = [each.name for each in self.info.resources if each.name[0] != "$"]
         blocks = [each.element for each in self.info.resources if each.kind == "constants" and each.element]
         known += [member.name for block in blocks for member in block.members]
@@ -245,8 +268,15 @@ class Bindings(dict[str, Slot]):
     def stage(self, resources: Iterable[Resource]) -> Staged:
         """Uploads the arrays that are not used in place. Returns those to read back after the run."""
         staged: Staged = []
-        for resource in resources:
-            slot = self[resource.name] if resource.name in self.late else None
+        named = [(each.name, each) for each in resources if each.name in self.late]
+        elements = [(name, self[name]) for name in self.late]
+        named += [
+            (name, slot.resource)
+            for name, slot in elements
+            if isinstance(slot, ResourceSlot) and slot.resource.is_array
+        ]
+        for name, resource in named:
+            slot = self[name]
             if isinstance(slot, ResourceSlot) and not slot.bind(resource, slot.value):
                 assert isinstance(slot.value, np.ndarray)
                 slot.upload(resource, slot.value)

@@ -121,6 +121,17 @@ static void store_option(arena *memory, const option *entry, const char *value, 
             report_error(error, KIND_USAGE, NULL, "--%s takes one to three whole numbers from %u to %u, not '%s'",
                          entry->name, least, UINT32_MAX, value);
         break;
+    case OPTION_SEED:
+        if (strchr(value, ',') || !parse_triple(value, 0, field))
+            report_error(error, KIND_USAGE, NULL, "--%s takes a whole number, not '%s'", entry->name, value);
+        break;
+    case OPTION_COUNT: {
+        triple count = {0};
+        if (strchr(value, ',') || !parse_triple(value, 1, &count))
+            report_error(error, KIND_USAGE, NULL, "--%s takes a whole number from 1, not '%s'", entry->name, value);
+        *(uint32_t *)field = count.values[0];
+        break;
+    }
     case OPTION_NUMBER:
         if (!parse_number(value, field))
             report_error(error, KIND_USAGE, NULL, "--%s takes a number that is not negative, not '%s'", entry->name,
@@ -171,7 +182,8 @@ static void check_combination(const arguments *parsed, treadle_error *error)
                                chosen->operands, parsed->operands.items[chosen->most]);
     else if (parsed->threads.given && parsed->groups.given)
         report_error(error, KIND_USAGE, NULL, "give --threads or --groups, not both");
-    else if (chosen->bit == FOR_DIFF && (parsed->devices.count == 0 || parsed->devices.count > 2))
+    else if (chosen->bit == FOR_DIFF &&
+             ((parsed->devices.count == 0 && parsed->precision != PRECISION_LOW) || parsed->devices.count > 2))
         problem = report_error(error, KIND_USAGE, NULL, "'diff' compares two devices, each named with --device");
     else if (chosen->bit != FOR_DIFF && parsed->devices.count > 1)
         report_error(error, KIND_USAGE, NULL, "'%s' uses one device; 'diff' compares two", chosen->name);
@@ -205,6 +217,11 @@ treadle_device_desc arguments_device(const arguments *given)
         .profile = (treadle_profile)given->profile,
         .check = given->check || given->command->bit == FOR_CHECK,
         .serial = given->serial,
+        .workers = given->workers,
+        .check_overflow = given->checks != 0,
+        .low_precision = given->precision == PRECISION_LOW,
+        .shuffle = given->schedule.given,
+        .shuffle_seed = given->schedule.values[0],
         .trace = given->trace.given,
         .wave_size = given->wave_size_choice ? 2u << given->wave_size_choice : 0,
     };

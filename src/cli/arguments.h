@@ -18,6 +18,7 @@ typedef enum command_set {
     FOR_DEVICES = 1 << 8,
     FOR_HELP = 1 << 9,
     FOR_COMPLETION = 1 << 10,
+    FOR_INIT = 1 << 11,
 } command_set;
 
 typedef struct command {
@@ -36,6 +37,8 @@ typedef enum option_type {
     OPTION_LIST,   /* word_list; may be repeated */
     OPTION_COUNTS, /* triple, each at least 1 */
     OPTION_ID,     /* triple */
+    OPTION_SEED,   /* triple, of one number */
+    OPTION_COUNT,  /* uint32_t, at least 1 */
     OPTION_NUMBER, /* double, not negative */
     OPTION_CHOICE, /* uint32_t: 0 where not given, else the place in `choices` from 1 */
 } option_type;
@@ -67,16 +70,17 @@ typedef struct triple {
     uint32_t values[3]; /* zero where left out */
 } triple;
 
+enum { PRECISION_LOW = 2 };
 enum { COLOR_ALWAYS = 1, COLOR_NEVER = 2 };
 
 typedef struct arguments {
     const command *command;
     word_list operands;
-    word_list devices, defines, include_folders, outputs, readings;
+    word_list devices, defines, include_folders, outputs, readings, variables;
     const char *kernel, *output_file, *sarif_file, *junit_file, *sweep;
-    triple threads, groups, trace;
+    triple threads, groups, trace, schedule;
     double timeout_seconds, tolerance;
-    uint32_t language, profile, wave_size_choice, color;
+    uint32_t language, profile, wave_size_choice, workers, precision, checks, color;
     bool hlsl_2021, types_16bit, serial, watch, strict, check, update, all_variants, manual, json, help, version;
 } arguments;
 

@@ -37,6 +37,7 @@ exit_code command_diff(cli *call);
 exit_code command_bench(cli *call);
 exit_code command_info(cli *call);
 exit_code command_compile(cli *call);
+exit_code command_init(cli *call);
 exit_code command_call(cli *call);
 exit_code command_devices(cli *call);
 exit_code command_help(cli *call);

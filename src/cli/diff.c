@@ -61,7 +61,10 @@ exit_code command_diff(cli *call)
 {
     const arguments *given = call->arguments;
     const char *const names[2] = {given->devices.count == 2 ? given->devices.items[0] : "cpu",
-                                  given->devices.items[given->devices.count - 1]};
+                                  given->devices.count ? given->devices.items[given->devices.count - 1] : "cpu"};
+    bool is_one_device = strcmp(names[0], names[1]) == 0;
+    const char *const precisions[2] = {"full", "low"};
+    const char *const *titles = is_one_device && given->precision == PRECISION_LOW ? precisions : names;
     treadle_error *error = &call->error;
     loaded_job loaded;
     load_job(&loaded, call, given->operands.items[0], NULL, call->json, error);
@@ -71,6 +74,10 @@ exit_code command_diff(cli *call)
     for (int i = 0; i < 2 && !failed(error); i++) {
         treadle_device_desc desc = *job_device_desc(loaded.work);
         desc.name = names[i];
+        if (!treadle_device_can(desc.name, TREADLE_CAN_OBSERVE))
+            desc.serial = desc.shuffle = desc.low_precision = false;
+        else if (titles == precisions)
+            desc.low_precision = i;
         session_open(&pair[i], &loaded, &desc, error);
         json_append_string(devices, names[i]);
     }
@@ -79,9 +86,9 @@ exit_code command_diff(cli *call)
         run_side_by_side(pair, (side_by_side){.tolerance = given->tolerance, .saves = true}, keep, &list, error);
     progress_stop(&pair[0].progress);
     if (step)
-        describe(call, step, &list, names);
+        describe(call, step, &list, titles);
     else if (!failed(error))
-        say(call, "%s and %s %s after every step\n", names[0], names[1], paint(call, COLOR_GREEN, "agree"));
+        say(call, "%s and %s %s after every step\n", titles[0], titles[1], paint(call, COLOR_GREEN, "agree"));
 
     session_close(&pair[1], error);
     session_close(&pair[0], error);

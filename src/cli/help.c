@@ -51,8 +51,9 @@ static void print_overview(const cli *call)
     for (const command *entry = commands; entry->name; entry++)
         print_term(entry->name, entry->summary, 15);
     print_heading(call, "Examples:");
-    for (const command *entry = commands; entry->bit < FOR_HELP; entry++)
-        printf("  treadle %s\n", entry->examples[0]);
+    for (const command *entry = commands; entry->name; entry++)
+        if (!(entry->bit & (FOR_HELP | FOR_COMPLETION)))
+            printf("  treadle %s\n", entry->examples[0]);
     print_heading(call, "Exit codes:");
     for (const term *entry = exit_codes; entry->name; entry++)
         print_term(entry->name, entry->meaning, 8);

@@ -1,5 +1,11 @@
 /* judge.c: the two ways of taking a job to its end: alone, against its expectations, or beside a twin. */
+#include <string.h>
+
+#include "base/os.h"
 #include "cli/session.h"
+
+/* A job that took longer is not run again to explain a failure. */
+#define REPEAT_LIMIT_NS UINT64_C(3000000000)
 
 static void run_steps(session *self, treadle_error *error)
 {
@@ -20,12 +26,60 @@ static void run_steps(session *self, treadle_error *error)
     }
 }
 
+static const job_verdict *find_first(const job_run *run, const treadle_location *where)
+{
+    const job_verdict *verdict;
+    for (size_t i = 0; (verdict = job_get_verdict(run, i)); i++)
+        if (!verdict->passed && verdict->location.line == where->line && verdict->location.column == where->column)
+            break;
+    return verdict;
+}
+
+static bool fails_alike(const job_verdict *a, const job_verdict *b)
+{
+    bool is_alike = b && strcmp(a->message, b->message) == 0 && a->mismatch_count == b->mismatch_count;
+    for (uint32_t i = 0; is_alike && i < a->mismatch_count; i++)
+        is_alike = strcmp(a->mismatches[i].got_text, b->mismatches[i].got_text) == 0;
+    return is_alike;
+}
+
+/* Runs the job with its groups in order and then shuffled, and marks each failure that comes out differently. */
+static void find_order_dependence(const session *first, bool *depends)
+{
+    treadle_device_desc desc = *job_device_desc(first->loaded->work);
+    desc.check = desc.trace = false;
+    for (desc.shuffle_seed = 0; desc.shuffle_seed < 3; desc.shuffle_seed++) {
+        desc.serial = !(desc.shuffle = desc.shuffle_seed > 0);
+        treadle_error error = {0};
+        session other = {.is_silent = true};
+        session_open(&other, first->loaded, &desc, &error);
+        job_write_nothing(other.run);
+        run_steps(&other, &error);
+        const job_verdict *verdict;
+        for (size_t i = 0; !failed(&error) && (verdict = job_get_verdict(first->run, i)); i++)
+            depends[i] |= !verdict->passed && !fails_alike(find_first(first->run, &verdict->location),
+                                                           find_first(other.run, &verdict->location));
+        session_close(&other, &error);
+        treadle_error_clear(&error);
+    }
+}
+
 void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdict *verdict), void *context,
                treadle_error *error)
 {
     session only = {0};
     session_open(&only, loaded, NULL, error);
+    uint64_t started_ns = os_time_ns();
     run_steps(&only, error);
+
+    size_t count = 0;
+    bool has_failure = false;
+    for (; job_get_verdict(only.run, count); count++)
+        has_failure |= !job_get_verdict(only.run, count)->passed;
+    bool *depends_on_order = ARENA_ARRAY(loaded->call->memory, bool, count);
+    if (has_failure && !failed(error) && !loaded->options.update && os_time_ns() - started_ns < REPEAT_LIMIT_NS &&
+        treadle_device_can(job_device_desc(loaded->work)->name, TREADLE_CAN_OBSERVE))
+        find_order_dependence(&only, depends_on_order);
 
     treadle_error failures = {0};
     const job_verdict *verdict;
@@ -34,7 +88,7 @@ void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdic
             visit(context, verdict);
         if (!verdict->passed) {
             treadle_error failure = {0};
-            job_report_verdict(verdict, &failure);
+            job_report_verdict(verdict, depends_on_order[i], &failure);
             merge_error(&failures, &failure);
         }
     }

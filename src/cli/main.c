@@ -19,6 +19,7 @@ static exit_code perform(cli *call)
     case FOR_BENCH: return command_bench(call);
     case FOR_INFO: return command_info(call);
     case FOR_COMPILE: return command_compile(call);
+    case FOR_INIT: return command_init(call);
     case FOR_CALL: return command_call(call);
     case FOR_DEVICES: return command_devices(call);
     case FOR_COMPLETION: return command_completion(call);

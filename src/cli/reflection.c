@@ -1,17 +1,6 @@
 /* reflection.c: walks what a shader declares, printing each part and adding it to the JSON as it goes. */
 #include "cli/reflection.h"
 
-static const char *const language_names[] = {
-    [TREADLE_LANGUAGE_HLSL] = "hlsl", [TREADLE_LANGUAGE_EFFECTS] = "fx",  [TREADLE_LANGUAGE_UNITY] = "unity",
-    [TREADLE_LANGUAGE_GLSL] = "glsl", [TREADLE_LANGUAGE_SPIRV] = "spirv",
-};
-
-static const char *const kind_names[] = {
-    [TREADLE_RESOURCE_CONSTANTS] = "constants",   [TREADLE_RESOURCE_STRUCTURED_BUFFER] = "structured-buffer",
-    [TREADLE_RESOURCE_RAW_BUFFER] = "raw-buffer", [TREADLE_RESOURCE_TYPED_BUFFER] = "typed-buffer",
-    [TREADLE_RESOURCE_TEXTURE] = "texture",       [TREADLE_RESOURCE_SAMPLER] = "sampler",
-};
-
 static void describe_kernel(const cli *call, const treadle_kernel_info *kernel, cJSON *json)
 {
     const uint32_t *size = kernel->group_size;
@@ -64,11 +53,15 @@ static void describe_members(const cli *call, const treadle_type *type, uint32_t
 static void describe_resource(const cli *call, const treadle_resource_info *resource, cJSON *json)
 {
     say(call, "%s %s", resource->declaration, paint(call, COLOR_BOLD, resource->name));
+    if (resource->is_array) {
+        say(call, "[%s]", resource->array_length ? arena_format(call->memory, "%u", resource->array_length) : "");
+        cJSON_AddNumberToObject(json, "array_length", resource->array_length);
+    }
     if (resource->other_name)
         say(call, " (%s)", resource->other_name);
     cJSON_AddStringToObject(json, "name", resource->name);
     json_add_optional(json, "other_name", resource->other_name);
-    cJSON_AddStringToObject(json, "kind", kind_names[resource->kind]);
+    cJSON_AddStringToObject(json, "kind", treadle_enum_name(TREADLE_ENUM_RESOURCE_KIND, (int)resource->kind));
     cJSON_AddStringToObject(json, "declaration", resource->declaration);
     cJSON_AddBoolToObject(json, "writable", resource->writable);
     cJSON_AddBoolToObject(json, "has_counter", resource->has_counter);
@@ -125,7 +118,7 @@ static void describe_keywords(const cli *call, const treadle_shader_info *info)
 void describe_shader(const cli *call, const treadle_shader_info *info)
 {
     cJSON_AddStringToObject(call->json, "path", info->path);
-    cJSON_AddStringToObject(call->json, "language", language_names[info->language]);
+    cJSON_AddStringToObject(call->json, "language", treadle_enum_name(TREADLE_ENUM_LANGUAGE, (int)info->language));
     cJSON *files = cJSON_AddArrayToObject(call->json, "files");
     for (uint32_t i = 0; i < info->file_count; i++)
         json_append_string(files, info->files[i]);

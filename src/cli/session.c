@@ -59,6 +59,8 @@ void load_job(loaded_job *loaded, cli *call, const char *path, const char *extra
         .values = words_terminated(call->memory, &values),
         .outputs = words_terminated(call->memory, &given->outputs),
         .readings = words_terminated(call->memory, &given->readings),
+        .variables = words_terminated(call->memory, &given->variables),
+        .has_precision = given->precision != 0,
         .update = given->update,
         .on_input = call->on_input,
         .context = call->input_context,

@@ -27,7 +27,7 @@ const command commands[] = {
      {"test tests/ --check --junit results.xml", "test blur.yaml --update"}},
     {"diff", FOR_DIFF, JOB_OPERANDS, 1, ANY, "show where two devices' results differ",
      "Runs on two devices side by side, and stops at the first step after which their results differ. With one "
-     "--device, the other is the CPU.",
+     "--device, the other is the CPU. With none, --precision low compares the CPU at full and at low precision.",
      {"diff wave.yaml --device cpu --device vulkan --tolerance 1e-5"}},
     {"bench", FOR_BENCH, JOB_OPERANDS, 1, ANY, "time each dispatch, and the compiler",
      "Warms up, repeats the dispatches for about half a second, and prints the median and the minimum of each by the "
@@ -39,6 +39,10 @@ const command commands[] = {
      "group sizes, the resources, their strides and the offsets of fields and constants. With --device it also "
      "generates that device's code.",
      {"info particles.compute", "info particles.compute --all-variants --profile gles31"}},
+    {"init", FOR_INIT, "SHADER", 1, 1, "print a job for a shader, to start from",
+     "Prints a commented job file that gives every resource and constant a value, and dispatches each kernel, or the "
+     "one that -k names. It runs as it is, once saved in the current folder.",
+     {"init blur.hlsl > blur.yaml"}},
     {"compile", FOR_COMPILE, "SHADER -o FILE", 1, 1, "write one kernel as SPIR-V or GLSL ES",
      "Writes one kernel for other tools: SPIR-V where the file's name ends in .spv, and GLSL ES 3.1 where it ends in "
      ".glsl or .comp.",
@@ -64,13 +68,13 @@ const command commands[] = {
 
 #define DISPATCHING (FOR_RUN | FOR_CHECK | FOR_DIFF | FOR_BENCH)
 #define RUNNING (DISPATCHING | FOR_TEST | FOR_CALL)
-#define COMPILING (RUNNING | FOR_INFO | FOR_COMPILE)
+#define COMPILING (RUNNING | FOR_INFO | FOR_COMPILE | FOR_INIT)
 #define ALL (COMPILING | FOR_DEVICES | FOR_HELP | FOR_COMPLETION)
 #define AT(field) offsetof(arguments, field)
 
 /* The choices of --language and --profile are in the order of their enums. */
 const option options[] = {
-    {"kernel", 'k', OPTION_TEXT, AT(kernel), DISPATCHING | FOR_INFO | FOR_COMPILE, "NAME",
+    {"kernel", 'k', OPTION_TEXT, AT(kernel), DISPATCHING | FOR_INFO | FOR_COMPILE | FOR_INIT, "NAME",
      "the kernel, where there are several: a function, a #pragma kernel name or index, or Technique/Pass", NULL},
     {"threads", 0, OPTION_COUNTS, AT(threads), DISPATCHING, "X[,Y[,Z]]",
      "how many threads are wanted; rounded up to whole groups", NULL},
@@ -80,6 +84,7 @@ const option options[] = {
     {"output", 'o', OPTION_TEXT, AT(output_file), FOR_COMPILE, "FILE", "the file to write", NULL},
     {"as", 0, OPTION_LIST, AT(readings), DISPATCHING, "NAME=STRUCT",
      "read a raw buffer as a struct of the shader", NULL},
+    {"var", 0, OPTION_LIST, AT(variables), DISPATCHING | FOR_TEST, "NAME=VALUE", "override one of a job's vars", NULL},
     {"device", 0, OPTION_LIST, AT(devices), RUNNING | FOR_INFO, "DEVICE",
      "cpu (the default), vulkan, vulkan:N or gles", "cpu vulkan gles"},
     {"define", 'D', OPTION_LIST, AT(defines), COMPILING, "NAME[=VALUE]",
@@ -95,8 +100,16 @@ const option options[] = {
      "also hold the shader to that API's minimum limits", "d3d11 gles31 vulkan"},
     {"wave-size", 0, OPTION_CHOICE, AT(wave_size_choice), RUNNING, "LANES",
      "the lanes of a wave on the CPU, by default 32", "4 8 16 32 64 128"},
+    {"workers", 0, OPTION_COUNT, AT(workers), RUNNING, "COUNT",
+     "how many workers the CPU device has, by default one for each processor", NULL},
     {"serial", 0, OPTION_FLAG, AT(serial), DISPATCHING | FOR_TEST, NULL,
      "one group after another on the CPU, so that append order and racy results repeat", NULL},
+    {"schedule", 0, OPTION_SEED, AT(schedule), DISPATCHING | FOR_TEST, "SEED",
+     "run groups and waves on the CPU in a shuffled order that the seed fixes", NULL},
+    {"precision", 0, OPTION_CHOICE, AT(precision), RUNNING, "PRECISION",
+     "low computes mediump, min16 and half values on the CPU in 16 bits, as a phone does", "full low"},
+    {"checks", 0, OPTION_CHOICE, AT(checks), DISPATCHING | FOR_TEST, "KIND",
+     "also report a kind of finding that is off by default", "overflow"},
     {"trace", 0, OPTION_ID, AT(trace), FOR_RUN | FOR_CHECK, "X,Y,Z",
      "print each line that this one thread runs, with the values that it assigns", NULL},
     {"timeout", 0, OPTION_NUMBER, AT(timeout_seconds), RUNNING, "SECONDS", "stop a dispatch that runs longer", NULL},
@@ -124,7 +137,7 @@ const option options[] = {
 };
 
 const term value_forms[] = {
-    {"data.csv", "a file's contents: .csv, .npy, .png, .jpg, .hdr or .bin"},
+    {"data.csv", "a file's contents: .csv, .npy, .bin, .png, .jpg, .hdr, .exr, .dds or .ktx2"},
     {"zeros:240", "that many elements; zeros:256x256 is a texture, and zeros:256x256:rgba8 gives its format"},
     {"iota:32", "elements whose scalars count from 0"},
     {"random:1000", "seeded floats in [0,1), or integers"},
@@ -144,7 +157,7 @@ const term exit_codes[] = {
 
 const term environment_variables[] = {
     {"TREADLE_CACHE", "where the CPU device keeps compiled kernels; empty keeps none"},
-    {"TREADLE_WORKERS", "how many threads the CPU device uses"},
+    {"TREADLE_WORKERS", "the default for --workers"},
     {"TREADLE_ISA", "the CPU device's instruction set: avx512, avx2, sse2 or neon"},
     {"NO_COLOR", "turns colour off"},
     {0},

@@ -105,7 +105,7 @@ static const char *reason_to_skip(arena *memory, const job *work)
     const char *device = job_device_desc(work)->name ? job_device_desc(work)->name : "cpu";
     if (!job_suits_device(work, device))
         return arena_format(memory, "it is not for the %s device", device);
-    if (job_has_draws(work) && strcmp(device, "cpu") == 0)
+    if (job_has_draws(work) && !treadle_device_can(device, TREADLE_CAN_DRAW))
         return "it draws, which needs --device vulkan or --device gles";
     return NULL;
 }

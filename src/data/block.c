@@ -1,4 +1,4 @@
-/* block.c: loads and stores scalars. Channels under 32 bits go through the library's format conversions. */
+/* block.c: loads and stores scalars. Narrow channels go through the library's format conversions. */
 #include "data/block.h"
 
 #include <inttypes.h>
@@ -26,6 +26,8 @@ bool data_block_allocate(data_block *block, uint64_t count, treadle_error *error
 
 void data_block_release(data_block *block)
 {
+    if (block->capacity_bytes && block->lower)
+        data_block_release(block->lower);
     if (block->capacity_bytes)
         os_pages_release(block->bytes, block->capacity_bytes);
     block->bytes = NULL;
@@ -96,7 +98,7 @@ bool data_block_find_field(arena *memory, data_block *block, const char *path, c
 /* The bytes that hold the column: its own, or for a narrow channel the whole texel, which has 8 at most. */
 static size_t unit_bytes(const data_layout *layout, const data_column *column)
 {
-    return column->bits < 32 ? layout->stride_bytes : column->bits / 8u;
+    return data_column_is_narrow(column) ? layout->stride_bytes : column->bits / 8u;
 }
 
 static uint64_t mask_of(const data_column *column)
@@ -123,53 +125,34 @@ void data_store_code(const data_layout *layout, const data_column *column, uint8
     memcpy(element + column->offset_bytes, &unit, unit_bytes(layout, column));
 }
 
-typedef union word {
-    uint32_t as_uint;
-    int32_t as_int;
-    float as_float;
-} word;
-
-double data_load(const data_layout *layout, const data_column *column, const uint8_t *element)
+treadle_value data_load(const data_layout *layout, const data_column *column, const uint8_t *element)
 {
+    if (!data_column_is_narrow(column))
+        return treadle_value_load(column->scalar, element + column->offset_bytes);
     double values[4];
-    if (column->bits < 32) {
-        treadle_format_decode(layout->format, element, values, 1);
-        return data_column_is_integer(column) ? values[column->channel] : (float)values[column->channel];
-    }
-    if (column->bits == 64) {
-        memcpy(values, element + column->offset_bytes, 8);
-        return values[0];
-    }
-    word stored;
-    memcpy(&stored, element + column->offset_bytes, 4);
-    switch (column->type) {
-    case DATA_FLOAT: return stored.as_float;
-    case DATA_INT: return stored.as_int;
-    case DATA_BOOL: return stored.as_uint != 0;
-    default: return stored.as_uint;
-    }
+    treadle_format_decode(layout->format, element, values, 1);
+    return treadle_value_convert(value_of_double(values[column->channel]), column->scalar);
 }
 
-void data_store(const data_layout *layout, const data_column *column, uint8_t *element, double value)
+void data_store(const data_layout *layout, const data_column *column, uint8_t *element, treadle_value value)
 {
     if (data_column_is_integer(column)) {
-        data_store_code(layout, column, element, (uint64_t)(int64_t)value);
-    } else if (column->bits == 32) {
-        memcpy(element + column->offset_bytes, &(float){(float)value}, 4);
-    } else if (column->bits == 64) {
-        memcpy(element + column->offset_bytes, &value, 8);
+        bool is_real = scalar_is_real(value.type);
+        data_store_code(layout, column, element,
+                        !is_real         ? value.natural
+                        : value.real < 0 ? (uint64_t)(int64_t)value.real
+                                         : (uint64_t)value.real);
+    } else if (column->bits == 32 && scalar_is_real(value.type)) { /* most numbers, so they take the short way */
+        memcpy(element + column->offset_bytes, &(float){(float)value.real}, 4);
+    } else if (!data_column_is_narrow(column)) {
+        treadle_value_store(treadle_value_convert(value, column->scalar), element + column->offset_bytes);
     } else {
         double values[4] = {0};
         uint8_t texel[8];
-        values[column->channel] = (float)value;
+        values[column->channel] = (float)value_to_double(value);
         treadle_format_encode(layout->format, values, texel, 1);
         data_store_code(layout, column, element, data_load_code(layout, column, texel));
     }
-}
-
-uint32_t data_word(number value)
-{
-    return value.is_integer ? (uint32_t)(int64_t)value.value : (word){.as_float = (float)value.value}.as_uint;
 }
 
 data_cursor data_block_scalar(const data_block *block, size_t index)
@@ -180,6 +163,12 @@ data_cursor data_block_scalar(const data_block *block, size_t index)
     index -= layout->header_column_count;
     return (data_cursor){&layout->columns[index % layout->column_count],
                          data_block_element(block, index / layout->column_count)};
+}
+
+treadle_value data_block_value(const data_block *block, size_t index)
+{
+    data_cursor at = data_block_scalar(block, index);
+    return data_load(&block->layout, at.column, at.element);
 }
 
 size_t data_block_scalar_count(const data_block *block)

@@ -8,10 +8,11 @@
 
 typedef struct data_block {
     data_layout layout;
-    uint8_t *bytes;        /* the header, then the elements */
-    size_t capacity_bytes; /* 0 where the bytes are borrowed */
-    size_t count;          /* elements or texels */
-    uint32_t size[3];      /* of a texture; zeros while it is not known */
+    uint8_t *bytes;           /* the header, then the elements */
+    size_t capacity_bytes;    /* 0 where the bytes are borrowed */
+    size_t count;             /* elements or texels */
+    uint32_t size[3];         /* of a texture; zeros while it is not known */
+    struct data_block *lower; /* the next mip level, to or from a file that has them; released with this one */
 } data_block;
 
 /* Sets the count, and gives the block zeroed bytes that cost memory only once they are written. */
@@ -42,13 +43,11 @@ bool data_block_find_field(arena *memory, data_block *block, const char *path, c
                            treadle_error *error);
 
 /* What the shader sees. A value that is stored must be one that the column holds. */
-double data_load(const data_layout *layout, const data_column *column, const uint8_t *element);
-void data_store(const data_layout *layout, const data_column *column, uint8_t *element, double value);
+treadle_value data_load(const data_layout *layout, const data_column *column, const uint8_t *element);
+void data_store(const data_layout *layout, const data_column *column, uint8_t *element, treadle_value value);
 /* The stored bits. */
 uint64_t data_load_code(const data_layout *layout, const data_column *column, const uint8_t *element);
 void data_store_code(const data_layout *layout, const data_column *column, uint8_t *element, uint64_t code);
-/* The bits of an int or a uint, or those of the float for a number that is spelled as one. */
-uint32_t data_word(number value);
 
 /* One scalar in the order of declaration: the header's, then each element's. */
 typedef struct data_cursor {
@@ -57,6 +56,7 @@ typedef struct data_cursor {
 } data_cursor;
 
 data_cursor data_block_scalar(const data_block *block, size_t index);
+treadle_value data_block_value(const data_block *block, size_t index);
 size_t data_block_scalar_count(const data_block *block);
 /* Allocates for that many scalars. Reports a number that is not whole elements, or not the texture's size. */
 bool data_block_allocate_scalars(arena *memory, data_block *block, uint64_t scalar_count, const treadle_location *where,
@@ -71,7 +71,7 @@ typedef enum data_fill_kind { DATA_FILL_VALUES, DATA_FILL_IOTA, DATA_FILL_RANDOM
 
 typedef struct data_fill {
     data_fill_kind kind;
-    const number *values; /* one for all columns, or one for each */
+    const treadle_value *values; /* one for all columns, or one for each */
     uint32_t value_count;
     bool has_range; /* for random values; otherwise [0, 1), or all of an integer's values */
     double low, high;

@@ -63,7 +63,7 @@ static diagnostic *report_cell(const csv_table *table, remembered_cell cell, con
 
 /* ---- Numbers ---------------------------------------------------------------------------------------------------- */
 
-static bool parse_cell(char *cell, bool for_float, number *result)
+static bool parse_cell(char *cell, bool for_float, treadle_value *result)
 {
     if (number_parse(cell, for_float, result))
         return true;
@@ -109,21 +109,20 @@ static void check_decimal_marks(const csv_table *table)
     diagnostic_help(report, "save the numbers with a decimal point and no thousands separator");
 }
 
-static bool read_cell(csv_table *table, const csv_row *row, uint32_t index, const data_column *column, double *value)
+static bool read_cell(csv_table *table, const csv_row *row, uint32_t index, const data_column *column,
+                      treadle_value *value)
 {
     treadle_location where = at_line(table, row->line);
-    number parsed;
     if (index >= row->count || !row->cells[index][0]) {
         report_error(table->input->error, KIND_DATA, &where, "column %u is empty, and '%s' needs a number there",
                      index + 1, data_column_title(table->layout, column));
-    } else if (!parse_cell(row->cells[index], data_column_is_single(column), &parsed)) {
+    } else if (!parse_cell(row->cells[index], data_column_is_single(column), value)) {
         report_cell(table, remember(table, row, index), "is not a number");
-    } else if (!data_column_holds(column, parsed.value)) {
-        data_report_misfit(table->layout, column, parsed.value,
-                           arena_format(table->input->memory, "column %u", index + 1), &where, table->input->error);
+    } else if (!data_column_holds(column, *value)) {
+        data_report_misfit(table->layout, column, *value, arena_format(table->input->memory, "column %u", index + 1),
+                           &where, table->input->error);
     } else {
         note_decimal_mark(table, row, index);
-        *value = parsed.value;
         return true;
     }
     return false;
@@ -137,7 +136,7 @@ static bool append_cell(csv_table *table, const csv_row *row, uint32_t index)
         return false;
     }
     data_cursor at = data_block_scalar(block, (size_t)table->scalar_count++);
-    double value;
+    treadle_value value;
     if (!read_cell(table, row, index, at.column, &value))
         return false;
     data_store(table->layout, at.column, at.element, value);
@@ -227,7 +226,7 @@ static bool is_comment(const csv_row *row)
 static bool ends_in_number(const char *cell)
 {
     const char *last_word = strrchr(cell, ' ');
-    return last_word && number_parse(last_word + 1, false, &(number){0});
+    return last_word && number_parse(last_word + 1, false, &(treadle_value){0});
 }
 
 /* In a table of one column, a word under another may be a header under a title, or a bad value under a header. */
@@ -325,7 +324,8 @@ static void start_data(csv_table *table, const csv_row *row)
     } else if (table->header.count > 1 && table->named_count) {
         report_missing_column(table);
     }
-    bool is_float_list = !table->layout->is_texture && data_column_is_single(field_at(table, 0));
+    bool is_float_list =
+        !table->layout->is_texture && !data_column_is_integer(field_at(table, 0)) && field_at(table, 0)->bits <= 32;
     table->may_be_split_decimals = table->field_count == 1 && row->count == 2 && row->separator == ',' &&
                                    (table->header.count == 1 || (table->header.count == 0 && is_float_list));
 }
@@ -348,7 +348,7 @@ static bool check_repeated_field(csv_table *table, const csv_row *row, uint32_t 
     const data_column *column = field_at(table, field);
     uint32_t index = table->cell_of_field[field];
     uint8_t *header = table->input->block->bytes;
-    double value;
+    treadle_value value;
     if (index >= row->count || !row->cells[index][0])
         return true;
     if (!read_cell(table, row, index, column, &value))
@@ -442,7 +442,7 @@ static void take_row(void *context, const csv_row *row)
         uint32_t first_word = NO_CELL;
         bool has_numbers = false;
         for (uint32_t i = row->count; i-- > 0;) {
-            bool is_number = parse_cell(row->cells[i], false, &(number){0});
+            bool is_number = parse_cell(row->cells[i], false, &(treadle_value){0});
             has_numbers |= is_number;
             first_word = is_number || !row->cells[i][0] ? first_word : i;
         }

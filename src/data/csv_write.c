@@ -34,11 +34,10 @@ static void flush(cell_writer *writer)
 static void write_cells(cell_writer *writer, const data_layout *layout, const uint8_t *element, char separator)
 {
     for (const data_column *column = layout->columns; column < layout->columns + layout->column_count; column++) {
-        if (writer->length + NUMBER_TEXT_BYTES > sizeof(writer->pending))
+        if (writer->length + SCALAR_TEXT_BYTES > sizeof(writer->pending))
             flush(writer);
         if (element)
-            writer->length +=
-                data_column_format(column, data_load(layout, column, element), writer->pending + writer->length);
+            writer->length += value_format(data_load(layout, column, element), writer->pending + writer->length);
         writer->pending[writer->length++] = separator;
     }
 }

@@ -12,9 +12,10 @@ static const struct {
     const char *extension;
     data_file_kind kind;
 } extensions[] = {
-    {".csv", DATA_FILE_CSV},  {".tsv", DATA_FILE_TSV},   {".txt", DATA_FILE_TSV},
-    {".npy", DATA_FILE_NPY},  {".bin", DATA_FILE_BIN},   {".png", DATA_FILE_PNG},
-    {".jpg", DATA_FILE_JPEG}, {".jpeg", DATA_FILE_JPEG}, {".hdr", DATA_FILE_HDR},
+    {".csv", DATA_FILE_CSV}, {".tsv", DATA_FILE_TSV},   {".txt", DATA_FILE_TSV},   {".npy", DATA_FILE_NPY},
+    {".bin", DATA_FILE_BIN}, {".png", DATA_FILE_PNG},   {".jpg", DATA_FILE_JPEG},  {".jpeg", DATA_FILE_JPEG},
+    {".hdr", DATA_FILE_HDR}, {".gif", DATA_FILE_GIF},   {".apng", DATA_FILE_APNG}, {".exr", DATA_FILE_EXR},
+    {".dds", DATA_FILE_DDS}, {".ktx2", DATA_FILE_KTX2},
 };
 
 data_file_kind data_file_kind_of(const char *path)
@@ -31,7 +32,7 @@ static bool check_kind(const char *path, const treadle_location *where, treadle_
         return true;
     diagnostic *report =
         report_error(error, KIND_FILE, where, "the name '%s' does not say what kind of file it is", path);
-    diagnostic_help(report, "treadle knows .csv, .tsv, .npy, .bin, .png, .jpg and .hdr");
+    diagnostic_help(report, "treadle knows " DATA_FILE_EXTENSIONS ", and writes .gif and .apng");
     return false;
 }
 
@@ -40,8 +41,14 @@ bool data_file_check_writable(const data_layout *layout, const char *path, const
 {
     if (!check_kind(path, where, error))
         return false;
-    if (layout->is_texture || !data_file_is_image(data_file_kind_of(path)))
+    data_file_kind kind = data_file_kind_of(path);
+    if (!data_file_is_image(kind))
         return true;
+    if (layout->is_texture) {
+        if (data_file_has_mips(kind) && layout->column_count != treadle_format_get_info(layout->format)->channel_count)
+            report_error(error, KIND_FILE, where, "'%s' holds whole texels, not some of their channels", path);
+        return !failed(error);
+    }
     diagnostic *report = report_error(error, KIND_FILE, where, "'%s' is not a texture, so it has no picture for '%s'",
                                       layout->name, path);
     diagnostic_help(report, "use .csv, .npy or .bin");
@@ -116,17 +123,26 @@ static void write_by_kind(void *context)
     case DATA_FILE_TSV: data_csv_write(block, '\t', output->stream); break;
     case DATA_FILE_NPY: npy_file_write(output); break;
     case DATA_FILE_BIN: fwrite(block->bytes, 1, data_block_size_bytes(block), output->stream); break;
+    case DATA_FILE_EXR: exr_file_write(output); break;
+    case DATA_FILE_DDS: dds_file_write(output); break;
+    case DATA_FILE_KTX2: ktx_file_write(output); break;
     default: image_file_write(output); break;
     }
 }
 
 bool data_file_write(arena *memory, const data_block *block, const char *path, data_loss *loss, treadle_error *error)
 {
+    if (data_file_is_animation(data_file_kind_of(path))) {
+        data_animation still = {.path = path, .frames_per_second = 1};
+        data_animation_add(memory, &still, block, loss, error);
+        data_animation_finish(&still, error);
+        return !failed(error);
+    }
     os_output file;
     if (failed(error) || !data_file_check_writable(&block->layout, path, NULL, error) ||
         !output_open(&file, path, error))
         return false;
-    data_output output = {memory, file.stream, {.file = path}, data_file_kind_of(path), block, {0}, error};
+    data_output output = {memory, file.stream, {.file = path}, data_file_kind_of(path), block, {0}, error, NULL};
     if (!arena_protect(memory, write_by_kind, &output))
         report_out_of_memory(error);
     if (ferror(file.stream) && !failed(error))

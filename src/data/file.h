@@ -15,13 +15,36 @@ typedef enum data_file_kind {
     DATA_FILE_PNG,
     DATA_FILE_JPEG,
     DATA_FILE_HDR,
+    DATA_FILE_GIF,
+    DATA_FILE_APNG,
+    DATA_FILE_EXR,
+    DATA_FILE_DDS,
+    DATA_FILE_KTX2,
 } data_file_kind;
 
 data_file_kind data_file_kind_of(const char *path);
 
+#define DATA_FILE_EXTENSIONS ".csv, .tsv, .npy, .bin, .png, .jpg, .hdr, .exr, .dds and .ktx2"
+
 static inline bool data_file_is_image(data_file_kind kind)
 {
     return kind >= DATA_FILE_PNG;
+}
+
+/* An image that clips and rounds what it is given. */
+static inline bool data_file_is_picture(data_file_kind kind)
+{
+    return kind >= DATA_FILE_PNG && kind <= DATA_FILE_APNG;
+}
+
+static inline bool data_file_is_animation(data_file_kind kind)
+{
+    return kind == DATA_FILE_GIF || kind == DATA_FILE_APNG;
+}
+
+static inline bool data_file_has_mips(data_file_kind kind)
+{
+    return kind >= DATA_FILE_DDS;
 }
 
 /* Reports an extension that treadle does not know, or a kind of file that cannot hold this layout. */
@@ -43,6 +66,22 @@ typedef struct data_loss {
 
 /* The file appears whole or not at all. `loss` may be NULL. */
 bool data_file_write(arena *memory, const data_block *block, const char *path, data_loss *loss, treadle_error *error);
+
+/* Frames are packed into a scratch file as they come. Start from {.path = ..., .frames_per_second = ...}. */
+typedef struct data_animation {
+    const char *path;
+    double frames_per_second;
+    FILE *stream;
+    struct st_gif *gif;
+    uint32_t width, height, channel_count, bits; /* of every frame */
+    uint32_t frame_count, chunk_count;
+} data_animation;
+
+bool data_animation_add(arena *memory, data_animation *animation, const data_block *block, data_loss *loss,
+                        treadle_error *error);
+/* Writes the file, unless `error` holds a failure or is NULL, and releases the rest. */
+void data_animation_finish(data_animation *animation, treadle_error *error);
+
 void data_csv_write(const data_block *block, char separator, FILE *stream);
 
 /* The block with an sRGB format replaced by its plain twin: an image holds the stored bytes, not their meaning. */

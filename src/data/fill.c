@@ -28,7 +28,7 @@ uint64_t data_seed(uint64_t seed, const char *name)
 static void store_counted(const data_layout *layout, data_cursor at, uint64_t index)
 {
     if (at.column->type == DATA_FLOAT)
-        data_store(layout, at.column, at.element, (double)index);
+        data_store(layout, at.column, at.element, value_of_double((double)index));
     else
         data_store_code(layout, at.column, at.element, at.column->type == DATA_BOOL ? index != 0 : index);
 }
@@ -41,19 +41,22 @@ static void store_random(const data_layout *layout, data_cursor at, const data_f
         data_store_code(layout, at.column, at.element, at.column->type == DATA_BOOL ? bits & 1 : bits);
         return;
     }
-    bool is_single = data_column_is_single(at.column);
-    double value = is_single ? (double)(bits >> 40) * 0x1p-24 : (double)(bits >> 11) * 0x1p-53;
+    /* As many bits as the type has, so that none rounds up to 1. */
+    uint32_t precision = is_integer ? 53 : scalar_table[at.column->scalar].fraction_bits + 1;
+    double value = (double)(bits >> (64 - precision)) / (double)(UINT64_C(1) << precision);
     if (fill->has_range) {
         value = fill->low + value * (fill->high - fill->low);
         if (is_integer)
             value = fmin(floor(value), fill->high - 1);
-        else if (is_single && (float)value >= (float)fill->high) /* rounding must not reach the open end */
+        else if (precision == 24 && (float)value >= (float)fill->high) /* rounding must not reach the open end */
             value = nextafterf((float)fill->high, (float)fill->low);
+        else if (precision < 24 && treadle_value_convert(value_of_double(value), at.column->scalar).real >= fill->high)
+            value = fill->low;
     }
-    data_store(layout, at.column, at.element, value);
+    data_store(layout, at.column, at.element, value_of_double(value));
 }
 
-static bool check_holds(const data_layout *layout, const data_column *column, double value,
+static bool check_holds(const data_layout *layout, const data_column *column, treadle_value value,
                         const treadle_location *where, treadle_error *error)
 {
     if (!failed(error) && !data_column_holds(column, value))
@@ -73,13 +76,11 @@ static void fill_values(const data_block *block, const data_fill *fill, const tr
     }
     for (uint32_t i = 0; i < layout->column_count; i++) {
         const data_column *column = &layout->columns[i];
-        number given = fill->values[fill->value_count == 1 ? 0 : i];
+        treadle_value given = data_column_take(column, fill->values[fill->value_count == 1 ? 0 : i]);
         if (column->type == DATA_BOOL)
-            given.value = given.value != 0;
-        else if (column->type == DATA_WORD && !given.is_integer)
-            given.value = data_word(given);
-        if (check_holds(layout, column, given.value, where, error))
-            data_store(layout, column, block->bytes, given.value);
+            given = treadle_value_convert(given, TREADLE_SCALAR_BOOL);
+        if (check_holds(layout, column, given, where, error))
+            data_store(layout, column, block->bytes, given);
     }
     for (size_t index = 1; index < block->count; index++)
         for (const data_column *column = layout->columns; column < layout->columns + layout->column_count; column++)
@@ -99,8 +100,8 @@ static void fill_elements(const data_block *block, const data_fill *fill, uint64
     }
     for (uint32_t i = 0; fill->has_range && i < layout->column_count; i++) {
         const data_column *column = &layout->columns[i];
-        if (!check_holds(layout, column, fill->low, where, error) ||
-            !check_holds(layout, column, fill->high - data_column_is_integer(column), where, error))
+        if (!check_holds(layout, column, value_of_double(fill->low), where, error) ||
+            !check_holds(layout, column, value_of_double(fill->high - data_column_is_integer(column)), where, error))
             return;
     }
     for (size_t element = 0; element < block->count; element++) {

@@ -28,8 +28,7 @@ void data_round_to_rgbe(double rgb[3])
         rgb[i] = brightest < 1e-32 ? 0 : ldexp(floor(ldexp(rgb[i], 8 - exponent)), exponent - 8);
 }
 
-/* The index of the first texel in a row of the picture. */
-static size_t row_start(const data_block *block, uint32_t width, uint32_t row)
+size_t image_row_start(const data_block *block, uint32_t width, uint32_t row)
 {
     if (block->layout.is_texture && block->layout.is_bottom_up) {
         uint32_t height = block->size[1];
@@ -57,6 +56,15 @@ bool image_allocate(data_input *input, image *picture, uint32_t width, uint32_t 
     return data_block_allocate(&picture->pixels, (uint64_t)width * height, input->error);
 }
 
+data_block image_read_bytes(data_input *input)
+{
+    data_block file = {.layout = {.name = input->where.file, .stride_bytes = 1}};
+    if (data_block_allocate(&file, input->size_bytes, input->error) &&
+        fread(file.bytes, 1, file.count, input->stream) != file.count)
+        report_error(input->error, KIND_FILE, &input->where, "the file could not be read to its end");
+    return file;
+}
+
 static bool fit_size(data_input *input, const uint32_t size[3])
 {
     data_block *block = input->block;
@@ -65,58 +73,70 @@ static bool fit_size(data_input *input, const uint32_t size[3])
         (layout->column_count > 4 || layout->header_bytes || layout->columns[0].type == DATA_WORD)) {
         report_error(input->error, KIND_DATA, &input->where,
                      "an image fills a texture, or a buffer of scalars or vectors, and '%s' is neither", layout->name);
+    } else if (layout->is_texture && size[2] > 1 && data_axis_count(layout->dimension) < 3) {
+        report_error(input->error, KIND_DATA, &input->where, "the file has %u slices or faces, but '%s' has one",
+                     size[2], layout->name);
     } else if (layout->is_texture && !block->size[0]) {
-        bool is_cube = layout->dimension >= TREADLE_DIMENSION_CUBE && size[1] % size[0] == 0;
+        bool is_cube = size[2] == 1 && layout->dimension >= TREADLE_DIMENSION_CUBE && size[1] % size[0] == 0;
         memcpy(block->size, is_cube ? (uint32_t[3]){size[0], size[0], size[1] / size[0]} : size, sizeof(block->size));
-    } else if (layout->is_texture &&
-               (block->size[0] != size[0] || (uint64_t)block->size[1] * block->size[2] != size[1])) {
-        report_error(input->error, KIND_DATA, &input->where, "the image is %ux%u, but '%s' is %s", size[0], size[1],
-                     layout->name, data_size_text(input->memory, layout, block->size));
+    } else if (layout->is_texture && (block->size[0] != size[0] || (size[2] > 1 && block->size[2] != size[2]) ||
+                                      (uint64_t)block->size[1] * block->size[2] != (uint64_t)size[1] * size[2])) {
+        report_error(input->error, KIND_DATA, &input->where, "the image is %s, but '%s' is %s",
+                     data_size_text(input->memory, &(data_layout){0}, size), layout->name,
+                     data_size_text(input->memory, layout, block->size));
     }
     return !failed(input->error);
 }
 
-static bool convert_row(data_input *input, const data_block *to, size_t first, const double *values, uint32_t width,
-                        uint32_t row)
+static bool convert_row(data_input *input, const data_block *to, size_t first, const double *values,
+                        uint32_t channel_count, uint32_t width, uint32_t row)
 {
     const data_layout *layout = &to->layout;
-    for (uint32_t x = 0; x < width; x++, values += 4) {
+    for (uint32_t x = 0; x < width; x++, values += channel_count) {
         for (uint32_t i = 0; i < layout->column_count; i++) {
-            if (!data_column_holds(&layout->columns[i], values[i])) {
-                data_report_misfit(layout, &layout->columns[i], values[i],
+            treadle_value value = value_of_double(i < channel_count ? values[i] : i == 3);
+            if (!data_column_holds(&layout->columns[i], value)) {
+                data_report_misfit(layout, &layout->columns[i], value,
                                    arena_format(input->memory, "pixel (%u, %u)", x, row), &input->where, input->error);
                 return false;
             }
-            data_store(layout, &layout->columns[i], data_block_element(to, first + x), values[i]);
+            data_store(layout, &layout->columns[i], data_block_element(to, first + x), value);
         }
     }
     return true;
 }
 
-static void take_pixels(data_input *input, const data_block *pixels)
+static void take_pixels(data_input *input, data_block *block, const data_block *pixels)
 {
-    data_block *block = input->block;
     uint32_t width = pixels->size[0];
-    if (!fit_size(input, pixels->size))
-        return;
-    if (input->file_picks_format)
-        data_layout_set_format(input->memory, &block->layout, pixels->layout.format);
     double *values = ARENA_ARRAY(input->memory, double, (size_t)width * 4);
     if (!data_block_allocate(block, pixels->count, input->error))
         return;
 
-    data_block plain = data_without_gamma(block);
-    for (uint32_t row = 0; row < pixels->size[1]; row++) {
-        const uint8_t *from = data_block_element(pixels, (size_t)row * width);
-        size_t first = row_start(block, width, row);
-        if (plain.layout.format == pixels->layout.format && plain.layout.column_count == 4) {
+    data_block plain = data_without_gamma(block), source = data_without_gamma(pixels);
+    uint32_t channel_count = source.layout.column_count;
+    /* Bytes that have no sign are an integer texture's codes. */
+    treadle_format codes = data_format_with(TREADLE_ENCODING_UINT, source.layout.columns->bits, channel_count);
+    if (codes && data_column_is_integer(plain.layout.columns) &&
+        source.layout.format == data_format_with(TREADLE_ENCODING_UNORM, source.layout.columns->bits, channel_count))
+        source.layout.format = codes;
+    for (uint32_t row = 0; row < pixels->size[1] * pixels->size[2]; row++) {
+        const uint8_t *from = data_block_element(pixels, image_row_start(pixels, width, row));
+        size_t first = image_row_start(block, width, row);
+        if (plain.layout.format == source.layout.format && plain.layout.column_count == channel_count) {
             memcpy(data_block_element(block, first), from, (size_t)width * pixels->layout.stride_bytes);
             continue;
         }
-        treadle_format_decode(pixels->layout.format, from, values, width);
-        if (!convert_row(input, &plain, first, values, width, row))
+        treadle_format_decode(source.layout.format, from, values, width);
+        if (!convert_row(input, &plain, first, values, channel_count, width, row))
             return;
     }
+    if (!pixels->lower || !block->layout.is_texture || memcmp(block->size, pixels->size, sizeof block->size) != 0)
+        return;
+    block->lower = ARENA_NEW(input->memory, data_block);
+    block->lower->layout = block->layout;
+    memcpy(block->lower->size, pixels->lower->size, sizeof block->size);
+    take_pixels(input, block->lower, pixels->lower);
 }
 
 void image_file_read(data_input *input)
@@ -124,15 +144,26 @@ void image_file_read(data_input *input)
     /* By its first byte, since pictures from the web often have the wrong extension. */
     int first = ungetc(fgetc(input->stream), input->stream);
     image picture = {0};
-    if (first == 0x89)
-        png_file_read(input, &picture);
-    else if (first == 0xff || first == '#')
-        stb_file_read(input, first == '#' ? DATA_FILE_HDR : DATA_FILE_JPEG, &picture);
-    else
-        report_error(input->error, KIND_DATA, &input->where, "this is not a PNG, JPEG or Radiance HDR image");
-    if (!failed(input->error))
-        take_pixels(input, &picture.pixels);
-    data_block_release(&picture.pixels);
+    data_block *pixels = &picture.pixels;
+    switch (first) {
+    case 0x89: png_file_read(input, &picture); break;
+    case 0xff: stb_file_read(input, DATA_FILE_JPEG, &picture); break;
+    case '#': stb_file_read(input, DATA_FILE_HDR, &picture); break;
+    case 'v': exr_file_read(input, pixels); break;
+    case 'D': dds_file_read(input, pixels); break;
+    case 0xab: ktx_file_read(input, pixels); break;
+    default:
+        report_error(input->error, KIND_DATA, &input->where,
+                     "this is not a PNG, JPEG, Radiance HDR, OpenEXR, DDS or KTX2 image");
+    }
+    if (!failed(input->error) && fit_size(input, pixels->size)) {
+        data_layout *layout = &input->block->layout;
+        if (input->file_picks_format &&
+            data_column_is_integer(layout->columns) == data_column_is_integer(pixels->layout.columns))
+            data_layout_set_format(input->memory, layout, pixels->layout.format);
+        take_pixels(input, input->block, pixels);
+    }
+    data_block_release(pixels);
 }
 
 /* ---- Writing ---------------------------------------------------------------------------------------------------- */
@@ -140,13 +171,11 @@ void image_file_read(data_input *input)
 static image choose_pixels(const data_layout *layout, data_file_kind kind)
 {
     const data_column *first = layout->columns;
+    bool is_png = kind == DATA_FILE_PNG || kind == DATA_FILE_APNG;
     bool is_deep = first->bits > 8 && first->bits <= 16 && first->type != DATA_FLOAT;
     /* Two channels are red and green, not grey and alpha. */
-    uint32_t channel_count = layout->column_count == 1 ? 1 : layout->column_count == 4 && kind == DATA_FILE_PNG ? 4 : 3;
-    return (image){.channel_count = channel_count,
-                   .bits = kind == DATA_FILE_HDR              ? 32
-                           : kind == DATA_FILE_PNG && is_deep ? 16
-                                                              : 8};
+    uint32_t channel_count = layout->column_count == 1 ? 1 : layout->column_count == 4 && is_png ? 4 : 3;
+    return (image){.channel_count = channel_count, .bits = kind == DATA_FILE_HDR ? 32 : is_png && is_deep ? 16 : 8};
 }
 
 /* Notes what does not fit, and returns what is left. */
@@ -201,11 +230,14 @@ void image_file_write(data_output *output)
                                                                                   : 1,
                                .is_transparent = picture.channel_count == 4};
     for (uint32_t row = 0; row < height; row++) {
-        treadle_format_decode(layout->format, data_block_element(&plain, row_start(&plain, width, row)), values, width);
+        treadle_format_decode(layout->format, data_block_element(&plain, image_row_start(&plain, width, row)), values,
+                              width);
         for (uint32_t x = 0; x < width; x++)
             make_pixel(&picture, layout, values + x * texel_channels,
                        data_block_element(&picture.pixels, (size_t)row * width + x), &output->loss);
     }
-    (output->kind == DATA_FILE_PNG ? png_file_write : stb_file_write)(output, &picture);
+    (output->animation               ? animation_add_frame
+     : output->kind == DATA_FILE_PNG ? png_file_write
+                                     : stb_file_write)(output, &picture);
     data_block_release(&picture.pixels);
 }

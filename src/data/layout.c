@@ -8,9 +8,11 @@
 
 #include "base/text.h"
 
-static const data_type types_of_scalars[] = {
-    [TREADLE_SCALAR_FLOAT] = DATA_FLOAT, [TREADLE_SCALAR_INT] = DATA_INT,      [TREADLE_SCALAR_UINT] = DATA_UINT,
-    [TREADLE_SCALAR_BOOL] = DATA_BOOL,   [TREADLE_SCALAR_DOUBLE] = DATA_FLOAT,
+static const data_type types_of_kinds[] = {
+    [TREADLE_NUMBER_REAL] = DATA_FLOAT,
+    [TREADLE_NUMBER_SIGNED] = DATA_INT,
+    [TREADLE_NUMBER_UNSIGNED] = DATA_UINT,
+    [TREADLE_NUMBER_BOOL] = DATA_BOOL,
 };
 
 static const data_type types_of_encodings[] = {
@@ -19,6 +21,15 @@ static const data_type types_of_encodings[] = {
 };
 
 static const char *const channel_names[] = {"r", "g", "b", "a"};
+
+data_column data_column_of(const char *name, treadle_scalar scalar, uint32_t offset_bytes)
+{
+    return (data_column){.name = name,
+                         .type = types_of_kinds[scalar_table[scalar].kind],
+                         .scalar = scalar,
+                         .offset_bytes = offset_bytes,
+                         .bits = (uint8_t)(8 * scalar_size(scalar))};
+}
 
 static const data_column *flatten(arena *memory, const char *name, const treadle_type *type, treadle_error *error)
 {
@@ -29,11 +40,14 @@ static const data_column *flatten(arena *memory, const char *name, const treadle
     }
     data_column *columns = ARENA_ARRAY(memory, data_column, type->scalar_count);
     treadle_field field;
-    for (uint32_t i = 0; i < type->scalar_count && treadle_type_get_field(type, i, &field); i++)
-        columns[i] = (data_column){.name = arena_string(memory, field.name + (field.name[0] == '.')),
-                                   .type = types_of_scalars[field.scalar],
-                                   .offset_bytes = field.offset_bytes,
-                                   .bits = field.scalar == TREADLE_SCALAR_DOUBLE ? 64 : 32};
+    for (uint32_t i = 0; treadle_type_get_field(type, i, &field); i++) {
+        bool may_be_cut = strlen(field.name) + 1 == sizeof field.name;
+        size_t length = may_be_cut ? treadle_type_get_field_name(type, i, NULL, 0) : strlen(field.name);
+        char *whole = may_be_cut ? arena_allocate(memory, length + 1, 1) : arena_string(memory, field.name);
+        if (may_be_cut)
+            treadle_type_get_field_name(type, i, whole, length + 1);
+        columns[i] = data_column_of(whole, field.scalar, field.offset_bytes);
+    }
     return columns;
 }
 
@@ -75,6 +89,9 @@ void data_layout_set_format(arena *memory, data_layout *layout, treadle_format f
         bool is_narrow = info->bits[i] < 32;
         columns[i] = (data_column){.name = info->channel_count == 1 ? "" : channel_names[i],
                                    .type = types_of_encodings[info->encoding],
+                                   .scalar = info->encoding == TREADLE_ENCODING_UINT   ? TREADLE_SCALAR_UINT
+                                             : info->encoding == TREADLE_ENCODING_SINT ? TREADLE_SCALAR_INT
+                                                                                       : TREADLE_SCALAR_FLOAT,
                                    .offset_bytes = is_narrow ? 0 : info->bit_offset[i] / 8u,
                                    .bits = info->bits[i],
                                    .bit_offset = is_narrow ? info->bit_offset[i] : 0,
@@ -84,10 +101,19 @@ void data_layout_set_format(arena *memory, data_layout *layout, treadle_format f
     layout->format = format;
 }
 
-void data_layout_set_scalar(arena *memory, data_layout *layout, data_type type)
+void data_layout_set_scalars(arena *memory, data_layout *layout, treadle_scalar scalar, uint32_t count)
 {
-    data_column column = {.name = "", .type = type, .bits = 32};
-    set_columns(layout, arena_copy(memory, &column, sizeof(column)), 1, 4);
+    static const char *const components[] = {"x", "y", "z", "w"};
+    data_column *columns = ARENA_ARRAY(memory, data_column, count);
+    for (uint32_t i = 0; i < count; i++)
+        columns[i] = data_column_of(count > 1 ? components[i] : "", scalar, i * scalar_size(scalar));
+    set_columns(layout, columns, count, count * scalar_size(scalar));
+}
+
+void data_layout_set_word(data_layout *layout)
+{
+    static const data_column word = {.name = "", .type = DATA_WORD, .scalar = TREADLE_SCALAR_UINT, .bits = 32};
+    set_columns(layout, &word, 1, 4);
 }
 
 treadle_format data_format_with(treadle_encoding encoding, uint32_t bits, uint32_t channel_count)
@@ -177,7 +203,7 @@ typedef struct bounds {
 
 static bounds bounds_of(const data_column *column)
 {
-    double span = (double)(UINT64_C(1) << MIN(column->bits, 32));
+    double span = 2 * (double)(UINT64_C(1) << (column->bits - 1));
     switch (column->type) {
     case DATA_INT: return (bounds){-span / 2, span / 2 - 1};
     case DATA_UINT: return (bounds){0, span - 1};
@@ -193,38 +219,53 @@ static bounds bounds_of(const data_column *column)
     return (bounds){-highest, highest};
 }
 
-bool data_column_holds(const data_column *column, double value)
+treadle_value data_column_take(const data_column *column, treadle_value value)
 {
+    if (column->type != DATA_WORD || !scalar_is_real(value.type))
+        return value;
+    return value_of_uint64(value_to_bits(treadle_value_convert(value, TREADLE_SCALAR_FLOAT)));
+}
+
+bool data_column_holds(const data_column *column, treadle_value value)
+{
+    if (column->bits == 64 || column->scalar == TREADLE_SCALAR_HALF)
+        return value_fits(value, column->scalar);
     bounds range = bounds_of(column);
+    double real = value_to_double(value);
     if (data_column_is_integer(column))
-        return value >= range.lowest && value <= range.highest && value == (double)(int64_t)value;
-    if (column->type == DATA_FLOAT && !isfinite(value))
+        return real >= range.lowest && real <= range.highest && real == (double)(int64_t)real;
+    if (column->type == DATA_FLOAT && !isfinite(real))
         return true;
     /* The shortest text for the largest float is a little above it. */
     double slack = column->type == DATA_FLOAT ? range.highest * 0x1p-25 : 1e-6;
-    return value >= range.lowest - slack && value <= range.highest + slack;
+    return real >= range.lowest - slack && real <= range.highest + slack;
 }
 
-void data_report_misfit(const data_layout *layout, const data_column *column, double value, const char *place,
+const char *data_column_spell(arena *memory, const data_column *column, treadle_value value)
+{
+    char spelling[SCALAR_TEXT_BYTES];
+    bool is_own = scalar_is_real(value.type) && column->type != DATA_WORD;
+    value_format(is_own ? treadle_value_convert(value, column->scalar) : value, spelling);
+    return arena_string(memory, spelling);
+}
+
+void data_report_misfit(const data_layout *layout, const data_column *column, treadle_value value, const char *place,
                         const treadle_location *where, treadle_error *error)
 {
-    char shown[NUMBER_TEXT_BYTES], lowest[NUMBER_TEXT_BYTES], highest[NUMBER_TEXT_BYTES];
+    char shown[SCALAR_TEXT_BYTES];
+    arena memory = {0};
     bounds range = bounds_of(column);
-    number_format(value, false, shown);
-    data_column_format(column, range.lowest, lowest);
-    data_column_format(column, range.highest, highest);
-
+    value_format(value, shown);
+    const char *lowest = data_column_spell(&memory, column, value_of_double(range.lowest));
+    const char *highest = data_column_spell(&memory, column, value_of_double(range.highest));
     diagnostic *report = report_error(error, KIND_DATA, where, "%s%s%s does not fit '%s', which holds %s from %s to %s",
                                       place ? place : "", place ? ": " : "", shown, data_column_title(layout, column),
-                                      data_column_is_integer(column) ? "whole numbers" : "numbers", lowest, highest);
+                                      data_column_is_integer(column) ? "whole numbers" : "numbers",
+                                      lowest ? lowest : "", highest ? highest : "");
+    arena_release(&memory);
     if (data_column_is_normalized(column))
         diagnostic_help(report, "write what the shader sees: in an 8-bit format, the code 255 is 1");
     else if (column->type == DATA_WORD)
         diagnostic_help(report, "a raw buffer has no type; give it one with --as %s=float, or 'as: float' in a job",
                         layout->name);
-}
-
-size_t data_column_format(const data_column *column, double value, char spelling[NUMBER_TEXT_BYTES])
-{
-    return number_format(value, data_column_is_single(column), spelling);
 }

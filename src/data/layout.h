@@ -21,9 +21,10 @@ typedef enum data_type {
 typedef struct data_column {
     const char *name; /* "pos.x", "r"; "" for a lone scalar */
     data_type type;
+    treadle_scalar scalar; /* what the shader sees */
     uint32_t offset_bytes;
     uint8_t bits;
-    uint8_t bit_offset, channel; /* within the texel, where `bits` is under 32 */
+    uint8_t bit_offset, channel; /* within the texel, where it is narrow */
 } data_column;
 
 typedef struct data_layout {
@@ -55,8 +56,10 @@ static inline bool data_layout_is_padded_size(const data_layout *layout, uint64_
 bool data_layout_set_type(arena *memory, data_layout *layout, const treadle_type *type, uint32_t stride_bytes,
                           treadle_error *error);
 void data_layout_set_format(arena *memory, data_layout *layout, treadle_format format);
-/* One 32-bit scalar. */
-void data_layout_set_scalar(arena *memory, data_layout *layout, data_type type);
+/* A scalar or a vector. */
+void data_layout_set_scalars(arena *memory, data_layout *layout, treadle_scalar scalar, uint32_t count);
+void data_layout_set_word(data_layout *layout);
+data_column data_column_of(const char *name, treadle_scalar scalar, uint32_t offset_bytes);
 bool data_layout_set_header(arena *memory, data_layout *layout, const treadle_type *type, uint32_t size_bytes,
                             treadle_error *error);
 
@@ -91,13 +94,22 @@ static inline bool data_column_is_normalized(const data_column *column)
 /* Whether the shader sees a 32-bit float there. */
 static inline bool data_column_is_single(const data_column *column)
 {
-    return !data_column_is_integer(column) && column->bits <= 32;
+    return column->scalar == TREADLE_SCALAR_FLOAT;
 }
 
-bool data_column_holds(const data_column *column, double value);
+/* A texel's channel of under 32 bits, which its format converts. */
+static inline bool data_column_is_narrow(const data_column *column)
+{
+    return column->bits < 8 * scalar_size(column->scalar);
+}
+
+/* A raw buffer's word takes a real number as a float's bits. Any other column takes a number as it is. */
+treadle_value data_column_take(const data_column *column, treadle_value value);
+bool data_column_holds(const data_column *column, treadle_value value);
 /* Reports a value that the column cannot hold. `place` opens the message: "column 3", "item [4, 2]", or NULL. */
-void data_report_misfit(const data_layout *layout, const data_column *column, double value, const char *place,
+void data_report_misfit(const data_layout *layout, const data_column *column, treadle_value value, const char *place,
                         const treadle_location *where, treadle_error *error);
-size_t data_column_format(const data_column *column, double value, char spelling[NUMBER_TEXT_BYTES]);
+/* A real number as the column's own type spells it. */
+const char *data_column_spell(arena *memory, const data_column *column, treadle_value value);
 
 #endif

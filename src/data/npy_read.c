@@ -151,26 +151,21 @@ static uint64_t load_bits(npy_scalar scalar, const uint8_t *bytes)
     return bits;
 }
 
-static double load_value(npy_scalar scalar, const uint8_t *bytes)
+static treadle_value load_value(npy_scalar scalar, const uint8_t *bytes)
 {
+    treadle_scalar type;
+    treadle_number_kind kind = scalar.kind == 'f'   ? TREADLE_NUMBER_REAL
+                               : scalar.kind == 'i' ? TREADLE_NUMBER_SIGNED
+                                                    : TREADLE_NUMBER_UNSIGNED;
+    if (scalar_find(kind, scalar.size_bytes, &type))
+        return value_from_bits(type, load_bits(scalar, bytes));
     union {
         uint8_t bytes[sizeof(long double)];
-        float single;
-        double value;
         long double extended;
-    } stored;
-    if (scalar.kind != 'f') {
-        uint64_t bits = load_bits(scalar, bytes), sign = UINT64_C(1) << (scalar.size_bytes * 8 - 1);
-        return scalar.kind == 'i' ? (double)(int64_t)((bits ^ sign) - sign) : (double)bits;
-    }
+    } stored = {0};
     for (uint32_t i = 0; i < scalar.size_bytes; i++)
         stored.bytes[i] = bytes[scalar.is_big_endian ? scalar.size_bytes - 1 - i : i];
-    if (scalar.size_bytes == 2) {
-        double value;
-        treadle_format_decode(TREADLE_FORMAT_R16F, stored.bytes, &value, 1);
-        return value;
-    }
-    return scalar.size_bytes == 4 ? stored.single : scalar.size_bytes == 8 ? stored.value : (double)stored.extended;
+    return value_of_double((double)stored.extended);
 }
 
 /* Whether the file's bits are the column's own. */
@@ -247,9 +242,7 @@ static bool store_item(const npy_reader *reader, const position *at, const uint8
             data_store_code(layout, to.column, to.element, load_bits(scalar, item + scalar.offset_bytes));
             continue;
         }
-        double value = load_value(scalar, item + scalar.offset_bytes);
-        if (to.column->type == DATA_WORD && scalar.kind == 'f')
-            value = data_word((number){.value = value});
+        treadle_value value = data_column_take(to.column, load_value(scalar, item + scalar.offset_bytes));
         if (!data_column_holds(to.column, value)) {
             const char *indices = shape_text(input->memory, at->indices, reader->header.axis_count, "[]");
             data_report_misfit(layout, to.column, value, arena_format(input->memory, "item %s", indices), &input->where,
@@ -299,7 +292,9 @@ void npy_file_read(data_input *input)
         return;
     if (reader.run_length < layout->column_count) {
         data_block alpha = data_block_columns(block, (data_range){3, 1});
-        data_block_fill(&alpha, &(data_fill){.values = &(number){1, true}, .value_count = 1}, NULL, input->error);
+        data_block_fill(&alpha,
+                        &(data_fill){.values = &(treadle_value){TREADLE_SCALAR_INT, .integer = 1}, .value_count = 1},
+                        NULL, input->error);
     }
     bool is_whole = is_in_place(&reader) ? fread(block->bytes, data_block_size_bytes(block), 1, input->stream) == 1
                                          : convert_items(&reader);

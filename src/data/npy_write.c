@@ -12,7 +12,7 @@ typedef struct npy_type {
 
 static npy_type type_of_column(const data_layout *layout, const data_column *column)
 {
-    bool is_packed = column->bits < 32 && treadle_format_get_info(layout->format)->bits[0] % 8;
+    bool is_packed = data_column_is_narrow(column) && treadle_format_get_info(layout->format)->bits[0] % 8;
     if (is_packed)
         return (npy_type){data_column_is_integer(column) ? 'u' : 'f', 4};
     if (column->type == DATA_BOOL)
@@ -69,7 +69,7 @@ static const data_column *column_at(const data_layout *layout, uint32_t index)
     return index < header_count ? &layout->header_columns[index] : &layout->columns[index - header_count];
 }
 
-/* Columns of several types with no struct to name them are all written as doubles, which hold any of them. */
+/* Columns of several types with no struct to name them are all written as doubles. */
 static bool needs_doubles(const data_layout *layout)
 {
     if (layout->type && !layout->header_column_count)
@@ -134,17 +134,23 @@ static bool is_tight(const data_layout *layout)
     return offset_bytes == layout->stride_bytes && !layout->header_bytes;
 }
 
-static uint64_t bits_in_file(const data_layout *layout, data_cursor from, npy_type type)
+static uint64_t bits_in_file(const data_output *output, data_cursor from, npy_type type)
 {
+    const data_layout *layout = &output->block->layout;
     bool is_code = type.kind != 'f' || (from.column->type == DATA_FLOAT && type.size_bytes * 8 == from.column->bits);
     if (is_code) {
         uint64_t code = data_load_code(layout, from.column, from.element);
         return type.kind == 'b' ? code != 0 : code;
     }
-    double value = data_load(layout, from.column, from.element);
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof(bits));
-    return type.size_bytes == 8 ? bits : data_word((number){.value = value});
+    treadle_value value = data_load(layout, from.column, from.element);
+    treadle_value real =
+        treadle_value_convert(value, type.size_bytes == 8 ? TREADLE_SCALAR_DOUBLE : TREADLE_SCALAR_FLOAT);
+    if (from.column->bits == 64 && value_compare(value, real) != 0 && !failed(output->error))
+        diagnostic_help(report_error(output->error, KIND_DATA, &output->where,
+                                     "an array of mixed types holds doubles, which would round '%s'",
+                                     from.column->name),
+                        "save that field by itself, or use .csv or .bin");
+    return value_to_bits(real);
 }
 
 void npy_file_write(data_output *output)
@@ -161,7 +167,7 @@ void npy_file_write(data_output *output)
     for (size_t i = 0; i < scalar_count; i++) {
         data_cursor from = data_block_scalar(block, i);
         npy_type type = as_doubles ? (npy_type){'f', 8} : type_of_column(&block->layout, from.column);
-        memcpy(pending + length, &(uint64_t){bits_in_file(&block->layout, from, type)}, sizeof(uint64_t));
+        memcpy(pending + length, &(uint64_t){bits_in_file(output, from, type)}, sizeof(uint64_t));
         length += type.size_bytes;
         if (length + sizeof(uint64_t) > sizeof(pending) || i + 1 == scalar_count) {
             fwrite(pending, 1, length, output->stream);

@@ -48,7 +48,8 @@ static void add_reading(job *work, const job_reader *reader, const char *argumen
         const char **names = ARENA_ARRAY(reader->memory, const char *, work->resources.count + 1);
         for (uint32_t i = 0; i < work->resources.count; i++)
             names[i] = work->resources.items[i].name->text;
-        job_suggest(job_fault(reader, NULL, "--as names '%s', which is given no value", name->text), name->text, names);
+        names_suggest(job_fault(reader, NULL, "--as names '%s', which is given no value", name->text), name->text,
+                      names);
     }
 }
 
@@ -85,6 +86,8 @@ void plan_add_options(job *work, const job_reader *reader, const char *shader_pa
 {
     const job_options *options = &work->options;
     if (shader_path)
+        plan_read_variables(reader, NULL, options->variables);
+    if (shader_path)
         add_dispatch(work, reader, shader_path);
     else if (options->kernel || is_given(options->threads) || is_given(options->groups))
         job_fault(reader, NULL, "-k, --threads and --groups are for a shader; a job file's steps give their own");
@@ -95,7 +98,7 @@ void plan_add_options(job *work, const job_reader *reader, const char *shader_pa
 
     plan_action *save = options->outputs && options->outputs[0] ? add_step(work, reader, SECTION_SAVE) : NULL;
     for (const char *const *argument = options->outputs; save && *argument; argument++) {
-        plan_output output;
+        plan_output output = {0};
         output.subject = split(reader, *argument, &output.place);
         output.file = read_path(reader, output.place, output.subject->text);
         ARRAY_PUSH(reader->memory, save->outputs, output);

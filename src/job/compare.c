@@ -19,13 +19,6 @@ job_verdict *verdict_keep(job_run *run, const job_verdict *verdict)
     return kept;
 }
 
-const char *comparison_spell(const comparison *self, const data_column *column, double value)
-{
-    char spelling[NUMBER_TEXT_BYTES];
-    data_column_format(column, value, spelling);
-    return arena_string(&self->run->scratch, spelling);
-}
-
 static const char *element_text(const comparison *self, size_t element)
 {
     arena *memory = &self->run->scratch;
@@ -38,8 +31,7 @@ static const char *element_text(const comparison *self, size_t element)
                         element / size[0] / size[1]);
 }
 
-void comparison_add_mismatch(comparison *self, size_t scalar, double wanted, const char *wanted_text, double got,
-                             const char *got_text)
+void comparison_add_mismatch(comparison *self, size_t scalar, treadle_value wanted, const char *rule, treadle_value got)
 {
     job_verdict *verdict = self->verdict;
     const data_layout *layout = &self->got.layout;
@@ -57,25 +49,26 @@ void comparison_add_mismatch(comparison *self, size_t scalar, double wanted, con
         .field = arena_string(memory, column->name),
         .place = arena_format(memory, "%s%s%s%s", self->name, has_element ? element_text(self, element) : "",
                               column->name[0] && column->name[0] != '[' ? "." : "", column->name),
-        .wanted = wanted,
-        .got = got,
-        .wanted_text = wanted_text ? wanted_text : comparison_spell(self, column, wanted),
-        .got_text = got_text ? got_text : comparison_spell(self, column, got)};
+        .wanted = value_to_double(wanted),
+        .got = value_to_double(got),
+        .wanted_text = rule ? rule : data_column_spell(memory, column, wanted),
+        .got_text = data_column_spell(memory, column, got)};
 }
 
-bool comparison_is_close(const comparison *self, const data_column *column, double wanted, double got)
+bool comparison_is_close(const comparison *self, const data_column *column, treadle_value wanted, treadle_value got)
 {
-    if (wanted == got || (isnan(wanted) && isnan(got)))
+    double distance = number_distance(wanted, got), size = fabs(value_to_double(wanted));
+    double scale = self->integers_are_absolute && data_column_is_integer(column) ? 1 : fmax(size, 1);
+    if (distance == 0 || (isfinite(size) && distance <= self->tolerance * scale))
         return true;
-    double scale = self->integers_are_absolute && data_column_is_integer(column) ? 1 : fmax(fabs(wanted), 1);
-    if (isfinite(wanted) && fabs(wanted - got) <= self->tolerance * scale)
-        return true;
-    /* A narrow channel cannot do better than the nearest value that it holds. */
+    /* A narrow type cannot do better than the nearest value that it holds. */
     if (column->bits >= 32 || data_column_is_integer(column) || !data_column_holds(column, wanted))
         return false;
+    if (!data_column_is_narrow(column))
+        return value_compare(treadle_value_convert(wanted, column->scalar), got) == 0;
     uint8_t texel[8] = {0};
     data_store(&self->got.layout, column, texel, wanted);
-    return data_load(&self->got.layout, column, texel) == got;
+    return value_compare(data_load(&self->got.layout, column, texel), got) == 0;
 }
 
 /* A word of a raw buffer is whatever the expected number is spelled as. */
@@ -84,9 +77,12 @@ static const data_column *reinterpret_word(const comparison *self, size_t scalar
 {
     if (column->type != DATA_WORD || !self->spellings)
         return column;
-    number spelled = job_number_at(self->spellings, (uint32_t)scalar, false);
-    *as_spelled = *column;
-    as_spelled->type = !spelled.is_integer ? DATA_FLOAT : spelled.value < 0 ? DATA_INT : DATA_UINT;
+    treadle_value spelled = job_number_at(self->spellings, (uint32_t)scalar, false);
+    *as_spelled = data_column_of(column->name,
+                                 scalar_is_real(spelled.type)   ? TREADLE_SCALAR_FLOAT
+                                 : value_to_double(spelled) < 0 ? TREADLE_SCALAR_INT
+                                                                : TREADLE_SCALAR_UINT,
+                                 column->offset_bytes);
     return as_spelled;
 }
 
@@ -95,20 +91,15 @@ static void compare_scalar(comparison *self, size_t wanted_scalar, data_cursor w
 {
     data_column spelled[2];
     const data_column *column = reinterpret_word(self, wanted_scalar, got_at.column, &spelled[0]);
-    double wanted = data_load(&self->wanted.layout,
-                              reinterpret_word(self, wanted_scalar, wanted_at.column, &spelled[1]), wanted_at.element);
-    double got = data_load(&self->got.layout, column, got_at.element);
-    if (wanted == got || (isnan(wanted) && isnan(got)))
-        return;
-    double difference = isnan(wanted - got) ? INFINITY : fabs(wanted - got);
+    treadle_value wanted = data_load(
+        &self->wanted.layout, reinterpret_word(self, wanted_scalar, wanted_at.column, &spelled[1]), wanted_at.element);
+    treadle_value got = data_load(&self->got.layout, column, got_at.element);
+    double difference = number_distance(wanted, got);
     self->squared_sum += difference * difference;
     if (comparison_is_close(self, column, wanted, got))
         return;
-    job_verdict *verdict = self->verdict;
-    bool is_kept = verdict->mismatch_count < JOB_MISMATCH_LIMIT;
-    verdict->largest_difference = fmax(verdict->largest_difference, difference);
-    comparison_add_mismatch(self, got_scalar, wanted, is_kept ? comparison_spell(self, column, wanted) : NULL, got,
-                            is_kept ? comparison_spell(self, column, got) : NULL);
+    self->verdict->largest_difference = fmax(self->verdict->largest_difference, difference);
+    comparison_add_mismatch(self, got_scalar, wanted, NULL, got);
 }
 
 static bool is_identical(const comparison *self)
@@ -165,9 +156,16 @@ const job_verdict *job_get_verdict(const job_run *run, size_t index)
     return run && index < run->verdicts.count ? run->verdicts.items[index] : NULL;
 }
 
-void job_report_verdict(const job_verdict *verdict, treadle_error *error)
+void job_report_verdict(const job_verdict *verdict, bool depends_on_order, treadle_error *error)
 {
-    diagnostic *report = report_error(error, KIND_EXPECT, &verdict->location, "%s", verdict->message);
+    diagnostic *report = report_error(error, KIND_EXPECT, &verdict->location, "%s%s", verdict->message,
+                                      depends_on_order ? "; the result depends on the order of groups" : "");
+    if (depends_on_order)
+        diagnostic_help(report, "%s",
+                        verdict->has_counter
+                            ? "groups append in no set order: add 'unordered: true'"
+                            : "if any order is right, add 'unordered: true', or a 'tolerance' for sums of floats; "
+                              "'serial: true' fixes one order; `treadle check` names a race");
     for (uint32_t i = 0; i < verdict->mismatch_count; i++) {
         const job_mismatch *mismatch = &verdict->mismatches[i];
         diagnostic_note(report, NULL, "%s: wanted %s, got %s", mismatch->place, mismatch->wanted_text,
@@ -195,11 +193,11 @@ typedef struct run_pair {
 static bool compare_subject(run_pair *pair, const char *name, const run_contents *contents, size_t kept_count)
 {
     job_run *run = pair->first;
-    const node *place = node_create(&run->scratch, run->action ? run->action->place : NULL, name);
+    const node *place = node_create(&run->scratch, run->step.action ? run->step.action->place : NULL, name);
     run_subject wanted, got;
     if (!run_subject_read(run, place, &wanted) || !run_subject_read(pair->second, place, &got))
         return false;
-    job_verdict verdict = {.subject = name, .location = run->info.location, .passed = true};
+    job_verdict verdict = {.subject = name, .location = run->step.info.location, .passed = true};
     comparison self = {.run = run,
                        .verdict = &verdict,
                        .wanted = wanted.block,

@@ -20,14 +20,12 @@ typedef struct comparison {
 
 /* A verdict is made in the scratch memory. This copy lasts as long as the run. */
 job_verdict *verdict_keep(job_run *run, const job_verdict *verdict);
-/* Counts a scalar of `got` that is wrong, and keeps it if it is among the first. */
-void comparison_add_mismatch(comparison *self, size_t scalar, double wanted, const char *wanted_text, double got,
-                             const char *got_text);
-bool comparison_is_close(const comparison *self, const data_column *column, double wanted, double got);
+/* Counts a scalar of `got` that is wrong, and keeps it if it is among the first. `rule` may be NULL. */
+void comparison_add_mismatch(comparison *self, size_t scalar, treadle_value wanted, const char *rule,
+                             treadle_value got);
+bool comparison_is_close(const comparison *self, const data_column *column, treadle_value wanted, treadle_value got);
 /* Compares the values, and gives the verdict a message if they differ. */
 void comparison_run(comparison *self);
-/* The value as text that lives as long as the verdict. */
-const char *comparison_spell(const comparison *self, const data_column *column, double value);
 
 /* For each element of `got`, the element of `wanted` that it matches, or else one that nothing matches. */
 const size_t *comparison_pair_elements(const comparison *self);

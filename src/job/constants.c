@@ -1,5 +1,6 @@
 /* constants.c: a constant keeps its value for every later step whose shader has its name. So the run holds the latest
  * value of each name, in the order they were set, and a shader catches up before it runs. */
+#include <math.h>
 #include <string.h>
 
 #include "base/os.h"
@@ -8,10 +9,9 @@
 #define CONSTANT_FILE_LIMIT_BYTES (64u << 20)
 
 /* The name that a path such as "lights[1].colour" starts with. */
-static bool has_root(const run_shader *shader, const char *path)
+static bool has_root(job_run *run, const run_shader *shader, const char *path)
 {
-    char root[256];
-    snprintf(root, sizeof(root), "%.*s", (int)strcspn(path, ".["), path);
+    const char *root = arena_substring(&run->scratch, path, strcspn(path, ".["));
     return treadle_shader_find_constant(shader->handle, root, NULL) != NULL;
 }
 
@@ -27,63 +27,73 @@ static void report_unknown(job_run *run, const node *name)
 {
     for (uint32_t i = 0; i < run->shaders.count; i++) {
         const run_shader *shader = run->shaders.items[i];
-        if (has_root(shader, name->text) || treadle_shader_find_resource(shader->handle, name->text, NULL)) {
+        if (has_root(run, shader, name->text) || treadle_shader_find_resource(shader->handle, name->text, NULL)) {
             size_t first = treadle_report_count(run->error->report);
             treadle_shader_find_constant(shader->handle, name->text, run->error); /* for its explanation */
             run_blame(run, first, name, "the job sets it here");
             return;
         }
     }
-    job_suggest(job_fault(&run->reader, name, "no shader of this job has a constant '%s'", name->text), name->text,
-                run_shader_names(run, true));
+    names_suggest(job_fault(&run->reader, name, "no shader of this job has a constant '%s'", name->text), name->text,
+                  run_shader_names(run, true));
 }
 
 /* Makes it the newest. NULL where the command line has given it a value, which wins. */
 static run_constant *renew(job_run *run, const char *name)
 {
-    run_constant *constant = map_get(&run->constants_by_name, name, strlen(name));
+    run_constant *constant = map_get(&run->constants.by_name, name, strlen(name));
     if (constant && constant->is_fixed)
         return NULL;
     if (!constant) {
         constant = ARENA_NEW(&run->memory, run_constant);
         constant->name = arena_string(&run->memory, name);
-        map_put(&run->memory, &run->constants_by_name, name, strlen(name), constant);
+        map_put(&run->memory, &run->constants.by_name, name, strlen(name), constant);
     }
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < run->constants.count; i++)
-        if (run->constants.items[i] != constant)
-            run->constants.items[kept++] = run->constants.items[i];
-    run->constants.count = kept;
-    ARRAY_PUSH(&run->memory, run->constants, constant);
-    constant->serial = ++run->constant_serial;
+    for (uint32_t i = 0; i < run->constants.list.count; i++)
+        if (run->constants.list.items[i] != constant)
+            run->constants.list.items[kept++] = run->constants.list.items[i];
+    run->constants.list.count = kept;
+    ARRAY_PUSH(&run->memory, run->constants.list, constant);
+    constant->serial = ++run->constants.serial;
     return constant;
+}
+
+static treadle_value advance(treadle_value from, treadle_value step, uint64_t count)
+{
+    double real = value_to_double(from) + (double)count * value_to_double(step);
+    uint64_t bits = from.natural + count * step.natural;
+    treadle_value exact = real < 0 ? value_of_int64((int64_t)bits) : value_of_uint64(bits);
+    bool is_exact =
+        !scalar_is_real(from.type) && !scalar_is_real(step.type) && fabs(value_to_double(exact) - real) < 0x1p62;
+    return is_exact ? exact : value_of_double(real);
 }
 
 static void take_numbers(job_run *run, run_constant *constant, const plan_setting *setting, uint64_t advance_count)
 {
+    data_layout words;
+    data_layout_set_word(&words);
     constant->count = setting->values.count;
     if (constant->count > constant->capacity) {
         constant->capacity = constant->count;
-        constant->values = ARENA_ARRAY(&run->memory, double, constant->count);
-        constant->float_values = ARENA_ARRAY(&run->memory, double, constant->count);
+        constant->values = ARENA_ARRAY(&run->memory, treadle_value, constant->count);
+        constant->float_values = ARENA_ARRAY(&run->memory, treadle_value, constant->count);
         constant->words = ARENA_ARRAY(&run->memory, uint32_t, constant->count);
     }
     for (uint32_t i = 0; i < constant->count; i++) {
-        number exact = job_number_at(&setting->values, i, false), single = job_number_at(&setting->values, i, true);
-        if (setting->steps.count && advance_count) {
-            exact.value +=
-                (double)advance_count * job_number_at(&setting->steps, i % setting->steps.count, false).value;
-            single = exact;
-        }
-        constant->values[i] = exact.value;
-        constant->float_values[i] = single.value;
+        treadle_value exact = run_number_at(run, &setting->values, i, false);
+        constant->float_values[i] = run_number_at(run, &setting->values, i, true);
+        if (setting->steps.count && advance_count)
+            constant->float_values[i] = exact =
+                advance(exact, job_number_at(&setting->steps, i % setting->steps.count, false), advance_count);
+        constant->values[i] = exact;
         if (!setting->is_raw)
             continue;
-        if (exact.is_integer && (exact.value < INT32_MIN || exact.value > UINT32_MAX))
+        treadle_value word = data_column_take(words.columns, constant->float_values[i]);
+        constant->words[i] = (uint32_t)word.natural;
+        if (!data_column_holds(words.columns, word))
             job_fault(&run->reader, setting->values.items[i], "%s does not fit a 32-bit word",
                       setting->values.items[i]->text);
-        else
-            constant->words[i] = data_word(exact.is_integer ? exact : single);
     }
 }
 
@@ -94,6 +104,7 @@ static run_constant *take_setting(job_run *run, const plan_setting *setting, uin
         return NULL;
     constant->place = *node_create(&run->scratch, setting->name, constant->name);
     constant->is_raw = setting->is_raw;
+    constant->has_addresses = setting->values.has_addresses;
     if (!setting->file || !constant->file || strcmp(setting->file, constant->file) != 0)
         constant->file = arena_string(&run->memory, setting->file);
     if (setting->file)
@@ -104,9 +115,11 @@ static run_constant *take_setting(job_run *run, const plan_setting *setting, uin
 
 void run_reset_constants(job_run *run)
 {
-    for (uint32_t i = 0; i < run->constants.count; i++)
-        run->constants.items[i]->is_fixed = false;
-    run->constants.count = 0;
+    for (uint32_t i = 0; i < run->constants.list.count; i++)
+        run->constants.list.items[i]->is_fixed = false;
+    run->constants.list.count = 0;
+    for (uint32_t i = 0; i < run->shaders.count; i++)
+        treadle_shader_clear_constants(run->shaders.items[i]->handle);
     for (uint32_t i = 0; i < run->work->resources.count; i++) {
         const plan_resource *plan = run->resources[i].plan;
         if (run->resources[i].role != ROLE_CONSTANT)
@@ -119,14 +132,17 @@ void run_reset_constants(job_run *run)
     }
 }
 
+void run_check_settings(job_run *run)
+{
+    for (uint32_t i = 0; i < run->step.action->settings.count; i++)
+        if (!run_has_constant(run, run->step.action->settings.items[i].name->text))
+            report_unknown(run, run->step.action->settings.items[i].name);
+}
+
 void run_take_settings(job_run *run)
 {
-    for (uint32_t i = 0; i < run->action->settings.count; i++) {
-        const plan_setting *setting = &run->action->settings.items[i];
-        if (run->is_rehearsal && !run_has_constant(run, setting->name->text))
-            report_unknown(run, setting->name);
-        take_setting(run, setting, run->tallies[run->info.index].run_count);
-    }
+    for (uint32_t i = 0; i < run->step.action->settings.count; i++)
+        take_setting(run, &run->step.action->settings.items[i], run->tallies[run->step.info.index].run_count);
 }
 
 /* ---- Handing them to a shader ----------------------------------------------------------------------------------- */
@@ -139,32 +155,35 @@ static void apply_bytes(job_run *run, const run_shader *shader, const run_consta
                        : (const void *)constant->words;
     if (bytes && size_bytes == 0)
         report_error(run->error, KIND_DATA, &(treadle_location){.file = constant->file}, "the file is empty");
-    if (!run->is_rehearsal)
-        treadle_set_bytes(shader->handle, constant->name, bytes, size_bytes, run->error);
+    treadle_set_bytes(shader->handle, constant->name, bytes, size_bytes, run->error);
 }
 
-static double *read_values(job_run *run, const run_constant *constant, const data_layout *layout, size_t *count)
+static treadle_value *read_values(job_run *run, const run_constant *constant, const data_layout *layout, size_t *count)
 {
     data_block *block = run_temporary(run);
     block->layout = *layout;
     if (!data_file_read(&run->scratch, block, constant->file, false, run->error))
         return NULL;
     *count = data_block_scalar_count(block);
-    double *values = ARENA_ARRAY(&run->scratch, double, *count);
-    for (size_t i = 0; i < *count; i++) {
-        data_cursor at = data_block_scalar(block, i);
-        values[i] = data_load(layout, at.column, at.element);
-    }
+    treadle_value *values = ARENA_ARRAY(&run->scratch, treadle_value, *count);
+    for (size_t i = 0; i < *count; i++)
+        values[i] = data_block_value(block, i);
     return values;
 }
 
-static double *choose_values(job_run *run, const run_constant *constant, const data_layout *layout)
+static treadle_value *choose_values(job_run *run, const run_constant *constant, const data_layout *layout,
+                                    uint32_t limit)
 {
-    double *values = ARENA_ARRAY(&run->scratch, double, constant->count);
+    treadle_value *values = ARENA_ARRAY(&run->scratch, treadle_value, constant->count);
     for (uint32_t i = 0; i < constant->count && !failed(run->error); i++) {
         const data_column *column = &layout->columns[i % layout->column_count];
         values[i] = data_column_is_single(column) ? constant->float_values[i] : constant->values[i];
-        if (column->type != DATA_BOOL && !data_column_holds(column, values[i]))
+        /* The library counts them, and may leave the last ones out. */
+        if (constant->has_addresses && values[i].type == TREADLE_SCALAR_UINT64 &&
+            column->scalar != TREADLE_SCALAR_UINT64)
+            report_error(run->error, KIND_DATA, NULL, "an address takes a uint64_t, which '%s' is not",
+                         data_column_title(layout, column));
+        else if (column->type != DATA_BOOL && i < limit && !data_column_holds(column, values[i]))
             data_report_misfit(layout, column, values[i], NULL, NULL, run->error);
     }
     return values;
@@ -178,22 +197,19 @@ static void apply_numbers(job_run *run, const run_shader *shader, const run_cons
     if (!data_layout_set_type(&run->scratch, &layout, is_array ? type->element : type, 0, run->error))
         return;
     size_t count = constant->count;
-    const double *values =
-        constant->file ? read_values(run, constant, &layout, &count) : choose_values(run, constant, &layout);
-    /* The rehearsal must leave no value behind, but the library's refusal of a wrong count leaves none. */
-    bool has_good_count = count && count <= type->scalar_count && count % layout.column_count == 0;
-    if (!run->is_rehearsal || !has_good_count)
-        treadle_set_doubles(shader->handle, constant->name, values, count, run->error);
+    const treadle_value *values = constant->file ? read_values(run, constant, &layout, &count)
+                                                 : choose_values(run, constant, &layout, type->scalar_count);
+    treadle_set_values(shader->handle, constant->name, values, count, run->error);
 }
 
 void run_apply_constants(job_run *run, run_shader *shader)
 {
-    uint32_t next = run->constants.count;
-    while (next > 0 && run->constants.items[next - 1]->serial > shader->constant_serial)
+    uint32_t next = run->constants.list.count;
+    while (next > 0 && run->constants.list.items[next - 1]->serial > shader->constant_serial)
         next--;
-    shader->constant_serial = run->constant_serial;
-    for (; next < run->constants.count && !failed(run->error); next++) {
-        const run_constant *constant = run->constants.items[next];
+    shader->constant_serial = run->constants.serial;
+    for (; next < run->constants.list.count && !failed(run->error); next++) {
+        const run_constant *constant = run->constants.list.items[next];
         const treadle_type *type = treadle_shader_find_constant(shader->handle, constant->name, NULL);
         size_t first = treadle_report_count(run->error->report);
         if (type && constant->is_raw)

@@ -27,8 +27,8 @@ static void list_allowances(text *list, const plan_action *action, const plan_al
 static void allow_for_step(job_run *run)
 {
     text list = {0};
-    list_allowances(&list, run->action, &run->work->allowances);
-    list_allowances(&list, run->action, &run->action->allowances);
+    list_allowances(&list, run->step.action, &run->work->allowances);
+    list_allowances(&list, run->step.action, &run->step.action->allowances);
     if (list.length != run->allowed.length || (list.length && memcmp(list.data, run->allowed.data, list.length) != 0)) {
         treadle_device_clear_allowances(run->device);
         for (size_t at = 0; at < list.length && !list.out_of_memory;) {
@@ -55,7 +55,7 @@ static treadle_view make_view(const run_contents *contents, const treadle_resour
         view.format = binding->format;
     }
     /* Words or texels that a kernel reads as structs have no stride to disagree with. */
-    if (view.buffer && !view.stride && !contents->has_own_stride &&
+    if (view.buffer && !view.stride && !contents->has_own_stride && variable &&
         variable->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER)
         view.stride = variable->stride_bytes;
     return view;
@@ -63,98 +63,88 @@ static treadle_view make_view(const run_contents *contents, const treadle_resour
 
 static void note_written(job_run *run, run_contents *contents)
 {
-    ARRAY_PUSH(&run->memory, run->written, (run_written){.contents = contents});
+    ARRAY_PUSH(&run->memory, run->step.written, (run_written){.contents = contents});
 }
 
-static void bind_variable(job_run *run, treadle_shader *shader, const treadle_resource_info *variable)
+static void bind_variable(job_run *run, const run_shader *shader, const run_variable *variable)
 {
-    int mip;
-    const run_resource *resource = run_resource_for(run, variable, &mip);
-    const plan_binding *binding = run_find_binding(run->action, variable);
-    run_role role = run_role_of(variable);
+    const treadle_resource_info *info = variable->info;
+    const run_resource *resource = variable->resource;
+    run_role role = info->is_array && resource ? resource->role : run_role_of(info);
     if (!resource || resource->role == ROLE_CONSTANT) {
         if (role == ROLE_SAMPLER)
-            treadle_bind_sampler(shader, variable->name, NULL, run->error);
+            treadle_bind_sampler(shader->handle, variable->name, NULL, run->error);
         else
-            treadle_bind_view(shader, variable->name, NULL, run->error);
+            treadle_bind_view(shader->handle, variable->name, NULL, run->error);
     } else if (resource->role != role) {
-        if (run_step_uses(run, variable))
-            run_require_role(run, resource, role, binding ? binding->resource : resource->plan->name);
+        if (run_step_uses(run, info))
+            run_require_role(run, resource, role,
+                             variable->binding ? variable->binding->resource : resource->plan->name);
     } else if (role == ROLE_SAMPLER) {
-        treadle_bind_sampler(shader, variable->name, &resource->plan->sampler, run->error);
-    } else {
-        treadle_view view = make_view(resource->contents, variable, binding, mip);
-        treadle_bind_view(shader, variable->name, &view, run->error);
-        if ((variable->writable || variable->has_counter) && run_step_uses(run, variable))
+        treadle_bind_sampler(shader->handle, variable->name, &resource->plan->sampler, run->error);
+    } else if (resource->contents) {
+        treadle_view view = make_view(resource->contents, info->is_array ? resource->declaration : info,
+                                      variable->binding, variable->mip);
+        treadle_bind_view(shader->handle, variable->name, &view, run->error);
+        if ((info->writable || info->has_counter) && run_step_uses(run, info))
             note_written(run, resource->contents);
+    }
+}
+
+/* An element that the next step does not name would otherwise stay bound. */
+static void unbind_elements(job_run *run, run_shader *shader)
+{
+    for (size_t at = 0; at < shader->bound_elements.length; at += strlen(shader->bound_elements.data + at) + 1) {
+        const char *name = shader->bound_elements.data + at;
+        if (treadle_shader_find_resource(shader->handle, name, NULL)->kind == TREADLE_RESOURCE_SAMPLER)
+            treadle_bind_sampler(shader->handle, name, NULL, run->error);
+        else
+            treadle_bind_view(shader->handle, name, NULL, run->error);
+    }
+    shader->bound_elements.length = 0;
+    for (uint32_t i = 0; i < run->step.action->bindings.count; i++) {
+        const char *name = run->step.action->bindings.items[i].variable->text;
+        const treadle_resource_info *info = treadle_shader_find_resource(shader->handle, name, NULL);
+        if (info && info->is_array && !strchr(name, '['))
+            job_fault(&run->reader, run->step.action->bindings.items[i].variable,
+                      "'%s' is an array, which takes a list of resources", name);
+        else if (info && info->is_array)
+            text_append(&shader->bound_elements, name, strlen(name) + 1);
     }
 }
 
 /* ---- Counting groups -------------------------------------------------------------------------------------------- */
 
-static void ask_for_threads(job_run *run, const char *reason)
-{
-    diagnostic *report = job_fault(&run->reader, run->action->place, "how many threads should '%s' run? %s",
-                                   run->info.kernel->name, reason);
-    diagnostic_help(report, "%s",
-                    run->action->place ? "give the step 'threads' or 'groups'"
-                                       : "give --threads X,Y,Z or --groups X,Y,Z");
-}
-
-/* One thread for each element or texel of the one resource that the kernel writes. */
+/* A job may give a buffer a width and a height, which the library knows nothing of. */
 static void infer_threads(job_run *run, uint32_t threads[3])
 {
-    const treadle_kernel_info *kernel = run->info.kernel;
-    const treadle_resource_info *written = NULL;
+    const treadle_kernel_info *kernel = run->step.info.kernel;
+    const run_resource *written = NULL;
+    uint32_t written_count = 0;
     for (uint32_t i = 0; i < kernel->resource_count; i++) {
-        const treadle_resource_info *variable = kernel->resources[i];
-        if (variable->writable && written) {
-            ask_for_threads(
-                run, arena_format(&run->scratch, "It can write both '%s' and '%s'", written->name, variable->name));
-            return;
-        }
-        written = variable->writable ? variable : written;
+        if (kernel->resources[i]->writable && ++written_count)
+            written = run_find_variable(run, kernel->resources[i], kernel->resources[i]->name,
+                                        kernel->resources[i]->other_name)
+                          .resource;
     }
-    if (!written || written->has_counter) {
-        ask_for_threads(run,
-                        written ? "A buffer with a counter does not say" : "It writes nothing whose size would say");
-        return;
-    }
-    int mip;
-    const run_resource *resource = run_resource_for(run, written, &mip);
-    if (!resource || !resource->contents)
-        return; /* the dispatch reports what is unbound */
-    treadle_view view = make_view(resource->contents, written, run_find_binding(run->action, written), mip);
-    if (view.texture) {
-        treadle_texture_level_size(view.texture, view.first_mip, threads);
-    } else if (kernel->group_size[1] * kernel->group_size[2] == 1) {
-        const treadle_buffer_desc *desc = treadle_buffer_get_desc(view.buffer);
-        size_t size_bytes = view.size_bytes ? view.size_bytes : desc->count * desc->stride - view.offset_bytes;
-        size_t stride = view.format             ? treadle_format_get_info(view.format)->size_bytes
-                        : view.stride           ? view.stride
-                        : written->header_bytes ? MAX(written->stride_bytes, 1)
-                                                : desc->stride;
-        threads[0] = (uint32_t)MIN(MAX((size_bytes - MIN(written->header_bytes, size_bytes)) / stride, 1), UINT32_MAX);
-    } else if (resource->plan->size[0]) {
-        memcpy(threads, resource->plan->size, sizeof(resource->plan->size));
-    } else {
-        ask_for_threads(run, arena_format(&run->scratch,
-                                          "Its groups have more than one dimension, and '%s' has only a length",
-                                          written->name));
-    }
+    if (written_count == 1 && written && written->role == ROLE_BUFFER && written->plan->size[0] &&
+        kernel->group_size[1] * kernel->group_size[2] > 1)
+        memcpy(threads, written->plan->size, sizeof written->plan->size);
+    else
+        treadle_kernel_infer_threads(run->step.kernel, threads, run->error);
 }
 
 static void count_groups(job_run *run)
 {
-    const plan_action *action = run->action;
+    const plan_action *action = run->step.action;
     uint32_t counts[3] = {1, 1, 1};
     if (action->has_threads || action->has_groups)
         memcpy(counts, action->counts, sizeof(counts));
     else
         infer_threads(run, counts);
     for (int i = 0; i < 3; i++) {
-        uint64_t group_size = action->has_groups ? 1 : MAX(run->info.kernel->group_size[i], 1);
-        run->info.groups[i] = (uint32_t)((counts[i] + group_size - 1) / group_size);
+        uint64_t group_size = action->has_groups ? 1 : MAX(run->step.info.kernel->group_size[i], 1);
+        run->step.info.groups[i] = (uint32_t)((counts[i] + group_size - 1) / group_size);
     }
 }
 
@@ -164,74 +154,89 @@ static run_contents *find_contents(job_run *run, const node *place, run_role rol
     return resource && run_require_role(run, resource, role, place) ? resource->contents : NULL;
 }
 
-void run_prepare_shaders(job_run *run)
+static void check_shaders(job_run *run)
 {
-    const plan_action *action = run->action;
+    const plan_action *action = run->step.action;
+    if (!run_find_shaders(run))
+        return;
     allow_for_step(run);
     for (uint32_t i = 0; i < action->stage_count; i++) {
-        run_shader *shader = run->stages[i];
+        run_shader *shader = run->step.stages[i];
         run_apply_constants(run, shader);
-        for (uint32_t j = 0; j < shader->info->resource_count && !failed(run->error); j++)
-            bind_variable(run, shader->handle, shader->info->resources[j]);
+        unbind_elements(run, shader);
+        run_visit_variables(run, shader, bind_variable);
     }
+    for (uint32_t i = 0; i < run->work->resources.count; i++)
+        if (run->resources[i].is_addressed && run->resources[i].contents)
+            note_written(run, run->resources[i].contents);
     if (failed(run->error))
         return;
     run_contents *target = action->target ? find_contents(run, action->target, ROLE_TEXTURE) : NULL;
     if (target)
         note_written(run, target);
-    if (action->indirect)
-        find_contents(run, action->indirect, ROLE_BUFFER);
-    else if (action->kind == SECTION_DISPATCH)
+    const run_contents *arguments = action->indirect ? find_contents(run, action->indirect, ROLE_BUFFER) : NULL;
+    run->step.target = target ? target->texture : NULL;
+    run->step.arguments = arguments ? arguments->buffer : NULL;
+    if (!action->indirect && action->kind == SECTION_DISPATCH)
         count_groups(run);
 }
 
 /* ---- Running ---------------------------------------------------------------------------------------------------- */
 
-static const char *entry_name(const job_run *run, int stage)
+/* No groups still checks the bindings. The checker waits, so that a refusal does not hide earlier findings. */
+static void foresee_dispatch(job_run *run)
 {
-    const node *entry = run->action->stages[stage].entry;
-    return entry ? entry->text : NULL;
+    if (!run->work->options.device.check)
+        treadle_kernel_dispatch(run->step.kernel, 0, 0, 0, NULL, run->error);
 }
 
-static treadle_buffer *indirect_arguments(job_run *run)
+/* The command line wins, and a device that picks its own wave size still runs the job. */
+static void dispatch(job_run *run)
 {
-    const run_contents *contents =
-        run->action->indirect ? find_contents(run, run->action->indirect, ROLE_BUFFER) : NULL;
-    return contents ? contents->buffer : NULL;
+    const run_step *step = &run->step;
+    const treadle_device_desc *given = &run->work->options.device;
+    treadle_dispatch_options options = step->action->options;
+    if (given->timeout_seconds > 0)
+        options.timeout_seconds = 0;
+    if (options.wave_size &&
+        (given->wave_size || !treadle_device_can(treadle_device_get_info(run->device)->name, TREADLE_CAN_OBSERVE)))
+        options.wave_size = 0;
+    const uint32_t *groups = step->info.groups;
+    if (step->arguments)
+        treadle_kernel_dispatch_indirect(step->kernel, step->arguments, (size_t)step->action->indirect_offset_bytes,
+                                         &options, run->error);
+    else
+        treadle_kernel_dispatch(step->kernel, groups[0], groups[1], groups[2], &options, run->error);
 }
 
-void run_dispatch(job_run *run)
+static treadle_draw_desc describe_draw(const run_step *step)
 {
-    const plan_action *action = run->action;
-    const uint32_t *groups = run->info.groups;
-    /* No groups still checks the bindings. The checker waits, so that a refusal does not hide earlier findings. */
-    if (run->is_rehearsal && !run->work->options.device.check)
-        treadle_dispatch(run->info.shader, entry_name(run, 0), 0, 0, 0, run->error);
-    else if (!run->is_rehearsal && action->indirect)
-        treadle_dispatch_indirect(run->info.shader, entry_name(run, 0), indirect_arguments(run),
-                                  (size_t)action->indirect_offset_bytes, run->error);
-    else if (!run->is_rehearsal)
-        treadle_dispatch(run->info.shader, entry_name(run, 0), groups[0], groups[1], groups[2], run->error);
+    const plan_stage *stages = step->action->stages;
+    treadle_draw_desc desc = step->action->draw;
+    desc.vertex_shader = step->stages[0]->handle;
+    desc.pixel_shader = step->stages[1]->handle;
+    desc.vertex_entry = stages[0].entry ? stages[0].entry->text : NULL;
+    desc.pixel_entry = stages[1].entry ? stages[1].entry->text : NULL;
+    desc.target = step->target;
+    return desc;
 }
 
-void run_draw(job_run *run)
+static void foresee_draw(job_run *run)
 {
-    const plan_action *action = run->action;
-    treadle_draw_desc desc = action->draw;
-    if (run->is_rehearsal && run->work->options.device.check)
-        return;
-    if (run->is_rehearsal) {
-        desc.vertex_count = 0;
-        desc.clear = desc.depth_test = false;
-    } else {
-        desc.arguments = indirect_arguments(run);
-        desc.arguments_offset_bytes = (size_t)action->indirect_offset_bytes;
-    }
-    desc.vertex_shader = run->stages[0]->handle;
-    desc.pixel_shader = run->stages[1]->handle;
-    desc.vertex_entry = entry_name(run, 0);
-    desc.pixel_entry = entry_name(run, 1);
-    const run_contents *target = find_contents(run, action->target, ROLE_TEXTURE);
-    desc.target = target ? target->texture : NULL;
+    treadle_draw_desc desc = describe_draw(&run->step);
+    desc.vertex_count = 0;
+    desc.clear = desc.depth_test = false;
+    if (!run->work->options.device.check)
+        treadle_draw(&desc, run->error);
+}
+
+static void draw(job_run *run)
+{
+    treadle_draw_desc desc = describe_draw(&run->step);
+    desc.arguments = run->step.arguments;
+    desc.arguments_offset_bytes = (size_t)run->step.action->indirect_offset_bytes;
     treadle_draw(&desc, run->error);
 }
+
+const step_functions dispatch_step = {check_shaders, foresee_dispatch, dispatch};
+const step_functions draw_step = {check_shaders, foresee_draw, draw};

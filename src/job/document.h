@@ -19,7 +19,7 @@ struct node {
     uint32_t line;      /* from 1; 0 for a node that the command line made */
     uint32_t column;    /* in characters, from 0 */
     node_kind kind;
-    bool has_dollar; /* somewhere in it, so that it may use a loop's variable */
+    bool has_dollar; /* somewhere in it, so that it may use a variable */
 };
 
 typedef struct document {

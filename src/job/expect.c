@@ -42,11 +42,12 @@ static void fail(judgement *self, const char *format, ...)
 /* Text is read as floats even for a narrow format, so that a tolerance is measured from what was written. */
 static void widen(arena *memory, data_layout *layout)
 {
-    if (layout->columns->bits >= 32 || data_column_is_integer(layout->columns))
-        return;
+    for (uint32_t i = 0; i < layout->column_count; i++)
+        if (layout->columns[i].bits >= 32 || data_column_is_integer(&layout->columns[i]))
+            return;
     data_column *columns = arena_copy(memory, layout->columns, layout->column_count * sizeof(data_column));
     for (uint32_t i = 0; i < layout->column_count; i++)
-        columns[i] = (data_column){.name = columns[i].name, .type = DATA_FLOAT, .offset_bytes = i * 4, .bits = 32};
+        columns[i] = data_column_of(columns[i].name, TREADLE_SCALAR_FLOAT, i * 4);
     layout->columns = columns;
     layout->stride_bytes = layout->column_count * 4;
     layout->format = TREADLE_FORMAT_NONE;
@@ -65,13 +66,13 @@ static bool load_wanted(judgement *self)
         memcpy(wanted->size, got->size, sizeof(wanted->size));
     else if (!data_file_is_image(kind))
         wanted->layout.is_texture = false;
-    if (kind == DATA_FILE_CSV || kind == DATA_FILE_TSV)
+    if (kind == DATA_FILE_CSV || kind == DATA_FILE_TSV || kind == DATA_FILE_EXR)
         widen(&run->scratch, &wanted->layout);
     if (kind == DATA_FILE_BIN && self->subject.is_field)
         job_fault(&run->reader, self->entry->subject,
                   "a .bin file holds whole elements; compare a field with .npy or .csv");
     else if (path)
-        data_file_read(&run->scratch, wanted, path, data_file_is_image(kind), run->error);
+        data_file_read(&run->scratch, wanted, path, data_file_is_picture(kind), run->error);
     else
         run_store_numbers(run, wanted, &self->entry->values);
     self->values.wanted = *wanted;
@@ -118,7 +119,7 @@ static void judge_values(judgement *self)
     data_file_kind kind = entry->file ? data_file_kind_of(entry->file) : DATA_FILE_UNKNOWN;
     if (!load_wanted(self) || !check_size(self))
         return;
-    if (data_file_is_image(kind))
+    if (data_file_is_picture(kind))
         values->got = picture_of(self->run, &values->got, &values->wanted, kind);
     if (failed(self->run->error))
         return;
@@ -126,7 +127,7 @@ static void judge_values(judgement *self)
     comparison_run(values);
     if (entry->rmse)
         judge_rmse(self);
-    if (!values->verdict->passed && data_file_is_image(kind) && !entry->is_unordered &&
+    if (!values->verdict->passed && data_file_is_picture(kind) && !self->run->outputs.are_off && !entry->is_unordered &&
         !self->run->work->options.update && self->tally->failure_count < KEPT_FAILURE_LIMIT)
         values->verdict->picture_file = picture_write_difference(values, entry->file);
 }
@@ -148,34 +149,29 @@ static void update_file(judgement *self)
     run_subject kept = self->subject;
     if (self->entry->is_unordered)
         kept.block.count = self->counter;
-    if (run_write_file(run, &kept, self->entry->file, self->entry->subject))
+    if (run_write_file(run, &kept, &(plan_output){.file = self->entry->file, .place = self->entry->subject}))
         verdict->updated_file = arena_string(&run->scratch, self->entry->file);
 }
 
 /* ---- Properties ------------------------------------------------------------------------------------------------- */
-
-static double scalar_at(const data_block *block, size_t index)
-{
-    data_cursor at = data_block_scalar(block, index);
-    return data_load(&block->layout, at.column, at.element);
-}
 
 static void judge_bound(judgement *self, const node *bound, bool is_upper)
 {
     comparison *values = &self->values;
     uint64_t before = values->verdict->difference_count;
     size_t count = data_block_scalar_count(&values->got);
-    double exact = read_number(&self->run->reader, bound, "bound", 0);
+    treadle_value exact = read_value(&self->run->reader, bound, "bound");
     const char *rule = arena_format(&self->run->scratch, "%s %s", is_upper ? "<=" : ">=", bound->text);
     for (size_t i = 0; i < count; i++) {
         data_cursor at = data_block_scalar(&values->got, i);
-        double value = data_load(&values->got.layout, at.column, at.element);
-        double limit = data_column_is_single(at.column) && data_column_holds(at.column, exact) ? (float)exact : exact;
-        if ((is_upper ? value <= limit : value >= limit) ||
-            (!isnan(value) && comparison_is_close(values, at.column, limit, value)))
+        treadle_value value = data_load(&values->got.layout, at.column, at.element);
+        bool is_rounded = scalar_is_real(at.column->scalar) && data_column_holds(at.column, exact);
+        treadle_value limit = is_rounded ? treadle_value_convert(exact, at.column->scalar) : exact;
+        if (!isnan(value_to_double(value)) && (value_compare(value, limit) == (is_upper ? -1 : 1) ||
+                                               comparison_is_close(values, at.column, limit, value)))
             continue;
-        values->verdict->largest_difference = fmax(values->verdict->largest_difference, fabs(value - limit));
-        comparison_add_mismatch(values, i, limit, rule, value, NULL);
+        values->verdict->largest_difference = fmax(values->verdict->largest_difference, number_distance(value, limit));
+        comparison_add_mismatch(values, i, limit, rule, value);
     }
     if (values->verdict->difference_count > before)
         fail(self, "%" PRIu64 " of %zu values of %s are not %s", values->verdict->difference_count - before, count,
@@ -187,10 +183,11 @@ static void judge_finite(judgement *self, bool is_wanted)
     comparison *values = &self->values;
     size_t count = data_block_scalar_count(&values->got), other_count = 0;
     for (size_t i = 0; i < count; i++) {
-        double value = scalar_at(&values->got, i);
-        other_count += isfinite(value) ? 0 : 1;
-        if (is_wanted && !isfinite(value))
-            comparison_add_mismatch(values, i, NAN, "a finite number", value, NULL);
+        treadle_value value = data_block_value(&values->got, i);
+        bool is_finite = isfinite(value_to_double(value));
+        other_count += !is_finite;
+        if (is_wanted && !is_finite)
+            comparison_add_mismatch(values, i, value_of_double(NAN), "a finite number", value);
     }
     if (is_wanted && other_count)
         fail(self, "%zu of %zu values of %s are NaN or infinite", other_count, count, values->verdict->subject);
@@ -206,17 +203,18 @@ static void judge_sorted(judgement *self, bool is_wanted)
     size_t width = got->layout.column_count, fall_count = 0;
     for (size_t element = 1; element < got->count; element++) {
         size_t scalar = got->layout.header_column_count + element * width, last = scalar + width - 1;
-        while (scalar < last && scalar_at(got, scalar) == scalar_at(got, scalar - width))
+        while (scalar < last && !value_compare(data_block_value(got, scalar), data_block_value(got, scalar - width)))
             scalar++;
-        double previous = scalar_at(got, scalar - width), value = scalar_at(got, scalar);
-        if (value >= previous)
+        treadle_value previous = data_block_value(got, scalar - width), value = data_block_value(got, scalar);
+        if (value_compare(value, previous) >= 0 && !isnan(value_to_double(value)))
             continue;
         const char *rule = NULL;
         if (is_wanted && values->verdict->mismatch_count < JOB_MISMATCH_LIMIT)
-            rule = arena_format(&self->run->scratch, ">= %s",
-                                comparison_spell(values, data_block_scalar(got, scalar).column, previous));
+            rule =
+                arena_format(&self->run->scratch, ">= %s",
+                             data_column_spell(&self->run->scratch, data_block_scalar(got, scalar).column, previous));
         if (is_wanted)
-            comparison_add_mismatch(values, scalar, previous, rule, value, NULL);
+            comparison_add_mismatch(values, scalar, previous, rule, value);
         fall_count++;
     }
     if (is_wanted && fall_count)
@@ -226,17 +224,33 @@ static void judge_sorted(judgement *self, bool is_wanted)
         fail(self, "%s is sorted", values->verdict->subject);
 }
 
-static void judge_sum(judgement *self, const node *given)
+/* Integers add up exactly, unless their sum is past 64 bits. */
+static treadle_value add_up(const data_block *block)
 {
-    static const data_column exact = {.type = DATA_FLOAT, .bits = 64};
-    comparison *values = &self->values;
-    double wanted = read_number(&self->run->reader, given, "sum", 0), sum = 0;
-    for (size_t i = 0; i < data_block_scalar_count(&values->got); i++)
-        sum += scalar_at(&values->got, i);
-    bool rounds_to_it = data_column_is_single(values->got.layout.columns) && (float)sum == (float)wanted;
-    if (!rounds_to_it && !comparison_is_close(values, &exact, wanted, sum))
-        fail(self, "the sum of %s is %s, not %s", values->verdict->subject, comparison_spell(values, &exact, sum),
-             given->text);
+    double real = 0;
+    uint64_t wrapped = 0;
+    bool is_whole = true;
+    for (size_t i = 0; i < data_block_scalar_count(block); i++) {
+        treadle_value value = data_block_value(block, i);
+        is_whole &= !scalar_is_real(value.type);
+        real += value_to_double(value);
+        wrapped += value.natural;
+    }
+    treadle_value exact = real < 0x1p62 ? value_of_int64((int64_t)wrapped) : value_of_uint64(wrapped);
+    return is_whole && fabs(value_to_double(exact) - real) < 0x1p62 ? exact : value_of_double(real);
+}
+
+static void judge_total(judgement *self, const node *given, bool is_mean)
+{
+    const data_column exact = data_column_of("", TREADLE_SCALAR_DOUBLE, 0), *column = self->values.got.layout.columns;
+    treadle_value wanted = read_value(&self->run->reader, given, "sum"), total = add_up(&self->values.got);
+    if (is_mean)
+        total = value_of_double(value_to_double(total) / (double)data_block_scalar_count(&self->values.got));
+    bool rounds_to_it =
+        data_column_is_single(column) && (float)value_to_double(total) == (float)value_to_double(wanted);
+    if (!rounds_to_it && !comparison_is_close(&self->values, &exact, wanted, total))
+        fail(self, "the %s of %s is %s, not %s", is_mean ? "mean" : "sum", self->values.verdict->subject,
+             data_column_spell(&self->run->scratch, &exact, total), given->text);
 }
 
 static void judge_properties(judgement *self)
@@ -257,12 +271,14 @@ static void judge_properties(judgement *self)
     if (entry->sorted && values->verdict->passed)
         judge_sorted(self, read_flag(reader, entry->sorted, "sorted"));
     if (entry->sum && values->verdict->passed)
-        judge_sum(self, entry->sum);
+        judge_total(self, entry->sum, false);
+    if (entry->mean && values->verdict->passed)
+        judge_total(self, entry->mean, true);
 }
 
 /* ---- The step --------------------------------------------------------------------------------------------------- */
 
-static void rehearse(judgement *self)
+static void foresee_entry(judgement *self)
 {
     job_run *run = self->run;
     const char *path = self->entry->file;
@@ -273,19 +289,21 @@ static void rehearse(judgement *self)
         return;
     }
     job_note_input(run->work, path);
+    if (data_file_is_animation(data_file_kind_of(path)))
+        job_fault(&run->reader, self->entry->subject, "an animation cannot be expected; use a .png of one frame");
     if (!data_file_check_writable(&self->subject.block.layout, path, &where, run->error) || run->work->options.update ||
-        map_get(&run->saved_files, path, strlen(path)))
+        map_get(&run->outputs.files, path, strlen(path)))
         return;
     if (!os_file_get_info(path, &(os_file_info){0}))
         diagnostic_help(report_error(run->error, KIND_FILE, &where, "there is no file '%s'", path),
                         "`treadle test --update` writes it from the result");
-    else if (run->saved_files.count) /* a bad file must stop the job before anything is overwritten */
+    else if (run->outputs.files.count) /* a bad file must stop the job before anything is overwritten */
         load_wanted(self);
 }
 
 static verdict_tally *find_tally(job_run *run, const node *place)
 {
-    const uint32_t key[] = {run->info.index, place->line, place->column};
+    const uint32_t key[] = {run->step.info.index, place->line, place->column};
     if (!map_get(&run->verdict_tallies, key, sizeof key))
         map_put(&run->memory, &run->verdict_tallies, key, sizeof key, ARENA_NEW(&run->memory, verdict_tally));
     return map_get(&run->verdict_tallies, key, sizeof key);
@@ -313,6 +331,7 @@ static void judge(judgement *self)
     const run_contents *contents = subject->resource->contents;
     job_verdict *verdict =
         &(job_verdict){.subject = entry->subject->text, .location = run_locate(run, entry->subject), .passed = true};
+    verdict->has_counter = contents->has_counter && !subject->is_counter && !entry->is_unordered;
     self->tally = find_tally(run, entry->subject);
     size_t name_length =
         subject->is_counter ? strlen(entry->subject->text) : (size_t)(subject->rest - entry->subject->text);
@@ -342,11 +361,24 @@ static void judge(judgement *self)
         record(run, self->tally, verdict);
 }
 
-void run_expect(job_run *run)
+static void visit_entries(job_run *run, bool (*find)(job_run *, const node *, run_subject *),
+                          void (*visit)(judgement *))
 {
-    for (uint32_t i = 0; i < run->action->expectations.count && !failed(run->error); i++) {
-        judgement self = {.run = run, .entry = &run->action->expectations.items[i]};
-        if (run_subject_read(run, self.entry->subject, &self.subject))
-            (run->is_rehearsal ? rehearse : judge)(&self);
+    for (uint32_t i = 0; i < run->step.action->expectations.count && !failed(run->error); i++) {
+        judgement self = {.run = run, .entry = &run->step.action->expectations.items[i]};
+        if (find(run, self.entry->subject, &self.subject))
+            visit(&self);
     }
 }
+
+static void foresee_expect(job_run *run)
+{
+    visit_entries(run, run_subject_shape, foresee_entry);
+}
+
+static void expect(job_run *run)
+{
+    visit_entries(run, run_subject_read, judge);
+}
+
+const step_functions expect_step = {.foresee = foresee_expect, .execute = expect};

@@ -28,17 +28,19 @@ typedef struct job_options {
     const char *const *include_folders;
     treadle_language language;
     bool hlsl_2021, types_16bit;
+    bool has_precision; /* so the device's wins even where it is full */
 
     /* For a shader only. With neither count, the size of the one written resource gives the threads. */
     const char *kernel;
     uint32_t threads[3], groups[3]; /* all zero where not given; otherwise a zero stands for 1 */
 
     /* With a job file, these replace its resource or constant of that name, and outputs follow its last step. */
-    const char *const *values;   /* "NAME=VALUE" */
-    const char *const *outputs;  /* -o: "NAME" or "NAME=FILE" */
-    const char *const *readings; /* --as: "NAME=STRUCT" */
-    FILE *output_stream;         /* where "-o NAME" prints CSV; NULL prints nothing */
-    bool output_json;            /* in place of CSV, one line: {"name": ..., "columns": [...], "rows": [[...], ...]} */
+    const char *const *values;    /* "NAME=VALUE" */
+    const char *const *variables; /* --var: "NAME=VALUE" */
+    const char *const *outputs;   /* -o: "NAME" or "NAME=FILE" */
+    const char *const *readings;  /* --as: "NAME=STRUCT" */
+    FILE *output_stream;          /* where "-o NAME" prints CSV; NULL prints nothing */
+    bool output_json;             /* in place of CSV, one line: {"name": ..., "columns": [...], "rows": [[...], ...]} */
 
     bool update; /* `expect` steps write the files that they name, in place of failing against them */
     /* Hears of each file that the job depends on, even when it is missing or broken. A path may come repeatedly. */
@@ -92,6 +94,9 @@ typedef struct job_step_info {
 job_run *job_start(const job *work, treadle_device *device, treadle_error *error);
 void job_run_destroy(job_run *run);
 
+/* From now on the run prints nothing and writes no file. */
+void job_write_nothing(job_run *run);
+
 /* Moves to the next step, and binds and sets what it needs. NULL after the last step, and on failure. */
 const job_step_info *job_next(job_run *run, treadle_error *error);
 /* Does the current step, and for a dispatch or a draw nothing else, so it can be timed and repeated.
@@ -122,6 +127,7 @@ typedef struct job_verdict {
     const char *subject;       /* "Values", "Agents.pos.x", "Visible.counter" */
     treadle_location location; /* of the entry, or of the step after which two runs differ */
     bool passed;
+    bool has_counter;             /* and yet is compared in order */
     const char *message;          /* where it failed: "3 of 240 values of Values differ, by up to 0.5" */
     const char *updated_file;     /* the file that `update` wrote, or NULL */
     const char *picture_file;     /* the picture of an image's differences, or NULL */
@@ -136,7 +142,7 @@ typedef struct job_verdict {
  * An entry in a loop leaves only its first few passes and failures. */
 const job_verdict *job_get_verdict(const job_run *run, size_t index);
 /* Adds a failed verdict to `error` as a diagnostic of kind "expect", with a note for each mismatch. */
-void job_report_verdict(const job_verdict *verdict, treadle_error *error);
+void job_report_verdict(const job_verdict *verdict, bool depends_on_order, treadle_error *error);
 
 /* Compares the resources and counters that have been written since the last comparison of these two runs of one job,
  * by element and field; an append buffer in any order, and with `any_order` all. `wanted` is the first run's value and

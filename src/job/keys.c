@@ -10,16 +10,10 @@
 
 #define FAULT_LIMIT 20u
 
-static const char *const profiles[] = {"none", "d3d11", "gles31", "vulkan", NULL};
-static const char *const languages[] = {"auto", "hlsl", "fx", "unity", "glsl", "spirv", NULL};
 static const char *const devices[] = {"cpu", "vulkan", "gles", NULL};
+static const char *const precisions[] = {"full", "low", NULL};
+static const char *const checks[] = {"overflow", NULL};
 static const char *const origins[] = {"top", "bottom", NULL};
-static const char *const filters[] = {"linear", "point", NULL};
-static const char *const addresses[] = {"clamp", "wrap", "mirror", "border", "mirror-once", NULL};
-static const char *const comparisons[] = {"never",     "less",          "equal",  "less-equal", "greater",
-                                          "not-equal", "greater-equal", "always", NULL};
-static const char *const topologies[] = {"points", "lines", "line-strip", "triangles", "triangle-strip", NULL};
-static const char *const blends[] = {"none", "add", "alpha", NULL};
 
 #define IN_SHADERS (IN(JOB) | IN(DISPATCH) | IN(DRAW))
 
@@ -27,16 +21,22 @@ static const job_key keys[] = {
     {"shader", IN_SHADERS | IN(STAGE), NULL},
     {"defines", IN_SHADERS, NULL},
     {"allow", IN(JOB) | IN(DISPATCH), NULL},
+    {"version", IN(JOB), NULL},
+    {"vars", IN(JOB), NULL},
     {"include", IN(JOB), NULL},
-    {"language", IN(JOB), languages},
+    {"language", IN(JOB), language_names},
     {"hlsl_2021", IN(JOB), NULL},
     {"16bit_types", IN(JOB), NULL},
     {"device", IN(JOB), NULL},
     {"devices", IN(JOB), devices},
-    {"profile", IN(JOB), profiles},
-    {"timeout", IN(JOB), NULL},
+    {"profile", IN(JOB), profile_names},
+    {"timeout", IN(JOB) | IN(DISPATCH), NULL},
     {"serial", IN(JOB), NULL},
-    {"wave_size", IN(JOB), NULL},
+    {"wave_size", IN(JOB) | IN(DISPATCH), NULL},
+    {"schedule", IN(JOB), NULL},
+    {"precision", IN(JOB), precisions},
+    {"checks", IN(JOB), checks},
+    {"workers", IN(JOB), NULL},
     {"resources", IN(JOB), NULL},
     {"steps", IN(JOB) | IN(REPEAT) | IN(FOR), NULL},
 
@@ -46,19 +46,20 @@ static const job_key keys[] = {
     {"format", IN(RESOURCE) | IN(VIEW), NULL},
     {"as", IN(RESOURCE) | IN(REPEAT), NULL},
     {"data", IN(RESOURCE) | IN(PROPERTIES), NULL},
-    {"file", IN(RESOURCE) | IN(PROPERTIES), NULL},
+    {"file", IN(RESOURCE) | IN(OUTPUT) | IN(PROPERTIES), NULL},
     {"fill", IN(RESOURCE), NULL},
     {"fields", IN(RESOURCE), NULL},
     {"seed", IN(RESOURCE), NULL},
     {"counter", IN(RESOURCE) | IN(COUNTER), NULL},
     {"mips", IN(RESOURCE), NULL},
+    {"samples", IN(RESOURCE), NULL},
     {"origin", IN(RESOURCE), origins},
-    {"filter", IN(RESOURCE), filters},
-    {"mag_filter", IN(RESOURCE), filters},
-    {"mip_filter", IN(RESOURCE), filters},
-    {"address", IN(RESOURCE), addresses},
+    {"filter", IN(RESOURCE), filter_names},
+    {"mag_filter", IN(RESOURCE), filter_names},
+    {"mip_filter", IN(RESOURCE), filter_names},
+    {"address", IN(RESOURCE), address_names},
     {"border", IN(RESOURCE), NULL},
-    {"compare", IN(RESOURCE), comparisons},
+    {"compare", IN(RESOURCE), compare_names},
     {"lod_bias", IN(RESOURCE), NULL},
     {"min_lod", IN(RESOURCE), NULL},
     {"max_lod", IN(RESOURCE), NULL},
@@ -77,7 +78,7 @@ static const job_key keys[] = {
     {"step", IN(RAMP), NULL},
     {"kind", IN(ALLOWANCE), NULL},
 
-    {"draw", IN(DRAW), topologies},
+    {"draw", IN(DRAW), topology_names},
     {"vertices", IN(DRAW), NULL},
     {"instances", IN(DRAW), NULL},
     {"vertex", IN(DRAW), NULL},
@@ -85,7 +86,7 @@ static const job_key keys[] = {
     {"target", IN(DRAW), NULL},
     {"clear", IN(DRAW), NULL},
     {"depth_test", IN(DRAW), NULL},
-    {"blend", IN(DRAW), blends},
+    {"blend", IN(DRAW), blend_names},
     {"entry", IN(STAGE), NULL},
 
     {"repeat", IN(REPEAT), NULL},
@@ -95,6 +96,8 @@ static const job_key keys[] = {
     {"to", IN(TRANSFER), NULL},
     {"from_offset", IN(TRANSFER), NULL},
     {"save", IN(SAVE), NULL},
+    {"range", IN(SAVE) | IN(OUTPUT), NULL},
+    {"fps", IN(SAVE) | IN(OUTPUT), NULL},
 
     {"expect", IN(EXPECT), NULL},
     {"tolerance", IN(EXPECT) | IN(PROPERTIES), NULL},
@@ -103,6 +106,7 @@ static const job_key keys[] = {
     {"min", IN(PROPERTIES), NULL},
     {"max", IN(PROPERTIES), NULL},
     {"sum", IN(PROPERTIES), NULL},
+    {"mean", IN(PROPERTIES), NULL},
     {"finite", IN(PROPERTIES), NULL},
     {"sorted", IN(PROPERTIES), NULL},
 };
@@ -155,24 +159,6 @@ diagnostic *job_fault_type(const job_reader *reader, const node *value, const ch
     return job_fault(reader, value, "'%s' must be %s, but it is %s", what, wanted, found);
 }
 
-void job_suggest(diagnostic *report, const char *given, const char *const *names)
-{
-    suggestion search = {.wanted = given};
-    text all = {0};
-    for (size_t i = 0; names[i]; i++) {
-        suggestion_offer(&search, names[i]);
-        if (i < 24)
-            text_format(&all, "%s%s", i == 0 ? "" : names[i + 1] ? ", " : " and ", names[i]);
-        else if (i == 24)
-            text_format(&all, " and more");
-    }
-    if (search.best)
-        diagnostic_help(report, "did you mean '%s'?", search.best);
-    else if (names[0])
-        diagnostic_help(report, "there %s %s", names[1] ? "are" : "is only", text_string(&all));
-    text_release(&all);
-}
-
 static const char *title_of(uint32_t sections)
 {
     for (uint32_t i = 0; i < COUNT_OF(section_titles); i++)
@@ -195,7 +181,7 @@ static void report_key(const job_reader *reader, const node *key, uint32_t secti
     else if (known && (sections & (IN_STEPS | IN(JOB))) && (known->sections & IN_STEPS))
         diagnostic_help(report, "check the indentation, and that each step starts with '-'");
     else
-        job_suggest(report, key->text, names);
+        names_suggest(report, key->text, names);
 }
 
 bool job_check_keys(const job_reader *reader, const node *entries, uint32_t sections)
@@ -241,21 +227,25 @@ const char *read_path(const job_reader *reader, const node *value, const char *w
     return strcmp(folder, ".") == 0 ? path : os_path_join(reader->memory, folder, path);
 }
 
+treadle_value read_value(const job_reader *reader, const node *value, const char *what)
+{
+    treadle_value parsed = {0};
+    if (value && !number_parse(value->text, false, &parsed))
+        job_fault_type(reader, value, what, "a number");
+    return parsed;
+}
+
 double read_number(const job_reader *reader, const node *value, const char *what, double otherwise)
 {
-    number parsed;
-    if (value && number_parse(value->text, false, &parsed))
-        return parsed.value;
-    if (value)
-        job_fault_type(reader, value, what, "a number");
-    return otherwise;
+    return value ? value_to_double(read_value(reader, value, what)) : otherwise;
 }
 
 double read_amount(const job_reader *reader, const node *value, const char *what, double otherwise)
 {
-    number parsed;
-    if (value && number_parse(value->text, false, &parsed) && parsed.value >= 0 && isfinite(parsed.value))
-        return parsed.value;
+    treadle_value parsed;
+    if (value && number_parse(value->text, false, &parsed) && value_to_double(parsed) >= 0 &&
+        isfinite(value_to_double(parsed)))
+        return value_to_double(parsed);
     if (value)
         job_fault_type(reader, value, what, "a number, 0 or more");
     return otherwise;
@@ -263,10 +253,12 @@ double read_amount(const job_reader *reader, const node *value, const char *what
 
 uint64_t read_whole(const job_reader *reader, const node *value, const char *what, uint64_t lowest, uint64_t highest)
 {
-    number parsed;
-    if (value && number_parse(value->text, false, &parsed) && parsed.value >= (double)lowest &&
-        parsed.value <= (double)highest && parsed.value == floor(parsed.value))
-        return (uint64_t)parsed.value;
+    treadle_value parsed;
+    if (value && number_parse(value->text, false, &parsed) && value_fits(parsed, TREADLE_SCALAR_UINT64)) {
+        uint64_t whole = treadle_value_convert(parsed, TREADLE_SCALAR_UINT64).natural;
+        if (whole >= lowest && whole <= highest)
+            return whole;
+    }
     if (value)
         job_fault_type(reader, value, what,
                        arena_format(reader->memory, "a whole number from %" PRIu64 " to %" PRIu64, lowest, highest));
@@ -288,11 +280,10 @@ static int find_word(const job_reader *reader, const node *value, const char *wh
 {
     if (!read_text(reader, value, what))
         return -1;
-    for (int i = 0; words[i]; i++)
-        if (text_equal_ignoring_case(value->text, words[i]))
-            return i;
-    job_suggest(job_fault(reader, value, "'%s' cannot be '%.60s'", what, value->text), value->text, words);
-    return -1;
+    int index = names_find(words, value->text);
+    if (index < 0)
+        names_suggest(job_fault(reader, value, "'%s' cannot be '%.60s'", what, value->text), value->text, words);
+    return index;
 }
 
 int read_choice(const job_reader *reader, const node *value, const char *key, int otherwise)
@@ -346,13 +337,29 @@ const node *read_list(const job_reader *reader, const node *value)
     return list;
 }
 
+const char *address_suffix(const char *spelling, uint64_t *offset_bytes)
+{
+    const char *suffix = strrchr(spelling, '.');
+    if (!suffix || strncmp(suffix, ".address", strlen(".address")) != 0)
+        return NULL;
+    const char *rest = suffix + strlen(".address");
+    treadle_value offset = value_of_int64(0);
+    rest += strspn(rest, " ");
+    bool is_valid = !*rest || (*rest == '+' && number_parse(rest + 1 + strspn(rest + 1, " "), false, &offset));
+    *offset_bytes = offset.natural;
+    return is_valid && offset.type == TREADLE_SCALAR_INT64 ? suffix : NULL;
+}
+
 static void gather_numbers(const job_reader *reader, const node *value, const char *what, job_numbers *numbers)
 {
     if (value->kind == NODE_LIST) {
         for (uint32_t i = 0; i < value->count; i++)
             gather_numbers(reader, value->items[i], what, numbers);
-    } else if (number_parse(value->text, false, &(number){0})) {
+    } else if (number_parse(value->text, false, &(treadle_value){0})) {
         ARRAY_PUSH(reader->memory, *numbers, value);
+    } else if (address_suffix(value->text, &(uint64_t){0})) {
+        ARRAY_PUSH(reader->memory, *numbers, value);
+        numbers->has_addresses = true;
     } else {
         diagnostic *report = job_fault_type(
             reader, value, what, value == numbers->whole ? "a number or a list of numbers" : "made of numbers");
@@ -361,7 +368,7 @@ static void gather_numbers(const job_reader *reader, const node *value, const ch
     }
 }
 
-job_numbers read_numbers(const job_reader *reader, const node *value, const char *what)
+job_numbers read_numbers_or_addresses(const job_reader *reader, const node *value, const char *what)
 {
     job_numbers numbers = {.whole = value};
     if (value)
@@ -370,9 +377,17 @@ job_numbers read_numbers(const job_reader *reader, const node *value, const char
     return numbers;
 }
 
-number job_number_at(const job_numbers *numbers, uint32_t index, bool for_float)
+job_numbers read_numbers(const job_reader *reader, const node *value, const char *what)
 {
-    number result = {0};
+    job_numbers numbers = read_numbers_or_addresses(reader, value, what);
+    if (numbers.has_addresses)
+        job_fault(reader, value, "an address belongs in a constant or in a buffer's 'data', not in '%s'", what);
+    return numbers;
+}
+
+treadle_value job_number_at(const job_numbers *numbers, uint32_t index, bool for_float)
+{
+    treadle_value result = {0};
     number_parse(numbers->items[index]->text, for_float, &result);
     return result;
 }
@@ -380,5 +395,5 @@ number job_number_at(const job_numbers *numbers, uint32_t index, bool for_float)
 bool node_is_numeric(arena *memory, const node *value)
 {
     return value->kind == NODE_TEXT &&
-           number_parse(node_split(memory, value, ',')->items[0]->text, false, &(number){0});
+           number_parse(node_split(memory, value, ',')->items[0]->text, false, &(treadle_value){0});
 }

@@ -2,6 +2,7 @@
 #ifndef TREADLE_JOB_KEYS_H
 #define TREADLE_JOB_KEYS_H
 
+#include "base/names.h"
 #include "data/block.h"
 #include "job/document.h"
 
@@ -26,6 +27,7 @@
     X(STAGE, "stage", "a stage of a draw")                                                                             \
     X(TRANSFER, "transfer", "'copy'")                                                                                  \
     X(PROPERTIES, "properties", "an expectation")                                                                      \
+    X(OUTPUT, "output", "a file to save")                                                                              \
     X(ALLOWANCE, "allowance", "an entry of 'allow'")
 
 /* The first ones are the kinds of step, in the order of job_step_kind. */
@@ -58,8 +60,6 @@ typedef struct job_reader {
 diagnostic *job_fault(const job_reader *reader, const node *place, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Reports "`what` must be `wanted`", and what it is instead. */
 diagnostic *job_fault_type(const job_reader *reader, const node *value, const char *what, const char *wanted);
-/* Suggests the nearest of some names, or lists them. */
-void job_suggest(diagnostic *report, const char *given, const char *const *names);
 
 /* Reports a value that is no map, and each key that belongs in none of the sections. */
 bool job_check_keys(const job_reader *reader, const node *entries, uint32_t sections);
@@ -68,6 +68,7 @@ bool job_check_keys(const job_reader *reader, const node *entries, uint32_t sect
  * NULL, false or 0. `what` names the value in messages. */
 const char *read_text(const job_reader *reader, const node *value, const char *what);
 const char *read_path(const job_reader *reader, const node *value, const char *what); /* relative to the job file */
+treadle_value read_value(const job_reader *reader, const node *value, const char *what);
 double read_number(const job_reader *reader, const node *value, const char *what, double otherwise);
 double read_amount(const job_reader *reader, const node *value, const char *what, double otherwise); /* 0 or more */
 uint64_t read_whole(const job_reader *reader, const node *value, const char *what, uint64_t lowest, uint64_t highest);
@@ -86,10 +87,15 @@ typedef struct job_numbers {
     const node *whole;
     const node **items;
     uint32_t count, capacity;
+    bool has_addresses;
 } job_numbers;
 
 job_numbers read_numbers(const job_reader *reader, const node *value, const char *what);
-number job_number_at(const job_numbers *numbers, uint32_t index, bool for_float);
+/* The same where "Name.address" may stand for a number. job_number_at gives 0 for it. */
+job_numbers read_numbers_or_addresses(const job_reader *reader, const node *value, const char *what);
+/* Where ".address" starts in "Name.address" or "Name.address+16"; otherwise NULL. */
+const char *address_suffix(const char *spelling, uint64_t *offset_bytes);
+treadle_value job_number_at(const job_numbers *numbers, uint32_t index, bool for_float);
 /* Whether a text is a number, or numbers with commas between them. */
 bool node_is_numeric(arena *memory, const node *value);
 

@@ -18,11 +18,11 @@ void job_note_input(const job *work, const char *path)
         work->options.on_input(work->options.context, path);
 }
 
-static void read_steps(job *work, const job_reader *reader, const node *owner, plan_steps *steps)
+static void read_steps(job *work, const job_reader *reader, const node *owner, bool varies, plan_steps *steps)
 {
     const node *list = node_find(owner, "steps");
     if (!list) {
-        job_fault(reader, owner, "%s needs 'steps'", owner == work->file.root ? "a job" : "a loop");
+        job_fault(reader, owner, "%s needs 'steps'", steps == &work->steps ? "a job" : "a loop");
         return;
     }
     if (list->kind != NODE_LIST || list->count == 0) {
@@ -35,11 +35,14 @@ static void read_steps(job *work, const job_reader *reader, const node *owner, p
             continue;
         if (step.kind == SECTION_REPEAT || step.kind == SECTION_FOR) {
             read_text(reader, node_find(step.source, "as"), "as");
-            read_steps(work, reader, step.source, &step.body);
+            read_steps(work, reader, step.source, varies || step.kind == SECTION_FOR || node_find(step.source, "as"),
+                       &step.body);
         } else {
             step.index = work->step_count++;
-            if (!step.source->has_dollar)
-                step.action = plan_read_action(reader, step.source, step.kind, step.place);
+            size_t fault_count = treadle_report_count(reader->error->report);
+            const node *source = varies ? step.source : plan_substitute(reader, step.source, work->variables);
+            if (!source->has_dollar && treadle_report_count(reader->error->report) == fault_count)
+                step.action = plan_read_action(reader, source, step.kind, step.place);
         }
         ARRAY_PUSH(reader->memory, *steps, step);
     }
@@ -52,7 +55,7 @@ static void check_device_name(const job_reader *reader, const node *name)
     for (size_t i = 0; kinds[i]; i++)
         if (strcmp(kind, kinds[i]) == 0)
             return;
-    job_suggest(job_fault(reader, name, "there is no device '%.60s'", name->text), kind, kinds);
+    names_suggest(job_fault(reader, name, "there is no device '%.60s'", name->text), kind, kinds);
 }
 
 /* The command line wins wherever it says something. */
@@ -63,30 +66,63 @@ static void read_device(job *work, const job_reader *reader, const node *root)
     if (name)
         check_device_name(reader, node_find(root, "device"));
     int profile = read_choice(reader, node_find(root, "profile"), "profile", TREADLE_PROFILE_NONE);
-    double timeout_seconds = read_amount(reader, node_find(root, "timeout"), "timeout", 0);
-    uint32_t wave_size = (uint32_t)read_whole(reader, node_find(root, "wave_size"), "wave_size", 4, 128);
-    if (wave_size & (wave_size - 1))
-        job_fault_type(reader, node_find(root, "wave_size"), "wave_size", "a power of two");
+    treadle_dispatch_options options = plan_read_options(reader, root);
+    uint32_t workers = (uint32_t)read_whole(reader, node_find(root, "workers"), "workers", 1, UINT16_MAX);
     device->name = device->name ? device->name : name;
     device->profile = device->profile ? device->profile : (treadle_profile)profile;
-    device->timeout_seconds = device->timeout_seconds > 0 ? device->timeout_seconds : timeout_seconds;
+    device->timeout_seconds = device->timeout_seconds > 0 ? device->timeout_seconds : options.timeout_seconds;
 
     /* These mean something only to the CPU device, and the job should still run on the others. */
     bool is_serial = read_flag(reader, node_find(root, "serial"), "serial");
-    if (!device->name || strcmp(device->name, "cpu") == 0) {
-        device->serial |= is_serial;
-        device->wave_size = device->wave_size ? device->wave_size : wave_size;
+    bool is_low = read_choice(reader, node_find(root, "precision"), "precision", 0);
+    uint32_t seed = (uint32_t)read_whole(reader, node_find(root, "schedule"), "schedule", 0, UINT32_MAX);
+    const node *checks = read_list(reader, node_find(root, "checks"));
+    for (uint32_t i = 0; i < checks->count; i++)
+        device->check_overflow |= read_choice(reader, checks->items[i], "checks", -1) == 0;
+    if (treadle_device_can(device->name, TREADLE_CAN_OBSERVE)) {
+        device->shuffle_seed = device->shuffle ? device->shuffle_seed : seed;
+        device->shuffle |= node_find(root, "schedule") && !device->serial;
+        device->serial |= is_serial && !work->options.device.shuffle;
+        device->low_precision |= is_low && !work->options.has_precision;
+        device->wave_size = device->wave_size ? device->wave_size : options.wave_size;
+        device->workers = device->workers ? device->workers : workers;
     }
     work->devices = read_list(reader, node_find(root, "devices"));
     for (uint32_t i = 0; i < work->devices->count; i++)
         read_choice(reader, work->devices->items[i], "devices", 0);
 }
 
+/* Fills in all but the steps, which may have loops' variables too. */
+static const node *apply_variables(job *work, const job_reader *reader, const node *root)
+{
+    work->variables = plan_read_variables(reader, node_find(root, "vars"), work->options.variables);
+    node *copy = arena_copy(reader->memory, root, sizeof *root);
+    copy->items = ARENA_ARRAY(reader->memory, const node *, root->count * 2);
+    for (uint32_t i = 0; i < root->count; i++) {
+        const char *key = (copy->items[i * 2] = node_key(root, i))->text;
+        bool is_left = !strcmp(key, "steps") || !strcmp(key, "vars") || failed(reader->error);
+        copy->items[i * 2 + 1] =
+            is_left ? node_value(root, i) : plan_substitute_top(reader, node_value(root, i), work->variables);
+    }
+    return copy;
+}
+
 static void read_job(job *work, const job_reader *reader, const node *root)
 {
+    /* First, since a later version's keys would only confuse. */
+    uint64_t version = read_whole(reader, node_find(root, "version"), "version", 1, UINT32_MAX);
+    if (version > JOB_VERSION) {
+        diagnostic_help(
+            job_fault(reader, node_find(root, "version"), "this treadle reads job files up to version %u", JOB_VERSION),
+            "install a newer treadle");
+        return;
+    }
     if (!job_check_keys(reader, root, IN(JOB)) && root->kind != NODE_MAP)
         return;
     bool has_good_keys = !failed(reader->error);
+    root = apply_variables(work, reader, root);
+    if (has_good_keys && failed(reader->error))
+        return;
     read_device(work, reader, root);
     work->shader = node_find(root, "shader");
     read_path(reader, work->shader, "shader");
@@ -109,7 +145,7 @@ static void read_job(job *work, const job_reader *reader, const node *root)
         ARRAY_PUSH(reader->memory, work->resources, resource);
     }
     if (has_good_keys || node_find(root, "steps"))
-        read_steps(work, reader, root, &work->steps);
+        read_steps(work, reader, root, false, &work->steps);
 }
 
 static void survey(job *work, const job_reader *reader)

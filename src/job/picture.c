@@ -20,7 +20,7 @@ data_block picture_of(job_run *run, const data_block *texture, data_block *like,
     for (size_t texel = 0; texel < source.count; texel++) {
         double values[4] = {0};
         for (uint32_t i = 0; i < channel_count; i++) {
-            double value = data_load(&source.layout, &source.layout.columns[i], data_block_element(&source, texel));
+            double value = value_to_double(data_block_value(&source, texel * source.layout.column_count + i));
             values[i] = value > 0 ? fmin(value, limit) : 0;
         }
         if (channels->bits == 32)
@@ -41,13 +41,13 @@ static void paint_texel(const comparison *self, size_t texel, uint8_t *pixel)
     double difference = 0, brightness = 0;
     for (uint32_t i = 0; i < layout->column_count; i++) {
         const data_column *column = &layout->columns[i];
-        double wanted =
-            data_load(&self->wanted.layout, &self->wanted.layout.columns[i], data_block_element(&self->wanted, texel));
-        double got = data_load(layout, column, data_block_element(&self->got, texel));
+        treadle_value wanted = data_block_value(&self->wanted, texel * layout->column_count + i);
+        treadle_value got = data_block_value(&self->got, texel * layout->column_count + i);
         if (!comparison_is_close(self, column, wanted, got))
-            difference = fmax(difference, fabs(wanted - got));
+            difference = fmax(difference, number_distance(wanted, got));
         if (i < 3)
-            brightness = fmax(brightness, data_column_is_integer(column) ? ldexp(wanted, -column->bits) : wanted);
+            brightness =
+                fmax(brightness, ldexp(value_to_double(wanted), data_column_is_integer(column) ? -column->bits : 0));
     }
     uint8_t grey = (uint8_t)(80 * fmin(brightness, 1));
     if (difference > 0)

@@ -5,6 +5,8 @@
 #include "job/job.h"
 #include "job/keys.h"
 
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define JOB_VERSION 1u
 #define JOB_STEP_LIMIT UINT32_MAX
 #define JOB_MIP_LIMIT 16u
 
@@ -33,7 +35,7 @@ typedef struct plan_resource {
     const node *seed;
 
     const node *counter;
-    uint32_t mip_count;
+    uint32_t mip_count, sample_count;
     const node *origin;
     bool has_sampler;
     treadle_sampler sampler;
@@ -84,13 +86,15 @@ typedef struct plan_expectation {
     const char *file;
     double tolerance;
     bool is_unordered;
-    const node *rmse, *min, *max, *sum, *finite, *sorted; /* each is known to be of the right type */
+    const node *rmse, *min, *max, *sum, *mean, *finite, *sorted; /* each is known to be of the right type */
 } plan_expectation;
 
 typedef struct plan_output {
     const node *subject;
     const node *place;
-    const char *file; /* NULL prints it */
+    const char *file;  /* NULL prints it */
+    const node *range; /* or NULL: the two values that become black and white, or "auto" */
+    double frames_per_second;
 } plan_output;
 
 typedef struct plan_action {
@@ -104,6 +108,7 @@ typedef struct plan_action {
     ARRAY(plan_binding) bindings;
     ARRAY(plan_setting) settings;
     plan_allowances allowances;
+    treadle_dispatch_options options;
     bool has_threads, has_groups;
     uint32_t counts[3];
     const node *indirect;
@@ -123,12 +128,15 @@ bool plan_read_step_kind(const job_reader *reader, const node *step, job_section
 plan_action *plan_read_action(const job_reader *reader, const node *step, job_section kind, const node *place);
 plan_setting plan_read_setting(const job_reader *reader, const node *name, const node *value, bool is_raw);
 plan_allowances plan_read_allowances(const job_reader *reader, const node *value);
+/* `timeout` and `wave_size`, of a job or a step. */
+treadle_dispatch_options plan_read_options(const job_reader *reader, const node *entries);
 /* Checks `defines`, and gives its entries as a list of "NAME" and "NAME=VALUE". */
 const node *plan_read_defines(const job_reader *reader, const node *value);
 
 /* ---- The job ---------------------------------------------------------------------------------------------------- */
 
 typedef struct plan_step plan_step;
+typedef struct plan_variable plan_variable;
 
 typedef struct plan_steps {
     plan_step *items;
@@ -149,6 +157,7 @@ struct job {
     document file; /* empty for a command line */
 
     treadle_device_desc device;
+    const plan_variable *variables;
     const node *devices;
     const node *shader, *defines;
     ARRAY(const char *) include_folders; /* ends in NULL */
@@ -191,13 +200,25 @@ const plan_action *plan_walk_next(plan_walk *walk, const job_reader *reader);
 /* " (round 3 of 100)", or "". */
 const char *plan_walk_round_text(const plan_walk *walk, arena *memory);
 
-typedef struct plan_variable {
+struct plan_variable {
     const char *name;
     const node *value;
-    const struct plan_variable *outer;
-} plan_variable;
+    const plan_variable *outer;
+};
 
-/* The tree with "$name" replaced throughout. What has no variable is shared. */
+const plan_variable *plan_add_variable(arena *memory, const plan_variable *outer, const char *name, const node *value);
+/* Reports a name that is none of theirs. */
+const node *plan_find_variable(const job_reader *reader, const node *place, const char *name,
+                               const plan_variable *variables);
+/* The job's `vars`, with the command line's in their place. */
+const plan_variable *plan_read_variables(const job_reader *reader, const node *entries, const char *const *overrides);
+/* The value of the arithmetic that lies from `start` to `end` in the node's text, as text. NULL after reporting. */
+const char *plan_evaluate(const job_reader *reader, const node *source, const char *start, const char *end,
+                          const plan_variable *variables);
+
+/* The tree with "$name" and "${arithmetic}" replaced throughout. What has no variable is shared. */
 const node *plan_substitute(const job_reader *reader, const node *tree, const plan_variable *variables);
+/* The same outside the steps, where a job with no `vars` may have dollar signs of its own. */
+const node *plan_substitute_top(const job_reader *reader, const node *tree, const plan_variable *variables);
 
 #endif

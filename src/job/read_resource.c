@@ -10,14 +10,6 @@
 static const char *const fill_names[] = {
     [DATA_FILL_VALUES] = "zeros", [DATA_FILL_IOTA] = "iota", [DATA_FILL_RANDOM] = "random", NULL};
 
-static int index_of(const char *const *words, const char *word)
-{
-    for (int i = 0; words[i]; i++)
-        if (text_equal_ignoring_case(words[i], word))
-            return i;
-    return -1;
-}
-
 static void read_range(const job_reader *reader, const node *value, data_fill *fill)
 {
     if (!job_check_keys(reader, value, IN(RANDOM)))
@@ -40,67 +32,46 @@ static void add_fill(const job_reader *reader, plan_resource *resource, const no
 {
     data_fill fill = {0};
     const char *what = field ? field->text : "fill";
-    int named = index_of(fill_names, value->text);
+    int named = names_find(fill_names, value->text);
     if (named >= 0) {
         fill.kind = (data_fill_kind)named;
     } else if (value->kind == NODE_MAP) {
         read_range(reader, value, &fill);
     } else if (value->kind == NODE_LIST ? value->count > 0 : node_is_numeric(reader->memory, value)) {
         job_numbers given = read_numbers(reader, value, what);
-        number *values = ARENA_ARRAY(reader->memory, number, given.count);
+        treadle_value *values = ARENA_ARRAY(reader->memory, treadle_value, given.count);
         for (uint32_t i = 0; i < given.count; i++)
             values[i] = job_number_at(&given, i, false);
         fill = (data_fill){.values = values, .value_count = given.count};
     } else {
-        suggestion search = {.wanted = value->text};
-        for (size_t i = 0; fill_names[i]; i++)
-            suggestion_offer(&search, fill_names[i]);
-        diagnostic *report = job_fault_type(reader, value, what, "zeros, iota, random or numbers");
-        if (search.best)
-            diagnostic_help(report, "did you mean '%s'?", search.best);
+        names_suggest(job_fault_type(reader, value, what, "zeros, iota, random or numbers"), value->text, fill_names);
     }
     if (field && fill.kind == DATA_FILL_VALUES && !fill.values)
-        fill = (data_fill){.values = ARENA_NEW(reader->memory, number), .value_count = 1};
+        fill = (data_fill){.values = ARENA_NEW(reader->memory, treadle_value), .value_count = 1};
     ARRAY_PUSH(reader->memory, resource->fills, (plan_fill){field, value, fill});
 }
 
 /* ---- The short form --------------------------------------------------------------------------------------------- */
 
-static void set_filter(treadle_sampler *sampler, int filter)
-{
-    sampler->min_filter = sampler->mag_filter = sampler->mip_filter = (treadle_filter)filter;
-}
-
 static bool is_sampler_text(const job_reader *reader, const node *value)
 {
     const node *words = node_split(reader->memory, value, ',');
     for (uint32_t i = 0; i < words->count; i++)
-        if (index_of(job_key_choices("filter"), words->items[i]->text) >= 0 ||
-            index_of(job_key_choices("address"), words->items[i]->text) >= 0)
+        if (names_find(filter_names, words->items[i]->text) >= 0 ||
+            names_find(address_names, words->items[i]->text) >= 0)
             return true;
     return false;
 }
 
 static void read_sampler_text(const job_reader *reader, plan_resource *resource, const node *value)
 {
-    const node *words = node_split(reader->memory, value, ',');
-    uint32_t axis = 0;
+    treadle_error problem = {0};
     resource->has_sampler = true;
-    for (uint32_t i = 0; i < words->count; i++) {
-        const node *word = words->items[i];
-        int filter = index_of(job_key_choices("filter"), word->text),
-            address = index_of(job_key_choices("address"), word->text);
-        if (filter >= 0) {
-            set_filter(&resource->sampler, filter);
-        } else if (address >= 0 && axis < 3) {
-            for (uint32_t later = axis++; later < 3; later++)
-                resource->sampler.address[later] = (treadle_address)address;
-        } else {
-            diagnostic *report = job_fault(reader, word, "'%.60s' does not belong in the sampler '%s'", word->text,
-                                           resource->name->text);
-            diagnostic_help(report, "give point or linear, and clamp, wrap, mirror or border");
-        }
-    }
+    resource->sampler = treadle_sampler_parse(value->text, &problem);
+    const treadle_diagnostic *fault = treadle_report_get(problem.report, 0);
+    if (fault)
+        diagnostic_help(job_fault(reader, value, "%s '%s'", fault->message, resource->name->text), "%s", fault->help);
+    treadle_error_clear(&problem);
 }
 
 /* What may follow a colon: a size, a format or a sampler's state. */
@@ -135,18 +106,16 @@ static size_t path_length(const job_reader *reader, const char *spelling)
 
 static void report_unknown_value(const job_reader *reader, const plan_resource *resource, const char *first_part)
 {
-    suggestion search = {.wanted = first_part};
-    for (size_t i = 0; fill_names[i]; i++)
-        suggestion_offer(&search, fill_names[i]);
+    const char *nearest = treadle_suggest_name(first_part, fill_names);
     diagnostic *report = job_fault(reader, resource->value, "'%.200s' is no value that '%s' can have",
                                    resource->value->text, resource->name->text);
-    if (search.best)
-        diagnostic_help(report, "did you mean '%s'?", search.best);
+    if (nearest)
+        diagnostic_help(report, "did you mean '%s'?", nearest);
     else if (os_path_extension(first_part)[0])
-        diagnostic_help(report, "treadle reads .csv, .tsv, .npy, .bin, .png, .jpg and .hdr files");
+        diagnostic_help(report, "treadle reads " DATA_FILE_EXTENSIONS " files");
     else
-        diagnostic_help(report, "give numbers; zeros:N, iota:N or random:N; a .csv, .npy, .bin, .png, .jpg or .hdr "
-                                "file; or a sampler such as linear,clamp");
+        diagnostic_help(report, "give numbers; zeros:N, iota:N or random:N; a data file or an image; "
+                                "or a sampler such as linear,clamp");
 }
 
 /* "[1, 2]" and "(1, 2)" are "1, 2". */
@@ -166,10 +135,10 @@ static void read_short_form(const job_reader *reader, plan_resource *resource, c
     if (file_bytes) {
         resource->file =
             read_path(reader, node_create(memory, value, arena_substring(memory, value->text, file_bytes)), "file");
-    } else if (index_of(fill_names, parts->items[0]->text) >= 0) {
+    } else if (names_find(fill_names, parts->items[0]->text) >= 0) {
         add_fill(reader, resource, NULL, parts->items[0]);
-    } else if (node_is_numeric(memory, parts->items[0])) {
-        resource->data = read_numbers(reader, parts->items[0], resource->name->text);
+    } else if (node_is_numeric(memory, parts->items[0]) || address_suffix(value->text, &(uint64_t){0})) {
+        resource->data = read_numbers_or_addresses(reader, parts->items[0], resource->name->text);
     } else if (parts->count == 1 && is_sampler_text(reader, value)) {
         read_sampler_text(reader, resource, value);
     } else {
@@ -190,7 +159,8 @@ static void read_sampler(const job_reader *reader, plan_resource *resource, cons
         resource->has_sampler |= node_find(entries, state_keys[i]) != NULL;
 
     treadle_sampler *sampler = &resource->sampler;
-    set_filter(sampler, read_choice(reader, node_find(entries, "filter"), "filter", TREADLE_FILTER_LINEAR));
+    sampler->min_filter =
+        (treadle_filter)read_choice(reader, node_find(entries, "filter"), "filter", TREADLE_FILTER_LINEAR);
     sampler->mag_filter =
         (treadle_filter)read_choice(reader, node_find(entries, "mag_filter"), "mag_filter", (int)sampler->min_filter);
     sampler->mip_filter =
@@ -214,7 +184,7 @@ static void read_sampler(const job_reader *reader, plan_resource *resource, cons
     if (border.whole && border.count != 1 && border.count != 4)
         job_fault_type(reader, border.whole, "border", "one number, or [r, g, b, a]");
     for (uint32_t i = 0; border.count && i < 4; i++)
-        sampler->border[i] = (float)job_number_at(&border, i % border.count, true).value;
+        sampler->border[i] = (float)value_to_double(job_number_at(&border, i % border.count, true));
 }
 
 static void read_contents(const job_reader *reader, plan_resource *resource, const node *entries)
@@ -226,7 +196,7 @@ static void read_contents(const job_reader *reader, plan_resource *resource, con
     if (data && data_file_kind_of(data->text) != DATA_FILE_UNKNOWN)
         file = data;
     else
-        resource->data = read_numbers(reader, data, "data");
+        resource->data = read_numbers_or_addresses(reader, data, "data");
     resource->file = read_path(reader, file, "file");
     if (fill)
         add_fill(reader, resource, NULL, fill);
@@ -249,6 +219,7 @@ static void read_long_form(const job_reader *reader, plan_resource *resource, co
     resource->stride = (uint32_t)read_whole(reader, node_find(entries, "stride"), "stride", 1, UINT32_MAX);
     resource->format = read_format(reader, node_find(entries, "format"));
     resource->mip_count = (uint32_t)read_whole(reader, node_find(entries, "mips"), "mips", 1, JOB_MIP_LIMIT);
+    resource->sample_count = (uint32_t)read_whole(reader, node_find(entries, "samples"), "samples", 1, 64);
     resource->reading = node_find(entries, "as");
     read_text(reader, resource->reading, "as");
     resource->counter = node_find(entries, "counter");
@@ -265,7 +236,7 @@ plan_resource plan_read_resource(const job_reader *reader, const node *name, con
     if (value->kind == NODE_MAP)
         read_long_form(reader, &resource, value);
     else if (value->kind == NODE_LIST)
-        resource.data = read_numbers(reader, value, name->text);
+        resource.data = read_numbers_or_addresses(reader, value, name->text);
     else if (value->text[0])
         read_short_form(reader, &resource, without_brackets(reader->memory, value));
     else

@@ -1,4 +1,5 @@
 /* read_step.c: reads one step into an action. A step in a loop comes here each time, with its variables filled in. */
+#include <math.h>
 #include <string.h>
 
 #include "data/file.h"
@@ -106,7 +107,7 @@ plan_allowances plan_read_allowances(const job_reader *reader, const node *value
             const char *names[COUNT_OF(findings) + 1] = {0};
             for (size_t from = 0, to = 0; from < COUNT_OF(findings); from++)
                 to += (names[to] = findings[from]) != NULL;
-            job_suggest(job_fault(reader, kind, "'%.60s' is not a kind of finding", kind->text), kind->text, names);
+            names_suggest(job_fault(reader, kind, "'%.60s' is not a kind of finding", kind->text), kind->text, names);
         }
         plan_allowance allowance = {kind->text, read_text(reader, node_find(entry, "resource"), "resource")};
         ARRAY_PUSH(reader->memory, result, allowance);
@@ -131,7 +132,7 @@ plan_setting plan_read_setting(const job_reader *reader, const node *name, const
         if (!failed(reader->error) && setting.steps.count != 1 && setting.steps.count != setting.values.count)
             job_fault(reader, setting.steps.whole, "'step' must be one number, or as many as 'from' has");
     } else {
-        setting.values = read_numbers(reader, value, name->text);
+        setting.values = read_numbers_or_addresses(reader, value, name->text);
     }
     if (!failed(reader->error) && !setting.file && setting.values.count == 0)
         job_fault(reader, value, "'%s' has no numbers", name->text);
@@ -172,8 +173,15 @@ static void read_shader_inputs(const job_reader *reader, const node *step, plan_
     read_settings(reader, step, action);
     const node *bindings = read_map(reader, node_find(step, "bind"), "bind");
     for (uint32_t i = 0; i < bindings->count; i++) {
-        plan_binding binding = read_binding(reader, node_key(bindings, i), node_value(bindings, i));
-        ARRAY_PUSH(reader->memory, action->bindings, binding);
+        const node *name = node_key(bindings, i), *list = read_list(reader, node_value(bindings, i));
+        for (uint32_t j = 0; j < list->count; j++) {
+            const node *variable =
+                list != node_value(bindings, i)
+                    ? name
+                    : node_create(reader->memory, name, arena_format(reader->memory, "%s[%u]", name->text, j));
+            plan_binding binding = read_binding(reader, variable, list->items[j]);
+            ARRAY_PUSH(reader->memory, action->bindings, binding);
+        }
     }
     const node *indirect = node_find(step, "indirect");
     if (indirect && indirect->kind == NODE_MAP) {
@@ -187,6 +195,15 @@ static void read_shader_inputs(const job_reader *reader, const node *step, plan_
 
 /* ---- The kinds of step ------------------------------------------------------------------------------------------ */
 
+treadle_dispatch_options plan_read_options(const job_reader *reader, const node *entries)
+{
+    uint32_t wave_size = (uint32_t)read_whole(reader, node_find(entries, "wave_size"), "wave_size", 4, 128);
+    if (wave_size & (wave_size - 1))
+        job_fault_type(reader, node_find(entries, "wave_size"), "wave_size", "a power of two");
+    return (treadle_dispatch_options){
+        .timeout_seconds = read_amount(reader, node_find(entries, "timeout"), "timeout", 0), .wave_size = wave_size};
+}
+
 static void read_dispatch(const job_reader *reader, const node *step, plan_action *action)
 {
     const node *kernel = node_find(step, "dispatch");
@@ -195,6 +212,7 @@ static void read_dispatch(const job_reader *reader, const node *step, plan_actio
     action->stages[0].entry = kernel->kind == NODE_EMPTY ? NULL : read_name(reader, kernel, "dispatch");
     action->has_threads = read_extent(reader, node_find(step, "threads"), "threads", 0, action->counts);
     action->has_groups = read_extent(reader, node_find(step, "groups"), "groups", 0, action->counts);
+    action->options = plan_read_options(reader, step);
     action->allowances = plan_read_allowances(reader, node_find(step, "allow"));
     read_shader_inputs(reader, step, action);
     if (action->has_threads + action->has_groups + (action->indirect != NULL) > 1)
@@ -241,7 +259,7 @@ static void read_draw(const job_reader *reader, const node *step, plan_action *a
     if (clear.whole && clear.count != 4 && clear.count != 1)
         job_fault_type(reader, clear.whole, "clear", "a colour, [r, g, b, a]");
     for (uint32_t i = 0; clear.count && i < 4; i++)
-        draw->clear_color[i] = (float)job_number_at(&clear, i % clear.count, true).value;
+        draw->clear_color[i] = (float)value_to_double(job_number_at(&clear, i % clear.count, true));
 }
 
 static void read_swap(const job_reader *reader, const node *names, plan_action *action)
@@ -289,6 +307,7 @@ static void read_properties(const job_reader *reader, const node *entries, plan_
     read_number(reader, expectation->min = node_find(entries, "min"), "min", 0);
     read_number(reader, expectation->max = node_find(entries, "max"), "max", 0);
     read_number(reader, expectation->sum = node_find(entries, "sum"), "sum", 0);
+    read_number(reader, expectation->mean = node_find(entries, "mean"), "mean", 0);
     read_flag(reader, expectation->finite = node_find(entries, "finite"), "finite");
     read_flag(reader, expectation->sorted = node_find(entries, "sorted"), "sorted");
 
@@ -296,8 +315,8 @@ static void read_properties(const job_reader *reader, const node *entries, plan_
         job_fault(reader, expectation->subject, "an expectation takes either 'data' or 'file'");
     else if (expectation->rmse && (!(data || file) || expectation->is_unordered))
         job_fault(reader, expectation->rmse, "'rmse' needs a 'file' or 'data' to compare with, in order");
-    else if (!data && !file && !expectation->min && !expectation->max && !expectation->sum && !expectation->finite &&
-             !expectation->sorted)
+    else if (!data && !file && !expectation->min && !expectation->max && !expectation->sum && !expectation->mean &&
+             !expectation->finite && !expectation->sorted)
         job_fault(reader, expectation->subject, "nothing is expected of '%s'", expectation->subject->text);
 }
 
@@ -312,6 +331,31 @@ static void read_expect(const job_reader *reader, const node *step, const node *
         (value->kind == NODE_MAP ? read_properties : read_wanted)(reader, value, &expectation);
         ARRAY_PUSH(reader->memory, action->expectations, expectation);
     }
+}
+
+/* An entry's own `range` and `fps` win over its step's. */
+static plan_output read_output(const job_reader *reader, const node *step, const node *name, const node *value)
+{
+    const node *range = node_find(value, "range"), *rate = node_find(value, "fps"), *file = value;
+    if (value->kind == NODE_MAP)
+        file = job_check_keys(reader, value, IN(OUTPUT)) ? require(reader, value, name, "file") : NULL;
+    plan_output output = {name, file, read_path(reader, file, name->text), NULL, 0};
+    data_file_kind kind = data_file_kind_of(output.file ? output.file : "");
+    if (output.file && ((range && !data_file_is_picture(kind)) || (rate && !data_file_is_animation(kind))))
+        job_fault(reader, file, "'range' is for a picture such as a .png, and 'fps' for a .gif or an .apng");
+    range = range ? range : node_find(step, "range");
+    rate = rate ? rate : node_find(step, "fps");
+    if (range && strcmp(range->text, "auto") != 0) {
+        bool is_pair = range->kind == NODE_LIST && range->count == 2;
+        double span = is_pair ? read_number(reader, range->items[1], "range", 1) -
+                                    read_number(reader, range->items[0], "range", 0)
+                              : 0;
+        if (!isnormal(span) && !failed(reader->error))
+            job_fault_type(reader, range, "range", "auto, or two different numbers, [black, white]");
+    }
+    output.range = data_file_is_picture(kind) ? range : NULL;
+    output.frames_per_second = read_amount(reader, rate, "fps", 0);
+    return output;
 }
 
 /* The steps whose value is a map from resources. */
@@ -330,7 +374,7 @@ static void read_entries(const job_reader *reader, const node *step, plan_action
         if (action->kind == SECTION_COUNTER) {
             read_whole(reader, given, name->text, 0, UINT32_MAX);
         } else {
-            plan_output output = {name, given, read_path(reader, given, name->text)};
+            plan_output output = read_output(reader, step, name, given);
             ARRAY_PUSH(reader->memory, action->outputs, output);
         }
     }

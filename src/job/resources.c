@@ -45,15 +45,13 @@ bool run_store_numbers(job_run *run, data_block *block, const job_numbers *numbe
         return false;
     for (uint32_t i = 0; i < numbers->count; i++) {
         data_cursor at = data_block_scalar(block, i);
-        number given = job_number_at(numbers, i, data_column_is_single(at.column));
-        if (at.column->type == DATA_WORD && !given.is_integer)
-            given.value = data_word(given);
-        if (!data_column_holds(at.column, given.value)) {
+        treadle_value given = data_column_take(at.column, job_number_at(numbers, i, data_column_is_single(at.column)));
+        if (!data_column_holds(at.column, given)) {
             where = run_locate(run, numbers->items[i]);
-            data_report_misfit(layout, at.column, given.value, NULL, &where, run->error);
+            data_report_misfit(layout, at.column, given, NULL, &where, run->error);
             return false;
         }
-        data_store(layout, at.column, at.element, given.value);
+        data_store(layout, at.column, at.element, given);
     }
     return true;
 }
@@ -69,6 +67,8 @@ static void set_texture_layout(job_run *run, const run_resource *resource, data_
     layout->dimension = declaration         ? declaration->dimension
                         : plan->size[2] > 1 ? TREADLE_DIMENSION_3D
                                             : TREADLE_DIMENSION_2D;
+    if (declaration && declaration->is_multisampled && plan->size[2] > 1) /* a slice for each sample */
+        layout->dimension = TREADLE_DIMENSION_2D_ARRAY;
     treadle_format format = plan->format                         ? plan->format
                             : declaration && declaration->format ? declaration->format
                             : resource->is_target                ? TREADLE_FORMAT_RGBA8
@@ -93,7 +93,7 @@ static void set_buffer_layout(job_run *run, const run_resource *resource, data_l
     if (kind == TREADLE_RESOURCE_TYPED_BUFFER || format) {
         data_layout_set_format(&run->memory, layout, format || !declaration ? format : declaration->format);
     } else if (kind == TREADLE_RESOURCE_RAW_BUFFER) {
-        data_layout_set_scalar(&run->memory, layout, DATA_WORD);
+        data_layout_set_word(layout);
     } else {
         uint32_t stride_bytes = declaration->stride_bytes;
         data_layout_set_type(&run->memory, layout, declaration->element,
@@ -110,11 +110,6 @@ static void set_buffer_layout(job_run *run, const run_resource *resource, data_l
 /* `as`: a struct of any shader, or a scalar or vector. */
 static void set_reading(job_run *run, const node *reading, data_layout *layout)
 {
-    static const struct {
-        const char *name;
-        treadle_encoding encoding;
-    } scalars[] = {{"float", TREADLE_ENCODING_FLOAT}, {"int", TREADLE_ENCODING_SINT}, {"uint", TREADLE_ENCODING_UINT}};
-    static const char *const components[] = {"x", "y", "z", "w"};
     ARRAY(const char *) names = {0};
     for (uint32_t i = 0; i < run->shaders.count; i++) {
         const treadle_shader_info *info = run->shaders.items[i]->info;
@@ -126,23 +121,20 @@ static void set_reading(job_run *run, const node *reading, data_layout *layout)
             ARRAY_PUSH(&run->scratch, names, info->structs[j]->name);
         }
     }
-    for (size_t i = 0; i < COUNT_OF(scalars); i++) {
-        ARRAY_PUSH(&run->scratch, names, scalars[i].name);
+    for (treadle_scalar scalar = 0; treadle_scalar_get_info(scalar); scalar++) {
+        const char *name = scalar_table[scalar].name;
+        ARRAY_PUSH(&run->scratch, names, name);
         for (uint32_t width = 1; width <= 4; width++) {
-            if (strcmp(reading->text, arena_format(&run->scratch, width > 1 ? "%s%u" : "%s", scalars[i].name, width)) !=
-                0)
-                continue;
-            data_layout_set_format(&run->memory, layout, data_format_with(scalars[i].encoding, 32, width));
-            data_column *columns = arena_copy(&run->memory, layout->columns, width * sizeof(data_column));
-            for (uint32_t j = 0; width > 1 && j < width; j++)
-                columns[j].name = components[j];
-            layout->columns = columns;
-            return;
+            if (strcmp(reading->text, arena_format(&run->scratch, width > 1 ? "%s%u" : "%s", name, width)) == 0) {
+                data_layout_set_scalars(&run->memory, layout, scalar, width);
+                return;
+            }
         }
     }
     ARRAY_PUSH(&run->scratch, names, NULL);
-    job_suggest(job_fault(&run->reader, reading, "there is no type '%s' to read '%s' as", reading->text, layout->name),
-                reading->text, names.items);
+    names_suggest(
+        job_fault(&run->reader, reading, "there is no type '%s' to read '%s' as", reading->text, layout->name),
+        reading->text, names.items);
 }
 
 /* ---- Contents --------------------------------------------------------------------------------------------------- */
@@ -209,7 +201,8 @@ static void resize(job_run *run, data_block *block, uint64_t count)
 /* The checker must see data arrive, to know it from what is uninitialised. */
 static bool works_in_place(const job_run *run)
 {
-    return strcmp(treadle_device_get_info(run->device)->name, "cpu") == 0 && !run->work->options.device.check;
+    return treadle_device_can(treadle_device_get_info(run->device)->name, TREADLE_CAN_SHARE_MEMORY) &&
+           !run->work->options.device.check;
 }
 
 static void create_texture(job_run *run, const run_resource *resource, run_contents *contents)
@@ -226,7 +219,11 @@ static void create_texture(job_run *run, const run_resource *resource, run_conte
             report_no_size(run, plan, true);
     }
     apply_fills(run, plan, block);
-    bool in_place = works_in_place(run) && plan->mip_count <= 1;
+    uint32_t mip_count = 0;
+    for (const data_block *level = block; level; level = level->lower)
+        mip_count++;
+    mip_count = plan->mip_count ? plan->mip_count : mip_count;
+    bool in_place = works_in_place(run) && mip_count <= 1;
     contents->texture = treadle_texture_create(
         run->device,
         &(treadle_texture_desc){.width = block->size[0],
@@ -234,11 +231,15 @@ static void create_texture(job_run *run, const run_resource *resource, run_conte
                                 .depth = block->size[2],
                                 .format = block->layout.format,
                                 .dimension = block->layout.dimension,
-                                .mip_count = plan->mip_count,
+                                .mip_count = mip_count,
+                                .sample_count = plan->sample_count,
                                 .data = !in_place && plan_resource_has_contents(plan) ? block->bytes : NULL,
                                 .memory = in_place ? block->bytes : NULL,
                                 .sampler = plan->sampler},
         run->error);
+    uint32_t mip = 1;
+    for (const data_block *level = block->lower; level && mip < mip_count; level = level->lower)
+        treadle_texture_write(contents->texture, mip++, level->bytes, data_block_size_bytes(level), run->error);
     if (!in_place)
         data_block_release(block);
 }
@@ -299,7 +300,7 @@ static void load_misfit(job_run *run, const run_resource *resource, data_block *
     uint64_t word_count = ROUND_UP(block->layout.header_bytes + (uint64_t)block->count * plan->stride, 4) / 4;
     size_t old_bytes = data_block_size_bytes(block);
     block->layout.header_bytes = block->layout.header_column_count = 0;
-    data_layout_set_scalar(&run->memory, &block->layout, DATA_WORD);
+    data_layout_set_word(&block->layout);
     block->count = old_bytes / 4;
     resize(run, block, word_count);
 }
@@ -317,6 +318,8 @@ static void create_buffer(job_run *run, const run_resource *resource, run_conten
     uint32_t unit_bytes = plan->stride ? plan->stride : layout->stride_bytes;
     if (plan->reading)
         set_reading(run, plan->reading, layout);
+    if (plan->reading && resource->is_addressed && !resource->declaration && !plan->stride)
+        unit_bytes = layout->stride_bytes;
     if (failed(run->error))
         return;
     if (is_misfit)
@@ -357,6 +360,29 @@ void run_create_resource(job_run *run, run_resource *resource)
     contents->has_counter = resource->has_counter || plan->counter;
     contents->is_appended = resource->is_appended;
     (resource->role == ROLE_TEXTURE ? create_texture : create_buffer)(run, resource, contents);
+}
+
+void run_store_addresses(job_run *run, const run_resource *resource)
+{
+    const job_numbers *numbers = &resource->plan->data;
+    for (uint32_t i = 0; numbers->has_addresses && resource->contents && i < numbers->count && !failed(run->error);
+         i++) {
+        if (!run_addressed(run, numbers->items[i]))
+            continue;
+        const data_layout *layout = &resource->contents->block.layout;
+        uint32_t header_count = layout->header_column_count, index = i - header_count;
+        const data_column *column =
+            i < header_count ? &layout->header_columns[i] : &layout->columns[index % layout->column_count];
+        size_t element_bytes =
+            i < header_count ? 0 : layout->header_bytes + (size_t)(index / layout->column_count) * layout->stride_bytes;
+        if (column->scalar != TREADLE_SCALAR_UINT64)
+            diagnostic_help(job_fault(&run->reader, numbers->items[i], "an address takes a uint64_t, which '%s' is not",
+                                      data_column_title(layout, column)),
+                            "'as: uint64_t' gives a raw buffer that type");
+        treadle_value address = run_number_at(run, numbers, i, false);
+        treadle_buffer_write_at(resource->contents->buffer, element_bytes + column->offset_bytes, &address.natural,
+                                sizeof address.natural, run->error);
+    }
 }
 
 void run_destroy_contents(run_contents *contents)

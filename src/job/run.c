@@ -1,4 +1,4 @@
-/* run.c: a run from start to end: the survey, the rehearsal, and then the steps one by one. */
+/* run.c: a run from start to end: it is planned, and then its steps are checked and executed one by one. */
 #include "job/run.h"
 
 #include <stdlib.h>
@@ -34,21 +34,21 @@ void run_guard(job_run *run, void (*work)(job_run *run, void *context), void *co
 
 void run_end_step(job_run *run)
 {
-    for (uint32_t i = 0; i < run->written.count; i++) {
-        treadle_buffer_destroy(run->written.items[i].buffer_copy);
-        treadle_texture_destroy(run->written.items[i].texture_copy);
+    for (uint32_t i = 0; i < run->step.written.count; i++) {
+        treadle_buffer_destroy(run->step.written.items[i].buffer_copy);
+        treadle_texture_destroy(run->step.written.items[i].texture_copy);
     }
-    for (uint32_t i = 0; i < run->temporaries.count; i++)
-        data_block_release(run->temporaries.items[i]);
-    run->written.count = run->temporaries.count = 0;
-    run->action = NULL;
+    for (uint32_t i = 0; i < run->step.temporaries.count; i++)
+        data_block_release(run->step.temporaries.items[i]);
+    run->step.written.count = run->step.temporaries.count = 0;
+    run->step.action = NULL;
     arena_release(&run->scratch);
 }
 
 data_block *run_temporary(job_run *run)
 {
     data_block *block = ARENA_NEW(&run->scratch, data_block);
-    ARRAY_PUSH(&run->memory, run->temporaries, block);
+    ARRAY_PUSH(&run->memory, run->step.temporaries, block);
     return block;
 }
 
@@ -94,11 +94,11 @@ static const char *list_keys(arena *memory, const plan_action *action)
 
 static const char *describe(job_run *run)
 {
-    const plan_action *action = run->action;
+    const plan_action *action = run->step.action;
     arena *memory = &run->scratch;
     const char *round = plan_walk_round_text(&run->walk, memory);
     switch (action->kind) {
-    case SECTION_DISPATCH: return arena_format(memory, "dispatch %s%s", run->info.kernel->name, round);
+    case SECTION_DISPATCH: return arena_format(memory, "dispatch %s%s", run->step.info.kernel->name, round);
     case SECTION_DRAW: return arena_format(memory, "draw into %s%s", action->target->text, round);
     case SECTION_SWAP: return arena_format(memory, "swap %s and %s%s", action->from->text, action->to->text, round);
     case SECTION_COPY: return arena_format(memory, "copy %s to %s%s", action->from->text, action->to->text, round);
@@ -111,46 +111,49 @@ static const char *describe(job_run *run)
 static void blame_step(job_run *run, size_t first)
 {
     if (failed(run->error))
-        run_blame(run, first, run->action->place,
+        run_blame(run, first, run->step.action->place,
                   arena_format(&run->scratch, "in this step%s", plan_walk_round_text(&run->walk, &run->scratch)));
 }
+
+static const step_functions set_step = {0};
+
+static const step_functions *const steps[] = {
+    [SECTION_DISPATCH] = &dispatch_step, [SECTION_DRAW] = &draw_step, [SECTION_SWAP] = &swap_step,
+    [SECTION_COUNTER] = &counter_step,   [SECTION_COPY] = &copy_step, [SECTION_SAVE] = &save_step,
+    [SECTION_EXPECT] = &expect_step,     [SECTION_SET] = &set_step,
+};
 
 static void enter_step(job_run *run, void *unused)
 {
     (void)unused;
-    const plan_action *action = run->action = plan_walk_next(&run->walk, &run->reader);
+    const plan_action *action = run->step.action = plan_walk_next(&run->walk, &run->reader);
     if (!action)
         return;
     size_t first = treadle_report_count(run->error->report);
-    run->info = (job_step_info){.number = run->info.number + (action->kind != SECTION_SET),
-                                .total = run->work->total_steps,
-                                .index = run->walk.step->index,
-                                .location = run_locate(run, action->place)};
+    run->step.info = (job_step_info){.number = run->step.info.number + (action->kind != SECTION_SET),
+                                     .total = run->work->total_steps,
+                                     .index = run->walk.step->index,
+                                     .location = run_locate(run, action->place)};
     run_take_settings(run);
-    run->tallies[run->info.index].run_count++;
-    if (action->stage_count && run_find_shaders(run))
-        run_prepare_shaders(run);
+    run->tallies[run->step.info.index].run_count++;
+    if (steps[action->kind]->check)
+        steps[action->kind]->check(run);
     blame_step(run, first);
     if (action->kind != SECTION_SET && !failed(run->error)) {
-        run->info.kind = (job_step_kind)action->kind;
-        run->info.description = describe(run);
+        run->step.info.kind = (job_step_kind)action->kind;
+        run->step.info.description = describe(run);
     }
 }
 
 static void execute_step(job_run *run, void *unused)
 {
-    static void (*const steps[])(job_run *) = {
-        [SECTION_DISPATCH] = run_dispatch,    [SECTION_DRAW] = run_draw, [SECTION_SWAP] = run_swap,
-        [SECTION_COUNTER] = run_set_counters, [SECTION_COPY] = run_copy, [SECTION_SAVE] = run_save,
-        [SECTION_EXPECT] = run_expect,
-    };
     (void)unused;
-    if (!run->action)
+    if (!run->step.action)
         return;
     size_t first = treadle_report_count(run->error->report);
-    steps[run->action->kind](run);
-    for (uint32_t i = 0; i < run->written.count; i++)
-        run->written.items[i].contents->is_changed |= !run->is_rehearsal;
+    steps[run->step.action->kind]->execute(run);
+    for (uint32_t i = 0; i < run->step.written.count; i++)
+        run->step.written.items[i].contents->is_changed = true;
     blame_step(run, first);
 }
 
@@ -161,8 +164,10 @@ const job_step_info *job_next(job_run *run, treadle_error *error)
     do {
         run_end_step(run);
         run_guard(run, enter_step, NULL, error);
-    } while (run->action && run->action->kind == SECTION_SET && !failed(error));
-    return run->action && !failed(error) ? &run->info : NULL;
+    } while (run->step.action && run->step.action->kind == SECTION_SET && !failed(error));
+    if (!run->step.action)
+        run_finish_outputs(run, error);
+    return run->step.action && !failed(error) ? &run->step.info : NULL;
 }
 
 void job_execute(job_run *run, treadle_error *error)
@@ -178,7 +183,7 @@ void job_finish(job_run *run, treadle_error *error)
         treadle_device_finish(run->device, error);
 }
 
-/* ---- Starting --------------------------------------------------------------------------------------------------- */
+/* ---- Planning --------------------------------------------------------------------------------------------------- */
 
 static void list_resources(job_run *run, void *unused)
 {
@@ -189,6 +194,7 @@ static void list_resources(job_run *run, void *unused)
     for (uint32_t i = 0; i < work->resources.count; i++) {
         const plan_resource *plan = run->resources[i].plan = &work->resources.items[i];
         map_put(&run->memory, &run->resources_by_name, plan->name->text, strlen(plan->name->text), &run->resources[i]);
+        run->longest_name = MAX(run->longest_name, strlen(plan->name->text));
         if (plan->file)
             job_note_input(work, plan->file);
     }
@@ -197,8 +203,8 @@ static void list_resources(job_run *run, void *unused)
 static void survey_step(job_run *run, void *unused)
 {
     (void)unused;
-    run->action = plan_walk_next(&run->walk, &run->reader);
-    if (run->action)
+    run->step.action = plan_walk_next(&run->walk, &run->reader);
+    if (run->step.action)
         run_survey_step(run);
 }
 
@@ -213,13 +219,37 @@ static void create_resources(job_run *run, void *unused)
             run_create_resource(run, resource);
         run_blame(run, first, resource->plan->name, "for this resource");
     }
+    for (uint32_t i = 0; i < run->work->resources.count && !failed(run->error); i++)
+        run_store_addresses(run, &run->resources[i]);
+}
+
+static void foresee_step(job_run *run, void *unused)
+{
+    enter_step(run, unused);
+    if (!run->step.action || failed(run->error))
+        return;
+    run_check_settings(run);
+    size_t first = treadle_report_count(run->error->report);
+    if (!failed(run->error) && steps[run->step.action->kind]->foresee)
+        steps[run->step.action->kind]->foresee(run);
+    blame_step(run, first);
+}
+
+/* Visits every step that may differ from those before it. */
+static void visit_steps(job_run *run, void (*visit)(job_run *run, void *unused), treadle_error *error)
+{
+    run->walk = (plan_walk){.work = run->work, .is_survey = true};
+    do {
+        run_end_step(run);
+        run_guard(run, visit, NULL, error);
+    } while (run->step.action && !failed(error));
 }
 
 static void rewind_job(job_run *run, void *unused)
 {
     (void)unused;
-    run->walk = (plan_walk){.work = run->work, .is_survey = run->is_rehearsal};
-    run->info = (job_step_info){0};
+    run->walk = (plan_walk){.work = run->work};
+    run->step.info = (job_step_info){0};
     memset(run->tallies, 0, run->work->step_count * sizeof(run_tally));
     for (uint32_t i = 0; i < run->work->resources.count; i++)
         run->resources[i].contents = run->resources[i].first_contents;
@@ -235,19 +265,13 @@ job_run *job_start(const job *work, treadle_device *device, treadle_error *error
         report_out_of_memory(error);
         return NULL;
     }
-    *run = (job_run){.work = work, .device = device, .is_rehearsal = true, .walk = {.work = work, .is_survey = true}};
+    *run = (job_run){.work = work, .device = device};
     run->reader = (job_reader){.file = &work->file, .memory = &run->scratch};
     run_guard(run, list_resources, NULL, error);
-    do {
-        run_end_step(run);
-        run_guard(run, survey_step, NULL, error);
-    } while (run->action && !failed(error));
+    visit_steps(run, survey_step, error);
     run_guard(run, create_resources, NULL, error);
-
     run_guard(run, rewind_job, NULL, error);
-    while (job_next(run, error))
-        job_execute(run, error);
-    run->is_rehearsal = false;
+    visit_steps(run, foresee_step, error);
     run_guard(run, rewind_job, NULL, error);
     if (!failed(error))
         return run;
@@ -262,8 +286,11 @@ void job_run_destroy(job_run *run)
     run_end_step(run);
     for (uint32_t i = 0; run->resources && i < run->work->resources.count; i++)
         run_destroy_contents(run->resources[i].contents);
-    for (uint32_t i = 0; i < run->shaders.count; i++)
+    for (uint32_t i = 0; i < run->shaders.count; i++) {
         treadle_shader_destroy(run->shaders.items[i]->handle);
+        text_release(&run->shaders.items[i]->bound_elements);
+    }
+    run_finish_outputs(run, NULL);
     text_release(&run->allowed);
     arena_release(&run->memory);
     free(run);

@@ -1,5 +1,5 @@
-/* run.h: a job on one device. job_start goes through the steps twice before any of them runs: the survey compiles the
- * shaders and learns what each resource is, and once those are made, the rehearsal holds every step to them. */
+/* run.h: a job on one device. job_start plans it before anything runs: a survey of the steps compiles the shaders
+ * and learns what each resource is, and once those are made, each step is checked against them. */
 #ifndef TREADLE_JOB_RUN_H
 #define TREADLE_JOB_RUN_H
 
@@ -12,6 +12,7 @@ typedef struct run_shader {
     treadle_shader *handle;
     const treadle_shader_info *info;
     uint64_t constant_serial; /* of the last constant that it has been offered */
+    text bound_elements;      /* of arrays, by the last step's `bind`: names, each with its NUL */
 } run_shader;
 
 typedef enum run_role { ROLE_NONE, ROLE_BUFFER, ROLE_TEXTURE, ROLE_SAMPLER, ROLE_CONSTANT } run_role;
@@ -34,6 +35,8 @@ typedef struct run_resource {
     treadle_language language;                /* of that declaration */
     int rank;                                 /* how good that declaration is */
     bool is_named;                            /* by some step, rather than only matched by a shader's variable */
+    bool is_addressed;                        /* so any kernel may write it */
+    const treadle_resource_info *rival;       /* another reading of a heap that suits it as well */
     bool is_target, has_counter, is_appended;
     run_contents *contents, *first_contents; /* now, and before any swap */
 } run_resource;
@@ -44,9 +47,9 @@ typedef struct run_constant {
     node place;
     uint64_t serial;
     bool is_fixed; /* by the command line */
-    bool is_raw;
+    bool is_raw, has_addresses;
     const char *file;
-    double *values, *float_values; /* each number as a double takes it, and as a float does */
+    treadle_value *values, *float_values; /* each number as a double takes it, and as a float does */
     uint32_t *words;
     uint32_t count, capacity;
 } run_constant;
@@ -70,35 +73,76 @@ typedef struct run_tally {
     uint64_t warned_at; /* the run in which it warned of what an image loses, or 0 */
 } run_tally;
 
+/* A resource, or a part of one. */
+typedef struct run_subject {
+    const node *place;
+    run_resource *resource;
+    int mip;          /* -1 where not given */
+    const char *rest; /* what follows the name and the level */
+    bool is_counter, is_field;
+    size_t first_element;
+    data_block block; /* the part that is meant */
+} run_subject;
+
+/* One step, with what it names found and checked. */
+typedef struct run_step {
+    const plan_action *action;
+    job_step_info info;
+    run_shader *stages[2];
+    treadle_kernel *kernel;
+    treadle_buffer *arguments;
+    treadle_texture *target;
+    run_subject ends[2]; /* of a swap or a copy */
+    uint64_t size_bytes; /* of a copy */
+    ARRAY(run_written) written;
+    ARRAY(data_block *) temporaries;
+} run_step;
+
+/* What each kind of step does. Only `execute` is sure to be there. */
+typedef struct step_functions {
+    void (*check)(job_run *run);   /* fills in the step, each time that it is reached */
+    void (*foresee)(job_run *run); /* in planning, in place of executing: reports what would go wrong then */
+    void (*execute)(job_run *run);
+} step_functions;
+
+extern const step_functions dispatch_step, draw_step, swap_step, counter_step, copy_step, save_step, expect_step;
+
+typedef struct run_constants {
+    ARRAY(run_constant *) list; /* in the order of their serials */
+    map by_name;
+    uint64_t serial;
+} run_constants;
+
+typedef struct run_outputs {
+    map files; /* each that a step saves */
+    ARRAY(data_animation *) animations;
+    map animations_by_path;
+    bool has_printed;
+    bool are_off; /* see job_write_nothing */
+} run_outputs;
+
 struct job_run {
     const job *work;
     treadle_device *device;
     arena memory, scratch; /* the scratch lasts for one step */
     job_reader reader;     /* with the scratch, and the error of the call in progress */
     treadle_error *error;
-    bool is_rehearsal, has_printed;
 
     ARRAY(run_shader *) shaders;
-    map shaders_by_key;
+    map shaders_by_key, diagnostics;
     run_resource *resources; /* as many as the job has */
     map resources_by_name;
-    ARRAY(run_link) links;           /* between resources that are swapped or copied */
-    ARRAY(run_constant *) constants; /* in the order of their serials */
-    map constants_by_name;
-    uint64_t constant_serial;
-    text allowed;                 /* what the device now lets pass: kinds and resources by turns, each with its NUL */
-    map verdict_tallies;          /* by the place of an entry */
-    map saved_files, diagnostics; /* sets of texts */
-    run_tally *tallies;
-    ARRAY(job_verdict *) verdicts;
+    size_t longest_name;
+    ARRAY(run_link) links; /* between resources that are swapped or copied */
 
-    /* The current step. */
     plan_walk walk;
-    const plan_action *action;
-    job_step_info info;
-    run_shader *stages[2];
-    ARRAY(run_written) written;
-    ARRAY(data_block *) temporaries;
+    run_step step;
+    run_tally *tallies;
+    run_constants constants;
+    text allowed; /* what the device now lets pass: kinds and resources by turns, each with its NUL */
+    run_outputs outputs;
+    map verdict_tallies; /* by the place of an entry */
+    ARRAY(job_verdict *) verdicts;
 };
 
 /* ---- run.c ------------------------------------------------------------------------------------------------------ */
@@ -125,9 +169,21 @@ void run_settle_roles(job_run *run);
 bool run_find_shaders(job_run *run);
 /* Whether the current step's code can refer to the variable. */
 bool run_step_uses(const job_run *run, const treadle_resource_info *variable);
-const plan_binding *run_find_binding(const plan_action *action, const treadle_resource_info *variable);
-/* What the current step gives the variable, or NULL. `mip` is -1 for every level. */
-run_resource *run_resource_for(job_run *run, const treadle_resource_info *variable, int *mip);
+
+/* A variable, or an element of an array of them, with what the current step gives it. */
+typedef struct run_variable {
+    const treadle_resource_info *info;
+    const char *name;
+    const plan_binding *binding; /* or NULL */
+    run_resource *resource;      /* or NULL */
+    int mip;                     /* -1 for every level */
+} run_variable;
+
+run_variable run_find_variable(job_run *run, const treadle_resource_info *info, const char *name,
+                               const char *other_name);
+/* Of an array, only the elements that the job names. */
+void run_visit_variables(job_run *run, const run_shader *shader,
+                         void (*visit)(job_run *run, const run_shader *shader, const run_variable *variable));
 run_role run_role_of(const treadle_resource_info *variable);
 /* Offers the names of every shader's variables and constants. */
 const char *const *run_shader_names(job_run *run, bool constants_only);
@@ -136,6 +192,8 @@ const char *const *run_shader_names(job_run *run, bool constants_only);
 
 void run_create_resource(job_run *run, run_resource *resource);
 void run_destroy_contents(run_contents *contents);
+/* Stores the addresses among its `data`, once every resource is made. */
+void run_store_addresses(job_run *run, const run_resource *resource);
 /* Allocates the block for the numbers, and stores them. */
 bool run_store_numbers(job_run *run, data_block *block, const job_numbers *numbers);
 /* One mip level, or a buffer, without its bytes. */
@@ -145,47 +203,36 @@ data_block run_read_level(job_run *run, const run_contents *contents, uint32_t m
 
 /* ---- subject.c: "Name", "Name@1", "Name[3].pos.x", "Name.counter" ----------------------------------------------- */
 
-typedef struct run_subject {
-    const node *place;
-    run_resource *resource;
-    int mip;          /* -1 where not given */
-    const char *rest; /* what follows the name and the level */
-    bool is_counter, is_field;
-    size_t first_element;
-    data_block block; /* the part that is meant */
-} run_subject;
-
 /* Finds the resource, and leaves the rest of the text unread. */
 bool run_subject_find(job_run *run, const node *place, run_subject *subject);
+/* The buffer that "Name.address" or "Name.address+16" names; NULL for a plain number. */
+run_resource *run_addressed(job_run *run, const node *place);
+/* As job_number_at, with addresses. */
+treadle_value run_number_at(job_run *run, const job_numbers *numbers, uint32_t index, bool for_float);
 /* For a place that takes a whole buffer or texture. */
 run_resource *run_whole_resource(job_run *run, const node *place);
 /* Reports a resource that is not of the role. ROLE_NONE asks for a buffer or a texture. */
 bool run_require_role(job_run *run, const run_resource *resource, run_role role, const node *place);
 /* Finds the part too, without its bytes. */
 bool run_subject_shape(job_run *run, const node *place, run_subject *subject);
-/* The same, and outside the rehearsal fetches its bytes. */
+/* The same, and fetches its bytes. */
 bool run_subject_read(job_run *run, const node *place, run_subject *subject);
 
 /* ---- constants.c ------------------------------------------------------------------------------------------------ */
 
 /* Starts again from the constants that stand among the resources. */
 void run_reset_constants(job_run *run);
+void run_check_settings(job_run *run);
 void run_take_settings(job_run *run);
 /* Gives the shader what has been set since it last ran. */
 void run_apply_constants(job_run *run, run_shader *shader);
 bool run_has_constant(const job_run *run, const char *name);
 
-/* ---- The steps. In the rehearsal, each checks what it can and changes nothing. ---------------------------------- */
+/* ---- save.c ----------------------------------------------------------------------------------------------------- */
 
-void run_prepare_shaders(job_run *run);
-void run_dispatch(job_run *run);
-void run_draw(job_run *run);
-void run_swap(job_run *run);
-void run_set_counters(job_run *run);
-void run_copy(job_run *run);
-void run_save(job_run *run);
-void run_expect(job_run *run);
 /* Creates the file's folder if the job file names it, and warns of what an image loses. */
-bool run_write_file(job_run *run, const run_subject *subject, const char *path, const node *place);
+bool run_write_file(job_run *run, const run_subject *subject, const plan_output *output);
+/* Writes the animations, unless `error` is NULL or holds a failure. */
+void run_finish_outputs(job_run *run, treadle_error *error);
 
 #endif

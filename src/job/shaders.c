@@ -28,7 +28,7 @@ static const char *const *gather_defines(job_run *run)
         given_count++;
     while (given_count)
         add_define(&run->scratch, &list, given[--given_count]);
-    const node *lists[] = {run->action->defines, run->work->defines};
+    const node *lists[] = {run->step.action->defines, run->work->defines};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (uint32_t j = lists[i] ? lists[i]->count : 0; j > 0; j--)
             add_define(&run->scratch, &list, lists[i]->items[j - 1]->text);
@@ -98,23 +98,24 @@ static run_shader *compile(job_run *run, const char *path, const char *const *de
 
 bool run_find_shaders(job_run *run)
 {
-    const plan_action *action = run->action;
+    const plan_action *action = run->step.action;
     const char *const *defines = gather_defines(run);
     for (uint32_t i = 0; i < action->stage_count && !failed(run->error); i++) {
         const node *place = action->stages[i].shader ? action->stages[i].shader : run->work->shader;
         const char *path = read_path(&run->reader, place, "shader");
         size_t key_bytes;
         const char *key = make_key(&run->scratch, path, defines, &key_bytes);
-        run->stages[i] = map_get(&run->shaders_by_key, key, key_bytes);
-        if (!run->stages[i] && (run->stages[i] = compile(run, path, defines, place)))
-            map_put(&run->memory, &run->shaders_by_key, key, key_bytes, run->stages[i]);
+        run->step.stages[i] = map_get(&run->shaders_by_key, key, key_bytes);
+        if (!run->step.stages[i] && (run->step.stages[i] = compile(run, path, defines, place)))
+            map_put(&run->memory, &run->shaders_by_key, key, key_bytes, run->step.stages[i]);
     }
-    run->info.kernel = NULL;
+    run->step.info.kernel = NULL;
     if (action->kind == SECTION_DISPATCH && !failed(run->error)) {
         const node *entry = action->stages[0].entry;
         size_t first = treadle_report_count(run->error->report);
-        run->info.shader = run->stages[0]->handle;
-        run->info.kernel = treadle_shader_find_kernel(run->info.shader, entry ? entry->text : NULL, run->error);
+        run->step.info.shader = run->step.stages[0]->handle;
+        run->step.kernel = treadle_shader_get_kernel(run->step.info.shader, entry ? entry->text : NULL, run->error);
+        run->step.info.kernel = treadle_kernel_get_info(run->step.kernel);
         run_blame(run, first, entry ? entry : action->place, "the job asks for it here");
     }
     return !failed(run->error);
@@ -122,45 +123,62 @@ bool run_find_shaders(job_run *run)
 
 bool run_step_uses(const job_run *run, const treadle_resource_info *variable)
 {
-    const treadle_kernel_info *kernel = run->info.kernel;
+    const treadle_kernel_info *kernel = run->step.info.kernel;
     for (uint32_t i = 0; kernel && i < kernel->resource_count; i++)
         if (kernel->resources[i] == variable)
             return true;
     return !kernel;
 }
 
-const plan_binding *run_find_binding(const plan_action *action, const treadle_resource_info *variable)
+run_variable run_find_variable(job_run *run, const treadle_resource_info *info, const char *name,
+                               const char *other_name)
 {
-    for (uint32_t i = 0; i < action->bindings.count; i++) {
-        const char *name = action->bindings.items[i].variable->text;
-        if (strcmp(name, variable->name) == 0 || (variable->other_name && strcmp(name, variable->other_name) == 0))
-            return &action->bindings.items[i];
-    }
-    return NULL;
-}
-
-run_resource *run_resource_for(job_run *run, const treadle_resource_info *variable, int *mip)
-{
-    const plan_binding *binding = run_find_binding(run->action, variable);
-    *mip = -1;
-    if (!binding) {
-        run_resource *resource = map_get(&run->resources_by_name, variable->name, strlen(variable->name));
-        if (resource || !variable->other_name)
-            return resource;
-        return map_get(&run->resources_by_name, variable->other_name, strlen(variable->other_name));
+    const plan_action *action = run->step.action;
+    run_variable found = {.info = info, .name = name, .mip = -1};
+    for (uint32_t i = 0; i < action->bindings.count && !found.binding; i++) {
+        const char *bound = action->bindings.items[i].variable->text;
+        if (strcmp(bound, name) == 0 || (other_name && strcmp(bound, other_name) == 0))
+            found.binding = &action->bindings.items[i];
     }
     run_subject subject;
-    if (!run_subject_find(run, binding->resource, &subject))
-        return NULL;
-    if (subject.rest[0]) {
-        diagnostic *report =
-            job_fault(&run->reader, binding->resource, "'%s' cannot be bound", binding->resource->text);
-        diagnostic_help(report,
-                        "bind a resource, a mip level such as Name@1, or a part such as {resource: Name, offset: 16}");
-        return NULL;
+    if (!found.binding) {
+        found.resource = map_get(&run->resources_by_name, name, strlen(name));
+        if (!found.resource && other_name)
+            found.resource = map_get(&run->resources_by_name, other_name, strlen(other_name));
+    } else if (run_subject_find(run, found.binding->resource, &subject)) {
+        if (subject.rest[0])
+            diagnostic_help(
+                job_fault(&run->reader, subject.place, "'%s' cannot be bound", subject.place->text),
+                "bind a resource, a mip level such as Name@1, or a part such as {resource: Name, offset: 16}");
+        found.mip = subject.mip;
+        found.resource = subject.rest[0] ? NULL : subject.resource;
     }
-    *mip = subject.mip;
-    return subject.resource;
+    return found;
+}
+
+static bool names_element(const char *name, const char *array)
+{
+    return array && strncmp(name, array, strlen(array)) == 0 && name[strlen(array)] == '[';
+}
+
+void run_visit_variables(job_run *run, const run_shader *shader,
+                         void (*visit)(job_run *run, const run_shader *shader, const run_variable *variable))
+{
+    const plan_action *action = run->step.action;
+    uint32_t own_count = run->work->resources.count;
+    for (uint32_t i = 0; i < shader->info->resource_count; i++) {
+        const treadle_resource_info *info = shader->info->resources[i];
+        for (uint32_t j = 0; j < (info->is_array ? own_count + action->bindings.count : 1) && !failed(run->error);
+             j++) {
+            const char *name = !info->is_array ? info->name
+                               : j < own_count ? run->resources[j].plan->name->text
+                                               : action->bindings.items[j - own_count].variable->text;
+            if (info->is_array && !names_element(name, info->name) && !names_element(name, info->other_name))
+                continue;
+            run_variable variable = run_find_variable(run, info, name, info->is_array ? NULL : info->other_name);
+            visit(run, shader, &variable);
+        }
+    }
 }
 
 run_role run_role_of(const treadle_resource_info *variable)
@@ -177,7 +195,7 @@ const char *const *run_shader_names(job_run *run, bool constants_only)
         const treadle_shader_info *info = run->shaders.items[i]->info;
         for (uint32_t j = 0; j < info->resource_count; j++) {
             const treadle_resource_info *variable = info->resources[j];
-            bool is_block = variable->kind == TREADLE_RESOURCE_CONSTANTS;
+            bool is_block = variable->kind == TREADLE_RESOURCE_CONSTANTS && !variable->is_array;
             if (variable->name[0] != '$' && (is_block || !constants_only))
                 add_define(&run->scratch, &names, variable->name);
             for (uint32_t k = 0; is_block && k < variable->element->member_count; k++)

@@ -23,14 +23,14 @@ static void report_unknown(job_run *run, const node *place)
     const char **names = ARENA_ARRAY(&run->scratch, const char *, work->resources.count + 1);
     for (uint32_t i = 0; i < work->resources.count; i++)
         names[i] = work->resources.items[i].name->text;
-    job_suggest(report, name, names);
+    names_suggest(report, name, names);
 }
 
 bool run_subject_find(job_run *run, const node *place, run_subject *subject)
 {
     *subject = (run_subject){.place = place, .mip = -1};
     /* The longest name wins, since an array of textures has names such as "Maps[0]". */
-    for (size_t length = MIN(strlen(place->text), 1024); length > 0 && !subject->resource; length--) {
+    for (size_t length = MIN(strlen(place->text), run->longest_name); length > 0 && !subject->resource; length--) {
         subject->rest = place->text + length;
         if (strchr(".@[", *subject->rest))
             subject->resource = map_get(&run->resources_by_name, place->text, length);
@@ -138,7 +138,7 @@ static bool find_part(job_run *run, const node *place, bool with_bytes, run_subj
         subject->is_counter = true;
         subject->block =
             (data_block){.layout.name = place->text, .bytes = arena_copy(&run->scratch, &value, 4), .count = 1};
-        data_layout_set_scalar(&run->scratch, &subject->block.layout, DATA_UINT);
+        data_layout_set_scalars(&run->scratch, &subject->block.layout, TREADLE_SCALAR_UINT, 1);
         return !failed(run->error);
     }
     uint32_t mip = (uint32_t)MAX(subject->mip, 0);
@@ -159,5 +159,27 @@ bool run_subject_shape(job_run *run, const node *place, run_subject *subject)
 
 bool run_subject_read(job_run *run, const node *place, run_subject *subject)
 {
-    return find_part(run, place, !run->is_rehearsal, subject);
+    return find_part(run, place, true, subject);
+}
+
+run_resource *run_addressed(job_run *run, const node *place)
+{
+    const char *suffix = address_suffix(place->text, &(uint64_t){0});
+    run_subject subject;
+    if (!suffix || !run_subject_find(run, place, &subject))
+        return NULL;
+    if (subject.rest != suffix)
+        job_fault(&run->reader, place, "an address is a whole buffer's, with an offset in bytes: Name.address+16");
+    return subject.resource;
+}
+
+treadle_value run_number_at(job_run *run, const job_numbers *numbers, uint32_t index, bool for_float)
+{
+    const node *place = numbers->items[index];
+    const run_resource *resource = numbers->has_addresses ? run_addressed(run, place) : NULL;
+    uint64_t offset_bytes = 0;
+    if (!resource || !run_require_role(run, resource, ROLE_BUFFER, place))
+        return job_number_at(numbers, index, for_float);
+    address_suffix(place->text, &offset_bytes);
+    return value_of_uint64(treadle_buffer_address(resource->contents->buffer, run->error) + offset_bytes);
 }

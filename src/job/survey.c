@@ -4,11 +4,30 @@
 
 #include "job/run.h"
 
+/* How well one reading of a heap suits what the job says of an element. */
+static int rank_element(const plan_resource *plan, const treadle_resource_info *view)
+{
+    bool is_texture = plan->size[0] || (plan->file && data_file_is_image(data_file_kind_of(plan->file)));
+    if (view->kind == TREADLE_RESOURCE_SAMPLER || is_texture != (view->kind == TREADLE_RESOURCE_TEXTURE))
+        return 0;
+    if (is_texture)
+        return 16 +
+               8 * ((plan->size[2] > 1) == (data_axis_count(view->dimension) == 3) &&
+                    view->dimension != TREADLE_DIMENSION_1D) +
+               (view->element->scalar == TREADLE_SCALAR_FLOAT ? (int)view->element->columns : 0);
+    return 16 + 8 * (plan->reading && strcmp(plan->reading->text, view->element->name) == 0) +
+           4 * (plan->stride == view->stride_bytes) +
+           2 * (!plan->format == (view->kind != TREADLE_RESOURCE_TYPED_BUFFER)) +
+           (view->kind == TREADLE_RESOURCE_RAW_BUFFER);
+}
+
 /* Higher is better, and the first of equals wins. */
 static int rank_declaration(const job_run *run, const run_resource *resource, const treadle_resource_info *variable,
                             const plan_binding *binding)
 {
     bool is_used = run_step_uses(run, variable);
+    if (variable->is_array)
+        return 1 + rank_element(resource->plan, variable);
     if (variable->kind == TREADLE_RESOURCE_TEXTURE) /* a cube is written as an array, and read as what it is */
         return 1 + variable->writable + 2 * variable->format_is_required +
                4 * (variable->dimension >= TREADLE_DIMENSION_CUBE) + 32 * is_used;
@@ -17,18 +36,23 @@ static int rank_declaration(const job_run *run, const run_resource *resource, co
            8 * (variable->kind != TREADLE_RESOURCE_CONSTANTS) + 32 * is_used;
 }
 
-static void survey_variable(job_run *run, const run_shader *shader, const treadle_resource_info *variable)
+static void survey_variable(job_run *run, const run_shader *shader, const run_variable *found)
 {
-    int mip;
-    run_resource *resource = run_resource_for(run, variable, &mip);
+    run_resource *resource = found->resource;
+    const treadle_resource_info *variable = found->info;
+    const plan_binding *binding = found->binding;
     if (!resource)
         return;
-    const plan_binding *binding = run_find_binding(run->action, variable);
-    resource->is_named |= binding != NULL;
+    resource->is_named |= binding || variable->is_array;
     resource->has_counter |= variable->has_counter;
     resource->is_appended |= variable->declaration && strncmp(variable->declaration, "Append", 6) == 0;
     int rank = rank_declaration(run, resource, variable, binding);
+    if (rank == resource->rank && variable->is_array && run_role_of(variable) == ROLE_BUFFER &&
+        !resource->plan->format && resource->declaration->element &&
+        strcmp(variable->element->name, resource->declaration->element->name) != 0)
+        resource->rival = variable;
     if (rank > resource->rank) {
+        resource->rival = NULL;
         resource->rank = rank;
         resource->declaration = variable;
         resource->language = shader->info->language;
@@ -37,18 +61,17 @@ static void survey_variable(job_run *run, const run_shader *shader, const treadl
 
 static void survey_shaders(job_run *run)
 {
-    const plan_action *action = run->action;
+    const plan_action *action = run->step.action;
     for (uint32_t i = 0; i < action->bindings.count; i++) {
         const node *variable = action->bindings.items[i].variable;
-        if (treadle_shader_find_resource(run->stages[action->stage_count - 1]->handle, variable->text, NULL))
+        if (treadle_shader_find_resource(run->step.stages[action->stage_count - 1]->handle, variable->text, NULL))
             continue;
         size_t first = treadle_report_count(run->error->report);
-        treadle_shader_find_resource(run->stages[0]->handle, variable->text, run->error);
+        treadle_shader_find_resource(run->step.stages[0]->handle, variable->text, run->error);
         run_blame(run, first, variable, "the job binds it here");
     }
     for (uint32_t i = 0; i < action->stage_count; i++)
-        for (uint32_t j = 0; j < run->stages[i]->info->resource_count && !failed(run->error); j++)
-            survey_variable(run, run->stages[i], run->stages[i]->info->resources[j]);
+        run_visit_variables(run, run->step.stages[i], survey_variable);
 }
 
 /* Returns the resource if the text means all of it. */
@@ -61,9 +84,20 @@ static run_resource *note_name(job_run *run, const node *place)
     return subject.rest[0] ? NULL : subject.resource;
 }
 
+static void note_addresses(job_run *run, const job_numbers *numbers)
+{
+    for (uint32_t i = 0; numbers->has_addresses && i < numbers->count; i++) {
+        run_resource *resource = run_addressed(run, numbers->items[i]);
+        if (resource)
+            resource->is_named = resource->is_addressed = true;
+    }
+}
+
 void run_survey_step(job_run *run)
 {
-    const plan_action *action = run->action;
+    const plan_action *action = run->step.action;
+    for (uint32_t i = 0; i < action->settings.count; i++)
+        note_addresses(run, &action->settings.items[i].values);
     if (action->stage_count && run_find_shaders(run))
         survey_shaders(run);
     if (failed(run->error))
@@ -103,7 +137,7 @@ static void report_unused(job_run *run, const plan_resource *plan)
     diagnostic *report =
         where.file ? report_warning(run->error, KIND_JOB, &where, "no step or shader uses '%s'", name)
                    : report_error(run->error, KIND_NAME, NULL, "the shader has no resource or constant '%s'", name);
-    job_suggest(report, name, run_shader_names(run, false));
+    names_suggest(report, name, run_shader_names(run, false));
 }
 
 static run_role choose_role(job_run *run, const run_resource *resource)
@@ -137,6 +171,11 @@ static void check_role(job_run *run, const run_resource *resource)
     const plan_resource *plan = resource->plan;
     run_role role = resource->role;
     const char *misfit = NULL;
+    if (resource->rival)
+        diagnostic_help(job_fault(&run->reader, plan->name,
+                                  "the heap is read as %s and as %s, and '%s' could be either",
+                                  resource->declaration->declaration, resource->rival->declaration, plan->name->text),
+                        "give its element's type, as in 'as: %s'", resource->rival->element->name);
     if (role == ROLE_SAMPLER && (plan_resource_has_contents(plan) || plan->has_count || plan->size[0] || plan->format))
         misfit = "contents; give its state, such as linear,clamp";
     else if (role == ROLE_BUFFER && plan->has_sampler)
@@ -157,6 +196,8 @@ static void check_role(job_run *run, const run_resource *resource)
 
 void run_settle_roles(job_run *run)
 {
+    for (uint32_t i = 0; i < run->work->resources.count; i++)
+        note_addresses(run, &run->resources[i].plan->data);
     for (bool is_spreading = true; is_spreading;) {
         is_spreading = false;
         for (uint32_t i = 0; i < run->links.count; i++) {

@@ -1,6 +1,5 @@
 /* unordered.c: pairs the elements of two blocks whatever their order. Both are sorted, and then walked together.
  * Under a tolerance, nearly equal first fields can sort either way, so an element looks a little way ahead too. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "job/compare.h"
@@ -9,7 +8,7 @@
 #define UNPAIRED SIZE_MAX
 
 typedef struct row {
-    const double *values;
+    const treadle_value *values;
     uint32_t width;
     bool is_paired;
     size_t element;
@@ -20,8 +19,7 @@ static int compare_rows(const void *first, const void *second)
 {
     const row *a = first, *b = second;
     for (uint32_t i = 0; i < a->width; i++) {
-        double x = a->values[i], y = b->values[i];
-        int order = isnan(x) || isnan(y) ? !isnan(y) - !isnan(x) : (x > y) - (x < y);
+        int order = value_compare(a->values[i], b->values[i]);
         if (order)
             return order;
     }
@@ -32,7 +30,7 @@ static row *sort_rows(arena *memory, const data_block *block)
 {
     const data_layout *layout = &block->layout;
     row *rows = ARENA_ARRAY(memory, row, block->count + 1);
-    double *values = ARENA_ARRAY(memory, double, block->count * layout->column_count);
+    treadle_value *values = ARENA_ARRAY(memory, treadle_value, block->count * layout->column_count);
     for (size_t element = 0; element < block->count; element++) {
         rows[element] = (row){.values = values, .width = layout->column_count, .element = element};
         for (uint32_t i = 0; i < layout->column_count; i++)

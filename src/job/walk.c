@@ -13,26 +13,21 @@ static const node *loop_header(const job_reader *reader, const plan_step *loop, 
     return plan_substitute(reader, node_find(loop->source, loop->kind == SECTION_FOR ? "for" : "repeat"), variables);
 }
 
-static const plan_variable *add_variable(arena *memory, const plan_variable *outer, const char *name, const node *value)
-{
-    return arena_copy(memory, &(plan_variable){name, value, outer}, sizeof(plan_variable));
-}
-
 static const plan_variable *current_variables(const plan_walk *walk, const job_reader *reader)
 {
     arena *memory = reader->memory;
-    const plan_variable *variables = NULL;
+    const plan_variable *variables = walk->work->variables;
     for (const plan_frame *frame = walk->frames + 1; frame <= walk->frames + walk->depth; frame++) {
         const node *name = node_find(frame->loop->source, "as");
         if (name)
-            variables = add_variable(memory, variables, name->text,
-                                     node_create(memory, name, arena_format(memory, "%" PRIu64, frame->round)));
+            variables = plan_add_variable(memory, variables, name->text,
+                                          node_create(memory, name, arena_format(memory, "%" PRIu64, frame->round)));
         if (frame->loop->kind != SECTION_FOR)
             continue;
         const node *lists = loop_header(reader, frame->loop, variables);
         for (uint32_t i = 0; i < lists->count; i++)
-            variables =
-                add_variable(memory, variables, node_key(lists, i)->text, node_value(lists, i)->items[frame->round]);
+            variables = plan_add_variable(memory, variables, node_key(lists, i)->text,
+                                          node_value(lists, i)->items[frame->round]);
     }
     return variables;
 }
@@ -68,7 +63,8 @@ static void enter_loop(plan_walk *walk, const job_reader *reader, const plan_ste
     uint64_t weight = walk->frames[walk->depth].weight;
     walk->frames[++walk->depth] = (plan_frame){.loop = loop, .round_count = round_count, .weight = weight};
     /* A survey that skips every later round has to count them with the first. */
-    bool has_variables = node_find(loop->source, "steps")->has_dollar;
+    bool has_variables =
+        (loop->kind == SECTION_FOR || node_find(loop->source, "as")) && node_find(loop->source, "steps")->has_dollar;
     if (walk->is_survey && (!has_variables || walk->visit_count > SURVEYED_STEP_LIMIT)) {
         walk->frames[walk->depth].weight = MIN(weight * round_count, (uint64_t)JOB_STEP_LIMIT + 1);
         walk->frames[walk->depth].round_count = 1;

@@ -1,10 +1,9 @@
-/* arguments.c: the checks and hints that many public calls share. */
+/* arguments.c: the checks that many public calls share. */
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "runtime/runtime.h"
-
-enum { MOST_NAMES_LISTED = 12 };
 
 void report_null_argument(const char *what, treadle_error *error)
 {
@@ -50,6 +49,27 @@ bool check_sampler(const treadle_sampler *sampler, treadle_error *error)
     return !failed(error) && check_reserved(sampler->reserved, sizeof sampler->reserved, "treadle_sampler", error);
 }
 
+treadle_sampler treadle_sampler_parse(const char *words, treadle_error *error)
+{
+    treadle_sampler sampler = {0};
+    if (!given(words, "sampler's text", error))
+        return sampler;
+    for (uint32_t axis = 0; *(words += strspn(words, ", ")) && !failed(error); words += strcspn(words, ", ")) {
+        char word[64];
+        snprintf(word, sizeof word, "%.*s", (int)MIN(strcspn(words, ", "), sizeof word - 1), words);
+        int filter = names_find(filter_names, word), address = names_find(address_names, word);
+        if (filter >= 0)
+            sampler.min_filter = sampler.mag_filter = sampler.mip_filter = (treadle_filter)filter;
+        else if (address < 0 || axis == 3)
+            diagnostic_help(report_error(error, KIND_USAGE, NULL, "'%s' does not belong in the sampler", word),
+                            "give point or linear, and clamp, wrap, mirror or border");
+        else
+            for (uint32_t later = axis++; later < 3; later++)
+                sampler.address[later] = (treadle_address)address;
+    }
+    return sampler;
+}
+
 bool check_new_resource(const treadle_device *device, const void *data, const void *memory, treadle_error *error)
 {
     if (!device->functions->buffer_create)
@@ -57,29 +77,8 @@ bool check_new_resource(const treadle_device *device, const void *data, const vo
                      device->info.name);
     else if (memory && data)
         report_error(error, KIND_USAGE, NULL, "give either `data` to copy or `memory` to use in place, not both");
-    else if (memory && !device->private_state->is_cpu)
+    else if (memory && !device_can(device, TREADLE_CAN_SHARE_MEMORY))
         diagnostic_help(report_error(error, KIND_UNSUPPORTED, NULL, "only the CPU device can use memory in place"),
                         "give the bytes as `data`, and read the result back");
     return !failed(error);
-}
-
-void name_search_offer(name_search *search, const char *candidate)
-{
-    if (!candidate)
-        return;
-    suggestion_offer(&search->nearest, candidate);
-    if (search->count < MOST_NAMES_LISTED)
-        text_format(&search->listed, "%s%s", search->count ? ", " : "", candidate);
-    else if (search->count == MOST_NAMES_LISTED)
-        text_format(&search->listed, ", ...");
-    search->count++;
-}
-
-void name_search_finish(name_search *search, const char *plural, diagnostic *subject)
-{
-    if (search->nearest.best)
-        diagnostic_help(subject, "did you mean '%s'?", search->nearest.best);
-    else if (search->count)
-        diagnostic_help(subject, "the %s are: %s", plural, text_string(&search->listed));
-    text_release(&search->listed);
 }

@@ -235,11 +235,14 @@ static bool take_number(void *context, treadle_scalar scalar, uint32_t offset_by
     return !source->is_refused && ++source->next < source->count;
 }
 
-static bool check_count(const char *path, const place *found, size_t count, treadle_error *error)
+static bool check_count(const treadle_shader *shader, const char *path, const place *found, size_t count,
+                        treadle_error *error)
 {
     const treadle_type *type = found->type;
     bool is_array = type->shape == TREADLE_SHAPE_ARRAY;
-    if (count && (count == type->scalar_count ||
+    bool is_set_vector = shader->program.desc.language == TREADLE_LANGUAGE_UNITY && count == 4 &&
+                         (type->shape == TREADLE_SHAPE_SCALAR || type->shape == TREADLE_SHAPE_VECTOR);
+    if (count && (count == type->scalar_count || is_set_vector ||
                   (is_array && count < type->scalar_count && count % type->element->scalar_count == 0)))
         return true;
     diagnostic *subject =
@@ -257,7 +260,7 @@ static void write_numbers(treadle_shader *shader, const char *path, const place 
                           treadle_error *error)
 {
     numbers source = *(const numbers *)context;
-    if (!check_count(path, found, source.count, error))
+    if (!check_count(shader, path, found, source.count, error))
         return;
     type_visit_scalars(found->type, 0, take_number, &source);
     treadle_field field;
@@ -286,7 +289,7 @@ static void set_numbers(treadle_shader *shader, const char *name, const void *va
 void treadle_set_values(treadle_shader *shader, const char *name, const treadle_value *values, size_t count,
                         treadle_error *error)
 {
-    for (size_t i = 0; values && i < count && !failed(error); i++) {
+    for (size_t i = 0; values && error && i < count && !failed(error); i++) {
         if (!treadle_scalar_get_info(values[i].type))
             report_error(error, KIND_USAGE, NULL, "the type of value %zu is no treadle_scalar", i);
     }

@@ -21,14 +21,17 @@ typedef struct back_end {
     const char *name;
     const device_functions *functions;
     bool has_variants;
+    uint32_t abilities;
 } back_end;
 
-static const back_end back_ends[] = {
-    {"cpu", &cpu_functions, false},
-    {"vulkan", &vulkan_functions, true},
-    {"gles", &gles_functions, true},
+#define CAN(ability) (1u << TREADLE_CAN_##ability)
 
-    {"none", &none_functions, false},
+static const back_end back_ends[] = {
+    {"cpu", &cpu_functions, false, CAN(OBSERVE) | CAN(SHARE_MEMORY)},
+    {"vulkan", &vulkan_functions, true, CAN(DRAW)},
+    {"gles", &gles_functions, true, CAN(DRAW)},
+
+    {"none", &none_functions, false, 0},
 };
 
 const char *treadle_version(void)
@@ -36,13 +39,18 @@ const char *treadle_version(void)
     return TREADLE_VERSION;
 }
 
+/* `error` may be NULL. */
 static const back_end *find_back_end(const char *name, treadle_error *error)
 {
+    if (!name)
+        return back_ends;
     size_t length = strcspn(name, ":");
     for (const back_end *row = back_ends; row < back_ends + COUNT_OF(back_ends); row++) {
         if (strlen(row->name) == length && !memcmp(row->name, name, length) && (row->has_variants || !name[length]))
             return row;
     }
+    if (!error)
+        return NULL;
     name_search search = {.nearest.wanted = name};
     for (size_t i = 0; i < COUNT_OF(back_ends); i++)
         name_search_offer(&search, back_ends[i].name);
@@ -50,21 +58,36 @@ static const back_end *find_back_end(const char *name, treadle_error *error)
     return NULL;
 }
 
-static bool check_desc(const treadle_device_desc *desc, bool is_cpu, treadle_error *error)
+bool treadle_device_can(const char *name, treadle_ability ability)
 {
-    uint32_t wave_size = desc->wave_size;
-    const char *cpu_option = desc->check ? "checking" : desc->trace ? "tracing" : desc->serial ? "serial order" : NULL;
-    if (!(desc->timeout_seconds >= 0))
-        report_error(error, KIND_USAGE, NULL, "the timeout is %g seconds; it cannot be negative",
-                     desc->timeout_seconds);
-    else if ((unsigned)desc->profile > TREADLE_PROFILE_VULKAN)
-        report_error(error, KIND_USAGE, NULL, "there is no profile %d", (int)desc->profile);
+    const back_end *row = find_back_end(name, NULL);
+    return row && (unsigned)ability < 32 && row->abilities >> ability & 1;
+}
+
+bool check_dispatch_options(double timeout_seconds, uint32_t wave_size, treadle_error *error)
+{
+    if (!(timeout_seconds >= 0))
+        report_error(error, KIND_USAGE, NULL, "the timeout is %g seconds; it cannot be negative", timeout_seconds);
     else if (wave_size && (wave_size < 4 || wave_size > 128 || (wave_size & (wave_size - 1))))
         report_error(error, KIND_USAGE, NULL, "the wave size is %u; it must be a power of two from 4 to 128",
                      wave_size);
-    else if (cpu_option && !is_cpu)
+    return !failed(error);
+}
+
+static bool check_desc(const treadle_device_desc *desc, treadle_error *error)
+{
+    const char *cpu_option = desc->check           ? "checking"
+                             : desc->trace         ? "tracing"
+                             : desc->serial        ? "serial order"
+                             : desc->shuffle       ? "a shuffled order"
+                             : desc->low_precision ? "low precision"
+                                                   : NULL;
+    if ((unsigned)desc->profile > TREADLE_PROFILE_VULKAN)
+        report_error(error, KIND_USAGE, NULL, "there is no profile %d", (int)desc->profile);
+    else if (cpu_option && !treadle_device_can(desc->name, TREADLE_CAN_OBSERVE))
         report_error(error, KIND_USAGE, NULL, "%s needs the device 'cpu', not '%s'", cpu_option, desc->name);
-    return !failed(error) && check_reserved(desc->reserved, sizeof desc->reserved, "treadle_device_desc", error);
+    return check_dispatch_options(desc->timeout_seconds, desc->wave_size, error) &&
+           check_reserved(desc->reserved, sizeof desc->reserved, "treadle_device_desc", error);
 }
 
 static void copy_strings(void *context)
@@ -80,9 +103,8 @@ treadle_device *treadle_device_create(const treadle_device_desc *desc, treadle_e
 {
     if (!given(desc, "device's description", error))
         return NULL;
-    const back_end *row = find_back_end(desc->name ? desc->name : "cpu", error);
-    bool is_cpu = row && !strcmp(row->name, "cpu");
-    if (!row || !check_desc(desc, is_cpu, error))
+    const back_end *row = find_back_end(desc->name, error);
+    if (!row || !check_desc(desc, error))
         return NULL;
     struct {
         treadle_device device;
@@ -94,7 +116,7 @@ treadle_device *treadle_device_create(const treadle_device_desc *desc, treadle_e
     }
     treadle_device *device = &both->device;
     device->private_state = &both->private_state;
-    device->private_state->is_cpu = is_cpu;
+    device->private_state->abilities = row->abilities;
     static const finding_sink sink = {finding_is_allowed, device_add_finding};
     device->findings = &sink;
     device->desc = *desc;

@@ -7,7 +7,7 @@
 
 static device_stage stage_of(entry_point *entry)
 {
-    return (device_stage){entry->kernel, &entry->compiled, entry->bindings};
+    return (device_stage){entry->kernel, entry->compiled, entry->bindings};
 }
 
 static bool make_ready(treadle_shader *shader, entry_point *entry, treadle_error *error)
@@ -27,10 +27,34 @@ static bool make_ready(treadle_shader *shader, entry_point *entry, treadle_error
            entry_point_resolve(shader, entry, false, error);
 }
 
-static void submit(treadle_device *device, const device_dispatch *dispatch, treadle_error *error)
+/* A back end reads a dispatch's options where it reads the device's. */
+static void submit(entry_point *entry, device_dispatch *dispatch, const treadle_dispatch_options *options,
+                   treadle_error *error)
 {
+    treadle_device *device = entry->shader->device;
+    const treadle_dispatch_options own = {.timeout_seconds = device->desc.timeout_seconds,
+                                          .wave_size = device->desc.wave_size};
+    if (options && options->timeout_seconds > 0)
+        device->desc.timeout_seconds = options->timeout_seconds;
+    if (options && options->wave_size && options->wave_size != own.wave_size) {
+        device->desc.wave_size = options->wave_size;
+        dispatch->stage.compiled += __builtin_ctz(options->wave_size) - 1;
+    }
     device->statistics.dispatch_count++;
     device->functions->dispatch(device, dispatch, error);
+    device->desc.timeout_seconds = own.timeout_seconds;
+    device->desc.wave_size = own.wave_size;
+}
+
+static bool check_options(const entry_point *entry, const treadle_dispatch_options *options, treadle_error *error)
+{
+    if (!given(entry, "kernel", error) || !options)
+        return entry && error && !failed(error);
+    const treadle_device *device = entry->shader->device;
+    if (options->wave_size && !device_can(device, TREADLE_CAN_OBSERVE))
+        report_error(error, KIND_UNSUPPORTED, NULL, "the device '%s' picks its own wave size", device->info.name);
+    return check_dispatch_options(options->timeout_seconds, options->wave_size, error) &&
+           check_reserved(options->reserved, sizeof options->reserved, "treadle_dispatch_options", error);
 }
 
 static bool writes_less_than_a_group(const entry_point *entry)
@@ -56,9 +80,10 @@ static void report_no_groups(treadle_device *device, const entry_point *entry, u
                     MAX(x, 1), MAX(y, 1), MAX(z, 1));
 }
 
-static void dispatch_groups(treadle_shader *shader, entry_point *entry, uint32_t x, uint32_t y, uint32_t z,
-                            bool from_threads, treadle_error *error)
+static void dispatch_groups(entry_point *entry, uint32_t x, uint32_t y, uint32_t z, bool from_threads,
+                            const treadle_dispatch_options *options, treadle_error *error)
 {
+    treadle_shader *shader = entry->shader;
     if (!make_ready(shader, entry, error))
         return;
     if (!x || !y || !z) {
@@ -66,10 +91,10 @@ static void dispatch_groups(treadle_shader *shader, entry_point *entry, uint32_t
             report_no_groups(shader->device, entry, x, y, z);
         return;
     }
-    const device_dispatch dispatch = {.stage = stage_of(entry), .group_count = {x, y, z}};
+    device_dispatch dispatch = {.stage = stage_of(entry), .group_count = {x, y, z}};
     check_group_count(shader->device, entry->kernel, dispatch.group_count, from_threads, error);
     if (!failed(error))
-        submit(shader->device, &dispatch, error);
+        submit(entry, &dispatch, options, error);
 }
 
 static uint32_t groups_for(uint32_t thread_count, uint32_t group_size)
@@ -77,32 +102,35 @@ static uint32_t groups_for(uint32_t thread_count, uint32_t group_size)
     return thread_count ? (thread_count - 1) / MAX(group_size, 1) + 1 : 0;
 }
 
-static void dispatch_threads(treadle_shader *shader, entry_point *entry, uint32_t x, uint32_t y, uint32_t z,
-                             treadle_error *error)
+void treadle_kernel_dispatch(treadle_kernel *kernel, uint32_t groups_x, uint32_t groups_y, uint32_t groups_z,
+                             const treadle_dispatch_options *options, treadle_error *error)
 {
-    const uint32_t *size = entry->kernel->info.group_size;
-    dispatch_groups(shader, entry, groups_for(x, size[0]), groups_for(y, size[1]), groups_for(z, size[2]), true, error);
+    if (check_options(kernel, options, error))
+        dispatch_groups(kernel, groups_x, groups_y, groups_z, false, options, error);
 }
 
-static entry_point *find_kernel(treadle_shader *shader, const char *kernel, treadle_error *error)
+void treadle_kernel_dispatch_threads(treadle_kernel *kernel, uint32_t threads_x, uint32_t threads_y, uint32_t threads_z,
+                                     const treadle_dispatch_options *options, treadle_error *error)
 {
-    return given(shader, "shader", error) ? shader_find_kernel(shader, kernel, error) : NULL;
+    if (!check_options(kernel, options, error))
+        return;
+    const uint32_t *size = kernel->kernel->info.group_size;
+    dispatch_groups(kernel, groups_for(threads_x, size[0]), groups_for(threads_y, size[1]),
+                    groups_for(threads_z, size[2]), true, options, error);
 }
 
 void treadle_dispatch(treadle_shader *shader, const char *kernel, uint32_t groups_x, uint32_t groups_y,
                       uint32_t groups_z, treadle_error *error)
 {
-    entry_point *entry = find_kernel(shader, kernel, error);
-    if (entry)
-        dispatch_groups(shader, entry, groups_x, groups_y, groups_z, false, error);
+    treadle_kernel_dispatch(treadle_shader_get_kernel(shader, kernel, error), groups_x, groups_y, groups_z, NULL,
+                            error);
 }
 
 void treadle_dispatch_threads(treadle_shader *shader, const char *kernel, uint32_t threads_x, uint32_t threads_y,
                               uint32_t threads_z, treadle_error *error)
 {
-    entry_point *entry = find_kernel(shader, kernel, error);
-    if (entry)
-        dispatch_threads(shader, entry, threads_x, threads_y, threads_z, error);
+    treadle_kernel_dispatch_threads(treadle_shader_get_kernel(shader, kernel, error), threads_x, threads_y, threads_z,
+                                    NULL, error);
 }
 
 static bool check_arguments(const treadle_device *device, const treadle_buffer *arguments, size_t offset_bytes,
@@ -120,21 +148,28 @@ static bool check_arguments(const treadle_device *device, const treadle_buffer *
 void treadle_dispatch_indirect(treadle_shader *shader, const char *kernel, treadle_buffer *arguments,
                                size_t offset_bytes, treadle_error *error)
 {
-    entry_point *entry = find_kernel(shader, kernel, error);
-    if (!entry || !check_arguments(shader->device, arguments, offset_bytes, 3, error) ||
-        !make_ready(shader, entry, error))
+    treadle_kernel_dispatch_indirect(treadle_shader_get_kernel(shader, kernel, error), arguments, offset_bytes, NULL,
+                                     error);
+}
+
+void treadle_kernel_dispatch_indirect(treadle_kernel *kernel, treadle_buffer *arguments, size_t offset_bytes,
+                                      const treadle_dispatch_options *options, treadle_error *error)
+{
+    treadle_shader *shader = check_options(kernel, options, error) ? kernel->shader : NULL;
+    if (!shader || !check_arguments(shader->device, arguments, offset_bytes, 3, error) ||
+        !make_ready(shader, kernel, error))
         return;
     device_dispatch dispatch = {
-        .stage = stage_of(entry), .arguments = arguments, .arguments_offset_bytes = offset_bytes};
-    if (!shader->device->private_state->is_cpu)
+        .stage = stage_of(kernel), .arguments = arguments, .arguments_offset_bytes = offset_bytes};
+    if (!device_can(shader->device, TREADLE_CAN_SHARE_MEMORY))
         indirect_guard_counts(shader->device, &dispatch, error);
     if (!failed(error))
-        submit(shader->device, &dispatch, error);
+        submit(kernel, &dispatch, options, error);
 }
 
 void treadle_shader_prepare(treadle_shader *shader, const char *kernel, treadle_error *error)
 {
-    entry_point *entry = find_kernel(shader, kernel, error);
+    entry_point *entry = treadle_shader_get_kernel(shader, kernel, error);
     if (!entry || !entry_point_resolve(shader, entry, true, error) || !shader->device->functions->prepare)
         return;
     const device_stage stage = stage_of(entry);
@@ -242,7 +277,7 @@ static void call_rows(treadle_shader *shader, entry_point *entry, size_t row_byt
                       treadle_error *error)
 {
     treadle_buffer *buffer = NULL;
-    bool in_place = shader->device->private_state->is_cpu && (uintptr_t)rows % 4 == 0;
+    bool in_place = device_can(shader->device, TREADLE_CAN_SHARE_MEMORY) && (uintptr_t)rows % 4 == 0;
     for (uint32_t i = 0; i < entry->kernel->binding_count; i++) {
         const treadle_resource_info *resource = entry->slots[i]->resource;
         if (buffer || strcmp(resource->name, HLSL_ROWS_NAME) != 0)
@@ -257,7 +292,7 @@ static void call_rows(treadle_shader *shader, entry_point *entry, size_t row_byt
         slot_bind(shader, entry->slots[i], &(treadle_view){.buffer = buffer});
     }
     if (!failed(error))
-        dispatch_threads(shader, entry, row_count, 1, 1, error);
+        treadle_kernel_dispatch_threads(entry, row_count, 1, 1, NULL, error);
     if (buffer && !in_place)
         treadle_buffer_read(buffer, rows, row_count * row_bytes, error);
     treadle_buffer_destroy(buffer);

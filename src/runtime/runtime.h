@@ -3,8 +3,8 @@
 #define TREADLE_RUNTIME_RUNTIME_H
 
 #include "base/map.h"
+#include "base/names.h"
 #include "base/scalar.h"
-#include "base/text.h"
 #include "runtime/device.h"
 
 /* ---- Arguments -------------------------------------------------------------------------------------------------- */
@@ -27,17 +27,6 @@ bool check_same_device(const treadle_device *a, const treadle_device *b, const c
 bool check_sampler(const treadle_sampler *sampler, treadle_error *error);
 /* Whether the device can make a resource, perhaps in the caller's `memory`. */
 bool check_new_resource(const treadle_device *device, const void *data, const void *memory, treadle_error *error);
-
-/* Offer it every name there is, and it helps with the nearest one, or else with the first few. */
-typedef struct name_search {
-    suggestion nearest;
-    text listed;
-    uint32_t count;
-} name_search;
-
-void name_search_offer(name_search *search, const char *candidate);
-/* `plural` is what the names are, as in "the kernels are A and B". */
-void name_search_finish(name_search *search, const char *plural, diagnostic *subject);
 
 /* ---- Devices ---------------------------------------------------------------------------------------------------- */
 
@@ -65,7 +54,7 @@ typedef struct allowance {
 
 typedef struct device_private {
     arena memory;
-    bool is_cpu;
+    uint32_t abilities; /* a bit for each treadle_ability */
     treadle_shader *shaders;
     treadle_buffer *buffers;
     treadle_texture *textures;
@@ -78,6 +67,13 @@ typedef struct device_private {
     arena findings_memory;
     map findings_by_place;
 } device_private;
+
+static inline bool device_can(const treadle_device *device, treadle_ability ability)
+{
+    return device->private_state->abilities >> ability & 1;
+}
+
+bool check_dispatch_options(double timeout_seconds, uint32_t wave_size, treadle_error *error);
 
 /* These two are each device's finding_sink. */
 diagnostic *device_add_finding(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
@@ -131,13 +127,14 @@ typedef struct constant_member {
 } constant_member;
 
 /* A kernel, drawing stage or called function, with its bindings as the back end takes them. */
-typedef struct entry_point {
+typedef struct treadle_kernel {
+    treadle_shader *shader;
     const program_kernel *kernel;
     slot **slots; /* one for each of the kernel's bindings */
     device_binding *bindings;
     bool is_resolved; /* `bindings` is checked and up to date as of `generation` */
     uint64_t generation;
-    void *compiled;
+    void *compiled[7]; /* for the device's own wave size, then for 4 to 128 */
 } entry_point;
 
 struct treadle_shader {

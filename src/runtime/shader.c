@@ -17,6 +17,28 @@ static void claim_name(treadle_shader *shader, map *table, const char *name, voi
         map_put(&shader->program.memory, table, name, strlen(name), value);
 }
 
+static void clear_constants(const treadle_shader *shader, const slot *block)
+{
+    const treadle_resource_info *resource = block->resource;
+    /* Plain Direct3D and Unity leave initialisers in the reflection data, and never apply them. */
+    treadle_language language = shader->program.desc.language;
+    bool takes_defaults = resource->defaults && (language == TREADLE_LANGUAGE_EFFECTS || !language_is_hlsl(language));
+    memset(block->constants, 0, resource->element->size_bytes);
+    if (takes_defaults)
+        memcpy(block->constants, resource->defaults, resource->stride_bytes);
+    for (uint32_t i = 0; i < resource->element->member_count; i++)
+        block->member_is_set[i] = takes_defaults && resource->element->members[i]->has_initializer;
+}
+
+void treadle_shader_clear_constants(treadle_shader *shader)
+{
+    for (uint32_t i = 0; shader && i < shader->slots.count; i++) {
+        if (shader->slots.items[i]->constants)
+            clear_constants(shader, shader->slots.items[i]);
+        shader->generation++;
+    }
+}
+
 static void add_constants(treadle_shader *shader, slot *block)
 {
     arena *memory = &shader->program.memory;
@@ -24,14 +46,9 @@ static void add_constants(treadle_shader *shader, slot *block)
     const treadle_type *type = resource->element;
     block->constants = arena_allocate(memory, ROUND_UP((size_t)MAX(resource->stride_bytes, type->size_bytes), 16), 1);
     block->member_is_set = ARENA_ARRAY(memory, bool, type->member_count);
-    /* Plain Direct3D and Unity leave initialisers in the reflection data, and never apply them. */
-    treadle_language language = shader->program.desc.language;
-    bool takes_defaults = resource->defaults && (language == TREADLE_LANGUAGE_EFFECTS || !language_is_hlsl(language));
-    if (takes_defaults)
-        memcpy(block->constants, resource->defaults, resource->stride_bytes);
+    clear_constants(shader, block);
     for (uint32_t i = 0; i < type->member_count; i++) {
         const char *name = type->members[i]->name;
-        block->member_is_set[i] = takes_defaults && type->members[i]->has_initializer;
         constant_member *member = ARENA_NEW(memory, constant_member);
         *member = (constant_member){block, i, NULL};
         constant_member *first = find_name(&shader->constants_by_name, name);
@@ -82,6 +99,7 @@ entry_point *shader_add_entry_point(treadle_shader *shader, const program_kernel
 {
     arena *memory = &shader->program.memory;
     entry_point *entry = ARENA_NEW(memory, entry_point);
+    entry->shader = shader;
     entry->kernel = kernel;
     entry->slots = ARENA_ARRAY(memory, slot *, kernel->binding_count);
     entry->bindings = ARENA_ARRAY(memory, device_binding, kernel->binding_count);
@@ -181,8 +199,10 @@ void treadle_shader_destroy(treadle_shader *shader)
         return;
     treadle_device *device = shader->device;
     for (uint32_t i = 0; i < shader->entry_points.count; i++) {
-        if (shader->entry_points.items[i]->compiled)
-            device->functions->release_compiled(device, shader->entry_points.items[i]->compiled);
+        const entry_point *entry = shader->entry_points.items[i];
+        for (size_t j = 0; j < COUNT_OF(entry->compiled); j++)
+            if (entry->compiled[j])
+                device->functions->release_compiled(device, entry->compiled[j]);
     }
     release_arrays(shader);
     LIST_REMOVE(device->private_state->shaders, shader);
@@ -279,6 +299,16 @@ const treadle_kernel_info *treadle_shader_find_kernel(const treadle_shader *shad
         return NULL;
     const entry_point *entry = shader_find_kernel(shader, kernel, error);
     return entry ? &entry->kernel->info : NULL;
+}
+
+treadle_kernel *treadle_shader_get_kernel(treadle_shader *shader, const char *kernel, treadle_error *error)
+{
+    return given(shader, "shader", error) ? shader_find_kernel(shader, kernel, error) : NULL;
+}
+
+const treadle_kernel_info *treadle_kernel_get_info(const treadle_kernel *kernel)
+{
+    return kernel ? &kernel->kernel->info : NULL;
 }
 
 const treadle_resource_info *treadle_shader_find_resource(const treadle_shader *shader, const char *name,

@@ -1,6 +1,5 @@
 /* type.c: the scalars inside a reflected type, in declaration order and a matrix row by row. */
 #include <stdio.h>
-#include <string.h>
 
 #include "runtime/runtime.h"
 
@@ -34,32 +33,37 @@ bool type_visit_scalars(const treadle_type *type, uint32_t offset_bytes, scalar_
     return go_on;
 }
 
-/* A name that is too long is cut short. */
-static void extend_name(treadle_field *field, const char *format, ...) PRINTF_LIKE(2, 3);
-static void extend_name(treadle_field *field, const char *format, ...)
+typedef struct field_name {
+    char *data;
+    size_t size_bytes, length; /* which goes on counting past the size */
+} field_name;
+
+static void extend_name(field_name *name, const char *format, ...) PRINTF_LIKE(2, 3);
+static void extend_name(field_name *name, const char *format, ...)
 {
-    size_t length = strlen(field->name);
+    bool has_room = name->length < name->size_bytes;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(field->name + length, sizeof field->name - length, format, arguments);
+    name->length += (size_t)vsnprintf(has_room ? name->data + name->length : NULL,
+                                      has_room ? name->size_bytes - name->length : 0, format, arguments);
     va_end(arguments);
 }
 
-static const char *dot(const treadle_field *field)
+static const char *dot(const field_name *name)
 {
-    return field->name[0] ? "." : "";
+    return name->length ? "." : "";
 }
 
-bool treadle_type_get_field(const treadle_type *type, uint32_t index, treadle_field *field)
+static bool find_field(const treadle_type *type, uint32_t index, treadle_field *field, field_name *name)
 {
-    if (!type || !field || index >= type->scalar_count)
+    extend_name(name, "%s", "");
+    if (!type || index >= type->scalar_count)
         return false;
-    field->name[0] = '\0';
     field->offset_bytes = 0;
     while (type->shape == TREADLE_SHAPE_STRUCT || type->shape == TREADLE_SHAPE_ARRAY) {
         if (type->shape == TREADLE_SHAPE_ARRAY) {
             uint32_t element = index / type->element->scalar_count;
-            extend_name(field, "[%u]", element);
+            extend_name(name, "[%u]", element);
             field->offset_bytes += element * type->stride_bytes;
             index %= type->element->scalar_count;
             type = type->element;
@@ -68,15 +72,29 @@ bool treadle_type_get_field(const treadle_type *type, uint32_t index, treadle_fi
         const treadle_member *const *member = type->members;
         for (; index >= (*member)->type->scalar_count; member++)
             index -= (*member)->type->scalar_count;
-        extend_name(field, "%s%s", dot(field), (*member)->name);
+        extend_name(name, "%s%s", dot(name), (*member)->name);
         field->offset_bytes += (*member)->offset_bytes;
         type = (*member)->type;
     }
     if (type->shape == TREADLE_SHAPE_VECTOR)
-        extend_name(field, "%s%c", dot(field), "xyzw"[index % 4]);
+        extend_name(name, "%s%c", dot(name), "xyzw"[index % 4]);
     else if (type->shape == TREADLE_SHAPE_MATRIX)
-        extend_name(field, "%s_m%u%u", dot(field), index / type->columns, index % type->columns);
+        extend_name(name, "%s_m%u%u", dot(name), index / type->columns, index % type->columns);
     field->scalar = type->scalar;
     field->offset_bytes += component_offset(type, index);
     return true;
+}
+
+bool treadle_type_get_field(const treadle_type *type, uint32_t index, treadle_field *field)
+{
+    return field && find_field(type, index, field, &(field_name){field->name, sizeof field->name, 0});
+}
+
+size_t treadle_type_get_field_name(const treadle_type *type, uint32_t index, char *name, size_t size_bytes)
+{
+    field_name whole = {.size_bytes = name ? size_bytes : 0};
+    whole.data = name;
+    treadle_field unused;
+    find_field(type, index, &unused, &whole);
+    return whole.length;
 }

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-COMMANDS = ["run", "check", "test", "diff", "bench", "info", "compile", "call", "devices"]
+COMMANDS = ["run", "check", "test", "diff", "bench", "info", "init", "compile", "call", "devices"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

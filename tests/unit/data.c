@@ -61,12 +61,13 @@ static void floats_read_back_from_their_shortest_text(void **state)
         uint32_t bits = (uint32_t)next_random(*state);
         float value;
         memcpy(&value, &bits, sizeof(value));
-        char spelling[NUMBER_TEXT_BYTES], shorter[NUMBER_TEXT_BYTES];
-        number parsed;
-        number_format(value, true, spelling);
+        char spelling[SCALAR_TEXT_BYTES], shorter[SCALAR_TEXT_BYTES];
+        treadle_value parsed;
+        value_format(value_from_bits(TREADLE_SCALAR_FLOAT, bits), spelling);
         assert_true(number_parse(spelling, true, &parsed));
-        assert_true(isnan(value) ? isnan(parsed.value)
-                                 : (float)parsed.value == value && strtof(spelling, NULL) == value);
+        assert_true(isnan(value) ? isnan(value_to_double(parsed))
+                                 : (float)treadle_value_convert(parsed, TREADLE_SCALAR_FLOAT).real == value &&
+                                       strtof(spelling, NULL) == value);
         /* A whole number may be written out in full. */
         size_t digit_count = significant_digits(spelling);
         if (isfinite(value) && digit_count > 1 && strpbrk(spelling, ".e")) {
@@ -82,11 +83,11 @@ static void doubles_read_back(void **state)
         uint64_t bits = next_random(*state);
         double value;
         memcpy(&value, &bits, sizeof(value));
-        char spelling[NUMBER_TEXT_BYTES];
-        number parsed;
-        number_format(value, false, spelling);
+        char spelling[SCALAR_TEXT_BYTES];
+        treadle_value parsed;
+        value_format(value_of_double(value), spelling);
         assert_true(number_parse(spelling, false, &parsed));
-        assert_true(isnan(value) ? isnan(parsed.value) : parsed.value == value);
+        assert_true(isnan(value) ? isnan(value_to_double(parsed)) : value_to_double(parsed) == value);
     }
 }
 
@@ -98,9 +99,10 @@ static void decimals_parse_as_the_c_library_does(void **state)
         for (size_t j = 0; j < length; j++)
             spelling[j] = (char)('0' + next_random(*state) % 10);
         spelling[next_random(*state) % (length + 1)] = '.';
-        number parsed;
-        assert_true(number_parse(spelling, false, &parsed) && parsed.value == strtod(spelling, NULL));
-        assert_true(number_parse(spelling, true, &parsed) && (float)parsed.value == strtof(spelling, NULL));
+        treadle_value parsed;
+        assert_true(number_parse(spelling, false, &parsed) && value_to_double(parsed) == strtod(spelling, NULL));
+        assert_true(number_parse(spelling, true, &parsed) &&
+                    (float)treadle_value_convert(parsed, TREADLE_SCALAR_FLOAT).real == strtof(spelling, NULL));
     }
 }
 
@@ -108,9 +110,9 @@ static void text_rounds_to_a_float_once(void **state)
 {
     (void)state;
     /* A hair above halfway from 1 to the next float. The nearest double is halfway, which would round down. */
-    number parsed;
+    treadle_value parsed;
     assert_true(number_parse("1.00000005960464477539062500000001", true, &parsed));
-    assert_true((float)parsed.value == 1 + 0x1p-23f);
+    assert_true((float)treadle_value_convert(parsed, TREADLE_SCALAR_FLOAT).real == 1 + 0x1p-23f);
 }
 
 static void only_numbers_parse(void **state)
@@ -119,7 +121,7 @@ static void only_numbers_parse(void **state)
     static const char *const words[] = {"",   "-",     ".",  "1e",  "1.5x", "1 2", "--1",
                                         "0x", "1e999", "e5", "1,5", "nano", " 1",  "1f"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        assert_false(number_parse(words[i], false, &(number){0}));
+        assert_false(number_parse(words[i], false, &(treadle_value){0}));
 }
 
 static data_block empty_texture(fixture *self, treadle_format format)
@@ -137,7 +139,7 @@ static data_block random_texture(fixture *self, treadle_format format)
         block.bytes[i] = (uint8_t)(next_random(self) >> 32);
     static const double specials[] = {NAN, INFINITY, -INFINITY, -0.0};
     for (size_t i = 0; block.layout.columns->type == DATA_FLOAT && i < COUNT_OF(specials); i++)
-        data_store(&block.layout, block.layout.columns, data_block_element(&block, i), specials[i]);
+        data_store(&block.layout, block.layout.columns, data_block_element(&block, i), value_of_double(specials[i]));
     return block;
 }
 
@@ -149,9 +151,7 @@ static void assert_round_trip(fixture *self, const data_block *block, const char
     data_file_read(&self->memory, &copy, path, false, &self->error);
     assert_string_equal(treadle_error_message(&self->error), "");
     for (size_t i = 0; i < data_block_scalar_count(block); i++) {
-        data_cursor from = data_block_scalar(block, i), to = data_block_scalar(&copy, i);
-        double wanted = data_load(&block->layout, from.column, from.element),
-               got = data_load(&copy.layout, to.column, to.element);
+        double wanted = value_to_double(data_block_value(block, i)), got = value_to_double(data_block_value(&copy, i));
         if (isnan(wanted) ? !isnan(got) : wanted != got || !signbit(wanted) != !signbit(got))
             fail_msg("%s through %s: %g became %g", treadle_format_get_info(block->layout.format)->name, name, wanted,
                      got);
@@ -169,6 +169,8 @@ static void every_format_survives_every_file_that_holds_it(void **state)
         assert_round_trip(self, &block, "trip.tsv");
         assert_round_trip(self, &block, "trip.npy");
         assert_round_trip(self, &block, "trip.bin");
+        assert_round_trip(self, &block, "trip.dds");
+        assert_round_trip(self, &block, "trip.ktx2");
         data_type type = block.layout.columns->type;
         if (type == DATA_UNORM || (type == DATA_UINT && info->bits[0] <= 16))
             assert_round_trip(self, &block, "trip.png");
@@ -197,7 +199,8 @@ static bool read_bytes_as(fixture *self, const char *path, const char *bytes, si
 
 static void a_cut_file_is_refused_and_a_damaged_one_is_safe(void **state)
 {
-    static const char *const names[] = {"cut.csv", "cut.npy", "cut.bin", "cut.png", "cut.jpg", "cut.hdr"};
+    static const char *const names[] = {"cut.csv", "cut.npy", "cut.bin",  "cut.png", "cut.jpg",
+                                        "cut.hdr", "cut.dds", "cut.ktx2", "cut.exr"};
     fixture *self = *state;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *path = os_path_join(&self->memory, self->folder, names[i]);
