@@ -61,7 +61,8 @@ static bool is_newer_name(const char *name)
 static bool is_newer_construct(const hlsl_token *at)
 {
     if (at->kind == TOKEN_NUMBER)
-        return strstr(at->text, "ll") || strstr(at->text, "LL") || !strncmp(at->text, "0b", 2);
+        return strstr(at->text, "ll") || strstr(at->text, "LL") || !strncmp(at->text, "0b", 2) ||
+               (!strncmp(at->text, "0x", 2) && strpbrk(at->text, "pP"));
     if (at->kind == TOKEN_LEFT_BRACKET)
         return at[1].kind == TOKEN_LEFT_BRACKET || hlsl_token_is(at + 1, "WaveSize") ||
                (at[1].kind == TOKEN_IDENTIFIER && text_equal_ignoring_case(at[1].text, "shader") &&

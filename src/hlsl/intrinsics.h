@@ -60,7 +60,7 @@ typedef enum intrinsic_wave {
 typedef struct hlsl_intrinsic {
     const char *name;
     /* As HLSL would declare it: "T(T, out T)". `T` is the one type to which all the T arguments are converted, `scalar`
-     * is its scalar, and `uintN` is uint in its shape; `wordN` is the same, but T itself where that has 32 bits. NULL
+     * is its scalar, and `uintN` is uint in its shape; `wordN` is the same, but to FXC it is T. NULL
      * where the checker has a rule of its own. */
     const char *signature;
     intrinsic_domain domain;

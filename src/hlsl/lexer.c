@@ -84,8 +84,21 @@ static const char *skip_digits(const char *at)
     return at;
 }
 
+/* To just past the sign of the exponent of a float such as 0x1.8p-3; NULL where it is something else. */
+static const char *skip_hexadecimal_fraction(const char *at)
+{
+    if (at[0] != '0' || (at[1] | 0x20) != 'x')
+        return NULL;
+    at += 2 + strspn(at + 2, HLSL_HEXADECIMAL_DIGITS);
+    at += *at == '.' ? 1 + strspn(at + 1, HLSL_HEXADECIMAL_DIGITS) : 0;
+    return (*at | 0x20) == 'p' ? at + 1 + (at[1] == '+' || at[1] == '-') : NULL;
+}
+
 static const char *skip_number(const char *at)
 {
+    const char *exponent = skip_hexadecimal_fraction(at);
+    if (exponent)
+        return skip_word(exponent);
     at = skip_digits(at);
     /* No suffix or exponent starts with a swizzle's letter. */
     if (*at == '.' && !(at[1] && strchr("xyzwrgba", at[1])))

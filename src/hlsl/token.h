@@ -38,6 +38,8 @@ typedef enum hlsl_token_kind {
 } hlsl_token_kind;
 /* clang-format on */
 
+#define HLSL_HEXADECIMAL_DIGITS "0123456789abcdefABCDEF"
+
 /* A file, or the part of one that follows a #line. */
 typedef struct hlsl_source {
     const char *path;         /* for messages, and for the OpString that OpLine names */

@@ -92,6 +92,8 @@ class Generator:
     def meet(self, names, depth):
         (a, first, x), (b, second, y) = self.value(names, depth), self.value(names, depth)
         name = max(first, second, key=NAMES.index)
+        if name.startswith("int") and "u" in (first[0], second[0]):
+            name = f"u{name}"  # unlike in C, even where the signed one is wider
         return a, b, name, lambda t: (convert(x(t), name), convert(y(t), name))
 
     def condition(self, depth):

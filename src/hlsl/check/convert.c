@@ -23,13 +23,31 @@ static bool is_signed(hlsl_scalar scalar)
     return is_integer(scalar) && (scalar <= SCALAR_INT16 || scalar == SCALAR_INT || scalar == SCALAR_INT64);
 }
 
+static bool is_unsigned(hlsl_scalar scalar)
+{
+    return is_integer(scalar) && !is_signed(scalar);
+}
+
+/* Unlike in C, an unsigned integer makes even a wider one unsigned. Each signed type comes just before its twin. */
+static hlsl_scalar meet(hlsl_scalar a, hlsl_scalar b)
+{
+    hlsl_scalar wider = MAX(a, b);
+    return (wider == SCALAR_INT || wider == SCALAR_INT64) && is_unsigned(MIN(a, b)) ? wider + 1 : wider;
+}
+
+static bool differ_only_in_sign(hlsl_scalar lower, hlsl_scalar higher)
+{
+    return lower == SCALAR_INT16 ? higher == SCALAR_UINT16
+                                 : (lower == SCALAR_INT || lower == SCALAR_INT64) && higher == lower + 1;
+}
+
 static int cost_up(hlsl_scalar from, hlsl_scalar to)
 {
     if (from == to)
         return 0;
-    if (to == from + 1 && (from == SCALAR_INT || from == SCALAR_INT64))
+    if (differ_only_in_sign(from, to))
         return COST_UP_TO_OTHER_SIGN;
-    bool loses_sign = is_signed(from) && is_integer(to) && !is_signed(to);
+    bool loses_sign = (from == SCALAR_MIN12INT || from == SCALAR_MIN16INT) && is_unsigned(to);
     return from == SCALAR_BOOL || is_integer(from) != is_integer(to) || loses_sign ? COST_UP : COST_PROMOTE;
 }
 
@@ -38,15 +56,11 @@ static int scalar_cost(hlsl_scalar from, hlsl_scalar to)
     if (from == to)
         return 0;
     if (from == SCALAR_LITERAL)
-        return to > from && to < SCALAR_HALF ? COST_UP : to > from ? 0 : COST_DOWN;
-    hlsl_scalar met = MAX(from, to);
-    if (met == SCALAR_INT && (MIN(from, to) == SCALAR_MIN16UINT || MIN(from, to) == SCALAR_UINT16))
-        met = SCALAR_UINT;
+        return to < from ? COST_DOWN : to < SCALAR_FLOAT16 ? COST_UP : to == SCALAR_FLOAT16 ? COST_PROMOTE : 0;
+    hlsl_scalar met = meet(from, to);
     if ((to == SCALAR_HALF || to == SCALAR_FLOAT16) && from < to)
         return COST_UP + COST_DOWN;
-    return cost_up(from, met) + (met == to                                ? 0
-                                 : met == SCALAR_UINT && to == SCALAR_INT ? COST_DOWN_TO_OTHER_SIGN
-                                                                          : COST_DOWN);
+    return cost_up(from, met) + (met == to ? 0 : differ_only_in_sign(to, met) ? COST_DOWN_TO_OTHER_SIGN : COST_DOWN);
 }
 
 static bool is_line(const hlsl_type *type)
@@ -264,7 +278,7 @@ hlsl_scalar conversion_common_scalar(const hlsl_parser *p, const hlsl_expr *a, c
 {
     const hlsl_type *typed = (a->is_untyped ? b : a)->type;
     bool adapts = p->unit->needs_dxc && a->is_untyped != b->is_untyped && is_integer(typed->scalar);
-    return adapts ? typed->scalar : MAX(a->type->scalar, b->type->scalar);
+    return adapts ? typed->scalar : meet(a->type->scalar, b->type->scalar);
 }
 
 const hlsl_type *conversion_common_shape(const hlsl_type *a, const hlsl_type *b)

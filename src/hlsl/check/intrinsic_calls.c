@@ -34,7 +34,8 @@ static hlsl_scalar scalar_in_domain(hlsl_scalar scalar, intrinsic_domain domain)
 static const hlsl_type *part_type(hlsl_parser *p, const intrinsic_part *part, const hlsl_type *common)
 {
     if (!strcmp(part->type, "word"))
-        return type_bits(common) == 32 ? common : type_with_scalar(p->types, common, SCALAR_UINT);
+        return type_bits(common) == 32 && !p->unit->needs_dxc ? common
+                                                              : type_with_scalar(p->types, common, SCALAR_UINT);
     const hlsl_type *named = parser_find_numeric(p, part->type);
     if (named)
         return part->takes_shape ? type_with_scalar(p->types, common, named->scalar) : named;
@@ -80,7 +81,7 @@ static bool is_in_domain(const hlsl_parser *p, const hlsl_intrinsic *row, hlsl_s
 static const hlsl_type *common_type(hlsl_parser *p, const hlsl_intrinsic *row, hlsl_exprs arguments)
 {
     const hlsl_type *shape = type_scalar(p->types, SCALAR_BOOL);
-    const hlsl_expr *widest = NULL;
+    hlsl_expr met = {0}; /* stands for the T arguments so far */
     intrinsic_signature signature = hlsl_intrinsic_signature(row);
     for (uint32_t i = 0; shape && i < arguments.count; i++) {
         const intrinsic_part *part = &signature.parameters[i];
@@ -95,13 +96,14 @@ static const hlsl_type *common_type(hlsl_parser *p, const hlsl_intrinsic *row, h
             return NULL;
         if (part->is_output || strcmp(part->type, "T") != 0)
             continue;
-        bool wins = !widest || conversion_common_scalar(p, widest, arguments.items[i]) != widest->type->scalar ||
-                    (widest->is_untyped && widest->type->scalar == type->scalar);
-        widest = wins ? arguments.items[i] : widest;
+        const hlsl_expr *each = arguments.items[i];
+        met.type = met.type ? type_scalar(p->types, conversion_common_scalar(p, &met, each)) : type;
+        met.is_untyped = each->is_untyped && (met.is_untyped || !met.count);
+        met.count++;
     }
-    hlsl_scalar scalar = widest ? widest->type->scalar : SCALAR_BOOL;
+    hlsl_scalar scalar = met.type ? met.type->scalar : SCALAR_BOOL;
     /* A literal has whatever width is wanted of it. */
-    if (widest && widest->is_untyped && (row->domain == DOMAIN_WORD || row->domain == DOMAIN_HALF_WORD))
+    if (met.is_untyped && (row->domain == DOMAIN_WORD || row->domain == DOMAIN_HALF_WORD))
         scalar = row->domain == DOMAIN_WORD ? MIN(scalar, SCALAR_UINT) : SCALAR_UINT16;
     if (scalar == SCALAR_LITERAL && row->domain == DOMAIN_HALF_WORD)
         scalar = SCALAR_FLOAT16;
@@ -122,6 +124,10 @@ static hlsl_expr *call_by_signature(hlsl_parser *p, const hlsl_token *name, cons
     intrinsic_signature signature = hlsl_intrinsic_signature(row);
     for (uint32_t i = 0; i < arguments.count; i++) {
         const hlsl_type *type = part_type(p, &signature.parameters[i], common);
+        if (row->domain == DOMAIN_SINGLE && arguments.items[i]->type->scalar == SCALAR_DOUBLE &&
+            !signature.parameters[i].is_output)
+            hlsl_warning(p->unit->messages, KIND_TYPE, arguments.items[i]->token,
+                         "Direct3D has no '%s' of doubles, so this becomes a float", name->text);
         if (signature.parameters[i].is_output)
             expr_mark_output(p, arguments.items[i], type);
         else
@@ -137,7 +143,8 @@ static hlsl_expr *call_mul(hlsl_parser *p, const hlsl_token *name, const hlsl_in
     bool has_matrix_a = a->kind == TYPE_MATRIX, has_matrix_b = b->kind == TYPE_MATRIX;
     if (a->kind == TYPE_SCALAR || b->kind == TYPE_SCALAR)
         return expr_binary(p, name, TOKEN_STAR, arguments.items[0], arguments.items[1]);
-    hlsl_scalar scalar = scalar_in_domain(MAX(a->scalar, b->scalar), row->domain);
+    hlsl_scalar scalar =
+        scalar_in_domain(conversion_common_scalar(p, arguments.items[0], arguments.items[1]), row->domain);
     uint32_t inner = MIN(a->columns, has_matrix_b ? b->rows : b->columns);
     const hlsl_type *line = type_vector(p->types, scalar, inner);
     arguments.items[0] =

@@ -77,6 +77,17 @@ static void list_bindings(emitter *e, program_kernel *kernel)
     kernel->info.resources = resources;
 }
 
+/* Compilers remove a branch that they can prove is never taken before they look, and engines rely on that. */
+static void report_unassigned(emitter *e)
+{
+    static const char message[] = "this uses a resource variable to which no resource is ever assigned";
+    if (e->unassigned_is_avoidable)
+        hlsl_warning(e->unit->messages, KIND_COMPILE, e->token, "%s, which is an error unless it is never reached",
+                     message);
+    else
+        emitter_error(e, KIND_COMPILE, "%s", message);
+}
+
 static program_kernel *finish(emitter *e, uint32_t id, const hlsl_entry *entry, bool has_rows)
 {
     const hlsl_function *function = entry->function;
@@ -103,7 +114,7 @@ static program_kernel *finish(emitter *e, uint32_t id, const hlsl_entry *entry, 
     if (e->known->is_stale)
         emitter_error(e, KIND_TOO_LARGE, "a resource passes through more than %d variables and functions", ROUND_LIMIT);
     else if (e->unassigned_resource)
-        emitter_error(e, KIND_COMPILE, "this uses a resource variable to which no resource is ever assigned");
+        report_unassigned(e);
     else if (e->builder.has_overflown)
         emitter_error(e, KIND_TOO_LARGE, "'%s' has a list, a switch or a name that is longer than SPIR-V allows",
                       e->token->text);

@@ -90,11 +90,13 @@ typedef struct emitter {
     bool *index_is_marked; /* of the subscript of an array of resources that is being evaluated, or NULL */
     uint32_t open_arrays;  /* choices of a bindless element that are under way */
     const hlsl_token *unassigned_resource;
+    bool unassigned_is_avoidable; /* it is under an `if` */
 
     /* The function that is being written. Its variables go in `head`. */
     instance *current;
     builder_stream head, body;
     bool is_reachable;
+    uint32_t if_depth;
     jump_target *on_break, *on_continue;
     const hlsl_token *token, *marked_token;
 } emitter;

@@ -118,7 +118,10 @@ static bool advance(emitter *e, choice *each)
 {
     const resource_set *set = each->handle.resources;
     if (!set) {
-        e->unassigned_resource = e->unassigned_resource ? e->unassigned_resource : e->token;
+        if (!e->unassigned_resource || (e->unassigned_is_avoidable && !e->if_depth)) {
+            e->unassigned_resource = e->token;
+            e->unassigned_is_avoidable = e->if_depth;
+        }
         each->result = value_zero(e, each->type);
         return false;
     }

@@ -60,6 +60,7 @@ static void emit_if(emitter *e, const hlsl_statement *statement)
     emit_void(e, SpvOpSelectionMerge, WORDS(merge.label, selection_control(statement->hint)));
     emit_terminator(e, SpvOpBranchConditional, WORDS(condition.id, then, otherwise));
     emit_label(e, then);
+    e->if_depth++;
     emit_statement(e, statement->body);
     emit_jump(e, &merge);
     if (statement->otherwise) {
@@ -67,6 +68,7 @@ static void emit_if(emitter *e, const hlsl_statement *statement)
         emit_statement(e, statement->otherwise);
         emit_jump(e, &merge);
     }
+    e->if_depth--;
     emit_merge(e, &merge);
 }
 

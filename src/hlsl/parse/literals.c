@@ -52,26 +52,27 @@ static hlsl_expr *parse_integer(hlsl_parser *p, const hlsl_token *token)
 }
 
 /* strtod reads the decimal point of the caller's locale, so it is given the digits with none. */
-static hlsl_expr *parse_real(hlsl_parser *p, const hlsl_token *token)
+static hlsl_expr *parse_real(hlsl_parser *p, const hlsl_token *token, bool is_hexadecimal)
 {
-    static const char digits[] = "0123456789";
-    const char *whole = token->text;
+    const char *digits = is_hexadecimal ? HLSL_HEXADECIMAL_DIGITS : "0123456789";
+    const char *prefix = is_hexadecimal ? "0x" : "", *whole = token->text + strlen(prefix);
+    char mark = is_hexadecimal ? 'p' : 'e';
     size_t whole_length = strspn(whole, digits);
     const char *fraction = whole + whole_length + (whole[whole_length] == '.');
     size_t fraction_length = strspn(fraction, digits);
     const char *suffix = fraction + fraction_length;
     long exponent = 0;
-    if (tolower((unsigned char)*suffix) == 'e') {
+    if (tolower((unsigned char)*suffix) == mark) {
         char *end;
         exponent = strtol(suffix + 1, &end, 10);
         if (end == suffix + 1)
             return malformed(p, token);
         suffix = end;
     }
-    exponent = MAX(MIN(exponent, 1000000000L), -1000000000L) - (long)fraction_length;
-    double number = strtod(
-        arena_format(p->memory, "%.*s%.*se%ld", (int)whole_length, whole, (int)fraction_length, fraction, exponent),
-        NULL);
+    exponent = MAX(MIN(exponent, 1000000000L), -1000000000L) - (long)fraction_length * (is_hexadecimal ? 4 : 1);
+    double number = strtod(arena_format(p->memory, "%s%.*s%.*s%c%ld", prefix, (int)whole_length, whole,
+                                        (int)fraction_length, fraction, mark, exponent),
+                           NULL);
     if (!strncmp(suffix, "#INF", 4) || !strncmp(suffix, "#IND", 4) || !strncmp(suffix, "#QNAN", 5)) {
         number = suffix[3] == 'F' ? INFINITY : NAN;
         suffix += suffix[1] == 'Q' ? 5 : 4;
@@ -126,5 +127,6 @@ hlsl_expr *parse_literal(hlsl_parser *p)
         return expr_number(p, SCALAR_UINT, token, (unsigned char)content[0]);
     }
     bool is_hexadecimal = token->text[0] == '0' && tolower((unsigned char)token->text[1]) == 'x';
-    return !is_hexadecimal && strpbrk(token->text, ".eE") ? parse_real(p, token) : parse_integer(p, token);
+    return strpbrk(token->text, is_hexadecimal ? "pP" : ".eE") ? parse_real(p, token, is_hexadecimal)
+                                                               : parse_integer(p, token);
 }

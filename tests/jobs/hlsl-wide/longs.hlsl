@@ -44,6 +44,9 @@ void Main()
     SAME(dot(int64_t2(L(1 << 31), 2), int64_t2(4, L(-3))), 8589934586);
     SAME(int3(Kind(I(1)), Kind(L(1)), Kind(UL(1))), int3(1, 2, 3));
     SAME(uint4(sizeof(1l), sizeof(1ll), sizeof(U(1) + 5000000000), sizeof(1u << UL(1))), uint4(4, 8, 4, 4));
+    SAME(float3(0x1p-32f, 0x1.8P+1, 0x.Cp2) * float3(UL(1 << 32), 1, 1), float3(1, 3, 3));
+    SAME((L(-8) + U(0)) >> 62, 3);
+    SAME(Kind(U(1)), 3);
     switch (UL(0x100000001)) {
     case 1: SAME(0, 1); break;
     case 0x100000001: SAME(1, 1); break;

@@ -6,6 +6,7 @@ void Main()
     double tiny = F(1) / 1073741824.0, sum = 1 + tiny;
     SAME(sum - 1, tiny);
     SAME((float)sum, 1);
+    SAME(ceil(sum), 1);
     SAME(fma(sum, 2.0L, -2.0L), 2 * tiny);
     SAME((int)(sum * -7.5), -7);
     SAME(asdouble(U(0), U(0x40040000)), 2.5L);

@@ -7,4 +7,4 @@ steps:
   - for: {folded: [0, 1]}
     steps:
       - {dispatch: Main, groups: 1, defines: {FOLDED: $folded}}
-      - expect: {Tally: [7, 0, 0, 0]}
+      - expect: {Tally: [8, 0, 0, 0]}
