@@ -37,11 +37,28 @@ static const region *behind(const gate_search *search, const region *parent, con
     return arena_copy(search->facts->kernel->code->memory, &added, sizeof(added));
 }
 
+/* Where `&&` or `||` short-circuits, a block just before the condition sets it, and a branch in that skips the rest. */
+static const ir_node *find_short_circuit(const ir_node *condition, bool is_true)
+{
+    const ir_node *block = condition->op == IR_GET ? condition->previous : NULL;
+    const ir_node *branch = block && block->op == IR_BLOCK ? block->body->first : NULL;
+    if (!branch || branch->op != IR_IF)
+        return NULL;
+    const ir_list *skipping = is_true ? branch->otherwise : branch->body;
+    const ir_node *set = skipping->first ? skipping->first : branch->next;
+    bool settles = set && set->op == IR_SET && set->variable == condition->variable &&
+                   ir_is_constant(set->args[0], !is_true) && (!set->next || set->next->op == IR_BREAK);
+    return settles ? branch : NULL;
+}
+
 /* What lies behind `if (a && b)` lies behind `a`, as `b` does. */
 static const region *behind_branch(const gate_search *search, const region *parent, const ir_node *branch, bool is_true)
 {
     const ir_node *condition = branch->args[0];
-    if (condition->op == (is_true ? IR_AND : IR_OR) && search->nodes[condition->id].lies_in == parent)
+    const ir_node *first = parent->depth < IR_MAX_DEPTH ? find_short_circuit(condition, is_true) : NULL;
+    if (first && search->nodes[first->id].lies_in == parent)
+        parent = behind_branch(search, parent, first, is_true);
+    else if (condition->op == (is_true ? IR_AND : IR_OR) && search->nodes[condition->id].lies_in == parent)
         parent = behind(search, parent, condition, is_true);
     return behind(search, parent, branch, is_true);
 }
