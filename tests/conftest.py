@@ -20,11 +20,11 @@ class Treadle:
     def __call__(self, *arguments, code=0, **options):
         command = [self.path, *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=300, **options)
-        assert done.returncode == code, done.stdout + done.stderr
+        assert code is None or done.returncode == code, done.stdout + done.stderr
         return done
 
-    def json(self, *arguments, code=0):
-        done = self(*arguments, "--json", code=code)
+    def json(self, *arguments, code=0, **options):
+        done = self(*arguments, "--json", code=code, **options)
         assert done.stderr == ""
         result = json.loads(done.stdout)
         assert result["exit_code"] == code

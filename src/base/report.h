@@ -39,6 +39,10 @@
     X(COUNTER, "counter", TREADLE_INVALID, true)                                                                       \
     X(LIMIT, "limit", TREADLE_INVALID, true)                                                                           \
     X(NAN, "nan", TREADLE_INVALID, true)                                                                               \
+    X(UNDEFINED, "undefined", TREADLE_INVALID, true)                                                                   \
+    X(PRECISION, "precision", TREADLE_INVALID, true)                                                                   \
+    X(OVERFLOW, "overflow", TREADLE_INVALID, true)                                                                     \
+    X(NONUNIFORM, "nonuniform", TREADLE_INVALID, true)                                                                 \
     X(ASSERT, "assert", TREADLE_INVALID, true)                                                                         \
     X(PORTABILITY, "portability", TREADLE_INVALID, true)                                                               \
     X(WAVE_SIZE, "wave-size", TREADLE_INVALID, true)                                                                   \

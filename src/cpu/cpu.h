@@ -19,7 +19,14 @@ typedef struct cpu_device {
     watchdog *dog;
     uint32_t dog_fork_count;
     observers watching;
+    screen_room room;
 } cpu_device;
+
+/* Which of the checker's runs a variant is for. {0} is the usual one. */
+typedef struct cpu_purpose {
+    uint32_t trial_wave_size;
+    screen_mode screen;
+} cpu_purpose;
 
 /* A kernel, compiled for one choice of formats and samplers. */
 typedef struct cpu_variant {
@@ -29,15 +36,15 @@ typedef struct cpu_variant {
     uint32_t state_count;     /* their number */
     uint64_t *versions;       /* by binding: of the array that its directories were filled from */
     bool keeps_groups;
-    uint32_t trial_wave_size;
-    cpu_code code;
+    cpu_purpose purpose;
+    cpu_code code;            /* has no plan where the screen declines the kernel */
     observed_kernel observed; /* its `code` is NULL where it has no hooks */
     cpu_memory *memories;     /* filled for each dispatch */
 } cpu_variant;
 
-/* variants.c. `group_count` may be NULL, for a dispatch of any usual shape. `trial_wave_size` may be 0. */
+/* variants.c. `group_count` may be NULL, for a dispatch of any usual shape. */
 cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage, const uint32_t *group_count,
-                              uint32_t trial_wave_size, treadle_error *error);
+                              cpu_purpose purpose, treadle_error *error);
 void cpu_release_variants(treadle_device *device, void *compiled);
 
 /* locate.c */

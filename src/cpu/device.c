@@ -90,6 +90,7 @@ static void close_device(treadle_device *device)
     if (!cpu)
         return;
     observers_release(&cpu->watching);
+    screen_room_release(&cpu->room);
     if (cpu->dog && cpu->dog_fork_count == os_fork_count())
         watchdog_destroy(cpu->dog);
     cpu_scheduler_destroy(cpu->scheduler);
@@ -104,7 +105,8 @@ static uint64_t buffer_address(treadle_buffer *buffer)
 
 static void prepare(treadle_device *device, const device_stage *stage, treadle_error *error)
 {
-    cpu_find_variant(device, stage, NULL, 0, error);
+    cpu_find_variant(device, stage, NULL, (cpu_purpose){.screen = device->desc.check ? SCREEN_WRITTEN : SCREEN_NONE},
+                     error);
 }
 
 const device_functions cpu_functions = {

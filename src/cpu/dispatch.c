@@ -35,9 +35,27 @@ static bool start_timeout(treadle_device *device, treadle_error *error)
     return cpu->dog != NULL;
 }
 
-static void report_stop(const treadle_device *device, const program_kernel *kernel, const cpu_run *run, bool timed_out,
-                        treadle_error *error)
+static diagnostic *report_wait(const observation *seen, const treadle_location *where, const char *place,
+                               treadle_error *error)
 {
+    if (seen->order.way == CPU_DESCENDING && seen->device->findings->allows(seen->device, KIND_HANG, where, NULL, NULL))
+        return NULL;
+    diagnostic *subject = report_error(
+        error, KIND_HANG, where, "group (%u,%u,%u) of '%s' waits for a thread that need not have started%s",
+        seen->group[0], seen->group[1], seen->group[2], seen->stage->kernel->info.name, place);
+    if (seen->order.way == CPU_DESCENDING)
+        diagnostic_note(subject, NULL,
+                        "it works while groups start in the order of their ids, but no API promises that");
+    diagnostic_help(subject, "let each group take its number from an atomic counter, and wait only for lower numbers; "
+                             "or split the dispatch in two");
+    return subject;
+}
+
+static void report_stop(const observation *seen, const cpu_run *run, bool timed_out, treadle_error *error)
+{
+    const treadle_device *device = seen->device;
+    const program_kernel *kernel = seen->stage->kernel;
+    bool waits = seen->is_stuck || (timed_out && seen->order.way == CPU_DESCENDING);
     arena memory = {0};
     treadle_location where = kernel->info.location;
     if (run->stopped_in_loop && run->loop.file)
@@ -51,34 +69,49 @@ static void report_stop(const treadle_device *device, const program_kernel *kern
     }
     place = place ? place : "";
     diagnostic *subject =
-        timed_out ? report_error(error, KIND_HANG, &where, "'%s' was still running after the timeout of %g s%s",
-                                 kernel->info.name, device->desc.timeout_seconds, place)
-                  : report_error(error, KIND_CANCELLED, &where, "the dispatch of '%s' was cancelled%s",
-                                 kernel->info.name, place);
+        waits       ? report_wait(seen, &where, place, error)
+        : timed_out ? report_error(error, KIND_HANG, &where, "'%s' was still running after the timeout of %g s%s",
+                                   kernel->info.name, device->desc.timeout_seconds, place)
+                    : report_error(error, KIND_CANCELLED, &where, "the dispatch of '%s' was cancelled%s",
+                                   kernel->info.name, place);
     if (run->stopped_in_loop)
         diagnostic_add_thread(subject, &run->thread);
-    if (timed_out)
+    if (timed_out && !waits)
         diagnostic_help(subject, run->stopped_in_loop ? "check that the loop ends for this thread, and does not wait "
                                                         "for another thread of its group; or raise the timeout"
                                                       : "dispatch fewer groups, or raise the timeout");
     arena_release(&memory);
 }
 
-static void run_kernel(observation *seen, treadle_error *error)
+static cpu_variant *find_variant(const observation *seen, treadle_error *error)
+{
+    cpu_purpose purpose = {seen->trial_wave_size, seen->screen};
+    return failed(error) ? NULL : cpu_find_variant(seen->device, seen->dispatched, seen->group_count, purpose, error);
+}
+
+static const observed_kernel *find_observed(observation *seen, treadle_error *error)
+{
+    const cpu_variant *variant = find_variant(seen, error);
+    return variant ? &variant->observed : NULL;
+}
+
+static bool run_kernel(observation *seen, treadle_error *error)
 {
     treadle_device *device = seen->device;
     cpu_device *cpu = device->state;
-    const device_stage *stage = seen->dispatched;
-    cpu_variant *variant =
-        failed(error) ? NULL : cpu_find_variant(device, stage, seen->group_count, seen->trial_wave_size, error);
-    if (!variant || !cpu_locate_memories(variant, stage, error))
-        return;
+    cpu_variant *variant = find_variant(seen, error);
+    if (!variant || !cpu_locate_memories(variant, seen->dispatched, error))
+        return false;
     cpu_run run = {.code = &variant->code,
                    .arguments = {variant->memories, &device->cancel_requested, observers_hook, &cpu->watching, {0}},
+                   .order = seen->order,
                    .progress_per_million = &device->progress_per_million};
     memcpy(run.arguments.group_count, seen->group_count, sizeof seen->group_count);
+    if (seen->locate_own)
+        seen->locate_own(seen->locate_context, variant->memories);
     seen->memories = variant->memories;
-    if ((seen->code = variant->observed.code)) {
+    seen->code = variant->observed.code;
+    if (seen->code && !seen->screen) {
         run.begin_group = observers_begin_group;
         observe_copy_memories(seen, error);
         observers_begin(&cpu->watching, &variant->observed, seen, error);
@@ -87,41 +120,37 @@ static void run_kernel(observation *seen, treadle_error *error)
     bool has_timeout = device->desc.timeout_seconds > 0 && start_timeout(device, error);
     cpu_outcome outcome = failed(error) ? CPU_STOPPED : cpu_scheduler_run(cpu->scheduler, &run);
     bool timed_out = has_timeout && watchdog_disarm(cpu->dog);
-    if (seen->code)
+    if (run.begin_group)
         observers_end(&cpu->watching, outcome == CPU_COMPLETED, error);
     if (outcome == CPU_STOPPED || timed_out)
         atomic_store(&device->cancel_requested, false);
+    /* After the screen's timeout, the hooks say what led to it. */
     if (outcome == CPU_OUT_OF_MEMORY)
         report_out_of_memory(error);
-    else if (outcome == CPU_STOPPED && !failed(error))
-        report_stop(device, stage->kernel, &run, timed_out, error);
-}
-
-static bool tries_wave_sizes(observation *seen, treadle_error *error)
-{
-    treadle_device *device = seen->device;
-    const program_kernel *kernel = seen->stage->kernel;
-    if (!device->desc.check || device->desc.wave_size || kernel->wave_size ||
-        device->findings->allows(device, KIND_WAVE_SIZE, &kernel->info.location, NULL, NULL))
-        return false;
-    const cpu_variant *variant = cpu_find_variant(device, seen->dispatched, seen->group_count, 0, error);
-    return variant && (seen->code = variant->observed.code)->wave_size;
+    else if (outcome == CPU_STOPPED && !failed(error) && !(seen->screen && timed_out))
+        report_stop(seen, &run, timed_out, error);
+    return outcome == CPU_COMPLETED;
 }
 
 void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, treadle_error *error)
 {
+    cpu_device *cpu = device->state;
     arena lasting = {0};
     observation seen = {
-        .device = device, .stage = &dispatch->stage, .dispatched = &dispatch->stage, .lasting = &lasting};
+        .device = device,
+        .stage = &dispatch->stage,
+        .dispatched = &dispatch->stage,
+        .lasting = &lasting,
+        .order = {.way = device->desc.shuffle ? CPU_SHUFFLED : CPU_ASCENDING, .seed = device->desc.shuffle_seed}};
     if (dispatch->arguments && device->desc.check)
         check_arguments_written(device, dispatch, error);
     if (!read_group_count(device, dispatch, seen.group_count, error))
         return;
-    if (device->desc.check)
+    if (device->desc.check) {
         observe_list_elements(&seen, error);
-    if (tries_wave_sizes(&seen, error))
-        check_wave_sizes(&seen, run_kernel, error);
-    else
+        check_run(&seen, &(check_runner){find_observed, run_kernel, cpu->scheduler, &cpu->room}, error);
+    } else {
         run_kernel(&seen, error);
+    }
     arena_release(&lasting);
 }

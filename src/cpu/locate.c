@@ -76,7 +76,7 @@ bool cpu_locate_memories(cpu_variant *variant, const device_stage *stage, treadl
                 return false;
             }
             id++;
-        } else if (memory->space < IR_SPACE_TABLE) {
+        } else if (memory->space < IR_SPACE_TABLE && memory->binding < stage->kernel->binding_count) {
             variant->memories[id] = locate(memory, &stage->bindings[memory->binding]);
         }
     }

@@ -217,6 +217,77 @@ static uint64_t work_alone(cpu_scheduler *s, uint64_t start_ns, bool may_share)
     return done;
 }
 
+/* A bijection of the numbers below the next power of two, applied until the result is below the count. */
+static uint64_t shuffle(uint64_t position, uint64_t count, uint32_t seed)
+{
+    uint32_t bits = 1;
+    while ((count - 1) >> bits)
+        bits++;
+    do {
+        uint64_t key = seed;
+        for (int round = 0; round < 4; round++) {
+            key = (key + 1) * 0x9e3779b97f4a7c15;
+            position = ((position + (key >> 40)) * (key >> 8 | 1)) & (UINT64_MAX >> (64 - bits));
+            position ^= position >> (bits + 1) / 2;
+        }
+    } while (position >= count);
+    return position;
+}
+
+static uint64_t work_in_order(cpu_scheduler *s)
+{
+    const cpu_order *order = &s->run->order;
+    cpu_arguments arguments = own_arguments(s, s->workers, true);
+    for (uint64_t position = 0; position < s->item_count; position++) {
+        uint64_t item = order->way == CPU_SHUFFLED     ? shuffle(position, s->item_count, order->seed)
+                        : order->way == CPU_DESCENDING ? s->item_count - 1 - position
+                                                       : position;
+        if (order->wanted && !order->wanted[item])
+            continue;
+        if (!run_items(s, s->workers, &arguments, item, item + 1))
+            break;
+        show_progress(s, position);
+    }
+    return s->item_count;
+}
+
+static void start_pool(cpu_scheduler *s)
+{
+    if (!live_pool(s)) {
+        s->fork_count = os_fork_count();
+        s->helpers = pool_create(s->worker_count - 1);
+    }
+}
+
+typedef struct shared_work {
+    void (*work)(void *context, size_t piece);
+    void *context;
+    size_t count;
+    _Atomic size_t next;
+} shared_work;
+
+static void take_pieces(void *context, uint32_t helper)
+{
+    (void)helper;
+    shared_work *all = context;
+    for (size_t piece; (piece = atomic_fetch_add_explicit(&all->next, 1, memory_order_relaxed)) < all->count;)
+        all->work(all->context, piece);
+}
+
+void cpu_scheduler_share(cpu_scheduler *scheduler, void (*work)(void *context, size_t piece), void *context,
+                         size_t count)
+{
+    shared_work all = {work, context, count, 0};
+    bool is_shared = count > 1 && scheduler->worker_count > 1;
+    if (is_shared)
+        start_pool(scheduler);
+    if (is_shared && scheduler->helpers)
+        pool_open(scheduler->helpers, take_pieces, &all);
+    take_pieces(&all, 0);
+    if (is_shared && scheduler->helpers)
+        pool_close(scheduler->helpers);
+}
+
 static void describe_stop(const worker *w, cpu_run *run)
 {
     const cpu_stop_site *site = w->scratch;
@@ -267,19 +338,18 @@ static cpu_outcome run_on_this_thread(cpu_scheduler *s, cpu_run *run)
         return CPU_OUT_OF_MEMORY;
 
     divide_into_items(s, run);
-    bool may_share = s->worker_count > 1 && !run->begin_group && s->item_count > 1 &&
+    bool may_share = s->worker_count > 1 && !run->begin_group && !run->order.is_serial && s->item_count > 1 &&
                      code->plan->stack_bytes < OS_THREAD_STACK_BYTES;
     bool is_brief =
         code->item_ns > 0 ? code->item_ns * (double)s->item_count < ALONE_NS : s->item_count <= SMALL_ITEM_COUNT;
 
     uint64_t caller_mode = float_mode_enter(code->plan->flushes_denormals), start_ns = os_time_ns();
-    uint64_t done = is_brief || !may_share ? work_alone(s, start_ns, may_share) : 0;
+    uint64_t done = run->order.way != CPU_ASCENDING || run->order.wanted ? work_in_order(s)
+                    : is_brief || !may_share                             ? work_alone(s, start_ns, may_share)
+                                                                         : 0;
     bool is_shared = done < s->item_count;
     if (is_shared) {
-        if (!live_pool(s)) {
-            s->fork_count = os_fork_count();
-            s->helpers = pool_create(s->worker_count - 1);
-        }
+        start_pool(s);
         atomic_store_explicit(&s->next_item, done, memory_order_relaxed);
         if (s->helpers)
             pool_open(s->helpers, help, s);

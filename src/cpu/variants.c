@@ -77,12 +77,13 @@ static bool should_keep_groups(const treadle_device *device, const program_kerne
 {
     const uint32_t *size = kernel->info.group_size;
     uint32_t lane_count = ((const cpu_device *)device->state)->target->lane_count;
-    return device->desc.serial || (group_count && group_count[0] * size[0] <= lane_count / 2 && size[1] * size[2] > 1);
+    return device->desc.serial || device->desc.shuffle ||
+           (group_count && group_count[0] * size[0] <= lane_count / 2 && size[1] * size[2] > 1);
 }
 
 static bool suits(const cpu_variant *variant, const device_stage *stage, bool keeps_groups)
 {
-    if (keeps_groups ? variant->code.plan->along_rows : variant->keeps_groups)
+    if (keeps_groups ? variant->code.plan && variant->code.plan->along_rows : variant->keeps_groups)
         return false;
     for (uint32_t i = 0; i < stage->kernel->binding_count; i++) {
         const device_binding *bound = &stage->bindings[i];
@@ -104,12 +105,14 @@ static import_options options_for(const request *r)
     const treadle_device_desc *desc = &r->device->desc;
     return (import_options){
         .bindings = r->variant->bindings,
-        .wave_size = kernel->wave_size             ? kernel->wave_size
-                     : r->variant->trial_wave_size ? r->variant->trial_wave_size
-                     : desc->wave_size             ? desc->wave_size
-                                                   : DEFAULT_WAVE_SIZE,
+        .wave_size = kernel->wave_size                     ? kernel->wave_size
+                     : r->variant->purpose.trial_wave_size ? r->variant->purpose.trial_wave_size
+                     : desc->wave_size                     ? desc->wave_size
+                                                           : DEFAULT_WAVE_SIZE,
         .is_checked = observers_want(desc, kernel),
         .marks_lines = desc->trace,
+        .hazards = check_hazards(desc, kernel, r->variant->purpose.trial_wave_size),
+        .is_low_precision = desc->low_precision,
     };
 }
 
@@ -122,8 +125,9 @@ static cache_key key_for(const request *r, const import_options *options)
     const void *id = os_build_id(&id_bytes);
     cache_key_add(&key, id, id_bytes);
     cache_key_add(&key, TREADLE_VERSION, sizeof TREADLE_VERSION);
-    const uint32_t choices[] = {r->cpu->target->isa, options->wave_size, r->variant->keeps_groups,
-                                kernel->program->desc.language};
+    const uint32_t choices[] = {
+        r->cpu->target->isa,       options->wave_size,      r->variant->keeps_groups,    kernel->program->desc.language,
+        options->is_low_precision, r->device->desc.shuffle, r->device->desc.shuffle_seed};
     cache_key_add(&key, choices, sizeof choices);
     cache_key_add(&key, kernel->words, kernel->word_count * sizeof(uint32_t));
     cache_key_add(&key, kernel->entry_name, strlen(kernel->entry_name));
@@ -176,14 +180,23 @@ static bool compile(request *r, const import_options *options, cpu_image *image)
     ir_kernel *kernel = import_kernel(r->memory, r->stage->kernel, options, r->error);
     if (!kernel)
         return false;
-    if (options->is_checked)
-        r->variant->observed = observers_instrument(kernel, r->stage->kernel, &r->device->desc);
+    const treadle_device_desc *desc = &r->device->desc;
+    screen_needs needs = SCREEN_FIXED_LANES;
+    if (r->variant->purpose.screen)
+        r->variant->observed = screen_instrument(kernel, r->stage->kernel, desc, r->variant->purpose.screen, &needs);
+    else if (options->is_checked)
+        r->variant->observed = observers_instrument(kernel, r->stage->kernel, desc);
+    if (needs == SCREEN_NO_CODE)
+        return false;
+    kernel->shuffles_batches = desc->shuffle;
+    kernel->shuffle_seed = desc->shuffle_seed;
+    bool has_fixed_lanes = desc->shuffle || (options->is_checked && needs == SCREEN_FIXED_LANES);
     cpu_code_options code_options = {cpu->target,
-                                     r->variant->keeps_groups || options->is_checked,
+                                     r->variant->keeps_groups || has_fixed_lanes,
                                      cpu_has_fast_gather(cpu->target),
                                      cpu->dump_folder ? dump_pass : NULL,
                                      r,
-                                     options->is_checked};
+                                     has_fixed_lanes};
     if (!cpu_code_compile(kernel, &code_options, image, r->error))
         return false;
     if (cpu->dump_folder)
@@ -211,7 +224,7 @@ static void find_code(void *context)
 }
 
 static cpu_variant *create_variant(treadle_device *device, const device_stage *stage, bool keeps_groups,
-                                   uint32_t trial_wave_size, treadle_error *error)
+                                   cpu_purpose purpose, treadle_error *error)
 {
     const program_kernel *kernel = stage->kernel;
     cpu_variant *variant = calloc(1, sizeof *variant);
@@ -221,7 +234,7 @@ static cpu_variant *create_variant(treadle_device *device, const device_stage *s
         return NULL;
     }
     variant->keeps_groups = keeps_groups;
-    variant->trial_wave_size = trial_wave_size;
+    variant->purpose = purpose;
 
     arena passing = {0};
     request r = {
@@ -233,7 +246,7 @@ static cpu_variant *create_variant(treadle_device *device, const device_stage *s
                      "compiling '%s' needs more memory than there is, or than the limit of %d MiB", kernel->info.name,
                      COMPILE_LIMIT_MIB);
     arena_release(&passing);
-    if (!failed(error) &&
+    if (!failed(error) && variant->code.plan &&
         !(variant->memories = ARENA_ARRAY(&variant->memory, cpu_memory, variant->code.plan->memory_count + 1)))
         report_out_of_memory(error);
     if (!failed(error))
@@ -243,12 +256,13 @@ static cpu_variant *create_variant(treadle_device *device, const device_stage *s
 }
 
 cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage, const uint32_t *group_count,
-                              uint32_t trial_wave_size, treadle_error *error)
+                              cpu_purpose purpose, treadle_error *error)
 {
     bool keeps_groups = should_keep_groups(device, stage->kernel, group_count);
     uint32_t count = 0;
     for (cpu_variant *variant = *stage->compiled; variant; variant = variant->next) {
-        if (variant->trial_wave_size == trial_wave_size && suits(variant, stage, keeps_groups))
+        if (variant->purpose.trial_wave_size == purpose.trial_wave_size && variant->purpose.screen == purpose.screen &&
+            suits(variant, stage, keeps_groups))
             return variant;
         if (++count == MAX_VARIANTS) {
             cpu_release_variants(device, variant->next);
@@ -256,7 +270,7 @@ cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage,
         }
     }
     uint64_t start_ns = os_time_ns();
-    cpu_variant *variant = create_variant(device, stage, keeps_groups, trial_wave_size, error);
+    cpu_variant *variant = create_variant(device, stage, keeps_groups, purpose, error);
     device->statistics.compile_ms += (double)(os_time_ns() - start_ns) / 1e6;
     if (variant) {
         variant->next = *stage->compiled;

@@ -40,6 +40,37 @@ glsl_marks glsl_find_marks(hlsl_tokens tokens)
     return marks;
 }
 
+void glsl_find_loose_blocks(program *target, hlsl_tokens tokens, const glsl_outline *outline, glsl_marks marks)
+{
+    static const program_looseness kinds[] = {LOOSE_IN_OPENGL, LOOSE_BY_DEFAULT, LOOSE_BY_NAME};
+    enum { FIRST_USUAL_FOR_VULKAN = 450 };
+    bool is_for_opengl = marks.of_opengl || (outline->version && outline->version < FIRST_USUAL_FOR_VULKAN);
+    const program_looseness *unnamed = marks.of_vulkan || outline->is_godot ? NULL : &kinds[is_for_opengl];
+    const program_looseness *defaults[2] = {unnamed, unnamed}, *named = NULL;
+    bool is_in_layout = false, has_layout = false;
+    int is_buffer = -1;
+    target->loose_blocks = (map){0};
+    for (const hlsl_token *token = tokens.items; token->kind != TOKEN_END; token++) {
+        is_in_layout = hlsl_token_is(token, "layout") || (is_in_layout && token->kind != TOKEN_RIGHT_PAREN);
+        bool is_loose = is_in_layout && (hlsl_token_is(token, "shared") || hlsl_token_is(token, "packed"));
+        if (is_loose || (is_in_layout && (hlsl_token_is(token, "std140") || hlsl_token_is(token, "std430") ||
+                                          hlsl_token_is(token, "scalar")))) {
+            has_layout = true;
+            named = is_loose ? &kinds[2] : NULL;
+        } else if (hlsl_token_is(token, "uniform") || hlsl_token_is(token, "buffer")) {
+            is_buffer = hlsl_token_is(token, "buffer");
+            if (token[1].kind == TOKEN_SEMICOLON && has_layout)
+                defaults[is_buffer] = named;
+        } else if (token->kind == TOKEN_LEFT_BRACE || token->kind == TOKEN_SEMICOLON) {
+            const program_looseness *found = is_buffer < 0 ? NULL : has_layout ? named : defaults[is_buffer];
+            if (found && token->kind == TOKEN_LEFT_BRACE && token[-1].kind == TOKEN_IDENTIFIER)
+                map_put(&target->memory, &target->loose_blocks, token[-1].text, strlen(token[-1].text), (void *)found);
+            has_layout = false;
+            is_buffer = -1;
+        }
+    }
+}
+
 /* ---- Godot ---- */
 
 static bool is_asked_for(const program *target, const char *name, size_t length)

@@ -225,6 +225,7 @@ static bool survey(compilation *job)
     if (failed(job->error) || !glsl_check_limits(memory, tokens, job->error))
         return false;
     job->marks = glsl_find_marks(tokens);
+    glsl_find_loose_blocks(job->target, tokens, &job->outline, job->marks);
     return true;
 }
 

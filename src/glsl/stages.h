@@ -34,6 +34,8 @@ typedef struct glsl_marks {
 } glsl_marks;
 
 glsl_marks glsl_find_marks(hlsl_tokens tokens);
+/* Fills in the program's `loose_blocks`. */
+void glsl_find_loose_blocks(program *target, hlsl_tokens tokens, const glsl_outline *outline, glsl_marks marks);
 /* Blanks all that is not the compute shader's GLSL. */
 void glsl_hide_godot_sections(program *target, char *source, glsl_outline *outline);
 

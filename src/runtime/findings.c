@@ -92,7 +92,9 @@ static occurrence *find_occurrence(treadle_device *device, treadle_severity seve
                                    bool *is_new)
 {
     occurrence_search search = {.owner = device->private_state};
-    text_format(&search.key, "%d %d %s", (int)severity, (int)kind, resource ? resource : "");
+    /* An array's elements share one finding. */
+    text_format(&search.key, "%d %d %.*s", (int)severity, (int)kind, resource ? (int)strcspn(resource, "[") : 0,
+                resource ? resource : "");
     describe_place(&search.key, where);
     describe_place(&search.key, other);
     search.result = map_get(&search.owner->findings_by_place, search.key.data, search.key.length);

@@ -1,10 +1,11 @@
 /* layout.c: finds and explains bytes that the host laid out one way and the shader reads another.
  * Each message has a table with a row for every 32-bit word near the trouble. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/runtime.h"
+#include "runtime/profile.h"
 
 enum { TABLE_ROWS = 20, CELL_BYTES = 48, WORD_BYTES = 4 };
 
@@ -123,6 +124,66 @@ void report_stride(const treadle_resource_info *resource, size_t shader_stride, 
                         shader_stride);
 }
 
+/* The size by the rules of std430, or with a `least_alignment` of 16 for arrays and structs, of std140. */
+static size_t standard_size(const treadle_type *type, size_t least_alignment, size_t *alignment)
+{
+    size_t size_bytes = 0, scalar_bytes = scalar_size(type->scalar);
+    if (type->shape == TREADLE_SHAPE_SCALAR || type->shape == TREADLE_SHAPE_VECTOR) {
+        *alignment = scalar_bytes * (type->scalar_count == 3 ? 4 : type->scalar_count);
+        return scalar_bytes * type->scalar_count;
+    }
+    *alignment = least_alignment;
+    if (type->shape == TREADLE_SHAPE_MATRIX) {
+        uint32_t length = type->row_major ? type->columns : type->rows;
+        *alignment = MAX(least_alignment, scalar_bytes * (length == 3 ? 4 : length));
+        return *alignment * (type->scalar_count / length);
+    }
+    for (uint32_t i = 0; i < (type->shape == TREADLE_SHAPE_ARRAY ? 1 : type->member_count); i++) {
+        size_t own, part = standard_size(type->shape == TREADLE_SHAPE_ARRAY ? type->element : type->members[i]->type,
+                                         least_alignment, &own);
+        size_bytes = ROUND_UP(size_bytes, own) + part;
+        *alignment = MAX(*alignment, own);
+    }
+    return ROUND_UP(size_bytes, *alignment) * (type->shape == TREADLE_SHAPE_ARRAY ? type->element_count : 1);
+}
+
+static void report_loose_block(treadle_device *device, const treadle_resource_info *block, treadle_error *error)
+{
+    const treadle_type one = {.shape = TREADLE_SHAPE_ARRAY, .element = block->element, .element_count = 1};
+    size_t alignment, tight_bytes = standard_size(&one, 1, &alignment),
+                      padded_bytes = standard_size(&one, 16, &alignment);
+    bool is_array = block->kind != TREADLE_RESOURCE_CONSTANTS && !block->padded_bytes;
+    bool differs = (is_array ? tight_bytes : ROUND_UP(tight_bytes, 16)) != padded_bytes;
+    text message = {0};
+    text_format(&message, "'%s' is neither std140 nor std430, so each OpenGL driver chooses its layout", block->name);
+    diagnostic *subject = finding_or_warning(
+        device,
+        differs && block->kind != TREADLE_RESOURCE_CONSTANTS ? TREADLE_SEVERITY_ERROR : TREADLE_SEVERITY_WARNING,
+        KIND_STRIDE, &block->location, block->name, text_string(&message), error);
+    text_release(&message);
+    if (differs)
+        diagnostic_note(subject, NULL,
+                        "the two layouts that drivers use: %s takes %zu bytes as std430, and %zu as std140",
+                        is_array ? "each element" : "it", tight_bytes, padded_bytes);
+    diagnostic_help(subject, "declare it with layout(%s)",
+                    block->kind == TREADLE_RESOURCE_CONSTANTS ? "std140" : "std430");
+}
+
+void check_block_layouts(treadle_device *device, const program_kernel *kernel, treadle_error *error)
+{
+    treadle_profile api = device->desc.profile;
+    program_looseness least = api == TREADLE_PROFILE_GLES31   ? LOOSE_IN_OPENGL
+                              : api == TREADLE_PROFILE_VULKAN ? LOOSE_BY_NAME
+                                                              : LOOSE_BY_DEFAULT;
+    for (uint32_t i = 0; (device->desc.check || api) && i < kernel->binding_count; i++) {
+        const treadle_resource_info *block = kernel->bindings[i].resource;
+        const program_looseness *found =
+            map_get(&kernel->program->loose_blocks, block->name, strcspn(block->name, "["));
+        if (found && *found >= least && block->element)
+            report_loose_block(device, block, error);
+    }
+}
+
 static bool erase_scalar(void *context, treadle_scalar scalar, uint32_t offset_bytes)
 {
     memset((uint8_t *)context + offset_bytes, 0, scalar_size(scalar));
@@ -212,34 +273,49 @@ static void note_constants(diagnostic *subject, const char *name, const treadle_
     note_table(subject, &rows);
 }
 
-typedef struct integer_search {
+typedef struct type_search {
     const uint8_t *data;
     size_t size_bytes, found_byte;
-} integer_search;
+    uint32_t word;
+    bool wants_real;
+} type_search;
+
+/* A moderate number of few digits: of random words, one in two thousand is. */
+static bool looks_real(uint32_t word)
+{
+    float real;
+    char digits[32];
+    memcpy(&real, &word, sizeof real);
+    snprintf(digits, sizeof digits, "%.5g", real);
+    return fabsf(real) >= 1e-4f && fabsf(real) < 1e7f && (strtof(digits, NULL) == real || (word & 0xfff) == 0);
+}
 
 /* Read as a float, a small integer is a denormal, which no host means: GPUs take it for zero. */
-static bool pass_real(void *context, treadle_scalar scalar, uint32_t offset_bytes)
+static bool pass_fitting(void *context, treadle_scalar scalar, uint32_t offset_bytes)
 {
-    integer_search *search = context;
-    uint32_t word = 0;
-    if (scalar == TREADLE_SCALAR_FLOAT && offset_bytes + sizeof word <= search->size_bytes)
-        memcpy(&word, search->data + offset_bytes, sizeof word);
-    if (word && word < 1u << 23)
+    type_search *search = context;
+    search->word = 0;
+    search->wants_real = scalar == TREADLE_SCALAR_FLOAT;
+    if (scalar_size(scalar) == WORD_BYTES && offset_bytes + WORD_BYTES <= search->size_bytes)
+        memcpy(&search->word, search->data + offset_bytes, WORD_BYTES);
+    if (search->wants_real ? search->word && search->word < 1u << 23
+                           : scalar != TREADLE_SCALAR_BOOL && looks_real(search->word))
         search->found_byte = offset_bytes;
     return search->found_byte == SIZE_MAX;
 }
 
-static void warn_of_integer(treadle_shader *shader, const char *name, const treadle_type *type,
-                            const treadle_location *where, const uint8_t *data, size_t size_bytes)
+static void warn_of_wrong_type(treadle_shader *shader, const char *name, const treadle_type *type,
+                               const treadle_location *where, const uint8_t *data, size_t size_bytes)
 {
-    integer_search search = {data, size_bytes, SIZE_MAX};
-    type_visit_scalars(type, 0, pass_real, &search);
+    type_search search = {data, size_bytes, SIZE_MAX, 0, false};
+    type_visit_scalars(type, 0, pass_fitting, &search);
     if (search.found_byte == SIZE_MAX)
         return;
-    diagnostic *subject = device_add_finding(
-        shader->device, TREADLE_SEVERITY_WARNING, KIND_CONSTANT_LAYOUT, where, NULL, name, 0,
-        "the host gave an integer at byte %zu of '%s', where the shader has a float, so it reads as zero",
-        search.found_byte, name);
+    diagnostic *subject =
+        device_add_finding(shader->device, TREADLE_SEVERITY_WARNING, KIND_CONSTANT_LAYOUT, where, NULL, name, 0,
+                           "the host gave %s at byte %zu of '%s', where the shader has %s, so it reads as %u",
+                           search.wants_real ? "an integer" : "a float", search.found_byte, name,
+                           search.wants_real ? "a float" : "an integer", search.wants_real ? 0 : search.word);
     note_constants(subject, name, type, data, size_bytes, search.found_byte);
     diagnostic_help(subject, "give the host's data the same types in the same order, or set the constants by name");
 }
@@ -249,7 +325,7 @@ void check_constant_layout(treadle_shader *shader, const char *name, const tread
 {
     if (layout_fits(type, data, size_bytes)) {
         if (data && shader->device->desc.check)
-            warn_of_integer(shader, name, type, where, data, size_bytes);
+            warn_of_wrong_type(shader, name, type, where, data, size_bytes);
         return;
     }
     bool is_tight = looks_tight(type, data, size_bytes);

@@ -1,7 +1,7 @@
 /* limits.c: holds a kernel to its device's limits, and to the least that an API promises. */
 #include <stdio.h>
 
-#include "runtime/runtime.h"
+#include "runtime/profile.h"
 
 typedef struct profile {
     const char *name;
@@ -31,6 +31,11 @@ static const profile profiles[] = {
 const treadle_limits *treadle_profile_limits(treadle_profile api)
 {
     return api != TREADLE_PROFILE_NONE && (size_t)api < COUNT_OF(profiles) ? &profiles[api].limits : NULL;
+}
+
+const char *profile_name(treadle_profile api)
+{
+    return profiles[api].name;
 }
 
 /* One set of limits being applied to one kernel. */

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "runtime/runtime.h"
+#include "runtime/profile.h"
 
 typedef struct resolution {
     treadle_shader *shader;
@@ -395,6 +395,8 @@ bool entry_point_resolve(treadle_shader *shader, entry_point *entry, bool partia
         return !failed(error);
     if (language_is_hlsl(shader->program.desc.language))
         check_aliases(&job);
+    check_profile_formats(shader->device, kernel, entry->bindings, error);
+    check_block_layouts(shader->device, kernel, error);
     for (uint32_t i = 0; shader->device->desc.check && i < kernel->binding_count; i++) {
         if (entry->bindings[i].constants)
             warn_of_unset_constants(&job, entry->slots[i], kernel->bindings[i].member_is_used);

@@ -206,3 +206,20 @@ uint32_t spirv_compared_channel(const spirv_module *module, const spirv_instruct
         spirv_constant(module, spirv_word(before, 5), &channel);
     return channel % 4;
 }
+
+/* Compilers put the decoration on the index, or on any of the steps from there to the resource's use. */
+bool spirv_is_non_uniform(const spirv_module *module, const spirv_instruction *chain)
+{
+    enum { MAX_STEPS = 64 };
+    size_t count = MIN(MAX_STEPS, (size_t)(module->instructions + module->instruction_count - chain));
+    uint32_t id = spirv_word(chain, 4);
+    for (const spirv_instruction *step = chain; step < chain + count; step++) {
+        if (spirv_decoration(module, id, SpvDecorationNonUniform, NULL))
+            return true;
+        bool leads_on = step == chain || step->opcode == SpvOpAccessChain || step->opcode == SpvOpLoad ||
+                        step->opcode == SpvOpImage || step->opcode == SpvOpSampledImage ||
+                        step->opcode == SpvOpCopyObject || step->opcode == SpvOpImageTexelPointer;
+        id = leads_on && (spirv_word(step, 3) == id || spirv_word(step, 4) == id) ? step->result : id;
+    }
+    return false;
+}

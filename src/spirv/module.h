@@ -54,6 +54,9 @@ bool spirv_member_decoration(const spirv_module *module, uint32_t id, uint32_t m
 /* The operand of an OpDecorateString, or NULL. */
 const char *spirv_decoration_string(const spirv_module *module, uint32_t id, SpvDecoration decoration);
 
+/* Whether an access chain into an array of resources may pick a different one in each thread of a wave. */
+bool spirv_is_non_uniform(const spirv_module *module, const spirv_instruction *chain);
+
 /* The low word of a scalar constant or of a specialisation constant's default; false for anything else. */
 bool spirv_constant(const spirv_module *module, uint32_t id, uint32_t *value);
 

@@ -2,7 +2,7 @@
 #ifndef TREADLE_SPIRV_PROGRAM_H
 #define TREADLE_SPIRV_PROGRAM_H
 
-#include "base/arena.h"
+#include "base/map.h"
 #include "treadle.h"
 
 /* SPIR-V leaves undefined much that Direct3D defines. These ask the HLSL front end to spell it out in the code. */
@@ -72,6 +72,9 @@ enum { PROGRAM_ASSERT_INSTRUCTION = 1 };
  */
 enum { PROGRAM_UNIFORM_INSTRUCTION = 2 };
 
+/* Ends the name of a function that picks from a split array by its first argument, which is not marked NonUniform. */
+#define PROGRAM_CHOICE_SUFFIX "[]"
+
 /* An exported module's buffers may have had their types changed to meet std140 or std430. An unused struct with this
  * before a variable's name gives the source's types: a cbuffer's members, or an array of one element. */
 #define PROGRAM_LAYOUT_PREFIX "layout."
@@ -103,6 +106,10 @@ typedef struct program_remark {
     const char *message;
 } program_remark;
 
+/* Why a GLSL block's layout may be an OpenGL driver's choice: it names none, in a shader that may be for Vulkan or that
+ * is not; or it is "shared" or "packed". */
+typedef enum program_looseness { LOOSE_IN_OPENGL = 1, LOOSE_BY_DEFAULT, LOOSE_BY_NAME } program_looseness;
+
 typedef struct program {
     arena memory;             /* owns all of this */
     treadle_shader_desc desc; /* a deep copy, with `language`, `path` and `source` resolved */
@@ -113,6 +120,7 @@ typedef struct program {
     ARRAY(program_kernel *) kernels;
     ARRAY(program_source) sources; /* the shader first */
     ARRAY(program_remark) remarks;
+    map loose_blocks;                   /* a program_looseness, by the block's name */
     bool is_hlsl_2021;                  /* as asked, or since the file has syntax that only DXC takes */
     bool is_glsl_es;                    /* so a GLES driver can take the source as it is */
     void *front_end;                    /* kept for entry points that are compiled later */

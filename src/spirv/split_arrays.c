@@ -183,6 +183,10 @@ static void write_call(splitter *pass, const chosen_use *use, const spirv_instru
     }
     builder_write(pass->out, pass->code, SpvOpFunctionCall, (builder_words){call, 3 + count});
 
+    if (!spirv_is_non_uniform(pass->module, use->choice))
+        builder_name(
+            pass->out, function,
+            arena_format(pass->out->memory, "%s" PROGRAM_CHOICE_SUFFIX, array_name(pass, use->choice->words[3])));
     uint32_t function_type = builder_type(pass->out, SpvOpTypeFunction, (builder_words){signature, 1 + count});
     builder_write(pass->out, &pass->new_functions, SpvOpFunction,
                   WORDS(type, function, SpvFunctionControlMaskNone, function_type));

@@ -178,7 +178,7 @@ static bool is_work(const emitter *e, const ir_node *node)
 /* How many of the group's threads must run the node. */
 static value threads_wanted(emitter *e, const ir_node *work)
 {
-    const ir_node *limit = work->plan.thread_limit;
+    const ir_node *limit = e->kernel->shuffles_batches ? NULL : work->plan.thread_limit;
     value all = int32(e, ir_thread_count(e->kernel));
     if (!limit || (limit->args[1]->op != IR_CONSTANT && !state_of(e, limit->args[1])->result))
         return all;
@@ -187,16 +187,29 @@ static value threads_wanted(emitter *e, const ir_node *work)
                   binary_int(e, LLVMAdd, bound, !ir_op_has(limit->op, IR_TRAIT_STRICT)), all);
 }
 
+/* Steps through the batches by a prime that their count is no multiple of, from a start that differs with the group. */
+static value shuffle_batch(emitter *e, value first_thread, uint32_t region)
+{
+    uint32_t key = (e->kernel->shuffle_seed + 1) * 0x9e3779b1u + region * 0x85ebca6bu;
+    static const uint32_t primes[] = {1031, 1033, 1039, 1049, 1051, 1061, 1063, 1069};
+    value batch = binary_int(e, LLVMLShr, first_thread, ir_trailing_zeros(e->width));
+    value start = binary_int(e, LLVMLShr, binary_int(e, LLVMMul, binary_int(e, LLVMAdd, e->x, key >> 8), key | 1), 16);
+    batch = binary(e, LLVMAdd, binary_int(e, LLVMMul, batch, primes[key >> 29]), start);
+    return binary_int(e, LLVMMul, binary_int(e, LLVMURem, batch, e->batch_count), e->width);
+}
+
 static void emit_batches(emitter *e, const ir_node *first, const ir_node *end, value thread_count)
 {
     uint32_t group_threads = ir_thread_count(e->kernel);
     value is_single = compare(e, LLVMIntULE, thread_count, int32(e, e->width));
     bool loops = is_single != llvm.ConstAllOnes(e->i1);
     counted_loop batches = loops ? count_from(e, int32(e, 0)) : (counted_loop){.counter = int32(e, 0)};
-    e->inputs[IR_INPUT_LOCAL_INDEX] = batches.counter;
+    value first_thread =
+        e->kernel->shuffles_batches ? shuffle_batch(e, batches.counter, first->plan.region) : batches.counter;
+    e->inputs[IR_INPUT_LOCAL_INDEX] = first_thread;
     e->region = first->plan.region;
     if (group_threads % e->width)
-        e->mask = compare(e, LLVMIntULT, binary(e, LLVMAdd, batches.counter, lane_steps(e, e->width, 1)),
+        e->mask = compare(e, LLVMIntULT, binary(e, LLVMAdd, first_thread, lane_steps(e, e->width, 1)),
                           int32(e, group_threads));
 
     for (const ir_node *node = first; node != end; node = node->next) {

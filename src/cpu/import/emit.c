@@ -149,27 +149,32 @@ ir_node *import_multiply(importer *im, ir_node *x, ir_node *y, bool is_exact)
 }
 
 /* Direct3D has no multiply-add of doubles but the one that fma() asks for. */
-static bool can_fuse(const importer *im, const ir_node *node)
+static const ir_node *find_product(const importer *im, const ir_node *node, bool is_exact)
 {
-    return node->op == IR_FMUL && node->type == IR_F32 && is_visible(node) &&
-           !map_get(&im->exact_products, &node->id, sizeof node->id);
+    while (ir_is_copy(node))
+        node = node->args[1];
+    bool can_fuse = !is_exact && node->op == IR_FMUL && node->type == IR_F32 && is_visible(node) &&
+                    !map_get(&im->exact_products, &node->id, sizeof node->id);
+    return can_fuse ? node : NULL;
 }
 
 ir_node *import_add(importer *im, ir_node *x, ir_node *y, bool is_exact)
 {
-    if (!is_exact && can_fuse(im, y))
-        return fused(im, y->args[0], y->args[1], x);
-    if (!is_exact && can_fuse(im, x))
-        return fused(im, x->args[0], x->args[1], y);
+    const ir_node *second = find_product(im, y, is_exact), *first = find_product(im, x, is_exact);
+    if (second)
+        return fused(im, second->args[0], second->args[1], x);
+    if (first)
+        return fused(im, first->args[0], first->args[1], y);
     return binary(im, IR_FADD, x, y);
 }
 
 ir_node *import_subtract(importer *im, ir_node *x, ir_node *y, bool is_exact)
 {
-    if (!is_exact && can_fuse(im, y))
-        return fused(im, y->args[0], unary(im, IR_FNEG, y->args[1]), x);
-    if (!is_exact && can_fuse(im, x))
-        return fused(im, x->args[0], x->args[1], unary(im, IR_FNEG, y));
+    const ir_node *second = find_product(im, y, is_exact), *first = find_product(im, x, is_exact);
+    if (second)
+        return fused(im, second->args[0], unary(im, IR_FNEG, second->args[1]), x);
+    if (first)
+        return fused(im, first->args[0], first->args[1], unary(im, IR_FNEG, y));
     return binary(im, IR_FSUB, x, y);
 }
 

@@ -23,10 +23,8 @@ static void locate_by_id(importer *im)
     im->b.location = location;
 }
 
-void import_instruction(importer *im)
+static void import_by_opcode(importer *im)
 {
-    if (im->options->is_checked && !im->b.location->path)
-        locate_by_id(im);
     switch (im->now->opcode) {
     case SpvOpNop:
     case SpvOpNoLine: return;
@@ -40,6 +38,16 @@ void import_instruction(importer *im)
         import_image(im) || import_wave(im) || import_derivative(im))
         return;
     import_refuse_opcode(im, im->now->opcode);
+}
+
+void import_instruction(importer *im)
+{
+    const spirv_instruction *instruction = im->now;
+    if (im->options->is_checked && !im->b.location->path)
+        locate_by_id(im);
+    import_swap swap = import_swap_operand(im);
+    import_by_opcode(im);
+    import_finish_swap(im, instruction, swap);
 }
 
 static uint32_t find_entry_point(importer *im)

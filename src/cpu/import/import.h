@@ -3,6 +3,7 @@
 #ifndef TREADLE_CPU_IMPORT_IMPORT_H
 #define TREADLE_CPU_IMPORT_IMPORT_H
 
+#include "cpu/ir/hazards.h"
 #include "cpu/ir/ir.h"
 #include "spirv/program.h"
 
@@ -22,6 +23,8 @@ typedef struct import_options {
     /* For the checker: emit MARKs, keep every local array as a memory of its own, and read no texel that is unused. */
     bool is_checked;
     bool marks_lines; /* also emit the LINE and ASSIGN marks */
+    uint32_t hazards; /* a bit for each ir_hazard to mark */
+    bool is_low_precision;
 } import_options;
 
 /* As in ir_memory. */

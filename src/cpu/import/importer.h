@@ -208,6 +208,17 @@ void import_store_scalar(importer *im, import_pointer pointer, ir_node *value);
 /* Stores a vector of narrow numbers in wider units; false where the pointer allows no such thing. */
 bool import_store_packed(importer *im, import_pointer pointer, ir_node *const *scalars);
 
+/* ---- hazards.c: around each instruction ---- */
+
+typedef struct import_swap {
+    uint32_t id; /* of the operand that has a stand-in, or 0 */
+    ir_node **scalars;
+} import_swap;
+
+import_swap import_swap_operand(importer *im);
+void import_mark_uniform(importer *im, const char *array, ir_node *index);
+void import_finish_swap(importer *im, const spirv_instruction *instruction, import_swap swap);
+
 /* ---- The rest: those that give a bool tell whether the current instruction was theirs ---- */
 
 void import_instruction(importer *im);

@@ -116,6 +116,14 @@ static void mark_assertion(importer *im)
     import_mark(im, IR_MARK_ASSERT, spelling ? spelling : "", condition->scalars, 1, &kind);
 }
 
+static void mark_uniform(importer *im)
+{
+    const char *array = spirv_string(&im->module, word(im, 6));
+    if (!array || operand(im, 5)->type->kind != SpvOpTypeInt)
+        import_refuse(im, KIND_SPIRV, "this is not valid SPIR-V: an array's index is not an integer");
+    import_mark_uniform(im, array, word_operand(im, 5));
+}
+
 static void read_debug_line(importer *im)
 {
     uint32_t line = 0, column = 0;
@@ -131,6 +139,8 @@ void import_non_semantic(importer *im, const char *set)
         mark_print(im);
     else if (strcmp(set, PROGRAM_ASSERT_SET) == 0 && instruction == PROGRAM_ASSERT_INSTRUCTION)
         mark_assertion(im);
+    else if (strcmp(set, PROGRAM_ASSERT_SET) == 0 && instruction == PROGRAM_UNIFORM_INSTRUCTION)
+        mark_uniform(im);
     else if (strcmp(set, "NonSemantic.Shader.DebugInfo.100") == 0 &&
              instruction == NonSemanticShaderDebugInfo100DebugLine)
         read_debug_line(im);

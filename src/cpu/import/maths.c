@@ -94,10 +94,10 @@ ir_node *maths_rsqrt(importer *im, ir_node *x)
 
 static ir_node *multiply_out(importer *im, ir_node *x, uint32_t power)
 {
-    if (power <= 1)
-        return power ? x : real(im, 1);
-    ir_node *even = square(im, multiply_out(im, x, power / 2));
-    return power % 2 ? binary(im, IR_FMUL, even, x) : even;
+    ir_node *product = NULL;
+    for (; power; power /= 2, x = square(im, x))
+        product = power % 2 == 0 ? product : product ? binary(im, IR_FMUL, product, x) : x;
+    return product ? product : real(im, 1);
 }
 
 /* Direct3D's compilers multiply out small whole powers, and shaders rely on that to square negative numbers. */

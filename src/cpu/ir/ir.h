@@ -61,7 +61,7 @@ enum { IR_MAX_ACCESS_ARGUMENTS = IR_COMPARAND + 2 };
 
 typedef struct ir_location {
     const char *path;
-    uint32_t line, column;
+    uint32_t line, column; /* with no path, the column is the id of a SPIR-V instruction, or 0 */
     const char *function;
     const struct ir_location *caller; /* where `function` was called, or NULL */
 } ir_location;
@@ -138,6 +138,9 @@ typedef enum ir_mark_kind {
     IR_MARK_MATH,     /* follows a function, `text`, that is spelled out: one scalar of its result, then its inputs */
     IR_MARK_TEXEL,    /* precedes the stores of one texel: its channels, before they are converted to the format */
     IR_MARK_CHANNELS, /* follows the loads of one texel: its four channels, and then those loads */
+    IR_MARK_HAZARD,  /* `bits` is an ir_hazard: a copy of the value that has it, and the operands to show; see hazards.h
+                      */
+    IR_MARK_UNIFORM, /* an index into the array of resources `text`, which must be the same throughout a wave */
 } ir_mark_kind;
 
 typedef struct ir_mark {
@@ -184,6 +187,8 @@ typedef struct ir_kernel {
     ARRAY(ir_memory *) memories;
     uint32_t node_count, variable_count;
     map constants;
+    bool shuffles_batches; /* each region runs them in an order of its own, which the seed fixes */
+    uint32_t shuffle_seed;
     bool hooks_barriers; /* each BARRIER also calls cpu_hook once for the group, with site `bits >> 2` and no lanes */
     /* Planned. A small kernel's accesses may have several forms to choose from as they run; a compact one is so
      * large that they take their shortest. */

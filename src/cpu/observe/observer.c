@@ -35,7 +35,10 @@ diagnostic *observe_report(observation *seen, treadle_severity severity, diagnos
     va_start(arguments, format);
     const char *message = arena_vformat(&seen->memory, format, arguments);
     va_end(arguments);
-    if (!seen->trial_wave_size)
+    if (seen->is_trial && !seen->trial_wave_size)
+        return sink->add(seen->device, severity, kind, where, other, resource, 0, "with the last group first, %s",
+                         message);
+    if (!seen->is_trial)
         return sink->add(seen->device, severity, kind, where, other, resource, count, "%s", message);
     return sink->add(seen->device, severity, kind, where, other, resource, 0, "with waves of %u lanes, %s",
                      seen->trial_wave_size, message);
@@ -52,6 +55,14 @@ bool observers_want(const treadle_device_desc *options, const program_kernel *so
     bool is_wanted = false;
     for (uint32_t id = 0; id < OBSERVER_COUNT; id++)
         is_wanted |= table[id]->is_wanted(options, source);
+    return is_wanted;
+}
+
+bool observers_want_every_group(const treadle_device_desc *options, const program_kernel *source)
+{
+    bool is_wanted = false;
+    for (uint32_t id = 0; id < OBSERVER_COUNT; id++)
+        is_wanted |= id != OBSERVER_CHECKER && id != OBSERVER_PRINTER && table[id]->is_wanted(options, source);
     return is_wanted;
 }
 

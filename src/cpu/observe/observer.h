@@ -4,10 +4,14 @@
 #define TREADLE_CPU_OBSERVE_OBSERVER_H
 
 #include "cpu/ir/ir.h"
+#include "cpu/schedule.h"
 #include "cpu/storage.h"
 
 /* In the order that they instrument. The checker comes first, since it must not take others' hooks for the shader's. */
 typedef enum observer_id { OBSERVER_CHECKER, OBSERVER_PRINTER, OBSERVER_TRACER, OBSERVER_COUNT } observer_id;
+
+/* The checker may first run a kernel with no hooks: see check/screen.h. FRESH also follows which bytes are written. */
+typedef enum screen_mode { SCREEN_NONE, SCREEN_WRITTEN, SCREEN_FRESH } screen_mode;
 
 /* One run of one dispatch. */
 typedef struct observation {
@@ -21,8 +25,14 @@ typedef struct observation {
     arena *lasting;                          /* for all the dispatch's runs */
     uint32_t group_count[3], group[3];
     uint64_t group_number;
-    uint32_t trial_wave_size; /* set where the dispatch is only being tried again, at another size */
-    bool has_error;           /* among its findings */
+    cpu_order order;
+    bool is_trial;            /* the dispatch is only being tried again, in descending order or */
+    uint32_t trial_wave_size; /* with waves of this size */
+    screen_mode screen;
+    void (*locate_own)(void *context, cpu_memory *memories); /* optional: those that no binding stands for */
+    void *locate_context;
+    bool has_error; /* among its findings */
+    bool is_stuck;  /* an observer has stopped it, since a thread waits for what cannot come */
     bool is_out_of_memory;
     arena memory;
 } observation;
@@ -97,6 +107,8 @@ typedef struct observers {
 } observers;
 
 bool observers_want(const treadle_device_desc *options, const program_kernel *source);
+/* Whether one of them must see even the groups in which nothing is wrong and nothing is printed. */
+bool observers_want_every_group(const treadle_device_desc *options, const program_kernel *source);
 observed_kernel observers_instrument(ir_kernel *code, const program_kernel *source, const treadle_device_desc *options);
 /* The first once for a dispatch, and the second for each of its runs. */
 void observe_list_elements(observation *seen, treadle_error *error);
@@ -104,7 +116,7 @@ void observe_copy_memories(observation *seen, treadle_error *error);
 /* For each dispatch: begin; unless that failed, run the kernel with the next two as its callbacks; then end. */
 void observers_begin(observers *all, const observed_kernel *kernel, observation *seen, treadle_error *error);
 void observers_begin_group(void *all, const uint32_t group[3]);
-cpu_hook observers_hook;
+CPU_CONVENTION cpu_hook observers_hook;
 void observers_end(observers *all, bool completed, treadle_error *error);
 void observers_release(observers *all);
 

@@ -68,7 +68,7 @@ void OneThreadReleasesTooEarly(uint3 id : SV_DispatchThreadID, uint t : SV_Group
 void ChainedScan(uint3 group : SV_GroupID)
 {
     uint ready = group.x == 0, sum = 1;
-    [allow_uav_condition] while (!ready)
+    [allow_uav_condition] while (!ready) // treadle: allow hang
         InterlockedOr(Flags[group.x - 1], 0, ready);
     DeviceMemoryBarrier();
     for (uint i = 0; i < group.x; i++)
@@ -82,7 +82,7 @@ void ChainedScan(uint3 group : SV_GroupID)
 [numthreads(1, 1, 1)]
 void PollsWithLoads(uint3 group : SV_GroupID)
 {
-    [allow_uav_condition] while (group.x > 0 && !Flags[max(group.x, 1) - 1]) // warning: race "Flags[0]"
+    [allow_uav_condition] while (group.x > 0 && !Flags[max(group.x, 1) - 1]) // treadle: allow hang // warning: race "Flags[0]"
         DeviceMemoryBarrier();
     DeviceMemoryBarrier();
     Sums[group.x] = Sums[max(group.x, 1) - 1] + 1;

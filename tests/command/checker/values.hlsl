@@ -157,6 +157,6 @@ void ClearedByAnAtomic(uint t : SV_GroupIndex)
 void IdleLane(uint t : SV_GroupIndex)
 {
     if (t > 0)
-        Result[t] = WaveReadLaneAt(t, LANE); // 1 error: uninitialized "a lane that is not active"
+        Result[t] = WaveReadLaneAt(t, LANE); // 1 error: undefined "a lane that is not active"
 }
 #endif

@@ -36,37 +36,42 @@ tally *count_finding(checker *watcher, uint32_t site, const tally *sample)
 
 /* ---- Setting up a dispatch -------------------------------------------------------------------------------------- */
 
-/* A whole texel where its size allows, else a word, or the least that any view of the storage writes. */
-static uint32_t find_cell_bytes(const check_kernel *kernel, const device_stage *stage, const cpu_storage *storage)
+/* A cell is a whole texel where its size allows, else a word, or the least that any view of the storage writes. */
+static void size_cells(check_dispatch *now, const device_stage *stage, treadle_error *error)
 {
-    uint32_t cell_bytes = 0;
-    for (uint32_t i = 0; i < kernel->memory_count; i++) {
-        const ir_memory *memory = kernel->code->memories.items[i];
-        if (!memory->is_written || !memory_is_resource(kernel, memory) ||
-            storage_of(&stage->bindings[memory->binding]) != storage)
+    for (uint32_t i = 0; i < now->kernel->memory_count; i++) {
+        const ir_memory *memory = now->kernel->code->memories.items[i];
+        cpu_storage *storage =
+            memory_is_resource(now->kernel, memory) ? storage_of(&stage->bindings[memory->binding]) : NULL;
+        if (storage && (now->memories[i].shadow = shadow_of(storage, error))) {
+            storage->shadow->cell_bytes = 0;
+            storage->shadow->first_cell = SIZE_MAX;
+        }
+    }
+    for (uint32_t i = 0; i < now->kernel->memory_count; i++) {
+        const ir_memory *memory = now->kernel->code->memories.items[i];
+        check_shadow *shadow = now->memories[i].shadow;
+        if (!shadow || !memory->is_written)
             continue;
         bool is_whole_texel =
             stage->bindings[memory->binding].texture && (memory->stride_bytes & (memory->stride_bytes - 1)) == 0;
         uint32_t bytes = is_whole_texel ? memory->stride_bytes : memory->unit_bytes;
-        cell_bytes = cell_bytes ? MIN(cell_bytes, bytes) : bytes;
+        shadow->cell_bytes = shadow->cell_bytes ? MIN(shadow->cell_bytes, bytes) : bytes;
     }
-    return cell_bytes;
 }
 
 static void watch_resource(checker *watcher, const device_stage *stage, const ir_memory *memory,
-                           const cpu_memory *bound, treadle_error *error)
+                           const cpu_memory *bound)
 {
     check_dispatch *now = &watcher->now;
     watched_memory *watched = &now->memories[memory->id];
     const device_binding *binding = &stage->bindings[memory->binding];
     cpu_storage *storage = storage_of(binding);
-    if (!storage || !(watched->shadow = shadow_of(storage, error)))
-        return;
     watched->contents = storage->data;
     watched->start_bytes = bound->count ? (size_t)((uint8_t *)bound->data - storage->data) : 0;
     watched->levels = binding->texture ? storage->levels + binding->first_mip : NULL;
 
-    uint32_t cell_bytes = find_cell_bytes(now->kernel, stage, storage);
+    uint32_t cell_bytes = watched->shadow->cell_bytes;
     if (cell_bytes || watched->shadow->unwritten_bytes || now->notes_footprint)
         now->watched_bindings |= watch_bit(memory->binding);
     if (!cell_bytes)
@@ -74,14 +79,11 @@ static void watch_resource(checker *watcher, const device_stage *stage, const ir
     while (1u << watched->cell_shift < cell_bytes)
         watched->cell_shift++;
     watched->order = &watcher->time.device;
-    for (const watched_memory *view = now->memories; view < watched; view++) {
-        if (view->shadow == watched->shadow) {
-            watched->first_cell = view->first_cell;
-            return;
-        }
+    if (watched->shadow->first_cell == SIZE_MAX) {
+        watched->shadow->first_cell = now->cell_count;
+        now->cell_count += (storage->size_bytes + cell_bytes - 1) / cell_bytes;
     }
-    watched->first_cell = now->cell_count;
-    now->cell_count += (storage->size_bytes + cell_bytes - 1) / cell_bytes;
+    watched->first_cell = watched->shadow->first_cell;
 }
 
 static void watch_shared(checker *watcher, const ir_memory *memory, treadle_error *error)
@@ -120,13 +122,14 @@ static void watch_memories(checker *watcher, const device_stage *stage, const cp
                            treadle_error *error)
 {
     check_dispatch *now = &watcher->now;
-    now->notes_footprint = now->seen->device->footprint.touch && !now->seen->trial_wave_size;
+    now->notes_footprint = now->seen->device->footprint.touch && !now->seen->is_trial;
     order_begin_dispatch(&watcher->time, ir_thread_count(now->kernel->code), now->kernel->hand_overs);
+    size_cells(now, stage, error);
     for (uint32_t i = 0; i < now->kernel->memory_count && !failed(error); i++) {
         const ir_memory *memory = now->kernel->code->memories.items[i];
         now->memories[i].count = memory->space == IR_SPACE_DEVICE ? memories[i].count : memory->count;
-        if (memory_is_resource(now->kernel, memory))
-            watch_resource(watcher, stage, memory, &memories[i], error);
+        if (now->memories[i].shadow)
+            watch_resource(watcher, stage, memory, &memories[i]);
         else if (memory->space == IR_SPACE_SHARED)
             watch_shared(watcher, memory, error);
     }
@@ -159,7 +162,8 @@ static void begin_group(void *state)
     checker *watcher = state;
     watcher->now.origin_count = 0;
     watcher->now.work.group_is_busy = false;
-    order_begin_group(&watcher->time);
+    watcher->now.idle_polls = 0;
+    order_begin_group(&watcher->time, watcher->now.seen->group_number);
 }
 
 static void end_dispatch(void *state, bool completed, treadle_error *error)
@@ -167,7 +171,8 @@ static void end_dispatch(void *state, bool completed, treadle_error *error)
     checker *watcher = state;
     explain_findings(watcher);
     footprint_end(watcher);
-    if (completed)
+    const cpu_order *order = &watcher->now.seen->order;
+    if (completed && order->way == CPU_ASCENDING && !order->wanted)
         reach_report(watcher);
     if (watcher->time.is_exhausted)
         report_error(error, KIND_MEMORY, &watcher->now.kernel->source->info.location,
@@ -244,6 +249,8 @@ static void hook(void *context, const cpu_hook_call *call)
     case SITE_UNWRITTEN: watch_unwritten(watcher, call); break;
     case SITE_ADDRESS: watch_address(watcher, call); break;
     case SITE_USE: watch_use(watcher, call); break;
+    case SITE_HAZARD: watch_hazard(watcher, call); break;
+    case SITE_UNIFORM: watch_uniform(watcher, call); break;
     case SITE_NON_FINITE: watch_non_finite(watcher, call); break;
     case SITE_GUARD:
         FOR_EACH_LANE(lane, call)

@@ -4,8 +4,36 @@
 
 #include "cpu/observe/observer.h"
 
-/* Calls `run` for the dispatch, and again with each `trial_wave_size`. The resources keep the first run's result. */
-void check_wave_sizes(observation *seen, void (*run)(observation *seen, treadle_error *error), treadle_error *error);
+typedef struct screen_pages {
+    uint8_t *start;
+    size_t size_bytes;
+} screen_pages;
+
+/* The screen's memory, kept from one dispatch to the next. Start from {0}. */
+typedef struct screen_room {
+    screen_pages zeros, copies;
+} screen_room;
+
+void screen_room_release(screen_room *room);
+
+/* How the checker has the device compile and run what an observation asks for. */
+typedef struct check_runner {
+    const observed_kernel *(*find)(observation *seen, treadle_error *error);
+    bool (*run)(observation *seen, treadle_error *error); /* false if it did not complete */
+    cpu_scheduler *scheduler;
+    screen_room *room;
+} check_runner;
+
+/* Runs the dispatch as often as the checker needs. The resources keep the result of one plain run. */
+void check_run(observation *seen, const check_runner *runner, treadle_error *error);
+/* For import_options. */
+uint32_t check_hazards(const treadle_device_desc *options, const program_kernel *source, bool is_trial);
+
+typedef enum screen_needs { SCREEN_ANY_LANES, SCREEN_FIXED_LANES, SCREEN_NO_CODE } screen_needs;
+
+/* As observers_instrument, for the screen alone. */
+observed_kernel screen_instrument(ir_kernel *code, const program_kernel *source, const treadle_device_desc *options,
+                                  screen_mode mode, screen_needs *needs);
 
 /* The host's changes, told only on a device that checks. Borrowed memory counts as written. */
 void check_storage_written(cpu_storage *storage, size_t offset_bytes, size_t size_bytes, treadle_error *error);

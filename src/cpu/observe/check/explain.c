@@ -1,8 +1,10 @@
 /* explain.c: puts the findings of a dispatch into words: what happened, where the other half of it is, and the
  * likely fix, spelled in the shader's language. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/scalar.h"
 #include "cpu/observe/check/state.h"
 
 /* The threads that older GPUs run in lockstep. */
@@ -10,7 +12,7 @@ enum { LOCKSTEP_THREADS = 32 };
 
 typedef struct dialect {
     const char *shared_barrier, *device_barrier, *full_barrier, *shared_fence, *device_fence, *atomics, *coherent;
-    const char *shared, *rsqrt;
+    const char *shared, *rsqrt, *nonuniform;
 } dialect;
 
 static const dialect hlsl_words = {
@@ -23,6 +25,7 @@ static const dialect hlsl_words = {
     .coherent = "globallycoherent",
     .shared = "groupshared",
     .rsqrt = "rsqrt",
+    .nonuniform = "NonUniformResourceIndex()",
 };
 static const dialect glsl_words = {
     .shared_barrier = "barrier()",
@@ -34,6 +37,7 @@ static const dialect glsl_words = {
     .coherent = "coherent",
     .shared = "shared",
     .rsqrt = "inversesqrt",
+    .nonuniform = "nonuniformEXT()",
 };
 
 typedef struct explanation {
@@ -71,7 +75,10 @@ static const char *name_of(const explanation *e, const check_event *event)
 static const char *verb_of(const explanation *e, const check_event *event)
 {
     ir_op op = site_of(e, event)->op;
-    return op == IR_LOAD ? "reads" : op == IR_STORE ? "writes" : "atomically updates";
+    return op == IR_LOAD               ? "reads"
+           : op == IR_STORE            ? "writes"
+           : site_of(e, event)->clears ? "resets"
+                                       : "atomically updates";
 }
 
 static const char *noun_of(const explanation *e, const check_event *event)
@@ -445,13 +452,23 @@ static void explain_idle_lane(explanation *e)
     diagnostic_help(e->finding, "read the lane before the threads part, or read the first active lane");
 }
 
+/* SPIR-V does not say, so it goes by the words in front of the variable's declaration. */
+static bool is_out_parameter(const treadle_location *declared)
+{
+    const char *line = declared->source_line;
+    size_t at = line ? MIN(declared->column, strlen(line)) : 0;
+    while (at > 0 && !strchr("(,;", line[at - 1])) {
+        at--;
+        if (strncmp(line + at, "out", 3) == 0 && isspace((unsigned char)line[at + 3]) &&
+            (!at || strchr("(, \t", line[at - 1])))
+            return true;
+    }
+    return false;
+}
+
 static void explain_uninitialized(explanation *e)
 {
     const check_site *use = site_of(e, e->event), *origin = site_of(e, e->other);
-    if (origin->kind == SITE_IDLE_LANE) {
-        explain_idle_lane(e);
-        return;
-    }
     /* glslang passes each `out` argument through a copy of this name. */
     bool is_copy = e->words == &glsl_words && origin->text && strncmp(origin->text, "param", 5) == 0 &&
                    strchr(".[", origin->text[5]);
@@ -478,10 +495,58 @@ static void explain_uninitialized(explanation *e)
                              e->words == &hlsl_words ? "declared" : "first used"));
     else if (origin->location != use->location)
         note_other(e, "it comes from here");
-    diagnostic_help(e->finding, "give %s a value on every path",
-                    is_named  ? name
-                    : is_copy ? "each out parameter"
-                              : "each variable and result");
+    if (is_copy || is_out_parameter(&e->other_place))
+        diagnostic_help(e->finding, "an out parameter starts with no value: declare it inout to keep the caller's, or "
+                                    "give it one on every path");
+    else
+        diagnostic_help(e->finding, "give %s a value on every path", is_named ? name : "each variable and result");
+}
+
+static const char *describe_deed(const explanation *e)
+{
+    const check_site *site = site_of(e, e->event);
+    const char *deed = "", *rest = hazard_get_info(site->hazard)->deed;
+    for (uint32_t shown = 0; *rest; rest += *rest ? 2 : 0) {
+        size_t length = strcspn(rest, "%");
+        char value[SCALAR_TEXT_BYTES] = "";
+        if (rest[length] && rest[length + 1] == 's') {
+            value_format(treadle_value_load(site->scalars[shown], &e->event->subscripts[shown]), value);
+            shown++;
+        }
+        deed = FORMAT(e, "%s%.*s%s", deed, (int)length, rest, rest[length] && !value[0] ? "%" : value);
+        rest += length;
+    }
+    return deed;
+}
+
+static void explain_hazard(explanation *e)
+{
+    const check_event *use = e->event;
+    const char *where = describe_use(e);
+    const check_site *site = site_of(e, e->other);
+    check_event origin = *e->other;
+    origin.thread = site->arg_count ? origin.thread : use->thread;
+    e->event = &origin;
+    e->other = use;
+    begin(e, NULL, FORMAT(e, "%s %s", thread_of(e, &origin), describe_deed(e)));
+    add_thread(e, &origin);
+    if (site->hazard != IR_HAZARD_NARROW_FORMAT)
+        note_other(e, FORMAT(e, "the result reaches %s here", where));
+    diagnostic_help(e->finding, "%s", hazard_get_info(site->hazard)->help);
+}
+
+static void explain_nonuniform(explanation *e)
+{
+    const check_event *other = e->other;
+    const char *name = site_of(e, e->event)->text;
+    e->other = NULL;
+    begin(e, name,
+          FORMAT(e, "%s uses %s[%u] and %s, in the same wave, %s[%u], but the index is not marked as nonuniform",
+                 thread_of(e, e->event), name, e->event->index, thread_of(e, other), name, other->index));
+    add_thread(e, e->event);
+    add_thread(e, other);
+    diagnostic_help(e->finding, "put %s around the index, or a GPU may give a whole wave one of the resources",
+                    e->words->nonuniform);
 }
 
 static const char *advise_on_operation(const char *operation)
@@ -556,6 +621,19 @@ static bool follows_from_update(const checker *watcher, const tally *found)
     return false;
 }
 
+/* A value that overflows its type, or its format, is stored as an infinity. */
+static bool follows_from_overflow(const checker *watcher, const tally *found)
+{
+    const ir_location *location = site_at(watcher, found->other.site)->location;
+    for (const tally *cause = watcher->now.first_tally; cause && found->detail == DETAIL_INFINITY;
+         cause = cause->next) {
+        const ir_location *other = site_at(watcher, cause->other.site)->location;
+        if (cause->kind == KIND_PRECISION && location && other && location->line == other->line)
+            return true;
+    }
+    return false;
+}
+
 static void explain(checker *watcher, const tally *found)
 {
     explanation e = {
@@ -566,7 +644,13 @@ static void explain(checker *watcher, const tally *found)
         .event = &found->event,
         .other = &found->other,
     };
+    if (found->detail == DETAIL_HAZARD) {
+        explain_hazard(&e);
+        return;
+    }
     switch (found->kind) {
+    case KIND_UNDEFINED: explain_idle_lane(&e); break;
+    case KIND_NONUNIFORM: explain_nonuniform(&e); break;
     case KIND_SHARED_RACE:
     case KIND_RACE: explain_race(&e); break;
     case KIND_COHERENCE: explain_coherence(&e); break;
@@ -593,7 +677,8 @@ static void explain_all(void *context)
     checker *watcher = context;
     for (int turn = 0; turn <= 2; turn++) {
         for (const tally *found = watcher->now.first_tally; found; found = found->next) {
-            if (rank(found) == turn && !follows_from_race(watcher, found) && !follows_from_update(watcher, found))
+            if (rank(found) == turn && !follows_from_race(watcher, found) && !follows_from_update(watcher, found) &&
+                !follows_from_overflow(watcher, found))
                 explain(watcher, found);
         }
     }

@@ -69,6 +69,10 @@ static uint32_t find_flags(const flow *facts, const ir_node *node)
     case IR_F_TO_S: return given & positional;
     case IR_U_TO_F:
     case IR_S_TO_F: return FLOW_COMPUTED | (given & positional);
+    case IR_SELECT:
+        if (ir_is_copy(node))
+            return facts->nodes[node->args[1]->id].flags;
+        return node->type == IR_F32 || node->type == IR_F64 ? FLOW_COMPUTED : 0;
     case IR_BITCAST:
     case IR_DOUBLE_HIGH:
     case IR_MAKE_DOUBLE: return given & FLOW_COMPUTED;
@@ -78,8 +82,8 @@ static uint32_t find_flags(const flow *facts, const ir_node *node)
 
 static flow_facts copied_facts(const flow *facts, const ir_node *node)
 {
-    while (node->op == IR_BITCAST)
-        node = node->args[0];
+    while (node->op == IR_BITCAST || ir_is_copy(node))
+        node = node->args[node->arg_count - 1];
     if (node->op == IR_GET)
         return facts->variables[node->variable->id];
     return (flow_facts){.source = node->op == IR_UNDEFINED ? NULL : node};
@@ -122,14 +126,74 @@ static void flow_backward(flow *facts, const ir_list *list)
         if (!flow_needs_arguments(facts, node))
             continue;
         const flow_facts *own = node->op == IR_SET ? &facts->variables[node->variable->id] : &facts->nodes[node->id];
-        uint32_t passed = FLOW_LIVE | (own->flags & FLOW_FEEDS_SHARED);
+        uint32_t passed =
+            FLOW_LIVE | (own->flags & (ir_is_access(node) ? FLOW_FEEDS_SHARED : FLOW_FEEDS_SHARED | FLOW_STEERS));
+        passed |= node->op == IR_IF ? FLOW_STEERS : 0;
         if (ir_is_access(node) && node->op != IR_LOAD && node->memory->space == IR_SPACE_SHARED)
-            passed |= FLOW_FEEDS_SHARED;
+            passed |= FLOW_FEEDS_SHARED | FLOW_STEERS;
         for (uint32_t i = 0; i < node->arg_count; i++)
             add_flags(facts, &facts->nodes[node->args[i]->id], passed);
         if (node->op == IR_GET)
             add_flags(facts, &facts->variables[node->variable->id], passed);
     }
+}
+
+bool atomic_is_exchange(const ir_node *atomic)
+{
+    return atomic->bits == IR_ATOMIC_EXCHANGE || ((atomic->bits == IR_ATOMIC_AND || atomic->bits == IR_ATOMIC_UMIN) &&
+                                                  ir_is_constant(atomic->args[IR_VALUE], 0));
+}
+
+bool atomic_only_reads(const ir_node *atomic)
+{
+    return atomic->bits < IR_ATOMIC_EXCHANGE &&
+           ir_is_constant(atomic->args[IR_VALUE], ir_atomic_identity((ir_atomic)atomic->bits));
+}
+
+static void find_accumulation(ir_node *node, void *context)
+{
+    flow *facts = context;
+    if (node->op == IR_ATOMIC && node->bits < IR_ATOMIC_EXCHANGE && !atomic_is_exchange(node) &&
+        !atomic_only_reads(node))
+        facts->memories[node->memory->id].flags |= FLOW_ACCUMULATED;
+}
+
+static const ir_node *outermost_loop(const ir_node *node)
+{
+    const ir_node *loop = NULL;
+    for (; node; node = node->list->parent)
+        loop = node->op == IR_LOOP ? node : loop;
+    return loop;
+}
+
+static void find_count(ir_node *node, void *context)
+{
+    flow *facts = context;
+    bool steps = node->op == IR_ADD || node->op == IR_SUB || node->op == IR_MUL || node->op == IR_SHL ||
+                 node->op == IR_USHR || node->op == IR_SSHR || ir_op_has(node->op, IR_TRAIT_FLUSH);
+    facts->counts_trips |= steps && flow_has(facts, node, FLOW_STEERS);
+}
+
+static void find_meetings(ir_node *node, void *context)
+{
+    flow *facts = context;
+    if (!ir_is_access(node))
+        return;
+    uint32_t *own = &facts->nodes[node->id].flags, *memory = &facts->memories[node->memory->id].flags;
+    if (*own & FLOW_STEERS && memory_is_resource(facts->kernel, node->memory) && node->memory->is_written &&
+        outermost_loop(node) &&
+        (node->op == IR_ATOMIC
+             ? !(*memory & FLOW_ACCUMULATED) || atomic_only_reads(node) || node->bits == IR_ATOMIC_COMPARE_EXCHANGE
+             : node->memory->is_coherent))
+        *own |= FLOW_POLLS;
+    if (*own & FLOW_POLLS && !facts->counts_trips)
+        ir_walk(outermost_loop(node)->body, find_count, facts);
+    if (node->op != IR_ATOMIC)
+        return;
+    *memory |= *own & FLOW_LIVE ? FLOW_OBSERVED : 0;
+    if (atomic_is_exchange(node) && flow_source(facts, node->args[IR_VALUE])->op == IR_CONSTANT &&
+        (*memory & (FLOW_ACCUMULATED | FLOW_OBSERVED)) == FLOW_ACCUMULATED)
+        *own |= FLOW_CLEARS;
 }
 
 flow flow_analyse(const check_kernel *kernel)
@@ -149,6 +213,8 @@ flow flow_analyse(const check_kernel *kernel)
         facts.has_changed = false;
         flow_backward(&facts, code->body);
     } while (facts.has_changed);
+    ir_walk(code->body, find_accumulation, &facts);
+    ir_walk(code->body, find_meetings, &facts);
     flow_find_unopposed(&facts);
     return facts;
 }

@@ -16,6 +16,11 @@ typedef enum flow_flag {
     FLOW_FROM_CONSTANT = 256, /* integer arithmetic of what the host set */
     FLOW_SHIFTED = 512,       /* an id with such a value added, so other dispatches may cover other parts */
     FLOW_FEEDS_SHARED = 1024, /* may go into a store to groupshared memory */
+    FLOW_STEERS = 2048,       /* may reach a branch */
+    FLOW_ACCUMULATED = 4096,  /* a memory that an atomic changes by a value: adds to, say */
+    FLOW_OBSERVED = 8192,     /* a memory in which an atomic's result is used */
+    FLOW_CLEARS = 16384, /* an atomic that sets such an accumulated memory to a constant, with no look at it before */
+    FLOW_POLLS = 32768,  /* an access in a loop, which a branch waits on, to a resource that other groups may change */
 } flow_flag;
 
 typedef struct flow_facts {
@@ -29,10 +34,14 @@ typedef struct flow {
     const check_kernel *kernel;
     flow_facts *nodes, *variables, *memories;
     bool has_changed;
+    bool counts_trips; /* a variable that a branch depends on is stepped in a loop that polls, which may thus give up */
 } flow;
 
 flow flow_analyse(const check_kernel *kernel);
 void flow_find_unopposed(flow *facts); /* intervals.c */
+/* Whether an atomic leaves nothing of the old value, or all of it. */
+bool atomic_is_exchange(const ir_node *atomic);
+bool atomic_only_reads(const ir_node *atomic);
 bool flow_needs_arguments(const flow *facts, const ir_node *node);
 /* The node that this one is a copy of, through variables and bit casts, or else itself. */
 const ir_node *flow_source(const flow *facts, const ir_node *node);

@@ -111,7 +111,7 @@ static const region *argument_use(const gate_search *search, const ir_node *node
     const region *later = ir_op_has(node->op, IR_TRAIT_PURE) ? place->used_in : NULL;
     if (node->op == IR_SET && search->variables[node->variable->id].list == node->list)
         later = search->variables[node->variable->id].used_in;
-    const region *use = later ? later : place->lies_in;
+    const region *use = later && later->depth >= place->lies_in->depth ? later : place->lies_in;
     if (use->depth >= IR_MAX_DEPTH)
         return use;
     if (node->op == IR_SELECT && argument > 0)

@@ -13,6 +13,10 @@ uint32_t add_site(instrumenter *in, const check_site *site)
 
 ir_node *add_hook(instrumenter *in, ir_node *condition, uint32_t site, ir_node *const *args, uint32_t arg_count)
 {
+    if (in->kernel->screen) {
+        screen_suspect(in, condition);
+        return NULL;
+    }
     ir_node **all = ARENA_ARRAY(in->b.kernel->memory, ir_node *, arg_count + 1);
     for (uint32_t i = 0; i < arg_count; i++)
         all[i] = args[i];
@@ -48,6 +52,11 @@ static void instrument_barrier(instrumenter *in, ir_node *node)
 {
     uint32_t fences = (uint32_t)node->bits & (IR_FENCE_SHARED | IR_FENCE_DEVICE);
     in->store_count = 0;
+    if (in->kernel->screen) {
+        if (node->op == IR_BARRIER)
+            screen_barrier(in, node);
+        return;
+    }
     in->kernel->fences_device |= fences & IR_FENCE_DEVICE && !(node->bits & IR_FENCE_GROUP);
     if (node->op == IR_FENCE) {
         add_hook(in, NULL, add_site(in, &(check_site){.kind = SITE_FENCE, .fences = (uint32_t)node->bits}), NULL, 0);
@@ -114,7 +123,9 @@ static void instrument_arm(instrumenter *in, const ir_node *branch, const ir_lis
 
 static void instrument_branch(instrumenter *in, const ir_node *branch)
 {
-    report_undefined(in, in->values[branch->args[0]->id].token, "a branch", NULL);
+    report_undefined(in, in->values[branch->args[0]->id].token, "a branch", NULL, false);
+    if (in->kernel->screen)
+        return;
     instrument_arm(in, branch, branch->body, branch->otherwise);
     instrument_arm(in, branch, branch->otherwise, branch->body);
 }
@@ -142,7 +153,10 @@ static void instrument_guard(instrumenter *in, const ir_node *comparison)
     ir_node *now = ir_binary(b, comparison->op, comparison->args[0], comparison->args[1]);
     ir_node *then = ir_binary(b, comparison->op, id_is_first ? next : limit, id_is_first ? limit : next);
     ir_node *stops_next = ir_binary(b, IR_AND, is_last, ir_binary(b, IR_XOR, now, then));
-    add_hook(in, stops_next, add_site(in, &(check_site){.kind = SITE_GUARD, .axis = axis}), NULL, 0);
+    if (in->kernel->screen)
+        screen_raise(in, stops_next, (uint32_t)SIGN_GUARD_X << axis);
+    else
+        add_hook(in, stops_next, add_site(in, &(check_site){.kind = SITE_GUARD, .axis = axis}), NULL, 0);
 }
 
 /* `i += step` in a loop, where i began at the thread's id and the step may pass a whole group. */
@@ -161,6 +175,18 @@ static bool is_grid_stride(const instrumenter *in, const ir_node *set)
     return false;
 }
 
+static void instrument_mark(instrumenter *in, ir_node *node)
+{
+    screen_plan *screen = in->kernel->screen;
+    ir_mark_kind kind = node->mark->kind;
+    if (screen && kind == IR_MARK_UNIFORM)
+        screen->is_declined |= !screen_is_same_for_all(&in->facts, node->args[0]);
+    else if (kind == IR_MARK_UNIFORM)
+        add_hook(in, NULL, add_site(in, &(check_site){.kind = SITE_UNIFORM, .text = node->mark->text}), node->args, 1);
+    else if (screen && (kind == IR_MARK_PRINT || kind == IR_MARK_ASSERT))
+        screen_suspect(in, kind == IR_MARK_ASSERT ? ir_not(&in->b, node->args[0]) : NULL);
+}
+
 static void instrument_check(instrumenter *in, ir_node *node)
 {
     instrument_gate(in, node);
@@ -173,6 +199,7 @@ static void instrument_check(instrumenter *in, ir_node *node)
     case IR_FENCE: instrument_barrier(in, node); return;
     case IR_IF: instrument_branch(in, node); return;
     case IR_BREAK: return;
+    case IR_MARK: instrument_mark(in, node); break;
     case IR_SET: in->kernel->has_grid_stride |= is_grid_stride(in, node); break;
     case IR_EQ:
     case IR_NE:
@@ -189,7 +216,8 @@ static void instrument_check(instrumenter *in, ir_node *node)
     }
     in->b.before = node->next;
     follow_undefined(in, node);
-    follow_non_finite(in, node);
+    if (!in->kernel->screen)
+        follow_non_finite(in, node);
 }
 
 static void instrument_list(instrumenter *in, ir_list *list)
@@ -222,12 +250,30 @@ static void exclude_bounds(instrumenter *in, const ir_node *enable)
         exclude_bounds(in, enable->args[i]);
 }
 
+static void survey_access(instrumenter *in, const ir_node *access)
+{
+    exclude_bounds(in, access->args[IR_ENABLE]);
+    in->kernel->takes_turns |= access->op == IR_ATOMIC && flow_has(&in->facts, access, FLOW_LIVE);
+    in->observes_device |=
+        access->op == IR_ATOMIC && access->memory->space == IR_SPACE_DEVICE && flow_has(&in->facts, access, FLOW_LIVE);
+    /* What an atomic sees can order it after a store of group 0's, only because that group ran first. */
+    bool resets = (access->op == IR_STORE || flow_has(&in->facts, access, FLOW_CLEARS)) &&
+                  access->memory->space == IR_SPACE_DEVICE &&
+                  in->facts.memories[access->memory->id].flags & FLOW_OBSERVED;
+    in->kernel->groups_meet |= resets || flow_has(&in->facts, access, FLOW_POLLS);
+}
+
 static void survey_node(ir_node *node, void *context)
 {
+    instrumenter *in = context;
     if (ir_is_access(node))
-        exclude_bounds(context, node->args[IR_ENABLE]);
+        survey_access(in, node);
+    else if (node->op == IR_FENCE || node->op == IR_BARRIER)
+        in->has_device_fence |= (node->bits & (IR_FENCE_DEVICE | IR_FENCE_GROUP)) == IR_FENCE_DEVICE;
     else if (node->op == IR_MARK && node->mark->kind == IR_MARK_CHANNELS)
-        note_texel_load(context, node);
+        note_texel_load(in, node);
+    else if (node->op == IR_MARK && node->mark->kind == IR_MARK_HAZARD)
+        in->has_weak_tokens |= hazard_get_info((ir_hazard)node->bits)->rank < TOKEN_HARMLESS;
 }
 
 static void prepare_to_check(instrumenter *in)
@@ -235,25 +281,52 @@ static void prepare_to_check(instrumenter *in)
     ir_kernel *code = in->b.kernel;
     ir_find_written(code);
     in->facts = flow_analyse(in->kernel);
+    in->kernel->may_give_up = in->facts.counts_trips;
     in->gates = gates_find(&in->facts);
     in->values = ARENA_ARRAY(code->memory, value_shadow, code->node_count);
     in->variables = ARENA_ARRAY(code->memory, variable_shadow, code->variable_count);
     in->memories = ARENA_ARRAY(code->memory, memory_shadow, code->memories.count);
     ir_walk(code->body, survey_node, in);
-    code->hooks_barriers = true;
+    in->kernel->groups_meet |= in->has_device_fence && in->observes_device;
 }
 
-void *check_instrument(ir_kernel *kernel, const program_kernel *source, const treadle_device_desc *options)
+static check_kernel *instrument(ir_kernel *kernel, const program_kernel *source, const treadle_device_desc *options,
+                                screen_mode mode)
 {
     check_kernel *result = ARENA_NEW(kernel->memory, check_kernel);
-    *result = (check_kernel){.source = source, .code = kernel, .memory_count = kernel->memories.count};
-    instrumenter in = {.options = options, .kernel = result, .b = {.kernel = kernel}};
+    *result =
+        (check_kernel){.source = source, .code = kernel, .memory_count = kernel->memories.count, .screen_mode = mode};
+    instrumenter in = {
+        .options = options, .kernel = result, .b = {.kernel = kernel}, .screen.is_fresh = mode == SCREEN_FRESH};
     add_site(&in, &(check_site){.kind = SITE_START}); /* so no blame or token is zero */
     prepare_to_check(&in);
-    instrument_list(&in, kernel->body);
+    kernel->hooks_barriers = !mode;
+    if (mode)
+        screen_begin(&in);
+    if (!mode || !result->screen->is_declined)
+        instrument_list(&in, kernel->body);
+    if (mode)
+        screen_end(&in);
 
     /* Within a group, a barrier has already ordered all that it could hand over. */
     if (in.reads_atomics)
         result->hand_overs = in.fences | (in.barriers & IR_FENCE_DEVICE);
     return result;
+}
+
+void *check_instrument(ir_kernel *kernel, const program_kernel *source, const treadle_device_desc *options)
+{
+    return instrument(kernel, source, options, SCREEN_NONE);
+}
+
+observed_kernel screen_instrument(ir_kernel *code, const program_kernel *source, const treadle_device_desc *options,
+                                  screen_mode mode, screen_needs *needs)
+{
+    check_kernel *kernel = instrument(code, source, options, mode);
+    /* Lanes decide the order of atomics, and the outcome of a race in groupshared memory. */
+    *needs = kernel->screen->is_declined ? SCREEN_NO_CODE
+             : kernel->screen->is_ordered || source->info.shared_bytes || kernel->screen->has_barriers
+                 ? SCREEN_FIXED_LANES
+                 : SCREEN_ANY_LANES;
+    return (observed_kernel){code, {[OBSERVER_CHECKER] = kernel}};
 }

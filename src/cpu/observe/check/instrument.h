@@ -3,6 +3,7 @@
 #define TREADLE_CPU_OBSERVE_INSTRUMENT_H
 
 #include "cpu/observe/check/gates.h"
+#include "cpu/observe/check/screen.h"
 
 /* What travels beside a value. NULL is a token of zero, or the blame of a value that the kernel only copied. */
 typedef struct value_shadow {
@@ -14,6 +15,7 @@ typedef struct value_shadow {
     bool is_plain;              /* a sum or product, which shares its blame with the others on its line */
     bool is_instrumented;       /* a load, along with an earlier word of its element */
     bool has_alignment_test;    /* a raw buffer's word index */
+    bool claims;                /* for the screen: an access after which the word is its thread's alone */
 } value_shadow;
 
 typedef struct variable_shadow {
@@ -30,6 +32,34 @@ typedef struct access_run {
     ir_node *words[SITE_MAX_WORDS];
     uint32_t count;
 } access_run;
+
+enum { ACCESS_MAX_ARGUMENTS = ACCESS_VALUES + SITE_MAX_WORDS + 2 * SITE_MAX_BOUNDS };
+
+typedef struct access_hook {
+    const access_run *run;
+    const ir_node *first;
+    ir_memory *memory;
+    check_site site;
+    ir_node *args[ACCESS_MAX_ARGUMENTS];
+    uint32_t arg_count;
+} access_hook;
+
+/* What a kernel does to a binding that it writes. */
+typedef struct binding_use {
+    const ir_node *first, *atomic; /* the first access, and the first of that kind */
+    bool is_own;                   /* every access has the first one's index, which no two threads share */
+    bool varies;                   /* not every access stores the same constant */
+    bool has_loads, has_claims, has_atomics, has_mixed_units;
+    bool has_owners, has_flags; /* the tables that it needs */
+} binding_use;
+
+typedef struct screen_builder {
+    bool is_fresh;
+    binding_use *uses;
+    ir_variable *is_suspect, *has_written, *signs, *claim_count, *barrier_count, *era;
+    ir_memory *arrivals;
+    uint32_t next_filled_sign;
+} screen_builder;
 
 /* The tables go by the ids of what the importer made. */
 typedef struct instrumenter {
@@ -52,11 +82,13 @@ typedef struct instrumenter {
     uint32_t store_count;
     uint32_t fences, barriers;
     bool reads_atomics;
+    bool has_weak_tokens, has_device_fence, observes_device;
+    screen_builder screen; /* where the kernel's `screen` is set */
 } instrumenter;
 
 /* instrument.c. A site takes the builder's location. */
 uint32_t add_site(instrumenter *in, const check_site *site);
-/* As observe_hook. */
+/* As observe_hook. In the screen, the thread becomes suspect where the hook would be called, and the result is NULL. */
 ir_node *add_hook(instrumenter *in, ir_node *condition, uint32_t site, ir_node *const *args, uint32_t arg_count);
 ir_node *is_zero(instrumenter *in, ir_node *value);
 ir_node *or_zero(instrumenter *in, ir_node *shadow);
@@ -68,12 +100,29 @@ bool on_same_line(const ir_node *a, const ir_node *b);
 void instrument_access(instrumenter *in, ir_node *node);
 void instrument_gate(instrumenter *in, const ir_node *node);
 void instrument_clear(instrumenter *in, const ir_node *node);
+bool is_write_back(const instrumenter *in, const ir_node *store);
+const memory_shadow *find_twins(instrumenter *in, const ir_memory *memory);
+/* Stores `value` to a word's twin, or with NULL, loads it. */
+ir_node *access_twin(instrumenter *in, const access_hook *hook, ir_memory *twin, uint32_t word, ir_node *value);
 void note_texel_load(instrumenter *in, const ir_node *mark); /* before any node is instrumented */
 
 /* instrument_undefined.c and instrument_non_finite.c. To follow a node, the builder stands behind it. */
 void follow_undefined(instrumenter *in, ir_node *node);
-void report_undefined(instrumenter *in, ir_node *token, const char *use, const ir_memory *memory);
+void report_undefined(instrumenter *in, ir_node *token, const char *use, const ir_memory *memory, bool is_index);
 void follow_non_finite(instrumenter *in, ir_node *node);
 void report_non_finite(instrumenter *in, const access_run *stores, ir_node *inside);
+
+/* screen_survey.c. The second is true in the threads for which a binding_use's `is_own` holds. */
+void screen_survey(instrumenter *in);
+ir_node *screen_is_own_index(instrumenter *in, const ir_node *index);
+bool screen_is_same_for_all(const flow *facts, const ir_node *node);
+
+/* instrument_screen.c. A NULL condition always holds. */
+void screen_begin(instrumenter *in);
+void screen_suspect(instrumenter *in, ir_node *condition);
+void screen_raise(instrumenter *in, ir_node *condition, uint32_t sign);
+void screen_access(instrumenter *in, const access_hook *hook);
+void screen_barrier(instrumenter *in, ir_node *barrier);
+void screen_end(instrumenter *in);
 
 #endif

@@ -3,19 +3,8 @@
  * Groupshared and local memories get twins that hold the tokens and blames of what is stored in them. */
 #include "cpu/observe/check/instrument.h"
 
-enum { MAX_ARGUMENTS = ACCESS_VALUES + SITE_MAX_WORDS + 2 * SITE_MAX_BOUNDS };
-
 /* Set in a twin's word beside the token, so that zero means that nothing was stored. */
 #define TWIN_IS_STORED 0x80000000u
-
-typedef struct access_hook {
-    const access_run *run;
-    const ir_node *first;
-    ir_memory *memory;
-    check_site site;
-    ir_node *args[MAX_ARGUMENTS];
-    uint32_t arg_count;
-} access_hook;
 
 typedef struct gated_load {
     uint32_t site;
@@ -91,7 +80,7 @@ static bool is_same_resource(const instrumenter *in, const ir_node *a, const ir_
 }
 
 /* As the untouched fields are in `Particle p = particles[i]; p.age++; particles[i] = p;`. */
-static bool is_write_back(const instrumenter *in, const ir_node *store)
+bool is_write_back(const instrumenter *in, const ir_node *store)
 {
     const ir_node *load = flow_source(&in->facts, store->args[IR_VALUE]);
     return load->op == IR_LOAD && is_same_resource(in, load, store) &&
@@ -180,12 +169,10 @@ static void describe_operation(const instrumenter *in, const access_run *run, ch
         site->updated_load = find_updated_load(in, first);
         site->channels = find_changed_channels(in, first);
     } else {
-        ir_atomic kind = (ir_atomic)first->bits;
-        const ir_node *operand = first->args[IR_VALUE];
         site->is_observed = flow_has(&in->facts, first, FLOW_LIVE);
-        site->is_exchange = kind == IR_ATOMIC_EXCHANGE ||
-                            ((kind == IR_ATOMIC_AND || kind == IR_ATOMIC_UMIN) && ir_is_constant(operand, 0));
-        site->only_reads = kind < IR_ATOMIC_EXCHANGE && ir_is_constant(operand, ir_atomic_identity(kind));
+        site->is_exchange = atomic_is_exchange(first);
+        site->only_reads = atomic_only_reads(first);
+        site->clears = flow_has(&in->facts, first, FLOW_CLEARS);
     }
 }
 
@@ -199,6 +186,7 @@ static void describe_access(instrumenter *in, const access_run *run, access_hook
         .memory = first->memory,
         .choice = ir_choice(first),
         .word_count = run->count,
+        .polls = flow_has(&in->facts, first, FLOW_POLLS),
         .uses_counter = flow_has(&in->facts, first->args[IR_INDEX], FLOW_FROM_COUNTER),
         .uses_id = flow_has(&in->facts, first->args[IR_INDEX], FLOW_FROM_ID),
         .is_shifted = flow_has(&in->facts, first->args[IR_INDEX], FLOW_SHIFTED),
@@ -327,19 +315,30 @@ static ir_node *call_for_device(instrumenter *in, access_hook *hook)
     return call(in, hook, SITE_ACCESS, ir_binary(&in->b, IR_OR, condition, is_watched(in, hook->memory)));
 }
 
-static void instrument_device(instrumenter *in, access_hook *hook)
+static void report_stored(instrumenter *in, const access_hook *hook)
 {
     const access_run *run = hook->run;
     ir_node *stored = NULL;
     for (uint32_t i = 0; i < run->count; i++) {
-        for (uint32_t arg = IR_VALUE;
-             arg + hook->memory->is_chosen < run->words[i]->arg_count && !(hook->site.write_back_words >> i & 1); arg++)
-            stored = greater(in, stored, in->values[run->words[i]->args[arg]->id].token);
+        for (uint32_t arg = IR_VALUE; arg + hook->memory->is_chosen < run->words[i]->arg_count; arg++) {
+            ir_node *token = in->values[run->words[i]->args[arg]->id].token;
+            /* A word may be put back though nothing had written it. Only a load's token names words. */
+            if (token && hook->site.write_back_words >> i & 1)
+                token = ir_ternary(&in->b, IR_SELECT,
+                                   is_zero(in, ir_binary(&in->b, IR_AND, token, ir_int(&in->b, TOKEN_WORDS))), token,
+                                   ir_int(&in->b, 0));
+            stored = greater(in, stored, token);
+        }
     }
     if (stored)
         stored = ir_ternary(&in->b, IR_SELECT, hook->args[ACCESS_INSIDE], stored, ir_int(&in->b, 0));
-    report_undefined(in, stored, "a store to", hook->memory);
+    report_undefined(in, stored, "a store to", hook->memory, false);
+}
 
+static void instrument_device(instrumenter *in, access_hook *hook)
+{
+    const access_run *run = hook->run;
+    report_stored(in, hook);
     ir_node *token = call_for_device(in, hook);
     if (hook->site.op == IR_STORE)
         report_non_finite(in, run, hook->args[ACCESS_INSIDE]);
@@ -349,19 +348,18 @@ static void instrument_device(instrumenter *in, access_hook *hook)
 
 /* ---- Groupshared and local memory ------------------------------------------------------------------------------- */
 
-static const memory_shadow *find_twins(instrumenter *in, const ir_memory *memory)
+const memory_shadow *find_twins(instrumenter *in, const ir_memory *memory)
 {
     memory_shadow *twins = &in->memories[memory->id];
     if (twins->tokens)
         return twins;
     twins->tokens = ir_memory_create(in->b.kernel, memory);
-    if (in->facts.memories[memory->id].flags & FLOW_COMPUTED)
+    if (in->facts.memories[memory->id].flags & FLOW_COMPUTED && !in->kernel->screen)
         twins->blames = ir_memory_create(in->b.kernel, memory);
     return twins;
 }
 
-/* Stores `value` to a word's twin, or with NULL, loads it. */
-static ir_node *access_twin(instrumenter *in, const access_hook *hook, ir_memory *twin, uint32_t word, ir_node *value)
+ir_node *access_twin(instrumenter *in, const access_hook *hook, ir_memory *twin, uint32_t word, ir_node *value)
 {
     ir_node *args[] = {hook->first->args[IR_INDEX], word_offset(in, hook, word), hook->first->args[IR_ENABLE], value};
     return ir_access(&in->b, value ? IR_STORE : IR_LOAD, twin, args);
@@ -457,12 +455,18 @@ static void instrument_run(instrumenter *in, const access_run *run)
     describe_access(in, run, &hook);
     ir_node *address =
         greater(in, in->values[first->args[IR_INDEX]->id].token, in->values[first->args[IR_OFFSET]->id].token);
-    report_undefined(in, address, "an index into", hook.memory);
+    report_undefined(in, address, "an index into", hook.memory, true);
     if (hook.site.choice)
-        report_undefined(in, in->values[hook.site.choice->id].token, "the choice of a resource from", hook.memory);
+        report_undefined(in, in->values[hook.site.choice->id].token, "the choice of a resource from", hook.memory,
+                         true);
     if (memory_is(in->kernel, hook.memory, TREADLE_RESOURCE_RAW_BUFFER) && hook.memory->stride_bytes == 4 &&
         (kernel_is_hlsl(in->kernel) || memory_binding(in->kernel, hook.memory)->role == BINDING_ADDRESSES))
         test_alignment(in, &hook);
+    if (in->kernel->screen) {
+        report_stored(in, &hook); /* it keeps no tokens in memory, so every store is a use */
+        screen_access(in, &hook);
+        return;
+    }
     if (first->op == IR_LOAD && may_race(in, first)) {
         in->recent_loads[in->load_count++ % COUNT_OF(in->recent_loads)] = first;
         wait_at_gate(in, &hook);

@@ -51,7 +51,35 @@ static ir_node *follow_select(instrumenter *in, const ir_node *node)
 
 static ir_node *origin_token(instrumenter *in, uint32_t site)
 {
-    return ir_int(&in->b, TOKEN_IS_ERROR | site << TOKEN_WORD_BITS);
+    return ir_int(&in->b, TOKEN_ERROR | site << TOKEN_WORD_BITS);
+}
+
+/* A value keeps the first token of its rank, since later hazards only follow from that. */
+static void follow_hazard(instrumenter *in, const ir_node *mark)
+{
+    ir_builder *b = &in->b;
+    const ir_node *copy = mark->args[0];
+    if (!flow_has(&in->facts, copy, FLOW_LIVE))
+        return;
+    uint32_t rank = hazard_get_info((ir_hazard)mark->bits)->rank;
+    uint32_t site = add_site(
+        in, &(check_site){.kind = SITE_HAZARD, .hazard = (ir_hazard)mark->bits, .scalars = mark->mark->scalars + 1});
+    ir_node *old = or_zero(in, token_of(in, copy)), *own = ir_int(b, rank | site << TOKEN_WORD_BITS);
+    ir_node *is_first = ir_binary(b, IR_AND, copy->args[0], ir_binary(b, IR_ULT, old, ir_int(b, rank)));
+    if (mark->arg_count > 1 && !in->kernel->screen)
+        own = add_hook(in, is_first, site, mark->args + 1, mark->arg_count - 1);
+    in->values[copy->id].token = ir_ternary(b, IR_SELECT, is_first, own, old);
+}
+
+/* Drops a token whose rank is from `first` up to `end`. */
+static ir_node *drop_weak(instrumenter *in, const ir_node *node, uint32_t first, uint32_t end)
+{
+    ir_builder *b = &in->b;
+    ir_node *token = any_token(in, node->args, node->arg_count);
+    if (!token || !in->has_weak_tokens || first == end)
+        return token;
+    ir_node *is_weak = ir_binary(b, IR_ULT, ir_binary(b, IR_SUB, token, ir_int(b, first)), ir_int(b, end - first));
+    return ir_ternary(b, IR_SELECT, is_weak, ir_int(b, 0), token);
 }
 
 /* An idle lane reads as zero. The importer reads a constant to ask whether a lane is active, which is no mistake. */
@@ -92,13 +120,15 @@ static ir_node *find_token(instrumenter *in, const ir_node *node)
     case IR_AND:
     case IR_OR:
     case IR_MUL: return follow_absorbing(in, node);
-    case IR_SELECT: return follow_select(in, node);
+    case IR_SELECT: return ir_is_copy(node) ? token_of(in, node->args[1]) : follow_select(in, node);
+    case IR_FMIN:
+    case IR_FMAX: return drop_weak(in, node, TOKEN_NAN, TOKEN_HARMLESS);
     case IR_WAVE_BALLOT: return NULL; /* the undefined lanes' bits may yet be masked away */
     case IR_WAVE_READ: return follow_lane_read(in, node);
     case IR_WAVE_FIRST:
     case IR_WAVE_REDUCE:
     case IR_WAVE_PREFIX: return follow_wave(in, node);
-    default: return any_token(in, node->args, node->arg_count);
+    default: return drop_weak(in, node, 0, node->type == IR_BOOL ? TOKEN_HARMLESS : 0);
     }
 }
 
@@ -121,6 +151,8 @@ void follow_undefined(instrumenter *in, ir_node *node)
     if (node->op == IR_SET) {
         if (in->facts.variables[node->variable->id].flags & FLOW_LIVE)
             ir_set(&in->b, token_variable(in, node->variable), or_zero(in, token_of(in, node->args[0])));
+    } else if (node->op == IR_MARK && node->mark->kind == IR_MARK_HAZARD) {
+        follow_hazard(in, node);
     } else if (node->op == IR_MARK) {
         /* Going by a function's inputs leaves the tokens of its workings unused. */
         const ir_node *result = node->mark->kind == IR_MARK_MATH ? node->args[0] : NULL;
@@ -131,10 +163,10 @@ void follow_undefined(instrumenter *in, ir_node *node)
     }
 }
 
-void report_undefined(instrumenter *in, ir_node *token, const char *use, const ir_memory *memory)
+void report_undefined(instrumenter *in, ir_node *token, const char *use, const ir_memory *memory, bool is_index)
 {
     if (!token)
         return;
-    uint32_t site = add_site(in, &(check_site){.kind = SITE_USE, .text = use, .memory = memory});
+    uint32_t site = add_site(in, &(check_site){.kind = SITE_USE, .text = use, .memory = memory, .is_index = is_index});
     add_hook(in, ir_binary(&in->b, IR_NE, token, ir_int(&in->b, 0)), site, &token, 1);
 }

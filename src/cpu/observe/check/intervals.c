@@ -74,9 +74,9 @@ static uint32_t *operations_beside(interval_search *search, map *seen, const ir_
     return operations;
 }
 
-static uint32_t operation_bit(const ir_node *access)
+static uint32_t operation_bit(const flow *facts, const ir_node *access)
 {
-    return 1u << (access->op - IR_LOAD);
+    return access->op == IR_LOAD ? 1 : access->op == IR_ATOMIC && !flow_has(facts, access, FLOW_CLEARS) ? 2 : 4;
 }
 
 void flow_find_unopposed(flow *facts)
@@ -88,11 +88,11 @@ void flow_find_unopposed(flow *facts)
 
     map seen = {0};
     for (uint32_t i = 0; i < search.accesses.count; i++)
-        *operations_beside(&search, &seen, search.accesses.items[i]) |= operation_bit(search.accesses.items[i]);
+        *operations_beside(&search, &seen, search.accesses.items[i]) |= operation_bit(facts, search.accesses.items[i]);
     for (uint32_t i = 0; i < search.accesses.count; i++) {
         const ir_node *access = search.accesses.items[i];
-        bool may_skip = access->op == IR_LOAD || (access->op == IR_ATOMIC && !search.may_hand_over);
-        if (may_skip && *operations_beside(&search, &seen, access) == operation_bit(access))
+        bool may_skip = access->op == IR_LOAD || (operation_bit(facts, access) == 2 && !search.may_hand_over);
+        if (may_skip && *operations_beside(&search, &seen, access) == operation_bit(facts, access))
             facts->nodes[access->id].flags |= FLOW_UNOPPOSED;
     }
 }

@@ -17,6 +17,7 @@ typedef struct step {
     const void *word;
     uint32_t thread;
     bool is_shared, reads, updates;
+    uint64_t group;
 } step;
 
 static void protect(timeline *time, void (*work)(void *context), step *context)
@@ -153,7 +154,7 @@ void order_exchange(timeline *time, const ordering *home, const void *word, uint
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
         if (orders[i]->graph.is_followed)
             protect(time, exchange,
-                    &(step){time, orders[i], false, word, thread, home == &time->shared, reads, updates});
+                    &(step){time, orders[i], false, word, thread, home == &time->shared, reads, updates, 0});
     }
 }
 
@@ -237,16 +238,16 @@ static void forget_knowledge(const timeline *time, ordering *order)
 
 static void note_group(void *context)
 {
-    timeline *time = ((step *)context)->time;
-    ARRAY_PUSH(&time->memory, time->group_starts, time->epoch);
+    const step *at = context;
+    ARRAY_PUSH(&at->time->memory, at->time->group_starts, (group_start){at->time->epoch, at->group});
 }
 
-void order_begin_group(timeline *time)
+void order_begin_group(timeline *time, uint64_t group)
 {
     time->shared.live_from = time->shared.group_start = time->device.group_start = advance(time);
     forget_knowledge(time, &time->shared);
     forget_knowledge(time, &time->device);
-    protect(time, note_group, &(step){.time = time});
+    protect(time, note_group, &(step){.time = time, .group = group});
 }
 
 uint64_t order_group_of(const timeline *time, stamp access)
@@ -254,12 +255,12 @@ uint64_t order_group_of(const timeline *time, stamp access)
     uint32_t first = 0;
     for (uint32_t end = time->group_starts.count; end - first > 1;) {
         uint32_t middle = first + (end - first) / 2;
-        if (time->group_starts.items[middle] > stamp_epoch(access))
+        if (time->group_starts.items[middle].epoch > stamp_epoch(access))
             end = middle;
         else
             first = middle;
     }
-    return first;
+    return time->group_starts.items[first].group;
 }
 
 void order_begin_dispatch(timeline *time, uint32_t thread_count, uint32_t fences)

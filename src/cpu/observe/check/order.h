@@ -4,7 +4,7 @@
 
 #include "cpu/ir/ir.h"
 
-enum { ORDER_MAX_THREADS = 1024, ORDER_MAX_SITES = 1 << 20 };
+enum { ORDER_MAX_THREADS = 1024, ORDER_MAX_SITES = 1 << 19 };
 
 /* When an access happened (32 bits), its site (20), its kind (2), and its thread in the group (10). Zero is none.
  * The epoch rises at every dispatch, group, barrier and fence, so it also tells the group. */
@@ -77,6 +77,11 @@ typedef struct ordering {
     uint32_t thread_knows[KNOWLEDGE_LEVELS][ORDER_MAX_THREADS];
 } ordering;
 
+typedef struct group_start {
+    uint32_t epoch;
+    uint64_t group;
+} group_start;
+
 typedef struct timeline {
     uint32_t epoch;
     uint32_t generation; /* how often the epoch has started again */
@@ -86,7 +91,7 @@ typedef struct timeline {
 
     /* For one dispatch. */
     arena memory;
-    ARRAY(uint32_t) group_starts;
+    ARRAY(group_start) group_starts;
     bool is_exhausted; /* of memory or of epochs, so no race can be told any more */
 } timeline;
 
@@ -113,7 +118,7 @@ uint64_t order_group_of(const timeline *time, stamp access);
 /* `fences` holds ir_fence flags, here and below: in this case, of the memory whose hand-overs are to be followed.
  * It may start a new generation, in which older stamps mean nothing. */
 void order_begin_dispatch(timeline *time, uint32_t thread_count, uint32_t fences);
-void order_begin_group(timeline *time);
+void order_begin_group(timeline *time, uint64_t group);
 void order_end_dispatch(timeline *time);
 void order_barrier(timeline *time, uint32_t fences);
 /* For the threads whose bits are set in `lanes`. */

@@ -1,7 +1,9 @@
 /* reach.c: whether a dispatch has the size that its resources call for. It learns from the writes: where all of
  * a resource's are at the thread's dispatch id, the resource's size says how many threads were meant. */
 #include <inttypes.h>
+#include <string.h>
 
+#include "cpu/observe/check/screen.h"
 #include "cpu/observe/check/state.h"
 
 /* Fewer groups than this say little about what was meant, unless their number fits the mistake exactly. */
@@ -265,6 +267,38 @@ static void report_all(void *context)
     for (uint32_t i = 0; i < watcher->now.kernel->memory_count; i++)
         report_too_few(watcher, &watcher->now.memories[i]);
     report_too_many(watcher);
+}
+
+static bool may_be_too_few(const check_dispatch *now, uint32_t id, uint32_t signs)
+{
+    const screened_memory *screened = &now->kernel->screen->memories[id];
+    const device_binding *bound = &now->seen->stage->bindings[now->kernel->code->memories.items[id]->binding];
+    const cpu_level *level = bound->texture ? storage_of(bound)->levels + bound->first_mip : NULL;
+    uint64_t count = now->seen->memories[id].count;
+    uint64_t size[3] = {count, count, count};
+    if (level && !is_one_row(now))
+        memcpy(size, (uint64_t[]){level->width, level->height, level->depth}, sizeof size);
+    bool is_alone = is_one_row(now) && threads_along(now, 0) == 1, may_be = false;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        may_be |= threads_along(now, axis) < size[axis] && (threads_along(now, axis) > 1 || is_alone) &&
+                  signs >> axis & SIGN_EDGE_X && !(signs >> axis & SIGN_GUARD_X);
+    return may_be && !(signs & screened->filled_sign);
+}
+
+bool reach_may_be_wrong(observation *seen, const check_kernel *kernel, uint32_t signs)
+{
+    const check_dispatch now = {.seen = seen, .kernel = kernel};
+    uint64_t threads = threads_along(&now, 0) * threads_along(&now, 1) * threads_along(&now, 2);
+    /* Four fifths along each axis are over half of the groups. */
+    bool may_be_too_many = (signs / SIGN_FAR_X & 7) != 7 && !kernel->has_grid_stride &&
+                           threads >= (uint64_t)FEW_GROUPS * ir_thread_count(kernel->code);
+    for (uint32_t id = 0; id < kernel->memory_count; id++) {
+        const screened_memory *screened = &kernel->screen->memories[id];
+        if (screened->is_written_at_id && may_be_too_few(&now, id, signs))
+            return true;
+        may_be_too_many &= !screened->gives_size || threads >= 2 * seen->memories[id].count;
+    }
+    return may_be_too_many;
 }
 
 void reach_report(checker *watcher)

@@ -23,6 +23,9 @@ typedef struct cell_table {
 typedef struct check_shadow {
     size_t unwritten_bytes;
     uint8_t *written; /* a bit for each byte; may be NULL once none is unwritten */
+    /* While a dispatch is set up, for all the views of the storage. */
+    uint32_t cell_bytes;
+    size_t first_cell;
 } check_shadow;
 
 /* Makes room for `count` cells with no stamp from another generation. False when memory runs out. */

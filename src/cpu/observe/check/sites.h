@@ -2,6 +2,7 @@
 #ifndef TREADLE_CPU_OBSERVE_SITES_H
 #define TREADLE_CPU_OBSERVE_SITES_H
 
+#include "cpu/ir/hazards.h"
 #include "cpu/observe/check/check.h"
 
 enum { SITE_MAX_WORDS = 8, SITE_MAX_BOUNDS = 4 };
@@ -20,6 +21,8 @@ typedef enum site_kind {
     SITE_ARRIVAL,    /* none; these threads are at a barrier */
     SITE_BARRIER,    /* none, and no lanes */
     SITE_FENCE,      /* none */
+    SITE_HAZARD,     /* the operands that its message shows; returns a token. One that shows none has no hook */
+    SITE_UNIFORM,    /* an index into the array of resources `text` */
     SITE_VARIABLE,   /* no hook: the origin of a variable, `text`, that has no value yet */
     SITE_IDLE_LANE,  /* no hook: the origin of what is read from a lane that is not active */
     SITE_OPERATION,  /* no hook: `text` may make a NaN or an infinity */
@@ -30,8 +33,27 @@ typedef enum access_argument { ACCESS_INDEX, ACCESS_OFFSET, ACCESS_INSIDE, ACCES
 
 /* A token travels beside a value that is undefined, and is zero beside any other. It holds the number of an origin
  * (a site, or past the sites, an event), and below that, a bit for each word of the load that it stands for.
- * Where tokens meet, the greater wins. */
-enum { TOKEN_WORD_BITS = SITE_MAX_WORDS, TOKEN_WORDS = (1 << TOKEN_WORD_BITS) - 1, TOKEN_IS_ERROR = 1 << 30 };
+ * Where tokens meet, the greater wins, so their rank comes first. */
+enum { TOKEN_WORD_BITS = SITE_MAX_WORDS, TOKEN_WORDS = (1 << TOKEN_WORD_BITS) - 1 };
+
+/* The first three do not outlive a comparison. */
+typedef enum token_rank {
+    TOKEN_INEXACT = 1 << 28, /* counts only in an index */
+    TOKEN_WRAPPED = 2 << 28, /* only in a store, */
+    TOKEN_NAN = 3 << 28,     /* as does this, which min and max remove too */
+    TOKEN_HARMLESS = 4 << 28,
+    TOKEN_ERROR = 5 << 28,
+    TOKEN_RANKS = 7 << 28,
+} token_rank;
+
+typedef struct hazard_info {
+    diagnostic_kind kind;
+    token_rank rank;
+    const char *deed; /* what the thread does, with %s for each operand that is shown */
+    const char *help;
+} hazard_info;
+
+const hazard_info *hazard_get_info(ir_hazard hazard);
 
 /* The first word has the highest bit, so it is the one that gets named. */
 static inline uint32_t token_word_bit(uint32_t word)
@@ -50,6 +72,9 @@ typedef struct check_site {
     uint32_t arg_count;
     uint32_t fences; /* ir_fence flags */
     uint32_t axis;
+    ir_hazard hazard;
+    const treadle_scalar *scalars; /* of a hazard's arguments */
+    bool is_index;                 /* a use */
 
     /* An access to `word_count` consecutive units. */
     ir_op op;
@@ -63,6 +88,8 @@ typedef struct check_site {
     bool is_behind_operator;   /* a load that only `?:`, `&&` or `||` guards, which HLSL evaluates all the same */
     bool is_exchange;          /* an atomic that leaves nothing of the old value, */
     bool only_reads;           /* or all of it */
+    bool clears;               /* see FLOW_CLEARS */
+    bool polls;                /* see FLOW_POLLS */
     bool is_reread;            /* a load of what its thread has just stored */
     bool feeds_shared;         /* a load whose value goes into groupshared memory */
     bool is_observed;          /* an atomic's result is used */
@@ -80,6 +107,11 @@ typedef struct check_kernel {
     bool fences_device;    /* it has a fence that other groups can rely on */
     bool has_grid_stride;  /* a loop shares the work out among however many threads there are */
     uint32_t hand_overs;   /* the ir_fence flags of the memory that its atomics could hand over */
+    bool may_give_up;      /* a loop that polls also counts */
+    bool takes_turns;      /* it uses what an atomic returns, which depends on the order in which waves run */
+    bool groups_meet;      /* and what a group does may depend on which others have run */
+    screen_mode screen_mode;
+    struct screen_plan *screen; /* NULL where it has hooks */
 } check_kernel;
 
 void *check_instrument(ir_kernel *kernel, const program_kernel *source, const treadle_device_desc *options);
@@ -105,6 +137,13 @@ static inline bool memory_is_resource(const check_kernel *kernel, const ir_memor
 static inline bool memory_is(const check_kernel *kernel, const ir_memory *memory, treadle_resource_kind kind)
 {
     return memory_is_resource(kernel, memory) && memory_binding(kernel, memory)->resource->kind == kind;
+}
+
+/* Whether what Direct3D defines, and other APIs do not, can be relied on. */
+static inline bool runs_as_direct3d(const treadle_device_desc *options, const program_kernel *source)
+{
+    return source_is_hlsl(source) && options->profile != TREADLE_PROFILE_GLES31 &&
+           options->profile != TREADLE_PROFILE_VULKAN;
 }
 
 static inline bool kernel_is_hlsl(const check_kernel *kernel)

@@ -12,7 +12,7 @@ typedef struct check_event {
     observed_thread thread;
     uint32_t site;
     uint32_t index, offset;
-    uint32_t subscripts[SITE_MAX_BOUNDS], lengths[SITE_MAX_BOUNDS];
+    uint32_t subscripts[SITE_MAX_BOUNDS], lengths[SITE_MAX_BOUNDS]; /* the first are also a hazard's operands */
     bool is_outside;
 } check_event;
 
@@ -23,6 +23,7 @@ typedef enum finding_detail {
     DETAIL_WRONG_BARRIER, /* a barrier lies between, but does not order this memory */
     DETAIL_NO_ACQUIRE,
     DETAIL_GROUP_FENCE, /* a hand-over between groups, with fences that end at the group */
+    DETAIL_HAZARD,      /* `other` is the origin of a token, at a SITE_HAZARD */
     DETAIL_INFINITY,    /* nan */
 } finding_detail;
 
@@ -76,9 +77,10 @@ typedef struct site_state {
     uint64_t outside_count; /* of loads; only one of those that meet in a value is reported */
     uint32_t first_index;   /* where thread 0 first wrote */
     bool has_first_index;
+    check_event chooser; /* the last thread to give a SITE_UNIFORM its `index` */
 } site_state;
 
-enum { ORIGIN_LIMIT = 1 << 15 };
+enum { ORIGIN_LIMIT = 1 << 15, POLLED_COUNT = 1024 };
 
 /* Which groups wrote to a buffer or texture. */
 typedef struct activity {
@@ -104,6 +106,8 @@ typedef struct check_dispatch {
     uint32_t origin_count; /* in this group */
     uint64_t arrived[ORDER_MAX_THREADS / 64];
     activity work;
+    uint32_t idle_polls;           /* by this group, since it last changed a resource or saw a change */
+    uint64_t polled[POLLED_COUNT]; /* by a hash of the site and the batch: the place and value that it saw */
 } check_dispatch;
 
 typedef struct checker {
@@ -136,10 +140,15 @@ void choices_split(checker *watcher, const cpu_hook_call *call, cpu_hook *hook);
 void watch_access(checker *watcher, const cpu_hook_call *call);
 void watch_unwritten(checker *watcher, const cpu_hook_call *call);
 void watch_use(checker *watcher, const cpu_hook_call *call);
+void watch_hazard(checker *watcher, const cpu_hook_call *call);
+void watch_uniform(checker *watcher, const cpu_hook_call *call);
 void watch_non_finite(checker *watcher, const cpu_hook_call *call);
 
 /* watch_races.c */
 void watch_races(checker *watcher, const cpu_hook_call *call);
+
+/* watch_waits.c */
+void watch_waits(checker *watcher, const cpu_hook_call *call);
 
 /* reach.c */
 void reach_begin(checker *watcher);

@@ -66,15 +66,36 @@ static bool cannot_disturb(const check_site *a, const check_site *b)
            (a->memory == b->memory && a->channels && b->channels && !(a->channels & b->channels));
 }
 
+/* An atomic that clears has a store's stamp, so that it is kept as one is. */
+static stamp as_made(const race_test *test, stamp access)
+{
+    if (!site_at(test->watcher, stamp_site(access))->clears)
+        return access;
+    return stamp_make(stamp_epoch(access), stamp_site(access), STAMP_ATOMIC, stamp_thread(access));
+}
+
+/* Two atomics never tear a word, but the result differs if one wipes out what the other adds. Any barrier orders them.
+ */
+static bool atomics_clash(const race_test *test, stamp earlier, uint32_t thread)
+{
+    const check_site *other = site_at(test->watcher, stamp_site(earlier));
+    const check_site *adding = other->clears ? test->site : other;
+    return other->clears != test->site->clears && !adding->only_reads && !adding->is_exchange &&
+           (stamp_epoch(earlier) < test->order->group_start ||
+            stamp_epoch(earlier) >= test->watcher->time.last_barrier) &&
+           !order_is_handed_over(test->order, earlier, thread, KNOWLEDGE_SEEN);
+}
+
 static void judge(const race_test *test, const race_cell *cell, stamp earlier, stamp now)
 {
     const timeline *time = &test->watcher->time;
     uint32_t thread = stamp_thread(now);
-    stamp_kind a = stamp_get_kind(earlier), b = stamp_get_kind(now);
+    stamp_kind a = stamp_get_kind(as_made(test, earlier)), b = stamp_get_kind(as_made(test, now));
     const check_site *other = site_at(test->watcher, stamp_site(earlier));
     bool crosses_groups = stamp_epoch(earlier) < test->order->group_start;
 
-    if ((a == b && a != STAMP_STORE) || time->is_exhausted || follows_own_atomic(test, cell, earlier, thread) ||
+    if ((a == b && (a == STAMP_LOAD || (a == STAMP_ATOMIC && !atomics_clash(test, earlier, thread)))) ||
+        time->is_exhausted || follows_own_atomic(test, cell, earlier, thread) ||
         order_is_within_wave(test->order, earlier, thread, test->watcher->now.kernel->code->wave_size) ||
         cannot_disturb(other, test->site))
         return;
@@ -83,7 +104,7 @@ static void judge(const race_test *test, const race_cell *cell, stamp earlier, s
     if (order_is_handed_over(test->order, earlier, thread, KNOWLEDGE_SEEN)) {
         if (crosses_groups && !test->watcher->now.kernel->fences_device) {
             sample.detail = DETAIL_GROUP_FENCE;
-        } else if (needs_coherence(test, earlier, now)) {
+        } else if (needs_coherence(test, as_made(test, earlier), now)) {
             sample.kind = KIND_COHERENCE;
         } else if (a == STAMP_LOAD || order_is_handed_over(test->order, earlier, thread, KNOWLEDGE_ACQUIRED)) {
             return;
@@ -98,7 +119,7 @@ static void judge(const race_test *test, const race_cell *cell, stamp earlier, s
             sample.detail = DETAIL_WRONG_BARRIER;
         /* A load that meets an atomic still sees a whole value, and one that fed groupshared memory had to end before
          * the barrier. */
-        if ((a != STAMP_STORE && b != STAMP_STORE) ||
+        if ((a != b && a != STAMP_STORE && b != STAMP_STORE) ||
             (sample.detail == DETAIL_WRONG_BARRIER && sample.kind == KIND_RACE && other->feeds_shared))
             sample.severity = TREADLE_SEVERITY_WARNING;
     }
@@ -126,7 +147,7 @@ static void test_load(const race_test *test, race_cell *cell, stamp now)
 {
     test_pair(test, cell, cell->writes, now);
     remember(test->order, cell->others, now);
-    if (test->follows_hand_overs && stamp_get_kind(cell->writes[0]) == STAMP_ATOMIC)
+    if (test->follows_hand_overs && stamp_get_kind(as_made(test, cell->writes[0])) == STAMP_ATOMIC)
         order_exchange(&test->watcher->time, test->order, cell, stamp_thread(now), true, false);
 }
 
@@ -176,7 +197,7 @@ static void test_atomic(const race_test *test, race_cell *cell, stamp now)
     /* What the atomic sees orders the atomic itself, as when it takes a lock that the last holder had read. */
     if (test->follows_hand_overs)
         order_exchange(&test->watcher->time, test->order, cell, stamp_thread(now), test->site->is_observed, true);
-    test_write(test, cell, now, stamp_get_kind(cell->writes[0]) == STAMP_ATOMIC);
+    test_write(test, cell, now, stamp_get_kind(cell->writes[0]) == STAMP_ATOMIC && !test->site->clears);
 }
 
 /* ---- A batch's lanes. Most of the checker's time goes here, so the usual cases have short cuts ------------------ */
@@ -333,7 +354,7 @@ static void test_stores(race_test *test, const batch *listed)
 
 static void test_atomics(race_test *test, const batch *listed)
 {
-    const stamp first = first_stamp(test, STAMP_ATOMIC);
+    const stamp first = first_stamp(test, test->site->clears ? STAMP_STORE : STAMP_ATOMIC);
     for (uint32_t i = 0; i < listed->count; i++) {
         test->lane = listed->lanes[i];
         test_atomic(test, &test->memory->cells[listed->bytes[i] >> test->memory->cell_shift], first + test->lane);

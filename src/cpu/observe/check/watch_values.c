@@ -2,6 +2,8 @@
  * A bad load is only noted as an origin, and gives a token. It is reported when the token comes back. */
 #include "cpu/observe/check/state.h"
 
+enum { WIDEST_COMMON_WAVE = 64 };
+
 static check_event access_event(const checker *watcher, const cpu_hook_call *call, uint32_t lane)
 {
     const check_site *site = site_at(watcher, call->site);
@@ -28,9 +30,8 @@ static bool leaves_resource(const checker *watcher, const check_event *event)
 /* Direct3D reads zero there and drops writes. */
 static bool is_defined_outside(const checker *watcher, const check_event *event)
 {
-    treadle_profile profile = watcher->now.seen->device->desc.profile;
-    return kernel_is_hlsl(watcher->now.kernel) && profile != TREADLE_PROFILE_GLES31 &&
-           profile != TREADLE_PROFILE_VULKAN && leaves_resource(watcher, event);
+    return runs_as_direct3d(&watcher->now.seen->device->desc, watcher->now.kernel->source) &&
+           leaves_resource(watcher, event);
 }
 
 static bool overruns_counter(const checker *watcher, const check_event *event)
@@ -50,7 +51,7 @@ static tally *count_outside(checker *watcher, const check_event *event)
     return count_finding(watcher, event->site, &sample);
 }
 
-static uint32_t make_token(checker *watcher, const check_event *event, uint32_t words)
+static uint32_t keep_origin(checker *watcher, const check_event *event)
 {
     check_dispatch *now = &watcher->now;
     uint32_t origin = event->site;
@@ -61,8 +62,13 @@ static uint32_t make_token(checker *watcher, const check_event *event, uint32_t 
     } else {
         now->sites[origin].origin = *event;
     }
+    return origin << TOKEN_WORD_BITS;
+}
+
+static uint32_t make_token(checker *watcher, const check_event *event, uint32_t words)
+{
     bool is_harmless = event->is_outside && is_defined_outside(watcher, event);
-    return (is_harmless ? 0u : TOKEN_IS_ERROR) | origin << TOKEN_WORD_BITS | words;
+    return (is_harmless ? TOKEN_HARMLESS : TOKEN_ERROR) | keep_origin(watcher, event) | words;
 }
 
 static uint32_t watch_outside(checker *watcher, const cpu_hook_call *call, uint32_t lane)
@@ -116,6 +122,8 @@ void watch_access(checker *watcher, const cpu_hook_call *call)
 {
     const check_site *site = site_at(watcher, call->site);
     const watched_memory *memory = &watcher->now.memories[site->memory->id];
+    if (site->polls || (memory->shadow && site->op != IR_LOAD))
+        watch_waits(watcher, call);
     if (!site->is_gated)
         watch_races(watcher, call);
     if (memory->shadow && watcher->now.notes_footprint)
@@ -146,9 +154,44 @@ void watch_unwritten(checker *watcher, const cpu_hook_call *call)
     }
 }
 
+void watch_hazard(checker *watcher, const cpu_hook_call *call)
+{
+    const check_site *site = site_at(watcher, call->site);
+    FOR_EACH_LANE(lane, call)
+    {
+        check_event event = lane_event(watcher, call, lane);
+        for (uint32_t i = 0; i < site->arg_count; i++)
+            event.subscripts[i] = hook_argument(call, i, lane);
+        call->result[lane] = hazard_get_info(site->hazard)->rank | keep_origin(watcher, &event);
+    }
+}
+
+/* Where the kernel does not use waves, a batch is less than one. In a loop, two batches may be on different trips. */
+void watch_uniform(checker *watcher, const cpu_hook_call *call)
+{
+    const check_dispatch *now = &watcher->now;
+    check_event *last = &now->sites[call->site].chooser;
+    uint32_t wave_size =
+        now->kernel->code->wave_size ? now->kernel->code->wave_size : now->seen->device->desc.wave_size;
+    wave_size = wave_size ? wave_size : WIDEST_COMMON_WAVE;
+    if (site_at(watcher, call->site)->outer_loop)
+        last->site = 0;
+    FOR_EACH_LANE(lane, call)
+    {
+        check_event event = lane_event(watcher, call, lane);
+        event.index = hook_argument(call, 0, lane);
+        if (!last->site || last->thread.group != event.thread.group ||
+            (last->thread.index ^ event.thread.index) >= wave_size)
+            *last = event;
+        else if (event.index != last->index)
+            count_finding(watcher, call->site, &(tally){.kind = KIND_NONUNIFORM, .event = *last, .other = event});
+    }
+}
+
 static check_event *find_origin(checker *watcher, uint32_t token)
 {
-    uint32_t origin = (token & (TOKEN_IS_ERROR - 1)) >> TOKEN_WORD_BITS, site_count = watcher->now.kernel->sites.count;
+    uint32_t origin = (token & ~(uint32_t)TOKEN_RANKS) >> TOKEN_WORD_BITS,
+             site_count = watcher->now.kernel->sites.count;
     if (origin >= site_count)
         return &watcher->origins[origin - site_count];
     watcher->now.sites[origin].origin.site = origin;
@@ -168,8 +211,17 @@ void watch_use(checker *watcher, const cpu_hook_call *call)
             continue;
         }
         tally sample = {.kind = KIND_UNINITIALIZED, .event = lane_event(watcher, call, lane), .other = *origin};
+        const check_site *source = site_at(watcher, origin->site);
+        if (token < TOKEN_HARMLESS && (token < TOKEN_WRAPPED) != site_at(watcher, call->site)->is_index)
+            continue;
+        if (source->kind == SITE_HAZARD) {
+            sample.kind = hazard_get_info(source->hazard)->kind;
+            sample.detail = DETAIL_HAZARD;
+        } else if (source->kind == SITE_IDLE_LANE) {
+            sample.kind = KIND_UNDEFINED;
+        }
         for (uint32_t word = 0; token & TOKEN_WORDS && !(token & token_word_bit(word)); word++)
-            sample.other.offset += site_at(watcher, origin->site)->memory->unit_bytes;
+            sample.other.offset += source->memory->unit_bytes;
         count_finding(watcher, origin->site, &sample);
     }
 }

@@ -53,7 +53,7 @@ void mark_print(observation *seen, text *line)
 {
     const treadle_device_desc *desc = &seen->device->desc;
     seen->is_out_of_memory |= line->out_of_memory;
-    if (desc->print && line->length && !seen->trial_wave_size)
+    if (desc->print && line->length && !seen->is_trial)
         desc->print(desc->print_context, text_string(line));
     text_release(line);
 }

@@ -1,11 +1,11 @@
-/* wave_sizes.c: checks a dispatch again, from the same start, at each other wave size that GPUs have, and finds a
- * result that depends on the size. Every run is serial, so that nothing else can tell them apart. */
+/* trials.c: checks a dispatch again, from the same start, in the other ways that a GPU may run it: with its groups in
+ * descending order, if they depend on each other, and at each other wave size, where the results are compared too. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/scalar.h"
-#include "cpu/observe/check/check.h"
+#include "cpu/observe/check/screen.h"
 #include "cpu/observe/describe.h"
 
 /* A sum over a wave rounds differently at each size, which is no bug. */
@@ -15,7 +15,7 @@ typedef struct trial {
     observation *seen;
     cpu_storage **before, **after; /* by binding; NULL where the kernel does not write */
     uint32_t size;
-    bool takes_turns; /* it uses what an atomic returns, which depends on the order in which waves run */
+    bool takes_turns;
     const ir_memory *memory;
 } trial;
 
@@ -91,19 +91,14 @@ static void compare_results(trial *t)
 {
     for (uint32_t id = 0; id < t->seen->code->memories.count; id++) {
         t->memory = t->seen->code->memories.items[id];
-        const cpu_storage *usual = t->memory->space == IR_SPACE_DEVICE ? t->after[t->memory->binding] : NULL;
+        bool is_bound = t->memory->space == IR_SPACE_DEVICE && t->memory->binding < SCREEN_BINDING;
+        const cpu_storage *usual = is_bound ? t->after[t->memory->binding] : NULL;
         if (usual && t->seen->memories[id].count &&
             memcmp(usual->data, storage_of(&t->seen->stage->bindings[t->memory->binding])->data, usual->size_bytes) !=
                 0)
             observe_protect(t->seen, compare_memory, t);
         arena_release(&t->seen->memory);
     }
-}
-
-static void find_turns(ir_node *node, void *takes_turns)
-{
-    for (uint32_t i = 0; i < node->arg_count; i++)
-        *(bool *)takes_turns |= node->args[i]->op == IR_ATOMIC;
 }
 
 /* Copies what the kernel writes into `kept`, or with `restores`, back from it. */
@@ -118,31 +113,61 @@ static void keep(const observation *seen, cpu_storage **kept, bool restores, tre
     }
 }
 
-void check_wave_sizes(observation *seen, void (*run)(observation *seen, treadle_error *error), treadle_error *error)
+static void try_again(trial *t, observation again, const check_runner *runner, treadle_error *error)
+{
+    /* A kernel with a race gives different results for other reasons. */
+    if (t->seen->has_error || failed(error))
+        return;
+    again.is_trial = true;
+    keep(t->seen, t->before, true, error);
+    screen_run(&again, runner, error);
+    t->seen->has_error = again.has_error;
+}
+
+static void try_wave_sizes(trial *t, const check_runner *runner, treadle_error *error)
 {
     static const uint32_t commonest_first[] = {64, 16, 8, 128, 4};
-    uint32_t count = seen->stage->kernel->binding_count;
-    cpu_storage **kept = (cpu_storage **)calloc(2 * count + 1, sizeof *kept);
+    for (size_t i = 0; i < COUNT_OF(commonest_first); i++) {
+        observation again = *t->seen;
+        again.trial_wave_size = t->size = commonest_first[i];
+        try_again(t, again, runner, error);
+        if (!t->seen->has_error && !failed(error))
+            compare_results(t);
+    }
+}
+
+void check_run(observation *seen, const check_runner *runner, treadle_error *error)
+{
+    const treadle_device *device = seen->device;
+    const program_kernel *source = seen->stage->kernel;
+    const check_kernel *kernel = screen_find_kernel(seen, runner, error);
+    if (!kernel)
+        return;
+    bool tries_sizes = kernel->code->wave_size && !device->desc.wave_size && !source->wave_size &&
+                       !device->findings->allows(device, KIND_WAVE_SIZE, &source->info.location, NULL, NULL);
+    bool tries_order = kernel->groups_meet && (seen->group_count[0] | seen->group_count[1] | seen->group_count[2]) > 1;
+    if (!tries_sizes && !tries_order) {
+        screen_run(seen, runner, error);
+        return;
+    }
+    cpu_storage **kept = (cpu_storage **)calloc(2 * source->binding_count + 1, sizeof *kept);
     if (!kept) {
         report_out_of_memory(error);
         return;
     }
-    trial t = {.seen = seen, .before = kept, .after = kept + count};
+    trial t = {.seen = seen, .before = kept, .after = kept + source->binding_count, .takes_turns = kernel->takes_turns};
     keep(seen, t.before, false, error);
-    run(seen, error);
+    screen_run(seen, runner, error);
     keep(seen, t.after, false, error);
-    ir_walk(seen->code->body, find_turns, &t.takes_turns);
-    /* A kernel with a race gives different results for other reasons than the wave size. */
-    for (size_t i = 0; i < COUNT_OF(commonest_first) && !seen->has_error && !failed(error); i++) {
+    if (tries_sizes)
+        try_wave_sizes(&t, runner, error);
+    if (tries_order) {
         observation again = *seen;
-        again.trial_wave_size = t.size = commonest_first[i];
-        keep(seen, t.before, true, error);
-        run(&again, error);
-        if (!(seen->has_error = again.has_error) && !failed(error))
-            compare_results(&t);
+        again.order.way = CPU_DESCENDING;
+        try_again(&t, again, runner, error);
     }
     keep(seen, t.after, true, error);
-    for (uint32_t i = 0; i < 2 * count; i++)
+    for (uint32_t i = 0; i < 2 * source->binding_count; i++)
         storage_destroy(kept[i]);
     free((void *)kept);
 }
