@@ -327,7 +327,8 @@ typedef struct treadle_buffer_desc {
     const void *data;      /* NULL reads as zeros, and counts as uninitialised for the checker */
     void *memory;          /* CPU only: use these bytes in place. Borrowed until the buffer is destroyed */
     treadle_format format; /* for Buffer<T> and RWBuffer<T>; default: as the shader declares */
-    uint64_t reserved[8];
+    uint64_t reserved[7];
+    bool mappable; /* for treadle_buffer_map. It lies in the host's memory, which a discrete GPU reads over the bus */
 } treadle_buffer_desc;
 
 TREADLE_API treadle_buffer *treadle_buffer_create(treadle_device *device, const treadle_buffer_desc *desc,
@@ -345,6 +346,9 @@ TREADLE_API void treadle_buffer_read_at(treadle_buffer *buffer, size_t offset_by
                                         treadle_error *error);
 TREADLE_API void treadle_buffer_copy(treadle_buffer *to, size_t to_offset_bytes, treadle_buffer *from,
                                      size_t from_offset_bytes, size_t size_bytes, treadle_error *error);
+/* Waits for all work, and gives the bytes of a mappable buffer themselves, with no copy. They stay there until it is
+ * destroyed. Touch them only between this call and the next that uses the buffer. */
+TREADLE_API void *treadle_buffer_map(treadle_buffer *buffer, treadle_error *error);
 /* For buffer references and vk::RawBufferLoad: store it, plus any offset, in a constant or in another buffer.
  * It holds until the buffer is destroyed. */
 TREADLE_API uint64_t treadle_buffer_address(treadle_buffer *buffer, treadle_error *error);
@@ -561,12 +565,21 @@ typedef enum treadle_topology {
 
 typedef enum treadle_blend { TREADLE_BLEND_NONE, TREADLE_BLEND_ADD, TREADLE_BLEND_ALPHA } treadle_blend;
 
-/* Vertices come from SV_VertexID and SV_InstanceID. Each stage takes the bindings of its own shader. */
+/* Where one input of the vertex shader comes from. */
+typedef struct treadle_attribute {
+    const char *semantic; /* "TEXCOORD1"; "NORMAL" is "NORMAL0" */
+    /* The format defaults to the buffer's, or else to the input's own type. With a format alone, the input keeps its
+     * place in the draw's `vertices`. */
+    treadle_view view;
+    bool per_instance;
+} treadle_attribute;
+
+/* Each stage takes the bindings of its own shader. */
 typedef struct treadle_draw_desc {
     treadle_shader *vertex_shader, *pixel_shader;
     const char *vertex_entry, *pixel_entry; /* default "main" */
     treadle_topology topology;
-    uint32_t vertex_count;
+    uint32_t vertex_count;     /* or of indices */
     uint32_t instance_count;   /* default 1 */
     treadle_buffer *arguments; /* in place of the counts: vertices, instances, first vertex, first instance */
     size_t arguments_offset_bytes;
@@ -575,7 +588,14 @@ typedef struct treadle_draw_desc {
     float clear_color[4];
     bool depth_test; /* nearer wins; the depth buffer belongs to the target */
     treadle_blend blend;
-    uint64_t reserved[8];
+    uint64_t reserved[4];
+    /* Optional. Each element holds the inputs that have no buffer of their own, packed in the order declared. */
+    const treadle_view *vertices;
+    /* Optional: of 2 or 4 bytes each. All ones cuts a strip. `arguments` then holds the counts of indices and
+     * instances, the first index, the first vertex and the first instance. */
+    const treadle_view *indices;
+    const treadle_attribute *attributes;
+    size_t attribute_count;
 } treadle_draw_desc;
 
 TREADLE_API void treadle_draw(const treadle_draw_desc *desc, treadle_error *error);
@@ -714,6 +734,9 @@ TREADLE_API const treadle_kernel_info *treadle_shader_find_kernel(const treadle_
                                                                   treadle_error *error);
 TREADLE_API const treadle_resource_info *treadle_shader_find_resource(const treadle_shader *shader, const char *name,
                                                                       treadle_error *error);
+/* A vertex shader's inputs as a packed struct, each named by its semantic. `entry` defaults to "main". */
+TREADLE_API const treadle_type *treadle_shader_find_vertex(treadle_shader *shader, const char *entry,
+                                                           treadle_error *error);
 TREADLE_API const treadle_type *treadle_shader_find_constant(const treadle_shader *shader, const char *name,
                                                              treadle_error *error);
 

@@ -10,7 +10,7 @@ static const char kernels[] = "#version 310 es\n"
 static treadle_error error;
 static treadle_device *device;
 static treadle_shader *empty, *increment;
-static treadle_buffer *large;
+static treadle_buffer *large, *mapped;
 static char *bytes;
 static uint32_t chain_count;
 
@@ -30,13 +30,21 @@ static void dispatch_chain(void)
 
 static void upload(void)
 {
-    treadle_buffer_write(large, bytes, TRANSFER_BYTES, &error);
+    if (mapped)
+        treadle_buffer_copy(large, 0, mapped, 0, TRANSFER_BYTES, &error);
+    else
+        treadle_buffer_write(large, bytes, TRANSFER_BYTES, &error);
     treadle_device_finish(device, &error);
 }
 
 static void read_back(void)
 {
-    treadle_buffer_read(large, bytes, TRANSFER_BYTES, &error);
+    if (mapped) {
+        treadle_buffer_copy(mapped, 0, large, 0, TRANSFER_BYTES, &error);
+        treadle_buffer_map(mapped, &error);
+    } else {
+        treadle_buffer_read(large, bytes, TRANSFER_BYTES, &error);
+    }
 }
 
 static treadle_shader *compile(const char *body)
@@ -59,6 +67,10 @@ int main(int argc, char **argv)
     treadle_bind_buffer(increment, "Count", count, &error);
     if (error.status == TREADLE_OK)
         report(argv[1], (subject){dispatch_empty, dispatch_chain, upload, read_back});
+    mapped =
+        treadle_buffer_create(device, &(treadle_buffer_desc){.count = TRANSFER_BYTES / 4, .mappable = true}, &error);
+    if (error.status == TREADLE_OK)
+        report("the same, mapped", (subject){dispatch_empty, dispatch_chain, upload, read_back});
 
     uint32_t total = 0;
     treadle_buffer_read(count, &total, sizeof total, &error);

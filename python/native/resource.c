@@ -7,11 +7,13 @@ static PyObject *buffer_create(PyObject *Py_UNUSED(module), PyObject *arguments)
     treadle_buffer_desc desc = {0};
     PyObject *memory;
     borrowed_array array;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O", as_device, &current.device, as_size, &desc.count, as_size,
-                          &desc.stride, as_format, &desc.format, &memory) ||
+    int mappable = 0;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O|p", as_device, &current.device, as_size, &desc.count, as_size,
+                          &desc.stride, as_format, &desc.format, &memory, &mappable) ||
         !borrow_array(memory, &array))
         return NULL;
     desc.memory = array.view.buf;
+    desc.mappable = mappable;
     treadle_buffer *buffer = treadle_buffer_create(current.device->object, &desc, &current.error);
     return call_return_handle(&current, HANDLE_BUFFER, buffer, &array);
 }
@@ -89,6 +91,17 @@ static PyObject *buffer_copy(PyObject *Py_UNUSED(module), PyObject *arguments)
     call_wait(&current);
     treadle_buffer_copy(to->object, to_offset_bytes, from->object, from_offset_bytes, size_bytes, &current.error);
     return call_return(&current);
+}
+
+static PyObject *buffer_map(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    handle *buffer;
+    if (!PyArg_ParseTuple(arguments, "O&", as_buffer, &buffer))
+        return NULL;
+    call current = {.device = buffer->device};
+    call_wait(&current);
+    void *bytes = treadle_buffer_map(buffer->object, &current.error);
+    return call_end(&current) ? PyLong_FromVoidPtr(bytes) : NULL;
 }
 
 static PyObject *buffer_set_counter(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -178,8 +191,21 @@ static PyObject *scalar_types(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(a
 }
 
 PyMethodDef resource_methods[] = {
-    METHOD(scalar_types),          METHOD(buffer_address),     METHOD(buffer_create),      METHOD(buffer_write),
-    METHOD(buffer_read),           METHOD(buffer_copy),        METHOD(buffer_set_counter), METHOD(buffer_get_counter),
-    METHOD(texture_create),        METHOD(texture_write),      METHOD(texture_read),       METHOD(texture_copy),
-    METHOD(texture_generate_mips), METHOD(texture_level_size), METHOD(format_info),        {0},
+    METHOD(scalar_types),
+    METHOD(buffer_address),
+    METHOD(buffer_create),
+    METHOD(buffer_write),
+    METHOD(buffer_read),
+    METHOD(buffer_copy),
+    METHOD(buffer_map),
+    METHOD(buffer_set_counter),
+    METHOD(buffer_get_counter),
+    METHOD(texture_create),
+    METHOD(texture_write),
+    METHOD(texture_read),
+    METHOD(texture_copy),
+    METHOD(texture_generate_mips),
+    METHOD(texture_level_size),
+    METHOD(format_info),
+    {0},
 };

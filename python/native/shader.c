@@ -259,6 +259,19 @@ static PyObject *call_function(PyObject *Py_UNUSED(module), PyObject *arguments)
     return result;
 }
 
+enum { ATTRIBUTE_LIMIT = 64 };
+
+/* A buffer or None, its offset, size and stride, and a format or None. */
+static int as_view(PyObject *fields, treadle_view *view)
+{
+    handle *buffer;
+    if (!PyArg_ParseTuple(fields, "O&O&O&O&O&", as_optional_buffer, &buffer, as_size, &view->offset_bytes, as_size,
+                          &view->size_bytes, as_size, &view->stride, as_format, &view->format))
+        return 0;
+    view->buffer = object_of(buffer);
+    return 1;
+}
+
 static PyObject *draw(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     treadle_draw_desc desc = {0};
@@ -266,12 +279,26 @@ static PyObject *draw(PyObject *Py_UNUSED(module), PyObject *arguments)
     choice topology = CHOICE(TOPOLOGY), blend = CHOICE(BLEND);
     int clear, depth_test;
     float *color = desc.clear_color;
-    if (!PyArg_ParseTuple(arguments, "O&(O&s)(O&s)O&(O&O&O&O&)p(ffff)pO&", as_texture, &target, as_shader, &vertex,
-                          &desc.vertex_entry, as_shader, &pixel, &desc.pixel_entry, as_choice, &topology, as_uint32,
-                          &desc.vertex_count, as_uint32, &desc.instance_count, as_optional_buffer, &counts, as_size,
-                          &desc.arguments_offset_bytes, &clear, &color[0], &color[1], &color[2], &color[3], &depth_test,
-                          as_choice, &blend))
+    treadle_view vertices = {0}, indices = {0};
+    treadle_attribute attributes[ATTRIBUTE_LIMIT] = {0};
+    PyObject *listed;
+    if (!PyArg_ParseTuple(arguments, "O&(O&s)(O&s)O&(O&O&O&O&)p(ffff)pO&O&O&O!", as_texture, &target, as_shader,
+                          &vertex, &desc.vertex_entry, as_shader, &pixel, &desc.pixel_entry, as_choice, &topology,
+                          as_uint32, &desc.vertex_count, as_uint32, &desc.instance_count, as_optional_buffer, &counts,
+                          as_size, &desc.arguments_offset_bytes, &clear, &color[0], &color[1], &color[2], &color[3],
+                          &depth_test, as_choice, &blend, as_view, &vertices, as_view, &indices, &PyTuple_Type,
+                          &listed))
         return NULL;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(listed) && i < ATTRIBUTE_LIMIT; i++) {
+        treadle_attribute *each = &attributes[desc.attribute_count++];
+        int per_instance;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(listed, i), "sO&p", &each->semantic, as_view, &each->view, &per_instance))
+            return NULL;
+        each->per_instance = per_instance;
+    }
+    desc.attributes = attributes;
+    desc.vertices = vertices.buffer ? &vertices : NULL;
+    desc.indices = indices.buffer ? &indices : NULL;
     desc.vertex_shader = vertex->object;
     desc.pixel_shader = pixel->object;
     desc.target = target->object;

@@ -29,11 +29,12 @@ from ._errors import (
     UsageError,
 )
 from ._reflection import DeviceInfo, Function, Kernel, Location, Member, Resource, ShaderInfo, Type
-from ._resources import Buffer, Sampler, Texture
+from ._resources import Attribute, Buffer, Sampler, Texture
 from ._shader import Shader
 
 __version__ = _native.version
 __all__ = [
+    "Attribute",
     "Buffer",
     "CancelledError",
     "CheckError",

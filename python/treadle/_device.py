@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import _native
 from ._errors import refusal
 from ._reflection import DeviceInfo, Dimension
-from ._resources import Buffer, Sampler, Texture
+from ._resources import Attribute, Buffer, Sampler, Texture, attribute_of
 from ._shader import Counts, Shader, as_counts
 
 if TYPE_CHECKING:
@@ -123,15 +123,20 @@ class Device:
             return Shader(self, handle)
 
     def buffer(
-        self, data: ArrayLike | None = None, *, shape: int | Sequence[int] | None = None, dtype: DTypeLike | None = None
+        self,
+        data: ArrayLike | None = None,
+        *,
+        shape: int | Sequence[int] | None = None,
+        dtype: DTypeLike | None = None,
+        mappable: bool = False,
     ) -> Buffer:
         """A copy of an array; or, from a shape and a dtype, zeros that the checker counts as uninitialised."""
         if (data is None) == (shape is None):
             raise refusal("a buffer is made from either data or a shape")
         if shape is not None:
-            return Buffer(self, tuple(np.atleast_1d(shape).tolist()), np.float32 if dtype is None else dtype)
+            return Buffer(self, tuple(np.atleast_1d(shape).tolist()), np.float32 if dtype is None else dtype, mappable)
         array = np.atleast_1d(np.asarray(data, None if dtype is None else np.dtype(dtype).base))
-        buffer = Buffer(self, array.shape, array.dtype)
+        buffer = Buffer(self, array.shape, array.dtype, mappable)
         buffer.write(array)
         return buffer
 
@@ -165,10 +170,15 @@ class Device:
         clear: Sequence[float] | None = None,
         depth_test: bool = False,
         blend: Literal["none", "add", "alpha"] = "none",
+        vertex_buffer: Buffer | None = None,
+        index_buffer: Buffer | None = None,
+        attributes: Mapping[str, Buffer | Attribute] | None = None,
     ) -> None:
         """Draws with two stages: each a shader with a function `main`, or a shader and a function's name.
 
         A Buffer in place of `vertices` holds the vertex count, instance count, first vertex and first instance.
+        Each row of `vertex_buffer` holds the vertex shader's inputs, but for those that `attributes` finds elsewhere.
+        With `index_buffer`, `vertices` counts indices, and a Buffer has the first index before the first vertex.
         """
         stages = [stage if isinstance(stage, tuple) else (stage, "main") for stage in (vertex, pixel)]
         if target._is_view or any(each.device is not self for each in (target, stages[0][0], stages[1][0])):
@@ -177,12 +187,24 @@ class Device:
             counts: tuple[int, int, object, int] = (0, 0, vertices._handle, vertices._offset_bytes)
         else:
             counts = (vertices if instances else 0, instances, None, 0)
+        indices = Attribute()._view()
+        if index_buffer is not None:
+            if index_buffer.dtype.kind not in "iu":
+                raise refusal(
+                    f"indices are integers of 16 or 32 bits, so they cannot be {index_buffer!r}", kind="stride"
+                )
+            indices = (*Attribute(index_buffer)._view()[:3], index_buffer.dtype.itemsize, None)
+        sources = {semantic: attribute_of(source) for semantic, source in (attributes or {}).items()}
+        listed = tuple((semantic, source._view(), source.per_instance) for semantic, source in sources.items())
+        inputs = Attribute(vertex_buffer)._view(), indices, listed
         color = (0, 0, 0, 0) if clear is None else tuple(clear)
         with self._lock:
             for shader, _ in stages:
                 shader._bindings.stage(shader.info.resources)
             first, second = ((shader._handle, entry) for shader, entry in stages)
-            _native.draw(target._handle, first, second, topology, counts, clear is not None, color, depth_test, blend)
+            _native.draw(
+                target._handle, first, second, topology, counts, clear is not None, color, depth_test, blend, *inputs
+            )
 
     def allow(self, kind: str, resource: str | None = None) -> None:
         """Silences the checker's findings of a kind, for one shader variable or for all."""

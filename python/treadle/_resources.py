@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
@@ -63,7 +64,7 @@ def _exactly(data: Array, dtype: DType, shape: Shape, noun: str) -> Array:
 class Buffer:
     """An array on a device, from Device.buffer. A slice along its first axis is a view, which can be bound too."""
 
-    def __init__(self, device: Device, shape: Shape, dtype: DTypeLike) -> None:
+    def __init__(self, device: Device, shape: Shape, dtype: DTypeLike, mappable: bool = False) -> None:
         whole = np.dtype(dtype)
         self.device = device
         self.dtype: DType = whole.base
@@ -72,7 +73,7 @@ class Buffer:
             raise refusal(f"a buffer cannot hold {self.dtype} in shape {self.shape}")
         self._offset_bytes = 0
         with device._lock:
-            self._handle = _native.buffer_create(device._handle, self.nbytes, 1, None, None)
+            self._handle = _native.buffer_create(device._handle, self.nbytes, 1, None, None, mappable)
 
     def __repr__(self) -> str:
         return f"<treadle.Buffer {describe(self.dtype)}, shape {self.shape}, on {self.device.info.name}>"
@@ -117,6 +118,14 @@ class Buffer:
             _native.buffer_read(self._handle, self._offset_bytes, data)
         return data
 
+    def map(self) -> Array:
+        """A mappable buffer's own bytes, once the work before it is done. Map it again after each use by the device."""
+        with self.device._lock:
+            address = _native.buffer_map(self._handle) + self._offset_bytes
+        interface = {"version": 3, "shape": (self.nbytes,), "typestr": "|u1", "data": (address, False)}
+        owner = SimpleNamespace(__array_interface__=interface, buffer=self)  # which the array keeps alive
+        return np.asarray(owner).view(self.dtype).reshape(self.shape)
+
     def write(self, data: Array | Buffer) -> None:
         """Replaces the contents with an array or another buffer of the same dtype and shape."""
         with self.device._lock:
@@ -128,7 +137,36 @@ class Buffer:
                 raise refusal(f"cannot copy {data!r} to {self!r}", kind="stride")
 
 
-def _guess_format(data: Array, axis_count: int) -> Format:
+@dataclass(frozen=True)
+class Attribute:
+    """Where an input of a vertex shader comes from: `offset` bytes into each row of a buffer.
+
+    With a format alone, it keeps its place in the draw's vertex buffer. The default format is the input's own type.
+    """
+
+    buffer: Buffer | None = None
+    format: str | None = None
+    offset: int = 0
+    per_instance: bool = False
+
+    def _view(self) -> tuple[object, ...]:
+        if (rows := self.buffer) is None:
+            return None, self.offset, 0, 0, self.format
+        return (
+            rows._handle,
+            rows._offset_bytes + self.offset,
+            rows.nbytes - self.offset,
+            rows.nbytes // len(rows),
+            self.format,
+        )
+
+
+def attribute_of(source: Buffer | Attribute) -> Attribute:
+    """A whole buffer has the format that a texture of its dtype and last axis would."""
+    return source if isinstance(source, Attribute) else Attribute(source, _guess_format(source, 1).name)
+
+
+def _guess_format(data: Array | Buffer, axis_count: int) -> Format:
     channel_count = math.prod(data.shape[axis_count:])
     encoding = {"int32": "sint", "uint32": "uint"}.get(data.dtype.name, "float")
     if format := format_for(data.dtype, channel_count, encoding):

@@ -141,3 +141,12 @@ void suggestion_offer(suggestion *search, const char *candidate)
         search->distance = distance;
     }
 }
+
+bool text_is_semantic(const char *given, const char *indexed)
+{
+    size_t length = 0;
+    while (given[length] && (given[length] | 0x20) == (indexed[length] | 0x20))
+        length++;
+    bool ends_in_digit = length && given[length - 1] >= '0' && given[length - 1] <= '9';
+    return !given[length] && (!indexed[length] || (!ends_in_digit && !strcmp(indexed + length, "0")));
+}

@@ -20,6 +20,8 @@ void text_release(text *out);
 
 /* The bytes in the UTF-8 character that starts `data`, or 0 where it is not a valid one. */
 size_t text_character_size(const char *data, size_t length);
+/* Whether the two are one HLSL semantic, in which case is nothing and an index of 0 may be left out. */
+bool text_is_semantic(const char *given, const char *indexed);
 bool text_equal_ignoring_case(const char *a, const char *b);
 
 /* Start from {.wanted = name} and offer each candidate; `best` stays NULL unless one is close enough to suggest. */

@@ -56,6 +56,9 @@
     X(SamplerParameteri, SAMPLERPARAMETERI) X(ShaderSource, SHADERSOURCE) X(TexParameteri, TEXPARAMETERI) \
     X(TexStorage2D, TEXSTORAGE2D) X(TexStorage3D, TEXSTORAGE3D) X(TexSubImage2D, TEXSUBIMAGE2D) \
     X(TexSubImage3D, TEXSUBIMAGE3D) X(UniformBlockBinding, UNIFORMBLOCKBINDING) X(UnmapBuffer, UNMAPBUFFER) \
+    X(BindVertexBuffer, BINDVERTEXBUFFER) X(EnableVertexAttribArray, ENABLEVERTEXATTRIBARRAY) \
+    X(VertexAttribFormat, VERTEXATTRIBFORMAT) X(VertexAttribIFormat, VERTEXATTRIBIFORMAT) \
+    X(Flush, FLUSH) X(VertexBindingDivisor, VERTEXBINDINGDIVISOR) \
     X(UseProgram, USEPROGRAM) X(Viewport, VIEWPORT)
 /* clang-format on */
 
@@ -70,6 +73,7 @@ typedef struct gles_api {
     GLES_FUNCTIONS(X)
 #undef X
     /* These are NULL where the driver does not offer them. */
+    PFNGLBUFFERSTORAGEEXTPROC BufferStorage;
     PFNGLCOPYIMAGESUBDATAPROC CopyImageSubData;
     PFNGLGETQUERYOBJECTUI64VEXTPROC GetQueryObjectui64v;
     PFNGLQUERYCOUNTEREXTPROC QueryCounter;

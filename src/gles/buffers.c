@@ -13,6 +13,35 @@ static void bind_for_transfer(gles_state *gl, GLenum target, const treadle_buffe
     gl->api.BindBuffer(target, resource->name);
 }
 
+/* For the buffer that is bound to that target. */
+static void *allocate_mapped(gles_state *gl, GLenum target, size_t size_bytes, treadle_error *error)
+{
+    GLbitfield access = GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT_EXT | GL_MAP_COHERENT_BIT_EXT;
+    if (!gl->api.BufferStorage) {
+        report_error(error, KIND_UNSUPPORTED, NULL,
+                     "a mappable buffer needs GL_EXT_buffer_storage, which %s does not offer",
+                     gl->owner->info.description);
+        return NULL;
+    }
+    gl->api.BufferStorage(target, (GLsizeiptr)size_bytes, NULL,
+                          access | GL_DYNAMIC_STORAGE_BIT_EXT | GL_CLIENT_STORAGE_BIT_EXT);
+    void *mapped = gl->api.MapBufferRange(target, 0, (GLsizeiptr)size_bytes, access);
+    gles_check(gl, "allocate a buffer", error);
+    return mapped;
+}
+
+void *gles_buffer_map(treadle_buffer *buffer, treadle_error *error)
+{
+    gles_state *gl = buffer->device->state;
+    const gles_resource *resource = buffer->state;
+    if (!gles_enter(gl, error))
+        return NULL;
+    gles_before_use(gl, &resource->history, USER_TRANSFER, true);
+    gles_wait(gl, os_time_ns(), NULL, error);
+    gles_leave(gl, "map a buffer", error);
+    return resource->mapped;
+}
+
 void gles_buffer_create(treadle_buffer *buffer, treadle_error *error)
 {
     gles_state *gl = buffer->device->state;
@@ -27,7 +56,10 @@ void gles_buffer_create(treadle_buffer *buffer, treadle_error *error)
     else if (gles_enter(gl, error)) {
         gl->api.GenBuffers(1, &resource->name);
         gl->api.BindBuffer(GL_COPY_WRITE_BUFFER, resource->name);
-        gl->api.BufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)size_bytes, NULL, GL_STATIC_DRAW);
+        if (buffer->desc.mappable)
+            resource->mapped = allocate_mapped(gl, GL_COPY_WRITE_BUFFER, size_bytes, error);
+        else
+            gl->api.BufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)size_bytes, NULL, GL_STATIC_DRAW);
         for (size_t done = 0; done < size_bytes && !failed(error); done += step) {
             gl->api.BufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)done, (GLsizeiptr)MIN(step, size_bytes - done),
                                   zeros);
@@ -43,6 +75,27 @@ void gles_buffer_destroy(treadle_buffer *buffer)
     gles_resource_close(buffer->device->state, buffer->state, false);
 }
 
+/* The processor fills one half of a staging buffer while the GPU empties the other. */
+static void upload(gles_state *gl, size_t offset_bytes, const char *data, size_t size_bytes, treadle_error *error)
+{
+    if (!gl->uploads.name)
+        gl->api.GenBuffers(1, &gl->uploads.name);
+    gl->api.BindBuffer(GL_COPY_READ_BUFFER, gl->uploads.name);
+    if (!gl->uploads.mapped)
+        gl->uploads.mapped = allocate_mapped(gl, GL_COPY_READ_BUFFER, (size_t)2 * GLES_STAGING_BYTES, error);
+    for (size_t done = 0; done < size_bytes && !failed(error); done += GLES_STAGING_BYTES) {
+        size_t count = MIN(size_bytes - done, GLES_STAGING_BYTES), half = gl->upload_count % 2 * GLES_STAGING_BYTES;
+        gpu_copy_bytes(&gl->copiers, (char *)gl->uploads.mapped + half, data + done, count);
+        gles_wait(gl, os_time_ns(), NULL, error);
+        if (failed(error))
+            return;
+        gl->api.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, (GLintptr)half,
+                                  (GLintptr)(offset_bytes + done), (GLsizeiptr)count);
+        gl->api.Flush();
+        gl->upload_count++;
+    }
+}
+
 void gles_buffer_write(treadle_buffer *buffer, size_t offset_bytes, const void *data, size_t size_bytes,
                        treadle_error *error)
 {
@@ -50,7 +103,10 @@ void gles_buffer_write(treadle_buffer *buffer, size_t offset_bytes, const void *
     if (!gles_enter(gl, error))
         return;
     bind_for_transfer(gl, GL_COPY_WRITE_BUFFER, buffer);
-    gl->api.BufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)offset_bytes, (GLsizeiptr)size_bytes, data);
+    if (size_bytes > GLES_STAGING_BYTES && gl->api.BufferStorage)
+        upload(gl, offset_bytes, data, size_bytes, error);
+    else
+        gl->api.BufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)offset_bytes, (GLsizeiptr)size_bytes, data);
     gles_leave(gl, "write a buffer", error);
 }
 

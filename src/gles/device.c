@@ -77,6 +77,8 @@ static void find_features(gles_state *gl)
     gles_api *api = &gl->api;
     api->QueryCounter = (PFNGLQUERYCOUNTEREXTPROC)find_function(gl, "QueryCounter", timer);
     api->GetQueryObjectui64v = (PFNGLGETQUERYOBJECTUI64VEXTPROC)find_function(gl, "GetQueryObjectui64v", timer);
+    api->BufferStorage =
+        (PFNGLBUFFERSTORAGEEXTPROC)find_function(gl, "BufferStorage", suffix_of(gl, "buffer_storage", false));
     api->CopyImageSubData =
         (PFNGLCOPYIMAGESUBDATAPROC)find_function(gl, "CopyImageSubData", suffix_of(gl, "copy_image", true));
     api->TexBufferRange =
@@ -162,9 +164,8 @@ void gles_close(treadle_device *device)
         gles_samplers_close(gl);
         for (int i = 0; i < GLES_SHAPES * GLES_SAMPLER_TYPES; i++)
             gl->api.DeleteProgram(gl->readers[i / GLES_SAMPLER_TYPES][i % GLES_SAMPLER_TYPES]);
-        gl->api.DeleteBuffers(2, (const GLuint[]){gl->staging, gl->indices});
+        gl->api.DeleteBuffers(3, (const GLuint[]){gl->staging, gl->uploads.name, gl->indices});
         gl->api.DeleteFramebuffers(1, &gl->framebuffer);
-        gl->api.DeleteVertexArrays(1, &gl->vertex_array);
         gl->api.DeleteQueries(COUNT_OF(gl->timestamps), gl->timestamps);
         gles_leave_quietly(gl);
     }

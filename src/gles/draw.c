@@ -66,15 +66,45 @@ static void prepare_target(gles_state *gl, const treadle_draw_desc *desc, treadl
     (desc->depth_test ? api->Enable : api->Disable)(GL_DEPTH_TEST);
     (desc->blend ? api->Enable : api->Disable)(GL_BLEND);
     api->BlendFuncSeparate(is_alpha ? GL_SRC_ALPHA : GL_ONE, kept, GL_ONE, kept);
-    if (!gl->vertex_array)
-        api->GenVertexArrays(1, &gl->vertex_array);
-    api->BindVertexArray(gl->vertex_array);
+}
+
+static GLuint name_for_reading(gles_state *gl, const treadle_buffer *buffer)
+{
+    gles_resource *resource = buffer->state;
+    gles_before_use(gl, &resource->history, USER_TRANSFER, false);
+    resource->history.read_at = gl->shader_count + 1;
+    return resource->name;
+}
+
+static void bind_attributes(gles_state *gl, const device_draw *draw, treadle_error *error)
+{
+    for (GLuint i = 0; i < draw->attribute_count; i++) {
+        const device_attribute *each = &draw->attributes[i];
+        const treadle_format_info *format = treadle_format_get_info(each->format);
+        GLenum type = gles_format_of(each->format).type;
+        GLint count = (GLint)format->channel_count;
+        if (!type || format->encoding == TREADLE_ENCODING_SRGB ||
+            (format->bits[0] % 8 && each->format != TREADLE_FORMAT_RGB10A2)) {
+            report_error(error, KIND_UNSUPPORTED, &draw->vertex.kernel->info.location,
+                         "OpenGL ES cannot read %s from %s", each->semantic, format->name);
+            return;
+        }
+        if (gpu_format_is_integer(each->format))
+            gl->api.VertexAttribIFormat(i, count, type, 0);
+        else
+            gl->api.VertexAttribFormat(i, count, type, format->encoding != TREADLE_ENCODING_FLOAT, 0);
+        gl->api.BindVertexBuffer(i, name_for_reading(gl, each->buffer), (GLintptr)each->offset_bytes,
+                                 (GLsizei)each->stride);
+        gl->api.VertexBindingDivisor(i, each->per_instance);
+        gl->api.EnableVertexAttribArray(i);
+    }
 }
 
 /* A value that is not interpolated comes from a primitive's first vertex in Direct3D, and from its last in OpenGL ES.
  * So each primitive is listed with its first vertex last, and its winding kept. */
-static void draw_rotated(gles_state *gl, treadle_topology topology, const uint32_t counts[2], treadle_error *error)
+static void draw_rotated(gles_state *gl, const device_draw *draw, const uint32_t counts[2], treadle_error *error)
 {
+    treadle_topology topology = draw->desc->topology;
     uint32_t corners = topologies[topology].corners, step = topologies[topology].step;
     if (counts[0] < corners)
         return;
@@ -86,8 +116,10 @@ static void draw_rotated(gles_state *gl, treadle_topology topology, const uint32
     }
     for (uint32_t i = 0; i < primitive_count; i++) {
         bool is_reversed = topology == TREADLE_TOPOLOGY_TRIANGLE_STRIP && i % 2;
-        for (uint32_t corner = 0; corner < corners; corner++)
-            indices[(size_t)i * corners + corner] = i * step + (is_reversed ? 2 - corner : (corner + 1) % corners);
+        for (uint32_t corner = 0; corner < corners; corner++) {
+            uint32_t place = i * step + (is_reversed ? 2 - corner : (corner + 1) % corners);
+            indices[(size_t)i * corners + corner] = draw->indices ? draw->index_values[place] : place;
+        }
     }
     if (!gl->indices)
         gl->api.GenBuffers(1, &gl->indices);
@@ -98,14 +130,19 @@ static void draw_rotated(gles_state *gl, treadle_topology topology, const uint32
                                   (GLsizei)counts[1]);
 }
 
-static void submit(gles_state *gl, const treadle_draw_desc *desc, const gles_program *linked, treadle_error *error)
+static void submit(gles_state *gl, const device_draw *draw, const gles_program *linked, treadle_error *error)
 {
+    const treadle_draw_desc *desc = draw->desc;
     uint32_t counts[2] = {desc->vertex_count, desc->instance_count};
     if (linked->has_flat_inputs && desc->topology != TREADLE_TOPOLOGY_POINTS) {
         if (desc->arguments)
             gles_buffer_read(desc->arguments, desc->arguments_offset_bytes, counts, sizeof counts, error);
         if (!failed(error))
-            draw_rotated(gl, desc->topology, counts, error);
+            draw_rotated(gl, draw, counts, error);
+    } else if (draw->indices) {
+        gl->api.BindBuffer(GL_ELEMENT_ARRAY_BUFFER, name_for_reading(gl, draw->indices));
+        gl->api.DrawElementsInstanced(topologies[desc->topology].mode, (GLsizei)counts[0], GL_UNSIGNED_INT, NULL,
+                                      (GLsizei)counts[1]);
     } else if (desc->arguments) {
         gpu_copy_draw_counts(&gl->draw_counts, desc, error);
         if (failed(error))
@@ -129,9 +166,14 @@ void gles_draw(treadle_device *device, const device_draw *draw, treadle_error *e
     gles_bind(gl, &work, linked, error);
     uint64_t start_ns = os_time_ns();
     if (!failed(error)) {
+        GLuint vertex_array; /* one that was kept would keep its buffers' memory too */
+        gl->api.GenVertexArrays(1, &vertex_array);
+        gl->api.BindVertexArray(vertex_array);
+        bind_attributes(gl, draw, error);
         prepare_target(gl, draw->desc, error);
         if (!failed(error))
-            submit(gl, draw->desc, linked, error);
+            submit(gl, draw, linked, error);
+        gl->api.DeleteVertexArrays(1, &vertex_array);
         gles_detach(gl);
     }
     gles_conclude(gl, &work, start_ns, error);

@@ -27,6 +27,7 @@ typedef struct gles_resource {
     GLuint name;
     gles_history history;
     gles_view *views;
+    void *mapped;
     GLuint depth; /* a target's renderbuffer */
 } gles_resource;
 
@@ -88,7 +89,9 @@ typedef struct gles_state {
     enum { TIMER_OFF, TIMER_ARMED, TIMER_RUNNING } timer;
     uint64_t timer_start_ns;
 
-    GLuint staging, framebuffer, vertex_array, indices;
+    gles_resource uploads;
+    size_t upload_count;
+    GLuint staging, framebuffer, indices;
     GLuint readers[GLES_SHAPES][GLES_SAMPLER_TYPES];
     struct known_sampler *samplers;
     treadle_buffer *draw_counts;
@@ -143,6 +146,7 @@ void gles_buffer_write(treadle_buffer *buffer, size_t offset_bytes, const void *
 void gles_buffer_read(treadle_buffer *buffer, size_t offset_bytes, void *data, size_t size_bytes, treadle_error *error);
 void gles_buffer_copy(treadle_buffer *to, size_t to_offset_bytes, treadle_buffer *from, size_t from_offset_bytes,
                       size_t size_bytes, treadle_error *error);
+void *gles_buffer_map(treadle_buffer *buffer, treadle_error *error);
 /* Leaves the staging buffer bound to GL_COPY_WRITE_BUFFER. */
 GLuint gles_staging(gles_state *gl);
 /* Waits, then maps its start until it is unmapped from that target. NULL on failure. */

@@ -15,6 +15,7 @@
     X(BUFFER_WRITE, gles_buffer_write(r->to, r->to_offset, r->given, r->size, r->error))                               \
     X(BUFFER_READ, gles_buffer_read(r->from, r->from_offset, r->to, r->size, r->error))                                \
     X(BUFFER_COPY, gles_buffer_copy(r->to, r->to_offset, r->from, r->from_offset, r->size, r->error))                  \
+    X(BUFFER_MAP, *(void **)r->to = gles_buffer_map(r->from, r->error))                                                \
     X(TEXTURE_CREATE, gles_texture_create(r->to, r->error))                                                            \
     X(TEXTURE_DESTROY, gles_texture_destroy(r->to))                                                                    \
     X(TEXTURE_WRITE, gles_texture_write(r->to, r->mip, r->given, r->error))                                            \
@@ -127,6 +128,13 @@ static void buffer_copy(treadle_buffer *to, size_t to_offset_bytes, treadle_buff
     SEND(BUFFER_COPY, to->device, error, to, from, NULL, to_offset_bytes, from_offset_bytes, .size = size_bytes);
 }
 
+static void *buffer_map(treadle_buffer *buffer, treadle_error *error)
+{
+    void *bytes = NULL;
+    SEND(BUFFER_MAP, buffer->device, error, (void *)&bytes, .from = buffer);
+    return bytes;
+}
+
 static void texture_create(treadle_texture *texture, treadle_error *error)
 {
     SEND(TEXTURE_CREATE, texture->device, error, .to = texture);
@@ -197,6 +205,7 @@ const device_functions gles_functions = {
     .buffer_write = buffer_write,
     .buffer_read = buffer_read,
     .buffer_copy = buffer_copy,
+    .buffer_map = buffer_map,
     .texture_create = texture_create,
     .texture_destroy = texture_destroy,
     .texture_write = texture_write,

@@ -109,6 +109,11 @@ void gpu_work_for_draw(gpu_work *work, treadle_device *device, const device_draw
     add_stage(work, &draw->pixel, error);
     work->draw = draw->desc;
     work->key.pixel_hash = XXH3_64bits(draw->pixel.kernel->words, draw->pixel.kernel->word_count * sizeof(uint32_t));
+    for (uint32_t i = 0; i < draw->attribute_count; i++) {
+        work->key.attributes[i].stride = (uint16_t)draw->attributes[i].stride;
+        work->key.attributes[i].format = (uint8_t)draw->attributes[i].format;
+        work->key.attributes[i].per_instance = draw->attributes[i].per_instance;
+    }
     work->key.topology = draw->desc->topology;
     work->key.blend = draw->desc->blend;
     work->key.depth_test = draw->desc->depth_test;

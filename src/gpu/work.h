@@ -34,6 +34,10 @@ typedef struct gpu_slot {
 typedef struct gpu_key {
     uint64_t pixel_hash;
     uint32_t topology, blend, depth_test, target_format;
+    struct {
+        uint16_t stride;
+        uint8_t format, per_instance;
+    } attributes[DEVICE_ATTRIBUTE_LIMIT]; /* up to the first with no format */
     rewrite_binding bindings[GPU_BINDING_LIMIT];
 } gpu_key;
 

@@ -209,8 +209,9 @@ static void dispatch(job_run *run)
         treadle_kernel_dispatch(step->kernel, groups[0], groups[1], groups[2], &options, run->error);
 }
 
-static treadle_draw_desc describe_draw(const run_step *step)
+static treadle_draw_desc describe_draw(job_run *run)
 {
+    const run_step *step = &run->step;
     const plan_stage *stages = step->action->stages;
     treadle_draw_desc desc = step->action->draw;
     desc.vertex_shader = step->stages[0]->handle;
@@ -218,12 +219,13 @@ static treadle_draw_desc describe_draw(const run_step *step)
     desc.vertex_entry = stages[0].entry ? stages[0].entry->text : NULL;
     desc.pixel_entry = stages[1].entry ? stages[1].entry->text : NULL;
     desc.target = step->target;
+    run_describe_vertices(run, &desc);
     return desc;
 }
 
 static void foresee_draw(job_run *run)
 {
-    treadle_draw_desc desc = describe_draw(&run->step);
+    treadle_draw_desc desc = describe_draw(run);
     desc.vertex_count = 0;
     desc.clear = desc.depth_test = false;
     if (!run->work->options.device.check)
@@ -232,7 +234,7 @@ static void foresee_draw(job_run *run)
 
 static void draw(job_run *run)
 {
-    treadle_draw_desc desc = describe_draw(&run->step);
+    treadle_draw_desc desc = describe_draw(run);
     desc.arguments = run->step.arguments;
     desc.arguments_offset_bytes = (size_t)run->step.action->indirect_offset_bytes;
     treadle_draw(&desc, run->error);

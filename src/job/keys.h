@@ -22,6 +22,7 @@
     X(RESOURCE, "resource", "a resource")                                                                              \
     X(RANDOM, "random", "a field's fill")                                                                              \
     X(VIEW, "view", "a binding")                                                                                       \
+    X(ATTRIBUTE, "attribute", "an attribute")                                                                          \
     X(ARGUMENTS, "arguments", "'indirect'")                                                                            \
     X(RAMP, "ramp", "a constant that advances")                                                                        \
     X(STAGE, "stage", "a stage of a draw")                                                                             \

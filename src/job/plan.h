@@ -63,6 +63,11 @@ typedef struct plan_binding {
     treadle_format format;
 } plan_binding;
 
+typedef struct plan_attribute {
+    plan_binding source; /* its variable is the semantic, and it may lack a resource */
+    bool per_instance;
+} plan_attribute;
+
 typedef struct plan_setting {
     const node *name;
     bool is_raw;
@@ -115,6 +120,9 @@ typedef struct plan_action {
     uint64_t indirect_offset_bytes;
     treadle_draw_desc draw; /* without its handles */
     const node *target;
+    plan_binding vertex_buffer, index_buffer; /* with no resource where there is none */
+    ARRAY(plan_attribute) attributes;
+    bool draws_all; /* of its indices or vertices */
 
     const node *from, *to; /* of a copy, or the two names of a swap */
     uint64_t from_offset_bytes, to_offset_bytes, size_bytes;

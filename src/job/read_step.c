@@ -152,13 +152,15 @@ static void read_settings(const job_reader *reader, const node *step, plan_actio
     }
 }
 
-static plan_binding read_binding(const job_reader *reader, const node *variable, const node *value)
+static plan_binding read_binding(const job_reader *reader, const node *variable, const node *value, bool is_attribute)
 {
     plan_binding binding = {.variable = variable};
     if (value->kind != NODE_MAP) {
         binding.resource = read_name(reader, value, variable->text);
-    } else if (job_check_keys(reader, value, IN(VIEW))) {
-        binding.resource = read_name(reader, require(reader, value, variable, "resource"), "resource");
+    } else if (job_check_keys(reader, value, is_attribute ? IN(ATTRIBUTE) : IN(VIEW))) {
+        bool is_format_alone = is_attribute && value->count == 1 && node_find(value, "format");
+        if (!is_format_alone)
+            binding.resource = read_name(reader, require(reader, value, variable, "resource"), "resource");
         binding.offset_bytes = read_bytes(reader, value, "offset", 0);
         binding.size_bytes = read_bytes(reader, value, "size", 1);
         binding.stride = (uint32_t)read_whole(reader, node_find(value, "stride"), "stride", 1, UINT32_MAX);
@@ -179,7 +181,7 @@ static void read_shader_inputs(const job_reader *reader, const node *step, plan_
                 list != node_value(bindings, i)
                     ? name
                     : node_create(reader->memory, name, arena_format(reader->memory, "%s[%u]", name->text, j));
-            plan_binding binding = read_binding(reader, variable, list->items[j]);
+            plan_binding binding = read_binding(reader, variable, list->items[j], false);
             ARRAY_PUSH(reader->memory, action->bindings, binding);
         }
     }
@@ -232,6 +234,26 @@ static plan_stage read_stage(const job_reader *reader, const node *value, const 
     return stage;
 }
 
+static plan_binding read_source(const job_reader *reader, const node *step, const char *key)
+{
+    const node *value = node_find(step, key);
+    return value ? read_binding(reader, node_create(reader->memory, value, key), value, false) : (plan_binding){0};
+}
+
+static void read_vertices(const job_reader *reader, const node *step, plan_action *action)
+{
+    action->vertex_buffer = read_source(reader, step, "vertex_buffer");
+    action->index_buffer = read_source(reader, step, "index_buffer");
+    const node *attributes = read_map(reader, node_find(step, "attributes"), "attributes");
+    for (uint32_t i = 0; i < attributes->count; i++) {
+        const node *value = node_value(attributes, i);
+        plan_attribute attribute = {read_binding(reader, node_key(attributes, i), value, true),
+                                    value->kind == NODE_MAP &&
+                                        read_flag(reader, node_find(value, "per_instance"), "per_instance")};
+        ARRAY_PUSH(reader->memory, action->attributes, attribute);
+    }
+}
+
 static void read_draw(const job_reader *reader, const node *step, plan_action *action)
 {
     const node *shader = read_name(reader, node_find(step, "shader"), "shader");
@@ -243,14 +265,18 @@ static void read_draw(const job_reader *reader, const node *step, plan_action *a
 
     treadle_draw_desc *draw = &action->draw;
     const node *vertices = node_find(step, "vertices"), *instances = node_find(step, "instances");
-    if (node_find(step, "indirect") ? vertices || instances : !vertices)
+    read_vertices(reader, step, action);
+    action->draws_all = !vertices && (action->vertex_buffer.resource || action->index_buffer.resource);
+    if (node_find(step, "indirect") ? vertices || instances : !vertices && !action->draws_all)
         job_fault(reader, action->place,
                   "a draw takes its counts from either 'vertices' and 'instances', or 'indirect'");
     draw->topology = (treadle_topology)read_choice(reader, node_find(step, "draw"), "draw", 0);
     draw->vertex_count = (uint32_t)read_whole(reader, vertices, "vertices", 0, UINT32_MAX);
     draw->instance_count = (uint32_t)read_whole(reader, instances, "instances", 0, UINT32_MAX);
-    if (instances && draw->instance_count == 0) /* which to the library means 1 */
+    if (instances && draw->instance_count == 0) { /* which to the library means 1 */
         draw->vertex_count = 0;
+        action->draws_all = false;
+    }
     draw->depth_test = read_flag(reader, node_find(step, "depth_test"), "depth_test");
     draw->blend = (treadle_blend)read_choice(reader, node_find(step, "blend"), "blend", TREADLE_BLEND_NONE);
 

@@ -105,6 +105,10 @@ typedef struct step_functions {
     void (*execute)(job_run *run);
 } step_functions;
 
+/* vertices.c. What the second gives lives in the scratch memory. */
+void run_survey_vertices(job_run *run);
+void run_describe_vertices(job_run *run, treadle_draw_desc *desc);
+
 extern const step_functions dispatch_step, draw_step, swap_step, counter_step, copy_step, save_step, expect_step;
 
 typedef struct run_constants {

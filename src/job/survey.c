@@ -72,6 +72,9 @@ static void survey_shaders(job_run *run)
     }
     for (uint32_t i = 0; i < action->stage_count; i++)
         run_visit_variables(run, run->step.stages[i], survey_variable);
+    if (action->kind == SECTION_DRAW &&
+        (action->vertex_buffer.resource || action->index_buffer.resource || action->attributes.count))
+        run_survey_vertices(run);
 }
 
 /* Returns the resource if the text means all of it. */

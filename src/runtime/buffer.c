@@ -1,6 +1,7 @@
 /* buffer.c: buffers and their hidden counters. */
 #include <stdlib.h>
 
+#include "base/os.h"
 #include "runtime/runtime.h"
 
 static void release(treadle_buffer *buffer)
@@ -9,6 +10,8 @@ static void release(treadle_buffer *buffer)
         return;
     release(buffer->counter);
     buffer->device->functions->buffer_destroy(buffer);
+    if (buffer->owns_memory)
+        os_pages_release(buffer->desc.memory, buffer->size_bytes);
     free(buffer);
 }
 
@@ -21,7 +24,16 @@ static treadle_buffer *allocate(treadle_device *device, const treadle_buffer_des
     }
     *buffer = (treadle_buffer){.device = device, .desc = *desc, .size_bytes = desc->count * desc->stride};
     buffer->desc.data = NULL;
-    device->functions->buffer_create(buffer, error);
+    if (desc->mappable && !desc->memory && device_can(device, TREADLE_CAN_SHARE_MEMORY)) {
+        buffer->desc.memory = os_pages_allocate(buffer->size_bytes);
+        buffer->owns_memory = buffer->desc.memory != NULL;
+        if (!buffer->owns_memory)
+            report_out_of_memory(error);
+    } else if (desc->mappable && !desc->memory && !device->functions->buffer_map) {
+        report_error(error, KIND_UNSUPPORTED, NULL, "the device '%s' has no mappable buffers", device->info.name);
+    }
+    if (!failed(error))
+        device->functions->buffer_create(buffer, error);
     if (desc->data && !failed(error))
         device->functions->buffer_write(buffer, 0, desc->data, buffer->size_bytes, error);
     if (!failed(error))
@@ -124,6 +136,21 @@ void treadle_buffer_copy(treadle_buffer *to, size_t to_offset_bytes, treadle_buf
         report_error(error, KIND_USAGE, NULL, "cannot copy between overlapping parts of one buffer");
     else if (size_bytes)
         to->device->functions->buffer_copy(to, to_offset_bytes, from, from_offset_bytes, size_bytes, error);
+}
+
+void *treadle_buffer_map(treadle_buffer *buffer, treadle_error *error)
+{
+    if (!given(buffer, "buffer", error))
+        return NULL;
+    void *bytes = buffer->desc.memory;
+    if (bytes)
+        treadle_device_finish(buffer->device, error);
+    else if (buffer->desc.mappable)
+        bytes = buffer->device->functions->buffer_map(buffer, error);
+    else
+        report_error(error, KIND_USAGE, NULL, "only a buffer that was made `mappable` can be mapped");
+    indirect_report(buffer->device, error);
+    return failed(error) ? NULL : bytes;
 }
 
 treadle_buffer *buffer_counter(treadle_buffer *buffer, treadle_error *error)

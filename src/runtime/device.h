@@ -45,9 +45,26 @@ typedef struct device_dispatch {
     size_t arguments_offset_bytes;
 } device_dispatch;
 
+enum { DEVICE_ATTRIBUTE_LIMIT = 16 };
+
+/* Every vertex or instance of the draw lies inside the buffer. */
+typedef struct device_attribute {
+    const char *semantic; /* ending in its index */
+    treadle_buffer *buffer;
+    size_t offset_bytes, end_bytes, stride;
+    treadle_format format;
+    bool per_instance;
+} device_attribute;
+
+/* One with attributes or indices is never indirect. */
 typedef struct device_draw {
     device_stage vertex, pixel;
-    const treadle_draw_desc *desc; /* with its defaults filled in */
+    const treadle_draw_desc *desc;                       /* with its defaults filled in */
+    device_attribute attributes[DEVICE_ATTRIBUTE_LIMIT]; /* by location */
+    uint32_t attribute_count;
+    /* NULL, or `vertex_count` indices of 32 bits, on the device and on the host. Their topology is never a strip. */
+    treadle_buffer *indices;
+    uint32_t *index_values;
 } device_draw;
 
 typedef struct device_functions {
@@ -67,6 +84,8 @@ typedef struct device_functions {
                         treadle_error *error);
     void (*buffer_copy)(treadle_buffer *to, size_t to_offset_bytes, treadle_buffer *from, size_t from_offset_bytes,
                         size_t size_bytes, treadle_error *error);
+    /* Optional, for a `mappable` buffer: waits, and gives its bytes. A device that shares memory needs none. */
+    void *(*buffer_map)(treadle_buffer *buffer, treadle_error *error);
     uint64_t (*buffer_address)(treadle_buffer *buffer); /* with `has_addresses`; the buffer has its `number` */
     void (*texture_create)(treadle_texture *texture, treadle_error *error);
     void (*texture_destroy)(treadle_texture *texture);
@@ -143,6 +162,7 @@ struct treadle_buffer {
     void *state;
     treadle_buffer_desc desc;
     size_t size_bytes;
+    bool owns_memory;        /* `desc.memory` is the runtime's */
     treadle_buffer *counter; /* made when first needed */
     uint32_t number;         /* from 1, once its address has been taken */
     treadle_buffer *previous, *next;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "hlsl/hlsl.h"
-#include "runtime/runtime.h"
+#include "runtime/vertices.h"
 
 static device_stage stage_of(entry_point *entry)
 {
@@ -213,15 +213,26 @@ static entry_point *find_late(late_request request)
     return failed(request.error) ? NULL : request.result;
 }
 
-static entry_point *prepare_stage(treadle_shader *shader, program_stage stage, const char *name,
-                                  const treadle_texture *target, treadle_error *error)
+static entry_point *find_stage(treadle_shader *shader, program_stage stage, const char *name, treadle_error *error)
 {
     if (!language_is_hlsl(shader->program.desc.language)) {
         report_error(error, KIND_UNSUPPORTED, &(treadle_location){.file = shader->program.desc.path},
                      "only HLSL shaders can draw");
         return NULL;
     }
-    entry_point *entry = find_late((late_request){.shader = shader, .stage = stage, .name = name, .error = error});
+    return find_late((late_request){.shader = shader, .stage = stage, .name = name ? name : "main", .error = error});
+}
+
+const treadle_type *treadle_shader_find_vertex(treadle_shader *shader, const char *entry, treadle_error *error)
+{
+    const entry_point *found = given(shader, "shader", error) ? find_stage(shader, STAGE_VERTEX, entry, error) : NULL;
+    return found ? vertex_type(shader, found->kernel, error) : NULL;
+}
+
+static entry_point *prepare_stage(treadle_shader *shader, program_stage stage, const char *name,
+                                  const treadle_texture *target, treadle_error *error)
+{
+    entry_point *entry = find_stage(shader, stage, name, error);
     if (!entry || !make_ready(shader, entry, error))
         return NULL;
     for (uint32_t i = 0; i < entry->kernel->binding_count; i++) {
@@ -268,9 +279,13 @@ void treadle_draw(const treadle_draw_desc *desc, treadle_error *error)
     entry_point *vertex = prepare_stage(full.vertex_shader, STAGE_VERTEX, full.vertex_entry, full.target, error);
     entry_point *pixel =
         vertex ? prepare_stage(full.pixel_shader, STAGE_PIXEL, full.pixel_entry, full.target, error) : NULL;
-    treadle_device *device = full.target->device;
-    if (pixel)
-        device->functions->draw(device, &(device_draw){stage_of(vertex), stage_of(pixel), &full}, error);
+    if (!pixel)
+        return;
+    device_draw draw = {stage_of(vertex), stage_of(pixel), .desc = &full};
+    vertices_resolve(&draw, &full, error);
+    if (!failed(error))
+        full.target->device->functions->draw(full.target->device, &draw, error);
+    vertices_release(&draw);
 }
 
 static void call_rows(treadle_shader *shader, entry_point *entry, size_t row_bytes, uint8_t *rows, uint32_t row_count,

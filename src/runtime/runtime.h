@@ -144,7 +144,7 @@ struct treadle_shader {
     program exported;
     ARRAY(slot *) slots;
     ARRAY(entry_point *) entry_points; /* the kernels come first, in order */
-    map slots_by_name, slots_by_resource, constants_by_name, kernels_by_name, late_entry_points;
+    map slots_by_name, slots_by_resource, constants_by_name, kernels_by_name, late_entry_points, vertex_types;
     uint64_t generation; /* rises whenever an entry point's checks might come out differently */
 };
 

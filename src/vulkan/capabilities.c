@@ -201,7 +201,13 @@ uint32_t vulkan_wave_size(const vulkan_state *vk, const program_kernel *kernel, 
                       sizes->requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT;
     uint32_t least = can_choose ? sizes->minSubgroupSize : has->subgroup.subgroupSize;
     uint32_t most = can_choose ? sizes->maxSubgroupSize : least;
-    if (wanted && (wanted < least || wanted > most))
+    bool is_offered = !wanted || (wanted >= least && wanted <= most);
+    if (!is_offered && !kernel->wave_size) {
+        report_warning(error, KIND_UNSUPPORTED, &kernel->info.location, "%s has no waves of %u lanes, so '%s' gets %u",
+                       vk->properties.deviceName, wanted, kernel->info.name, has->subgroup.subgroupSize);
+        return 0;
+    }
+    if (!is_offered)
         report_error(error, KIND_UNSUPPORTED, &kernel->info.location,
                      least == most ? "'%s' needs waves of %u lanes, and those of %s have %u"
                                    : "'%s' needs waves of %u lanes, and those of %s have from %u to %u",

@@ -156,6 +156,7 @@ const device_functions vulkan_functions = {
     .buffer_write = vulkan_buffer_write,
     .buffer_read = vulkan_buffer_read,
     .buffer_copy = vulkan_buffer_copy,
+    .buffer_map = vulkan_buffer_map,
     .buffer_address = vulkan_buffer_address,
     .texture_create = vulkan_texture_create,
     .texture_destroy = vulkan_texture_destroy,

@@ -85,7 +85,20 @@ void vulkan_create_graphics_pipeline(vulkan_state *vk, const gpu_work *work, vul
     };
     static const VkDynamicState dynamic_states[] = {VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR};
     const treadle_draw_desc *desc = work->draw;
-    VkPipelineVertexInputStateCreateInfo input = {TYPE(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO)};
+    VkVertexInputBindingDescription streams[DEVICE_ATTRIBUTE_LIMIT];
+    VkVertexInputAttributeDescription attributes[DEVICE_ATTRIBUTE_LIMIT];
+    uint32_t count = 0;
+    for (; count < DEVICE_ATTRIBUTE_LIMIT && work->key.attributes[count].format; count++) {
+        streams[count] = (VkVertexInputBindingDescription){
+            count, work->key.attributes[count].stride,
+            work->key.attributes[count].per_instance ? VK_VERTEX_INPUT_RATE_INSTANCE : VK_VERTEX_INPUT_RATE_VERTEX};
+        attributes[count] =
+            (VkVertexInputAttributeDescription){count, count, vulkan_format(work->key.attributes[count].format), 0};
+    }
+    VkPipelineVertexInputStateCreateInfo input = {
+        TYPE(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO), .vertexBindingDescriptionCount = count,
+        .pVertexBindingDescriptions = streams, .vertexAttributeDescriptionCount = count,
+        .pVertexAttributeDescriptions = attributes};
     VkPipelineInputAssemblyStateCreateInfo assembly = {TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO),
                                                        .topology = topologies[desc->topology]};
     VkPipelineViewportStateCreateInfo viewport = {TYPE(PIPELINE_VIEWPORT_STATE_CREATE_INFO), .viewportCount = 1,
@@ -132,16 +145,36 @@ static void clear(vulkan_state *vk, const treadle_draw_desc *desc, treadle_error
         vulkan_image_clear(vk, &target->depth, NULL, 1, error);
 }
 
-static void record(vulkan_state *vk, const gpu_work *work, const vulkan_pipeline *pipeline, treadle_error *error)
+static void check_attributes(const vulkan_state *vk, const device_draw *draw, treadle_error *error)
+{
+    for (const device_attribute *each = draw->attributes; each < draw->attributes + draw->attribute_count; each++)
+        if (!(vulkan_format_properties(vk, vulkan_format(each->format)).bufferFeatures &
+              VK_FORMAT_FEATURE_VERTEX_BUFFER_BIT))
+            report_error(error, KIND_UNSUPPORTED, &draw->vertex.kernel->info.location, "%s cannot read %s from %s",
+                         vk->properties.deviceName, each->semantic, treadle_format_get_info(each->format)->name);
+}
+
+static void record(vulkan_state *vk, const device_draw *draw, const gpu_work *work, const vulkan_pipeline *pipeline,
+                   treadle_error *error)
 {
     const treadle_draw_desc *desc = work->draw;
     vulkan_texture *target = desc->target->state;
     vulkan_buffer *counts = desc->arguments ? vk->draw_counts->state : NULL;
-    vulkan_use uses[] = {
-        {&target->color.history, true}, {&target->depth.history, true}, {counts ? &counts->history : NULL, false}};
-    VkCommandBuffer batch = vulkan_bind(vk, work, pipeline, PHASE_DRAW, uses, counts ? 3 : 2, error);
+    vulkan_buffer *indices = draw->indices ? draw->indices->state : NULL;
+    vulkan_use uses[3 + DEVICE_ATTRIBUTE_LIMIT] = {{&target->color.history, true}, {&target->depth.history, true}};
+    uint32_t use_count = 2;
+    if (counts || indices)
+        uses[use_count++].history = &(counts ? counts : indices)->history;
+    for (uint32_t i = 0; i < draw->attribute_count; i++)
+        uses[use_count++].history = &((vulkan_buffer *)draw->attributes[i].buffer->state)->history;
+    VkCommandBuffer batch = vulkan_bind(vk, work, pipeline, PHASE_DRAW, uses, use_count, error);
     if (!batch)
         return;
+    for (uint32_t i = 0; i < draw->attribute_count; i++)
+        vk->api.CmdBindVertexBuffers(batch, i, 1, &((vulkan_buffer *)draw->attributes[i].buffer->state)->handle,
+                                     &(VkDeviceSize){draw->attributes[i].offset_bytes});
+    if (indices)
+        vk->api.CmdBindIndexBuffer(batch, indices->handle, 0, VK_INDEX_TYPE_UINT32);
 
     VkRect2D area = {.extent = {desc->target->desc.width, desc->target->desc.height}};
     VkViewport viewport = {0, (float)area.extent.height, (float)area.extent.width, -(float)area.extent.height, 0, 1};
@@ -152,6 +185,8 @@ static void record(vulkan_state *vk, const gpu_work *work, const vulkan_pipeline
     vk->api.CmdBeginRenderPass(batch, &pass, VK_SUBPASS_CONTENTS_INLINE);
     if (counts)
         vk->api.CmdDrawIndirect(batch, counts->handle, 0, 1, 0);
+    else if (indices)
+        vk->api.CmdDrawIndexed(batch, desc->vertex_count, desc->instance_count, 0, 0, 0);
     else
         vk->api.CmdDraw(batch, desc->vertex_count, desc->instance_count, 0, 0);
     vk->api.CmdEndRenderPass(batch);
@@ -162,6 +197,7 @@ void vulkan_draw(treadle_device *device, const device_draw *draw, treadle_error 
     vulkan_state *vk = device->state;
     gpu_work work;
     gpu_work_for_draw(&work, device, draw, error);
+    check_attributes(vk, draw, error);
     vulkan_queue_start_drawing(vk, error);
     prepare_target(vk, draw->desc, error);
     const vulkan_pipeline *pipeline = gpu_pipeline(&work, &vk->traits, error);
@@ -171,7 +207,7 @@ void vulkan_draw(treadle_device *device, const device_draw *draw, treadle_error 
     if (draw->desc->clear)
         clear(vk, draw->desc, error);
     if (!failed(error))
-        record(vk, &work, pipeline, error);
+        record(vk, draw, &work, pipeline, error);
     vulkan_pace(vk, draw->pixel.kernel, error);
     gpu_restore_views(&work, error);
     gpu_loop_watch_check(&work, error);

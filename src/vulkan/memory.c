@@ -20,7 +20,7 @@ typedef struct memory_block {
 
 static bool is_mapped(memory_use use)
 {
-    return use == MEMORY_CONSTANTS || use == MEMORY_STAGING;
+    return use != MEMORY_BUFFERS && use != MEMORY_IMAGES;
 }
 
 /* Vulkan orders the types so that the first match is the best. */
@@ -28,8 +28,9 @@ static uint32_t find_type(const vulkan_state *vk, uint32_t allowed, memory_use u
 {
     VkMemoryPropertyFlags required =
         is_mapped(use) ? VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT : 0;
-    VkMemoryPropertyFlags preferred =
-        use == MEMORY_STAGING ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+    VkMemoryPropertyFlags preferred = use == MEMORY_STAGING || use == MEMORY_MAPPED_BUFFERS
+                                          ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT
+                                          : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
     uint32_t fallback = VK_MAX_MEMORY_TYPES;
     for (uint32_t type = 0; type < vk->memory_properties.memoryTypeCount; type++) {
         VkMemoryPropertyFlags flags = vk->memory_properties.memoryTypes[type].propertyFlags;
@@ -91,7 +92,7 @@ static memory_block *block_create(vulkan_state *vk, VkDeviceSize size, uint32_t 
         report_out_of_memory(error);
         return NULL;
     }
-    bool is_shared = !is_mapped(use) && size <= BLOCK_BYTES / 2;
+    bool is_shared = use <= MEMORY_IMAGES && size <= BLOCK_BYTES / 2;
     *block = (memory_block){vk->blocks, .size = is_shared ? BLOCK_BYTES : size, .type = type, .use = use,
                             .is_shared = is_shared};
     vk->blocks = block;
@@ -99,7 +100,7 @@ static memory_block *block_create(vulkan_state *vk, VkDeviceSize size, uint32_t 
     VkMemoryAllocateInfo info = {TYPE(MEMORY_ALLOCATE_INFO), .allocationSize = block->size, .memoryTypeIndex = type};
     VkMemoryAllocateFlagsInfo flags = {TYPE(MEMORY_ALLOCATE_FLAGS_INFO),
                                        .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-    if (use == MEMORY_BUFFERS && vk->features.version_12.bufferDeviceAddress)
+    if (use <= MEMORY_MAPPED_BUFFERS && vk->features.version_12.bufferDeviceAddress)
         info.pNext = &flags;
     VkDeviceMemory handle;
     VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;

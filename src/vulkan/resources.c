@@ -34,10 +34,11 @@ void vulkan_buffer_open(vulkan_state *vk, vulkan_buffer *buffer, size_t size_byt
                                .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
     if (use != MEMORY_STAGING)
         info.usage |= VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
-    if (use == MEMORY_BUFFERS)
+    if (use <= MEMORY_MAPPED_BUFFERS)
         info.usage |= VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
-                      VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
-    if (use == MEMORY_BUFFERS && vk->features.version_12.bufferDeviceAddress)
+                      VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
+                      VK_BUFFER_USAGE_INDEX_BUFFER_BIT;
+    if (use <= MEMORY_MAPPED_BUFFERS && vk->features.version_12.bufferDeviceAddress)
         info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
     VkBuffer handle = VK_NULL_HANDLE;
     VkResult result = size_bytes > vk->largest_allocation_bytes
@@ -69,7 +70,8 @@ void vulkan_buffer_create(treadle_buffer *buffer, treadle_error *error)
         report_out_of_memory(error);
         return;
     }
-    vulkan_buffer_open(vk, state, ROUND_UP(MAX(buffer->size_bytes, 1), 16), MEMORY_BUFFERS, error);
+    vulkan_buffer_open(vk, state, ROUND_UP(MAX(buffer->size_bytes, 1), 16),
+                       buffer->desc.mappable ? MEMORY_MAPPED_BUFFERS : MEMORY_BUFFERS, error);
     VkCommandBuffer batch = vulkan_record(vk, PHASE_TRANSFER, &(vulkan_use){&state->history, true}, 1, error);
     if (batch)
         vk->api.CmdFillBuffer(batch, state->handle, 0, VK_WHOLE_SIZE, 0);

@@ -14,7 +14,13 @@ enum {
     STAGING_BYTES = 4 << 20,
 };
 
-typedef enum memory_use { MEMORY_BUFFERS, MEMORY_IMAGES, MEMORY_CONSTANTS, MEMORY_STAGING } memory_use;
+typedef enum memory_use {
+    MEMORY_BUFFERS,
+    MEMORY_MAPPED_BUFFERS,
+    MEMORY_IMAGES,
+    MEMORY_CONSTANTS,
+    MEMORY_STAGING
+} memory_use;
 
 /* A piece of a block of device memory. */
 typedef struct vulkan_memory {
@@ -22,7 +28,7 @@ typedef struct vulkan_memory {
     struct vulkan_memory *previous, *next; /* the block's pieces, by offset */
     VkDeviceMemory handle;
     VkDeviceSize offset, size;
-    unsigned char *mapped; /* NULL unless it is for constants or staging */
+    unsigned char *mapped; /* NULL where only the device reaches it */
 } vulkan_memory;
 
 /* The kinds of command, as far as barriers go. */
@@ -240,6 +246,7 @@ void vulkan_buffer_read(treadle_buffer *buffer, size_t offset_bytes, void *data,
                         treadle_error *error);
 void vulkan_buffer_copy(treadle_buffer *to, size_t to_offset_bytes, treadle_buffer *from, size_t from_offset_bytes,
                         size_t size_bytes, treadle_error *error);
+void *vulkan_buffer_map(treadle_buffer *buffer, treadle_error *error);
 void vulkan_texture_write(treadle_texture *texture, uint32_t mip, const void *data, treadle_error *error);
 void vulkan_texture_read(treadle_texture *texture, uint32_t mip, void *data, treadle_error *error);
 void vulkan_texture_copy(treadle_texture *to, treadle_texture *from, treadle_error *error);

@@ -166,6 +166,15 @@ void vulkan_buffer_read(treadle_buffer *buffer, size_t offset_bytes, void *data,
     download(&job, data, error);
 }
 
+void *vulkan_buffer_map(treadle_buffer *buffer, treadle_error *error)
+{
+    vulkan_state *vk = buffer->device->state;
+    vulkan_buffer *own = buffer->state;
+    vulkan_record(vk, PHASE_HOST, &(vulkan_use){&own->history, false}, 1, error);
+    vulkan_wait(vk, vulkan_flush(vk, error), error);
+    return own->memory->mapped;
+}
+
 void vulkan_texture_write(treadle_texture *texture, uint32_t mip, const void *data, treadle_error *error)
 {
     transfer job = texture_transfer(texture, mip);

@@ -164,3 +164,26 @@ def test_vulkan_gets_no_capability_that_was_not_enabled(treadle):
     command = [treadle.path, "run", "a.comp", "--device", "vulkan", "--groups", "1", "A=zeros:1", "-o", "A"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.stdout.split()[-1:] == ["-2.5"] or (done.returncode == 2 and "does not offer" in done.stderr)
+
+
+@pytest.mark.parametrize("device", ["vulkan", "gles"])
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("vertices: 3", "takes POSITION0, and the draw has no buffer for it"),
+        ("vertices: 4, vertex_buffer: Dots", "reads the POSITION0 of vertex 3, and its buffer ends after 3"),
+        ("vertex_buffer: Dots, index_buffer: Far", "reads the POSITION0 of vertex 7, and its buffer ends after 3"),
+        ("vertices: 3, vertex_buffer: Dots, index_buffer: Far", "takes 3 indices from number 0 on, and there are 2"),
+        ("vertex_buffer: Dots, attributes: {COLOUR: Far}", "has no input COLOUR"),
+        ("vertex_buffer: Dots, attributes: {COLOR: {format: rgba8ui}}", "so it cannot come from rgba8ui"),
+        ("vertex_buffer: {resource: Dots, stride: 20}", "a vertex has 20 bytes in its buffer, and the inputs"),
+    ],
+)
+def test_vertices_that_do_not_fit_are_refused(treadle, root, device, keys, message):
+    treadle.need(device)
+    Path("a.yaml").write_text(
+        f"shader: {root}/tests/jobs/draw/mesh.hlsl\n"
+        "resources: {Screen: {size: [4, 2], format: r32f}, Dots: zeros:3, Far: {data: [0, 7]}}\n"
+        f"steps: [{{draw: points, vertex: Plain, pixel: Smooth, target: Screen, {keys}}}]"
+    )
+    assert message in treadle("run", "a.yaml", "--device", device, code=2).stderr

@@ -11,6 +11,13 @@ DOUBLE = (
 )
 
 
+def open_or_skip(name):
+    try:
+        return treadle.Device(name)
+    except treadle.DeviceError as error:
+        pytest.skip(str(error))
+
+
 def test_a_buffer_stays_between_dispatches_and_shaders(device):
     values = device.buffer(np.arange(128, dtype=np.int32))
     device.compile(DOUBLE).dispatch(Values=values)
@@ -83,3 +90,42 @@ def test_drawing(device):
         return
     device.draw(target, "triangle-strip", 4, **stages, clear=(0, 0, 1, 1))
     assert target.read().tolist() == [[[255, 0, 0, 255], [0, 0, 255, 255]]]
+
+
+@pytest.mark.parametrize("name", ["cpu", "vulkan", "gles"])
+def test_a_mapped_buffer_is_the_memory_that_kernels_use(name):
+    device = open_or_skip(name)
+    shader = device.compile(
+        "RWStructuredBuffer<uint> A; [numthreads(4, 1, 1)] void M(uint i : SV_GroupIndex) { A[i] *= 2; }"
+    )
+    buffer = device.buffer(np.arange(4, dtype=np.uint32), mappable=True)
+    values = buffer.map()
+    values[0] = 50
+    shader.dispatch(groups=1, A=buffer)
+    assert np.shares_memory(buffer[1:].map(), values)
+    del buffer, shader
+    assert values.tolist() == [100, 2, 4, 6]
+    with pytest.raises(treadle.Error, match="mappable"):
+        device.buffer(shape=4).map()
+
+
+@pytest.mark.parametrize("name", ["vulkan", "gles"])
+def test_a_draw_takes_vertices_and_indices(name, root):
+    device = open_or_skip(name)
+    shader = device.load(root / "tests/jobs/draw/mesh.hlsl")
+    screen = device.texture(shape=(2, 4), format="r32f")
+    device.draw(
+        screen,
+        "points",
+        2,
+        vertex=(shader, "Moved"),
+        pixel=(shader, "Smooth"),
+        clear=(0, 0, 0, 0),
+        vertex_buffer=device.buffer([[9, 9], [0.5, 0.5], [1.5, 0.5], [2.5, 0.5]], dtype=np.float32)[1:],
+        index_buffer=device.buffer([1, 2, 0], dtype=np.uint16)[1:],
+        attributes={
+            "COLOR": device.buffer(np.full((3, 4), 255, np.uint8)),
+            "TEXCOORD1": treadle.Attribute(device.buffer([[7, 1, 1]], dtype=np.int32), offset=4, per_instance=True),
+        },
+    )
+    assert screen.read().tolist() == [[0, 0, 0, 0], [0, 1, 0, 21]]

@@ -122,7 +122,7 @@ static void bad_arguments_are_named(void **state)
     assert_refused(error, "usage", "empty");
     make_buffer(SIZE_MAX / 2, 4, NULL);
     assert_refused(error, "too-large", "elements");
-    treadle_buffer_create(device, &(treadle_buffer_desc){.count = 1, .reserved[7] = 1}, error);
+    treadle_buffer_create(device, &(treadle_buffer_desc){.count = 1, .reserved[6] = 1}, error);
     assert_refused(error, "usage", "reserved");
     treadle_buffer_read(buffer, bytes, 17, error);
     assert_refused(error, "usage", "the buffer has 16");

@@ -78,8 +78,7 @@ static void report_semantic(emitter *e, const signature *side, diagnostic *subje
         list = arena_format(e->memory, "%s%s%s", list, list[0] ? ", " : "", system_values[i].name);
     }
     if (!hlsl_suggest(subject, &search) && list[0])
-        diagnostic_help(subject, "a %s can %s %s%s", stage_names[e->stage], side->is_output ? "give" : "take", list,
-                        e->stage == STAGE_VERTEX && !side->is_output ? "; read vertices from a StructuredBuffer" : "");
+        diagnostic_help(subject, "a %s can %s %s", stage_names[e->stage], side->is_output ? "give" : "take", list);
 }
 
 static uint32_t declare_output(emitter *e, const hlsl_type *type, SpvDecoration decoration, uint32_t number)
@@ -126,7 +125,7 @@ static value pass_system_value(emitter *e, signature *side, const system_value *
     return content;
 }
 
-/* The two stages are linked later, by these names. */
+/* The two stages are linked later, by these names, as a vertex shader is to its attributes. */
 static value pass_varying(emitter *e, signature *side, const char *name, unsigned interpolation, value content)
 {
     hlsl_scalar scalar = type_is_real(content.type) ? SCALAR_FLOAT : type_channel_scalar(content.type);
@@ -142,9 +141,9 @@ static value pass_varying(emitter *e, signature *side, const char *name, unsigne
         emit_void(e, SpvOpStore, WORDS(variable, value_convert(e, content, type).id));
         return content;
     }
-    if (!type_is_real(type) || (interpolation & INTERPOLATE_FLAT))
+    if (e->stage == STAGE_PIXEL && (!type_is_real(type) || (interpolation & INTERPOLATE_FLAT)))
         builder_decorate(&e->builder, variable, WORDS(SpvDecorationFlat));
-    else if (interpolation & INTERPOLATE_NO_PERSPECTIVE)
+    else if (e->stage == STAGE_PIXEL && interpolation & INTERPOLATE_NO_PERSPECTIVE)
         builder_decorate(&e->builder, variable, WORDS(SpvDecorationNoPerspective));
     return value_convert(e, emit_op(e, SpvOpLoad, type, WORDS(variable)), content.type);
 }
@@ -157,12 +156,13 @@ static value pass_vector(emitter *e, signature *side, semantic *meaning, unsigne
     const system_value *row = find_system_value(e, side, meaning->name);
     bool is_between_stages = e->stage == (side->is_output ? STAGE_VERTEX : STAGE_PIXEL);
     bool is_system = !strncmp(name, "SV_", 3) && strncmp(name, "SV_INSTANCEID", 13) != 0;
+    bool is_attribute = e->stage == STAGE_VERTEX && !side->is_output && (!is_system || !strcmp(name, "SV_POSITION0"));
     e->token = meaning->token;
     if (e->stage != STAGE_COMPUTE && map_get(&side->used, name, strlen(name)))
         emitter_error(e, KIND_NAME, "the semantic %s is used twice", name);
     else if (row && (!meaning->index || row->built_in == TARGET))
         content = pass_system_value(e, side, row, meaning, content);
-    else if (is_between_stages && !is_system)
+    else if ((is_between_stages && !is_system) || is_attribute)
         content = pass_varying(e, side, name, interpolation, content);
     else
         report_semantic(e, side,
