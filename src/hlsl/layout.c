@@ -66,6 +66,9 @@ static void place_numbers(placed_type *out, const hlsl_type *type, hlsl_packing 
     layout->stride_bytes = ROUND_UP(vector_bytes, packing == PACKING_CONSTANT ? ROW_BYTES : out->alignment);
     layout->size_bytes =
         (vector_count - 1) * layout->stride_bytes + (packing == PACKING_PUSHED ? layout->stride_bytes : vector_bytes);
+    /* DXC leaves a word for each number of the last vector. */
+    if (packing == PACKING_CONSTANT && type_bits(type) == 16)
+        layout->size_bytes += vector_bytes;
 }
 
 static void place_array(hlsl_unit *unit, placed_type *out, const hlsl_type *type, hlsl_packing packing)

@@ -241,6 +241,17 @@ hlsl_expr *expr_cast(hlsl_parser *p, hlsl_expr *expr, const hlsl_type *type, con
     return make_conversion(p, expr, type, token);
 }
 
+/* An element of a heap in a list becomes the resource whose place it takes. */
+static void take_from_heaps(hlsl_parser *p, const hlsl_type *type, hlsl_exprs arguments)
+{
+    leaf_list wanted = {0};
+    list_leaves(p, type->plain, &wanted);
+    for (uint32_t i = 0, leaf = 0; i < arguments.count; leaf += arguments.items[i++]->type->scalar_count) {
+        if (type_has_trait(arguments.items[i]->type, OBJECT_IN_HEAP))
+            arguments.items[i] = expr_convert(p, arguments.items[i], wanted.types.items[leaf]);
+    }
+}
+
 hlsl_expr *expr_construct(hlsl_parser *p, const hlsl_type *type, hlsl_exprs arguments, const hlsl_token *token)
 {
     if (type->kind == TYPE_UNKNOWN || type->unsupported || expr_any_unknown(arguments.items, arguments.count))
@@ -271,6 +282,8 @@ hlsl_expr *expr_construct(hlsl_parser *p, const hlsl_type *type, hlsl_exprs argu
         list_leaves(p, arguments.items[i]->type, &leaves);
     if (has_resource && !leaves_line_up(p, &leaves, type))
         return expr_error(p, token, "a %s cannot be made from %s", type->name, expr_list_types(p, arguments));
+    if (has_resource)
+        take_from_heaps(p, type, arguments);
     return expr_fold(p, expr_new(p, EXPR_CONSTRUCT, type, token, arguments.items, arguments.count));
 }
 

@@ -193,22 +193,22 @@ value value_reduce(emitter *e, SpvOp any_or_all, value conditions)
     return value_reduce(e, any_or_all, value_compose(e, type_row(e->types, SCALAR_BOOL, conditions.type->rows), rows));
 }
 
+/* GLSL.std.450 has an instruction for each kind of number. */
+static value extreme(emitter *e, value a, value b, uint32_t real, uint32_t with_sign, uint32_t without_sign)
+{
+    return emit_math(e,
+                     type_is_real(a.type)     ? real
+                     : type_is_signed(a.type) ? with_sign
+                                              : without_sign,
+                     a.type, WORDS(a.id, b.id));
+}
+
 value value_minimum(emitter *e, value a, value b)
 {
-    bool is_signed = type_is_signed(a.type);
-    return emit_math(e,
-                     type_is_real(a.type) ? GLSLstd450NMin
-                     : is_signed          ? GLSLstd450SMin
-                                          : GLSLstd450UMin,
-                     a.type, WORDS(a.id, b.id));
+    return extreme(e, a, b, GLSLstd450NMin, GLSLstd450SMin, GLSLstd450UMin);
 }
 
 value value_maximum(emitter *e, value a, value b)
 {
-    bool is_signed = type_is_signed(a.type);
-    return emit_math(e,
-                     type_is_real(a.type) ? GLSLstd450NMax
-                     : is_signed          ? GLSLstd450SMax
-                                          : GLSLstd450UMax,
-                     a.type, WORDS(a.id, b.id));
+    return extreme(e, a, b, GLSLstd450NMax, GLSLstd450SMax, GLSLstd450UMax);
 }

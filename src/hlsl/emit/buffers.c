@@ -283,10 +283,16 @@ static void store(emitter *e, const access *way, place at, value content)
     }
 }
 
+static place divisible(place at)
+{
+    at.is_device_address = false;
+    return at;
+}
+
 value buffer_load(emitter *e, const place *at, uint32_t *next_resource)
 {
     if (at->is_device_address)
-        return load(e, &(access){.kind = TREADLE_RESOURCE_RAW_BUFFER, .address = at->base}, *at);
+        return load(e, &(access){.kind = TREADLE_RESOURCE_RAW_BUFFER, .address = at->base}, divisible(*at));
     choice each = {at->base, .type = at->type};
     while (choice_next(e, &each)) {
         access way = begin_access(e, at, &each, false);
@@ -299,7 +305,7 @@ value buffer_load(emitter *e, const place *at, uint32_t *next_resource)
 void buffer_store(emitter *e, const place *at, value content)
 {
     if (at->is_device_address) {
-        store(e, &(access){.kind = TREADLE_RESOURCE_RAW_BUFFER, .address = at->base}, *at, content);
+        store(e, &(access){.kind = TREADLE_RESOURCE_RAW_BUFFER, .address = at->base}, divisible(*at), content);
         return;
     }
     choice each = {at->base, .type = &hlsl_void_type};

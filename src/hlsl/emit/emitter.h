@@ -270,6 +270,8 @@ place place_of_variable(emitter *e, const hlsl_variable *variable, const hlsl_to
 place place_of_element(emitter *e, value resource, const hlsl_type *type, uint32_t index, const hlsl_token *token);
 void place_member(emitter *e, place *at, uint32_t index, const hlsl_type *type);
 void place_swizzle(emitter *e, place *at, const uint8_t *components, uint32_t count);
+/* Reports a constant that is outside the type, and makes it 0. */
+void place_check_index(emitter *e, const hlsl_type *type, value *index);
 void place_index(emitter *e, place *at, value index);
 /* Within a buffer, to that one of some parts that lie evenly apart. */
 void place_step(emitter *e, place *at, value index, uint32_t stride_bytes);

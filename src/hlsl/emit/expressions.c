@@ -47,7 +47,10 @@ static void emit_subscript(emitter *e, const hlsl_expr *expr, place *out)
     if (is_bindless(e, whole) || type_is_unbounded(whole->type)) {
         value start = is_bindless(e, whole) ? resources_value(e, type_innermost(whole->type), whole->variable->index)
                                             : emit_expression(e, whole);
-        *out = place_of_value(resources_element(e, start, emit_resource_index(e, expr), expr->type), expr->token);
+        value index = emit_resource_index(e, expr);
+        if (whole->type->length)
+            place_check_index(e, whole->type, &index);
+        *out = place_of_value(resources_element(e, start, index, expr->type), expr->token);
         return;
     }
     emit_place(e, whole, out);

@@ -242,17 +242,22 @@ static void index_value(emitter *e, place *at, value index)
     at->type = part;
 }
 
+void place_check_index(emitter *e, const hlsl_type *type, value *index)
+{
+    if (!index->numbers || index->numbers[0].natural < type_length(type))
+        return;
+    emitter_error(e, KIND_TYPE, "the index %d is outside this %s, whose last is %u",
+                  (int32_t)(uint32_t)index->numbers[0].natural, type->name, type_length(type) - 1);
+    *index = value_word(e, 0);
+}
+
 void place_index(emitter *e, place *at, value index)
 {
     static const uint8_t in_order[] = {0, 1, 2, 3};
     const hlsl_type *type = at->type;
     uint32_t length = type_length(type);
     load_if_indivisible(e, at);
-    if (index.numbers && index.numbers[0].natural >= length) {
-        emitter_error(e, KIND_TYPE, "the index %d is outside this %s, whose last is %u",
-                      (int32_t)(uint32_t)index.numbers[0].natural, type->name, length - 1);
-        index = value_word(e, 0);
-    }
+    place_check_index(e, type, &index);
     if (type->kind == TYPE_VECTOR && length == 1)
         index = value_word(e, 0);
     bool may_run_over = at->kind == PLACE_BUFFER && holds_constants(e, at) && type->kind == TYPE_ARRAY;
@@ -398,7 +403,7 @@ void place_store(emitter *e, const place *at, value content)
     } else if (at->kind == PLACE_TEXEL) {
         texel_store(e, at, content);
     } else if (at->kind == PLACE_VALUE) {
-        emitter_error(e, KIND_TYPE, "a texel of '%s' can only be written whole", at->token->text);
+        emitter_error(e, KIND_TYPE, "this part of '%s' cannot be written by itself", at->token->text);
     } else if (at->kind == PLACE_VARIABLE && !at->picked_count) {
         emit_void(e, SpvOpStore, WORDS(pointer_to(e, at, NULL), content.id));
         resources_hold(e, at->owner, at->holder, content.resources);

@@ -41,7 +41,7 @@ void Heaps(uint i : SV_DispatchThreadID)
 {
     StructuredBuffer<Material> materials = ResourceDescriptorHeap[0];
     ConstantBuffer<Scale> scale = ResourceDescriptorHeap[1];
-    Texture2D<float> map = ResourceDescriptorHeap[NonUniformResourceIndex(materials[i].texture)];
-    float texel = map.SampleLevel(SamplerDescriptorHeap[NonUniformResourceIndex(materials[i].sampler_index)], 1.25, 0);
+    Texture2D<float> maps[] = {ResourceDescriptorHeap[NonUniformResourceIndex(materials[i].texture)]};
+    float texel = maps[0].SampleLevel(SamplerDescriptorHeap[NonUniformResourceIndex(materials[i].sampler_index)], 1.25, 0);
     ((RWByteAddressBuffer)ResourceDescriptorHeap[70000]).Store<float>(4 * i, texel * scale.factor);
 }

@@ -10,6 +10,8 @@ cbuffer Constants
     half scale;
     half3 bias;
     int64_t start;
+    half2x2 turn;
+    half after;
 };
 
 RWStructuredBuffer<Mixed> Records;
@@ -45,6 +47,7 @@ void Raw(uint i : SV_DispatchThreadID)
 void Typed()
 {
     Longs[0] = Longs[0].yx + 1;
+    Halves[0] = turn._m11 + after;
 }
 
 groupshared uint64_t highest;

@@ -12,13 +12,14 @@ resources:
 steps:
   - {dispatch: Structs, groups: 1, set: {scale: 0.5, bias: [10, 20, 30], start: 9007199254740993}}
   - {dispatch: Raw, groups: 1}
-  - {dispatch: Typed, groups: 1}
+  # DXC puts `turn` at byte 16, and `after` at byte 40.
+  - {dispatch: Typed, groups: 1, raw: {Constants: [0, 0, 0, 0, 0, 0, 0, 0, 0x40000000, 0, 0x4200, 0]}}
   - expect:
       Records:
         - [10.5, 0, 1, 65535, 9007199254740993]
         - [21, 1, 1, 65535, 9007199254740994]
         - [31.5, 2, 1, 65535, 9007199254740995]
-      Halves: [0.5, 1.5, 2.5]
+      Halves: [5, 1.5, 2.5]
       Bytes: [0x00210010, 0x00430001, 0, 0, 2]
       Words: [0, 0, 0, 0]
       Longs: [0, 5, 2, 2]
