@@ -3,6 +3,7 @@
 #   make               an optimised build/treadle, and both libraries
 #   make demo          build, then print a table and write a picture
 #   make test          build, then run every test
+#   make test-dotnet   pack the C# binding, then lint and test it from its packages
 #   make test-windows  cross-build for Windows, LLVM included, then run every test under wine
 #   make cross         cross-build for Windows, macOS and AArch64, and run under wine what needs no LLVM
 #   make bench         time treadle beside whichever peers are installed
@@ -26,7 +27,7 @@ SOURCES = git ls-files --cached --others --exclude-standard
 WINDOWS_ONLY := src/base/windows tests/windows
 
 .PHONY: all demo test test-windows cross bench lint sanitize package install clean configure-tests configure-windows
-.PHONY: dist dist-linux dist-windows test-dist
+.PHONY: dist dist-linux dist-windows test-dist test-dotnet
 .NOTPARALLEL:
 
 all:
@@ -48,6 +49,9 @@ configure-tests: $(VENV)/installed
 test: configure-tests
 	@cmake --build $(BUILD)
 	$(CTEST) --test-dir $(BUILD)
+
+test-dotnet: all $(VENV)/installed
+	TREADLE_BUILD=$(BUILD) dotnet/tool $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/dotnet
 
 configure-windows:
 	@tools/install-packages build drivers windows python
@@ -90,6 +94,9 @@ sanitize: configure-tests
 	$(CTEST) --test-dir $(BUILD)/thread --label-regex threads
 
 dist: dist-linux dist-windows
+	dotnet/tool $(VENV)/bin/python dotnet/pack.py dist \
+		linux-x64=$$(find $(BUILD)/linux/stage/python -name 'libtreadle.so*' -type f) \
+		win-x64=$$(find $(BUILD)/windows/stage/python -name treadle.dll)
 
 dist-linux: $(VENV)/installed
 	@tools/install-packages build package

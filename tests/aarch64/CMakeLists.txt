@@ -19,5 +19,11 @@ add_custom_command(
     DEPENDS $<TARGET_OBJECTS:treadle_aarch64_runner_native> treadle_aarch64_runner_native treadle_internal # for the headers
     VERBATIM)
 add_custom_target(treadle_aarch64_runner ALL DEPENDS runner)
+
+add_executable(treadle_neon command.c $<TARGET_OBJECTS:treadle_command>)
+target_link_libraries(treadle_neon PRIVATE treadle_test_support)
+target_link_options(treadle_neon PRIVATE LINKER:--wrap=cpu_target_runs_here,--wrap=cpu_code_load,--wrap=cpu_scheduler_run)
+add_dependencies(treadle_neon treadle_command)
+
 list(APPEND environment TREADLE_AARCH64_RUNNER=${CMAKE_CURRENT_BINARY_DIR}/runner)
 set(environment ${environment} PARENT_SCOPE)

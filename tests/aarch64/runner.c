@@ -23,9 +23,9 @@ int main(int argc, char **argv)
         return 1;
     }
 
-    cpu_memory memories[EMULATOR_MAX_MEMORIES];
-    for (uint32_t id = 0; id < EMULATOR_MAX_MEMORIES; id++)
-        memories[id] = (cpu_memory){.data = file + header.offsets[id], .count = header.counts[id]};
+    cpu_memory *memories = (void *)(file + header.memories_offset);
+    for (uint64_t i = 0; i < header.memory_count; i++)
+        memories[i].data = memories[i].data ? file + (uintptr_t)memories[i].data : NULL;
     atomic_bool stop = false;
     cpu_run run = {.code = &code, .arguments = {.memories = memories, .stop = &stop}};
     memcpy(run.arguments.group_count, header.group_count, sizeof run.arguments.group_count);

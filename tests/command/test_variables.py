@@ -114,6 +114,21 @@ def test_a_unity_vector_takes_four_numbers(treadle):
     assert "takes 2 numbers" in treadle("run", "v.hlsl", *arguments, code=2).stderr
 
 
+def test_a_failure_that_depends_on_order_says_so(treadle):
+    Path("a.hlsl").write_text(
+        "AppendStructuredBuffer<uint> A; RWStructuredBuffer<uint> B;\n"
+        "[numthreads(1, 1, 1)] void K(uint i : SV_GroupID) { A.Append(i); B[i] = i; }"
+    )
+    wanted = list(range(15, -1, -1))
+    Path("job.yaml").write_text(
+        "shader: a.hlsl\nresources: {A: {count: 16}, B: {count: 16}}\n"
+        f"steps: [{{dispatch: K, groups: 16}}, expect: {{A: {wanted}, B: {wanted}}}]"
+    )
+    appended, placed = treadle.json("run", "job.yaml", code=1)["diagnostics"]
+    assert "depends on the order of groups" in appended["message"] and "unordered: true" in appended["help"]
+    assert "order" not in placed["message"]
+
+
 @pytest.mark.parametrize(
     "path", ["unity/julia.compute", "raw-buffer/thread_ids.fx", "reduction/mosaic.comp", "particles/move.hlsl"]
 )

@@ -26,10 +26,70 @@ bool emulator_is_present(void)
     return getenv("TREADLE_AARCH64_RUNNER") != NULL;
 }
 
-static size_t size_of(const cpu_memory_plan *plan, const cpu_memory *memory)
+/* The bytes of one cpu_memory. */
+typedef struct range {
+    uint8_t *start;
+    size_t size_bytes, offset;
+    uint32_t index;
+} range;
+
+typedef struct packing {
+    arena memory;
+    ARRAY(cpu_memory) memories;
+    ARRAY(range) ranges;
+} packing;
+
+static void add_range(packing *self, const cpu_memory_plan *plan, uint32_t index)
 {
-    bool has_data = plan->space == IR_SPACE_DEVICE && memory->count;
-    return has_data ? (memory->count - 1) * plan->stride_bytes + plan->element_bytes : 0;
+    const cpu_memory *memory = &self->memories.items[index];
+    if (!memory->count)
+        return;
+    size_t size_bytes = plan->space == IR_SPACE_LEVELS ? memory->count * sizeof(cpu_level)
+                                                       : (memory->count - 1) * plan->stride_bytes + plan->element_bytes;
+    ARRAY_PUSH(&self->memory, self->ranges, (range){memory->data, size_bytes, 0, index});
+}
+
+static void list_memories(packing *self, const cpu_plan *plan, const cpu_memory *memories, size_t memories_offset)
+{
+    for (uint32_t id = 0; id < plan->memory_count; id++)
+        ARRAY_PUSH(&self->memory, self->memories,
+                   plan->memories[id].space < IR_SPACE_TABLE ? memories[id] : (cpu_memory){0});
+    for (uint32_t id = 0; id < plan->memory_count; id++) {
+        if (plan->memories[id].space != IR_SPACE_DIRECTORY) {
+            add_range(self, &plan->memories[id], id);
+            continue;
+        }
+        uintptr_t offset = memories_offset + self->memories.count * sizeof(cpu_memory);
+        memcpy((void *)&self->memories.items[id].data, &offset, sizeof offset);
+        memcpy((void *)&self->memories.items[++id].data, &offset, sizeof offset);
+        for (uint64_t i = 0; i < memories[id].count; i++) {
+            ARRAY_PUSH(&self->memory, self->memories, ((const cpu_memory *)memories[id].data)[i]);
+            add_range(self, &plan->memories[id], self->memories.count - 1);
+        }
+    }
+}
+
+static int compare_starts(const void *first, const void *second)
+{
+    uintptr_t a = (uintptr_t)((const range *)first)->start, b = (uintptr_t)((const range *)second)->start;
+    return (a > b) - (a < b);
+}
+
+/* Ranges that overlap here do so in the file too, and each keeps its alignment. Returns the file's size. */
+static size_t place_ranges(packing *self, size_t end)
+{
+    uintptr_t host_end = 0;
+    if (self->ranges.count)
+        qsort(self->ranges.items, self->ranges.count, sizeof(range), compare_starts);
+    for (uint32_t i = 0; i < self->ranges.count; i++) {
+        range *each = &self->ranges.items[i];
+        uintptr_t start = (uintptr_t)each->start;
+        each->offset = start < host_end ? end - (host_end - start) : ROUND_UP(end, 64) + start % 64;
+        memcpy((void *)&self->memories.items[each->index].data, &each->offset, sizeof each->offset);
+        host_end = MAX(host_end, start + each->size_bytes);
+        end = MAX(end, each->offset + each->size_bytes);
+    }
+    return end;
 }
 
 static void run_process(char *path)
@@ -46,25 +106,28 @@ void emulator_run(cpu_image image, const cpu_memory *memories, const uint32_t gr
 {
     char path[] = "/tmp/treadle-emulator-XXXXXX";
     int file = mkstemp(path);
-    const cpu_plan *plan = image.plan;
-    assert_true(file >= 0 && plan->memory_count <= EMULATOR_MAX_MEMORIES);
-    emulator_header header = {.image_bytes = image.size_bytes, .file_bytes = sizeof header + image.size_bytes};
+    packing self = {0};
+    emulator_header header = {.image_bytes = image.size_bytes,
+                              .memories_offset = ROUND_UP(sizeof header + image.size_bytes, 64)};
     memcpy(header.group_count, group_count, 3 * sizeof(uint32_t));
-    for (uint32_t id = 0; id < plan->memory_count; id++) {
-        size_t size = size_of(&plan->memories[id], &memories[id]);
-        header.offsets[id] = ROUND_UP(header.file_bytes, 16);
-        header.counts[id] = memories[id].count;
-        header.file_bytes = header.offsets[id] + size;
-        assert_true(!size || pwrite(file, memories[id].data, size, (off_t)header.offsets[id]) == (ssize_t)size);
-    }
+    list_memories(&self, image.plan, memories, header.memories_offset);
+    header.memory_count = self.memories.count;
+    size_t list_bytes = header.memory_count * sizeof(cpu_memory);
+    header.file_bytes = place_ranges(&self, header.memories_offset + list_bytes) + 64;
+    assert_true(file >= 0 && ftruncate(file, (off_t)header.file_bytes) == 0);
     assert_int_equal(write(file, &header, sizeof header), sizeof header);
-    assert_int_equal(write(file, plan, image.size_bytes), image.size_bytes);
+    assert_int_equal(write(file, image.plan, image.size_bytes), image.size_bytes);
+    assert_int_equal(pwrite(file, self.memories.items, list_bytes, (off_t)header.memories_offset), list_bytes);
+    const range *ranges = self.ranges.items;
+    for (uint32_t i = 0; i < self.ranges.count; i++)
+        assert_int_equal(pwrite(file, ranges[i].start, ranges[i].size_bytes, (off_t)ranges[i].offset),
+                         ranges[i].size_bytes);
 
     run_process(path);
-    for (uint32_t id = 0; id < plan->memory_count; id++) {
-        size_t size = size_of(&plan->memories[id], &memories[id]);
-        assert_true(!size || pread(file, memories[id].data, size, (off_t)header.offsets[id]) == (ssize_t)size);
-    }
+    for (uint32_t i = 0; i < self.ranges.count; i++)
+        assert_int_equal(pread(file, ranges[i].start, ranges[i].size_bytes, (off_t)ranges[i].offset),
+                         ranges[i].size_bytes);
+    arena_release(&self.memory);
     close(file);
     unlink(path);
 }

@@ -203,11 +203,34 @@ static void a_footprint_has_just_the_words_that_were_touched(void **state)
     treadle_device_destroy(device);
 }
 
+static void options_hold_for_one_dispatch(void **state)
+{
+    (void)state;
+    rig test;
+    rig_open(&test, &(treadle_device_desc){.workers = 1}, 1);
+    treadle_kernel *spin = treadle_shader_get_kernel(test.shader, "Spin", &test.error);
+    treadle_kernel *add = treadle_shader_get_kernel(test.shader, "Add", &test.error);
+    treadle_kernel_dispatch(spin, 1, 1, 1, &(treadle_dispatch_options){.timeout_seconds = 0.02}, &test.error);
+    assert_int_equal(test.error.status, TREADLE_TIMED_OUT);
+    treadle_error_clear(&test.error);
+    treadle_kernel_dispatch(add, 1, 1, 1, &(treadle_dispatch_options){.wave_size = 3}, &test.error);
+    assert_int_equal(test.error.status, TREADLE_INVALID);
+    treadle_error_clear(&test.error);
+
+    uint32_t threads[3];
+    test.words[0] = 0;
+    treadle_kernel_infer_threads(add, threads, &test.error);
+    treadle_kernel_dispatch_threads(add, threads[0], threads[1], threads[2], NULL, &test.error);
+    treadle_kernel_dispatch_threads(add, WORD_COUNT, 1, 1, &(treadle_dispatch_options){.wave_size = 8}, &test.error);
+    assert_added_and_close(&test, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_devices_compile_and_run_on_two_threads),
         cmocka_unit_test(the_device_outlives_timeouts),
+        cmocka_unit_test(options_hold_for_one_dispatch),
         cmocka_unit_test(another_thread_cancels_an_endless_loop),
         cmocka_unit_test(findings_gather_until_they_are_cleared),
         cmocka_unit_test(a_footprint_has_just_the_words_that_were_touched),
