@@ -93,13 +93,16 @@ static void emit_loop_body(emitter *e, const ir_node *node)
     value looping = diverges(node) || node->loses_lanes ? new_slot(e, mask_type) : NULL;
     if (looping)
         store(e, mask_or_all(e, e->mask, e->width), looping);
-    label head = new_label(e);
-    fall_into(e, head);
+    label head = new_label(e), end_of_trip = new_label(e);
+    value entry = e->mask;
+    enter_loop(e, node->body, head, end_of_trip);
     if (looping)
         e->mask = load(e, mask_type, looping);
     emit_list(e, node->body);
     if (looping)
         store(e, mask_or_all(e, e->mask, e->width), looping);
+    fall_into(e, end_of_trip);
+    e->mask = looping ? load(e, mask_type, looping) : entry;
     emit_stop_test(e, node, head);
 }
 
@@ -137,7 +140,7 @@ static void emit_construct(emitter *e, const ir_node *node)
     (node->op == IR_IF ? emit_if : emit_block_or_loop)(e, node);
 
     e->mask = node->loses_lanes ? load(e, mask_type, state->arrived) : entry;
-    if (node->loses_lanes && diverges(node)) {
+    if (node->loses_lanes && diverges(node) && !node->plan.runs_on) {
         label rest = new_label(e);
         branch(e, mask_any(e, e->mask), rest, e->skip, false);
         place(e, rest);

@@ -209,6 +209,7 @@ value emit_wave(emitter *e, const ir_node *node);   /* waves.c */
 value reduce_lanes(const emitter *e, ir_op op, ir_type type, value x);
 value prefix_lanes(const emitter *e, ir_op op, ir_type type, value x, value identity);
 value emit_hook(emitter *e, const ir_node *node); /* hooks.c */
+void enter_loop(emitter *e, ir_list *body, label head, label end_of_trip);
 void emit_stop_test(emitter *e, const ir_node *loop, label head);
 
 void emit_kernel(emitter *e); /* kernel.c */

@@ -71,13 +71,30 @@ static value path_constant(emitter *e, const char *path)
     return known;
 }
 
-/* Ends a loop's body. */
-void emit_stop_test(emitter *e, const ir_node *loop, label head)
+static value may_go_on(const emitter *e)
 {
     value flag = load(e, e->i8, e->stop);
     llvm.SetVolatile(flag, true);
+    return compare(e, LLVMIntEQ, flag, zero_like(flag));
+}
+
+/* LLVM lifts every constant out of a loop, and then takes time with the square of a long body to find them registers.
+ * It does not see a loop that has a second way in. */
+void enter_loop(emitter *e, ir_list *body, label head, label end_of_trip)
+{
+    enum { LONG_BODY_NODES = 1500 };
+    if (!e->kernel->is_small && ir_count_nodes(body) > LONG_BODY_NODES)
+        branch(e, may_go_on(e), head, end_of_trip, true);
+    else
+        llvm.BuildBr(e->builder, head);
+    place(e, head);
+}
+
+/* Ends a loop's body. */
+void emit_stop_test(emitter *e, const ir_node *loop, label head)
+{
     label stopped = new_label(e);
-    branch(e, compare(e, LLVMIntEQ, flag, zero_like(flag)), head, stopped, true);
+    branch(e, may_go_on(e), head, stopped, true);
 
     place(e, stopped);
     ir_location where = loop->location ? *loop->location : (ir_location){0};

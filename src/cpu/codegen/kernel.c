@@ -92,14 +92,21 @@ void emit_kernel(emitter *e)
             read_argument(e, e->i32, offsetof(cpu_arguments, group_count) + 4 * axis);
     ir_walk(e->kernel->body, hoist_invariant, e);
 
-    counted_loop span = count_from(e, llvm.GetParam(e->function, X_BEGIN));
-    e->x = span.counter;
-    e->inputs[x] = spread_over_tile(e, span.counter, LLVMURem);
+    value position = new_slot(e, e->i32);
+    label head = new_label(e), next = new_label(e), end = new_label(e);
+    store(e, llvm.GetParam(e->function, X_BEGIN), position);
+    enter_loop(e, e->kernel->body, head, next);
+    e->x = load(e, e->i32, position);
+    e->inputs[x] = spread_over_tile(e, e->x, LLVMURem);
     e->inputs[IR_INPUT_LOCAL_INDEX] = int32(e, 0);
     e->region = e->along_rows;
     clear_shared_memory(e);
     emit_list(e, e->kernel->body);
-    count_until(e, &span, e->along_rows ? e->width / e->row_count : 1, llvm.GetParam(e->function, X_END));
+    fall_into(e, next);
+    value moved = binary_int(e, LLVMAdd, load(e, e->i32, position), e->along_rows ? e->width / e->row_count : 1);
+    store(e, moved, position);
+    branch(e, compare(e, LLVMIntULT, moved, llvm.GetParam(e->function, X_END)), head, end, false);
+    place(e, end);
     llvm.BuildRet(e->builder, int32(e, 0));
     llvm.BuildBr(e->slot_builder, start);
 }

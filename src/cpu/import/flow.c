@@ -1,5 +1,6 @@
 /* flow.c: SPIR-V's structured control flow as a tree. While a construct is open, the labels that lead out of it stand
  * for a BREAK; a branch to any other label imports that block in place. Phis and results become variables. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "cpu/import/importer.h"
@@ -10,15 +11,21 @@ typedef struct import_label {
     bool is_reached, is_imported;
 } import_label;
 
+typedef ARRAY(uint64_t) literals;
+
 typedef struct switch_case {
     uint32_t label;
-    ir_node *condition, *block;
+    ir_node *block;
+    literals own;
+    bool is_default;
     struct switch_case *next; /* which it falls into */
     bool follows_another;
     struct switch_state *owner;
 } switch_case;
 
 typedef struct switch_state {
+    ir_node *selector;
+    literals all;
     ir_variable *has_fallen;
     switch_case *current;
 } switch_state;
@@ -155,59 +162,132 @@ static uint32_t end_construct(importer *im, const construct *open)
     return is_reached ? branch(im, 0, open->id) : 0;
 }
 
+/* Each case makes its own tests, or a long switch would hold all their results at once. */
+static ir_node *is_among(importer *im, ir_node *x, const literals *set)
+{
+    ir_node *any = ir_bool(&im->b, false);
+    for (uint32_t first = 0, count; first < set->count; first += count) {
+        for (count = 1; first + count < set->count && set->items[first + count] - set->items[first] == count;)
+            count++;
+        ir_node *lowest = ir_constant(im->b.kernel, x->type, set->items[first]);
+        any = binary(im, IR_OR, any,
+                     set->count == 1 ? binary(im, IR_EQ, x, lowest)
+                                     : binary(im, IR_ULT, binary(im, IR_SUB, x, lowest),
+                                              ir_constant(im->b.kernel, x->type, count)));
+    }
+    return any;
+}
+
 static void import_case(importer *im, uint32_t from, switch_case *each)
 {
     const ir_list *region = im->region;
     each->owner->current = each;
     each->block = import_begin(im, IR_BLOCK, NULL);
     im->region = each->block->body;
-    import_begin(im, IR_IF, each->condition);
+    ir_node *condition = is_among(im, each->owner->selector, &each->own);
+    if (each->is_default)
+        condition = binary(im, IR_OR, condition, invert(im, is_among(im, each->owner->selector, &each->owner->all)));
+    import_begin(im, IR_IF, condition);
     set_phis(im, from, each->label);
     import_leave(im);
 
-    import_begin(im, IR_IF, binary(im, IR_OR, each->condition, ir_get(&im->b, each->owner->has_fallen)));
+    import_begin(im, IR_IF, binary(im, IR_OR, condition, ir_get(&im->b, each->owner->has_fallen)));
     import_blocks(im, find_label(im, each->label)->exit ? branch(im, 0, each->label) : each->label);
     import_leave(im);
     import_leave(im);
     im->region = region;
 }
 
-/* The cases stand side by side, each right after any that falls into it, so a long switch does not nest. */
+/* Cases that fall into one another, and the bounds of the selectors that reach them. */
+typedef struct case_chain {
+    switch_case *first;
+    uint64_t lowest, highest;
+} case_chain;
+
+enum { FLAT_CHAINS = 8, CHAIN_PARTS = 4 };
+
+static case_chain measure_chain(switch_case *first)
+{
+    case_chain chain = {first, UINT64_MAX, 0};
+    for (const switch_case *each = first; each; each = each->next) {
+        for (uint32_t i = 0; i < each->own.count; i++)
+            chain = (case_chain){first, MIN(chain.lowest, each->own.items[i]), MAX(chain.highest, each->own.items[i])};
+        if (each->is_default)
+            return (case_chain){first, 0, UINT64_MAX};
+    }
+    return chain;
+}
+
+/* The default's comes last. */
+static int compare_chains(const void *a, const void *b)
+{
+    const case_chain *x = a, *y = b;
+    return (x->highest > y->highest) - (x->highest < y->highest);
+}
+
+/* A long switch becomes a shallow tree of ranges. */
+static void place_chains(importer *im, ir_node *selector, const case_chain *chains, uint32_t count)
+{
+    uint32_t part = count <= FLAT_CHAINS ? 1 : (count + CHAIN_PARTS - 1) / CHAIN_PARTS;
+    for (uint32_t first = 0, size; first < count; first += size) {
+        size = MIN(part, count - first);
+        size -= size > 1 && chains[first + size - 1].highest == UINT64_MAX;
+        uint64_t lowest = UINT64_MAX, highest = chains[first + size - 1].highest;
+        for (uint32_t i = 0; i < size; i++)
+            lowest = MIN(lowest, chains[first + i].lowest);
+        for (switch_case *each = chains[first].first; each && size == 1; each = each->next) {
+            ir_remove(each->block);
+            ir_insert(im->b.list, NULL, each->block);
+        }
+        if (size == 1)
+            continue;
+        ir_node *offset = binary(im, IR_SUB, selector, ir_constant(im->b.kernel, selector->type, lowest));
+        import_begin(im, IR_IF,
+                     binary(im, IR_ULE, offset, ir_constant(im->b.kernel, selector->type, highest - lowest)));
+        place_chains(im, selector, chains + first, size);
+        import_leave(im);
+    }
+}
+
+/* The cases stand side by side, each right after any that falls into it. */
 static void import_switch(importer *im, uint32_t from, const spirv_instruction *instruction)
 {
     const import_value *selector = import_find_value(im, spirv_word(instruction, 1));
     uint32_t literal_words = is_long(selector->type) ? 2 : 1;
-    switch_state state = {.has_fallen = ir_variable_create(im->b.kernel, IR_BOOL)};
+    switch_state state = {selector->scalars[0], .has_fallen = ir_variable_create(im->b.kernel, IR_BOOL)};
     switch_case *cases = ARENA_ARRAY(im->memory, switch_case, instruction->word_count / 2);
     uint32_t count = 0;
-    ir_node *any = ir_bool(&im->b, false);
-    ir_set(&im->b, state.has_fallen, any);
+    ir_set(&im->b, state.has_fallen, ir_bool(&im->b, false));
     for (uint32_t at = 3; at <= instruction->word_count; at += literal_words + 1) {
         bool is_default = at == instruction->word_count;
         uint32_t id = spirv_word(instruction, is_default ? 2 : at + literal_words);
         uint64_t literal = spirv_word(instruction, at) | (uint64_t)spirv_word(instruction, at + 1) << 32;
-        ir_node *wanted =
-            ir_constant(im->b.kernel, selector->type->scalar, literal & UINT64_MAX >> (64 - selector->type->bits));
-        ir_node *matches = is_default ? invert(im, any) : binary(im, IR_EQ, selector->scalars[0], wanted);
+        literal &= UINT64_MAX >> (64 - selector->type->bits);
         import_label *label = find_label(im, id);
         if (!label->case_of || label->case_of->owner != &state) {
-            cases[count] = (switch_case){.label = id, .condition = ir_bool(&im->b, false), .owner = &state};
+            cases[count] = (switch_case){.label = id, .owner = &state};
             label->case_of = &cases[count++];
         }
-        label->case_of->condition = binary(im, IR_OR, label->case_of->condition, matches);
-        any = binary(im, IR_OR, any, matches);
+        label->case_of->is_default |= is_default;
+        if (!is_default) {
+            ARRAY_PUSH(im->memory, label->case_of->own, literal);
+            ARRAY_PUSH(im->memory, state.all, literal);
+        }
     }
 
     const ir_location *location = im->b.location;
     for (uint32_t i = 0; i < count; i++, im->b.location = location)
         import_case(im, from, &cases[i]);
+    case_chain *chains = ARENA_ARRAY(im->memory, case_chain, count);
+    uint32_t chain_count = 0;
     for (uint32_t i = 0; i < count; i++) {
         find_label(im, cases[i].label)->case_of = NULL;
-        for (switch_case *each = &cases[i]; each && !cases[i].follows_another; each = each->next) {
-            ir_remove(each->block);
-            ir_insert(im->b.list, NULL, each->block);
-        }
+        if (!cases[i].follows_another)
+            chains[chain_count++] = measure_chain(&cases[i]);
     }
+    if (chain_count > FLAT_CHAINS)
+        qsort(chains, chain_count, sizeof *chains, compare_chains);
+    place_chains(im, state.selector, chains, chain_count);
     ir_break(&im->b, im->b.list->parent);
 }
 

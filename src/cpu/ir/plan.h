@@ -75,8 +75,9 @@ typedef struct ir_plan {
     ir_keeping keeping;
     const uint32_t *table; /* a word for each thread of the group */
     bool is_used;
-    bool is_group_level;                /* it runs once for the group, outside the loops over batches */
-    bool skips[2];                      /* a divergent if jumps over this arm when no lane takes it */
+    bool is_group_level; /* it runs once for the group, outside the loops over batches */
+    bool skips[2];       /* a divergent if jumps over this arm when no lane takes it */
+    bool runs_on;        /* what follows an if that loses lanes is safe with none, and soon tests for that */
     const struct ir_node *thread_limit; /* of an if: a comparison that only the group's first threads pass */
 } ir_plan;
 

@@ -43,6 +43,10 @@ static void plan_if(ir_node *node, void *context)
     (void)context;
     if (node->op != IR_IF || node->facts.spread != IR_VARYING)
         return;
+    const ir_node *next = node->next;
+    for (uint32_t cost = 0; next && ir_op_has(next->op, IR_TRAIT_PURE) && cost < PREDICTABLE_COST; cost++)
+        next = next->next;
+    node->plan.runs_on = next && next->op == IR_IF && next->facts.spread == IR_VARYING && next->loses_lanes;
     /* A test against a thread's id goes the same way for most batches, so skipping is nearly free. */
     const ir_node *test = node->args[0];
     bool is_predictable = ir_op_has(test->op, IR_TRAIT_COMPARE) && test->args[0]->facts.spread != IR_VARYING &&
