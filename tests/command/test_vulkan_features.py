@@ -140,6 +140,16 @@ def test_packed_bytes_have_dot_products(treadle, command):
     np.testing.assert_array_equal(found.reshape(64, 5).T, wanted)
 
 
+def test_hlsl_has_them_too(treadle):
+    Path("dots.hlsl").write_text(
+        "int Signed(uint a, uint b) { return dot4add_i8packed(a, b, 5); }\n"
+        "uint Unsigned(uint a, uint b) { return dot4add_u8packed(a, b, 5); }\n"
+    )
+    for name, top in [("Signed", -128 * -1), ("Unsigned", 128 * 255)]:
+        found = treadle("call", "dots.hlsl", name, 0x80010203, 0xFF040506).stdout
+        assert int(found.split()[-1]) == top + 1 * 4 + 2 * 5 + 3 * 6 + 5
+
+
 @both_ways
 def test_groupshared_blocks_lie_over_one_another(treadle, command):
     body = """layout(local_size_x = 32) in;

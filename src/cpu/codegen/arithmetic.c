@@ -191,12 +191,36 @@ static value reciprocal_root(const emitter *e, value x)
     return mend_reciprocal_root(e, x, fused(e, binary(e, LLVMFMul, y, error), series, y));
 }
 
+/* The even bytes and then the odd ones are widened where they lie, to halves of the word, and multiplied pairwise.
+ * LLVM finds the processor's instruction for that. */
+static value dot_bytes(const emitter *e, LLVMOpcode shift_down, value x, value y)
+{
+    uint32_t lanes = MAX(lanes_of(x), lanes_of(y)), count = MAX(lanes, 1), picks[2][CPU_MAX_LANES];
+    for (uint32_t i = 0; i < 2 * count; i++)
+        picks[i % 2][i / 2] = i;
+    value sum = NULL;
+    for (uint32_t shift = 0; shift <= 8; shift += 8) {
+        value factors[] = {x, y};
+        for (int i = 0; i < 2; i++) {
+            value halves = reinterpret(e, splat(e, factors[i], lanes), integer_type(e, 16, 2 * count));
+            factors[i] = cast(e, LLVMSExt, binary_int(e, shift_down, binary_int(e, LLVMShl, halves, shift), 8), e->i32);
+        }
+        value products = binary(e, LLVMMul, factors[0], factors[1]);
+        value pairs = binary(e, LLVMAdd, shuffle(e, products, NULL, picks[0], count),
+                             shuffle(e, products, NULL, picks[1], count));
+        sum = sum ? binary(e, LLVMAdd, sum, pairs) : pairs;
+    }
+    return lanes ? sum : extract(e, sum, 0);
+}
+
 static value operate_specially(const emitter *e, ir_op op, ir_type result, const value *args)
 {
     value x = args[0];
     switch (op) {
     case IR_UMUL_HIGH: return multiply_high(e, LLVMZExt, x, args[1]);
     case IR_SMUL_HIGH: return multiply_high(e, LLVMSExt, x, args[1]);
+    case IR_UDOT_BYTES: return dot_bytes(e, LLVMLShr, x, args[1]);
+    case IR_SDOT_BYTES: return dot_bytes(e, LLVMAShr, x, args[1]);
     case IR_UDIV:
     case IR_UREM:
     case IR_SDIV:

@@ -249,13 +249,19 @@ static void import_any_or_all(importer *im)
 }
 
 /* A scalar operand is four packed bytes. */
+static ir_node *dot_bytes(importer *im, SpvOp opcode, const import_value *a, const import_value *b)
+{
+    ir_node *x = import_join_bits(im, a->scalars, a->type->scalar_count, 8);
+    ir_node *y = import_join_bits(im, b->scalars, b->type->scalar_count, 8), *signs = integer(im, 0x80808080);
+    if (opcode != SpvOpSUDot)
+        return binary(im, opcode == SpvOpSDot ? IR_SDOT_BYTES : IR_UDOT_BYTES, x, y);
+    ir_node *lowered = binary(im, IR_SDOT_BYTES, x, binary(im, IR_XOR, y, signs));
+    return binary(im, IR_SUB, lowered, binary(im, IR_SDOT_BYTES, x, signs));
+}
+
 static ir_node *dot_factor(importer *im, const import_value *from, uint32_t index, bool is_signed)
 {
-    ir_node *x = component(from, index);
-    if (from->type->scalar_count > 1)
-        x = import_extend(im, from->type, x, is_signed);
-    else
-        x = with_integer(im, is_signed ? IR_SSHR : IR_USHR, with_integer(im, IR_SHL, x, 24 - 8 * index), 24);
+    ir_node *x = import_extend(im, from->type, from->scalars[index], is_signed);
     return is_long(result_type(im)) && !is_long(from->type) ? long_extend(im, x, is_signed) : x;
 }
 
@@ -288,8 +294,9 @@ static void import_integer_dot(importer *im)
         b->type->scalar_count != count || (count == 1 && a->type->bits != 32) || type->kind != SpvOpTypeInt ||
         (accumulates && operand(im, 5)->type != type))
         import_refuse(im, KIND_SPIRV, "this is not valid SPIR-V: an integer dot product has the wrong types");
-    ir_node *sum = integer(im, 0);
-    for (uint32_t i = 0; i < (count > 1 ? count : 4); i++) {
+    bool is_bytes = count == 1 || a->type->bits == 8;
+    ir_node *sum = is_bytes ? dot_bytes(im, opcode, a, b) : integer(im, 0);
+    for (uint32_t i = 0; !is_bytes && i < count; i++) {
         ir_node *factor = dot_factor(im, a, i, opcode != SpvOpUDot);
         sum = binary(im, IR_ADD, sum, binary(im, IR_MUL, factor, dot_factor(im, b, i, opcode == SpvOpSDot)));
     }

@@ -62,6 +62,14 @@ static uint32_t float_to_half(uint32_t word)
     return sign | MIN((size + 0xfff + (size >> 13 & 1) - (112 << 23)) >> 13, 0x7c00);
 }
 
+static uint32_t dot_bytes(uint32_t x, uint32_t y, uint32_t sign_bit)
+{
+    uint32_t sum = 0;
+    for (int shift = 0; shift < 32; shift += 8)
+        sum += (((x >> shift & 0xff) ^ sign_bit) - sign_bit) * (((y >> shift & 0xff) ^ sign_bit) - sign_bit);
+    return sum;
+}
+
 static uint32_t evaluate_integer(ir_op op, uint32_t x, uint32_t y)
 {
     int64_t sx = (int32_t)x, sy = (int32_t)y;
@@ -71,6 +79,8 @@ static uint32_t evaluate_integer(ir_op op, uint32_t x, uint32_t y)
     case IR_MUL: return x * y;
     case IR_UMUL_HIGH: return (uint32_t)((uint64_t)x * y >> 32);
     case IR_SMUL_HIGH: return (uint32_t)((uint64_t)(sx * sy) >> 32);
+    case IR_UDOT_BYTES:
+    case IR_SDOT_BYTES: return dot_bytes(x, y, op == IR_SDOT_BYTES ? 0x80 : 0);
     case IR_UDIV: return y ? x / y : UINT32_MAX;
     case IR_UREM: return y ? x % y : UINT32_MAX;
     case IR_SDIV: return y ? (uint32_t)(sx / sy) : UINT32_MAX;

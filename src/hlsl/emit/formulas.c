@@ -271,6 +271,20 @@ static value bytes_of(emitter *e, value word, hlsl_scalar scalar)
                              24);
 }
 
+/* Not every GPU has the instruction. */
+static value dot_bytes(emitter *e, const hlsl_type *type, value x, value y)
+{
+    if (e->guards.arithmetic || (x.numbers && y.numbers)) {
+        x = bytes_of(e, x, type->scalar);
+        return dot(e, x, bytes_of(e, y, type->scalar));
+    }
+    builder_extension(&e->builder, "SPV_KHR_integer_dot_product");
+    builder_capability(&e->builder, SpvCapabilityDotProduct);
+    builder_capability(&e->builder, SpvCapabilityDotProductInput4x8BitPacked);
+    return emit_op(e, type->scalar == SCALAR_INT ? SpvOpSDot : SpvOpUDot, type,
+                   WORDS(x.id, y.id, SpvPackedVectorFormatPackedVectorFormat4x8Bit));
+}
+
 static value pack_bytes(emitter *e, value parts)
 {
     static const double places[] = {0, 8, 16, 24};
@@ -346,7 +360,7 @@ value emit_whole_formula(emitter *e, unsigned formula, const hlsl_type *type, co
         return value_convert(e, value_with_number(e, TOKEN_STAR, value_swizzle(e, x, blue_first, 4), 255.001953), type);
     case FORMULA_DETERMINANT: return determinant(e, x, 0, (1U << x.type->columns) - 1, (value[16]){{0}});
     case FORMULA_DOT: return dot(e, x, y);
-    case FORMULA_DOT_BYTES: x = bytes_of(e, x, type->scalar); return add(e, z, dot(e, x, bytes_of(e, y, type->scalar)));
+    case FORMULA_DOT_BYTES: return add(e, z, dot_bytes(e, type, x, y));
     case FORMULA_DOT_HALVES:
         x = value_as(e, x, SCALAR_FLOAT);
         return add(e, dot(e, x, value_as(e, y, SCALAR_FLOAT)), z);
