@@ -3,7 +3,7 @@
 
 /* ---- Addresses -------------------------------------------------------------------------------------------------- */
 
-static void resolve_offset(emitter *e, access *a, const ir_node *offset)
+static void resolve_offset(emitter *e, access *a, const ir_node *offset, uint32_t addend)
 {
     const ir_memory *memory = a->memory;
     uint32_t plane_words = e->memories[memory->id].plane_words;
@@ -17,7 +17,7 @@ static void resolve_offset(emitter *e, access *a, const ir_node *offset)
     bytes = binary_int(e, LLVMMul, binary_int(e, LLVMAnd, bytes, ~(a->unit - 1)), scale);
 
     if (a->plan->has_offset)
-        a->offset = bytes;
+        a->offset = binary_int(e, LLVMAdd, bytes, addend);
     else if (plane_words)
         a->base = offset_by(e, a->base, bytes);
 }
@@ -57,8 +57,9 @@ access resolve_access(emitter *e, const ir_access_plan *plan)
     for (const ir_word *word = a.words; word < a.words + a.word_count; word++) {
         if (word->node == leader && !plan->shuffle)
             resolve_index(e, &a, leader->args[IR_INDEX], 0 - word->delta);
+        if (word->node == leader)
+            resolve_offset(e, &a, leader->args[IR_OFFSET], 0 - word->byte);
     }
-    resolve_offset(e, &a, leader->args[IR_OFFSET]);
     if (a.enable && !lanes_of(a.enable) && !ir_is_fixed(memory)) {
         a.count = choose(e, a.enable, a.count, int32(e, 0));
         a.enable = NULL;

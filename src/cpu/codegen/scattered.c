@@ -65,12 +65,13 @@ static value staged_address(const emitter *e, value base, uint32_t lane)
     return offset_by(e, base, resize(e, offset, 64));
 }
 
-/* Loads `size` words from each lane's address, as `size` vectors. They are built so that the transpose stays inside
+/* Loads so many bytes from each lane's address, as a vector for each word. They are built so that the transpose stays inside
  * 128-bit blocks, where shuffles are cheapest. */
-static void load_pieces(const emitter *e, const access *a, value base, uint32_t size, value *fields)
+static void load_pieces(const emitter *e, const access *a, value base, uint32_t bytes, value *fields)
 {
-    value_type piece = a->unit < 4 ? integer_type(e, 8 * a->unit, 0) : size == 1 ? e->f32 : e->f64;
-    value_type block_type = llvm.VectorType(a->unit < 4 ? e->i32 : piece, BLOCK_WORDS / size);
+    uint32_t size = MAX(bytes / 4, 1);
+    value_type piece = bytes < 4 ? integer_type(e, 8 * bytes, 0) : size == 1 ? e->f32 : e->f64;
+    value_type block_type = llvm.VectorType(bytes < 4 ? e->i32 : piece, BLOCK_WORDS / size);
     value_type words = type_of(e, IR_F32, BLOCK_WORDS);
     for (uint32_t k = 0; k < size; k++) {
         value blocks[CPU_MAX_LANES / BLOCK_WORDS];
@@ -80,7 +81,7 @@ static void load_pieces(const emitter *e, const access *a, value base, uint32_t 
                 size == BLOCK_WORDS ? load(e, words, staged_address(e, base, lane)) : llvm.GetUndef(block_type);
             for (uint32_t j = 0; size < BLOCK_WORDS && j < BLOCK_WORDS / size; j++) {
                 value x = load(e, piece, staged_address(e, base, lane + j));
-                block = llvm.BuildInsertElement(e->builder, block, a->unit < 4 ? resize(e, x, 32) : x, int32(e, j), "");
+                block = llvm.BuildInsertElement(e->builder, block, bytes < 4 ? resize(e, x, 32) : x, int32(e, j), "");
             }
             blocks[q] = reinterpret(e, block, words);
         }
@@ -89,10 +90,19 @@ static void load_pieces(const emitter *e, const access *a, value base, uint32_t 
     deinterleave(e, fields, size, BLOCK_WORDS);
 }
 
+/* The byte or half that lies at `byte`, from the word around it. */
+static value cut_unit(const emitter *e, const access *a, value word, value byte)
+{
+    if (a->unit == 4)
+        return word;
+    value shift = binary_int(e, LLVMAnd, binary_int(e, LLVMShl, byte, 3), 24);
+    return binary_int(e, LLVMAnd, binary(e, LLVMLShr, word, shift), (1u << 8 * a->unit) - 1);
+}
+
 /* Every lane of `valid` has all its words inside the memory. The other lanes read element 0, or zeros. */
 static void gather_by_loads(const emitter *e, access *a, value valid)
 {
-    uint32_t readable = MAX(a->memory->element_bytes, a->words[a->word_count - 1].byte + a->unit);
+    uint32_t readable = MAX(a->offset ? 0 : a->memory->element_bytes, a->words[a->word_count - 1].byte + a->unit);
     value wanted = mask_and(e, a->mask, valid), base = a->base;
     value offsets = splat(e, element_offsets(e, a), a->lanes);
     if (valid)
@@ -105,16 +115,18 @@ static void gather_by_loads(const emitter *e, access *a, value valid)
 
     stage(e, offsets, temporary(e, 0));
     for (uint32_t i = 0, next; i < a->word_count; i = next) {
-        uint32_t start = a->words[i].byte, room = a->unit < 4 ? 1 : (readable - start) / 4;
-        uint32_t most = room >= 4 ? 4 : room >= 2 ? 2 : 1;
-        for (next = i + 1; next < a->word_count && a->words[next].byte + a->unit <= start + most * a->unit;)
+        uint32_t start = readable < 4 ? a->words[i].byte : MIN(a->words[i].byte, readable - 4), room = readable - start;
+        uint32_t most = room >= 16 ? 16 : room >= 8 ? 8 : room >= 4 ? 4 : a->unit;
+        for (next = i + 1; next < a->word_count && a->words[next].byte + a->unit <= start + most;)
             next++;
-        uint32_t span = (a->words[next - 1].byte - start) / 4 + 1, size = span == 3 ? 4 : span;
+        uint32_t span = (a->words[next - 1].byte - start) / 4 + 1, bytes = MIN(most, span == 3 ? 16 : 4 * span);
         value fields[BLOCK_WORDS];
-        load_pieces(e, a, offset_by_constant(e, base, start), size, fields);
-        for (uint32_t j = i; j < next; j++)
-            a->values[j] =
-                choose(e, valid, cast(e, LLVMBitCast, fields[(a->words[j].byte - start) / 4], e->i32), int32(e, 0));
+        load_pieces(e, a, offset_by_constant(e, base, start), bytes, fields);
+        for (uint32_t j = i; j < next; j++) {
+            uint32_t byte = a->words[j].byte - start;
+            value word = choose(e, valid, cast(e, LLVMBitCast, fields[byte / 4], e->i32), int32(e, 0));
+            a->values[j] = bytes > a->unit ? cut_unit(e, a, word, int32(e, byte)) : word;
+        }
     }
     if (!any.end)
         return;
@@ -202,6 +214,35 @@ static void gather_nearby(const emitter *e, access *a)
     fork_end(e, &near, a->values, a->word_count);
 }
 
+/* Loads the bytes around lane 0's, of which each lane picks its word, and then its part of that. */
+static void gather_from_window(const emitter *e, access *a)
+{
+    uint32_t row_bytes = 4 * a->lanes, window_bytes = a->plan->row_count * row_bytes, first_byte = a->words[0].byte;
+    uint32_t reach = a->words[a->word_count - 1].byte - first_byte + a->unit;
+    value offsets = binary_int(e, LLVMAdd, splat(e, element_offsets(e, a), a->lanes), first_byte);
+    value start = intrinsic(e, "usub.sat", (value[]){extract(e, offsets, 0), int32(e, a->plan->window_margin)}, 2);
+    start = binary_int(e, LLVMAnd, start, ~3u);
+    offsets = binary(e, LLVMSub, offsets, start);
+    value starts =
+        intrinsic(e, "usub.sat", (value[]){binary_int(e, LLVMMul, a->count, a->stride), int32(e, window_bytes - 1)}, 2);
+    value fits = mask_and(e, is_valid(e, a, 0), compare(e, LLVMIntULE, offsets, int32(e, window_bytes - reach)));
+    value stray = mask_and(e, mask_and(e, a->mask, a->enable), mask_not(e, fits));
+
+    fork near = fork_begin(e, mask_and(e, compare(e, LLVMIntULT, start, starts), mask_not(e, mask_any(e, stray))), true);
+    value rows[MAX_PERMUTED_ROWS], address = lane_address(e, a->base, start, 1);
+    prefetch_ahead(e, a, address, row_bytes);
+    for (uint32_t i = 0; i < a->plan->row_count; i++)
+        rows[i] = load(e, llvm.TypeOf(offsets), offset_by_constant(e, address, (uint64_t)i * row_bytes));
+    for (uint32_t i = 0; i < a->word_count; i++) {
+        value byte = binary_int(e, LLVMAdd, offsets, a->words[i].byte - first_byte);
+        value word = permute(e, rows, a->plan->row_count, binary_int(e, LLVMLShr, byte, 2));
+        a->values[i] = choose(e, a->enable, cut_unit(e, a, word, byte), int32(e, 0));
+    }
+    fork_otherwise(e, &near, a->values, a->word_count);
+    gather_compactly(e, a);
+    fork_end(e, &near, a->values, a->word_count);
+}
+
 static void access_if_consecutive(const emitter *e, access *a)
 {
     bool loads = a->plan->leader->op == IR_LOAD;
@@ -221,7 +262,9 @@ void gather(const emitter *e, access *a)
 {
     if (a->plan->guess)
         access_in_parts(e, a, MIN(a->lanes, e->target->lane_count),
-                        a->plan->guess == IR_GUESS_NEARBY ? gather_nearby : access_if_consecutive);
+                        a->plan->guess == IR_GUESS_NEARBY   ? gather_nearby
+                        : a->plan->guess == IR_GUESS_WINDOW ? gather_from_window
+                                                            : access_if_consecutive);
     else
         gather_anywhere(e, a);
 }

@@ -24,6 +24,7 @@ enum { IR_MAX_ACCESS_WORDS = 32, IR_MAX_DENSE_WORDS = 16 };
 #define IR_GUESSES(X)                                                                                                  \
     X(NONE)                                                                                                            \
     X(NEARBY)      /* the lanes fall within two vectors, as clamped or scaled coordinates do */                        \
+    X(WINDOW)      /* they fall within `row_count` vectors, from `window_margin` bytes before lane 0 */ \
     X(CONSECUTIVE) /* they count up from lane 0 */                                                                     \
     X(PACKED)      /* those that are on count up, as in an append */
 
@@ -58,7 +59,7 @@ typedef struct ir_access_plan {
     const ir_shuffle *shuffle;
     uint32_t stride_bytes;   /* as the memory lies */
     uint32_t words_per_lane; /* where the way, or the guess, is dense */
-    uint32_t row_count, last_delta;
+    uint32_t row_count, last_delta, window_margin;
     uint32_t slide;  /* a plane's load is cut from two vectors that start so many words before it, as others are */
     bool has_offset; /* one that `words` and a plane's start do not cover */
     bool prefetches;

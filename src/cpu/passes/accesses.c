@@ -3,6 +3,7 @@
  * A processor's gather instruction takes several times as long as the same loads written out, and moves one word a
  * lane where a load moves four. So it serves only where it has proved fast, or code must be short. */
 #include "cpu/passes/threads.h"
+#include "cpu/passes/windows.h"
 
 enum { LOOKAHEAD_NODES = 200, MAX_DELTA = 32, SHORTEST_RUN = 4, MAX_PLANES = 64, MAX_PACKED_WORDS = 4 };
 
@@ -10,6 +11,7 @@ typedef struct planner {
     ir_kernel *kernel;
     const ir_pipeline_options *options;
     thread_table *threads;
+    window_finder *windows;
     uint32_t width, native;
     int32_t *gathering; /* by memory: above zero where most accesses have no pattern */
 } planner;
@@ -37,11 +39,24 @@ static bool has_plain_offset(const ir_node *node)
     return node->args[IR_OFFSET]->op == IR_CONSTANT && node->args[IR_OFFSET]->bits < node->memory->element_bytes;
 }
 
+/* As in `block.values[i + 1]`, where `i` is known to be small enough. */
+static bool has_inner_offset(const ir_node *node)
+{
+    const ir_node *offset = node->args[IR_OFFSET];
+    return node->op == IR_LOAD && node->memory->space == IR_SPACE_DEVICE && offset->op != IR_CONSTANT &&
+           offset->facts.high < node->memory->element_bytes;
+}
+
+static uint32_t offset_constant(const ir_node *node)
+{
+    uint32_t constant;
+    return ir_split_sum(node->args[IR_OFFSET], &constant) ? constant : constant & ~(node->memory->unit_bytes - 1);
+}
+
 static int64_t byte_distance(const ir_node *from, const ir_node *to)
 {
-    uint32_t unit = from->memory->unit_bytes;
     return (int64_t)(int32_t)(index_constant(to) - index_constant(from)) * from->memory->stride_bytes +
-           (int64_t)(to->args[IR_OFFSET]->bits / unit * unit) - (int64_t)(from->args[IR_OFFSET]->bits / unit * unit);
+           (int32_t)(offset_constant(to) - offset_constant(from));
 }
 
 /* ---- Ways ---- */
@@ -111,6 +126,13 @@ static ir_guess choose_guess(const planner *p, const ir_access_plan *plan, const
     return is_smooth ? IR_GUESS_CONSECUTIVE : IR_GUESS_NONE;
 }
 
+static bool may_have_window(const planner *p, const ir_access_plan *plan)
+{
+    const ir_memory *memory = plan->leader->memory;
+    return plan->leader->op == IR_LOAD && !plan->guess && memory->space == IR_SPACE_DEVICE && !memory->is_coherent &&
+           (!p->kernel->is_compact || memory->unit_bytes < 4) && p->width % p->native == 0 && can_permute(p, p->native);
+}
+
 static ir_way choose_atomic_way(const planner *p, const ir_access_plan *plan, const ir_facts *index,
                                 bool has_one_address)
 {
@@ -178,7 +200,15 @@ static void choose_way(const planner *p, ir_access_plan *plan)
         plan->way = is_compact || is_fast ? IR_WAY_GATHERED : IR_WAY_PIECES;
         plan->guess = choose_guess(p, plan, index);
         plan->words_per_lane = plan->guess ? words_per_lane(plan, 1) : 0;
+        if (may_have_window(p, plan) && windows_plan(p->windows, plan))
+            plan->way = IR_WAY_GATHERED;
     }
+}
+
+static bool lies_below(const ir_node *x, const ir_node *y)
+{
+    int32_t elements = (int32_t)(index_constant(x) - index_constant(y));
+    return elements < 0 || (!elements && byte_distance(y, x) < 0);
 }
 
 static void plan_group(const planner *p, const group *joined)
@@ -198,14 +228,12 @@ static void plan_group(const planner *p, const group *joined)
         .words = ARENA_ARRAY(p->kernel->memory, ir_word, joined->count),
     };
     for (uint32_t i = 0; i < joined->count; i++)
-        lowest =
-            (int32_t)(index_constant(joined->members[i]) - index_constant(lowest)) < 0 ? joined->members[i] : lowest;
+        lowest = lies_below(joined->members[i], lowest) ? joined->members[i] : lowest;
     for (uint32_t i = 0; i < joined->count; i++) {
         ir_node *node = joined->members[i];
         uint32_t delta = index_constant(node) - index_constant(lowest), at = i;
-        uint32_t byte =
-            has_bytes ? delta * plan->stride_bytes + ((uint32_t)node->args[IR_OFFSET]->bits & ~(memory->unit_bytes - 1))
-                      : 0;
+        uint32_t byte = has_bytes ? delta * plan->stride_bytes + offset_constant(node)
+                                  : offset_constant(node) - offset_constant(lowest);
         for (; at && plan->words[at - 1].byte > byte; at--)
             plan->words[at] = plan->words[at - 1];
         plan->words[at] = (ir_word){node, delta, byte};
@@ -217,12 +245,21 @@ static void plan_group(const planner *p, const group *joined)
 
 /* ---- Joining ---- */
 
+static bool has_offset_like(const ir_node *first, const ir_node *node)
+{
+    if (has_plain_offset(first))
+        return has_plain_offset(node);
+    return has_inner_offset(node) && node->args[IR_INDEX] == first->args[IR_INDEX] &&
+           ir_split_sum(node->args[IR_OFFSET], &(uint32_t){0}) == ir_split_sum(first->args[IR_OFFSET], &(uint32_t){0}) &&
+           byte_distance(first, node) % node->memory->unit_bytes == 0;
+}
+
 static bool can_join(const group *joined, const ir_node *node)
 {
     const ir_node *first = joined->members[0];
     if (node->memory != first->memory || index_base(node) != index_base(first) ||
         joined->count == IR_MAX_ACCESS_WORDS || node->args[IR_ENABLE] != first->args[IR_ENABLE] ||
-        !has_plain_offset(node) || node->op != first->op || node->plan.access || ir_choice(node) != ir_choice(first))
+        node->op != first->op || !has_offset_like(first, node) || node->plan.access || ir_choice(node) != ir_choice(first))
         return false;
     /* Words of one lane stay clear of the next lane's. Different elements are joined only where they are small. */
     const ir_facts *facts = &index_base(first)->facts;
@@ -265,7 +302,7 @@ static void plan_access(ir_node *first, void *context)
         return;
     group joined = {{first}, 1}, stores = {{first}, first->op == IR_STORE};
     bool may_join = first->op != IR_ATOMIC && !first->memory->is_planar && first->memory->space != IR_SPACE_LOCAL &&
-                    has_plain_offset(first) && !ir_is_uniform(first->args[IR_INDEX]) && !is_swapped(p, first);
+                    (has_plain_offset(first) || has_inner_offset(first)) && !ir_is_uniform(first->args[IR_INDEX]) && !is_swapped(p, first);
     ir_node *node = may_join ? first->next : NULL;
     for (uint32_t seen = 0; node && seen < LOOKAHEAD_NODES && stores.count < IR_MAX_ACCESS_WORDS;
          node = node->next, seen++) {
@@ -300,9 +337,10 @@ static void weigh_access(ir_node *node, void *context)
 void ir_plan_accesses(thread_table *threads, const ir_pipeline_options *options)
 {
     ir_kernel *kernel = threads->kernel;
+    window_finder windows = windows_begin(kernel, options->target);
     planner p = {kernel,
                  options,
-                 threads,
+                 threads, &windows,
                  threads->width,
                  options->target->lane_count,
                  ARENA_ARRAY(kernel->memory, int32_t, kernel->memories.count)};
