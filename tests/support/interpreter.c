@@ -72,7 +72,16 @@ static cpu_memory find_memory(const interpreter *in, const ir_memory *memory, ui
     }
 }
 
-static uint32_t apply_atomic(ir_atomic kind, uint32_t old, uint32_t value, uint32_t comparand)
+static cpu_memory find_target(const interpreter *in, const ir_node *access, uint32_t thread)
+{
+    cpu_memory place = find_memory(in, access->memory, thread);
+    if (!access->memory->is_chosen)
+        return place;
+    uint64_t choice = argument(in, access, access->arg_count - 1, thread);
+    return choice < place.count ? ((const cpu_memory *)place.data)[choice] : (cpu_memory){0};
+}
+
+static uint64_t apply_atomic(ir_atomic kind, uint64_t sign, uint64_t old, uint64_t value, uint64_t comparand)
 {
     switch (kind) {
     case IR_ATOMIC_ADD: return old + value;
@@ -81,34 +90,35 @@ static uint32_t apply_atomic(ir_atomic kind, uint32_t old, uint32_t value, uint3
     case IR_ATOMIC_XOR: return old ^ value;
     case IR_ATOMIC_UMIN: return MIN(old, value);
     case IR_ATOMIC_UMAX: return MAX(old, value);
-    case IR_ATOMIC_SMIN: return (int32_t)old < (int32_t)value ? old : value;
-    case IR_ATOMIC_SMAX: return (int32_t)old > (int32_t)value ? old : value;
+    case IR_ATOMIC_SMIN: return (old ^ sign) < (value ^ sign) ? old : value;
+    case IR_ATOMIC_SMAX: return (old ^ sign) > (value ^ sign) ? old : value;
     case IR_ATOMIC_EXCHANGE: return value;
     case IR_ATOMIC_COMPARE_EXCHANGE: break;
     }
     return old == comparand ? value : old;
 }
 
-static uint32_t run_access(const interpreter *in, const ir_node *node, uint32_t thread)
+static uint64_t run_access(const interpreter *in, const ir_node *node, uint32_t thread)
 {
     const ir_memory *memory = node->memory;
-    cpu_memory place = find_memory(in, memory, thread);
-    uint32_t args[IR_COMPARAND + 1] = {0}, old = 0;
+    cpu_memory place = find_target(in, node, thread);
+    uint64_t args[IR_MAX_ACCESS_ARGUMENTS] = {0}, old = 0;
+    uint32_t size = node->type == IR_F64 ? 8 : memory->unit_bytes;
     for (uint32_t i = 0; i < node->arg_count; i++)
-        args[i] = (uint32_t)argument(in, node, i, thread);
+        args[i] = argument(in, node, i, thread);
     if (!args[IR_ENABLE] || args[IR_INDEX] >= place.count || args[IR_OFFSET] >= memory->element_bytes)
         return 0;
 
-    uint32_t offset = args[IR_OFFSET] - args[IR_OFFSET] % memory->unit_bytes;
+    uint32_t offset = (uint32_t)(args[IR_OFFSET] - args[IR_OFFSET] % memory->unit_bytes);
     uint8_t *at = (uint8_t *)place.data + (size_t)args[IR_INDEX] * memory->stride_bytes + offset;
-    memcpy(&old, at, memory->unit_bytes);
-    uint32_t value = node->op == IR_LOAD ? old
+    memcpy(&old, at, size);
+    uint64_t value = node->op == IR_LOAD ? old
                      : node->op == IR_STORE
                          ? args[IR_VALUE]
-                         : apply_atomic((ir_atomic)node->bits, old, args[IR_VALUE], args[IR_COMPARAND]);
+                         : apply_atomic((ir_atomic)node->bits, 1ULL << (8 * size - 1), old, args[IR_VALUE], args[IR_COMPARAND]);
     if (node->op != IR_LOAD)
-        memcpy(at, &value, memory->unit_bytes);
-    log_event(in, (interpreter_event){node, .thread = thread, args[IR_INDEX], offset, old, value});
+        memcpy(at, &value, size);
+    log_event(in, (interpreter_event){node, .thread = thread, (uint32_t)args[IR_INDEX], offset, (uint32_t)old, (uint32_t)value});
     return old;
 }
 

@@ -22,6 +22,7 @@ typedef struct generator {
     bool uses_groups, returns_early;
 
     ir_memory *inputs[INPUTS], *outputs[OUTPUTS], *table, *totals, *counter, *tickets, *rows, *shared, *local;
+    ir_memory *long_totals, *own_longs, *chosen_input, *chosen_output; /* the last two may be NULL */
     ir_node *own[OUTPUTS], *linear_id;
     ir_atomic total_kind;
     ir_variable *variables[VARIABLES];
@@ -129,8 +130,18 @@ static void make_address(generator *g, const ir_memory *memory, ir_node *index, 
     uint32_t units = memory->element_bytes / memory->unit_bytes;
     args[IR_INDEX] = index;
     args[IR_OFFSET] =
-        one_in(g, 12) ? with(g, IR_AND, make_index(g, 0), 31) : ir_int(&g->b, below(g, units) * memory->unit_bytes);
+        ir_int(&g->b, below(g, units) * memory->unit_bytes);
+    if (one_in(g, units > 8 ? 2 : 12)) {
+        uint32_t mask = ONE_OF(g, 3, 6, 15, 31);
+        args[IR_OFFSET] = with(g, IR_AND, make_index(g, 0), mask);
+    }
     args[IR_ENABLE] = depth && one_in(g, 5) ? make_value(g, IR_BOOL, depth - 1) : ir_bool(&g->b, true);
+}
+
+/* Now and then past the array's end. */
+static ir_node *make_choice(generator *g, const ir_memory *memory)
+{
+    return memory->is_chosen ? with(g, IR_UREM, make_index(g, 0), RANDOM_CHOICES + 1) : NULL;
 }
 
 /* Often of several words or neighbours, which the code generator merges. */
@@ -144,11 +155,17 @@ static ir_node *make_load(generator *g, uint32_t depth)
                         : g->uses_groups     ? g->shared
                                              : g->inputs[0];
     bool is_own = memory == g->outputs[output];
-    ir_node *args[3];
-    make_address(g, memory, is_own ? g->own[output] : make_index(g, depth), depth, args);
+    if (g->chosen_input && one_in(g, 3))
+        memory = is_own ? g->chosen_output : g->chosen_input;
+    ir_node *args[IR_MAX_ACCESS_ARGUMENTS];
+    make_address(g, memory, is_own ? g->own[memory->is_chosen ? 1 : output] : make_index(g, depth), depth, args);
+    args[IR_ENABLE + 1] = make_choice(g, memory);
+    ir_node *first_offset = args[IR_OFFSET];
     ir_node *sum = ir_access(&g->b, IR_LOAD, memory, args);
     for (uint32_t i = 0, more = one_in(g, 2) ? below(g, 5) : 0; i < more; i++) {
-        if (memory->element_bytes > memory->unit_bytes || is_own)
+        if (first_offset->op != IR_CONSTANT)
+            args[IR_OFFSET] = with(g, IR_ADD, first_offset, (more - i) * memory->unit_bytes);
+        else if (memory->element_bytes > memory->unit_bytes || is_own)
             args[IR_OFFSET] = ir_int(&g->b, i * memory->unit_bytes);
         else
             args[IR_INDEX] = with(g, IR_ADD, args[IR_INDEX], 1);
@@ -299,7 +316,7 @@ static void make_statements(generator *g, uint32_t count);
 static void add_atomic(generator *g, ir_memory *memory, ir_atomic kind, ir_node **args, ir_node **old)
 {
     args[IR_COMPARAND] =
-        kind == IR_ATOMIC_COMPARE_EXCHANGE && one_in(g, 2) ? ir_access(&g->b, IR_LOAD, memory, args) : ir_int(&g->b, 0);
+        kind == IR_ATOMIC_COMPARE_EXCHANGE && !memory->is_chosen && one_in(g, 2) ? ir_access(&g->b, IR_LOAD, memory, args) : ir_int(&g->b, 0);
     *old = ir_access(&g->b, IR_ATOMIC, memory, args);
     (*old)->bits = kind;
 }
@@ -325,16 +342,45 @@ static void store_words(generator *g, ir_memory *memory, ir_node **args)
     }
 }
 
+static void make_long_atomic(generator *g)
+{
+    ir_builder *b = &g->b;
+    bool is_own = one_in(g, 2);
+    ir_memory *memory = is_own ? g->own_longs : g->long_totals;
+    ir_node *zero = ir_int(b, 0), *args[IR_MAX_ACCESS_ARGUMENTS] = {is_own ? g->own[1] : make_index(g, 1), zero};
+    args[IR_ENABLE] = make_value(g, IR_BOOL, 1);
+    ir_node *low = make_value(g, IR_I32, 2), *high = make_value(g, IR_I32, 1);
+    args[IR_VALUE] = ir_binary(b, IR_MAKE_DOUBLE, low, high);
+    if (is_own) {
+        low = load(g, memory, g->own[1], 0);
+        high = one_in(g, 4) ? high : load(g, memory, g->own[1], 4);
+    }
+    args[IR_COMPARAND] = ir_binary(b, IR_MAKE_DOUBLE, low, high);
+    ir_node *old = ir_access(b, IR_ATOMIC, memory, args);
+    old->bits = is_own ? below(g, IR_ATOMIC_COMPARE_EXCHANGE + 1) : g->total_kind;
+    if (is_own)
+        assign(g, g->variables[0], ir_unary(b, ONE_OF(g, IR_DOUBLE_LOW, IR_DOUBLE_HIGH), old));
+}
+
 static void make_write(generator *g)
 {
-    ir_node *args[IR_COMPARAND + 1], *old;
+    if (one_in(g, 8)) {
+        make_long_atomic(g);
+        return;
+    }
+    ir_node *args[IR_MAX_ACCESS_ARGUMENTS], *old;
     uint32_t output = 1 + below(g, OUTPUTS - 1), pick = below(g, 8);
     ir_memory *memory = pick < 4 ? g->outputs[output] : pick < 6 ? g->local : g->totals;
     ir_node *index = pick < 4 ? g->own[output] : make_index(g, 1);
+    if (pick < 4 && g->chosen_output && one_in(g, 2)) {
+        memory = g->chosen_output;
+        index = g->own[1];
+    }
     if (pick >= 4 && one_in(g, 2))
         index = with(g, IR_UREM, index, 6);
     make_address(g, memory, index, 2, args);
     args[IR_VALUE] = as_word(g, make_value(g, make_type(g), 2));
+    args[IR_VALUE + 1] = args[IR_COMPARAND + 1] = make_choice(g, memory);
     if (memory == g->totals) {
         add_atomic(g, memory, g->total_kind, args, &old);
     } else if (pick == 0 && memory->unit_bytes == 4) {
@@ -684,6 +730,10 @@ static void add_memories(generator *g)
         ir_memory *memory = add_device_memory(g, stride, i == 0 || i == INPUTS ? g->thread_total + 4 : make_count(g));
         *(i < INPUTS ? &g->inputs[i] : &g->outputs[i - INPUTS]) = memory;
     }
+    if (one_in(g, 2)) { /* as the blocks of a quantised matrix are */
+        g->inputs[2]->stride_bytes = g->inputs[2]->element_bytes = ONE_OF(g, 2, 6, 18, 34);
+        g->inputs[2]->unit_bytes = ONE_OF(g, 1, 2);
+    }
     if (g->inputs[1]->stride_bytes >= 4 && one_in(g, 3))
         g->inputs[1]->element_bytes *= 2;
     g->totals = add_device_memory(g, 4, make_count(g));
@@ -704,6 +754,26 @@ static void add_memories(generator *g)
     desc = (ir_memory){.space = IR_SPACE_LOCAL, .stride_bytes = ONE_OF(g, 4, 4, 12)};
     desc.count = 1 + below(g, 12);
     g->local = ir_memory_create(kernel, &desc);
+}
+
+static ir_memory *add_chosen_memory(generator *g)
+{
+    uint32_t stride = ONE_OF(g, 2, 4, 4, 8, 16);
+    ir_kernel *kernel = g->b.kernel;
+    ir_memory *memory = ir_memory_create(
+        kernel, &(ir_memory){.stride_bytes = stride, .unit_bytes = MIN(stride, 4), .binding = kernel->memories.count, .is_chosen = true});
+    g->program->element_counts[memory->id] = RANDOM_CHOICES * make_count(g);
+    return memory;
+}
+
+static void add_wide_memories(generator *g, bool may_choose)
+{
+    g->long_totals = add_device_memory(g, 8, make_count(g));
+    g->own_longs = add_device_memory(g, 8, make_count(g));
+    if (may_choose && one_in(g, 4)) {
+        g->chosen_input = add_chosen_memory(g);
+        g->chosen_output = add_chosen_memory(g);
+    }
 }
 
 static ir_node *make_linear_id(generator *g)
@@ -748,7 +818,7 @@ static void make_body(generator *g)
     }
 }
 
-random_program random_program_create(arena *memory, uint64_t seed, const bool is_left_out[RANDOM_MAX_STATEMENTS])
+random_program random_program_create(arena *memory, uint64_t seed, bool may_choose, const bool is_left_out[RANDOM_MAX_STATEMENTS])
 {
     static const uint32_t sizes[][3] = {{64, 1, 1},  {64, 1, 1}, {32, 2, 1}, {8, 8, 1},  {16, 3, 1},
                                         {128, 1, 1}, {1, 1, 1},  {10, 4, 2}, {37, 1, 1}, {3, 5, 2},
@@ -766,6 +836,7 @@ random_program random_program_create(arena *memory, uint64_t seed, const bool is
     g->returns_early = one_in(g, 3);
     g->budget = ONE_OF(g, 3, 6, 12, 12, 24, 40);
     add_memories(g);
+    add_wide_memories(g, may_choose);
     make_body(g);
     return program;
 }

@@ -5,7 +5,7 @@
 
 #include "cpu/ir/ir.h"
 
-enum { RANDOM_MAX_STATEMENTS = 128, RANDOM_MAX_MEMORIES = 16 };
+enum { RANDOM_MAX_STATEMENTS = 128, RANDOM_MAX_MEMORIES = 20, RANDOM_CHOICES = 3 };
 
 typedef struct random_program {
     ir_kernel *kernel;
@@ -14,8 +14,9 @@ typedef struct random_program {
     uint32_t statement_count;
 } random_program;
 
-/* Call it under arena_protect. To shrink a failure, leave statements out: the rest stay as they were. */
-random_program random_program_create(arena *memory, uint64_t seed, const bool is_left_out[RANDOM_MAX_STATEMENTS]);
+/* Call it under arena_protect. To shrink a failure, leave statements out: the rest stay as they were.
+ * With `may_choose`, a memory may be chosen from RANDOM_CHOICES buffers, which share its count of elements. */
+random_program random_program_create(arena *memory, uint64_t seed, bool may_choose, const bool is_left_out[RANDOM_MAX_STATEMENTS]);
 
 uint32_t random_next(uint64_t *state);
 

@@ -39,6 +39,8 @@ static const pattern patterns[] = {
     {"local_size_x = 4, local_size_y = 4, local_size_z = 4", "a[(id.x * 64u + id.y) * 64u + id.z] = 1u;", true, 16,
      "DENSE x1"},
     {"local_size_x = 64", "a[id.x] = a[a[id.x]];", true, 1, "[PIECES x1"},
+    {"local_size_x = 64", "a[id.x] = b[id.x / 4u].v[id.x % 4u];", true, 4, "WINDOW or"},
+    {"local_size_x = 64", "uint i = a[id.x], k = i & 3u; a[id.x] = b[i].v[k + 1u] + b[i].v[k];", true, 1, "PIECES x2"},
     {"local_size_x = 64", "a[id.x] = a[2u * id.x] + a[2u * id.x + 1u];", true, 16, "DENSE x2"},
     {"local_size_x = 64", "a[id.x] = a[id.x ^ n];", true, 1, "SWAPPED"},
     {"local_size_x = 64", "a[id.x] = a[n - id.x];", true, 16, "SWAPPED"},
@@ -93,6 +95,7 @@ static void indices_keep_their_pattern(void **state)
         const char *source =
             arena_format(&t.memory,
                          "#version 450\nlayout(%s) in; layout(binding = 0) buffer A { uint a[]; };\n"
+                         "struct Block { uint v[8]; }; layout(binding = 1) readonly buffer B { Block b[]; };\n"
                          "uniform uint n; shared uint tile[16][16];\n"
                          "void main() { uvec3 id = gl_GlobalInvocationID, local = gl_LocalInvocationID,"
                          " group = gl_WorkGroupID; %s }\n",

@@ -24,6 +24,7 @@ typedef struct buffers {
     cpu_memory memories[RANDOM_MAX_MEMORIES * 4];
     uint8_t *pages[RANDOM_MAX_MEMORIES];
     size_t room_bytes[RANDOM_MAX_MEMORIES];
+    cpu_memory *directories[RANDOM_MAX_MEMORIES];
 } buffers;
 
 typedef struct trial {
@@ -49,6 +50,17 @@ static uint32_t random_word(uint64_t *state)
     }
 }
 
+/* Cuts a buffer into the ones that a memory is chosen from. */
+static void divide_buffer(buffers *made, const ir_memory *memory)
+{
+    cpu_memory whole = made->memories[memory->id];
+    cpu_memory *parts = made->directories[memory->id] = calloc(RANDOM_CHOICES, sizeof *parts);
+    assert_non_null(parts);
+    for (uint64_t i = 0, count = whole.count / RANDOM_CHOICES; i < RANDOM_CHOICES; i++)
+        parts[i] = (cpu_memory){.data = (uint8_t *)whole.data + i * count * memory->stride_bytes, .count = count - MIN(count, i % 2)};
+    made->memories[memory->id] = made->memories[memory->id - 1] = (cpu_memory){.data = parts, .count = RANDOM_CHOICES};
+}
+
 static buffers create_buffers(const random_program *program, uint64_t seed)
 {
     buffers made = {0};
@@ -68,6 +80,8 @@ static buffers create_buffers(const random_program *program, uint64_t seed)
         for (size_t at = 0; at < size; at += 4)
             memcpy(data + at, &(uint32_t){random_word(&state)}, MIN(4, size - at));
         made.memories[id] = (cpu_memory){.data = data, .count = count, .is_streamed = seed % 2};
+        if (memory->is_chosen)
+            divide_buffer(&made, memory);
     }
     return made;
 }
@@ -75,6 +89,7 @@ static buffers create_buffers(const random_program *program, uint64_t seed)
 static void release_buffers(const buffers *made)
 {
     for (uint32_t id = 0; id < RANDOM_MAX_MEMORIES; id++) {
+        free(made->directories[id]);
         if (made->pages[id])
             os_pages_release(made->pages[id], made->room_bytes[id] + 2 * page_bytes());
     }
@@ -89,7 +104,7 @@ static void compare_and_release(trial *t, const buffers *expected, const buffers
             memcpy(&have, got->pages[id] + at, 4);
             if (want != have)
                 snprintf(t->fault, sizeof t->fault, "byte %td of m%u holds %#x, not %#x",
-                         got->pages[id] + at - (uint8_t *)got->memories[id].data, id, have, want);
+                         got->pages[id] + at - (uint8_t *)(got->directories[id] ? got->directories[id] : &got->memories[id])->data, id, have, want);
         }
     }
     release_buffers(got);
@@ -200,8 +215,9 @@ static void try_code(trial *t, const random_program *program, const random_progr
 static void run_trial(void *context)
 {
     trial *t = context;
-    random_program original = random_program_create(&t->memory, t->seed, t->is_left_out);
-    random_program program = random_program_create(&t->memory, t->seed, t->is_left_out);
+    bool may_choose = !t->target || cpu_target_runs_here(t->target); /* the emulator is given no pointers */
+    random_program original = random_program_create(&t->memory, t->seed, may_choose, t->is_left_out);
+    random_program program = random_program_create(&t->memory, t->seed, may_choose, t->is_left_out);
     const uint32_t *size = program.kernel->group_size, *count = program.group_count;
     if (t->prints)
         fprintf(stderr, "%ux%ux%u groups of %ux%ux%u, in waves of %u\n", count[0], count[1], count[2], size[0], size[1],
