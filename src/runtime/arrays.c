@@ -52,8 +52,11 @@ slot *array_find_element(const slot *array, const char *name, treadle_error *err
 
 void array_release(slot_array *array)
 {
-    for (uint32_t i = 0; i < array->capacity; i++)
+    for (uint32_t i = 0; i < array->capacity; i++) {
+        if (array->elements[i])
+            slot_unbind(array->elements[i]);
         free(array->elements[i]);
+    }
     free((void *)array->elements);
     *array = (slot_array){0};
 }

@@ -80,6 +80,11 @@ static void note_change(treadle_shader *shader, const slot *target)
         target->array->version++;
 }
 
+static slot **slots_holding(const treadle_view *view)
+{
+    return view->buffer ? &view->buffer->slots : view->texture ? &view->texture->slots : NULL;
+}
+
 void slot_bind(treadle_shader *shader, slot *target, const treadle_view *view)
 {
     const treadle_view *old = &target->view;
@@ -87,6 +92,13 @@ void slot_bind(treadle_shader *shader, slot *target, const treadle_view *view)
         old->size_bytes == view->size_bytes && old->stride == view->stride && old->format == view->format &&
         old->first_mip == view->first_mip && old->mip_count == view->mip_count)
         return;
+    slot **left = slots_holding(old), **joined = slots_holding(view);
+    if (left)
+        LIST_REMOVE(*left, target);
+    target->previous = target->next = NULL;
+    if (joined)
+        LIST_ADD(*joined, target);
+    target->shader = shader;
     target->view = *view;
     note_change(shader, target);
 }
@@ -130,20 +142,7 @@ void treadle_bind_sampler(treadle_shader *shader, const char *name, const treadl
     }
 }
 
-static void unbind(treadle_shader *shader, slot *target, const void *resource)
+void slot_unbind(slot *target)
 {
-    if (target && (target->view.buffer == resource || target->view.texture == resource))
-        slot_bind(shader, target, &(treadle_view){0});
-}
-
-void device_unbind(treadle_device *device, const void *resource)
-{
-    for (treadle_shader *shader = device->private_state->shaders; shader; shader = shader->next) {
-        for (uint32_t i = 0; i < shader->slots.count; i++) {
-            slot *each = shader->slots.items[i];
-            unbind(shader, each, resource);
-            for (uint32_t k = 0; each->array && k < each->array->capacity; k++)
-                unbind(shader, each->array->elements[k], resource);
-        }
-    }
+    slot_bind(target->shader, target, &(treadle_view){0});
 }

@@ -75,7 +75,8 @@ void treadle_buffer_destroy(treadle_buffer *buffer)
 {
     if (!buffer)
         return;
-    device_unbind(buffer->device, buffer);
+    while (buffer->slots)
+        slot_unbind(buffer->slots);
     buffer_forget_address(buffer);
     LIST_REMOVE(buffer->device->private_state->buffers, buffer);
     release(buffer);

@@ -165,6 +165,7 @@ struct treadle_buffer {
     bool owns_memory;        /* `desc.memory` is the runtime's */
     treadle_buffer *counter; /* made when first needed */
     uint32_t number;         /* from 1, once its address has been taken */
+    struct slot *slots;      /* that it is bound to */
     treadle_buffer *previous, *next;
 };
 
@@ -172,6 +173,7 @@ struct treadle_texture {
     treadle_device *device;
     void *state;
     treadle_texture_desc desc;
+    struct slot *slots;
     treadle_texture *previous, *next;
 };
 

@@ -112,6 +112,8 @@ typedef struct slot {
     struct slot *alias;    /* the next, in a ring, of those that declare its descriptor */
     slot_array *array;     /* that it is, or is an element of */
     treadle_view view;     /* as it was bound, with no defaults filled in */
+    treadle_shader *shader;       /* while something is bound */
+    struct slot *previous, *next; /* of those that hold the same buffer or texture */
     treadle_sampler sampler;
     bool has_sampler;
     struct slot *sampler_texture;
@@ -166,12 +168,11 @@ entry_point *shader_add_entry_point(treadle_shader *shader, const program_kernel
 entry_point *shader_find_kernel(const treadle_shader *shader, const char *name, treadle_error *error);
 slot *shader_find_slot(const treadle_shader *shader, const char *name, treadle_error *error);
 void slot_bind(treadle_shader *shader, slot *target, const treadle_view *view);
+void slot_unbind(slot *target);
 /* The length of the name before a final subscript such as "[5]", or 0 where it has none. */
 size_t split_subscript(const char *name, uint32_t *index);
 slot *array_find_element(const slot *array, const char *name, treadle_error *error);
 void array_release(slot_array *array);
-/* Takes a buffer or texture out of every shader. */
-void device_unbind(treadle_device *device, const void *resource);
 
 /* Checks what is bound and fills in `bindings`. With `partial`, what is unbound gets its declared format instead. */
 bool entry_point_resolve(treadle_shader *shader, entry_point *entry, bool partial, treadle_error *error);

@@ -178,7 +178,7 @@ treadle_shader *treadle_shader_create(treadle_device *device, const treadle_shad
     return NULL;
 }
 
-static void release_arrays(treadle_shader *shader)
+static void release_bindings(treadle_shader *shader)
 {
     for (uint32_t i = 0; i < shader->entry_points.count; i++) {
         const entry_point *entry = shader->entry_points.items[i];
@@ -188,6 +188,7 @@ static void release_arrays(treadle_shader *shader)
         }
     }
     for (uint32_t i = 0; i < shader->slots.count; i++) {
+        slot_unbind(shader->slots.items[i]);
         if (shader->slots.items[i]->array)
             array_release(shader->slots.items[i]->array);
     }
@@ -204,7 +205,7 @@ void treadle_shader_destroy(treadle_shader *shader)
             if (entry->compiled[j])
                 device->functions->release_compiled(device, entry->compiled[j]);
     }
-    release_arrays(shader);
+    release_bindings(shader);
     LIST_REMOVE(device->private_state->shaders, shader);
     arena_release(&shader->exported.memory);
     arena_release(&shader->program.memory);

@@ -119,7 +119,8 @@ void treadle_texture_destroy(treadle_texture *texture)
 {
     if (!texture)
         return;
-    device_unbind(texture->device, texture);
+    while (texture->slots)
+        slot_unbind(texture->slots);
     LIST_REMOVE(texture->device->private_state->textures, texture);
     texture->device->functions->texture_destroy(texture);
     free(texture);

@@ -226,6 +226,8 @@ static bool keeps_global(extractor *pass, const spirv_instruction *instruction)
         return strncmp(extension, "SPV_GOOGLE_", strlen("SPV_GOOGLE_")) != 0;
     case SpvOpExecutionMode:
         return is_mode_of_entry(pass, instruction) && spirv_word(instruction, 2) != SpvExecutionModeLocalSize;
+    case SpvOpExecutionModeId:
+        return is_mode_of_entry(pass, instruction) && spirv_word(instruction, 2) != SpvExecutionModeLocalSizeId;
     case SpvOpName:
     case SpvOpMemberName:
     case SpvOpMemberDecorate:
@@ -279,6 +281,9 @@ static void extract_kernel(extractor *pass)
     kernel->info.location = locate_entry(pass);
     memset(pass->uses, 0, pass->module->id_bound * sizeof *pass->uses);
     mark(pass, spirv_id_operand(pass->state, pass->entry, 2));
+    for (const spirv_instruction *mode = pass->entry; mode < pass->module->instructions + pass->module->first_function; mode++)
+        if (mode->opcode == SpvOpExecutionModeId && keeps_global(pass, mode))
+            mark_operands(pass, mode);
     mark_reachable(pass);
     find_group_size(pass, kernel->info.group_size);
     find_bindings(pass, kernel);

@@ -49,6 +49,11 @@ try {
     return false;
 }
 
+const char *spirv_tools_opcode_name(uint32_t opcode)
+{
+    return spvOpcodeString(opcode);
+}
+
 bool spirv_tools_find_ids(const uint32_t *words, size_t word_count, bool *is_id)
 try {
     spvtools::Context context(environment(words, word_count));

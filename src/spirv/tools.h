@@ -14,6 +14,9 @@ extern "C" {
 /* On failure, `message` receives as much of the cause as fits. */
 bool spirv_tools_validate(const uint32_t *words, size_t word_count, char *message, size_t capacity);
 
+/* With no "Op" in front. */
+const char *spirv_tools_opcode_name(uint32_t opcode);
+
 /* Sets the flag of each word that refers to an id. False where memory ran out. */
 bool spirv_tools_find_ids(const uint32_t *words, size_t word_count, bool *is_id);
 

@@ -22,7 +22,7 @@ def write_shader(extensions, body):
 
 def run(treadle, extensions, body, dtype, count, *options, given=None, groups=1, command="run"):
     """The shader reads the words `given` and fills `found`."""
-    name = {"float32": "float", "float64": "double"}.get(dtype, f"{dtype}_t")
+    name = f"{dtype}_t"
     buffers = (
         "layout(binding = 0) readonly buffer Given { uint given[]; };\n"
         f"layout(binding = 1) buffer Found {{ {name} found[]; }};\n"
@@ -121,6 +121,59 @@ def test_floats_have_atomics(treadle, command):
 
 
 @both_ways
+def test_halves_have_atomics(treadle, command):
+    body = """layout(local_size_x = 64) in;
+    shared f16vec2 own;
+    void main() {
+        if (gl_LocalInvocationIndex == 0) own = f16vec2(0);
+        barrier();
+        atomicAdd(own, f16vec2(0.5, -2));
+        barrier();
+        atomicAdd(found[id % 3], 0.25hf);
+        atomicMin(found[3], own.y);
+        atomicMax(found[4], own.x + float16_t(id));
+    }"""
+    extensions = ["GL_EXT_shader_atomic_float2", "GL_NV_shader_atomic_fp16_vector"]
+    found = run(treadle, extensions, body, "float16", 5, groups=6, command=command)
+    assert list(found) == [32, 32, 32, -128, 32 + 383]
+
+
+MODE = 'spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [{}], {}, {});\n'
+
+
+def test_denormals_are_kept_on_request(treadle):
+    x = np.float32([2**-149, -(2**-130), 3 * 2**-140, 2**-126, 0.75, 2**-20, -0.0, 3e38])
+    body = """layout(local_size_x = 8, local_size_y = 8) in;
+    void main() {
+        float a = uintBitsToFloat(given[id]), b = uintBitsToFloat(given[gl_LocalInvocationID.y]);
+        uint at = 4 * gl_LocalInvocationIndex;
+        found[at] = a + b, found[at + 1] = a * b, found[at + 2] = float(a < b), found[at + 3] = float(double(a) / 2);
+    }"""
+    found = run(treadle, ["GL_EXT_spirv_intrinsics"], MODE.format(4464, 4459, 32) + body, "float32", 256, given=x)
+    a, b = np.meshgrid(x, x)
+    with np.errstate(over="ignore"):
+        wanted = np.stack([a + b, a * b, a < b, a / 2], axis=-1)
+    np.testing.assert_array_equal(found.view(np.uint32), wanted.view(np.uint32).ravel())
+
+
+def test_a_mode_that_the_device_lacks_is_refused_by_name(treadle):
+    body = "layout(local_size_x = 1) in; buffer Values { float x; }; void main() { x *= x; }"
+    write_shader(["GL_EXT_spirv_intrinsics"], MODE.format(4468, 4463, 32) + body)
+    assert "RoundingModeRTZ for 32-bit floats" in treadle("info", "test.comp", "--device", "cpu", code=2).stderr
+
+
+def test_every_texel_is_resident(treadle):
+    body = """layout(local_size_x = 1) in;
+    layout(binding = 2) uniform sampler2D map;
+    void main() {
+        vec4 texel;
+        found[0] = float(sparseTexelsResidentARB(sparseTexelFetchARB(map, ivec2(1, 0), 0, texel)));
+        found[1] = texel.y;
+    }"""
+    assert list(run(treadle, ["GL_ARB_sparse_texture2"], body, "float32", 2, "map=iota:2x1")) == [1, 5]
+
+
+@both_ways
 def test_packed_bytes_have_dot_products(treadle, command):
     words = np.random.default_rng(1).integers(0, 2**32, (64, 2), np.uint32)
     words[:2] = [[0x80808080, 0x80808080], [0xFFFFFFFF, 0xFFFFFFFF]]
@@ -173,14 +226,15 @@ def test_groupshared_memory_can_start_as_zeros(treadle, command):
 def test_the_memory_model_hands_data_to_the_next_group(treadle, command):
     body = """#pragma use_vulkan_memory_model
     layout(local_size_x = 1) in;
-    layout(binding = 2) buffer Chain { uint turn; devicecoherent uint sum; };
+    layout(binding = 2) buffer Chain { uint tickets, turn; devicecoherent uint sum; };
     #define ORDER(how) gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_Semantics##how
     void main() {
-        while (atomicLoad(turn, ORDER(Acquire)) != id) {}
-        found[id] = sum += id;
-        atomicStore(turn, id + 1, ORDER(Release));
+        uint ticket = atomicAdd(tickets, 1);
+        while (atomicLoad(turn, ORDER(Acquire)) != ticket) {}
+        found[ticket] = sum += ticket;
+        atomicStore(turn, ticket + 1, ORDER(Release));
     }"""
-    found = run(treadle, ["GL_KHR_memory_scope_semantics"], body, "uint32", 50, "Chain=0,0", groups=50, command=command)
+    found = run(treadle, ["GL_KHR_memory_scope_semantics"], body, "uint32", 50, "Chain=0,0,0", groups=50, command=command)
     np.testing.assert_array_equal(found, np.arange(50).cumsum())
 
 

@@ -38,8 +38,8 @@ void make_for_each_choice(emitter *e, const ir_node *node, access_maker *make, v
 /* atomics.c: one operation on an integer of either width, which gives the old one. */
 value update_number(const emitter *e, ir_atomic kind, bool is_locked, value address, value x, value comparand);
 
-/* long_atomics.c */
-access_maker make_long_atomic;
+/* sized_atomics.c */
+access_maker make_sized_atomic;
 
 /* dense.c: for an affine index. */
 void load_dense(const emitter *e, access *a);

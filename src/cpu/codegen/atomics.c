@@ -178,6 +178,7 @@ static void make_atomic(emitter *e, const ir_node *node, value *old)
 value emit_atomic(emitter *e, const ir_node *node)
 {
     value old;
-    make_for_each_choice(e, node, node->type == IR_F64 ? make_long_atomic : make_atomic, &old, 1);
+    bool is_word = node->type == IR_I32 && node->memory->unit_bytes == 4;
+    make_for_each_choice(e, node, is_word ? make_atomic : make_sized_atomic, &old, 1);
     return old;
 }

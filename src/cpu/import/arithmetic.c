@@ -132,11 +132,11 @@ static ir_node *quantize(importer *im, ir_node *x)
 static ir_node *emit_component(importer *im, ir_node **x, uint32_t count)
 {
     switch (im->now->opcode) {
-    case SpvOpFAdd: return import_add(im, x[0], x[1], is_exact(im));
-    case SpvOpFSub: return import_subtract(im, x[0], x[1], is_exact(im));
+    case SpvOpFAdd: return import_add(im, x[0], x[1], import_is_exact(im));
+    case SpvOpFSub: return import_subtract(im, x[0], x[1], import_is_exact(im));
     case SpvOpFMul:
     case SpvOpVectorTimesScalar:
-    case SpvOpMatrixTimesScalar: return import_multiply(im, x[0], x[1], is_exact(im));
+    case SpvOpMatrixTimesScalar: return import_multiply(im, x[0], x[1], import_is_exact(im));
     case SpvOpFDiv: return maths_divide(im, x[0], x[1]);
     case SpvOpFRem:
     case SpvOpFMod: return marked_remainder(im, x);
@@ -235,7 +235,7 @@ static void import_product(importer *im, uint32_t inner)
         for (uint32_t k = 0; k < inner; k++)
             row[k] = left->scalars[k * rows + i % rows];
         out[i] =
-            import_fit(im, left->type, import_dot(im, row, right->scalars + i / rows * inner, inner, is_exact(im)));
+            import_fit(im, left->type, import_dot(im, row, right->scalars + i / rows * inner, inner, import_is_exact(im)));
     }
 }
 

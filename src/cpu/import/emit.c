@@ -5,6 +5,7 @@
 
 #include "cpu/import/importer.h"
 #include "spirv/opcodes.h"
+#include "spirv/tools.h"
 
 void import_refuse(importer *im, diagnostic_kind kind, const char *format, ...)
 {
@@ -27,7 +28,8 @@ void import_refuse_opcode(importer *im, SpvOp opcode)
     const char *feature = spirv_excluded_feature(opcode);
     if (feature)
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support %s", feature);
-    import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support SPIR-V's opcode %u", opcode);
+    import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support SPIR-V's Op%s",
+                  spirv_tools_opcode_name(opcode));
 }
 
 void import_spend(importer *im, uint32_t work)
@@ -87,6 +89,8 @@ ir_node *import_emit(importer *im, ir_op op, ir_type type, ir_node *const *args,
 {
     if (ir_op_has(op, IR_TRAIT_INTEGER) && (args[0]->type == IR_F64 || args[arg_count - 1]->type == IR_F64))
         return long_operate(im, op, args[0], arg_count > 1 ? args[1] : NULL);
+    if (im->keeps_denormals && ir_op_has(op, IR_TRAIT_FLUSH))
+        return import_keeping_denormals(im, op, type, args, arg_count);
     ir_node *equal = find_equal(op, args, arg_count);
     if (equal)
         return equal;

@@ -81,7 +81,7 @@ static ir_node *mix(importer *im, ir_node *x, ir_node *y, ir_node *t)
 {
     if (im->is_glsl)
         return fused(im, y, t, fused(im, unary(im, IR_FNEG, t), x, x));
-    return import_add(im, x, binary(im, IR_FMUL, t, binary(im, IR_FSUB, y, x)), is_exact(im));
+    return import_add(im, x, binary(im, IR_FMUL, t, binary(im, IR_FSUB, y, x)), import_is_exact(im));
 }
 
 static ir_node *smooth_step(importer *im, ir_node *from, ir_node *to, ir_node *x)
@@ -236,7 +236,7 @@ static void import_split(importer *im, uint32_t instruction)
 static ir_node *dot(importer *im, uint32_t first, uint32_t second)
 {
     const import_value *x = argument(im, first);
-    return import_dot(im, x->scalars, argument(im, second)->scalars, x->type->scalar_count, is_exact(im));
+    return import_dot(im, x->scalars, argument(im, second)->scalars, x->type->scalar_count, import_is_exact(im));
 }
 
 static ir_node *length(importer *im, bool is_distance)
@@ -248,13 +248,13 @@ static ir_node *length(importer *im, bool is_distance)
         if (is_distance)
             x[i] = binary(im, IR_FSUB, x[i], argument(im, 1)->scalars[i]);
     }
-    return count == 1 ? unary(im, IR_FABS, x[0]) : unary(im, IR_SQRT, import_dot(im, x, x, count, is_exact(im)));
+    return count == 1 ? unary(im, IR_FABS, x[0]) : unary(im, IR_SQRT, import_dot(im, x, x, count, import_is_exact(im)));
 }
 
 static ir_node *difference_of_products(importer *im, ir_node *a, ir_node *b, ir_node *c, ir_node *d)
 {
     ir_node *first = binary(im, IR_FMUL, a, b), *second = binary(im, IR_FMUL, c, d);
-    return import_subtract(im, first, second, is_exact(im));
+    return import_subtract(im, first, second, import_is_exact(im));
 }
 
 /* Not fused, so that parallel vectors give exactly zero, which shaders test for. */
@@ -320,7 +320,7 @@ static ir_node *minor_of(importer *im, const import_value *matrix, uint32_t colu
         if (columns + 1 == 1u << size)
             return term;
         term = binary(im, IR_FMUL, term, minor_of(im, matrix, columns, rows | 1u << row));
-        sum = !sum ? term : (seen % 2 ? import_subtract : import_add)(im, sum, term, is_exact(im));
+        sum = !sum ? term : (seen % 2 ? import_subtract : import_add)(im, sum, term, import_is_exact(im));
         seen++;
     }
     return sum;

@@ -1,6 +1,7 @@
 /* images.c: the image instructions, and all of them that need no sampler. The format is compiled in, and sizes are read
  * when the kernel runs. A texel out of bounds loads as zero words, which decode to just what Direct3D asks for. */
 #include <stddef.h>
+#include <string.h>
 
 #include "cpu/abi.h"
 #include "cpu/import/texels.h"
@@ -358,10 +359,32 @@ static void import_sample(importer *im)
     image_for_each_state(im, image, is_gather ? gather_texels : sample_texels);
 }
 
+/* Every texel is resident, so this is the plain instruction, with a code of 0 before its result. */
+static void import_sparse(importer *im, SpvOp plain)
+{
+    const spirv_instruction *sparse = im->now;
+    spirv_instruction dense = *sparse;
+    dense.opcode = plain;
+    dense.type = result_type(im)->members[1]->id;
+    im->now = &dense;
+    import_image(im);
+    im->now = sparse;
+    import_value texel = im->ids[sparse->result].value;
+    ir_node **out = import_result(im);
+    out[0] = integer(im, 0);
+    memcpy((void *)(out + 1), (const void *)texel.scalars, texel.type->scalar_count * sizeof *out);
+}
+
 bool import_image(importer *im)
 {
     SpvOp opcode = im->now->opcode;
+    if (opcode >= SpvOpImageSparseSampleImplicitLod && opcode <= SpvOpImageSparseDrefGather) {
+        import_sparse(im, opcode - SpvOpImageSparseSampleImplicitLod + SpvOpImageSampleImplicitLod);
+        return true;
+    }
     switch (opcode) {
+    case SpvOpImageSparseRead: import_sparse(im, SpvOpImageRead); return true;
+    case SpvOpImageSparseTexelsResident: *import_result(im) = ir_bool(&im->b, true); return true;
     case SpvOpSampledImage:
     case SpvOpImage:
         im->ids[im->now->result].value = (import_value){.type = result_type(im),

@@ -91,6 +91,8 @@ ir_kernel *import_kernel(arena *memory, const program_kernel *source, const impo
         if (each->opcode == SpvOpExecutionMode && (spirv_word(each, 2) == SpvExecutionModeDerivativeGroupQuadsNV ||
                                                    spirv_word(each, 2) == SpvExecutionModeDerivativeGroupLinearNV))
             im->derivatives = (SpvExecutionMode)spirv_word(each, 2);
+        if (each->opcode == SpvOpExecutionMode || each->opcode == SpvOpExecutionModeId)
+            import_float_mode(im, each);
     }
     im->b.kernel = ir_kernel_create(memory, source->info.group_size);
     im->ids = ARENA_ARRAY(memory, import_id, im->module.id_bound);

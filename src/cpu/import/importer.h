@@ -118,6 +118,8 @@ typedef struct importer {
     ir_memory *srgb_table;
     ir_memory *shared_blocks;     /* the groupshared variables that have a layout, which all lie over one another */
     SpvExecutionMode derivatives; /* which threads make a quad, or 0 */
+    bool keeps_denormals, forbids_fusing;
+    uint32_t flushed_widths, truncated_widths; /* of floats, in modes that are refused where such a float is used */
 } importer;
 
 /* ---- emit.c ---- */
@@ -177,6 +179,15 @@ import_cell import_create_cell(importer *im, const import_type *type);
 ir_node *import_get(importer *im, import_cell cell);
 void import_set(importer *im, import_cell cell, ir_node *value);
 
+/* ---- float_modes.c ---- */
+
+void import_float_mode(importer *im, const spirv_instruction *mode);
+void import_check_float_modes(importer *im, uint32_t bits);
+/* Whether the current instruction may not be fused with another. */
+bool import_is_exact(const importer *im);
+/* What import_emit does with a FLUSH operation, under `keeps_denormals`. */
+ir_node *import_keeping_denormals(importer *im, ir_op op, ir_type type, ir_node *const *args, uint32_t arg_count);
+
 /* ---- longs.c ---- */
 
 /* What import_emit does with an INTEGER operation on 64 bits. A word among the operands is sign-extended, and a TALLY
@@ -203,6 +214,8 @@ void import_advance(importer *im, import_pointer *pointer, ir_node *count, uint3
 ir_node *import_access_word(importer *im, ir_op op, const import_pointer *pointer, ir_node *value, ir_node *comparand);
 /* The elements of the memory that it points into. */
 ir_node *import_count(importer *im, const import_pointer *pointer);
+/* The same place, in the memory whose accesses move `unit_bytes`. */
+import_pointer import_with_unit(importer *im, import_pointer pointer, uint32_t unit_bytes);
 ir_node *import_load_scalar(importer *im, import_pointer pointer);
 void import_store_scalar(importer *im, import_pointer pointer, ir_node *value);
 /* Stores a vector of narrow numbers in wider units; false where the pointer allows no such thing. */
@@ -304,11 +317,6 @@ static inline bool is_half(const import_type *type)
 static inline const import_type *result_type(importer *im)
 {
     return import_find_type(im, im->now->type);
-}
-
-static inline bool is_exact(const importer *im)
-{
-    return spirv_decoration(&im->module, im->now->result, SpvDecorationNoContraction, NULL);
 }
 
 static inline ir_node *integer(importer *im, uint32_t value)

@@ -138,8 +138,7 @@ ir_node *import_count(importer *im, const import_pointer *pointer)
 
 /* ---- Units of 8 and 16 bits ---- */
 
-/* The same place, in the memory whose accesses move `unit_bytes`. */
-static import_pointer with_unit(importer *im, import_pointer pointer, uint32_t unit_bytes)
+import_pointer import_with_unit(importer *im, import_pointer pointer, uint32_t unit_bytes)
 {
     ir_memory desc = *pointer.memory;
     refine(im, &pointer, unit_bytes);
@@ -177,7 +176,7 @@ static ir_node *load_narrow(importer *im, import_pointer pointer, uint32_t size_
 {
     bool is_shared = pointer.memory->space == IR_SPACE_SHARED, is_checked = im->options->is_checked;
     if (!is_shared && (is_checked || pointer.flat_bytes || pointer.memory->unit_bytes == size_bytes)) {
-        pointer = with_unit(im, pointer, size_bytes);
+        pointer = import_with_unit(im, pointer, size_bytes);
         return import_access_word(im, IR_LOAD, &pointer, NULL, NULL);
     }
     ir_node *shift = round_down(im, &pointer);
@@ -189,7 +188,7 @@ static ir_node *load_narrow(importer *im, import_pointer pointer, uint32_t size_
 static void store_narrow(importer *im, import_pointer pointer, uint32_t size_bytes, ir_node *bits)
 {
     if (pointer.memory->space != IR_SPACE_SHARED) {
-        pointer = with_unit(im, pointer, size_bytes);
+        pointer = import_with_unit(im, pointer, size_bytes);
         import_access_word(im, IR_STORE, &pointer, bits, NULL);
         return;
     }

@@ -33,41 +33,60 @@ static const import_pointer *atomic_pointer(importer *im, uint32_t index)
 {
     import_pointer pointer = import_pointer_operand(im, index);
     const ir_memory *memory = pointer.memory;
-    if (!memory || (memory->space != IR_SPACE_DEVICE && memory->space != IR_SPACE_SHARED) || pointer.type->length ||
-        pointer.type->bits < 32 || memory->unit_bytes < 4 || pointer.flat_bytes % 4)
-        import_refuse(im, KIND_UNSUPPORTED,
-                      "an atomic needs a number of 32 or 64 bits in a buffer, a texture or shared memory");
+    const import_type *type = pointer.type;
+    if (!memory || (memory->space != IR_SPACE_DEVICE && memory->space != IR_SPACE_SHARED))
+        import_refuse(im, KIND_UNSUPPORTED, "an atomic needs a number in a buffer, a texture or shared memory");
+    if (is_half(type) && memory->space == IR_SPACE_DEVICE && memory->unit_bytes > 1 && pointer.flat_bytes != 1)
+        pointer = import_with_unit(im, pointer, 2);
+    else if (is_half(type) ? import_has_layout(im, memory)
+                           : type->length || type->bits < 32 || memory->unit_bytes < 4 || pointer.flat_bytes % 4)
+        import_refuse(im, KIND_UNSUPPORTED, "the CPU device has no atomics on %u bits here", type->bits);
     return arena_copy(im->memory, &pointer, sizeof pointer);
+}
+
+/* These two go between a number and what its memory holds. */
+static ir_node *encode(importer *im, const import_pointer *pointer, ir_node *x)
+{
+    if (pointer->type->bits == 64)
+        return x->type == IR_F64 ? x : long_extend(im, x, true);
+    if (x->type == IR_F32 && pointer->memory->unit_bytes == 2)
+        return unary(im, IR_F_TO_HALF, x);
+    return x->type == IR_F32 ? as_bits(im, x) : x;
+}
+
+static ir_node *decode(importer *im, const import_pointer *pointer, ir_node *bits)
+{
+    if (pointer->type->bits == 64)
+        return bits;
+    return pointer->memory->unit_bytes == 2 ? unary(im, IR_HALF_TO_F, bits)
+                                            : import_from_words(im, pointer->type->scalar, &bits);
 }
 
 static ir_node *atomic(importer *im, const import_pointer *pointer, ir_atomic kind, ir_node *value, ir_node *comparand)
 {
-    const import_type *type = pointer->type;
-    if (type->bits == 64)
-        return update_bits(im, *pointer, kind, value->type == IR_F64 ? value : long_extend(im, value, true), comparand);
-    comparand = comparand && comparand->type == IR_F32 ? as_bits(im, comparand) : comparand;
-    ir_node *old = update_bits(im, *pointer, kind, value->type == IR_F32 ? as_bits(im, value) : value, comparand);
-    return import_from_words(im, type->scalar, &old);
+    value = encode(im, pointer, value);
+    return decode(im, pointer, update_bits(im, *pointer, kind, value, comparand ? encode(im, pointer, comparand) : NULL));
 }
 
 /* Tries to swap the new value in until no other thread has got there first. */
 static ir_node *real_atomic(importer *im, const import_pointer *pointer, ir_op op, ir_node *value)
 {
-    bool is_double = value->type == IR_F64;
-    ir_variable *seen = ir_variable_create(im->b.kernel, value->type);
-    set_variable(im, seen, atomic(im, pointer, IR_ATOMIC_OR, integer(im, 0), NULL));
+    ir_node *first = update_bits(im, *pointer, IR_ATOMIC_OR, encode(im, pointer, integer(im, 0)), NULL);
+    ir_variable *seen = ir_variable_create(im->b.kernel, first->type);
+    set_variable(im, seen, first);
     ir_node *loop = import_begin(im, IR_LOOP, NULL), *expected = ir_get(&im->b, seen);
-    ir_node *expected_bits = is_double ? expected : as_bits(im, expected);
-    ir_node *old = atomic(im, pointer, IR_ATOMIC_COMPARE_EXCHANGE, binary(im, op, expected, value), expected_bits);
+    ir_node *wanted = import_fit(im, pointer->type, binary(im, op, decode(im, pointer, expected), value));
+    ir_node *old = update_bits(im, *pointer, IR_ATOMIC_COMPARE_EXCHANGE, encode(im, pointer, wanted), expected);
     set_variable(im, seen, old);
-    import_begin(im, IR_IF, binary(im, IR_EQ, is_double ? old : as_bits(im, old), expected_bits));
+    import_begin(im, IR_IF, binary(im, IR_EQ, old, expected));
     ir_break(&im->b, loop);
     import_leave(im);
     import_leave(im);
-    return ir_get(&im->b, seen);
+    return decode(im, pointer, ir_get(&im->b, seen));
 }
 
-static ir_node *import_atomic(importer *im)
+/* A vector of halves has an atomic for each component. */
+static ir_node *import_atomic(importer *im, import_pointer place, uint32_t index)
 {
     static const struct {
         SpvOp opcode;
@@ -77,20 +96,22 @@ static ir_node *import_atomic(importer *im)
         {SpvOpAtomicXor, IR_ATOMIC_XOR},   {SpvOpAtomicUMin, IR_ATOMIC_UMIN}, {SpvOpAtomicUMax, IR_ATOMIC_UMAX},
         {SpvOpAtomicSMin, IR_ATOMIC_SMIN}, {SpvOpAtomicSMax, IR_ATOMIC_SMAX}, {SpvOpAtomicExchange, IR_ATOMIC_EXCHANGE},
     };
-    const import_pointer *pointer = atomic_pointer(im, 3);
+    const import_pointer *pointer = &place;
+    import_advance(im, &place, integer(im, index), place.memory->unit_bytes);
+    ir_node *value = im->now->word_count > 6 ? component(operand(im, 6), index) : NULL;
     for (size_t i = 0; i < COUNT_OF(plain); i++) {
         if (plain[i].opcode == im->now->opcode)
-            return atomic(im, pointer, plain[i].kind, scalar_operand(im, 6), NULL);
+            return atomic(im, pointer, plain[i].kind, value, NULL);
     }
     switch (im->now->opcode) {
     case SpvOpAtomicLoad: return atomic(im, pointer, IR_ATOMIC_OR, integer(im, 0), NULL);
     case SpvOpAtomicIIncrement: return atomic(im, pointer, IR_ATOMIC_ADD, integer(im, 1), NULL);
     case SpvOpAtomicIDecrement: return atomic(im, pointer, IR_ATOMIC_ADD, integer(im, UINT32_MAX), NULL);
     case SpvOpAtomicISub:
-        return atomic(im, pointer, IR_ATOMIC_ADD, binary(im, IR_SUB, integer(im, 0), scalar_operand(im, 6)), NULL);
-    case SpvOpAtomicFAddEXT: return real_atomic(im, pointer, IR_FADD, scalar_operand(im, 6));
-    case SpvOpAtomicFMinEXT: return real_atomic(im, pointer, IR_FMIN, scalar_operand(im, 6));
-    case SpvOpAtomicFMaxEXT: return real_atomic(im, pointer, IR_FMAX, scalar_operand(im, 6));
+        return atomic(im, pointer, IR_ATOMIC_ADD, binary(im, IR_SUB, integer(im, 0), value), NULL);
+    case SpvOpAtomicFAddEXT: return real_atomic(im, pointer, IR_FADD, value);
+    case SpvOpAtomicFMinEXT: return real_atomic(im, pointer, IR_FMIN, value);
+    case SpvOpAtomicFMaxEXT: return real_atomic(im, pointer, IR_FMAX, value);
     default: return atomic(im, pointer, IR_ATOMIC_COMPARE_EXCHANGE, scalar_operand(im, 7), scalar_operand(im, 8));
     }
 }
@@ -134,9 +155,11 @@ bool import_synchronization(importer *im)
     } else if ((opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor) || opcode == SpvOpAtomicFAddEXT ||
                opcode == SpvOpAtomicFMinEXT || opcode == SpvOpAtomicFMaxEXT) {
         fence_atomic(im, 4, SpvMemorySemanticsReleaseMask);
-        ir_node *old = import_atomic(im);
+        const import_pointer *pointer = atomic_pointer(im, 3);
+        ir_node **old = import_result(im);
+        for (uint32_t i = 0; i < result_type(im)->scalar_count; i++)
+            old[i] = import_atomic(im, *pointer, i);
         fence_atomic(im, 4, SpvMemorySemanticsAcquireMask);
-        *import_result(im) = old;
     } else {
         return false;
     }

@@ -14,22 +14,6 @@ static uint32_t saturate(uint64_t count)
     return (uint32_t)MIN(count, UINT32_MAX);
 }
 
-/* The IR rounds to the nearest, flushes the denormals of 32-bit floats, and keeps those of the other widths. */
-static void check_float_controls(importer *im, uint32_t bits)
-{
-    for (uint32_t i = 0; i < im->module.first_function; i++) {
-        const spirv_instruction *each = &im->module.instructions[i];
-        uint32_t mode = each->opcode == SpvOpExecutionMode && spirv_word(each, 3) == bits ? spirv_word(each, 2) : 0;
-        const char *name = mode == SpvExecutionModeRoundingModeRTZ                   ? "RoundingModeRTZ"
-                           : mode == SpvExecutionModeDenormPreserve && bits == 32    ? "DenormPreserve"
-                           : mode == SpvExecutionModeDenormFlushToZero && bits != 32 ? "DenormFlushToZero"
-                                                                                     : NULL;
-        if (name)
-            import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support the mode %s for %u-bit floats", name,
-                          bits);
-    }
-}
-
 static void read_scalar_type(importer *im, import_type *type, const spirv_instruction *definition)
 {
     uint32_t bits = type->bits = type->kind == SpvOpTypeBool ? 32 : spirv_word(definition, 2);
@@ -40,7 +24,7 @@ static void read_scalar_type(importer *im, import_type *type, const spirv_instru
     if (bits != 16 && bits != 32 && bits != 64 && (bits != 8 || type->is_real))
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support numbers of %u bits", bits);
     if (type->is_real)
-        check_float_controls(im, bits);
+        import_check_float_modes(im, bits);
     type->scalar = bits == 64 ? IR_F64 : type->is_real ? IR_F32 : type->kind == SpvOpTypeInt ? IR_I32 : IR_BOOL;
     type->scalar_count = type->slot_count = 1;
     type->packed_bytes = MAX(bits / 8, 4);

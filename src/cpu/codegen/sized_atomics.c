@@ -1,4 +1,4 @@
-/* long_atomics.c: atomics on 64 bits, one lane after another. */
+/* sized_atomics.c: atomics on 16 or 64 bits, one lane after another. */
 #include "cpu/codegen/access.h"
 
 enum { OFFSETS, VALUES, COMPARANDS, OLD_VALUES };
@@ -17,12 +17,12 @@ static value update_words(const emitter *e, const access *a, ir_atomic kind, val
     return old;
 }
 
-static value update_long(const emitter *e, const access *a, ir_atomic kind, value address, value x, value comparand)
+static value update_lane(const emitter *e, const access *a, ir_atomic kind, value address, value x, value comparand)
 {
     if (ir_is_fixed(a->memory))
         return update_words(e, a, kind, address, x, comparand);
     /* No API defines a misaligned one, and some processors would fault on it. */
-    value low_bits = binary_int(e, LLVMAnd, cast(e, LLVMPtrToInt, address, e->i64), 7);
+    value low_bits = binary_int(e, LLVMAnd, cast(e, LLVMPtrToInt, address, e->i64), a->unit == 2 ? 1 : 7);
     value is_shared = mask_not(e, e->memories[a->memory->id].is_exclusive);
     fork ways = fork_begin(e, mask_and(e, is_shared, compare(e, LLVMIntEQ, low_bits, zero_like(low_bits))), false);
     value old = update_number(e, kind, true, address, x, comparand);
@@ -32,22 +32,23 @@ static value update_long(const emitter *e, const access *a, ir_atomic kind, valu
     return old;
 }
 
-void make_long_atomic(emitter *e, const ir_node *node, value *results)
+void make_sized_atomic(emitter *e, const ir_node *node, value *results)
 {
     access a = resolve_access(e, node->plan.access);
-    value_type pairs = type_of(e, IR_F64, e->width);
+    uint32_t lane_bytes = node->type == IR_F64 ? 8 : 4;
+    value_type lanes = type_of(e, node->type, e->width), number = integer_type(e, a.unit == 2 ? 16 : 64, 0);
     stage(e, splat(e, element_offsets(e, &a), e->width), temporary(e, OFFSETS));
     stage(e, fetch_vector(e, node->args[IR_VALUE]), temporary(e, VALUES));
     stage(e, fetch_vector(e, node->args[IR_COMPARAND]), temporary(e, COMPARANDS));
-    store(e, llvm.ConstNull(pairs), temporary(e, OLD_VALUES));
+    store(e, llvm.ConstNull(lanes), temporary(e, OLD_VALUES));
 
     lane_loop loop = each_lane_begin(e, mask_and(e, a.mask, is_valid(e, &a, 0)), e->width);
     value offset = load(e, e->i32, lane_address(e, temporary(e, OFFSETS), loop.lane, 4));
-    value x = load(e, e->i64, lane_address(e, temporary(e, VALUES), loop.lane, 8));
-    value comparand = load(e, e->i64, lane_address(e, temporary(e, COMPARANDS), loop.lane, 8));
+    value x = load(e, number, lane_address(e, temporary(e, VALUES), loop.lane, lane_bytes));
+    value comparand = load(e, number, lane_address(e, temporary(e, COMPARANDS), loop.lane, lane_bytes));
     value address = offset_by(e, offset_by_constant(e, a.base, a.words[0].byte), offset);
-    value old = update_long(e, &a, (ir_atomic)node->bits, address, x, comparand);
-    store(e, old, lane_address(e, temporary(e, OLD_VALUES), loop.lane, 8));
+    value old = update_lane(e, &a, (ir_atomic)node->bits, address, x, comparand);
+    store(e, old, lane_address(e, temporary(e, OLD_VALUES), loop.lane, lane_bytes));
     each_lane_end(e, &loop);
-    *results = load(e, pairs, temporary(e, OLD_VALUES));
+    *results = load(e, lanes, temporary(e, OLD_VALUES));
 }
