@@ -108,10 +108,10 @@ typedef struct slot_array {
 /* One declared resource, with what the host has given it. */
 typedef struct slot {
     const treadle_resource_info *resource;
-    struct slot *namesake; /* the next declaration of this name, under another kernel's defines */
-    struct slot *alias;    /* the next, in a ring, of those that declare its descriptor */
-    slot_array *array;     /* that it is, or is an element of */
-    treadle_view view;     /* as it was bound, with no defaults filled in */
+    struct slot *namesake;        /* the next declaration of this name, under another kernel's defines */
+    struct slot *alias;           /* the next, in a ring, of those that declare its descriptor */
+    slot_array *array;            /* that it is, or is an element of */
+    treadle_view view;            /* as it was bound, with no defaults filled in */
     treadle_shader *shader;       /* while something is bound */
     struct slot *previous, *next; /* of those that hold the same buffer or texture */
     treadle_sampler sampler;

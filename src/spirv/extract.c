@@ -281,7 +281,8 @@ static void extract_kernel(extractor *pass)
     kernel->info.location = locate_entry(pass);
     memset(pass->uses, 0, pass->module->id_bound * sizeof *pass->uses);
     mark(pass, spirv_id_operand(pass->state, pass->entry, 2));
-    for (const spirv_instruction *mode = pass->entry; mode < pass->module->instructions + pass->module->first_function; mode++)
+    for (const spirv_instruction *mode = pass->entry; mode < pass->module->instructions + pass->module->first_function;
+         mode++)
         if (mode->opcode == SpvOpExecutionModeId && keeps_global(pass, mode))
             mark_operands(pass, mode);
     mark_reachable(pass);

@@ -234,7 +234,9 @@ def test_the_memory_model_hands_data_to_the_next_group(treadle, command):
         found[ticket] = sum += ticket;
         atomicStore(turn, ticket + 1, ORDER(Release));
     }"""
-    found = run(treadle, ["GL_KHR_memory_scope_semantics"], body, "uint32", 50, "Chain=0,0,0", groups=50, command=command)
+    found = run(
+        treadle, ["GL_KHR_memory_scope_semantics"], body, "uint32", 50, "Chain=0,0,0", groups=50, command=command
+    )
     np.testing.assert_array_equal(found, np.arange(50).cumsum())
 
 

@@ -112,13 +112,14 @@ static uint64_t run_access(const interpreter *in, const ir_node *node, uint32_t 
     uint32_t offset = (uint32_t)(args[IR_OFFSET] - args[IR_OFFSET] % memory->unit_bytes);
     uint8_t *at = (uint8_t *)place.data + (size_t)args[IR_INDEX] * memory->stride_bytes + offset;
     memcpy(&old, at, size);
-    uint64_t value = node->op == IR_LOAD ? old
-                     : node->op == IR_STORE
-                         ? args[IR_VALUE]
-                         : apply_atomic((ir_atomic)node->bits, 1ULL << (8 * size - 1), old, args[IR_VALUE], args[IR_COMPARAND]);
+    uint64_t value = node->op == IR_LOAD    ? old
+                     : node->op == IR_STORE ? args[IR_VALUE]
+                                            : apply_atomic((ir_atomic)node->bits, 1ULL << (8 * size - 1), old,
+                                                           args[IR_VALUE], args[IR_COMPARAND]);
     if (node->op != IR_LOAD)
         memcpy(at, &value, size);
-    log_event(in, (interpreter_event){node, .thread = thread, (uint32_t)args[IR_INDEX], offset, (uint32_t)old, (uint32_t)value});
+    log_event(in, (interpreter_event){node, .thread = thread, (uint32_t)args[IR_INDEX], offset, (uint32_t)old,
+                                      (uint32_t)value});
     return old;
 }
 

@@ -129,8 +129,7 @@ static void make_address(generator *g, const ir_memory *memory, ir_node *index, 
 {
     uint32_t units = memory->element_bytes / memory->unit_bytes;
     args[IR_INDEX] = index;
-    args[IR_OFFSET] =
-        ir_int(&g->b, below(g, units) * memory->unit_bytes);
+    args[IR_OFFSET] = ir_int(&g->b, below(g, units) * memory->unit_bytes);
     if (one_in(g, units > 8 ? 2 : 12)) {
         uint32_t mask = ONE_OF(g, 3, 6, 15, 31);
         args[IR_OFFSET] = with(g, IR_AND, make_index(g, 0), mask);
@@ -315,8 +314,9 @@ static void make_statements(generator *g, uint32_t count);
 
 static void add_atomic(generator *g, ir_memory *memory, ir_atomic kind, ir_node **args, ir_node **old)
 {
-    args[IR_COMPARAND] =
-        kind == IR_ATOMIC_COMPARE_EXCHANGE && !memory->is_chosen && one_in(g, 2) ? ir_access(&g->b, IR_LOAD, memory, args) : ir_int(&g->b, 0);
+    args[IR_COMPARAND] = kind == IR_ATOMIC_COMPARE_EXCHANGE && !memory->is_chosen && one_in(g, 2)
+                             ? ir_access(&g->b, IR_LOAD, memory, args)
+                             : ir_int(&g->b, 0);
     *old = ir_access(&g->b, IR_ATOMIC, memory, args);
     (*old)->bits = kind;
 }
@@ -760,8 +760,10 @@ static ir_memory *add_chosen_memory(generator *g)
 {
     uint32_t stride = ONE_OF(g, 2, 4, 4, 8, 16);
     ir_kernel *kernel = g->b.kernel;
-    ir_memory *memory = ir_memory_create(
-        kernel, &(ir_memory){.stride_bytes = stride, .unit_bytes = MIN(stride, 4), .binding = kernel->memories.count, .is_chosen = true});
+    ir_memory *memory = ir_memory_create(kernel, &(ir_memory){.stride_bytes = stride,
+                                                              .unit_bytes = MIN(stride, 4),
+                                                              .binding = kernel->memories.count,
+                                                              .is_chosen = true});
     g->program->element_counts[memory->id] = RANDOM_CHOICES * make_count(g);
     return memory;
 }
@@ -818,7 +820,8 @@ static void make_body(generator *g)
     }
 }
 
-random_program random_program_create(arena *memory, uint64_t seed, bool may_choose, const bool is_left_out[RANDOM_MAX_STATEMENTS])
+random_program random_program_create(arena *memory, uint64_t seed, bool may_choose,
+                                     const bool is_left_out[RANDOM_MAX_STATEMENTS])
 {
     static const uint32_t sizes[][3] = {{64, 1, 1},  {64, 1, 1}, {32, 2, 1}, {8, 8, 1},  {16, 3, 1},
                                         {128, 1, 1}, {1, 1, 1},  {10, 4, 2}, {37, 1, 1}, {3, 5, 2},

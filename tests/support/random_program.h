@@ -16,7 +16,8 @@ typedef struct random_program {
 
 /* Call it under arena_protect. To shrink a failure, leave statements out: the rest stay as they were.
  * With `may_choose`, a memory may be chosen from RANDOM_CHOICES buffers, which share its count of elements. */
-random_program random_program_create(arena *memory, uint64_t seed, bool may_choose, const bool is_left_out[RANDOM_MAX_STATEMENTS]);
+random_program random_program_create(arena *memory, uint64_t seed, bool may_choose,
+                                     const bool is_left_out[RANDOM_MAX_STATEMENTS]);
 
 uint32_t random_next(uint64_t *state);
 

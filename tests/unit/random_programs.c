@@ -57,7 +57,8 @@ static void divide_buffer(buffers *made, const ir_memory *memory)
     cpu_memory *parts = made->directories[memory->id] = calloc(RANDOM_CHOICES, sizeof *parts);
     assert_non_null(parts);
     for (uint64_t i = 0, count = whole.count / RANDOM_CHOICES; i < RANDOM_CHOICES; i++)
-        parts[i] = (cpu_memory){.data = (uint8_t *)whole.data + i * count * memory->stride_bytes, .count = count - MIN(count, i % 2)};
+        parts[i] = (cpu_memory){.data = (uint8_t *)whole.data + i * count * memory->stride_bytes,
+                                .count = count - MIN(count, i % 2)};
     made->memories[memory->id] = made->memories[memory->id - 1] = (cpu_memory){.data = parts, .count = RANDOM_CHOICES};
 }
 
@@ -104,7 +105,9 @@ static void compare_and_release(trial *t, const buffers *expected, const buffers
             memcpy(&have, got->pages[id] + at, 4);
             if (want != have)
                 snprintf(t->fault, sizeof t->fault, "byte %td of m%u holds %#x, not %#x",
-                         got->pages[id] + at - (uint8_t *)(got->directories[id] ? got->directories[id] : &got->memories[id])->data, id, have, want);
+                         got->pages[id] + at -
+                             (uint8_t *)(got->directories[id] ? got->directories[id] : &got->memories[id])->data,
+                         id, have, want);
         }
     }
     release_buffers(got);

@@ -65,8 +65,8 @@ static value staged_address(const emitter *e, value base, uint32_t lane)
     return offset_by(e, base, resize(e, offset, 64));
 }
 
-/* Loads so many bytes from each lane's address, as a vector for each word. They are built so that the transpose stays inside
- * 128-bit blocks, where shuffles are cheapest. */
+/* Loads so many bytes from each lane's address, as a vector for each word. They are built so that the transpose stays
+ * inside 128-bit blocks, where shuffles are cheapest. */
 static void load_pieces(const emitter *e, const access *a, value base, uint32_t bytes, value *fields)
 {
     uint32_t size = MAX(bytes / 4, 1);
@@ -228,7 +228,8 @@ static void gather_from_window(const emitter *e, access *a)
     value fits = mask_and(e, is_valid(e, a, 0), compare(e, LLVMIntULE, offsets, int32(e, window_bytes - reach)));
     value stray = mask_and(e, mask_and(e, a->mask, a->enable), mask_not(e, fits));
 
-    fork near = fork_begin(e, mask_and(e, compare(e, LLVMIntULT, start, starts), mask_not(e, mask_any(e, stray))), true);
+    fork near =
+        fork_begin(e, mask_and(e, compare(e, LLVMIntULT, start, starts), mask_not(e, mask_any(e, stray))), true);
     value rows[MAX_PERMUTED_ROWS], address = lane_address(e, a->base, start, 1);
     prefetch_ahead(e, a, address, row_bytes);
     for (uint32_t i = 0; i < a->plan->row_count; i++)

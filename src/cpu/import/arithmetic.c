@@ -234,8 +234,8 @@ static void import_product(importer *im, uint32_t inner)
     for (uint32_t i = 0; i < result_type(im)->scalar_count; i++) {
         for (uint32_t k = 0; k < inner; k++)
             row[k] = left->scalars[k * rows + i % rows];
-        out[i] =
-            import_fit(im, left->type, import_dot(im, row, right->scalars + i / rows * inner, inner, import_is_exact(im)));
+        out[i] = import_fit(im, left->type,
+                            import_dot(im, row, right->scalars + i / rows * inner, inner, import_is_exact(im)));
     }
 }
 

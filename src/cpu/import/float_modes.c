@@ -1,6 +1,6 @@
-/* float_modes.c: SPIR-V's float controls. The IR rounds to the nearest, keeps signed zeros, infinities and NaNs, flushes
- * the denormals of floats, and keeps those of halves and doubles. A kernel that must keep a float's too does its
- * arithmetic in doubles, and converts by hand where the processor would flush. */
+/* float_modes.c: SPIR-V's float controls. The IR rounds to the nearest, keeps signed zeros, infinities and NaNs,
+ * flushes the denormals of floats, and keeps those of halves and doubles. A kernel that must keep a float's too does
+ * its arithmetic in doubles, and converts by hand where the processor would flush. */
 #include <float.h>
 
 #include "cpu/import/importer.h"

@@ -43,7 +43,7 @@ static void import_by_opcode(importer *im)
 void import_instruction(importer *im)
 {
     const spirv_instruction *instruction = im->now;
-    if (im->options->is_checked && !im->b.location->path)
+    if (!im->b.location->path)
         locate_by_id(im);
     import_swap swap = import_swap_operand(im);
     import_by_opcode(im);

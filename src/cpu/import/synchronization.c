@@ -65,7 +65,8 @@ static ir_node *decode(importer *im, const import_pointer *pointer, ir_node *bit
 static ir_node *atomic(importer *im, const import_pointer *pointer, ir_atomic kind, ir_node *value, ir_node *comparand)
 {
     value = encode(im, pointer, value);
-    return decode(im, pointer, update_bits(im, *pointer, kind, value, comparand ? encode(im, pointer, comparand) : NULL));
+    return decode(im, pointer,
+                  update_bits(im, *pointer, kind, value, comparand ? encode(im, pointer, comparand) : NULL));
 }
 
 /* Tries to swap the new value in until no other thread has got there first. */
@@ -107,8 +108,7 @@ static ir_node *import_atomic(importer *im, import_pointer place, uint32_t index
     case SpvOpAtomicLoad: return atomic(im, pointer, IR_ATOMIC_OR, integer(im, 0), NULL);
     case SpvOpAtomicIIncrement: return atomic(im, pointer, IR_ATOMIC_ADD, integer(im, 1), NULL);
     case SpvOpAtomicIDecrement: return atomic(im, pointer, IR_ATOMIC_ADD, integer(im, UINT32_MAX), NULL);
-    case SpvOpAtomicISub:
-        return atomic(im, pointer, IR_ATOMIC_ADD, binary(im, IR_SUB, integer(im, 0), value), NULL);
+    case SpvOpAtomicISub: return atomic(im, pointer, IR_ATOMIC_ADD, binary(im, IR_SUB, integer(im, 0), value), NULL);
     case SpvOpAtomicFAddEXT: return real_atomic(im, pointer, IR_FADD, value);
     case SpvOpAtomicFMinEXT: return real_atomic(im, pointer, IR_FMIN, value);
     case SpvOpAtomicFMaxEXT: return real_atomic(im, pointer, IR_FMAX, value);

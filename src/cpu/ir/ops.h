@@ -32,8 +32,8 @@
     X(MUL, 2, I32, PURE | SWAP | INTEGER | REGROUP)                                                                    \
     X(UMUL_HIGH, 2, I32, PURE | SWAP | INTEGER)                                                                        \
     X(SMUL_HIGH, 2, I32, PURE | SWAP | INTEGER | SIGNED)                                                               \
-    X(UDOT_BYTES, 2, I32, PURE | SWAP | INTEGER) /* the sum of the products of their four bytes */ \
-    X(SDOT_BYTES, 2, I32, PURE | SWAP | INTEGER | SIGNED) \
+    X(UDOT_BYTES, 2, I32, PURE | SWAP | INTEGER) /* the sum of the products of their four bytes */                     \
+    X(SDOT_BYTES, 2, I32, PURE | SWAP | INTEGER | SIGNED)                                                              \
     X(UDIV, 2, I32, PURE | INTEGER | SLOW) /* a zero divisor gives all ones, in these four */                          \
     X(UREM, 2, I32, PURE | INTEGER | SLOW)                                                                             \
     X(SDIV, 2, I32, PURE | INTEGER | SIGNED | SLOW) /* INT_MIN / -1 is INT_MIN */                                      \

@@ -24,7 +24,7 @@ enum { IR_MAX_ACCESS_WORDS = 32, IR_MAX_DENSE_WORDS = 16 };
 #define IR_GUESSES(X)                                                                                                  \
     X(NONE)                                                                                                            \
     X(NEARBY)      /* the lanes fall within two vectors, as clamped or scaled coordinates do */                        \
-    X(WINDOW)      /* they fall within `row_count` vectors, from `window_margin` bytes before lane 0 */ \
+    X(WINDOW)      /* they fall within `row_count` vectors, from `window_margin` bytes before lane 0 */                \
     X(CONSECUTIVE) /* they count up from lane 0 */                                                                     \
     X(PACKED)      /* those that are on count up, as in an append */
 

@@ -250,7 +250,8 @@ static bool has_offset_like(const ir_node *first, const ir_node *node)
     if (has_plain_offset(first))
         return has_plain_offset(node);
     return has_inner_offset(node) && node->args[IR_INDEX] == first->args[IR_INDEX] &&
-           ir_split_sum(node->args[IR_OFFSET], &(uint32_t){0}) == ir_split_sum(first->args[IR_OFFSET], &(uint32_t){0}) &&
+           ir_split_sum(node->args[IR_OFFSET], &(uint32_t){0}) ==
+               ir_split_sum(first->args[IR_OFFSET], &(uint32_t){0}) &&
            byte_distance(first, node) % node->memory->unit_bytes == 0;
 }
 
@@ -259,7 +260,8 @@ static bool can_join(const group *joined, const ir_node *node)
     const ir_node *first = joined->members[0];
     if (node->memory != first->memory || index_base(node) != index_base(first) ||
         joined->count == IR_MAX_ACCESS_WORDS || node->args[IR_ENABLE] != first->args[IR_ENABLE] ||
-        node->op != first->op || !has_offset_like(first, node) || node->plan.access || ir_choice(node) != ir_choice(first))
+        node->op != first->op || !has_offset_like(first, node) || node->plan.access ||
+        ir_choice(node) != ir_choice(first))
         return false;
     /* Words of one lane stay clear of the next lane's. Different elements are joined only where they are small. */
     const ir_facts *facts = &index_base(first)->facts;
@@ -302,7 +304,8 @@ static void plan_access(ir_node *first, void *context)
         return;
     group joined = {{first}, 1}, stores = {{first}, first->op == IR_STORE};
     bool may_join = first->op != IR_ATOMIC && !first->memory->is_planar && first->memory->space != IR_SPACE_LOCAL &&
-                    (has_plain_offset(first) || has_inner_offset(first)) && !ir_is_uniform(first->args[IR_INDEX]) && !is_swapped(p, first);
+                    (has_plain_offset(first) || has_inner_offset(first)) && !ir_is_uniform(first->args[IR_INDEX]) &&
+                    !is_swapped(p, first);
     ir_node *node = may_join ? first->next : NULL;
     for (uint32_t seen = 0; node && seen < LOOKAHEAD_NODES && stores.count < IR_MAX_ACCESS_WORDS;
          node = node->next, seen++) {
@@ -340,7 +343,8 @@ void ir_plan_accesses(thread_table *threads, const ir_pipeline_options *options)
     window_finder windows = windows_begin(kernel, options->target);
     planner p = {kernel,
                  options,
-                 threads, &windows,
+                 threads,
+                 &windows,
                  threads->width,
                  options->target->lane_count,
                  ARENA_ARRAY(kernel->memory, int32_t, kernel->memories.count)};

@@ -1,6 +1,6 @@
-/* windows.c: guesses whether a vector's lanes load from within a few vectors' worth of bytes, as when four threads share
- * each block of a quantised row. It works the address out for the first threads, with 0 for whatever is added to all of
- * them. The code tests the guess, so a wrong one costs only time. */
+/* windows.c: guesses whether a vector's lanes load from within a few vectors' worth of bytes, as when four threads
+ * share each block of a quantised row. It works the address out for the first threads, with 0 for whatever is added to
+ * all of them. The code tests the guess, so a wrong one costs only time. */
 #include "cpu/passes/windows.h"
 
 enum { SAMPLE_LANES = 64, MAX_DEPTH = 40, MAX_ROWS = 4 };
@@ -86,8 +86,8 @@ bool windows_plan(window_finder *finder, ir_access_plan *plan)
         return false;
     for (uint32_t lane = 0; lane < MIN(SAMPLE_LANES, MAX(ir_thread_count(finder->kernel), lane_count)); lane++) {
         uint32_t first = lane - lane % lane_count;
-        int64_t distance =
-            (int64_t)(int32_t)(index[lane] - index[first]) * plan->stride_bytes + (int32_t)(offset[lane] - offset[first]);
+        int64_t distance = (int64_t)(int32_t)(index[lane] - index[first]) * plan->stride_bytes +
+                           (int32_t)(offset[lane] - offset[first]);
         below = MAX(below, -distance);
         above = MAX(above, distance);
     }
