@@ -85,6 +85,7 @@ set_target_properties(treadle_command PROPERTIES OUTPUT_NAME treadle EXPORT_NAME
 add_library(treadle_packaging OBJECT EXCLUDE_FROM_ALL packaging/llvm.c packaging/llvm_passes.cpp packaging/old_glibc.c)
 
 add_custom_target(treadle_products DEPENDS ${treadle_libraries} treadle_command)
+include(cmake/driver.cmake)
 
 if(TREADLE_INSTALL)
     include(cmake/install.cmake)

@@ -410,7 +410,7 @@ typedef struct treadle_texture_desc {
     treadle_dimension dimension;
     uint32_t mip_count;      /* default 1 */
     const void *data;        /* the top level, tightly packed, x fastest; lower levels are averaged from it */
-    void *memory;            /* CPU only, one level: as for a buffer */
+    void *memory;            /* CPU only, as for a buffer: each level in turn */
     treadle_sampler sampler; /* for GLSL's sampler2D, and Unity's samplers that are named after a texture */
     uint64_t reserved[7];
     /* A Texture2DMS takes a 2-D array with a slice for each sample. A Texture2DMSArray takes one in which each layer

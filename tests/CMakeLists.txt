@@ -53,6 +53,7 @@ foreach(source ${unit_sources})
         set_tests_properties(${name} PROPERTIES LABELS threads)
     endif()
 endforeach()
+add_subdirectory(driver)
 treadle_add_test(api/vulkan COMMAND test_api vulkan ENVIRONMENT ${vulkan_validation})
 treadle_add_test(api/gles COMMAND test_api gles)
 
@@ -81,6 +82,10 @@ else()
 endif()
 treadle_add_jobs(vulkan vulkan ${vulkan_validation} TREADLE_VULKAN_BOUNDS=device)
 treadle_add_jobs(vulkan-guards vulkan ${vulkan_validation} TREADLE_VULKAN_BOUNDS=shader)
+if(NOT WIN32) # wine has a Vulkan loader of its own, which takes no driver for Windows
+    treadle_add_jobs(driver vulkan ${vulkan_validation} VK_ICD_FILENAMES=${PROJECT_BINARY_DIR}/treadle_icd.json)
+    set_tests_properties(driver/draw PROPERTIES PASS_REGULAR_EXPRESSION "cannot draw")
+endif()
 treadle_add_jobs(gles gles)
 # Mesa can pose as a driver of version 3.1 that can neither copy a texture nor view a part of one.
 set(gles31 MESA_GLES_VERSION_OVERRIDE=3.1

@@ -19,6 +19,7 @@ typedef enum command_set {
     FOR_HELP = 1 << 9,
     FOR_COMPLETION = 1 << 10,
     FOR_INIT = 1 << 11,
+    FOR_EXEC = 1 << 12,
 } command_set;
 
 typedef struct command {
@@ -77,7 +78,7 @@ typedef struct arguments {
     const command *command;
     word_list operands;
     word_list devices, defines, include_folders, outputs, readings, variables;
-    const char *kernel, *output_file, *sarif_file, *junit_file, *sweep;
+    const char *kernel, *output_file, *sarif_file, *junit_file, *sweep, *record_folder, *allow_file;
     triple threads, groups, trace, schedule;
     double timeout_seconds, tolerance;
     uint32_t language, profile, wave_size_choice, workers, precision, checks, color;

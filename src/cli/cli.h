@@ -39,6 +39,7 @@ exit_code command_info(cli *call);
 exit_code command_compile(cli *call);
 exit_code command_init(cli *call);
 exit_code command_call(cli *call);
+exit_code command_exec(cli *call);
 exit_code command_devices(cli *call);
 exit_code command_help(cli *call);
 exit_code command_completion(cli *call);
@@ -75,6 +76,8 @@ const char *counted(arena *memory, uint64_t count, const char *noun);
 void print_diagnostics(const cli *call, treadle_report *report);
 /* Those of the call's own error that have not been printed yet. */
 void print_new_diagnostics(cli *call);
+/* Those, and then how many there were. */
+void print_finding_count(cli *call);
 void write_file(const char *path, const void *data, size_t size_bytes, treadle_error *error);
 
 /* Like cJSON's own functions, these do nothing given a NULL parent, so commands need not ask about --json. */

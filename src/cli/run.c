@@ -24,9 +24,15 @@ exit_code command_check(cli *call)
 {
     run_job(call);
     exit_code code = findings_code(&call->error, call->arguments->strict);
-    if (call->json || code > EXIT_FOUND)
-        return code;
+    if (code <= EXIT_FOUND)
+        print_finding_count(call);
+    return code;
+}
 
+void print_finding_count(cli *call)
+{
+    if (call->json)
+        return;
     print_new_diagnostics(call);
     size_t errors = count_diagnostics(call->error.report, TREADLE_SEVERITY_ERROR);
     size_t warnings = count_diagnostics(call->error.report, TREADLE_SEVERITY_WARNING);
@@ -34,5 +40,4 @@ exit_code command_check(cli *call)
         fputs("no findings\n", stderr);
     else
         fprintf(stderr, "%s\n", counted(call->memory, errors + warnings, "finding"));
-    return code;
 }

@@ -53,6 +53,10 @@ const command commands[] = {
      "is its scalars in order, with commas between them. The arguments pick the overload; where they cannot, name it "
      "with its types, as in 'Mix(uint,uint)'.",
      {"call colour.hlsli Luma 1,0.5,0.25", "call noise.cginc Fbm 0.3,-0.7 octaves=4"}},
+    {"exec", FOR_EXEC, "-- PROGRAM [ARGUMENT ...]", 1, ANY, "run a Vulkan program with treadle as its one device",
+     "Runs a program, unmodified, on treadle's CPU device, which it sees as a Vulkan 1.3 driver that only computes. "
+     "Under --check the program's own barriers count too. The exit code is the program's own where that is not 0.",
+     {"exec -- python infer.py", "exec --check --allow known.txt -- ./my-tests", "exec --record jobs/ -- ./my-app"}},
     {"devices", FOR_DEVICES, "[DEVICE ...]", 0, ANY, "list the devices and their limits",
      "Lists each device with its version and its limits, or why it is unavailable. Given names, it fails if one of "
      "those is unavailable.",
@@ -69,7 +73,7 @@ const command commands[] = {
 #define DISPATCHING (FOR_RUN | FOR_CHECK | FOR_DIFF | FOR_BENCH)
 #define RUNNING (DISPATCHING | FOR_TEST | FOR_CALL)
 #define COMPILING (RUNNING | FOR_INFO | FOR_COMPILE | FOR_INIT)
-#define ALL (COMPILING | FOR_DEVICES | FOR_HELP | FOR_COMPLETION)
+#define ALL (COMPILING | FOR_EXEC | FOR_DEVICES | FOR_HELP | FOR_COMPLETION)
 #define AT(field) offsetof(arguments, field)
 
 /* The choices of --language and --profile are in the order of their enums. */
@@ -98,7 +102,7 @@ const option options[] = {
      "make half 16 bits wide, in memory too, as DXC's -enable-16bit-types does", NULL},
     {"profile", 0, OPTION_CHOICE, AT(profile), DISPATCHING | FOR_TEST | FOR_INFO, "API",
      "also hold the shader to that API's minimum limits", "d3d11 gles31 vulkan"},
-    {"wave-size", 0, OPTION_CHOICE, AT(wave_size_choice), RUNNING, "LANES",
+    {"wave-size", 0, OPTION_CHOICE, AT(wave_size_choice), RUNNING | FOR_EXEC, "LANES",
      "the lanes of a wave on the CPU, by default 32", "4 8 16 32 64 128"},
     {"workers", 0, OPTION_COUNT, AT(workers), RUNNING, "COUNT",
      "how many workers the CPU device has, by default one for each processor", NULL},
@@ -112,13 +116,18 @@ const option options[] = {
      "also report a kind of finding that is off by default", "overflow"},
     {"trace", 0, OPTION_ID, AT(trace), FOR_RUN | FOR_CHECK, "X,Y,Z",
      "print each line that this one thread runs, with the values that it assigns", NULL},
-    {"timeout", 0, OPTION_NUMBER, AT(timeout_seconds), RUNNING, "SECONDS", "stop a dispatch that runs longer", NULL},
+    {"timeout", 0, OPTION_NUMBER, AT(timeout_seconds), RUNNING | FOR_EXEC, "SECONDS",
+     "stop a dispatch that runs longer", NULL},
     {"watch", 0, OPTION_FLAG, AT(watch), FOR_RUN | FOR_CHECK | FOR_TEST | FOR_BENCH, NULL,
      "run again whenever a shader, an include, the job or its data changes", NULL},
-    {"check", 0, OPTION_FLAG, AT(check), FOR_TEST | FOR_BENCH, NULL, "run under the checker", NULL},
-    {"strict", 0, OPTION_FLAG, AT(strict), FOR_CHECK | FOR_TEST, NULL, "fail on warnings too", NULL},
-    {"sarif", 0, OPTION_TEXT, AT(sarif_file), FOR_CHECK | FOR_TEST | FOR_INFO, "FILE",
+    {"check", 0, OPTION_FLAG, AT(check), FOR_TEST | FOR_BENCH | FOR_EXEC, NULL, "run under the checker", NULL},
+    {"strict", 0, OPTION_FLAG, AT(strict), FOR_CHECK | FOR_TEST | FOR_EXEC, NULL, "fail on warnings too", NULL},
+    {"sarif", 0, OPTION_TEXT, AT(sarif_file), FOR_CHECK | FOR_TEST | FOR_INFO | FOR_EXEC, "FILE",
      "also write the diagnostics as SARIF, for code review tools", NULL},
+    {"allow", 0, OPTION_TEXT, AT(allow_file), FOR_EXEC, "FILE",
+     "findings that are meant, one a line: a kind, then perhaps a resource and a place", NULL},
+    {"record", 0, OPTION_TEXT, AT(record_folder), FOR_EXEC, "DIR",
+     "write each distinct dispatch there as a job, with its data and what it wrote", NULL},
     {"junit", 0, OPTION_TEXT, AT(junit_file), FOR_TEST, "FILE", "also write the results as JUnit XML", NULL},
     {"update", 0, OPTION_FLAG, AT(update), FOR_TEST, NULL, "write the files that expect steps name", NULL},
     {"tolerance", 0, OPTION_NUMBER, AT(tolerance), FOR_DIFF, "NUMBER",
@@ -127,9 +136,9 @@ const option options[] = {
     {"all-variants", 0, OPTION_FLAG, AT(all_variants), FOR_INFO, NULL,
      "compile every combination of the multi_compile keywords", NULL},
     {"man", 0, OPTION_FLAG, AT(manual), FOR_HELP, NULL, "print the manual page, in roff", NULL},
-    {"json", 0, OPTION_FLAG, AT(json), COMPILING | FOR_DEVICES, NULL,
+    {"json", 0, OPTION_FLAG, AT(json), COMPILING | FOR_DEVICES | FOR_EXEC, NULL,
      "print one JSON object, diagnostics included", NULL},
-    {"color", 0, OPTION_CHOICE, AT(color), COMPILING | FOR_DEVICES, "WHEN",
+    {"color", 0, OPTION_CHOICE, AT(color), COMPILING | FOR_DEVICES | FOR_EXEC, "WHEN",
      "whether to use colour; auto means on a terminal", "always never auto"},
     {"help", 'h', OPTION_FLAG, AT(help), ALL, NULL, "explain the command", NULL},
     {"version", 0, OPTION_FLAG, AT(version), FOR_HELP, NULL, "print the version", NULL},

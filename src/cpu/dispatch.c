@@ -76,6 +76,8 @@ static void report_stop(const observation *seen, const cpu_run *run, bool timed_
                                    kernel->info.name, place);
     if (run->stopped_in_loop)
         diagnostic_add_thread(subject, &run->thread);
+    if (run->stopped_in_loop && !run->loop.file && run->loop.column)
+        diagnostic_note(subject, NULL, "the module names no lines; the loop is at %%%u", run->loop.column);
     if (timed_out && !waits)
         diagnostic_help(subject, run->stopped_in_loop ? "check that the loop ends for this thread, and does not wait "
                                                         "for another thread of its group; or raise the timeout"

@@ -73,8 +73,6 @@ static bool check_desc(const treadle_device *device, const treadle_texture_desc 
         report_error(error, KIND_USAGE, NULL, "there is no format %d", (int)desc->format);
     else if ((size_t)desc->dimension >= COUNT_OF(dimensions))
         report_error(error, KIND_USAGE, NULL, "there is no dimension %d", (int)desc->dimension);
-    else if (desc->memory && desc->mip_count > 1)
-        report_error(error, KIND_USAGE, NULL, "a texture in the caller's memory can have only one mip level");
     else if ((uintptr_t)desc->memory % MIN(format->size_bytes, 4))
         report_error(error, KIND_USAGE, NULL, "the memory of a texture of %s must be aligned to %u bytes", format->name,
                      MIN(format->size_bytes, 4));

@@ -95,9 +95,10 @@ static uint64_t add_shared_bytes(extractor *pass, uint64_t total, uint32_t type)
     return block ? MAX(total, block->size_bytes) : total;
 }
 
-static void read_descriptor(const spirv_module *module, uint32_t variable, program_binding *binding)
+static void read_descriptor(const spirv_reflection *state, uint32_t variable, program_binding *binding)
 {
-    const char *name = spirv_name(module, variable), *subscript = name ? strrchr(name, '[') : NULL;
+    const spirv_module *module = &state->module;
+    const char *subscript = variable >= state->first_split_id ? strrchr(spirv_name(module, variable), '[') : NULL;
     spirv_decoration(module, variable, SpvDecorationDescriptorSet, &binding->declared.set);
     spirv_decoration(module, variable, SpvDecorationBinding, &binding->declared.binding);
     binding->declared.element = subscript ? (uint32_t)strtoul(subscript + 1, NULL, 10) : 0;
@@ -134,7 +135,7 @@ static void find_bindings(extractor *pass, program_kernel *kernel)
             continue;
         program_binding binding = {variable->resource, variable->role, .binding = bindings.count,
                                    .is_storage = variable->is_storage};
-        read_descriptor(pass->module, each->result, &binding);
+        read_descriptor(pass->state, each->result, &binding);
         if (variable->resource->kind == TREADLE_RESOURCE_CONSTANTS && !variable->resource->is_array)
             binding.member_is_used = ARENA_ARRAY(memory, bool, variable->resource->element->member_count);
         ARRAY_PUSH(memory, bindings, binding);

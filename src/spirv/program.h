@@ -90,7 +90,8 @@ typedef struct program_kernel {
     const program_binding *bindings;
     uint32_t binding_count;
     bool uses_waves;
-    uint32_t wave_size; /* from [WaveSize]; 0 leaves it to the device */
+    uint32_t wave_size;      /* from [WaveSize]; 0 leaves it to the device */
+    uint32_t first_group[3]; /* added to every group's id, on the CPU device alone */
 } program_kernel;
 
 typedef enum program_concern {

@@ -287,6 +287,7 @@ static void copy_declarations(splitter *pass)
 
 bool spirv_split_resource_arrays(spirv_reflection *state)
 {
+    state->first_split_id = state->module.id_bound;
     const spirv_module *module = &state->module;
     uint64_t element_count = 0;
     for (const spirv_instruction *each = module->instructions; each < module->instructions + module->first_function;

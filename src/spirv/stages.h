@@ -29,6 +29,7 @@ typedef struct spirv_reflection {
     bool *is_id;                   /* by word */
     uint64_t *packed_bytes;        /* by id: the size of a type, or of what it points to, with no padding */
     reflected_variable *variables; /* by id */
+    uint32_t first_split_id;       /* variables from here on are elements of arrays that were split */
 } spirv_reflection;
 
 diagnostic *spirv_refuse(spirv_reflection *state, diagnostic_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -175,6 +175,9 @@ static void choose_queues(vulkan_state *vk, treadle_error *error)
             vk->owner->info.can_draw = draws;
             break;
         }
+    /* Every device that really draws can do this. treadle's own driver only claims the queue. */
+    vk->owner->info.can_draw &= (vulkan_format_properties(vk, VK_FORMAT_R8G8B8A8_UNORM).optimalTilingFeatures &
+                                 VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT) != 0;
     queue->family = queue->families[0];
     if (!queue->family_count)
         report_error(error, KIND_DEVICE, NULL, "%s has no queue for compute shaders", vk->properties.deviceName);

@@ -226,6 +226,12 @@ static void create_input(importer *im, const spirv_instruction *variable, import
                        built_in == SpvBuiltInLocalInvocationIndex;
     if (is_position && im->derivatives == SpvExecutionModeDerivativeGroupQuadsNV)
         rearrange_in_quads(im, (SpvBuiltIn)built_in, scalars);
+    for (uint32_t i = 0; (built_in == SpvBuiltInGlobalInvocationId || built_in == SpvBuiltInWorkgroupId) && i < 3;
+         i++) {
+        uint32_t first =
+            im->source->first_group[i] * (built_in == SpvBuiltInWorkgroupId ? 1 : im->b.kernel->group_size[i]);
+        scalars[i] = first ? with_integer(im, IR_ADD, scalars[i], first) : scalars[i];
+    }
     for (uint32_t i = 0; built_in == SpvBuiltInWorkgroupSize && i < 3; i++)
         scalars[i] = integer(im, im->b.kernel->group_size[i]);
     if (built_in == SpvBuiltInDeviceIndex)

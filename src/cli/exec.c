@@ -1,0 +1,193 @@
+/* exec.c: `treadle exec`. Points Vulkan's loader at the driver, runs the program, and gathers the reports that the
+ * devices in it and in its children have left in a scratch folder. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "base/os_process.h"
+#include "cli/allow_file.h"
+#include "cli/cli.h"
+#include "driver/settings.h"
+
+enum { REPORT_LIMIT_BYTES = 256 << 20 };
+
+/* In a build's own folder it lies beside the command. */
+static const char *find_manifest(cli *call)
+{
+    const char *path = os_command_path(call->memory), *folder = os_path_folder(call->memory, path ? path : ".");
+    const char *const places[] = {DRIVER_MANIFEST, DRIVER_FOLDER_FROM_COMMAND "/" DRIVER_MANIFEST};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        path = os_path_absolute(call->memory, os_path_join(call->memory, folder, places[i]));
+        if (os_file_get_info(path, &(os_file_info){0}))
+            return path;
+    }
+    report_error(&call->error, KIND_DEVICE, NULL, "treadle's Vulkan driver is not installed: there is no %s", path);
+    return NULL;
+}
+
+static void set_environment(cli *call, const char *manifest, const char *reports)
+{
+    const arguments *given = call->arguments;
+    const treadle_device_desc desc = arguments_device(given);
+    arena *memory = call->memory;
+    char *native = arena_string(memory, manifest);
+#if defined(_WIN32) /* whose loader finds the library beside the manifest only by a backslash */
+    for (char *slash = native; (slash = strchr(slash, '/'));)
+        *slash = '\\';
+#endif
+    os_environment_set("VK_DRIVER_FILES", native);
+    os_environment_set("VK_ICD_FILENAMES", native); /* its name in older loaders */
+    os_environment_set(DRIVER_REPORTS, reports);
+    os_environment_set(DRIVER_CHECK, desc.check ? "1" : NULL);
+    os_environment_set(DRIVER_RECORD, given->record_folder ? os_path_absolute(memory, given->record_folder) : NULL);
+    os_environment_set(DRIVER_WAVE_SIZE, desc.wave_size ? arena_format(memory, "%u", desc.wave_size) : NULL);
+    os_environment_set(DRIVER_TIMEOUT,
+                       arena_format(memory, "%.0f", fmin(ceil(desc.timeout_seconds * 1e3), UINT32_MAX)));
+}
+
+/* ---- Reading the driver's reports back ---- */
+
+static const char *text_in(const cJSON *owner, const char *key)
+{
+    return cJSON_GetStringValue(cJSON_GetObjectItem(owner, key));
+}
+
+static uint32_t count_of(const cJSON *number)
+{
+    return (uint32_t)fmin(fmax(cJSON_GetNumberValue(number), 0), UINT32_MAX);
+}
+
+static treadle_location location_in(const cJSON *owner)
+{
+    return (treadle_location){
+        text_in(owner, "file"), text_in(owner, "source_line"), count_of(cJSON_GetObjectItem(owner, "line")),
+        count_of(cJSON_GetObjectItem(owner, "column")), count_of(cJSON_GetObjectItem(owner, "length"))};
+}
+
+/* Its strings are borrowed from `entry`. */
+static treadle_diagnostic read_diagnostic(arena *memory, const cJSON *entry)
+{
+    const cJSON *notes = cJSON_GetObjectItem(entry, "notes"), *each;
+    const treadle_note **read_notes = ARENA_ARRAY(memory, const treadle_note *, (size_t)cJSON_GetArraySize(notes));
+    const char *severity = text_in(entry, "severity");
+    treadle_diagnostic out = {
+        .severity = severity && !strcmp(severity, "warning") ? TREADLE_SEVERITY_WARNING : TREADLE_SEVERITY_ERROR,
+        .kind = text_in(entry, "kind"),
+        .location = location_in(entry),
+        .message = text_in(entry, "message"),
+        .notes = read_notes,
+        .help = text_in(entry, "help"),
+        .resource = text_in(entry, "resource"),
+        .count = (uint64_t)fmax(cJSON_GetNumberValue(cJSON_GetObjectItem(entry, "count")), 1),
+    };
+    cJSON_ArrayForEach(each, notes)
+    {
+        const treadle_note note = {location_in(each), text_in(each, "message")};
+        read_notes[out.note_count++] = arena_copy(memory, &note, sizeof note);
+    }
+    const cJSON *threads = cJSON_GetObjectItem(entry, "threads");
+    for (; out.thread_count < COUNT_OF(out.threads) && (each = cJSON_GetArrayItem(threads, (int)out.thread_count));
+         out.thread_count++) {
+        for (int axis = 0; axis < 3; axis++) {
+            out.threads[out.thread_count].group[axis] =
+                count_of(cJSON_GetArrayItem(cJSON_GetObjectItem(each, "group"), axis));
+            out.threads[out.thread_count].thread[axis] =
+                count_of(cJSON_GetArrayItem(cJSON_GetObjectItem(each, "thread"), axis));
+        }
+    }
+    return out;
+}
+
+typedef struct gathering {
+    cli *call;
+    allow_list allowed;
+    word_list names;
+    bool has_dispatched;
+} gathering;
+
+static void add_diagnostic(gathering *all, const treadle_diagnostic *entry)
+{
+#define X(id, name, status, ...) status,
+    static const treadle_status statuses[] = {DIAGNOSTIC_KINDS(X)};
+#undef X
+    diagnostic_kind kind;
+    if (!entry->kind || !entry->message || !diagnostic_kind_find(entry->kind, &kind) ||
+        allow_list_has(&all->allowed, entry))
+        return;
+    treadle_error *error = &all->call->error;
+    merge_diagnostic(error, entry);
+    /* The device was lost, or a pipeline was refused, whatever the program then made of that. */
+    if (entry->severity == TREADLE_SEVERITY_ERROR && (kind == KIND_HANG || !diagnostic_kind_is_finding(kind)))
+        error->status = MAX(error->status, statuses[kind]);
+}
+
+static void read_report(gathering *all, const char *path)
+{
+    size_t size_bytes;
+    const char *contents = os_file_read(all->call->memory, path, REPORT_LIMIT_BYTES, &size_bytes, &all->call->error);
+    cJSON *report = cJSON_Parse(contents);
+    const cJSON *each;
+    all->has_dispatched |= cJSON_IsTrue(cJSON_GetObjectItem(report, "has_dispatched")) != 0;
+    cJSON_ArrayForEach(each, cJSON_GetObjectItem(report, "diagnostics"))
+    {
+        const treadle_diagnostic entry = read_diagnostic(all->call->memory, each);
+        add_diagnostic(all, &entry);
+    }
+    cJSON_Delete(report);
+}
+
+static void add_name(void *context, const char *name)
+{
+    gathering *all = context;
+    const char *kept = arena_string(all->call->memory, name);
+    ARRAY_PUSH(all->call->memory, all->names, kept);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void gather(gathering *all, const char *folder)
+{
+    os_folder_list(folder, add_name, all);
+    if (all->names.count)
+        qsort((void *)all->names.items, all->names.count, sizeof *all->names.items, by_name);
+    for (uint32_t i = 0; i < all->names.count; i++) {
+        const char *path = os_path_join(all->call->memory, folder, all->names.items[i]);
+        if (!strcmp(os_path_extension(path), ".json"))
+            read_report(all, path);
+        os_file_remove(path);
+    }
+    os_folder_remove(folder);
+}
+
+exit_code command_exec(cli *call)
+{
+    const arguments *given = call->arguments;
+    gathering all = {.call = call};
+    if (given->allow_file)
+        all.allowed = allow_list_read(call->memory, given->allow_file, &call->error);
+    if (given->record_folder && !failed(&call->error) && !os_folder_create(given->record_folder, false))
+        report_error(&call->error, KIND_FILE, NULL, "cannot create the folder '%s'", given->record_folder);
+    const char *manifest = failed(&call->error) ? NULL : find_manifest(call);
+    const char *reports = manifest ? os_folder_create_scratch(call->memory) : NULL;
+    if (manifest && !reports)
+        report_error(&call->error, KIND_FILE, NULL, "cannot create a temporary folder for the driver's reports");
+    if (!reports)
+        return failure_code(&call->error);
+
+    set_environment(call, manifest, reports);
+    int own_code =
+        os_process_run(call->memory, words_terminated(call->memory, &given->operands), given->json, &call->error);
+    bool has_run = !failed(&call->error);
+    gather(&all, reports);
+    if (has_run && !all.has_dispatched && !own_code && (given->check || given->record_folder))
+        diagnostic_help(report_warning(&call->error, KIND_USAGE, NULL, "the program dispatched nothing on treadle"),
+                        "some programs pass over a device whose type is CPU unless they are told to take it");
+    exit_code code = failed(&call->error) ? failure_code(&call->error) : findings_code(&call->error, given->strict);
+    if (given->check && has_run)
+        print_finding_count(call);
+    return own_code ? (exit_code)own_code : code;
+}

@@ -1,0 +1,10 @@
+# Programs that call the Vulkan driver's entry points directly, so that the sanitizers see all of it.
+add_library(treadle_driver_client OBJECT client.c)
+target_link_libraries(treadle_driver_client PUBLIC treadle_test_support)
+foreach(name features barriers threads)
+    add_executable(test_driver_${name} ${name}.c)
+    target_link_libraries(test_driver_${name} PRIVATE treadle_driver_client treadle_driver_objects)
+    treadle_add_test(driver/${name} COMMAND test_driver_${name})
+endforeach()
+add_dependencies(thread_tests test_driver_threads)
+set_tests_properties(driver/threads PROPERTIES LABELS threads)
