@@ -56,6 +56,17 @@ def test_trace_follows_one_thread(treadle):
     assert "no thread (8,0,0)" in treadle("run", "kernel.hlsl", "--trace", "8,0,0", "Data=zeros:8").stdout
 
 
+def test_trace_prints_values_in_their_declared_type(treadle):
+    Path("types.hlsl").write_text(
+        "struct P { float f; int i; }; RWStructuredBuffer<P> A; RWStructuredBuffer<uint> U;\n"
+        "[numthreads(1, 1, 1)] void main() { A[0].f = 1.5; A[0].i = -3; A[1] = A[0]; U[0] = asuint(A[0].f); }"
+    )
+    lines = treadle(
+        "run", "types.hlsl", "--groups", 1, "A=zeros:2", "U=zeros:1", "--trace", "0,0,0"
+    ).stdout.splitlines()
+    assert [line.strip() for line in lines[-3:]] == ["A[1].f = 1.5", "A[1].i = -3", "U[0] = 1069547520"]
+
+
 def test_assert_counts_its_failures(treadle):
     write_kernel("assert(id.x % 3 != 2);")
     (finding,) = treadle.json("check", "kernel.hlsl", "--groups", 3, code=1)["diagnostics"]

@@ -9,9 +9,9 @@ import pytest
 
 HEAD = """
 RWStructuredBuffer<uint> A; RWStructuredBuffer<uint2> B; RWStructuredBuffer<float> F; StructuredBuffer<uint> In;
-groupshared uint tile[24];
+groupshared uint tile[24]; groupshared uint2 pairs[24];
 [numthreads(24, 1, 1)] void main(uint i : SV_DispatchThreadID, uint t : SV_GroupIndex, uint g : SV_GroupID) {
-uint x = In[i]; tile[t] = x; GroupMemoryBarrierWithGroupSync();
+uint x = In[i]; tile[t] = x; pairs[t] = x; GroupMemoryBarrierWithGroupSync();
 """
 SAFE = [
     "A[i] += x;",
@@ -35,18 +35,22 @@ RISKY = [
     "F[i] = sqrt(float(i) - {n});",
     "uint y{m}; if (i != {n}) y{m} = 1; x += y{m};",
     "if (i > {n}) return;",
+    "if (i == {n}) pairs[{m} % 24] = x; x += pairs[t].y;",
+    "for (uint k{m} = 0; k{m} < 3; k{m}++) {{ GroupMemoryBarrierWithGroupSync(); if (i == {n}) break; }}",
+    "for (uint k{m} = 0; k{m} < 3; k{m}++) {{ GroupMemoryBarrierWithGroupSync(); if (i == {n}) return; }}",
 ]
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(22))
 def test_the_screen_changes_no_report_and_no_result(treadle, seed):
     """A trace needs the hooks in every group, so it turns the screen off."""
     chance = random.Random(seed)
-    lines = chance.choices(SAFE, k=5) + chance.sample(RISKY, k=seed % 3)
+    risky = RISKY[seed : seed + 1] or chance.sample(RISKY, k=seed % 2 * 2)
+    lines = chance.choices(SAFE, k=5) + risky
     chance.shuffle(lines)
     body = "\n".join(line.format(n=chance.randrange(144), m=chance.randrange(144)) for line in lines)
     Path("random.hlsl").write_text(HEAD + body + "\nF[i] = x; A[i] = x; B[143 - i].x = x; }")
-    fill = ", fill: iota" if seed % 4 else ""
+    fill = ", fill: iota" if seed % 4 or seed < len(RISKY) else ""
     Path("job.yaml").write_text(
         "shader: random.hlsl\n"
         f"resources: {{In: 'iota:144', A: {{count: 144{fill}}}, B: 'iota:144', F: {{count: 144{fill}}}}}\n"
@@ -57,7 +61,7 @@ def test_the_screen_changes_no_report_and_no_result(treadle, seed):
         done = treadle("check", "job.yaml", *options, code=None, env={**os.environ, "TREADLE_WORKERS": "4"})
         outcomes.append((done.returncode, done.stderr, Path("a.bin").read_bytes(), Path("b.bin").read_bytes()))
     assert outcomes[0] == outcomes[1]
-    assert outcomes[0][0] in ((0, 1) if seed % 3 or not fill else (0,))
+    assert outcomes[0][0] in ((0, 1) if risky or not fill else (0,))
 
 
 def test_one_race_among_many_workers_is_always_found(treadle):

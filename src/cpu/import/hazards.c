@@ -8,6 +8,7 @@
 #include "cpu/import/texels.h"
 
 #define LEAST_OVER_HALF 65520.0 /* rounds to infinity */
+#define LEAST_SENTINEL 999999.0
 #define LARGEST_EXACT_HALF 2048.0
 #define LARGEST_SAFE_TANH 44.36 /* exp(2 * x) overflows */
 
@@ -60,11 +61,12 @@ static ir_node *exceeds(importer *im, ir_node *x, double limit)
     return binary(im, IR_FLT, real_like(im, x, limit), unary(im, IR_FABS, x));
 }
 
-/* An infinity came from elsewhere, and is no news. */
+/* An infinity came from elsewhere, and a huge constant stands for one. */
 static ir_node *overflows_half(importer *im, ir_node *x, double least_over)
 {
     ir_node *size = unary(im, IR_FABS, x);
-    return both(im, binary(im, IR_FLE, real(im, least_over), size), with_real(im, IR_FLT, size, INFINITY));
+    return both(im, binary(im, IR_FLE, real(im, least_over), size),
+                with_real(im, IR_FLT, size, x->op == IR_CONSTANT ? LEAST_SENTINEL : INFINITY));
 }
 
 static ir_node *signed_operand(const suspect *s, uint32_t i)
@@ -155,6 +157,9 @@ static void test_extended(suspect *s)
              0);
         break;
     case GLSLstd450Pow: test_power(s); break;
+    case GLSLstd450PackHalf2x16:
+        mark(s, IR_HAZARD_NARROW_PACKING, overflows_half(im, x[0], LEAST_OVER_HALF), 0, 1);
+        break;
     default: mark(s, IR_HAZARD_LARGE_TANH, exceeds(im, x[0], LARGEST_SAFE_TANH), 0, 1);
     }
 }
@@ -233,7 +238,7 @@ static bool is_suspect_function(const importer *im)
     return strcmp(spirv_string(&im->module, word(im, 3)), "GLSL.std.450") == 0 &&
            ((function >= GLSLstd450FClamp && function <= GLSLstd450SClamp) || function == GLSLstd450NClamp ||
             function == GLSLstd450SmoothStep || function == GLSLstd450Atan2 || function == GLSLstd450Pow ||
-            function == GLSLstd450Tanh);
+            function == GLSLstd450Tanh || function == GLSLstd450PackHalf2x16);
 }
 
 /* The word of the first operand that can make a hazard, and their count; 0 where there is none. */
@@ -245,6 +250,11 @@ static uint32_t find_operands(importer *im, uint32_t *first)
         *first = 2;
         return is_relaxed(im, pointer_root(im, word(im, 1))->result) && operand(im, 2)->type->bits == 32 &&
                spirv_definition(&im->module, word(im, 2))->opcode != SpvOpUndef && !is_relaxed(im, word(im, 2));
+    case SpvOpAccessChain: {
+        const import_pointer *whole = operand(im, 3)->pointer;
+        *first = 4;
+        return im->now->word_count == 5 && whole && whole->slots && whole->type->scalar;
+    }
     case SpvOpConvertFToS:
     case SpvOpConvertFToU:
     case SpvOpImageWrite: return 1;
@@ -269,12 +279,21 @@ static uint32_t find_operands(importer *im, uint32_t *first)
     }
 }
 
+static void test_component(suspect *s, const import_type *whole)
+{
+    importer *im = s->im;
+    s->types[0] = operand(im, 4)->type;
+    s->x[0] = scalar_operand(im, 4);
+    mark(s, IR_HAZARD_COMPONENT, binary(im, IR_ULE, integer(im, whole->length), word_operand(im, 4)), 0, 1);
+}
+
 static void test_operands(suspect *s, uint32_t index)
 {
     importer *im = s->im;
     SpvOp opcode = im->now->opcode;
     switch (opcode) {
     case SpvOpStore: narrow(s); break;
+    case SpvOpAccessChain: test_component(s, operand(im, 3)->pointer->type); break;
     case SpvOpImageWrite: test_channel(s, index); break;
     case SpvOpConvertFToS:
     case SpvOpConvertFToU: test_conversion(s, opcode == SpvOpConvertFToS); break;
@@ -385,10 +404,7 @@ static void test_result(suspect *s, uint32_t index)
     if (opcode >= SpvOpGroupNonUniformShuffle && opcode <= SpvOpGroupNonUniformShuffleDown) {
         test_lane(s);
     } else if (opcode == SpvOpVectorExtractDynamic) {
-        s->types[0] = operand(im, 4)->type;
-        s->x[0] = scalar_operand(im, 4);
-        mark(s, IR_HAZARD_COMPONENT, binary(im, IR_ULE, integer(im, operand(im, 3)->type->length), word_operand(im, 4)),
-             0, 1);
+        test_component(s, operand(im, 3)->type);
     } else if (s->types[0]->bits == 32 && s->types[0]->scalar != IR_BOOL && is_relaxed(im, im->now->result) &&
                makes_new_number(im)) {
         narrow(s);

@@ -74,3 +74,17 @@ void GivesUpWaiting(uint group : SV_GroupID)
         InterlockedOr(Count[group - 1], 0, before);
     InterlockedExchange(Count[group], group + 1, old);
 }
+
+// check: --groups 2 Count=zeros:2 List=iota:8
+// check: --groups 1 Count=zeros:2 List=iota:4
+[numthreads(4, 1, 1)]
+void TakesTotalsTooSoon(uint id : SV_DispatchThreadID)
+{
+    uint total;
+    InterlockedMax(Count[0], List[id]);
+    InterlockedAdd(Count[1], 1);
+    AllMemoryBarrierWithGroupSync();
+    List[id] *= Count[0]; // 1 error: race "a dispatch of its own"
+    InterlockedOr(Count[1], 0, total); // 1 error: race "reads Count[1]"
+    List[id] += total;
+}

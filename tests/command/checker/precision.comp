@@ -19,6 +19,9 @@ void main()
     data[3] = float(count * 8); // 1 error: precision "the integer 32776"
     mediump float unused = x * x;
     data[4] = x < 200.0 ? unused : side;
+    data[5] = uintBitsToFloat(packHalf2x16(vec2(x * x, 0))); // 1 error: precision "packs"
+    mediump float nearest = 1e20;
+    data[6] = side < nearest ? 1.0 : 0.0;
     imageStore(Light, ivec2(0), vec4(x * x)); // 1 error: precision "the format cannot hold"
     imageStore(Codes, ivec2(0), uvec4(x, 0xffffffffu, 0, 255)); // 1 error: precision "stores 4097"
 }

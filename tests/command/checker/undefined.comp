@@ -21,7 +21,9 @@ void main()
     results[at + 7] = floatBitsToInt(1.0 + smoothstep(1.0, x, 0.5)); // 1 error: undefined "from 1 to 0"
     results[at + 8] = floatBitsToInt(atan(x, x)); // 1 error: undefined "angle of (0, 0)"
     results[at + 9] = (n - 2147483647 - 1) / (n - 1); // 1 error: undefined "by -1"
-    results[at + 10] = (ivec4(t, 1, 2, 3) * 2)[4 - n]; // 1 error: undefined "component 4"
+    results[at + 10] = (ivec4(t, 1, 2, 3) * 2)[4 - n]; // 1 error: undefined "part 4"
+    ivec2 pair = ivec2(t);
+    results[at + 12] = pair[2 - n / 2]; // 1 error: undefined "part 2"
     if (9u % uint(n) == 1u) // 1 error: undefined "a branch"
         results[at + 11] = 1;
 }

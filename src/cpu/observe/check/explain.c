@@ -75,10 +75,10 @@ static const char *name_of(const explanation *e, const check_event *event)
 static const char *verb_of(const explanation *e, const check_event *event)
 {
     ir_op op = site_of(e, event)->op;
-    return op == IR_LOAD               ? "reads"
-           : op == IR_STORE            ? "writes"
-           : site_of(e, event)->clears ? "resets"
-                                       : "atomically updates";
+    return op == IR_LOAD || site_of(e, event)->peeks ? "reads"
+           : op == IR_STORE                          ? "writes"
+           : site_of(e, event)->clears               ? "resets"
+                                                     : "atomically updates";
 }
 
 static const char *noun_of(const explanation *e, const check_event *event)
@@ -240,7 +240,7 @@ static const char *advise_on_race(const explanation *e)
 static void explain_race(explanation *e)
 {
     const char *element = element_of(e, e->event), *name = name_of(e, e->event);
-    if (site_of(e, e->other)->op == IR_LOAD) {
+    if (site_of(e, e->other)->op == IR_LOAD || site_of(e, e->other)->peeks) {
         e->event = &e->found->other;
         e->other = &e->found->event;
     }

@@ -127,12 +127,15 @@ static void flow_backward(flow *facts, const ir_list *list)
             continue;
         const flow_facts *own = node->op == IR_SET ? &facts->variables[node->variable->id] : &facts->nodes[node->id];
         uint32_t passed =
-            FLOW_LIVE | (own->flags & (ir_is_access(node) ? FLOW_FEEDS_SHARED : FLOW_FEEDS_SHARED | FLOW_STEERS));
+            FLOW_LIVE |
+            (own->flags & (ir_is_access(node) ? FLOW_FEEDS_SHARED : FLOW_FEEDS_SHARED | FLOW_STEERS | FLOW_STORED));
         passed |= node->op == IR_IF ? FLOW_STEERS : 0;
         if (ir_is_access(node) && node->op != IR_LOAD && node->memory->space == IR_SPACE_SHARED)
             passed |= FLOW_FEEDS_SHARED | FLOW_STEERS;
         for (uint32_t i = 0; i < node->arg_count; i++)
             add_flags(facts, &facts->nodes[node->args[i]->id], passed);
+        if (node->op == IR_STORE && node->memory->space == IR_SPACE_DEVICE)
+            add_flags(facts, &facts->nodes[node->args[IR_VALUE]->id], FLOW_STORED);
         if (node->op == IR_GET)
             add_flags(facts, &facts->variables[node->variable->id], passed);
     }
@@ -156,6 +159,8 @@ static void find_accumulation(ir_node *node, void *context)
     if (node->op == IR_ATOMIC && node->bits < IR_ATOMIC_EXCHANGE && !atomic_is_exchange(node) &&
         !atomic_only_reads(node))
         facts->memories[node->memory->id].flags |= FLOW_ACCUMULATED;
+    facts->elects |= node->op == IR_ATOMIC && node->memory->space == IR_SPACE_DEVICE && !atomic_only_reads(node) &&
+                     flow_has(facts, node, FLOW_STEERS);
 }
 
 static const ir_node *outermost_loop(const ir_node *node)
@@ -186,6 +191,9 @@ static void find_meetings(ir_node *node, void *context)
              ? !(*memory & FLOW_ACCUMULATED) || atomic_only_reads(node) || node->bits == IR_ATOMIC_COMPARE_EXCHANGE
              : node->memory->is_coherent))
         *own |= FLOW_POLLS;
+    if (*own & FLOW_STORED && *memory & FLOW_ACCUMULATED && node->memory->space == IR_SPACE_DEVICE && !facts->elects &&
+        !(*own & FLOW_STEERS && outermost_loop(node)) && (node->op == IR_LOAD || atomic_only_reads(node)))
+        *own |= FLOW_PEEKS;
     if (*own & FLOW_POLLS && !facts->counts_trips)
         ir_walk(outermost_loop(node)->body, find_count, facts);
     if (node->op != IR_ATOMIC)

@@ -21,6 +21,8 @@ typedef enum flow_flag {
     FLOW_OBSERVED = 8192,     /* a memory in which an atomic's result is used */
     FLOW_CLEARS = 16384, /* an atomic that sets such an accumulated memory to a constant, with no look at it before */
     FLOW_POLLS = 32768,  /* an access in a loop, which a branch waits on, to a resource that other groups may change */
+    FLOW_STORED = 1 << 16, /* may go into the value of a store to a resource */
+    FLOW_PEEKS = 1 << 17,  /* a look at accumulated memory that is stored as if it were the final value */
 } flow_flag;
 
 typedef struct flow_facts {
@@ -34,11 +36,13 @@ typedef struct flow {
     const check_kernel *kernel;
     flow_facts *nodes, *variables, *memories;
     bool has_changed;
+    bool elects;       /* a branch depends on what an atomic returns, as one that finds the last group does */
     bool counts_trips; /* a variable that a branch depends on is stepped in a loop that polls, which may thus give up */
 } flow;
 
 flow flow_analyse(const check_kernel *kernel);
-void flow_find_unopposed(flow *facts); /* intervals.c */
+bool flow_may_part_at_barrier(const ir_kernel *code); /* divergence.c */
+void flow_find_unopposed(flow *facts);                /* intervals.c */
 /* Whether an atomic leaves nothing of the old value, or all of it. */
 bool atomic_is_exchange(const ir_node *atomic);
 bool atomic_only_reads(const ir_node *atomic);

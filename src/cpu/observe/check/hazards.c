@@ -23,7 +23,7 @@ static const hazard_info hazards[IR_HAZARD_COUNT] = {
     [IR_HAZARD_ANGLE_OF_ORIGIN] = {UNDEFINED, "takes the angle of (0, 0), which is a NaN on some GPUs",
                                    "test for the origin first"},
     [IR_HAZARD_POWER_OF_ZERO] = {UNDEFINED, "raises %s to the power %s", "keep the base above zero"},
-    [IR_HAZARD_COMPONENT] = {UNDEFINED, "reads component %s, which the vector does not have",
+    [IR_HAZARD_COMPONENT] = {UNDEFINED, "uses part %s of a vector or matrix that has no such part",
                              "test the index against the size, or clamp it"},
     [IR_HAZARD_LANE] = {UNDEFINED, "reads lane %s, which the wave does not have",
                         "use the value only where that lane lies in the wave"},
@@ -43,6 +43,8 @@ static const hazard_info hazards[IR_HAZARD_COUNT] = {
                                 "keep indices and coordinates at full precision, with highp or float"},
     [IR_HAZARD_NARROW_FORMAT] = {KIND_PRECISION, TOKEN_ERROR, "stores %s, which the format cannot hold",
                                  "clamp the value, or use a wider format"},
+    [IR_HAZARD_NARROW_PACKING] = {KIND_PRECISION, TOKEN_ERROR, "packs %s into a half, which ends at 65504",
+                                  "clamp the value, or keep it in 32 bits"},
     [IR_HAZARD_WRAP] = {KIND_OVERFLOW, TOKEN_WRAPPED, "computes with %s and %s, and the result wraps around",
                         "use a float or a wider integer, or scale the values down"},
 };

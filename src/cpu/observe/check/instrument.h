@@ -25,6 +25,7 @@ typedef struct variable_shadow {
 
 typedef struct memory_shadow {
     ir_memory *tokens, *blames;
+    bool is_written_in_parts; /* else the screen keeps one tag for each element of groupshared memory */
 } memory_shadow;
 
 /* Accesses to consecutive words of one element. */
@@ -54,10 +55,10 @@ typedef struct binding_use {
 } binding_use;
 
 typedef struct screen_builder {
-    bool is_fresh;
+    bool is_fresh, counts_arrivals;
     binding_use *uses;
     ir_variable *is_suspect, *has_written, *signs, *claim_count, *barrier_count, *era;
-    ir_memory *arrivals;
+    ir_memory *arrivals, *doubt;
     uint32_t next_filled_sign;
 } screen_builder;
 
@@ -100,6 +101,7 @@ bool on_same_line(const ir_node *a, const ir_node *b);
 void instrument_access(instrumenter *in, ir_node *node);
 void instrument_gate(instrumenter *in, const ir_node *node);
 void instrument_clear(instrumenter *in, const ir_node *node);
+ir_node *find_next_word(const instrumenter *in, const ir_node *word);
 bool is_write_back(const instrumenter *in, const ir_node *store);
 const memory_shadow *find_twins(instrumenter *in, const ir_memory *memory);
 /* Stores `value` to a word's twin, or with NULL, loads it. */
@@ -115,6 +117,7 @@ void report_non_finite(instrumenter *in, const access_run *stores, ir_node *insi
 /* screen_survey.c. The second is true in the threads for which a binding_use's `is_own` holds. */
 void screen_survey(instrumenter *in);
 ir_node *screen_is_own_index(instrumenter *in, const ir_node *index);
+bool screen_is_own_in_group(instrumenter *in, const ir_node *index);
 bool screen_is_same_for_all(const flow *facts, const ir_node *node);
 
 /* instrument_screen.c. A NULL condition always holds. */

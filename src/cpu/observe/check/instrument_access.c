@@ -27,7 +27,7 @@ static const ir_node *split_constant(const ir_node *value, uint32_t *constant)
     return NULL;
 }
 
-static ir_node *find_next_word(const instrumenter *in, const ir_node *word)
+ir_node *find_next_word(const instrumenter *in, const ir_node *word)
 {
     ir_node *next = word->next;
     while (next && (ir_op_has(next->op, IR_TRAIT_PURE) || next->op == IR_GET || next->op == IR_SET))
@@ -186,6 +186,7 @@ static void describe_access(instrumenter *in, const access_run *run, access_hook
         .memory = first->memory,
         .choice = ir_choice(first),
         .word_count = run->count,
+        .peeks = flow_has(&in->facts, first, FLOW_PEEKS),
         .polls = flow_has(&in->facts, first, FLOW_POLLS),
         .uses_counter = flow_has(&in->facts, first->args[IR_INDEX], FLOW_FROM_COUNTER),
         .uses_id = flow_has(&in->facts, first->args[IR_INDEX], FLOW_FROM_ID),

@@ -127,7 +127,7 @@ static void test_written(instrumenter *in, const access_hook *hook, ir_node *con
 
 static void raise_flags(instrumenter *in, const access_hook *hook, ir_node **raises)
 {
-    screen_table kind = hook->site.op == IR_ATOMIC ? TABLE_UPDATED : TABLE_READ;
+    screen_table kind = hook->site.op == IR_ATOMIC && !hook->site.peeks ? TABLE_UPDATED : TABLE_READ;
     /* A flag that is up is left alone, or workers would pass its cache line to and fro. */
     for (uint32_t i = 0; i < hook->run->count; i++) {
         if (raises[i])
@@ -227,20 +227,44 @@ static void screen_resource(instrumenter *in, const access_hook *hook)
 
 /* ---- Groupshared and local memory ------------------------------------------------------------------------------- */
 
+static ir_memory *create_shared(instrumenter *in, uint32_t count)
+{
+    return ir_memory_create(
+        in->b.kernel, &(ir_memory){.space = IR_SPACE_SHARED, .stride_bytes = 4, .count = count, .name = "screen"});
+}
+
+static bool has_whole_elements(const instrumenter *in, const ir_memory *memory)
+{
+    return memory->space == IR_SPACE_SHARED && !in->memories[memory->id].is_written_in_parts;
+}
+
+static ir_node *touch_tag(instrumenter *in, const access_hook *hook, uint32_t word, ir_node *value)
+{
+    ir_memory **tags = &in->memories[hook->memory->id].tokens;
+    if (!has_whole_elements(in, hook->memory))
+        return access_twin(in, hook, find_twins(in, hook->memory)->tokens, word, value);
+    *tags = *tags ? *tags : create_shared(in, hook->memory->count);
+    return touch(in, *tags, hook->first->args[IR_INDEX], NULL, hook->first->args[IR_ENABLE], value);
+}
+
+static ir_node *either(instrumenter *in, ir_node *a, ir_node *b)
+{
+    return ir_binary(&in->b, IR_OR, a, b);
+}
+
 static void screen_own(instrumenter *in, const access_hook *hook)
 {
     ir_builder *b = &in->b;
-    ir_memory *twin = find_twins(in, hook->memory)->tokens;
     ir_op op = hook->site.op;
-    uint32_t count = hook->run->count;
+    uint32_t count = has_whole_elements(in, hook->memory) ? 1 : hook->run->count;
     bool may_race = hook->memory->space == IR_SPACE_SHARED && !flow_has(&in->facts, hook->first, FLOW_UNOPPOSED);
-    ir_node *era = ir_get(b, in->screen.era), *me = ir_binary(b, IR_OR, era, ir_read_input(b, IR_INPUT_LOCAL_INDEX));
-    ir_node *tags[SITE_MAX_WORDS];
+    ir_node *era = ir_get(b, in->screen.era), *me = either(in, era, ir_read_input(b, IR_INPUT_LOCAL_INDEX));
+    ir_node *tags[SITE_MAX_WORDS], *doubt = ir_not(b, hook->args[ACCESS_INSIDE]);
     for (uint32_t i = 0; i < count; i++) {
         bool claims = in->values[hook->run->words[i]->id].claims;
-        ir_node *old = access_twin(in, hook, twin, i, NULL);
+        ir_node *old = touch_tag(in, hook, i, NULL);
         if (op != IR_STORE && !(op == IR_ATOMIC && claims))
-            screen_suspect(in, is_zero(in, old));
+            doubt = either(in, doubt, is_zero(in, old));
         tags[i] = may_race ? me : ir_int(b, 1);
         if (!may_race)
             continue;
@@ -248,36 +272,42 @@ static void screen_own(instrumenter *in, const access_hook *hook)
             tags[i] = ir_ternary(b, IR_SELECT, differ(in, old, me),
                                  with(in, IR_OR, era, op == IR_LOAD ? TAG_READ : TAG_UPDATED), me);
         ir_node *is_recent = with(in, IR_ULT, ir_binary(b, IR_XOR, old, era), 1 << TAG_BITS);
-        screen_suspect(in, both(in, is_recent, differ(in, old, tags[i])));
+        doubt = either(in, doubt, both(in, is_recent, differ(in, old, tags[i])));
     }
     for (uint32_t i = 0; i < count && (may_race || op == IR_STORE); i++)
-        access_twin(in, hook, twin, i, tags[i]);
-    /* Of the lanes that touch one word, only one finds its tag there. */
+        touch_tag(in, hook, i, tags[i]);
+    /* Of the lanes that claim one word, only one finds its tag there. */
     for (uint32_t i = 0; i < count && may_race; i++) {
-        if (in->values[hook->run->words[i]->id].claims)
-            screen_suspect(in, differ(in, access_twin(in, hook, twin, i, NULL), tags[i]));
+        if (in->values[hook->run->words[i]->id].claims && !screen_is_own_in_group(in, hook->first->args[IR_INDEX]))
+            doubt = either(in, doubt, differ(in, touch_tag(in, hook, i, NULL), tags[i]));
     }
+    if (!may_race) {
+        screen_suspect(in, doubt);
+        return;
+    }
+    /* A variable would be carried past each barrier, even by the batches that have nothing to do. */
+    in->screen.doubt = in->screen.doubt ? in->screen.doubt : create_shared(in, 1);
+    touch(in, in->screen.doubt, ir_int(b, 0), NULL, doubt, ir_int(b, 1));
 }
 
 void screen_access(instrumenter *in, const access_hook *hook)
 {
+    if (hook->memory->space == IR_SPACE_SHARED || hook->memory->space == IR_SPACE_LOCAL) {
+        screen_own(in, hook);
+        return;
+    }
     if (!hook->site.is_sampled)
         screen_suspect(in, ir_not(&in->b, hook->args[ACCESS_INSIDE]));
     if (memory_is_resource(in->kernel, hook->memory))
         screen_resource(in, hook);
-    else if (hook->memory->space == IR_SPACE_SHARED || hook->memory->space == IR_SPACE_LOCAL)
-        screen_own(in, hook);
 }
 
 /* Threads count themselves in, on two counters in turn, since a batch may reach the next barrier before the others have
  * looked. */
-void screen_barrier(instrumenter *in, ir_node *barrier)
+static void count_arrivals(instrumenter *in, const ir_node *barrier)
 {
     ir_builder *b = &in->b;
-    in->kernel->screen->has_barriers = true;
-    if (!in->screen.arrivals)
-        in->screen.arrivals = ir_memory_create(
-            b->kernel, &(ir_memory){.space = IR_SPACE_SHARED, .stride_bytes = 4, .count = 2, .name = "screen"});
+    in->screen.arrivals = in->screen.arrivals ? in->screen.arrivals : create_shared(in, 2);
     combine(in, in->screen.arrivals, IR_ATOMIC_ADD, with(in, IR_AND, ir_get(b, in->screen.barrier_count), 1),
             ir_int(b, 1));
     b->before = barrier->next;
@@ -286,8 +316,16 @@ void screen_barrier(instrumenter *in, ir_node *barrier)
     ir_node *turns = with(in, IR_ADD, with(in, IR_USHR, passed, 1), 1);
     screen_suspect(in, differ(in, arrived, with(in, IR_MUL, turns, ir_thread_count(b->kernel))));
     update(in, in->screen.barrier_count, IR_ADD, ir_int(b, 1));
+}
+
+void screen_barrier(instrumenter *in, ir_node *barrier)
+{
+    in->kernel->screen->has_barriers = true;
+    if (in->screen.counts_arrivals)
+        count_arrivals(in, barrier);
+    in->b.before = barrier->next;
     if (barrier->bits & IR_FENCE_SHARED)
-        update(in, in->screen.era, IR_ADD, ir_int(b, 1 << TAG_BITS));
+        update(in, in->screen.era, IR_ADD, ir_int(&in->b, 1 << TAG_BITS));
 }
 
 /* ---- The kernel's start and end --------------------------------------------------------------------------------- */
@@ -334,6 +372,8 @@ void screen_end(instrumenter *in)
     ir_set(b, in->screen.era, ir_int(b, 1 << TAG_BITS));
 
     b->before = NULL;
+    if (in->screen.doubt)
+        screen_suspect(in, with(in, IR_NE, touch(in, in->screen.doubt, ir_int(b, 0), NULL, ir_bool(b, true), NULL), 0));
     ir_node *zero = ir_int(b, 0), *is_suspect = ir_get(b, in->screen.is_suspect);
     for (uint32_t i = 0; i < in->kernel->source->binding_count; i++) {
         if (in->screen.uses[i].has_owners) {

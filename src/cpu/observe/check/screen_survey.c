@@ -89,14 +89,19 @@ static uint32_t find_parts(instrumenter *in, const ir_node *index, ir_node **hol
     return 0;
 }
 
-static bool tells_threads_apart(instrumenter *in, const ir_node *index)
+static bool tells_locals_apart(const instrumenter *in, uint32_t parts)
 {
-    uint32_t parts = find_parts(in, index, NULL, 0);
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (in->b.kernel->group_size[axis] > 1 && !(parts >> axis & PART_LOCAL_X))
             return false;
     }
-    return parts & PART_GROUP_X;
+    return true;
+}
+
+bool screen_is_own_in_group(instrumenter *in, const ir_node *index)
+{
+    index = flow_source(&in->facts, index);
+    return index->op == IR_INPUT && tells_locals_apart(in, input_parts(index->bits));
 }
 
 ir_node *screen_is_own_index(instrumenter *in, const ir_node *index)
@@ -120,6 +125,8 @@ typedef struct survey {
     instrumenter *in;
     ARRAY(placed_access) accesses;
     uint32_t era;
+    const ir_node *next_word; /* of the groupshared element that is being stored, */
+    uint32_t word;            /* and the number of the last */
 } survey;
 
 static void note_use(instrumenter *in, const ir_node *access)
@@ -127,13 +134,14 @@ static void note_use(instrumenter *in, const ir_node *access)
     binding_use *use = &in->screen.uses[access->memory->binding];
     if (!use->first) {
         use->first = access;
-        use->is_own = tells_threads_apart(in, access->args[IR_INDEX]);
+        uint32_t parts = find_parts(in, access->args[IR_INDEX], NULL, 0);
+        use->is_own = parts & PART_GROUP_X && tells_locals_apart(in, parts);
     }
     const ir_node *first = use->first;
     use->is_own &= access->memory == first->memory && access->memory->element_bytes == access->memory->stride_bytes &&
                    flow_same_value(&in->facts, access->args[IR_INDEX], first->args[IR_INDEX]);
     use->has_mixed_units |= access->memory->unit_bytes != first->memory->unit_bytes;
-    use->has_loads |= access->op == IR_LOAD;
+    use->has_loads |= access->op == IR_LOAD || flow_has(&in->facts, access, FLOW_PEEKS);
     use->has_claims |= access->op == IR_STORE || flow_has(&in->facts, access, FLOW_CLEARS);
     use->has_atomics |= access->op == IR_ATOMIC;
     use->varies |= access->op != IR_STORE || first->op != IR_STORE || access->args[IR_VALUE]->op != IR_CONSTANT ||
@@ -143,6 +151,17 @@ static void note_use(instrumenter *in, const ir_node *access)
     use->atomic = use->atomic ? use->atomic : access;
     in->kernel->screen->is_ordered |= flow_has(&in->facts, access, FLOW_LIVE) || access->bits >= IR_ATOMIC_EXCHANGE ||
                                       access->bits != use->atomic->bits;
+}
+
+static void note_shared_write(survey *found, const ir_node *write)
+{
+    const ir_memory *memory = write->memory;
+    uint32_t word = write == found->next_word ? found->word + 1 : 0, count = memory->stride_bytes / memory->unit_bytes;
+    found->next_word = word + 1 < count ? find_next_word(found->in, write) : NULL;
+    found->word = word;
+    found->in->memories[memory->id].is_written_in_parts |=
+        write->op != IR_STORE || !ir_is_constant(write->args[IR_OFFSET], word * memory->unit_bytes) ||
+        (word + 1 < count && !found->next_word);
 }
 
 static void survey_node(ir_node *node, void *context)
@@ -155,6 +174,8 @@ static void survey_node(ir_node *node, void *context)
     in->kernel->screen->is_declined |= node->memory->is_chosen || flow_has(&in->facts, node, FLOW_POLLS);
     if (node->memory->space == IR_SPACE_DEVICE && node->memory->is_written)
         note_use(in, node);
+    if (node->memory->space == IR_SPACE_SHARED && node->op != IR_LOAD)
+        note_shared_write(found, node);
     if (node->memory->is_written && node->memory->space != IR_SPACE_LOCAL)
         ARRAY_PUSH(in->b.kernel->memory, found->accesses, (placed_access){node, found->era});
 }
@@ -181,6 +202,7 @@ void screen_survey(instrumenter *in)
     ir_kernel *code = in->b.kernel;
     screen_plan *plan = in->kernel->screen;
     in->screen.uses = ARENA_ARRAY(code->memory, binding_use, in->kernel->source->binding_count);
+    in->screen.counts_arrivals = flow_may_part_at_barrier(code);
     survey found = {.in = in};
     ir_walk(code->body, survey_node, &found);
     for (uint32_t i = 0; i < found.accesses.count; i++) {

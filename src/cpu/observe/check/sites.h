@@ -89,6 +89,7 @@ typedef struct check_site {
     bool is_exchange;          /* an atomic that leaves nothing of the old value, */
     bool only_reads;           /* or all of it */
     bool clears;               /* see FLOW_CLEARS */
+    bool peeks;                /* see FLOW_PEEKS */
     bool polls;                /* see FLOW_POLLS */
     bool is_reread;            /* a load of what its thread has just stored */
     bool feeds_shared;         /* a load whose value goes into groupshared memory */

@@ -46,22 +46,21 @@ static bool follows_own_atomic(const race_test *test, const race_cell *cell, sta
 }
 
 /* Groups see each other's plain stores, and loads see their atomics, only in a coherent resource. */
-static bool needs_coherence(const race_test *test, stamp earlier, stamp now)
+static bool needs_coherence(const race_test *test, stamp earlier)
 {
     if (stamp_epoch(earlier) >= test->order->group_start)
         return false;
     const ir_memory *written = site_at(test->watcher, stamp_site(earlier))->memory;
     if (stamp_get_kind(earlier) == STAMP_STORE && !written->is_coherent)
         return true;
-    return stamp_get_kind(earlier) != STAMP_LOAD && stamp_get_kind(now) == STAMP_LOAD &&
-           !test->site->memory->is_coherent;
+    return stamp_get_kind(earlier) != STAMP_LOAD && test->site->op == IR_LOAD && !test->site->memory->is_coherent;
 }
 
 /* Whether one is a load that cannot see what the other does. */
 static bool cannot_disturb(const check_site *a, const check_site *b)
 {
     if (a->op != IR_LOAD && b->op != IR_LOAD)
-        return false;
+        return a->only_reads && b->only_reads;
     return a->only_reads || b->only_reads ||
            (a->memory == b->memory && a->channels && b->channels && !(a->channels & b->channels));
 }
@@ -100,11 +99,16 @@ static void judge(const race_test *test, const race_cell *cell, stamp earlier, s
         cannot_disturb(other, test->site))
         return;
 
+    bool are_atomics = other->op == IR_ATOMIC && test->site->op == IR_ATOMIC;
+    if (are_atomics && a != b &&
+        (!crosses_groups || order_is_handed_over(test->order, earlier, thread, KNOWLEDGE_SEEN)))
+        return;
+
     tally sample = {.kind = test->order == &time->shared ? KIND_SHARED_RACE : KIND_RACE};
     if (order_is_handed_over(test->order, earlier, thread, KNOWLEDGE_SEEN)) {
         if (crosses_groups && !test->watcher->now.kernel->fences_device) {
             sample.detail = DETAIL_GROUP_FENCE;
-        } else if (needs_coherence(test, as_made(test, earlier), now)) {
+        } else if (needs_coherence(test, as_made(test, earlier))) {
             sample.kind = KIND_COHERENCE;
         } else if (a == STAMP_LOAD || order_is_handed_over(test->order, earlier, thread, KNOWLEDGE_ACQUIRED)) {
             return;
@@ -119,7 +123,8 @@ static void judge(const race_test *test, const race_cell *cell, stamp earlier, s
             sample.detail = DETAIL_WRONG_BARRIER;
         /* A load that meets an atomic still sees a whole value, and one that fed groupshared memory had to end before
          * the barrier. */
-        if ((a != b && a != STAMP_STORE && b != STAMP_STORE) ||
+        bool takes_total = crosses_groups && (a == STAMP_LOAD ? other : test->site)->peeks;
+        if ((a != b && a != STAMP_STORE && b != STAMP_STORE && !takes_total) ||
             (sample.detail == DETAIL_WRONG_BARRIER && sample.kind == KIND_RACE && other->feeds_shared))
             sample.severity = TREADLE_SEVERITY_WARNING;
     }
@@ -371,7 +376,7 @@ void watch_races(checker *watcher, const cpu_hook_call *call)
     watcher->now.access_count++;
     batch listed;
     list_lanes(&test, &listed);
-    if (site->op == IR_LOAD)
+    if (site->op == IR_LOAD || site->peeks)
         test_loads(&test, &listed);
     else if (site->op == IR_ATOMIC)
         test_atomics(&test, &listed);
