@@ -46,6 +46,7 @@ typedef struct hlsl_variable {
     bool has_ended;       /* with its loop, under HLSL 2021 */
 
     hlsl_register given;
+    uint32_t built_in;               /* from [[vk::ext_builtin_input]], or 0 */
     treadle_format format;           /* from [[vk::image_format]] */
     const treadle_sampler *samplers; /* from an Effects state block, one for each element */
     hlsl_block *block;               /* of a uniform, which is its member `member` */
@@ -82,7 +83,7 @@ typedef enum hlsl_expr_kind {
     EXPR_SWIZZLE,
     EXPR_INDEX,   /* an array, matrix or vector; the index */
     EXPR_ELEMENT, /* a resource; where it has many elements, an index, address or coordinate; perhaps a level or sample.
-                     Or a device address */
+                     Or a device address or pointer */
     EXPR_CONVERT, /* splats, truncates or flattens */
     EXPR_CONSTRUCT, /* from the scalars of all its operands in turn */
     EXPR_UNARY,

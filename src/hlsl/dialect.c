@@ -68,7 +68,7 @@ static bool is_newer_construct(const hlsl_token *at)
                (at[1].kind == TOKEN_IDENTIFIER && text_equal_ignoring_case(at[1].text, "shader") &&
                 at[2].kind == TOKEN_LEFT_PAREN && at[3].kind == TOKEN_STRING);
     if (at->kind == TOKEN_COLON_COLON)
-        return !strncmp(at[1].text, "RawBuffer", strlen("RawBuffer")) ||
+        return !strncmp(at[1].text, "RawBuffer", strlen("RawBuffer")) || hlsl_token_is(at + 1, "BufferPointer") ||
                !strncmp(at[1].text, "SampledTexture", strlen("SampledTexture"));
     if (at->kind == TOKEN_DOT)
         return (hlsl_token_is(at + 1, "Load") || hlsl_token_is(at + 1, "Store")) && at[2].kind == TOKEN_LESS &&

@@ -164,8 +164,10 @@ const hlsl_intrinsic hlsl_intrinsics[] = {
     {"unpack_s8s32",  "int4(uint)",         DOMAIN_ANY,     0, WHOLE(UNPACK)},
     {"unpack_u8u16",  "uint16_t4(uint)",    DOMAIN_ANY,     0, WHOLE(UNPACK)},
     {"unpack_u8u32",  "uint4(uint)",        DOMAIN_ANY,     0, WHOLE(UNPACK)},
-    {"vk::RawBufferLoad",  OWN_RULE,        DOMAIN_ANY,     0, LOWER_ADDRESS, {false}, NULL},
-    {"vk::RawBufferStore", OWN_RULE,        DOMAIN_ANY,     0, LOWER_ADDRESS, {true}, NULL},
+    {"vk::RawBufferLoad",  OWN_RULE,        DOMAIN_ANY,     0, LOWER_ADDRESS, {ADDRESS_LOAD}, NULL},
+    {"vk::RawBufferStore", OWN_RULE,        DOMAIN_ANY,     0, LOWER_ADDRESS, {ADDRESS_STORE}, NULL},
+    {"vk::reinterpret_pointer_cast", OWN_RULE, DOMAIN_ANY,  0, LOWER_ADDRESS, {ADDRESS_CAST}, NULL},
+    {"vk::static_pointer_cast", OWN_RULE,   DOMAIN_ANY,     0, LOWER_ADDRESS, {ADDRESS_CAST}, NULL},
 
     {"AllMemoryBarrier",                 BARRIER(SHARED | DEVICE, false)},
     {"AllMemoryBarrierWithGroupSync",    BARRIER(SHARED | DEVICE, true)},

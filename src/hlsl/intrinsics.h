@@ -28,7 +28,7 @@ typedef enum intrinsic_lowering {
     LOWER_PREFIX,     /* across the lanes before this one; likewise */
     LOWER_PARTITION,  /* across those of them that a mask names; likewise */
     LOWER_TEXTURE,    /* Direct3D 9's tex2D and its kin, which the checker turns into methods */
-    LOWER_ADDRESS,    /* a load at a device address; or a store, where codes[0] is set */
+    LOWER_ADDRESS,    /* codes[0] is an intrinsic_address */
     LOWER_NONE,       /* not supported */
 } intrinsic_lowering;
 
@@ -46,6 +46,8 @@ typedef enum intrinsic_formula {
     FORMULA_LIT, FORMULA_MSAD4, FORMULA_MUL, FORMULA_PRINT, FORMULA_TRANSPOSE,
     FORMULA_DOT_HALVES, FORMULA_IS_HELPER, FORMULA_PACK, FORMULA_PACK_SIGNED, FORMULA_PACK_UNSIGNED, FORMULA_UNPACK,
 } intrinsic_formula;
+
+typedef enum intrinsic_address { ADDRESS_LOAD, ADDRESS_STORE, ADDRESS_CAST } intrinsic_address;
 
 typedef enum intrinsic_wave {
     WAVE_BUILT_IN, /* codes[1] is the variable */

@@ -139,6 +139,7 @@ static const placed_type *place(hlsl_unit *unit, const hlsl_type *type, hlsl_pac
                        member_offset(unit, &type->members.items[i], out->type.size_bytes, member, packing));
         }
         end_struct(out, packing);
+        out->alignment = type->pointee ? sizeof(uint64_t) : out->alignment;
     }
     map_put(memory, &unit->layouts, key, sizeof key, out);
     return out;

@@ -324,6 +324,21 @@ void type_add_member(hlsl_types *types, hlsl_type *structure, hlsl_member member
     inherit(structure, member.type);
 }
 
+hlsl_type *type_pointer(hlsl_types *types, const hlsl_type *pointee, const hlsl_token *at)
+{
+    const hlsl_type **known = derived(types, pointee, TYPE_STRUCT, 1);
+    if (*known)
+        return (hlsl_type *)*known;
+    hlsl_type *type = type_begin_struct(types, arena_format(types->memory, HLSL_POINTER_NAME "<%s>", pointee->name));
+    hlsl_token *name = arena_copy(types->memory, at, sizeof *at);
+    name->text = "address";
+    type_add_member(types, type, (hlsl_member){name, .type = type_scalar(types, SCALAR_UINT64)});
+    type->pointee = pointee;
+    type->is_complete = true;
+    *known = type;
+    return type;
+}
+
 const hlsl_type *type_with_floats_as_bits(hlsl_types *types, const hlsl_type *type)
 {
     if (type->kind == TYPE_ARRAY)

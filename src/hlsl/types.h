@@ -102,6 +102,7 @@ struct hlsl_type {
     const hlsl_type *element; /* of an array or a resource */
     uint32_t length;          /* 0 until an initialiser gives it, or for as many resources as are bound */
     const hlsl_object *object;
+    const hlsl_type *pointee; /* of a pointer, which is a struct of its address */
 
     ARRAY(hlsl_member) members;
     struct hlsl_scope *scope;
@@ -149,6 +150,8 @@ const hlsl_type *type_resource(hlsl_types *types, const hlsl_object *object, con
 const hlsl_type *type_unsupported(hlsl_types *types, const char *name, const char *message);
 /* Adds STORED_ flags to a number, or to the numbers of an array. */
 const hlsl_type *type_stored_as(hlsl_types *types, const hlsl_type *type, unsigned stored);
+#define HLSL_POINTER_NAME "vk::BufferPointer"
+hlsl_type *type_pointer(hlsl_types *types, const hlsl_type *pointee, const hlsl_token *at);
 /* With uint for each float, at any depth. */
 const hlsl_type *type_with_floats_as_bits(hlsl_types *types, const hlsl_type *type);
 hlsl_type *type_begin_struct(hlsl_types *types, const char *name);

@@ -214,7 +214,7 @@ bool expr_is_assignable(const hlsl_expr *expr)
     if (repeats_component(expr))
         return false;
     if (root->kind == EXPR_ELEMENT)
-        return type_has_trait(root->operands[0]->type, OBJECT_WRITABLE);
+        return type_has_trait(root->operands[0]->type, OBJECT_WRITABLE) || root->operands[0]->type->pointee;
     return root->kind == EXPR_VARIABLE && !root->variable->is_const && root->variable->storage <= STORAGE_SHARED;
 }
 

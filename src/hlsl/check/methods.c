@@ -350,6 +350,9 @@ hlsl_expr *expr_method(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name
     const hlsl_symbol *symbol = type->scope ? scope_find_inside(type->scope, name->text, WANT_FUNCTION) : NULL;
     if (symbol)
         return expr_call(p, name, symbol, object, arguments);
+    if (type->pointee && hlsl_token_is(name, "Get") && !arguments.count)
+        return type->pointee->scalar_count ? expr_new(p, EXPR_ELEMENT, type->pointee, object->token, OPERANDS(object))
+                                           : expr_error(p, name, "the size of %s is not known", type->pointee->name);
     if (!type->object || type_has_trait(type, OBJECT_LEGACY))
         return report_no_method(p, type, name);
     if (family_of(type->object) == RW_RAW && !strncmp(name->text, "Interlocked", strlen("Interlocked"))) {
@@ -378,20 +381,21 @@ hlsl_expr *expr_resource_size(hlsl_parser *p, hlsl_expr *object, const hlsl_toke
 hlsl_expr *expr_at_address(hlsl_parser *p, const hlsl_token *name, const hlsl_intrinsic *row, const hlsl_type *type,
                            hlsl_exprs arguments)
 {
-    uint32_t needed = 1U + row->codes[0];
+    bool stores = row->codes[0] == ADDRESS_STORE;
+    uint32_t needed = 1U + stores;
     if (expr_any_unknown(arguments.items, arguments.count) || (type && type->kind == TYPE_UNKNOWN))
         return expr_unknown(p, name);
     if (arguments.count != needed && arguments.count != needed + 1)
         return expr_error(p, name, "'%s' takes an address%s, and perhaps its alignment", row->name,
-                          row->codes[0] ? " and a value" : "");
+                          stores ? " and a value" : "");
     if (!type)
-        type = row->codes[0] && !arguments.items[1]->is_untyped ? arguments.items[1]->type
-                                                                : type_scalar(p->types, SCALAR_UINT);
+        type =
+            stores && !arguments.items[1]->is_untyped ? arguments.items[1]->type : type_scalar(p->types, SCALAR_UINT);
     if (!type_is_data(type) || !type->scalar_count)
         return expr_error(p, name, "'%s' cannot take the type %s", row->name, type->name);
     hlsl_expr *address = expr_convert(p, arguments.items[0], type_scalar(p->types, SCALAR_UINT64));
     hlsl_expr *element = expr_new(p, EXPR_ELEMENT, type, name, OPERANDS(address));
-    if (!row->codes[0])
+    if (!stores)
         return element;
     hlsl_expr *store =
         expr_new(p, EXPR_ASSIGN, type, name, OPERANDS(element, expr_convert(p, arguments.items[1], type)));

@@ -80,6 +80,8 @@ static const hlsl_type *unit_type(emitter *e, uint32_t unit_bytes)
 static uint32_t device_pointer(emitter *e, const access *way, const place *at, const hlsl_type *unit, uint32_t skipped)
 {
     value address = value_with_number(e, TOKEN_PLUS, way->address, at->offset_bytes + skipped * type_bits(unit) / 8);
+    if (at->more_bytes.id)
+        address = value_binary(e, TOKEN_PLUS, address, value_as(e, at->more_bytes, SCALAR_UINT64));
     e->uses_addresses = true;
     builder_extension(&e->builder, "SPV_KHR_physical_storage_buffer");
     builder_capability(&e->builder, SpvCapabilityPhysicalStorageBufferAddresses);
@@ -283,16 +285,10 @@ static void store(emitter *e, const access *way, place at, value content)
     }
 }
 
-static place divisible(place at)
-{
-    at.is_device_address = false;
-    return at;
-}
-
 value buffer_load(emitter *e, const place *at, uint32_t *next_resource)
 {
     if (at->is_device_address)
-        return load(e, &(access){.kind = TREADLE_RESOURCE_RAW_BUFFER, .address = at->base}, divisible(*at));
+        return load(e, &(access){.kind = TREADLE_RESOURCE_RAW_BUFFER, .address = at->base}, *at);
     choice each = {at->base, .type = at->type};
     while (choice_next(e, &each)) {
         access way = begin_access(e, at, &each, false);
@@ -305,7 +301,7 @@ value buffer_load(emitter *e, const place *at, uint32_t *next_resource)
 void buffer_store(emitter *e, const place *at, value content)
 {
     if (at->is_device_address) {
-        store(e, &(access){.kind = TREADLE_RESOURCE_RAW_BUFFER, .address = at->base}, divisible(*at), content);
+        store(e, &(access){.kind = TREADLE_RESOURCE_RAW_BUFFER, .address = at->base}, *at, content);
         return;
     }
     choice each = {at->base, .type = &hlsl_void_type};
@@ -317,24 +313,32 @@ void buffer_store(emitter *e, const place *at, value content)
     }
 }
 
+static value update(emitter *e, access *way, const place *at, SpvOp opcode, value operand, value comparand)
+{
+    bool is_raw = way->kind == TREADLE_RESOURCE_RAW_BUFFER;
+    if (!is_raw && type_is_real(operand.type))
+        resources_hold(e, NULL, way->bound->info.resource, at->base.resources);
+    const hlsl_type *stored =
+        is_raw ? unit_type(e, scalar_size(operand.type->machine)) : stored_type(e, way, operand.type);
+    place scalar = scalar_at(e, way, *at, 0);
+    uint32_t pointer =
+        is_raw ? unit_pointer(e, way, &scalar, stored, 0, &way->is_inside) : typed_pointer(e, way, &scalar, stored);
+    value bits = reinterpret(e, operand, stored),
+          expected = comparand.id ? reinterpret(e, comparand, stored) : comparand;
+    conditional region = emit_only_if(e, way->is_inside, bits.type);
+    value old = place_atomic_at(e, pointer, SpvScopeDevice, opcode, bits, expected);
+    return reinterpret(e, emit_end_if(e, &region, old), operand.type);
+}
+
 value buffer_atomic(emitter *e, const place *at, SpvOp opcode, value operand, value comparand)
 {
+    if (at->is_device_address)
+        return update(e, &(access){.kind = TREADLE_RESOURCE_RAW_BUFFER, .address = at->base}, at, opcode, operand,
+                      comparand);
     choice each = {at->base, .type = operand.type};
     while (choice_next(e, &each)) {
         access way = begin_access(e, at, &each, true);
-        bool is_raw = way.kind == TREADLE_RESOURCE_RAW_BUFFER;
-        if (!is_raw && type_is_real(operand.type))
-            resources_hold(e, NULL, way.bound->info.resource, at->base.resources);
-        const hlsl_type *stored =
-            is_raw ? unit_type(e, scalar_size(operand.type->machine)) : stored_type(e, &way, operand.type);
-        place scalar = scalar_at(e, &way, *at, 0);
-        uint32_t pointer = is_raw ? unit_pointer(e, &way, &scalar, stored, 0, &way.is_inside)
-                                  : typed_pointer(e, &way, &scalar, stored);
-        value bits = reinterpret(e, operand, stored),
-              expected = comparand.id ? reinterpret(e, comparand, stored) : comparand;
-        conditional region = emit_only_if(e, way.is_inside, bits.type);
-        value old = place_atomic_at(e, pointer, SpvScopeDevice, opcode, bits, expected);
-        each.result = reinterpret(e, emit_end_if(e, &region, old), operand.type);
+        each.result = update(e, &way, at, opcode, operand, comparand);
     }
     return each.result;
 }

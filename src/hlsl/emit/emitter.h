@@ -253,7 +253,7 @@ typedef struct place {
     const hlsl_variable *shared; /* the groupshared variable that it is part of, or NULL */
     bool holds_bits;             /* that variable keeps its floats as uints */
 
-    bool is_device_address; /* of a PLACE_BUFFER, which is then only loaded or stored whole */
+    bool is_device_address; /* of a PLACE_BUFFER */
     uint32_t index;         /* the id of an element's index, an address or a coordinate */
     uint32_t row, column;   /* ids, where these are chosen at run time in a buffer or a texel; or 0 */
     uint32_t level;         /* or sample */

@@ -6,7 +6,8 @@
 static void emit_element(emitter *e, const hlsl_expr *expr, place *out)
 {
     value resource = emit_expression(e, expr->operands[0]);
-    if (type_is_numeric(resource.type)) {
+    if (type_is_numeric(resource.type) || resource.type->pointee) {
+        resource = value_convert(e, resource, type_scalar(e->types, SCALAR_UINT64));
         *out = (place){PLACE_BUFFER,
                        expr->token,
                        resource,

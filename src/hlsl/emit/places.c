@@ -71,12 +71,22 @@ static place place_of_uniform(emitter *e, const hlsl_variable *variable, const h
     return variable->type->holds_resource ? place_of_value(buffer_load(e, &at, &next_resource), token) : at;
 }
 
+static value load_built_in(emitter *e, const hlsl_variable *variable)
+{
+    if (e->stage != STAGE_COMPUTE)
+        emitter_error(e, KIND_COMPILE, "'%s' is a kernel's input, so only a kernel can use it", variable->full_name);
+    const hlsl_type *type = type_row(e->types, SCALAR_UINT, variable->type->columns);
+    return value_convert(e, emit_system_value(e, (SpvBuiltIn)variable->built_in, type), variable->type);
+}
+
 place place_of_variable(emitter *e, const hlsl_variable *variable, const hlsl_token *token)
 {
     variable = emitter_resolve_alias(e, variable);
     const hlsl_type *type = variable->type->plain;
     if (variable->is_precise)
         emitter_learn(e, &e->known->is_precise);
+    if (variable->built_in)
+        return place_of_value(load_built_in(e, variable), token);
     if (variable->storage == STORAGE_RESOURCE)
         return place_of_value(resources_value(e, type, variable->index), token);
     if (variable->storage == STORAGE_UNIFORM)
@@ -106,10 +116,10 @@ static void extend_path(emitter *e, place *at, uint32_t index)
     at->path = (builder_words){path, at->path.count + 1};
 }
 
-/* Parts of these can be read, but not written. */
+/* Parts of a texel that is a struct or a matrix can be read, but not written. */
 static void load_if_indivisible(emitter *e, place *at)
 {
-    if (at->is_device_address || (at->kind == PLACE_TEXEL && at->type->kind > TYPE_VECTOR))
+    if (at->kind == PLACE_TEXEL && at->type->kind > TYPE_VECTOR)
         *at = place_of_value(place_load(e, at), at->token);
 }
 
@@ -164,7 +174,7 @@ void place_step(emitter *e, place *at, value index, uint32_t stride_bytes)
     extend_path(e, at, index.id);
     if (index.numbers) {
         at->offset_bytes += (uint32_t)index.numbers[0].natural * stride_bytes;
-    } else if (is_guarded || (info && info->kind == TREADLE_RESOURCE_RAW_BUFFER)) {
+    } else if (is_guarded || at->is_device_address || (info && info->kind == TREADLE_RESOURCE_RAW_BUFFER)) {
         if (is_guarded)
             index = value_minimum(e, index, value_word(e, info->stride_bytes / MAX(stride_bytes, 1) + 1));
         value bytes = value_with_number(e, TOKEN_STAR, index, stride_bytes);

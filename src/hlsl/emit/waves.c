@@ -129,10 +129,19 @@ static value position_in_quad_order(emitter *e, const hlsl_type *type)
     return value_compose(e, type, parts);
 }
 
+static void use_waves(emitter *e)
+{
+    e->uses_waves = true;
+    builder_capability(&e->builder, SpvCapabilityGroupNonUniform);
+}
+
 value emit_system_value(emitter *e, SpvBuiltIn built_in, const hlsl_type *type)
 {
     bool is_position = built_in == SpvBuiltInGlobalInvocationId || built_in == SpvBuiltInLocalInvocationId;
+    e->known->is_stale |= is_position && !e->known->reads_position && e->known->uses_quads;
     e->known->reads_position |= is_position;
+    if (built_in >= SpvBuiltInSubgroupSize && built_in <= SpvBuiltInSubgroupLocalInvocationId)
+        use_waves(e);
     if (emitter_has_derivatives(e) || !orders_by_quads(e) ||
         (!is_position && built_in != SpvBuiltInLocalInvocationIndex))
         return emit_built_in(e, built_in, type);
@@ -148,12 +157,6 @@ value emit_system_value(emitter *e, SpvBuiltIn built_in, const hlsl_type *type)
     value group = emit_built_in(e, SpvBuiltInWorkgroupId, triple);
     value sizes = value_of_list(e, triple, (double[]){size[0], size[1], size[2]});
     return value_binary(e, TOKEN_PLUS, value_binary(e, TOKEN_STAR, group, sizes), position);
-}
-
-static void use_waves(emitter *e)
-{
-    e->uses_waves = true;
-    builder_capability(&e->builder, SpvCapabilityGroupNonUniform);
 }
 
 bool emitter_require_quads(emitter *e, const char *help)

@@ -1,6 +1,5 @@
 /* attributes.c: what stands in brackets before a declaration or statement. */
 #include "hlsl/check/typing.h"
-#include "spirv/defines.h"
 
 enum { UNROLLS = 1, KEEPS_LOOP = 2, FLATTENS = 4, BRANCHES = 8, FORCES_CASE = 16, CALLS = 32 };
 
@@ -79,64 +78,6 @@ static void parse_wave_size(hlsl_parser *p, hlsl_attributes *out)
     out->wave_size = (uint32_t)expr_integer(p, chosen, "a wave's size", 4, 128);
     if (out->wave_size & (out->wave_size - 1))
         expr_error(p, chosen->token, "a wave's size must be a power of two, not %u", out->wave_size);
-}
-
-static treadle_format find_vulkan_format(hlsl_parser *p, const char *quoted)
-{
-    static const char *const renamed[][2] = {{"r11g11b10f", "rg11b10f"}};
-    const char *name = arena_substring(p->memory, quoted + 1, strlen(quoted) - 2), *snorm = strstr(name, "snorm");
-    if (snorm)
-        name = arena_format(p->memory, "%.*s-snorm", (int)(snorm - name), name);
-    name = strcmp(name, renamed[0][0]) ? name : renamed[0][1];
-    const treadle_format_info *info;
-    for (int format = 1; (info = treadle_format_get_info((treadle_format)format)); format++) {
-        if (!strcmp(info->name, name))
-            return (treadle_format)format;
-    }
-    return TREADLE_FORMAT_NONE;
-}
-
-static int64_t parse_one_number(hlsl_parser *p, const hlsl_token *name, int64_t most)
-{
-    hlsl_exprs numbers = parse_arguments(p);
-    if (numbers.count != 1)
-        expr_error(p, name, "vk::%s takes one number", name->text);
-    return numbers.count == 1 ? expr_integer(p, numbers.items[0], name->text, 0, most) : 0;
-}
-
-void parser_specialise(hlsl_parser *p, hlsl_variable *variable, uint32_t id)
-{
-    if (variable->type->kind != TYPE_SCALAR) {
-        expr_error(p, variable->name, "a specialisation constant is a scalar, not %s", variable->type->name);
-        return;
-    }
-    const char *define = program_find_define(p->unit->target, variable->name->text, id);
-    treadle_value number = {.type = variable->type->machine};
-    const char *problem = define ? program_read_define(p->memory, define, &number) : NULL;
-    if (problem)
-        parser_error(p, KIND_USAGE, variable->name, "%s", problem);
-    else if (define)
-        variable->initializer = expr_value(p, variable->type->scalar, variable->name, number);
-    variable->is_const = true;
-}
-
-static void parse_vulkan_attribute(hlsl_parser *p, const hlsl_token *name, hlsl_attributes *out)
-{
-    if (hlsl_token_is(name, "constant_id")) {
-        out->is_specialisation = true;
-        out->constant_id = (uint32_t)parse_one_number(p, name, UINT32_MAX);
-    }
-    out->is_push_constant |= hlsl_token_is(name, "push_constant");
-    if (hlsl_token_is(name, "offset"))
-        out->binding.offset_bytes = (int32_t)parse_one_number(p, name, HLSL_CONSTANT_BUFFER_BYTE_LIMIT);
-    if (hlsl_token_is(name, "image_format") && parser_peek(p, 1)->kind == TOKEN_STRING)
-        out->format = find_vulkan_format(p, parser_peek(p, 1)->text);
-    if (!hlsl_token_is(name, "binding"))
-        return;
-    hlsl_exprs numbers = parse_arguments(p);
-    for (uint32_t i = 0; i < MIN(numbers.count, 2); i++)
-        *(i ? &out->binding.space : &out->binding.slot) =
-            (int32_t)expr_integer(p, numbers.items[i], "a binding or set", 0, INT32_MAX);
 }
 
 /* What the attributes so far have asked for. */

@@ -228,8 +228,7 @@ static hlsl_variable *parse_variable(hlsl_parser *p, const hlsl_token *name, con
         if (holder.unsupported && variable->storage == STORAGE_STATIC)
             variable->type = type_unsupported(p->types, variable->type->name, holder.unsupported);
     }
-    if (attributes->is_specialisation)
-        parser_specialise(p, variable, attributes->constant_id);
+    parser_apply_vulkan_attributes(p, variable, attributes);
     check_variable(p, variable);
     scope_add_variable(p, variable);
     if (variable->storage != STORAGE_LOCAL)

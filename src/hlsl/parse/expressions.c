@@ -114,13 +114,8 @@ static hlsl_expr *parse_built_in_name(hlsl_parser *p, hlsl_path path)
         return expr_is_unknown(index) ? index : expr_new(p, EXPR_CONVERT, type, path.name, OPERANDS(index));
     }
     const hlsl_intrinsic *row = path.scope ? hlsl_intrinsic_find(scope_path_name(p, path)) : NULL;
-    if (row && row->lowering == LOWER_ADDRESS) {
-        if (parser_accept(p, TOKEN_LESS)) {
-            type = parse_type(p);
-            parser_expect_close_angle(p);
-        }
-        return expr_at_address(p, path.name, row, type, parse_arguments(p));
-    }
+    if (row && row->lowering == LOWER_ADDRESS)
+        return parse_address_call(p, path.name, row);
 #define X(flag, bits)                                                                                                  \
     if (hlsl_token_is(path.name, #flag) && p->unit->needs_dxc)                                                         \
         return expr_number(p, SCALAR_UINT, path.name, bits);
@@ -214,7 +209,7 @@ static hlsl_expr *parse_primary(hlsl_parser *p)
         hlsl_exprs arguments = parse_arguments(p);
         if (type->unsupported)
             return expr_unsupported(p, token, type->unsupported);
-        if (!type_is_numeric(type) && type->kind != TYPE_UNKNOWN)
+        if (!type_is_numeric(type) && !type->pointee && type->kind != TYPE_UNKNOWN)
             return expr_error(p, token, "only scalars, vectors and matrices have constructors, not %s", type->name);
         bool is_cast = arguments.count == 1 && type->scalar_count == 1 && arguments.items[0]->type->scalar_count == 1;
         return is_cast ? expr_cast(p, arguments.items[0], type, token) : expr_construct(p, type, arguments, token);

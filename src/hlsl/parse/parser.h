@@ -231,17 +231,23 @@ typedef struct hlsl_attributes {
     hlsl_register binding;
     treadle_format format;
     const char *other_stage; /* "mesh shaders" or "work graphs" */
-    uint32_t constant_id;
-    bool is_specialisation, is_push_constant;
+    uint32_t constant_id, built_in;
+    bool is_specialisation, is_built_in, is_push_constant;
 } hlsl_attributes;
-
-/* Gives a [[vk::constant_id]] the value of the define that names it, if one does. */
-void parser_specialise(hlsl_parser *p, hlsl_variable *variable, uint32_t id);
 
 hlsl_attributes parse_attributes(hlsl_parser *p);
 void parser_set_group_size(hlsl_parser *p, const hlsl_attributes *attributes, hlsl_function *function);
 /* Semantics, register, packoffset and annotations, in any order. `declared` is one of OF_. */
 void parse_suffixes(hlsl_parser *p, hlsl_variable *variable, unsigned declared);
+
+/* ---- vulkan.c ---- */
+
+void parse_vulkan_attribute(hlsl_parser *p, const hlsl_token *name, hlsl_attributes *out);
+/* Once the variable has its initialiser, in place of which a define may give a specialisation constant its value. */
+void parser_apply_vulkan_attributes(hlsl_parser *p, hlsl_variable *variable, const hlsl_attributes *attributes);
+/* These two start after the name. */
+const hlsl_type *parse_buffer_pointer(hlsl_parser *p, const hlsl_token *name);
+hlsl_expr *parse_address_call(hlsl_parser *p, const hlsl_token *name, const struct hlsl_intrinsic *row);
 
 /* ---- declarations.c, functions.c, statements.c, expressions.c, literals.c, effects.c ---- */
 

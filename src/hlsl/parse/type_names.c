@@ -130,9 +130,10 @@ uint32_t parser_measure_type(hlsl_parser *p, uint32_t ahead)
     if (path.name->kind != TOKEN_IDENTIFIER)
         return 0;
     const hlsl_symbol *symbol = scope_resolve(p, path, WANT_TYPE | WANT_VALUE);
-    if (symbol       ? symbol->variable || !symbol->type
-        : path.scope ? !find_object(scope_path_name(p, path))
-                     : !is_built_in_type(p, path.name->text))
+    if (symbol ? symbol->variable || !symbol->type
+        : path.scope
+            ? !find_object(scope_path_name(p, path)) && strcmp(scope_path_name(p, path), HLSL_POINTER_NAME) != 0
+            : !is_built_in_type(p, path.name->text))
         return 0;
     at += path.token_count;
     if (parser_peek(p, at)->kind == TOKEN_LESS)
@@ -319,6 +320,8 @@ static const hlsl_type *parse_type_name(hlsl_parser *p, hlsl_specifiers *out)
         return type;
     if (find_object(name))
         return parse_resource(p, find_object(name), path.name);
+    if (!strcmp(name, HLSL_POINTER_NAME))
+        return parse_buffer_pointer(p, path.name);
     if (!strcmp(name, "void"))
         return &hlsl_void_type;
     if (text_equal_ignoring_case(name, "string"))
