@@ -4,6 +4,7 @@ if(WIN32)
     # Kernels have no unwind tables, so longjmp must not walk the stack. Windows 8 is the oldest with all our calls.
     add_compile_definitions(__USE_MINGW_ANSI_STDIO=1 __USE_MINGW_SETJMP_NON_SEH _WIN32_WINNT=0x0602 CJSON_HIDE_SYMBOLS
                             YAML_DECLARE_STATIC)
+    add_compile_options(-Wno-float-conversion) # MinGW's isnan and its kin set it off
     add_link_options(-static LINKER:--stack=8388608,--build-id,--no-insert-timestamp)
     set(CMAKE_SHARED_LIBRARY_PREFIX "")
     set(CMAKE_SHARED_MODULE_PREFIX "")

@@ -29,9 +29,9 @@ static uint32_t choose_worker_count(const treadle_device_desc *desc, treadle_err
 {
     const char *given = desc->worker_count ? NULL : setting(NULL, "TREADLE_WORKERS");
     char *end = NULL;
-    long count = given                ? strtol(given, &end, 10)
-                 : desc->worker_count ? desc->worker_count
-                                      : MIN(os_processor_count(), CPU_MAX_WORKERS);
+    long long count = given                ? strtoll(given, &end, 10)
+                      : desc->worker_count ? desc->worker_count
+                                           : MIN(os_processor_count(), CPU_MAX_WORKERS);
     if (count < 1 || count > CPU_MAX_WORKERS || (end && *end))
         report_error(error, KIND_USAGE, NULL, "%s must be a whole number from 1 to %d",
                      given ? "TREADLE_WORKERS" : "the worker count", CPU_MAX_WORKERS);

@@ -15,7 +15,11 @@
 #define LIBRARY_NAME "libEGL.so.1"
 #endif
 
+#if defined(__linux__)
 #define INSTALL_HELP "install libegl1, and your GPU's driver or libegl-mesa0 and libgl1-mesa-dri"
+#else
+#define INSTALL_HELP "put ANGLE's " LIBRARY_NAME " and its libGLESv2 beside treadle"
+#endif
 
 enum { DEVICE_LIMIT = 32, ERROR_FLAG_LIMIT = 8 };
 

@@ -13,6 +13,12 @@
 #define LOADER_NAME "libvulkan.so.1"
 #endif
 
+#if defined(__linux__)
+#define INSTALL_HELP "install libvulkan1, and mesa-vulkan-drivers or your GPU's driver"
+#else
+#define INSTALL_HELP "install your GPU's driver, or on macOS the Vulkan SDK"
+#endif
+
 bool vulkan_check(vulkan_state *vk, VkResult result, const char *action, treadle_error *error)
 {
     switch (result) {
@@ -41,7 +47,7 @@ void vulkan_instance_create(vulkan_state *vk, treadle_error *error)
     if (!get_version) {
         diagnostic_help(report_error(error, KIND_DEVICE, NULL, "the Vulkan loader (" LOADER_NAME ") is %s",
                                      find ? "older than version 1.1" : "not installed"),
-                        "install libvulkan1, and mesa-vulkan-drivers or your GPU's driver");
+                        INSTALL_HELP);
         return;
     }
     get_version(&vk->api_version);

@@ -24,7 +24,8 @@ target_include_directories(csv PRIVATE ${SOURCES}/libcsv)
 keep(include libcsv csv.h)
 keep(licences/libcsv libcsv COPYING.LESSER)
 
-library(z zlib adler32.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c zutil.c)
+library(z zlib adler32.c compress.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c uncompr.c zutil.c)
+target_compile_definitions(z PRIVATE compress=z_compress) # the code generator has a function of that name
 keep(include zlib zlib.h zconf.h)
 keep(licences/zlib zlib LICENSE)
 
@@ -52,7 +53,7 @@ keep(licences/zstd libzstd LICENSE)
 
 library(tinyexr tinyexr tinyexr.cc)
 target_include_directories(tinyexr PRIVATE ${SOURCES}/zlib)
-target_compile_options(tinyexr PRIVATE -DTINYEXR_USE_MINIZ=0 -include zlib.h)
+target_compile_options(tinyexr PRIVATE -DTINYEXR_USE_MINIZ=0 -Dcompress=z_compress -include zlib.h)
 keep(include tinyexr tinyexr.h)
 file(READ ${SOURCES}/tinyexr/tinyexr.h header LIMIT 8192) # its two licences open the header
 string(REGEX MATCH "Copyright.*End of OpenEXR license" licences "${header}")

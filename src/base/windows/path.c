@@ -2,6 +2,7 @@
 #include "base/windows/win32.h"
 
 #include <string.h>
+#include <wchar.h>
 
 #include "base/os_private.h"
 
