@@ -36,6 +36,7 @@ typedef struct hlsl_variable {
     hlsl_storage storage;
     uint32_t order; /* among the globals */
     hlsl_expr *initializer;
+    const hlsl_token *pending_initializer; /* of a parameter in a template, which is read only once it is needed */
     const hlsl_token *semantic;
     unsigned interpolation;
     bool is_const, is_precise, is_coherent, is_uniform, is_push_constant;
@@ -61,7 +62,7 @@ struct hlsl_block {
     const char *name;
     const hlsl_token *token;
     hlsl_register given;
-    bool is_texture_buffer;
+    bool is_texture_buffer, is_used, has_packoffset, has_unplaced;
     hlsl_variables members;
     uint32_t index; /* in the unit's `resources` */
 };
@@ -98,6 +99,9 @@ typedef enum hlsl_expr_kind {
     EXPR_METHOD, /* of a resource; its operands are in the slots that methods.h lists */
 } hlsl_expr_kind;
 
+/* Of what is a uint only to FXC; see check/signs.c. */
+typedef enum hlsl_sign { SIGN_AGREED, SIGN_POSITIVE, SIGN_MAY_BE_NEGATIVE } hlsl_sign;
+
 struct hlsl_expr {
     hlsl_expr_kind kind;
     hlsl_token_kind op; /* TOKEN_ASSIGN for a plain assignment */
@@ -107,6 +111,7 @@ struct hlsl_expr {
     uint32_t count, depth;
     bool is_untyped; /* made of integers with no suffix, so it suits uint as well as int */
     bool has_effects;
+    hlsl_sign sign_to_dxc;
     const treadle_value *numbers; /* a constant's scalars, a matrix row by row */
     union {
         hlsl_variable *variable; /* also the one that a constant came from, or NULL */
@@ -154,7 +159,7 @@ struct hlsl_function {
     hlsl_variables parameters;            /* a method's first is `this` */
     bool is_member, is_static, is_method; /* a method is a member that is not static */
     hlsl_statement *body;
-    bool is_defined, has_return;
+    bool is_defined, has_return, changes_globals;
     hlsl_function *next_overload;
     struct hlsl_scope *scope; /* around its parameters */
 

@@ -160,6 +160,7 @@ static hlsl_tokens preprocess_for_compiler(program *target, const char *const *e
         hlsl_tokens others = hlsl_preprocess(target, extra_defines, &second);
         target->is_hlsl_2021 = !failed(&first) || !failed(&second);
         tokens = target->is_hlsl_2021 ? others : tokens;
+        target->remarks.count = target->is_hlsl_2021 ? 0 : target->remarks.count;
     }
     pass_on(error, target->is_hlsl_2021 ? &second : &first);
     treadle_error_clear(&first);

@@ -5,6 +5,7 @@
 #include "hlsl/emit/emit.h"
 #include "hlsl/parse/parse.h"
 #include "hlsl/reflect.h"
+#include "hlsl/rehearse/rehearse.h"
 #include "hlsl/unity.h"
 
 typedef struct found_kernel {
@@ -154,8 +155,10 @@ void hlsl_compile(program *target, treadle_error *error)
     for (uint32_t i = 0; i < self->kernels.count && !failed(error); i++) {
         program_kernel *kernel =
             hlsl_emit_entry(self->kernels.items[i].unit, &self->kernels.items[i].entry, STAGE_COMPUTE);
-        if (kernel)
-            ARRAY_PUSH(&target->memory, target->kernels, kernel);
+        if (!kernel)
+            continue;
+        hlsl_rehearse(self->kernels.items[i].unit, &self->kernels.items[i].entry, kernel);
+        ARRAY_PUSH(&target->memory, target->kernels, kernel);
     }
 }
 

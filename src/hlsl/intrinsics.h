@@ -62,7 +62,7 @@ typedef enum intrinsic_wave {
 typedef struct hlsl_intrinsic {
     const char *name;
     /* As HLSL would declare it: "T(T, out T)". `T` is the one type to which all the T arguments are converted, `scalar`
-     * is its scalar, and `uintN` is uint in its shape; `wordN` is the same, but to FXC it is T. NULL
+     * is its scalar, and `uintN` is uint in its shape. NULL
      * where the checker has a rule of its own. */
     const char *signature;
     intrinsic_domain domain;

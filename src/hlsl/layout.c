@@ -113,8 +113,6 @@ static void end_struct(placed_type *out, hlsl_packing packing)
 {
     if (packing != PACKING_CONSTANT)
         out->type.size_bytes = ROUND_UP(out->type.size_bytes, out->alignment);
-    else if (!out->type.size_bytes)
-        out->alignment = 1;
 }
 
 static const placed_type *place(hlsl_unit *unit, const hlsl_type *type, hlsl_packing packing)
@@ -131,7 +129,7 @@ static const placed_type *place(hlsl_unit *unit, const hlsl_type *type, hlsl_pac
     } else if (type->kind == TYPE_ARRAY) {
         place_array(unit, out, type, packing);
     } else {
-        /* A resource inside a struct takes no room, like a struct with no members. */
+        /* A resource inside a struct takes no room, and unlike a struct with no members it starts no row. */
         treadle_member **members = begin_struct(memory, out, type->members.count, packing);
         for (uint32_t i = 0; i < type->members.count; i++) {
             const placed_type *member = place(unit, type->members.items[i].type, packing);
@@ -139,7 +137,7 @@ static const placed_type *place(hlsl_unit *unit, const hlsl_type *type, hlsl_pac
                        member_offset(unit, &type->members.items[i], out->type.size_bytes, member, packing));
         }
         end_struct(out, packing);
-        out->alignment = type->pointee ? sizeof(uint64_t) : out->alignment;
+        out->alignment = type->pointee ? sizeof(uint64_t) : type->kind == TYPE_RESOURCE ? 1 : out->alignment;
     }
     map_put(memory, &unit->layouts, key, sizeof key, out);
     return out;
@@ -156,8 +154,9 @@ static int compare_offsets(const void *first, const void *second)
     return a->offset_bytes != b->offset_bytes ? (a->offset_bytes < b->offset_bytes ? -1 : 1) : strcmp(a->name, b->name);
 }
 
-static void refuse_overlaps(hlsl_unit *unit, const hlsl_variables *variables, treadle_member *const *members)
+void hlsl_refuse_overlaps(hlsl_unit *unit, const hlsl_variables *variables, const treadle_type *layout)
 {
+    const treadle_member *const *members = layout->members;
     size_t count = variables->count;
     treadle_member **sorted =
         (treadle_member **)arena_copy(&unit->target->memory, (const void *)members, count * sizeof *members);
@@ -183,7 +182,6 @@ const treadle_type *hlsl_layout_variables(hlsl_unit *unit, const char *name, con
     placed_type *out = ARENA_NEW(memory, placed_type);
     out->type.name = name;
     treadle_member **members = begin_struct(memory, out, variables->count, packing);
-    bool has_given_offsets = false;
     /* Those with no offset of their own follow all those that have one. */
     for (int round = 0; round < 2; round++) {
         for (uint32_t i = 0; i < variables->count; i++) {
@@ -194,12 +192,11 @@ const treadle_type *hlsl_layout_variables(hlsl_unit *unit, const char *name, con
             const placed_type *type =
                 place(unit, variable->type, variable->is_push_constant ? PACKING_PUSHED : packing);
             uint32_t wanted = is_given ? (uint32_t)variable->given.offset_bytes : out->type.size_bytes;
-            uint32_t offset = next_offset(wanted, type, packing);
+            uint32_t offset = type->type.size_bytes || !unit->needs_dxc ? next_offset(wanted, type, packing) : wanted;
             if (is_given && offset != wanted)
                 hlsl_error(unit->messages, KIND_TYPE, variable->name,
                            "a %s cannot start at byte %u of a constant buffer; the next place for it is byte %u",
                            variable->type->name, wanted, offset);
-            has_given_offsets |= is_given;
             add_member(out, members[i], variable->name, type, offset);
             members[i]->name = variable->full_name;
             members[i]->is_input = variable->is_input;
@@ -208,7 +205,5 @@ const treadle_type *hlsl_layout_variables(hlsl_unit *unit, const char *name, con
         }
     }
     end_struct(out, packing);
-    if (has_given_offsets)
-        refuse_overlaps(unit, variables, members);
     return &out->type;
 }

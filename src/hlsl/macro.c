@@ -141,6 +141,8 @@ static uint32_t read_parameters(preprocessor *state, macro *definition, const hl
         word->parameter = ++definition->parameter_count;
         at += line[at].kind == TOKEN_IDENTIFIER;
         definition->is_variadic = at < count && line[at].kind == TOKEN_ELLIPSIS;
+        if (definition->is_variadic)
+            preprocessor_fxc_refuses(state, &line[at], "FXC refuses a macro with a varying number of arguments");
         at += definition->is_variadic;
         is_complete = at < count && line[at].kind == TOKEN_RIGHT_PAREN;
         if (at == count || line[at].kind != TOKEN_COMMA || definition->is_variadic)

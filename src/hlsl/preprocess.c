@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "hlsl/dialect.h"
 #include "hlsl/preprocessor.h"
 #include "hlsl/unity_includes.h"
 
@@ -319,8 +320,17 @@ static void obey_error(preprocessor *state, const directive *line)
                            tokens_spell(state, line->operands, line->count));
 }
 
+/* Unity has a preprocessor of its own. */
+void preprocessor_fxc_refuses(preprocessor *state, const hlsl_token *at, const char *message)
+{
+    const program *target = state->target;
+    if (state->purpose == RUN_HLSL && !target->is_hlsl_2021 && target->desc.language != TREADLE_LANGUAGE_UNITY)
+        hlsl_remark(&(hlsl_unit){.target = state->target}, CONCERN_FXC_REFUSES, at, "%s", message);
+}
+
 static void obey_warning(preprocessor *state, const directive *line)
 {
+    preprocessor_fxc_refuses(state, &line->name, "FXC refuses #warning");
     preprocessor_warning(state, &line->name, "#warning %s", tokens_spell(state, line->operands, line->count));
 }
 

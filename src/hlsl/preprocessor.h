@@ -114,6 +114,7 @@ void macro_define_builtins(preprocessor *state);
 void macro_define(preprocessor *state, const hlsl_token *line, uint32_t count, bool may_replace);
 /* Records that a file has spelt the name, which decides how it is pasted. */
 void macro_note_name(const preprocessor *state, const char *name);
+void preprocessor_fxc_refuses(preprocessor *state, const hlsl_token *at, const char *message);
 void macro_undefine(const char *name);
 bool macro_is_defined(const preprocessor *state, const char *name);
 /* The next token, with macros expanded. */

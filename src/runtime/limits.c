@@ -1,6 +1,9 @@
 /* limits.c: holds a kernel to its device's limits, and to the least that an API promises. */
 #include <stdio.h>
 
+#include <spirv/unified1/spirv.h>
+
+#include "runtime/portability.h"
 #include "runtime/profile.h"
 
 typedef struct profile {
@@ -9,6 +12,7 @@ typedef struct profile {
     uint32_t constant_bytes; /* in one block */
     /* How many may be bound at once. Direct3D counts only what is writable, the others all storage. */
     uint32_t storage_buffers, storage_images, storage_together;
+    uint32_t constant_buffers, textures, samplers; /* Direct3D counts read-only buffers as textures */
 } profile;
 
 static const profile profiles[] = {
@@ -17,15 +21,61 @@ static const profile profiles[] = {
                                64 << 10,
                                8,
                                8,
-                               8},
+                               8,
+                               14,
+                               128,
+                               16},
     [TREADLE_PROFILE_GLES31] = {"OpenGL ES 3.1",
                                 {{128, 128, 64}, 128, {65535, 65535, 65535}, 16 << 10, 1u << 27, 2048, {0}},
                                 16 << 10,
                                 4,
                                 4,
-                                4},
-    [TREADLE_PROFILE_VULKAN] =
-        {"Vulkan", {{128, 128, 64}, 128, {65535, 65535, 65535}, 16 << 10, 1u << 27, 4096, {0}}, 16 << 10, 4, 4, 8},
+                                4,
+                                12,
+                                16,
+                                16},
+    [TREADLE_PROFILE_VULKAN] = {"Vulkan",
+                                {{128, 128, 64}, 128, {65535, 65535, 65535}, 16 << 10, 1u << 27, 4096, {0}},
+                                16 << 10,
+                                4,
+                                4,
+                                8,
+                                12,
+                                16,
+                                16},
+};
+
+enum {
+    D3D11 = 1 << TREADLE_PROFILE_D3D11,
+    GLES31 = 1 << TREADLE_PROFILE_GLES31,
+    VULKAN = 1 << TREADLE_PROFILE_VULKAN,
+    EVERY_API = D3D11 | GLES31 | VULKAN,
+};
+
+static const struct {
+    const char *name;
+    unsigned lacking;              /* the APIs that do not promise it */
+    SpvCapability capabilities[5]; /* any of which means it; the rest are 0 */
+} features[] = {
+    {"doubles", EVERY_API, {SpvCapabilityFloat64}},
+    {"64-bit integers", EVERY_API, {SpvCapabilityInt64}},
+    {"8-bit or 16-bit types",
+     EVERY_API,
+     {SpvCapabilityFloat16, SpvCapabilityInt16, SpvCapabilityInt8, SpvCapabilityStorageBuffer16BitAccess,
+      SpvCapabilityStorageBuffer8BitAccess}},
+    {"wave operations", D3D11 | GLES31, {SpvCapabilityGroupNonUniform}},
+    {"wave operations beyond the basic ones",
+     VULKAN,
+     {SpvCapabilityGroupNonUniformVote, SpvCapabilityGroupNonUniformArithmetic, SpvCapabilityGroupNonUniformBallot,
+      SpvCapabilityGroupNonUniformShuffle, SpvCapabilityGroupNonUniformQuad}},
+    {"typed buffers", GLES31, {SpvCapabilitySampledBuffer, SpvCapabilityImageBuffer}},
+    {"arrays of cube textures", GLES31 | VULKAN, {SpvCapabilitySampledCubeArray, SpvCapabilityImageCubeArray}},
+    {"bindless resources", EVERY_API, {SpvCapabilityRuntimeDescriptorArray}},
+    {"device addresses", EVERY_API, {SpvCapabilityPhysicalStorageBufferAddresses}},
+    {"atomic arithmetic on floats", EVERY_API, {SpvCapabilityAtomicFloat32AddEXT, SpvCapabilityAtomicFloat32MinMaxEXT}},
+    {"derivatives in a kernel",
+     EVERY_API,
+     {SpvCapabilityComputeDerivativeGroupQuadsNV, SpvCapabilityComputeDerivativeGroupLinearNV}},
 };
 
 const treadle_limits *treadle_profile_limits(treadle_profile api)
@@ -49,22 +99,27 @@ typedef struct audit {
 } audit;
 
 /* `topic` keeps apart the findings that share the kernel's location. */
+static diagnostic *report_limit(const audit *job, treadle_severity severity, const char *topic, const char *message)
+{
+    const treadle_location *where = &job->kernel->info.location;
+    diagnostic *subject = NULL;
+    if (job->api && (!job->strict || job->device->desc.check || severity == TREADLE_SEVERITY_WARNING))
+        subject = finding_or_warning(job->device, severity, KIND_LIMIT, where, topic, message, job->error);
+    else if (!job->api || !finding_is_allowed(job->device, KIND_LIMIT, where, NULL, NULL))
+        subject = report_error(job->error, KIND_LIMIT, where, "%s", message);
+    diagnostic_set_resource(subject, NULL);
+    return subject;
+}
+
 static diagnostic *report_excess(const audit *job, treadle_severity severity, const char *topic, const char *what,
                                  uint64_t limit)
 {
-    const treadle_location *where = &job->kernel->info.location;
     text message = {0};
     if (job->api)
         text_format(&message, "%s, but %s promises only %llu", what, job->api->name, (unsigned long long)limit);
     else
         text_format(&message, "%s, but the limit is %llu", what, (unsigned long long)limit);
-    diagnostic *subject = NULL;
-    if (job->api && (!job->strict || job->device->desc.check || severity == TREADLE_SEVERITY_WARNING))
-        subject =
-            finding_or_warning(job->device, severity, KIND_LIMIT, where, topic, text_string(&message), job->error);
-    else if (!job->api || !finding_is_allowed(job->device, KIND_LIMIT, where, NULL, NULL))
-        subject = report_error(job->error, KIND_LIMIT, where, "%s", text_string(&message));
-    diagnostic_set_resource(subject, NULL);
+    diagnostic *subject = report_limit(job, severity, topic, text_string(&message));
     text_release(&message);
     return subject;
 }
@@ -133,6 +188,58 @@ static void check_bindings(const audit *job)
     }
 }
 
+static void check_slots(const audit *job)
+{
+    enum { CONSTANTS, TEXTURES, SAMPLERS, CLASS_COUNT };
+    bool is_direct3d = job->api == &profiles[TREADLE_PROFILE_D3D11];
+    const char *plurals[] = {"constant buffers", is_direct3d ? "read-only textures and buffers" : "textures",
+                             "samplers"};
+    uint32_t counts[CLASS_COUNT] = {0}, limits[] = {job->api->constant_buffers, job->api->textures, job->api->samplers};
+    for (uint32_t i = 0; i < job->kernel->binding_count; i++) {
+        const program_binding *binding = &job->kernel->bindings[i];
+        treadle_resource_kind kind = binding->resource->kind;
+        if (binding->role != BINDING_RESOURCE && binding->role != BINDING_TEXTURE_SAMPLER)
+            continue;
+        counts[SAMPLERS] += kind == TREADLE_RESOURCE_SAMPLER || binding->role == BINDING_TEXTURE_SAMPLER;
+        if (kind == TREADLE_RESOURCE_CONSTANTS)
+            counts[CONSTANTS]++;
+        else if (kind != TREADLE_RESOURCE_SAMPLER)
+            counts[TEXTURES] += is_direct3d ? !binding->resource->writable : !binding->is_storage;
+    }
+    for (int i = 0; i < CLASS_COUNT; i++) {
+        char what[256];
+        snprintf(what, sizeof what, "'%.80s' uses %u %s", job->kernel->info.name, counts[i], plurals[i]);
+        if (counts[i] > limits[i])
+            diagnostic_help(report_excess(job, TREADLE_SEVERITY_ERROR, plurals[i], what, limits[i]),
+                            "merge some of them, or split the kernel");
+    }
+}
+
+static bool has_capability(const program_kernel *kernel, SpvCapability capability)
+{
+    enum { HEADER_WORDS = 5 };
+    for (size_t i = HEADER_WORDS; i + 1 < kernel->word_count && (kernel->words[i] & SpvOpCodeMask) == SpvOpCapability;
+         i += 2) {
+        if (kernel->words[i + 1] == capability)
+            return true;
+    }
+    return false;
+}
+
+static void check_features(const audit *job)
+{
+    for (size_t i = 0; i < COUNT_OF(features); i++) {
+        bool is_used = false;
+        for (size_t k = 0; k < COUNT_OF(features[i].capabilities) && features[i].capabilities[k]; k++)
+            is_used |= has_capability(job->kernel, features[i].capabilities[k]);
+        char message[256];
+        snprintf(message, sizeof message, "'%.80s' uses %s, which %s does not promise", job->kernel->info.name,
+                 features[i].name, job->api->name);
+        if (is_used && (features[i].lacking & 1U << job->device->desc.profile))
+            report_limit(job, TREADLE_SEVERITY_ERROR, features[i].name, message);
+    }
+}
+
 static audit profile_audit(treadle_device *device, const program_kernel *kernel, bool strict, treadle_error *error)
 {
     const profile *api = &profiles[device->desc.profile];
@@ -149,6 +256,9 @@ void check_kernel_limits(treadle_device *device, const program_kernel *kernel, b
     audit job = profile_audit(device, kernel, strict, error);
     check_group(&job);
     check_bindings(&job);
+    check_slots(&job);
+    check_features(&job);
+    portability_report_for_profile(device, kernel->program, error);
 }
 
 static void check_groups(const audit *job, const uint32_t group_count[3], bool from_threads)

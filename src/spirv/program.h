@@ -96,7 +96,8 @@ typedef struct program_kernel {
 
 typedef enum program_concern {
     CONCERN_FXC_REFUSES,
-    CONCERN_NEWER_MODEL, /* the shader is plainly not meant for Direct3D 11 */
+    CONCERN_FXC_SEES_FAULT, /* it refuses for a fault that the checker finds too, and explains better */
+    CONCERN_NEWER_MODEL,    /* the shader is plainly not meant for Direct3D 11 */
     CONCERN_COMPILERS_DIFFER,
 } program_concern;
 

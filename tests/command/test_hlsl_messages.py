@@ -85,7 +85,12 @@ CASES = [
     (body("@break;"), "type", "inside a loop or a switch", ""),
     ("float @F() { }", "type", "no return statement", ""),
     ("[numthreads(1, 1, 1)] void Main(uint3 @id) {}", "type", "needs a semantic", "SV_DispatchThreadID"),
-    ("cbuffer C { float4 a : packoffset(c0); float @b : packoffset(c0.y); }", "type", "inside 'a'", ""),
+    (
+        body("Out[0] = a;", "cbuffer C { float4 a : packoffset(c0); float @b : packoffset(c0.y); }"),
+        "type",
+        "inside 'a'",
+        "",
+    ),
     (body("Out[0] = Map.@Sample(Smooth, 0);"), "compile", "needs quads", "SampleLevel"),
     (body("F();", "void @F() { F(); }"), "compile", "no recursion", "loop"),
     (body("Texture2D t; Out[0] = @t[id.xy];"), "compile", "no resource is ever assigned", ""),

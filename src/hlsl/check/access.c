@@ -186,6 +186,13 @@ const hlsl_expr *expr_root(const hlsl_expr *expr)
     return expr;
 }
 
+bool expr_has_index(const hlsl_expr *expr)
+{
+    while (expr != expr_root(expr) && expr->kind != EXPR_INDEX)
+        expr = expr->operands[0];
+    return expr->kind == EXPR_INDEX || expr->kind == EXPR_ELEMENT;
+}
+
 static bool repeats_component(const hlsl_expr *expr)
 {
     for (; expr != expr_root(expr); expr = expr->operands[0]) {
@@ -277,6 +284,8 @@ bool expr_mark_written(hlsl_parser *p, const hlsl_expr *target)
     const hlsl_expr *root = expr_root(target);
     if (root->kind == EXPR_VARIABLE)
         root->variable->is_written = true;
+    if (p->function && root->kind == EXPR_VARIABLE && root->variable->storage == STORAGE_STATIC)
+        p->function->changes_globals = true;
     return true;
 }
 

@@ -20,7 +20,7 @@ static bool takes_count(const hlsl_function *function, uint32_t count)
 {
     count += function->is_method;
     for (uint32_t i = count; i < function->parameters.count; i++) {
-        if (!function->parameters.items[i]->initializer)
+        if (!function->parameters.items[i]->initializer && !function->parameters.items[i]->pending_initializer)
             return false;
     }
     return count <= function->parameters.count;
@@ -96,12 +96,18 @@ static hlsl_expr *make_call(hlsl_parser *p, const hlsl_token *name, hlsl_functio
     if (function->is_method)
         operands[0] = find_object(p, name, function, object);
     for (uint32_t i = function->is_method; i < count; i++) {
-        const hlsl_variable *parameter = function->parameters.items[i];
+        hlsl_variable *parameter = function->parameters.items[i];
         uint32_t index = i - function->is_method;
+        if (index >= arguments.count)
+            template_require_default(p, function, parameter);
         operands[i] = index < arguments.count ? arguments.items[index] : parameter->initializer;
         if (parameter->is_output && type_is_numeric(parameter->type) &&
             operands[i]->type->scalar_count < parameter->type->scalar_count)
             parser_fxc_refuses(p, operands[i]->token, "an output that is cut short");
+        if (parameter->is_output && parameter->is_input && operands[i]->kind == EXPR_INDEX &&
+            operands[i]->operands[1]->has_effects && operands[i]->operands[1]->kind != EXPR_CALL)
+            hlsl_remark(p->unit, CONCERN_COMPILERS_DIFFER, operands[i]->token,
+                        "DXC and treadle compute this index once, but FXC computes it again after the call");
         /* FXC lets a global resource be passed as `inout`, where the function only uses it. */
         if (!parameter->is_output)
             operands[i] = expr_convert(p, operands[i], parameter->type);
@@ -154,12 +160,16 @@ hlsl_expr *expr_template_call(hlsl_parser *p, const hlsl_token *name, const hlsl
     if (expr_any_unknown(arguments.items, arguments.count) || p->is_lost)
         return expr_unknown(p, name);
     contest found = {.least_cost = INT64_MAX};
-    for (hlsl_function *each = symbol && !given ? symbol->function : NULL; each; each = each->next_overload)
-        enter_contest(p, &found, (hlsl_candidate){each, INT32_MAX}, arguments);
-    hlsl_candidates instances =
-        symbol ? template_list_candidates(p, symbol, name, given, arguments) : (hlsl_candidates){0};
-    for (uint32_t i = 0; i < instances.count; i++)
-        enter_contest(p, &found, instances.items[i], arguments);
+    const hlsl_function *nearest = NULL; /* for the message, where none fits */
+    int hidden = 0;
+    for (const hlsl_symbol *set = symbol; set && hidden < HLSL_TYPE_DEPTH_LIMIT; set = set->used, hidden++) {
+        for (hlsl_function *each = given ? NULL : set->function; each; each = each->next_overload)
+            enter_contest(p, &found, (hlsl_candidate){each, INT32_MAX - hidden}, arguments);
+        hlsl_candidates instances = template_list_candidates(p, set, name, given, arguments);
+        for (uint32_t i = 0; i < instances.count; i++)
+            enter_contest(p, &found, instances.items[i], arguments);
+        nearest = nearest ? nearest : instances.count ? instances.items[0].function : given ? NULL : set->function;
+    }
     if (p->match_count > HLSL_MATCH_LIMIT)
         parser_give_up(p, name, "choosing overloads for this file's calls takes more steps than", HLSL_MATCH_LIMIT);
     hlsl_function *best = found.best.function;
@@ -175,12 +185,12 @@ hlsl_expr *expr_template_call(hlsl_parser *p, const hlsl_token *name, const hlsl
         note_candidate(p, subject, best);
         note_candidate(p, subject, found.rival);
         diagnostic_help(subject, "cast the arguments to the types of the one that is meant");
-    } else if (instances.count || (symbol->function && !given)) {
-        report_mismatch(p, name, instances.count ? instances.items[0].function : symbol->function, arguments);
+    } else if (nearest) {
+        report_mismatch(p, name, nearest, arguments);
     } else {
         diagnostic *subject = parser_error(p, KIND_TYPE, name, "no instance of the template '%s' takes %s", name->text,
                                            expr_list_types(p, arguments));
-        hlsl_note(subject, template_name(symbol->template), "it is declared here");
+        hlsl_note(subject, symbol->token, "it is declared here");
         diagnostic_help(subject,
                         "give the arguments types that agree, or spell out the template's, as in %s<float>(...)",
                         name->text);

@@ -164,8 +164,8 @@ static bool can_cast(hlsl_parser *p, const hlsl_type *from, const hlsl_type *to)
 {
     if (conversion_cost(p, from, to) >= 0)
         return true;
-    /* (S)0 leaves the resources of a struct unassigned. */
-    if (from->kind == TYPE_SCALAR && type_is_aggregate(to))
+    /* To DXC, (S)0 leaves the resources of a struct unassigned. */
+    if (from->kind == TYPE_SCALAR && type_is_aggregate(to) && (!to->holds_resource || p->unit->needs_dxc))
         return to->kind == TYPE_STRUCT ? to->is_complete : to->length > 0;
     if (from->kind > TYPE_STRUCT || to->kind > TYPE_STRUCT || from->unsupported || to->unsupported || !to->part_count ||
         (type_is_numeric(from) && type_is_numeric(to)))
@@ -186,6 +186,8 @@ static hlsl_expr *make_conversion(hlsl_parser *p, hlsl_expr *expr, const hlsl_ty
         return expr_new(p, EXPR_UNKNOWN, type->kind == TYPE_UNKNOWN ? type : &hlsl_unknown_type, token, NULL, 0);
     if (type->kind != TYPE_RESOURCE)
         expr = expr_contents(p, expr);
+    if (type_is_numeric(type) && type_is_real(type))
+        expr_check_sign(p, expr);
     if (expr->type == type && expr->is_untyped)
         return expr_constant(p, type, expr->token, expr->numbers);
     if (expr->type == type)

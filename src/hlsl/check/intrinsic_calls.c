@@ -19,10 +19,10 @@ static hlsl_expr *wrong_count(hlsl_parser *p, const hlsl_token *name, uint32_t w
                       given);
 }
 
-static hlsl_scalar scalar_in_domain(hlsl_scalar scalar, intrinsic_domain domain)
+static hlsl_scalar scalar_in_domain(const hlsl_parser *p, hlsl_scalar scalar, intrinsic_domain domain)
 {
     switch (domain) {
-    case DOMAIN_NUMBER: return scalar == SCALAR_BOOL ? SCALAR_INT : scalar;
+    case DOMAIN_NUMBER: return scalar != SCALAR_BOOL ? scalar : p->unit->needs_dxc ? SCALAR_INT : SCALAR_FLOAT;
     case DOMAIN_REAL: return scalar < SCALAR_LITERAL ? SCALAR_FLOAT : scalar;
     case DOMAIN_SINGLE: return scalar < SCALAR_LITERAL || scalar == SCALAR_DOUBLE ? SCALAR_FLOAT : scalar;
     case DOMAIN_INTEGER: return scalar == SCALAR_BOOL || scalar >= SCALAR_LITERAL ? SCALAR_UINT : scalar;
@@ -33,9 +33,6 @@ static hlsl_scalar scalar_in_domain(hlsl_scalar scalar, intrinsic_domain domain)
 
 static const hlsl_type *part_type(hlsl_parser *p, const intrinsic_part *part, const hlsl_type *common)
 {
-    if (!strcmp(part->type, "word"))
-        return type_bits(common) == 32 && !p->unit->needs_dxc ? common
-                                                              : type_with_scalar(p->types, common, SCALAR_UINT);
     const hlsl_type *named = parser_find_numeric(p, part->type);
     if (named)
         return part->takes_shape ? type_with_scalar(p->types, common, named->scalar) : named;
@@ -109,7 +106,9 @@ static const hlsl_type *common_type(hlsl_parser *p, const hlsl_intrinsic *row, h
         scalar = SCALAR_FLOAT16;
     if (!shape || !is_in_domain(p, row, scalar))
         return NULL;
-    scalar = scalar_in_domain(scalar, row->domain);
+    scalar = scalar == SCALAR_INT && !p->unit->needs_dxc && !strcmp(row->name, "reversebits")
+                 ? SCALAR_UINT
+                 : scalar_in_domain(p, scalar, row->domain);
     if (row->size)
         return type_row(p->types, scalar, row->size == ANY_VECTOR ? shape->scalar_count : row->size);
     return type_with_scalar(p->types, shape, scalar);
@@ -144,7 +143,7 @@ static hlsl_expr *call_mul(hlsl_parser *p, const hlsl_token *name, const hlsl_in
     if (a->kind == TYPE_SCALAR || b->kind == TYPE_SCALAR)
         return expr_binary(p, name, TOKEN_STAR, arguments.items[0], arguments.items[1]);
     hlsl_scalar scalar =
-        scalar_in_domain(conversion_common_scalar(p, arguments.items[0], arguments.items[1]), row->domain);
+        scalar_in_domain(p, conversion_common_scalar(p, arguments.items[0], arguments.items[1]), row->domain);
     uint32_t inner = MIN(a->columns, has_matrix_b ? b->rows : b->columns);
     const hlsl_type *line = type_vector(p->types, scalar, inner);
     arguments.items[0] =
@@ -165,7 +164,7 @@ static hlsl_expr *call_on_matrix(hlsl_parser *p, const hlsl_token *name, const h
     bool transposes = row->codes[0] == FORMULA_TRANSPOSE;
     if (type->kind == TYPE_VECTOR)
         return expr_error(p, name, "'%s' needs a matrix, but is given %s", name->text, type->name);
-    hlsl_scalar scalar = scalar_in_domain(type->scalar, row->domain);
+    hlsl_scalar scalar = scalar_in_domain(p, type->scalar, row->domain);
     uint32_t side = MIN(type->rows, type->columns);
     type = transposes ? type_matrix(p->types, scalar, type->rows, type->columns)
                       : type_matrix(p->types, scalar, side, side);
@@ -330,6 +329,8 @@ hlsl_expr *expr_intrinsic(hlsl_parser *p, const hlsl_token *name, const hlsl_int
         return expr_unsupported(p, name, arena_format(p->memory, "'%s' is not supported", name->text));
     if (row->lowering == LOWER_BARRIER && !row->codes[0])
         return call_barrier(p, name, arguments);
+    if (row->lowering == LOWER_TEXTURE && p->unit->target->desc.language == TREADLE_LANGUAGE_HLSL)
+        parser_fxc_refuses(p, name, "Direct3D 9's texture functions, except in its compatibility mode");
     if (row->lowering == LOWER_TEXTURE)
         return expr_legacy_sample(p, name, row->signature, arguments);
     if (is_whole(row, FORMULA_PRINT))

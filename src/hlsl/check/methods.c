@@ -250,7 +250,9 @@ static bool suits(const parameter *wanted, const hlsl_type *resource, const hlsl
         return true;
     if (wanted->slot >= SLOT_OUTPUT && is_buffer && type_is_real(given))
         return false;
-    bool is_lone = wanted->slot >= SLOT_STATUS || (is_buffer && wanted->slot == SLOT_COORDINATE);
+    bool is_lone =
+        wanted->slot >= SLOT_STATUS ||
+        (is_buffer && resource->object->kind != TREADLE_RESOURCE_TYPED_BUFFER && wanted->slot == SLOT_COORDINATE);
     return !is_lone || given->scalar_count == 1;
 }
 

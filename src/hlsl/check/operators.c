@@ -54,12 +54,14 @@ hlsl_expr *expr_unary(hlsl_parser *p, const hlsl_token *op, hlsl_expr *operand)
     if (op->kind == TOKEN_MINUS && operand->token == op + 1 && operand->kind == EXPR_CONSTANT && !p->unit->needs_dxc &&
         !strcmp(operand->token->text, "2147483648"))
         return expr_number(p, SCALAR_INT, op, INT32_MIN);
+    bool flips_sign = operand->sign_to_dxc && op->kind != TOKEN_BANG;
     bool is_untyped = operand->is_untyped && op->kind != TOKEN_BANG;
     hlsl_scalar scalar = op->kind == TOKEN_BANG ? SCALAR_BOOL : promoted(operand->type->scalar);
     operand = expr_convert_scalar(p, operand, is_untyped ? untyped_scalar(p, scalar) : scalar);
     hlsl_expr *expr = expr_new(p, EXPR_UNARY, operand->type, op, OPERANDS(operand));
     expr->op = op->kind;
     expr = expr_fold(p, expr);
+    expr->sign_to_dxc = flips_sign ? SIGN_MAY_BE_NEGATIVE : SIGN_AGREED;
     return is_untyped ? keep_untyped(p, expr) : expr;
 }
 
@@ -93,12 +95,23 @@ static const hlsl_type *operation_type(hlsl_parser *p, const hlsl_token *token, 
     return type_with_scalar(p->types, shape, is_logical(op) ? SCALAR_BOOL : scalar);
 }
 
+bool expr_divides_by_zero(const hlsl_expr *operation, const hlsl_expr *divisor)
+{
+    bool divides = operation->op == TOKEN_SLASH || operation->op == TOKEN_PERCENT, is_zero = false;
+    for (uint32_t i = 0;
+         divides && divisor->kind == EXPR_CONSTANT && !type_is_real(divisor->type) && i < divisor->type->scalar_count;
+         i++)
+        is_zero |= !divisor->numbers[i].natural;
+    return is_zero;
+}
+
 hlsl_expr *expr_binary(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, hlsl_expr *left, hlsl_expr *right)
 {
     const hlsl_type *type = operation_type(p, token, op, left, right);
     if (!type)
         return expr_unknown(p, token);
     bool is_untyped = left->is_untyped && right->is_untyped && !is_logical(op) && !is_comparison(op);
+    hlsl_sign sign = expr_combine_signs(p, op, type, left, right);
     left = expr_convert(p, left, type);
     right = expr_convert(p, right, type);
     if (is_logical(op) && p->is_2021 && type->kind == TYPE_SCALAR) {
@@ -109,7 +122,10 @@ hlsl_expr *expr_binary(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind 
     hlsl_expr *expr = expr_new(p, EXPR_BINARY, is_comparison(op) ? type_with_scalar(p->types, type, SCALAR_BOOL) : type,
                                token, OPERANDS(left, right));
     expr->op = op;
+    if (expr_divides_by_zero(expr, right)) /* an error, once a kernel reaches it */
+        return expr;
     expr = expr_fold(p, expr);
+    expr->sign_to_dxc = sign;
     return is_untyped && expr->kind == EXPR_CONSTANT ? keep_untyped(p, expr) : expr;
 }
 
@@ -130,7 +146,9 @@ static bool is_assigned_in(const hlsl_expr *expr, const hlsl_expr *reader)
 
 void expr_check_order(hlsl_parser *p, const hlsl_token *at, const hlsl_expr *index, const hlsl_expr *other)
 {
-    if (is_assigned_in(index, other) || is_assigned_in(other, index))
+    bool both_call = index->kind == EXPR_CALL && other->kind == EXPR_CALL && index->function->changes_globals &&
+                     other->function->changes_globals;
+    if (both_call || is_assigned_in(index, other) || is_assigned_in(other, index))
         hlsl_remark(
             p->unit, CONCERN_COMPILERS_DIFFER, at,
             "the result depends on the order of evaluation: FXC and treadle compute the index first, and DXC last");

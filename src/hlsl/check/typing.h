@@ -74,6 +74,7 @@ hlsl_expr *expr_contents(hlsl_parser *p, hlsl_expr *expr);
 const hlsl_expr *expr_root(const hlsl_expr *expr);
 /* What an assignment to `(float3x3)m` or `(int)x` writes to; otherwise the expression itself. */
 const hlsl_expr *expr_under_casts(const hlsl_expr *expr);
+bool expr_has_index(const hlsl_expr *expr);
 bool expr_is_assignable(const hlsl_expr *expr);
 /* Reports why it cannot be, where it cannot. */
 bool expr_mark_written(hlsl_parser *p, const hlsl_expr *target);
@@ -83,6 +84,8 @@ bool expr_mark_output(hlsl_parser *p, const hlsl_expr *target, const hlsl_type *
 /* ---- operators.c ---- */
 
 hlsl_expr *expr_unary(hlsl_parser *p, const hlsl_token *op, hlsl_expr *operand);
+/* Whether it divides integers, and `divisor` is a constant with a zero in it. */
+bool expr_divides_by_zero(const hlsl_expr *operation, const hlsl_expr *divisor);
 hlsl_expr *expr_binary(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, hlsl_expr *left, hlsl_expr *right);
 hlsl_expr *expr_assign(hlsl_parser *p, const hlsl_token *token, hlsl_token_kind op, hlsl_expr *target,
                        hlsl_expr *source);
@@ -92,6 +95,14 @@ hlsl_expr *expr_step(hlsl_parser *p, const hlsl_token *op, hlsl_expr *target, bo
 hlsl_expr *expr_conditional(hlsl_parser *p, const hlsl_token *token, hlsl_expr *condition, hlsl_expr *then,
                             hlsl_expr *otherwise);
 hlsl_expr *expr_condition(hlsl_parser *p, hlsl_expr *condition);
+
+/* ---- signs.c ---- */
+
+/* For a use in which the sign counts. */
+void expr_check_sign(hlsl_parser *p, const hlsl_expr *expr);
+/* The `sign_to_dxc` of an operation that is done in that type. */
+hlsl_sign expr_combine_signs(hlsl_parser *p, hlsl_token_kind op, const hlsl_type *type, const hlsl_expr *left,
+                             const hlsl_expr *right);
 
 /* ---- calls.c, intrinsic_calls.c, methods.c ---- */
 

@@ -1,4 +1,5 @@
-/* expressions.c: evaluates operands from left to right, but an assignment's source before its target. */
+/* expressions.c: evaluates operands from left to right, but an assignment's source before its target. Under FXC an
+ * index comes before what it indexes, and before what is assigned there. */
 #include "hlsl/check/typing.h"
 #include "hlsl/emit/emitter.h"
 #include "hlsl/layout.h"
@@ -54,9 +55,13 @@ static void emit_subscript(emitter *e, const hlsl_expr *expr, place *out)
         *out = place_of_value(resources_element(e, start, index, expr->type), expr->token);
         return;
     }
-    emit_place(e, whole, out);
+    bool is_index_first = expr->has_effects && !e->unit->needs_dxc;
+    if (!is_index_first)
+        emit_place(e, whole, out);
     bool holds_resources = type_innermost(whole->type)->kind == TYPE_RESOURCE;
     value index = holds_resources ? emit_resource_index(e, expr) : emit_expression(e, expr->operands[1]);
+    if (is_index_first)
+        emit_place(e, whole, out);
     e->token = expr->token;
     place_index(e, out, index);
 }
@@ -145,9 +150,14 @@ static value mark_precision(emitter *e, const hlsl_expr *expr, value result)
 
 static value emit_assignment(emitter *e, const hlsl_expr *expr)
 {
-    value result = emit_expression(e, expr->operands[1]), old = {0};
+    bool is_target_first = (expr->operands[0]->has_effects || expr->operands[1]->has_effects) &&
+                           expr_has_index(expr->operands[0]) && !e->unit->needs_dxc;
     place target;
-    emit_target(e, expr->operands[0], &target);
+    if (is_target_first)
+        emit_target(e, expr->operands[0], &target);
+    value result = emit_expression(e, expr->operands[1]), old = {0};
+    if (!is_target_first)
+        emit_target(e, expr->operands[0], &target);
     if (expr->op != TOKEN_ASSIGN) {
         old = place_load(e, &target);
         e->token = expr->token;

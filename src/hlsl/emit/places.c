@@ -65,6 +65,10 @@ static uint32_t declare_global(emitter *e, const hlsl_variable *variable)
 
 static place place_of_uniform(emitter *e, const hlsl_variable *variable, const hlsl_token *token)
 {
+    if (!variable->block->is_used)
+        hlsl_refuse_overlaps(e->unit, &variable->block->members,
+                             e->unit->resources.items[variable->block->index].info->element);
+    variable->block->is_used = true;
     place at = place_of_element(e, resources_value(e, e->word, variable->block->index), NULL, 0, token);
     place_member(e, &at, variable->member, variable->type->plain);
     uint32_t next_resource = variable->index;

@@ -118,6 +118,8 @@ static void parse_plain_attribute(hlsl_parser *p, const hlsl_token *name, hlsl_a
         if (text_equal_ignoring_case(name->text, "numthreads")) {
             if (!hlsl_token_is(name, "numthreads"))
                 parser_fxc_refuses(p, name, "`numthreads` in anything but lower case");
+            if (parser_peek(p, 1)->kind == TOKEN_RIGHT_PAREN)
+                expr_error(p, name, "numthreads takes three sizes, not 0");
             out->group_size_token = name;
             out->group_sizes = parser_at(p, TOKEN_LEFT_PAREN) ? parse_numbers(p) : (hlsl_exprs){0};
         } else if (text_equal_ignoring_case(name->text, "WaveSize")) {
@@ -128,7 +130,7 @@ static void parse_plain_attribute(hlsl_parser *p, const hlsl_token *name, hlsl_a
         return;
     }
     /* Other stages have many more, so only a near miss is worth a word. Without numthreads there is no kernel. */
-    if (search.best && !strcmp(search.best, "numthreads"))
+    if (search.best && !strcmp(search.best, "numthreads") && !p->function)
         hlsl_suggest(parser_error(p, KIND_NAME, name, "there is no attribute named '%s'", name->text), &search);
     else if (search.best)
         hlsl_suggest(hlsl_warning(p->unit->messages, KIND_NAME, name, "there is no attribute named '%s'", name->text),

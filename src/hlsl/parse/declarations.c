@@ -91,9 +91,6 @@ static void add_uniform(hlsl_parser *p, hlsl_variable *variable)
             add_block(p, "$Globals", variable->name, (hlsl_register){.slot = -1, .space = -1, .offset_bytes = -1});
     variable->block = p->block ? p->block : p->loose_uniforms;
     variable->member = variable->block->members.count;
-    if (p->block && variable->member &&
-        (variable->given.offset_bytes < 0) != (p->block->members.items[0]->given.offset_bytes < 0))
-        parser_fxc_refuses(p, variable->name, "a cbuffer in which only some variables have a packoffset");
     ARRAY_PUSH(p->memory, variable->block->members, variable);
     if (variable->initializer && variable->initializer->kind != EXPR_CONSTANT) {
         if (!expr_is_unknown(variable->initializer))
@@ -176,6 +173,12 @@ static void add_global(hlsl_parser *p, hlsl_variable *variable)
     check_global_for_fxc(p, variable);
     if (type->kind == TYPE_STRING || (type->kind == TYPE_UNKNOWN && !p->block))
         return;
+    if (p->block && variable->storage >= STORAGE_UNIFORM) {
+        p->block->has_packoffset |= variable->given.offset_bytes >= 0;
+        p->block->has_unplaced |= !variable->given.token;
+        if (p->block->has_packoffset && p->block->has_unplaced)
+            parser_fxc_refuses(p, p->block->token, "a cbuffer in which only some variables have a packoffset");
+    }
     if (variable->storage == STORAGE_RESOURCE || (variable->storage == STORAGE_UNIFORM && type->holds_resource))
         ARRAY_PUSH(p->memory, p->unit->resource_variables, variable);
     if (variable->storage == STORAGE_UNIFORM)
@@ -384,8 +387,13 @@ static bool parse_using(hlsl_parser *p)
         hlsl_symbol *alias = scope_declare(p, p->scope, path.name);
         alias->variable = symbol->variable;
         alias->type = symbol->type;
-        alias->function = symbol->function;
-        alias->template = symbol->template;
+        alias->owner = symbol->owner;
+        alias->member = symbol->member;
+        alias->bits = symbol->bits;
+        if (symbol->function || symbol->used || template_is_function(symbol->template))
+            alias->used = symbol;
+        else
+            alias->template = symbol->template;
         alias->space = symbol->space;
     }
     parser_expect(p, TOKEN_SEMICOLON, "after the using declaration");

@@ -222,7 +222,9 @@ static const hlsl_entry *parse_compiled_call(hlsl_parser *p)
     hlsl_entry *entry = ARENA_NEW(p->memory, hlsl_entry);
     entry->function = symbol->function;
     for (hlsl_function *other = symbol->function; other; other = other->next_overload) {
-        if (other->group_size_token && (!entry->function->group_size_token || count_uniforms(other) == arguments.count))
+        bool fits = count_uniforms(other) == arguments.count;
+        if (other->group_size_token ? !entry->function->group_size_token || fits
+                                    : !entry->function->group_size_token && fits)
             entry->function = other;
     }
     const hlsl_variables *parameters = &entry->function->parameters;
@@ -305,6 +307,23 @@ static const char *parse_heading(hlsl_parser *p, uint32_t index)
     return name;
 }
 
+/* Skips another stage's state, but not the calls that it compiles. */
+static void skip_state(hlsl_parser *p)
+{
+    const hlsl_token *at = p->next;
+    hlsl_function holder = {0}, *function = p->function; /* takes what is unsupported */
+    parser_skip_past(p, TOKEN_SEMICOLON);
+    const hlsl_token *end = p->next;
+    p->function = &holder;
+    for (; at < end && !p->is_lost; at++) {
+        p->next = at;
+        if (parse_compiled_shader(p))
+            at = p->next - 1;
+    }
+    p->function = function;
+    p->next = p->is_lost ? p->next : end;
+}
+
 static void parse_pass(hlsl_parser *p, const char *technique, uint32_t index)
 {
     const char *name = parse_heading(p, index);
@@ -318,7 +337,7 @@ static void parse_pass(hlsl_parser *p, const char *technique, uint32_t index)
                 parser_expect(p, TOKEN_RIGHT_PAREN, "after the shader");
             parser_expect(p, TOKEN_SEMICOLON, "after the shader");
         } else {
-            parser_skip_past(p, TOKEN_SEMICOLON);
+            skip_state(p);
         }
     }
     parser_expect(p, TOKEN_RIGHT_BRACE, "to end the pass");
@@ -400,7 +419,7 @@ bool parse_effect(hlsl_parser *p)
         parser_expect(p, TOKEN_IDENTIFIER, "for the variable");
         hlsl_variable suffixes = {0};
         parse_suffixes(p, &suffixes, OF_GLOBAL);
-        parser_skip_past(p, TOKEN_SEMICOLON);
+        skip_state(p);
     } else {
         return false;
     }

@@ -143,7 +143,7 @@ static hlsl_expr *parse_name(hlsl_parser *p)
     if (built_in)
         return built_in;
     const hlsl_symbol *symbol = scope_resolve(p, path, WANT_VALUE | WANT_FUNCTION);
-    if (parser_at(p, TOKEN_LESS) && symbol && template_is_function(symbol->template))
+    if (parser_at(p, TOKEN_LESS) && symbol_has_function_template(symbol))
         return parse_template_call(p, path.name, symbol, NULL);
     if (parser_at(p, TOKEN_LEFT_PAREN) && !can_be_called(symbol))
         return parse_call(p, path);
@@ -237,7 +237,7 @@ static hlsl_expr *parse_after_dot(hlsl_parser *p, hlsl_expr *object)
     const hlsl_type *owner = expr_contents(p, object)->type;
     const hlsl_symbol *symbol =
         owner->scope ? scope_find_inside(owner->scope, name->text, WANT_VALUE | WANT_FUNCTION) : NULL;
-    if (parser_at(p, TOKEN_LESS) && symbol && template_is_function(symbol->template))
+    if (parser_at(p, TOKEN_LESS) && symbol_has_function_template(symbol))
         return parse_template_call(p, name, symbol, expr_contents(p, object));
     if (can_be_called(symbol))
         return expr_member(p, object, name);

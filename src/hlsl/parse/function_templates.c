@@ -59,9 +59,10 @@ bool template_is_function(const hlsl_template *template)
     return template && template->kind == TEMPLATE_FUNCTION;
 }
 
-const hlsl_token *template_name(const hlsl_template *template)
+bool symbol_has_function_template(const hlsl_symbol *symbol)
 {
-    return template->name;
+    return symbol &&
+           (template_is_function(symbol->template) || (symbol->used && template_is_function(symbol->used->template)));
 }
 
 static void take_definition(hlsl_function *function, const hlsl_function *definition, const hlsl_token *body)
@@ -113,6 +114,24 @@ void template_require_body(hlsl_parser *p, hlsl_function *function)
     read_body(p, function);
     if (!function->is_read)
         ARRAY_PUSH(p->memory, p->awaited, function);
+}
+
+void template_defer_default(hlsl_parser *p, hlsl_variable *parameter)
+{
+    parameter->pending_initializer = p->next;
+    while (parser_before(p, TOKEN_COMMA) && !parser_at(p, TOKEN_RIGHT_PAREN))
+        p->next = parser_after(p, p->next);
+}
+
+void template_require_default(hlsl_parser *p, const hlsl_function *function, hlsl_variable *parameter)
+{
+    if (parameter->initializer)
+        return;
+    hlsl_parser outer = template_begin_reading(p, parameter->pending_initializer, function->scope, false);
+    p->context.instance = function->instance;
+    p->function = outer.function;
+    parameter->initializer = parse_initializer(p, &parameter->type);
+    template_end_reading(p, &outer, parameter->pending_initializer);
 }
 
 void template_read_awaited_bodies(hlsl_parser *p)

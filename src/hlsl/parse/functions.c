@@ -23,6 +23,8 @@ static hlsl_variable *parse_parameter(hlsl_parser *p)
     hlsl_variable *parameter =
         parser_new_variable(p, parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p) : unnamed, &specifiers);
     parameter->full_name = parameter->name->text;
+    parameter->is_const |=
+        hlsl_token_is(specifiers.type_start, "InputPatch") || hlsl_token_is(specifiers.type_start, "OutputPatch");
     parameter->is_output = specifiers.modifiers & (MODIFIER_OUT | MODIFIER_SHARED);
     parameter->is_input = (specifiers.modifiers & MODIFIER_IN) || !(specifiers.modifiers & MODIFIER_OUT);
     const hlsl_type *type = parameter->type = parse_dimensions(p, parameter->type);
@@ -33,8 +35,10 @@ static hlsl_variable *parse_parameter(hlsl_parser *p)
         parser_unsupported(p, start, type->unsupported);
     parse_suffixes(p, parameter, OF_PARAMETER);
     if (parser_accept(p, TOKEN_ASSIGN)) {
-        parser_complete_type(p, parameter->type);
-        parameter->initializer = parse_initializer(p, &parameter->type);
+        if (p->context.reading_depth)
+            template_defer_default(p, parameter);
+        else
+            parameter->initializer = parse_initializer(p, &parameter->type);
     }
     if (parameter->initializer && (parameter->is_output || expr_find_variable(parameter->initializer)))
         parser_fxc_refuses(p, parameter->initializer->token,
@@ -134,6 +138,8 @@ static void merge(hlsl_parser *p, hlsl_function *earlier, hlsl_function *later)
         else if (parameter->initializer)
             parser_fxc_refuses(p, parameter->initializer->token, "a default argument that the first declaration lacks");
         parameter->initializer = parameter->initializer ? parameter->initializer : (*slot)->initializer;
+        parameter->pending_initializer =
+            parameter->pending_initializer ? parameter->pending_initializer : (*slot)->pending_initializer;
         *slot = parameter;
     }
     earlier->name = later->name;

@@ -31,15 +31,14 @@ static hlsl_expr *parse_integer(hlsl_parser *p, const hlsl_token *token)
                                      value_of_uint64(number));
     if (number <= UINT32_MAX) {
         bool wraps = number > INT32_MAX && !mark && digits[0] != '0' && !p->unit->needs_dxc;
-        bool is_least = number == 1U << 31 && token > p->first && token[-1].kind == TOKEN_MINUS;
         double wrapped = (double)number - 4294967296.0;
-        if (wraps && !is_least)
-            hlsl_remark(p->unit, CONCERN_COMPILERS_DIFFER, token,
-                        "%s is the int %.0f to FXC and treadle, but positive to DXC; write %lluu for a uint", digits,
-                        wrapped, number);
-        hlsl_expr *expr = expr_number(p, mark || (number > INT32_MAX && !wraps) ? SCALAR_UINT : SCALAR_INT, token,
-                                      wraps ? wrapped : (double)number);
+        bool is_natural = digits[0] == '0' && !*suffix && (number || !isdigit((unsigned char)digits[1])) && digits[1] &&
+                          !p->unit->needs_dxc;
+        hlsl_expr *expr =
+            expr_number(p, mark || is_natural || (number > INT32_MAX && !wraps) ? SCALAR_UINT : SCALAR_INT, token,
+                        wraps ? wrapped : (double)number);
         expr->is_untyped = !*suffix;
+        expr->sign_to_dxc = is_natural && number <= INT32_MAX ? SIGN_POSITIVE : SIGN_AGREED;
         return expr;
     }
     /* Shaders write 4294967296 to scale a random word. */
@@ -74,6 +73,8 @@ static hlsl_expr *parse_real(hlsl_parser *p, const hlsl_token *token, bool is_he
                                         (int)fraction_length, fraction, mark, exponent),
                            NULL);
     if (!strncmp(suffix, "#INF", 4) || !strncmp(suffix, "#IND", 4) || !strncmp(suffix, "#QNAN", 5)) {
+        if (number != 1)
+            return malformed(p, token);
         number = suffix[3] == 'F' ? INFINITY : NAN;
         suffix += suffix[1] == 'Q' ? 5 : 4;
     }

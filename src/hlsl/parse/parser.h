@@ -25,6 +25,7 @@ typedef struct hlsl_symbol {
     bool is_typedef, is_const, is_natural_enum; /* of that type */
     hlsl_function *function;                    /* the first overload */
     hlsl_template *template;                    /* likewise, where it is a function */
+    const struct hlsl_symbol *used;             /* more overloads, which a `using` brought in */
     hlsl_scope *space;
     const hlsl_type *owner; /* the struct of which it is member `member` */
     uint32_t member;
@@ -69,7 +70,7 @@ typedef struct hlsl_parser {
     parser_context context;
     uint32_t nesting, global_count, technique_count;
     uint64_t match_count, tokens_read_again; /* see HLSL_MATCH_LIMIT and HLSL_TEMPLATE_TOKEN_LIMIT */
-    map template_uses;
+    map template_uses, absent_types;
     ARRAY(hlsl_function *) awaited; /* instances that were called before their template had a body */
     hlsl_scope *scope, *globals;
     hlsl_scope *vulkan; /* vk::, which is empty: the tables of types and intrinsics have its names */
@@ -318,8 +319,10 @@ typedef ARRAY(hlsl_candidate) hlsl_candidates;
 /* The instances that the symbol's templates offer a call. `given` may be NULL. */
 hlsl_candidates template_list_candidates(hlsl_parser *p, const hlsl_symbol *symbol, const hlsl_token *at,
                                          const template_arguments *given, hlsl_exprs arguments);
-const hlsl_token *template_name(const hlsl_template *template);
+bool symbol_has_function_template(const hlsl_symbol *symbol);
 bool template_is_function(const hlsl_template *template);
+void template_defer_default(hlsl_parser *p, hlsl_variable *parameter);
+void template_require_default(hlsl_parser *p, const hlsl_function *function, hlsl_variable *parameter);
 void template_require_body(hlsl_parser *p, hlsl_function *function);
 void template_read_awaited_bodies(hlsl_parser *p);
 

@@ -59,6 +59,8 @@ void scope_report_repeat(hlsl_parser *p, const hlsl_token *name, const hlsl_toke
 /* The global scope holds these. FXC lacks the others, so shaders declare them. */
 static bool is_predeclared(const hlsl_parser *p, const char *name)
 {
+    if (!strcmp(name, "string") || !strcmp(name, "matrix") || !strcmp(name, "vector"))
+        return true;
     return parser_find_numeric(p, name) && !strchr(name, '_') && name[0] >= 'a' &&
            (strncmp(name, "dword", 5) != 0 || !name[5]);
 }
@@ -103,7 +105,7 @@ void scope_add_variable(hlsl_parser *p, hlsl_variable *variable)
 static bool is_wanted(const hlsl_symbol *symbol, unsigned wanted)
 {
     return ((wanted & WANT_VALUE) && (symbol->variable || symbol->owner)) || ((wanted & WANT_TYPE) && symbol->type) ||
-           ((wanted & WANT_FUNCTION) && (symbol->function || template_is_function(symbol->template))) ||
+           ((wanted & WANT_FUNCTION) && (symbol->function || symbol->used || template_is_function(symbol->template))) ||
            ((wanted & WANT_TEMPLATE) && symbol->template) || ((wanted & WANT_SHADER) && symbol->shaders.count) ||
            ((wanted & WANT_SCOPE) && (symbol->space || (symbol->type && symbol->type->scope)));
 }

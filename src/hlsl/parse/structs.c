@@ -101,7 +101,7 @@ static void parse_bases(hlsl_parser *p, hlsl_type *structure)
         parser_accept_word(p, "public");
         const hlsl_token *name = p->next;
         const hlsl_type *base = parse_specifiers(p).type;
-        if (base->kind == TYPE_UNKNOWN)
+        if (base->kind == TYPE_UNKNOWN && !parser_names_object(base->name) && !parser_find_absent(p, base->name, true))
             continue;
         if (base->kind != TYPE_STRUCT || !base->is_complete || structure->has_base) {
             expr_error(p, name, "a struct can derive from one other struct and from interfaces, but not from this %s",
@@ -183,8 +183,10 @@ const hlsl_type *parse_struct(hlsl_parser *p)
             parser_new_struct(p, name ? scope_full_name(p, p->scope, name->text) : "(unnamed struct)", p->scope);
     if (symbol)
         symbol->type = structure;
-    if (!has_body)
+    if (!has_body) {
+        parser_fxc_refuses(p, keyword, "a struct that is declared before it is defined");
         return structure;
+    }
     if (parser_accept(p, TOKEN_COLON))
         parse_bases(p, structure);
     parse_members(p, structure);

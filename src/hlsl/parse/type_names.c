@@ -256,7 +256,12 @@ static void skip_template_arguments(hlsl_parser *p)
 static const hlsl_type *parse_unsupported(hlsl_parser *p, const hlsl_token *name, const char *message)
 {
     skip_template_arguments(p);
-    return type_unsupported(p->types, name->text, message);
+    const hlsl_type *type = map_get(&p->absent_types, name->text, name->length);
+    if (!type) {
+        type = type_unsupported(p->types, name->text, message);
+        map_put(p->memory, &p->absent_types, name->text, name->length, (void *)type);
+    }
+    return type;
 }
 
 static const hlsl_type *parse_type_of(hlsl_parser *p)

@@ -49,7 +49,7 @@ void Wraps()
 [numthreads(64, 1, 1)]
 void Chooses(uint t : SV_GroupIndex)
 {
-    Reals[t] = Maps[INDEX][uint2(0, 0)]; // 1 error: nonuniform "Maps[0]" "Maps[1]" "NonUniformResourceIndex"
+    Reals[t] = Maps[INDEX][uint2(0, 0)]; // 1 error: nonuniform "Maps[0]" "Maps[1]" "NonUniformResourceIndex" // treadle: allow portability
 }
 
 // check: --groups 1 Image=zeros:1x1:rgba16f --profile d3d11

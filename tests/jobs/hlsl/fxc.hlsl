@@ -21,6 +21,10 @@ void Double(inout float x) { x *= 2; }
 
 struct Pair { float a, b; };
 
+static int calls;
+int Next() { return ++calls; }
+int4 Row() { return int4(10, 20, 30, 40) + Next(); }
+
 [numthreads(threads, 1, 1)]
 void Main()
 {
@@ -64,4 +68,18 @@ void Main()
     float4 rows[100] = (float4[100])F(3);
     Pair pairs[200] = rows;
     SAME(pairs[199].b, 3);
+
+    // An index comes before what it indexes, and before what is assigned there.
+    SAME(Row()[Next()], 22);
+    int cells[5] = {0, 0, 0, 0, 0};
+    cells[Next()] = Next();
+    SAME(int2(cells[3], cells[4]), int2(4, 0));
+
+    // A decimal literal is an int, and a hexadecimal or octal one a uint.
+    SAME(int2(3000000000 / 2, 2147483648 >> 1), int2(-647483648, -1073741824));
+    SAME(bool3((I(-4) & 0xFF) - 256 < 0, 010 - 9 < 0, I(-4) < 0x1), false);
+    SAME(bool2(reversebits(I(1)) > 0, firstbitlow(I(0)) > 0), true);
+    min16uint three = U(3);
+    SAME(three - 4 > 0, true);
+    SAME(abs(I(1) > 0) / 2, 0.5);
 }

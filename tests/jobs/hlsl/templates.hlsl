@@ -61,6 +61,11 @@ template<template<typename> class Holder> struct Two { Holder<int> a; Holder<flo
 template<typename T> using Pair = vector<T, 2>;
 template<typename T> static const T half_of_seven = 3.5;
 
+struct Plain { int Apply(int x) { return x; } };
+struct Negated { int Apply(int x) { return -x; } };
+template<typename Map = Plain> int Mapped(int x, Map map = (Plain)0) { return map.Apply(x); }
+struct Kinds : Box<int> { using Box<int>::Kind; int Kind(int extra) { return Kind() + extra; } };
+
 namespace shapes {
 template<bool IsLeft> int Sign() { return IsLeft ? -1 : 1; }
 struct Square { float side; };
@@ -118,6 +123,9 @@ void Main()
     Pair<int> pair = half_of_seven<float>;
     __decltype(pair) copy = pair;
     SAME(copy + half_of_seven<int>, int2(6, 6));
+    Negated negated;
+    SAME(int2(Mapped(I(3)), Mapped(I(3), negated)), int2(3, -3));
+    SAME(((Kinds)0).Kind(I(4)), 4);
     SAME(shapes::Sign<(2 > 1)>(), -1);
     shapes::Square square = {F(3)};
     SAME(Doubled(square), 18);

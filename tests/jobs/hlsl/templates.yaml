@@ -6,4 +6,4 @@ steps:
   - for: {folded: [0, 1]}
     steps:
       - {dispatch: Main, groups: 1, defines: {FOLDED: $folded}}
-      - expect: {Tally: [32, 0, 0, 0]}
+      - expect: {Tally: [34, 0, 0, 0]}
