@@ -16,6 +16,7 @@ bool data_block_allocate(data_block *block, uint64_t count, treadle_error *error
     }
     block->count = (size_t)count;
     size_t size_bytes = MAX(data_block_size_bytes(block), 1);
+    size_bytes *= layout->has_mips && size_bytes <= SIZE_MAX / 2 ? 2 : 1;
     block->bytes = os_pages_allocate(size_bytes);
     block->capacity_bytes = block->bytes ? size_bytes : 0;
     if (!block->bytes)

@@ -42,6 +42,7 @@ typedef struct data_layout {
     uint32_t padded_bytes; /* the most that a block which is its own element may be padded to, or 0 */
 
     bool is_texture;
+    bool has_mips; /* so a block leaves room for them after its texels */
     treadle_dimension dimension;
     bool is_bottom_up; /* texel row 0 is an image's last row */
 } data_layout;

@@ -58,12 +58,20 @@ bool run_store_numbers(job_run *run, data_block *block, const job_numbers *numbe
 
 /* ---- Layouts ---------------------------------------------------------------------------------------------------- */
 
+/* The checker must see data arrive, to know it from what is uninitialised. */
+static bool works_in_place(const job_run *run)
+{
+    return treadle_device_can(treadle_device_get_info(run->device)->name, TREADLE_CAN_SHARE_MEMORY) &&
+           !run->work->options.device.check;
+}
+
 static void set_texture_layout(job_run *run, const run_resource *resource, data_block *block)
 {
     const plan_resource *plan = resource->plan;
     const treadle_resource_info *declaration = resource->declaration;
     data_layout *layout = &block->layout;
     layout->is_texture = true;
+    layout->has_mips = plan->mip_count > 1 && works_in_place(run);
     layout->dimension = declaration         ? declaration->dimension
                         : plan->size[2] > 1 ? TREADLE_DIMENSION_3D
                                             : TREADLE_DIMENSION_2D;
@@ -198,13 +206,6 @@ static void resize(job_run *run, data_block *block, uint64_t count)
     data_block_release(&old);
 }
 
-/* The checker must see data arrive, to know it from what is uninitialised. */
-static bool works_in_place(const job_run *run)
-{
-    return treadle_device_can(treadle_device_get_info(run->device)->name, TREADLE_CAN_SHARE_MEMORY) &&
-           !run->work->options.device.check;
-}
-
 static void create_texture(job_run *run, const run_resource *resource, run_contents *contents)
 {
     const plan_resource *plan = resource->plan;
@@ -223,7 +224,7 @@ static void create_texture(job_run *run, const run_resource *resource, run_conte
     for (const data_block *level = block; level; level = level->lower)
         mip_count++;
     mip_count = plan->mip_count ? plan->mip_count : mip_count;
-    bool in_place = works_in_place(run) && mip_count <= 1;
+    bool in_place = works_in_place(run) && (mip_count <= 1 || block->capacity_bytes / 2 >= data_block_size_bytes(block));
     contents->texture = treadle_texture_create(
         run->device,
         &(treadle_texture_desc){.width = block->size[0],
@@ -237,6 +238,8 @@ static void create_texture(job_run *run, const run_resource *resource, run_conte
                                 .memory = in_place ? block->bytes : NULL,
                                 .sampler = plan->sampler},
         run->error);
+    if (in_place && plan_resource_has_contents(plan))
+        treadle_texture_generate_mips(contents->texture, run->error);
     uint32_t mip = 1;
     for (const data_block *level = block->lower; level && mip < mip_count; level = level->lower)
         treadle_texture_write(contents->texture, mip++, level->bytes, data_block_size_bytes(level), run->error);
@@ -399,6 +402,7 @@ void run_destroy_contents(run_contents *contents)
 data_block run_level_shape(const run_contents *contents, uint32_t mip)
 {
     data_block shape = {.layout = contents->block.layout, .count = contents->block.count};
+    shape.layout.has_mips = false;
     if (contents->texture)
         shape.count = treadle_texture_level_size(contents->texture, mip, shape.size) / shape.layout.stride_bytes;
     return shape;
@@ -407,7 +411,7 @@ data_block run_level_shape(const run_contents *contents, uint32_t mip)
 data_block run_read_level(job_run *run, const run_contents *contents, uint32_t mip)
 {
     data_block level = run_level_shape(contents, mip);
-    if (contents->block.bytes) {
+    if (contents->block.bytes && mip == 0) {
         treadle_device_finish(run->device, run->error);
         level.bytes = contents->block.bytes;
         return level;

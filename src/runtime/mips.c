@@ -83,9 +83,11 @@ void texture_write_mips(treadle_texture *texture, const void *top, treadle_error
         .sums = ARENA_ARRAY(&memory, double, (size_t)desc->width * format->channel_count),
     };
     const uint8_t *above = top;
+    uint8_t *in_place = top == desc->memory ? desc->memory : NULL;
     for (uint32_t mip = 1; mip < desc->mip_count && !failed(error); mip++) {
-        treadle_texture_level_size(texture, mip - 1, job.above);
-        uint8_t *below = arena_allocate(&memory, treadle_texture_level_size(texture, mip, job.below), 1);
+        size_t above_bytes = treadle_texture_level_size(texture, mip - 1, job.above);
+        size_t below_bytes = treadle_texture_level_size(texture, mip, job.below);
+        uint8_t *below = in_place ? in_place += above_bytes : arena_allocate(&memory, below_bytes, 1);
         if (!below || !job.columns || !job.decoded || !job.sums) {
             report_out_of_memory(error);
             break;
@@ -101,6 +103,10 @@ void treadle_texture_generate_mips(treadle_texture *texture, treadle_error *erro
 {
     if (!given(texture, "texture", error) || texture->desc.mip_count == 1)
         return;
+    if (texture->desc.memory) {
+        texture_write_mips(texture, texture->desc.memory, error);
+        return;
+    }
     size_t size_bytes = treadle_texture_level_size(texture, 0, NULL);
     void *top = malloc(size_bytes);
     if (!top)

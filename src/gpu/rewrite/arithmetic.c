@@ -153,11 +153,11 @@ static uint32_t clamped(const formula *f, uint32_t x, double least, double most)
                          WORDS(editor_math_set(f->edit), GLSLstd450FClamp, x, number(f, least), number(f, most)));
 }
 
-/* NVIDIA's Vulkan driver flushes denormals everywhere else. */
+/* NVIDIA's Vulkan driver flushes denormals everywhere else, and would round a narrowed double before narrowing it. */
 static uint32_t rounded(const formula *f, enum GLSLstd450 direction, uint32_t x)
 {
     uint32_t is_denormal = is_less(f, math(f, GLSLstd450FAbs, x), number(f, FLT_MIN));
-    return choose(f, is_denormal, apply(f, SpvOpFMul, x, number(f, 0)), math(f, direction, x));
+    return math(f, direction, choose(f, is_denormal, apply(f, SpvOpFMul, x, number(f, 0)), x));
 }
 
 /* 0 where the driver's own will do. */

@@ -1,4 +1,5 @@
 shader: members-2021.hlsl
+devices: [cpu, vulkan]  # it has 64-bit integers
 resources:
   Tally: zeros:4
   zero: 0
