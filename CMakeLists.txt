@@ -86,6 +86,7 @@ add_library(treadle_packaging OBJECT EXCLUDE_FROM_ALL packaging/llvm.c packaging
 
 add_custom_target(treadle_products DEPENDS ${treadle_libraries} treadle_command)
 include(cmake/driver.cmake)
+include(cmake/renderdoc.cmake)
 
 if(TREADLE_INSTALL)
     include(cmake/install.cmake)

@@ -29,7 +29,7 @@ file(GENERATE OUTPUT treadle_icd.json CONTENT
 
 cmake_path(ABSOLUTE_PATH treadle_private_folder BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE from_command)
 cmake_path(RELATIVE_PATH from_command BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR})
-set_source_files_properties(src/cli/exec.c PROPERTIES COMPILE_DEFINITIONS DRIVER_FOLDER_FROM_COMMAND="${from_command}")
+set_source_files_properties(src/cli/installed.c PROPERTIES COMPILE_DEFINITIONS PRIVATE_FOLDER_FROM_COMMAND="${from_command}")
 add_dependencies(treadle_products treadle_driver)
 
 if(TREADLE_INSTALL)

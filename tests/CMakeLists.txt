@@ -54,6 +54,7 @@ foreach(source ${unit_sources})
     endif()
 endforeach()
 add_subdirectory(driver)
+add_subdirectory(captures)
 treadle_add_test(api/vulkan COMMAND test_api vulkan ENVIRONMENT ${vulkan_validation})
 treadle_add_test(api/gles COMMAND test_api gles)
 

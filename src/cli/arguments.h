@@ -20,6 +20,7 @@ typedef enum command_set {
     FOR_COMPLETION = 1 << 10,
     FOR_INIT = 1 << 11,
     FOR_EXEC = 1 << 12,
+    FOR_IMPORT = 1 << 15,
 } command_set;
 
 typedef struct command {
@@ -79,6 +80,8 @@ typedef struct arguments {
     word_list operands;
     word_list devices, defines, include_folders, outputs, readings, variables;
     const char *kernel, *output_file, *sarif_file, *junit_file, *sweep, *record_folder, *allow_file;
+    word_list sources;
+    const char *events;
     triple threads, groups, trace, schedule;
     double timeout_seconds, tolerance;
     uint32_t language, profile, wave_size_choice, workers, precision, checks, color;

@@ -40,6 +40,7 @@ exit_code command_compile(cli *call);
 exit_code command_init(cli *call);
 exit_code command_call(cli *call);
 exit_code command_exec(cli *call);
+exit_code command_import(cli *call);
 exit_code command_devices(cli *call);
 exit_code command_help(cli *call);
 exit_code command_completion(cli *call);
@@ -48,6 +49,9 @@ exit_code command_completion(cli *call);
 exit_code invoke(cli *call);
 /* Invokes the command again whenever one of its files changes, until Ctrl-C. */
 exit_code invoke_on_change(const arguments *given);
+
+/* A file that came with the command, by its path in the private folder. NULL after reporting that `what` is missing. */
+const char *find_installed(cli *call, const char *name, const char *what);
 
 /* ---- Outcomes ---- */
 

@@ -12,20 +12,6 @@
 
 enum { REPORT_LIMIT_BYTES = 256 << 20 };
 
-/* In a build's own folder it lies beside the command. */
-static const char *find_manifest(cli *call)
-{
-    const char *path = os_command_path(call->memory), *folder = os_path_folder(call->memory, path ? path : ".");
-    const char *const places[] = {DRIVER_MANIFEST, DRIVER_FOLDER_FROM_COMMAND "/" DRIVER_MANIFEST};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        path = os_path_absolute(call->memory, os_path_join(call->memory, folder, places[i]));
-        if (os_file_get_info(path, &(os_file_info){0}))
-            return path;
-    }
-    report_error(&call->error, KIND_DEVICE, NULL, "treadle's Vulkan driver is not installed: there is no %s", path);
-    return NULL;
-}
-
 static void set_environment(cli *call, const char *manifest, const char *reports)
 {
     const arguments *given = call->arguments;
@@ -171,7 +157,7 @@ exit_code command_exec(cli *call)
         all.allowed = allow_list_read(call->memory, given->allow_file, &call->error);
     if (given->record_folder && !failed(&call->error) && !os_folder_create(given->record_folder, false))
         report_error(&call->error, KIND_FILE, NULL, "cannot create the folder '%s'", given->record_folder);
-    const char *manifest = failed(&call->error) ? NULL : find_manifest(call);
+    const char *manifest = failed(&call->error) ? NULL : find_installed(call, DRIVER_MANIFEST, "Vulkan driver");
     const char *reports = manifest ? os_folder_create_scratch(call->memory) : NULL;
     if (manifest && !reports)
         report_error(&call->error, KIND_FILE, NULL, "cannot create a temporary folder for the driver's reports");

@@ -22,6 +22,7 @@ static exit_code perform(cli *call)
     case FOR_INIT: return command_init(call);
     case FOR_CALL: return command_call(call);
     case FOR_EXEC: return command_exec(call);
+    case FOR_IMPORT: return command_import(call);
     case FOR_DEVICES: return command_devices(call);
     case FOR_COMPLETION: return command_completion(call);
     default: return command_help(call);

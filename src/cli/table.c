@@ -57,6 +57,10 @@ const command commands[] = {
      "Runs a program, unmodified, on treadle's CPU device, which it sees as a Vulkan 1.3 driver that only computes. "
      "Under --check the program's own barriers count too. The exit code is the program's own where that is not 0.",
      {"exec -- python infer.py", "exec --check --allow known.txt -- ./my-tests", "exec --record jobs/ -- ./my-app"}},
+    {"import", FOR_IMPORT, "FILE.rdc -o DIR", 1, 1, "turn a RenderDoc capture into a job",
+     "Replays a capture with RenderDoc, and writes its dispatches as DIR/job.yaml: the shaders, the resources as they "
+     "were before, the constants, and expect steps with what the GPU wrote.",
+     {"import frame.rdc -o frame", "import frame.rdc -o blur --events 120-150 --shader 120=blur.hlsl"}},
     {"devices", FOR_DEVICES, "[DEVICE ...]", 0, ANY, "list the devices and their limits",
      "Lists each device with its version and its limits, or why it is unavailable. Given names, it fails if one of "
      "those is unavailable.",
@@ -73,7 +77,7 @@ const command commands[] = {
 #define DISPATCHING (FOR_RUN | FOR_CHECK | FOR_DIFF | FOR_BENCH)
 #define RUNNING (DISPATCHING | FOR_TEST | FOR_CALL)
 #define COMPILING (RUNNING | FOR_INFO | FOR_COMPILE | FOR_INIT)
-#define ALL (COMPILING | FOR_EXEC | FOR_DEVICES | FOR_HELP | FOR_COMPLETION)
+#define ALL (COMPILING | FOR_IMPORT | FOR_EXEC | FOR_DEVICES | FOR_HELP | FOR_COMPLETION)
 #define AT(field) offsetof(arguments, field)
 
 /* The choices of --language and --profile are in the order of their enums. */
@@ -86,6 +90,10 @@ const option options[] = {
     {"output", 'o', OPTION_LIST, AT(outputs), DISPATCHING, "NAME[=FILE]",
      "save a resource in the format of the file's extension, or print it as CSV", NULL},
     {"output", 'o', OPTION_TEXT, AT(output_file), FOR_COMPILE, "FILE", "the file to write", NULL},
+    {"output", 'o', OPTION_TEXT, AT(output_file), FOR_IMPORT, "DIR", "a new or empty folder for the job", NULL},
+    {"events", 0, OPTION_TEXT, AT(events), FOR_IMPORT, "FIRST[-LAST]", "only the dispatches at these events", NULL},
+    {"shader", 0, OPTION_LIST, AT(sources), FOR_IMPORT, "[EVENT=]FILE",
+     "the source of the shader at that event, or of every shader", NULL},
     {"as", 0, OPTION_LIST, AT(readings), DISPATCHING, "NAME=STRUCT",
      "read a raw buffer as a struct of the shader", NULL},
     {"var", 0, OPTION_LIST, AT(variables), DISPATCHING | FOR_TEST, "NAME=VALUE", "override one of a job's vars", NULL},
@@ -136,9 +144,9 @@ const option options[] = {
     {"all-variants", 0, OPTION_FLAG, AT(all_variants), FOR_INFO, NULL,
      "compile every combination of the multi_compile keywords", NULL},
     {"man", 0, OPTION_FLAG, AT(manual), FOR_HELP, NULL, "print the manual page, in roff", NULL},
-    {"json", 0, OPTION_FLAG, AT(json), COMPILING | FOR_DEVICES | FOR_EXEC, NULL,
+    {"json", 0, OPTION_FLAG, AT(json), COMPILING | FOR_IMPORT | FOR_DEVICES | FOR_EXEC, NULL,
      "print one JSON object, diagnostics included", NULL},
-    {"color", 0, OPTION_CHOICE, AT(color), COMPILING | FOR_DEVICES | FOR_EXEC, "WHEN",
+    {"color", 0, OPTION_CHOICE, AT(color), COMPILING | FOR_IMPORT | FOR_DEVICES | FOR_EXEC, "WHEN",
      "whether to use colour; auto means on a terminal", "always never auto"},
     {"help", 'h', OPTION_FLAG, AT(help), ALL, NULL, "explain the command", NULL},
     {"version", 0, OPTION_FLAG, AT(version), FOR_HELP, NULL, "print the version", NULL},
@@ -168,6 +176,7 @@ const term environment_variables[] = {
     {"TREADLE_CACHE", "where the CPU device keeps compiled kernels; empty keeps none"},
     {"TREADLE_WORKERS", "the default for --workers"},
     {"TREADLE_ISA", "the CPU device's instruction set: avx512, avx2, sse2 or neon"},
+    {"TREADLE_RENDERDOC", "the program that replays a capture: qrenderdoc, or a Python with its module"},
     {"NO_COLOR", "turns colour off"},
     {0},
 };

@@ -224,7 +224,8 @@ static void create_texture(job_run *run, const run_resource *resource, run_conte
     for (const data_block *level = block; level; level = level->lower)
         mip_count++;
     mip_count = plan->mip_count ? plan->mip_count : mip_count;
-    bool in_place = works_in_place(run) && (mip_count <= 1 || block->capacity_bytes / 2 >= data_block_size_bytes(block));
+    bool in_place =
+        works_in_place(run) && (mip_count <= 1 || block->capacity_bytes / 2 >= data_block_size_bytes(block));
     contents->texture = treadle_texture_create(
         run->device,
         &(treadle_texture_desc){.width = block->size[0],
