@@ -57,8 +57,8 @@ typedef struct cpu_arguments {
 typedef struct cpu_stop_site {
     const char *path; /* NULL where the loop has no place in the source */
     uint32_t line, column;
-    uint32_t x;           /* the group's, or along rows the batch's first thread's */
-    uint32_t lane_offset; /* SV_GroupIndex, or along rows the lane */
+    uint32_t x;           /* the group's, or along rows the first thread's of the batch or its pool */
+    uint32_t lane_offset; /* SV_GroupIndex, or along rows the lanes since that thread */
 } cpu_stop_site;
 
 /* Runs a span of one row of groups, or along rows, of threads. `scratch` is the worker's own, 64-byte aligned.

@@ -294,7 +294,8 @@ static void describe_stop(const worker *w, cpu_run *run)
     const cpu_plan *plan = run->code->plan;
     const uint32_t *size = plan->group_size;
     uint32_t index = site->lane_offset, position[] = {site->x, w->y, w->z};
-    uint32_t row_lanes = plan->width / plan->row_count, in_batch[] = {index % row_lanes, index / row_lanes, 0};
+    uint32_t row_lanes = plan->width / plan->row_count,
+             in_batch[] = {index / plan->width * row_lanes + index % row_lanes, index % plan->width / row_lanes, 0};
     run->stopped_in_loop = true;
     run->loop = (treadle_location){.file = site->path, .line = site->line, .column = site->column};
     for (uint32_t axis = 0; axis < 3; axis++) {

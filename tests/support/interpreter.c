@@ -259,6 +259,12 @@ static void run_node(interpreter *in, const ir_node *node)
                 run_list(in, node->body);
             while (node->op == IR_LOOP && in->active_count);
         wake(in, node);
+    } else if (node->op == IR_DRAIN) {
+        uint32_t length, next = (uint32_t)argument(in, node, 0, 0);
+        memcpy(&length, in->own[node->memory->id], sizeof length);
+        memcpy(in->own[node->memory->id], &next, sizeof next);
+        FOR_ACTIVE (thread, in)
+            row(in, in->values, node->id)[thread] = length;
     } else if (node->op == IR_GET) {
         memcpy(row(in, in->values, node->id), row(in, in->variables, node->variable->id),
                in->thread_count * sizeof(uint64_t));

@@ -19,10 +19,11 @@ typedef struct generator {
     random_program *program;
     const bool *is_left_out;
     uint32_t budget, thread_total;
-    bool uses_groups, returns_early;
+    bool uses_groups, returns_early, has_list;
 
     ir_memory *inputs[INPUTS], *outputs[OUTPUTS], *table, *totals, *counter, *tickets, *rows, *shared, *local;
     ir_memory *long_totals, *own_longs, *chosen_input, *chosen_output; /* the last two may be NULL */
+    ir_memory *list_lengths, *lists;
     ir_node *own[OUTPUTS], *linear_id;
     ir_atomic total_kind;
     ir_variable *variables[VARIABLES];
@@ -400,6 +401,28 @@ static void make_append(generator *g)
     add_atomic(g, g->tickets, IR_ATOMIC_ADD, args, &old);
 }
 
+/* What is stored in a slot depends on the slot alone, though the passes cannot tell. Only the first such list is used,
+ * so that they may reserve its slots together. */
+static void make_list(generator *g)
+{
+    ir_builder *b = &g->b;
+    ir_list *outside = b->list;
+    ir_node *x = make_value(g, IR_I32, 1), *ones = ir_binary(b, IR_OR, x, ir_not(b, x)), *zero = ir_int(b, 0), *old;
+    ir_node *which =
+        one_in(g, 2) ? ir_int(b, below(g, 5)) : with(g, IR_AND, make_value(g, IR_I32, 1), ONE_OF(g, 1, 3, 7));
+    ir_node *args[] = {which, zero, ir_bool(b, true),
+                       one_in(g, 3) ? with(g, IR_AND, ones, 2) : ir_int(b, 1 + below(g, 2)), zero};
+    b->list = ir_unary(b, IR_IF, make_value(g, IR_BOOL, 1))->body;
+    add_atomic(g, g->list_lengths, IR_ATOMIC_ADD, args, &old);
+    args[IR_INDEX] = ir_binary(b, IR_ADD, with(g, IR_AND, old, 1023), with(g, IR_MUL, which, 1024));
+    args[IR_VALUE] = ir_binary(b, IR_XOR, args[IR_INDEX], ones);
+    if (one_in(g, 2))
+        b->list = ir_unary(b, IR_IF, with(g, IR_NE, with(g, IR_AND, old, 7), 2))->body;
+    ir_access(b, IR_STORE, g->lists, args);
+    b->list = outside;
+    g->has_list = true;
+}
+
 static void add_barrier(generator *g)
 {
     ir_build(&g->b, IR_BARRIER, IR_VOID, NULL, 0)->bits = IR_FENCE_SHARED;
@@ -657,10 +680,49 @@ static void make_stages(generator *g)
     }
 }
 
+/* A long loop of arithmetic, which each thread leaves when a float says so, as in a ray march. */
+static void make_march(generator *g)
+{
+    ir_builder *b = &g->b;
+    ir_node *rate = ir_convert(b, IR_S_TO_F, IR_F32, with(g, IR_ADD, with(g, IR_AND, make_value(g, IR_I32, 1), 15), 1));
+    ir_node *salt = as_word(g, make_value(g, make_type(g), 1)), *most = with(g, IR_AND, make_uniform(g), 31);
+    ir_variable *counter = ir_variable_create(b->kernel, IR_I32), *distance = ir_variable_create(b->kernel, IR_F32);
+    ir_set(b, counter, ir_int(b, below(g, 3)));
+    ir_set(b, distance, ir_convert(b, IR_S_TO_F, IR_F32, with(g, IR_AND, g->linear_id, 63)));
+    ir_node *block = ir_build(b, IR_BLOCK, IR_VOID, NULL, 0);
+    b->list = block->body;
+    ir_node *loop = ir_build(b, IR_LOOP, IR_VOID, NULL, 0), *ways[] = {loop, block};
+    b->list = loop->body;
+    ir_node *count = ir_get(b, counter), *hash = ir_binary(b, IR_ADD, ir_get(b, g->variables[0]), count);
+    ir_node *goes_on = ir_binary(b, IR_ULT, count, most);
+    if (one_in(g, 2))
+        goes_on = ir_binary(b, IR_AND, goes_on, with(g, IR_NE, with(g, IR_AND, hash, 15), 0));
+    ir_break(&(ir_builder){b->kernel, ir_unary(b, IR_IF, goes_on)->otherwise, NULL, NULL}, loop);
+    for (uint32_t round = 0; round < 16; round++)
+        hash = ir_binary(b, IR_XOR, with(g, IR_MUL, hash, 2 * round + 3), ir_binary(b, IR_ADD, salt, hash));
+    ir_set(b, g->variables[0], hash);
+    for (uint32_t left = 1 + below(g, 2); left; left--) {
+        ir_node *moved = ir_binary(b, IR_FADD, ir_get(b, distance), rate);
+        ir_set(b, distance, moved);
+        ir_node *test = ir_unary(b, IR_IF, ir_binary(b, IR_FLT, ir_real(b, IR_F32, 60 + below(g, 40)), moved));
+        ir_break(&(ir_builder){b->kernel, test->body, NULL, NULL}, ways[below(g, 2)]);
+    }
+    ir_set(b, counter, with(g, IR_ADD, count, 1));
+    b->list = block->body;
+    assign(g, g->variables[0], ir_get(b, counter));
+    b->list = block->list;
+    ir_set(b, g->variables[0], ir_binary(b, IR_ADD, ir_get(b, g->variables[0]), as_word(g, ir_get(b, distance))));
+}
+
 static void make_statement(generator *g)
 {
-    uint32_t pick = below(g, 26);
-    if (pick > 23 && g->uses_groups && g->is_uniform) {
+    /* Other statements often rule out a pool, so short programs favour those that use one. */
+    uint32_t pick = !g->uses_groups && g->budget <= 6 && one_in(g, 2) ? 26 + below(g, 3) : below(g, 26);
+    if (pick == 28 && !g->has_list) {
+        make_list(g);
+    } else if (pick > 25) {
+        make_march(g);
+    } else if (pick > 23 && g->uses_groups && g->is_uniform) {
         make_stages(g);
     } else if (pick > 22) {
         make_search(g);
@@ -740,6 +802,8 @@ static void add_memories(generator *g)
     g->total_kind = (ir_atomic)below(g, IR_ATOMIC_EXCHANGE);
     g->counter = add_device_memory(g, 4, 1);
     g->rows = add_device_memory(g, 4, ROW * g->thread_total - below(g, ROW));
+    g->list_lengths = add_device_memory(g, 4, 4);
+    g->lists = add_device_memory(g, 4, 5 * 1024);
     g->tickets = add_device_memory(g, 4, 4 * g->thread_total);
 
     uint32_t *data = ARENA_ARRAY(kernel->memory, uint32_t, 80), threads = ir_thread_count(kernel);

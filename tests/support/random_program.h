@@ -5,7 +5,7 @@
 
 #include "cpu/ir/ir.h"
 
-enum { RANDOM_MAX_STATEMENTS = 128, RANDOM_MAX_MEMORIES = 20, RANDOM_CHOICES = 3 };
+enum { RANDOM_MAX_STATEMENTS = 128, RANDOM_MAX_MEMORIES = 32, RANDOM_CHOICES = 3 };
 
 typedef struct random_program {
     ir_kernel *kernel;

@@ -47,6 +47,12 @@ static const pattern patterns[] = {
     {"local_size_x = 64", "tile[0][local.x] = n; barrier(); a[id.x] = tile[0][a[id.x] & 15u];", false, 1, "PERMUTED"},
     {"local_size_x = 64", "uint t[12]; t[n] = 1u; a[id.x] = t[a[id.x]];", true, 1, "SELECTED"},
     {"local_size_x = 64", "if (a[id.x] > n) a[atomicAdd(a[0], 1u)] = id.x;", true, 1, "PACKED or"},
+    {"local_size_x = 64", "if (id.x % 3u == n) c[atomicAdd(a[0], 1u)] = id.x;", true, 1, "PUSHED"},
+    {"local_size_x = 64", "atomicAdd(tile[0][a[id.x] & 3u], 1u); barrier(); a[id.x] = tile[0][0];", false, 1,
+     "BY_ELEMENT"},
+    {"local_size_x = 64",
+     "float x = float(id.x); while (x < 1e6) x = x * 2.0 + sin(x) + cos(x * x) + exp(-x); a[id.x] = uint(x);", true, 1,
+     "DRAIN"},
     {"local_size_x = 64", "atomicAdd(a[a[id.x]], 1u);", true, 1, "BY_ADDRESS"},
     {"local_size_x = 256", "tile[0][0] = 1u; barrier(); if (local.x < n) a[id.x] = tile[0][0];", false, 16,
      "[first threads]"},
@@ -96,6 +102,7 @@ static void indices_keep_their_pattern(void **state)
             arena_format(&t.memory,
                          "#version 450\nlayout(%s) in; layout(binding = 0) buffer A { uint a[]; };\n"
                          "struct Block { uint v[8]; }; layout(binding = 1) readonly buffer B { Block b[]; };\n"
+                         "layout(binding = 2) buffer C { uint c[]; };\n"
                          "uniform uint n; shared uint tile[16][16];\n"
                          "void main() { uvec3 id = gl_GlobalInvocationID, local = gl_LocalInvocationID,"
                          " group = gl_WorkGroupID; %s }\n",

@@ -233,6 +233,7 @@ static void make_access(emitter *e, const ir_node *node, value *results)
     case IR_WAY_DENSE: access_in_parts(e, &a, run, loads ? load_dense : store_dense); break;
     case IR_WAY_SWAPPED: access_swapped(e, &a, node); break;
     case IR_WAY_SHUFFLED: (loads ? load_shuffled : store_shuffled)(e, &a); break;
+    case IR_WAY_PUSHED: store_pushed(e, &a); break;
     case IR_WAY_ROW:
     case IR_WAY_SELECTED: (loads ? load_local : store_local)(e, &a); break;
     case IR_WAY_PERMUTED: permute_table(e, &a); break;
@@ -252,4 +253,6 @@ void emit_access(emitter *e, const ir_node *node)
     make_for_each_choice(e, node, make_access, loaded, count);
     for (uint32_t i = 0; i < count; i++)
         define(e, plan->words[i].node, loaded[i]);
+    if (count && node->memory->is_queue && ir_is_constant(node->args[IR_OFFSET], 0) && ir_width_at(node, 0))
+        e->queued_threads = loaded[0];
 }

@@ -57,6 +57,9 @@ void permute_table(const emitter *e, access *a);
 void load_shuffled(const emitter *e, access *a);
 void store_shuffled(const emitter *e, access *a);
 
+/* queues.c */
+void store_pushed(emitter *e, access *a);
+
 /* locals.c */
 void load_local(const emitter *e, access *a);
 void store_local(const emitter *e, access *a);

@@ -59,11 +59,15 @@ static value update_together(const emitter *e, const lane_update *u, value offse
     value given = choose(e, mask, splat(e, x, e->width), identity);
     bool counts = u->kind == IR_ATOMIC_ADD && !lanes_of(x);
     value total = counts ? binary(e, LLVMMul, mask_count(e, mask, e->width), x) : reduce_lanes(e, op, IR_I32, given);
-    fork wanted = fork_begin(e, mask_any(e, mask), false);
+    /* Adding nothing to the group's own memory costs less than a branch that may be guessed wrong. */
+    bool is_safe =
+        ir_is_fixed(u->a->memory) && (u->a->facts.high < u->a->memory->count || u->a->plan->way == IR_WAY_BY_ELEMENT);
+    fork wanted = fork_begin(e, is_safe ? NULL : mask_any(e, mask), false);
     value old = update_number(e, u->kind, u->is_locked, word_address(e, u, offset), total, NULL);
     fork_otherwise(e, &wanted, &old, 1);
     old = int32(e, 0);
     fork_end(e, &wanted, &old, 1);
+    state_of(e, u->a->plan->leader)->first_old = old;
     value earlier =
         counts ? binary(e, LLVMMul, rank_lanes(e, mask, e->width), x) : prefix_lanes(e, op, IR_I32, given, identity);
     return combine(e, u->kind, old, earlier, NULL);
@@ -153,6 +157,12 @@ static value emit_update(emitter *e, access *a, const ir_node *node, bool is_loc
         old = a->values[0];
         a->values[0] = splat(e, combine(e, kind, old, x, comparand), e->width);
         store_dense(e, a);
+    } else if (a->plan->way == IR_WAY_BY_ELEMENT) {
+        old = int32(e, 0);
+        for (uint32_t i = 0; i < a->plan->row_count; i++) {
+            value same = mask_and(e, mask, compare(e, LLVMIntEQ, index_vector(e, a), int32(e, i)));
+            old = choose(e, same, update_together(e, &u, int32(e, i * a->stride), same), old);
+        }
     } else if (is_locked && a->plan->way == IR_WAY_BY_ADDRESS) {
         old = update_by_address(e, &u, mask);
     } else {

@@ -39,7 +39,7 @@ static bool create_machine(job *j, bool optimises)
     if (llvm.GetTargetFromTriple(target->triple, &found, &message))
         return fail(j, message);
     /* With masks of 32 and 64 bits, LLVM joins those of several vectors and parts them again, inside every loop. */
-    bool keeps_masks_apart = target->isa == CPU_AVX512 && j->e.width > target->lane_count && !j->e.moves_small_units;
+    bool keeps_masks_apart = target->isa == CPU_AVX512 && j->e.widest > target->lane_count && !j->e.moves_small_units;
     const char *features =
         arena_format(j->e.kernel->memory, "%s%s", target->features, keeps_masks_apart ? ",-avx512bw" : "");
     j->machine = llvm.CreateTargetMachine(found, target->triple, target->processor, features,
@@ -112,7 +112,9 @@ bool codegen_kernel(ir_kernel *kernel, ir_lanes lanes, const cpu_target *target,
         .kernel = kernel,
         .target = target,
         .width = lanes.width,
-        .batch_count = lanes.along_rows ? 1 : (ir_thread_count(kernel) + lanes.width - 1) / lanes.width,
+        .widest = lanes.width,
+        .batch_count =
+            lanes.along_rows && !kernel->pool_size ? 1 : (ir_thread_count(kernel) + lanes.width - 1) / lanes.width,
         .along_rows = lanes.along_rows,
         .row_count = lanes.row_count,
         .context = context,

@@ -20,7 +20,12 @@ static void add_lanes(emitter *e, const ir_node *construct)
 
 static void emit_break(emitter *e, const ir_node *node)
 {
-    add_lanes(e, node->target);
+    for (const ir_node *crossed = node->list->parent; crossed != node->target; crossed = crossed->list->parent) {
+        if (crossed->op == IR_LOOP)
+            add_lanes(e, crossed);
+    }
+    if (node->target->op != IR_LOOP)
+        add_lanes(e, node->target);
     llvm.BuildBr(e->builder, diverges(node->target) ? e->skip : state_of(e, node->target)->exit);
     place(e, new_label(e));
 }
@@ -69,15 +74,26 @@ static void emit_masked_arm(emitter *e, const ir_node *node, const ir_list *arm,
     e->skip = outer_skip;
 }
 
+/* One part of the condition at a time, so that each comparison can take the mask along. */
+static value lanes_where(emitter *e, value mask, const ir_node *condition, bool wanted)
+{
+    if (condition->op == (wanted ? IR_AND : IR_OR) && condition->plan.region == e->region && !condition->plan.table &&
+        !is_uniform(condition->args[0]) && !is_uniform(condition->args[1]) && condition->args[1]->op != condition->op)
+        return mask_and(e, lanes_where(e, mask, condition->args[0], wanted),
+                        wanted ? fetch(e, condition->args[1]) : mask_not(e, fetch(e, condition->args[1])));
+    return mask_and(e, mask, wanted ? fetch(e, condition) : mask_not(e, fetch(e, condition)));
+}
+
 static void emit_if(emitter *e, const ir_node *node)
 {
-    value entry = e->mask, condition = fetch(e, node->args[0]);
+    value entry = e->mask;
     if (diverges(node)) {
-        emit_masked_arm(e, node, node->body, mask_and(e, entry, condition));
-        emit_masked_arm(e, node, node->otherwise, mask_and(e, entry, mask_not(e, condition)));
+        value masks[] = {lanes_where(e, entry, node->args[0], true), lanes_where(e, entry, node->args[0], false)};
+        emit_masked_arm(e, node, node->body, masks[0]);
+        emit_masked_arm(e, node, node->otherwise, masks[1]);
         return;
     }
-    fork ways = fork_begin(e, condition, node->bits == IR_IF_LIKELY);
+    fork ways = fork_begin(e, fetch(e, node->args[0]), node->bits == IR_IF_LIKELY);
     emit_list(e, node->body);
     add_lanes(e, node);
     fork_otherwise(e, &ways, NULL, 0);
@@ -137,9 +153,14 @@ static void emit_construct(emitter *e, const ir_node *node)
             store(e, llvm.ConstNull(type_of(e, merged->variable->type, e->width)), merged->slot);
     }
 
+    uint32_t width = e->width;
+    e->width = ir_own_width(node) ? ir_own_width(node) : width;
     (node->op == IR_IF ? emit_if : emit_block_or_loop)(e, node);
+    e->width = width;
 
     e->mask = node->loses_lanes ? load(e, mask_type, state->arrived) : entry;
+    if (node->loses_lanes && node->op == IR_LOOP)
+        e->mask = mask_and(e, entry, mask_not(e, e->mask));
     if (node->loses_lanes && diverges(node) && !node->plan.runs_on) {
         label rest = new_label(e);
         branch(e, mask_any(e, e->mask), rest, e->skip, false);
@@ -168,6 +189,7 @@ void emit_node(emitter *e, const ir_node *node)
     case IR_STORE: emit_access(e, node); break;
     case IR_SET: emit_set(e, node); break;
     case IR_ATOMIC: define(e, node, emit_atomic(e, node)); break;
+    case IR_DRAIN: define(e, node, emit_drain(e, node)); break;
     case IR_CLEAR: emit_clear(e, node); break;
     case IR_BARRIER:
     case IR_FENCE: emit_fence(e, node); break;

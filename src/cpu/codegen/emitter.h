@@ -24,13 +24,14 @@ typedef struct variable_state {
 
 typedef struct node_state {
     value result;
-    value table;  /* the constant that holds its plan's */
-    bool is_done; /* emitted ahead of its place */
+    value first_old; /* of an atomic whose lanes combine: what the first of them gets */
+    value table;     /* the constant that holds its plan's */
+    bool is_done;    /* emitted ahead of its place */
     uint64_t scratch_offset;
     label exit;
     value entry;    /* the mask that a construct starts with */
     value arm_mask; /* and that an if's current arm does */
-    value arrived;  /* a slot for the lanes that reach the construct's end, where it loses some */
+    value arrived;  /* where it loses lanes, a slot for those that reach its end; of a loop, those that do not */
     variable_state *variables;
 } node_state;
 
@@ -38,21 +39,21 @@ typedef struct memory_state {
     value base, count, row_bytes, is_exclusive;
     value is_streamed;    /* NULL where the kernel also reads the memory */
     uint32_t plane_words; /* nonzero where word k of every element lies in an array of its own, with zeros around it */
-    value spare_offset;   /* of an element that nothing reads, past a local array's end; else NULL */
+    value spare_offset;   /* of an element that nothing reads, at the end of a local array or a queue; else NULL */
     uint64_t size_bytes;  /* of a groupshared array, or of a batch's local one */
 } memory_state;
 
 typedef struct emitter {
     ir_kernel *kernel;
     const cpu_target *target;
-    uint32_t width, row_count, batch_count;
+    uint32_t width, widest, row_count, batch_count;
     bool along_rows, flushes_itself, has_barriers, has_coherent_memory, moves_small_units;
 
     LLVMContextRef context;
     LLVMModuleRef module;
     LLVMBuilderRef builder, slot_builder;
     value_type i1, i8, i32, i64, f32, f64, pointer;
-    value function, arguments, scratch, stop, zeros, temporaries, hook_call, hook_words;
+    value function, arguments, scratch, stop, zeros, temporaries, hook_call, hook_words, packing_table;
     map paths;
 
     node_state *nodes;
@@ -61,7 +62,9 @@ typedef struct emitter {
     uint64_t scratch_bytes;
 
     value inputs[IR_INPUT_LOCAL_INDEX + 1];
-    value x; /* the place in the span that the function was given */
+    value x;                /* the place in the span that the function was given */
+    value pool_x, span_end; /* the same of a pool's first batch */
+    value queued_threads;   /* in a loop that is fed by a queue, each lane's thread of the pool */
     value mask;
     label skip;      /* where to go once no lane is left */
     uint32_t region; /* 0 outside the loops over batches */
@@ -160,6 +163,7 @@ value collect(const emitter *e, const value *vectors, uint32_t count, const uint
 bool can_permute(const emitter *e, uint32_t lanes);
 /* Lane i gets word picks[i] of the vectors in a row, modulo their total, which is a power of two. */
 value permute(const emitter *e, const value *vectors, uint32_t count, value picks);
+value build_packing_table(const emitter *e); /* for compress, where no instruction does it */
 bool can_compress(const emitter *e, uint32_t lanes);
 value compress(const emitter *e, value x, value mask);          /* the words that are on, in the lowest lanes */
 value rank_lanes(const emitter *e, value mask, uint32_t lanes); /* in a lane that is on, how many earlier ones are */
@@ -204,6 +208,7 @@ void emit_clear(emitter *e, const ir_node *node);
 
 void emit_access(emitter *e, const ir_node *node); /* access.c */
 
+value emit_drain(emitter *e, const ir_node *node);  /* queues.c */
 value emit_atomic(emitter *e, const ir_node *node); /* atomics.c */
 value emit_wave(emitter *e, const ir_node *node);   /* waves.c */
 value reduce_lanes(const emitter *e, ir_op op, ir_type type, value x);
@@ -213,5 +218,6 @@ void enter_loop(emitter *e, ir_list *body, label head, label end_of_trip);
 void emit_stop_test(emitter *e, const ir_node *loop, label head);
 
 void emit_kernel(emitter *e); /* kernel.c */
+void move_to(emitter *e, value x);
 
 #endif

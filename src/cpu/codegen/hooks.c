@@ -93,6 +93,10 @@ void enter_loop(emitter *e, ir_list *body, label head, label end_of_trip)
 /* Ends a loop's body. */
 void emit_stop_test(emitter *e, const ir_node *loop, label head)
 {
+    if (ir_own_width(loop)) { /* the shader's own loop is inside */
+        llvm.BuildBr(e->builder, head);
+        return;
+    }
     label stopped = new_label(e);
     branch(e, may_go_on(e), head, stopped, true);
 
@@ -101,8 +105,10 @@ void emit_stop_test(emitter *e, const ir_node *loop, label head)
     set_field(e, e->scratch, offsetof(cpu_stop_site, path), path_constant(e, where.path));
     set_field(e, e->scratch, offsetof(cpu_stop_site, line), int32(e, where.line));
     set_field(e, e->scratch, offsetof(cpu_stop_site, column), int32(e, where.column));
-    set_field(e, e->scratch, offsetof(cpu_stop_site, x), e->x);
-    set_field(e, e->scratch, offsetof(cpu_stop_site, lane_offset),
-              binary(e, LLVMAdd, e->inputs[IR_INPUT_LOCAL_INDEX], first_active_lane(e, e->mask)));
+    value lane = first_active_lane(e, e->mask);
+    value thread = ir_width_at(loop, 0) ? llvm.BuildExtractElement(e->builder, e->queued_threads, lane, "")
+                                        : binary(e, LLVMAdd, e->inputs[IR_INPUT_LOCAL_INDEX], lane);
+    set_field(e, e->scratch, offsetof(cpu_stop_site, x), e->pool_x);
+    set_field(e, e->scratch, offsetof(cpu_stop_site, lane_offset), thread);
     llvm.BuildRet(e->builder, int32(e, 1));
 }

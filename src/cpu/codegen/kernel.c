@@ -40,6 +40,7 @@ static void survey(ir_node *node, void *context)
     e->has_coherent_memory |= ir_is_access(node) && node->memory->is_coherent;
     e->has_barriers |= node->has_barrier;
     e->moves_small_units |= node->op == IR_UDOT_BYTES || node->op == IR_SDOT_BYTES;
+    e->widest = MAX(e->widest, ir_own_width(node));
 }
 
 /* Every operation has a result for every input, so it can run before the test that guards it. */
@@ -68,6 +69,12 @@ static value spread_over_tile(const emitter *e, value first, LLVMOpcode lane_to_
     return binary(e, LLVMAdd, first, binary_int(e, lane_to_axis, lane_steps(e, e->width, 1), e->width / e->row_count));
 }
 
+void move_to(emitter *e, value x)
+{
+    e->x = x;
+    e->inputs[e->along_rows ? IR_INPUT_THREAD_X : IR_INPUT_GROUP_X] = spread_over_tile(e, x, LLVMURem);
+}
+
 void emit_kernel(emitter *e)
 {
     ir_walk(e->kernel->body, survey, e);
@@ -80,7 +87,7 @@ void emit_kernel(emitter *e)
     e->scratch = llvm.GetParam(e->function, SCRATCH);
     e->stop = read_argument(e, e->pointer, offsetof(cpu_arguments, stop));
     e->zeros = constant_bytes(e, (const char[ZERO_BYTES]){0}, ZERO_BYTES);
-    e->temporaries = new_slot(e, llvm.ArrayType(e->i64, TEMPORARY_SLOTS * e->width));
+    e->temporaries = new_slot(e, llvm.ArrayType(e->i64, TEMPORARY_SLOTS * e->widest));
     reserve_scratch(e, sizeof(cpu_stop_site));
     plan_regions(e);
     lay_out_memories(e);
@@ -97,16 +104,17 @@ void emit_kernel(emitter *e)
     label head = new_label(e), next = new_label(e), end = new_label(e);
     store(e, llvm.GetParam(e->function, X_BEGIN), position);
     enter_loop(e, e->kernel->body, head, next);
-    e->x = load(e, e->i32, position);
-    e->inputs[x] = spread_over_tile(e, e->x, LLVMURem);
+    e->span_end = llvm.GetParam(e->function, X_END);
+    move_to(e, e->pool_x = load(e, e->i32, position));
     e->inputs[IR_INPUT_LOCAL_INDEX] = int32(e, 0);
-    e->region = e->along_rows;
+    e->region = e->along_rows && !e->kernel->pool_size;
     clear_shared_memory(e);
     emit_list(e, e->kernel->body);
     fall_into(e, next);
-    value moved = binary_int(e, LLVMAdd, load(e, e->i32, position), e->along_rows ? e->width / e->row_count : 1);
+    value moved =
+        binary_int(e, LLVMAdd, load(e, e->i32, position), e->along_rows ? e->batch_count * e->width / e->row_count : 1);
     store(e, moved, position);
-    branch(e, compare(e, LLVMIntULT, moved, llvm.GetParam(e->function, X_END)), head, end, false);
+    branch(e, compare(e, LLVMIntULT, moved, e->span_end), head, end, false);
     place(e, end);
     llvm.BuildRet(e->builder, int32(e, 0));
     llvm.BuildBr(e->slot_builder, start);

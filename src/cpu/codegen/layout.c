@@ -85,7 +85,11 @@ static void lay_out(emitter *e, const ir_memory *memory, const usage *use)
         state->size_bytes = size_planes(e, memory);
         value start = offset_by_constant(e, e->scratch, reserve_scratch(e, state->size_bytes));
         state->base = first_element(e, memory, start);
-        if (memory->is_planar) /* for its margins */
+        if (memory->is_queue)
+            state->spare_offset = int32(e, 4 * (memory->count - 1));
+        if (memory->is_queue && e->target->isa == CPU_AVX2 && !e->packing_table)
+            e->packing_table = build_packing_table(e);
+        if (memory->is_planar && !memory->is_queue) /* for its margins */
             fill_with_zeros(e, start, state->size_bytes);
     } else if (memory->space == IR_SPACE_LOCAL) {
         state->size_bytes = ((uint64_t)memory->count + 1) * memory->stride_bytes * e->width;

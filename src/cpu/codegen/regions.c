@@ -32,7 +32,8 @@ static void make_room_for_variable(emitter *e, const ir_variable *variable)
         state->scratch_offset =
             reserve_scratch(e, e->batch_count * bytes_per_batch(e, variable->type, &variable->facts));
     else
-        state->slot = new_slot(e, type_of(e, variable->type, is_scalar(&variable->facts) ? 0 : e->width));
+        state->slot = new_slot(
+            e, type_of(e, variable->type, is_scalar(&variable->facts) ? 0 : ir_width_at(variable->owner, e->width)));
 }
 
 static void make_room_for_value(ir_node *node, void *context)
@@ -207,6 +208,8 @@ static void emit_batches(emitter *e, const ir_node *first, const ir_node *end, v
     value first_thread =
         e->kernel->shuffles_batches ? shuffle_batch(e, batches.counter, first->plan.region) : batches.counter;
     e->inputs[IR_INPUT_LOCAL_INDEX] = first_thread;
+    if (e->along_rows)
+        move_to(e, binary(e, LLVMAdd, e->pool_x, binary_int(e, LLVMUDiv, first_thread, e->row_count)));
     e->region = first->plan.region;
     if (group_threads % e->width)
         e->mask = compare(e, LLVMIntULT, binary(e, LLVMAdd, first_thread, lane_steps(e, e->width, 1)),
@@ -247,6 +250,10 @@ static void emit_region(emitter *e, const ir_node *first, const ir_node *end)
         }
     }
 
+    if (thread_count == all && e->along_rows) { /* the span may end within the pool */
+        value left = binary_int(e, LLVMMul, binary(e, LLVMSub, e->span_end, e->pool_x), e->row_count);
+        thread_count = operate(e, IR_UMIN, IR_I32, IR_I32, (value[3]){left, all});
+    }
     if (thread_count)
         emit_batches(e, first, end, thread_count);
 

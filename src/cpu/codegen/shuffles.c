@@ -117,9 +117,27 @@ static value move_by_mask(const emitter *e, const char *name, value x, value mas
     return call(e, name, llvm.TypeOf(x), (value[]){x, x, mask}, 3);
 }
 
+enum { PACKED_LANES = 8 };
+
+value build_packing_table(const emitter *e)
+{
+    uint8_t table[1 << PACKED_LANES][PACKED_LANES] = {{0}};
+    for (uint32_t mask = 0; mask < COUNT_OF(table); mask++) {
+        for (uint32_t lane = 0, count = 0; lane < PACKED_LANES; lane++) {
+            if (mask >> lane & 1)
+                table[mask][count++] = (uint8_t)lane;
+        }
+    }
+    return constant_bytes(e, table, sizeof table);
+}
+
 value compress(const emitter *e, value x, value mask)
 {
-    return move_by_mask(e, "llvm.x86.avx512.mask.compress.v16i32", x, mask);
+    if (e->target->isa == CPU_AVX512)
+        return move_by_mask(e, "llvm.x86.avx512.mask.compress.v16i32", x, mask);
+    value picks = load(e, integer_type(e, 8, PACKED_LANES),
+                       lane_address(e, e->packing_table, mask_integer(e, mask), PACKED_LANES));
+    return permute(e, &x, 1, resize(e, picks, 32));
 }
 
 value rank_lanes(const emitter *e, value mask, uint32_t lanes)

@@ -52,6 +52,8 @@ typedef enum ir_fence { IR_FENCE_SHARED = 1, IR_FENCE_DEVICE = 2, IR_FENCE_WAVE 
 /* An IF's `bits`, where its first arm is all but certain. */
 enum { IR_IF_LIKELY = 1 };
 typedef enum ir_loop_hint { IR_LOOP_UNROLL = 1, IR_LOOP_KEEP = 2 } ir_loop_hint;
+/* Above those, a loop that only uniform values and queues lead into may hold a width of its own for its batches. */
+enum { IR_LOOP_WIDTH_SHIFT = 8 };
 
 /* The arguments of LOAD, STORE and ATOMIC. An access is void unless ENABLE is true, INDEX is below the memory's count
  * and OFFSET is below its `element_bytes`, all unsigned. OFFSET's bits below `unit_bytes` are ignored.
@@ -88,6 +90,7 @@ typedef struct ir_memory {
     bool is_coherent;       /* other groups may watch it while they run */
     bool is_chosen;         /* the binding is an array of resources, and each access picks one */
     uint32_t family;        /* bindings with the same one, unless it is 0, may hold the same bytes */
+    bool is_queue;          /* a pass's own: only what was stored is read, and pushes may write past its length */
     const uint32_t *data;
     const char *name;
     const treadle_type *type; /* a shared or local variable's whole type, for naming a byte in it; may be NULL */
@@ -183,6 +186,7 @@ typedef struct ir_kernel {
     arena *memory;
     uint32_t group_size[3];
     uint32_t wave_size; /* 0 where nothing depends on waves */
+    uint32_t pool_size; /* along rows, the threads that barriers and shared memory span; 0 where there are none */
     ir_list *body;
     ARRAY(ir_memory *) memories;
     uint32_t node_count, variable_count;
@@ -199,6 +203,10 @@ const char *ir_op_name(ir_op op);
 bool ir_op_has(ir_op op, ir_trait trait);
 
 #define IR_FOR_EACH(node, in) for (ir_node *node = (in)->first; node; node = node->next)
+#define IR_FOR_EACH_ARM(arm, of) for (ir_list *arm = (of)->body; arm; arm = arm == (of)->body ? (of)->otherwise : NULL)
+#define IR_FOR_EACH_INSIDE(node, of)                                                                                   \
+    IR_FOR_EACH_ARM (node##_arm, of)                                                                                   \
+        IR_FOR_EACH (node, node##_arm)
 
 /* The operation on two words that an atomic below IR_ATOMIC_EXCHANGE does, and the word that it ignores. */
 ir_op ir_atomic_op(ir_atomic kind);
@@ -248,7 +256,21 @@ static inline uint32_t ir_trailing_zeros(uint32_t x)
 
 static inline uint32_t ir_thread_count(const ir_kernel *kernel)
 {
-    return kernel->group_size[0] * kernel->group_size[1] * kernel->group_size[2];
+    return kernel->pool_size ? kernel->pool_size
+                             : kernel->group_size[0] * kernel->group_size[1] * kernel->group_size[2];
+}
+
+static inline uint32_t ir_own_width(const ir_node *node)
+{
+    return node->op == IR_LOOP ? (uint32_t)(node->bits >> IR_LOOP_WIDTH_SHIFT) : 0;
+}
+
+/* The width of the batches that run the node, in a kernel whose own is `usual`. */
+static inline uint32_t ir_width_at(const ir_node *node, uint32_t usual)
+{
+    while (node->list->parent)
+        node = node->list->parent;
+    return ir_own_width(node) ? ir_own_width(node) : usual;
 }
 
 /* ---- Building --------------------------------------------------------------------------------------------------- */

@@ -102,6 +102,7 @@
     X(BARRIER, 0, VOID, EFFECT)   /* waits for the group; `bits` holds ir_fence flags */                               \
     X(FENCE, 0, VOID, EFFECT)     /* the same flags, with no wait */                                                   \
     X(GROUP_ANY, 1, BOOL, EFFECT) /* a barrier that also tells whether any thread of the group gave true */            \
+    X(DRAIN, 1, I32, EFFECT)      /* a barrier that gives word 0 of `memory`, and then sets it; the same for all */    \
     X(WAVE_BALLOT, 1, I32, NONE)  /* word `bits` of the mask of active lanes that gave true */                         \
     X(WAVE_FIRST, 1, SAME, NONE)  /* the first active lane's value */                                                  \
     X(WAVE_READ, 2, SAME, NONE)   /* lane (modulo the wave size), value; zero from an inactive lane */                 \

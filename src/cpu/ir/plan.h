@@ -13,12 +13,14 @@ enum { IR_MAX_ACCESS_WORDS = 32, IR_MAX_DENSE_WORDS = 16 };
     X(DENSE)      /* wide moves and shuffles, for each run of lanes */                                                 \
     X(SWAPPED)    /* the same, of one block in another order: `id ^ k`, or `n - id` */                                 \
     X(SHUFFLED)   /* whole vectors of a plane, and shuffles that are the same for every batch */                       \
+    X(PUSHED)     /* the lanes that are on, packed at a queue's end */                                                 \
     X(ROW)        /* one vector of a local array */                                                                    \
     X(SELECTED)   /* a select for each of a local array's first `row_count` elements */                                \
     X(PERMUTED)   /* `row_count` vectors of a small plane, and permutes */                                             \
     X(PIECES)     /* each lane in turn, up to four words at a time */                                                  \
     X(GATHERED)   /* the processor's gather or scatter, or one short loop */                                           \
-    X(BY_ADDRESS) /* one locked atomic for each different address */
+    X(BY_ADDRESS) /* one locked atomic for each different address */                                                   \
+    X(BY_ELEMENT) /* one plain update for each of `row_count` counters */
 
 /* What is tested for as the kernel runs, before a way that is slow. */
 #define IR_GUESSES(X)                                                                                                  \

@@ -53,7 +53,7 @@ static void print_list(const ir_list *list, int indent, text *out)
         text_format(out, "%*s%%%u = %s", indent, "", node->id, ir_op_name(node->op));
         if (node->op == IR_GET || node->op == IR_SET)
             text_format(out, " v%u", node->variable->id);
-        else if (ir_is_access(node) || node->op == IR_COUNT || node->op == IR_CLEAR)
+        else if (ir_is_access(node) || node->op == IR_COUNT || node->op == IR_CLEAR || node->op == IR_DRAIN)
             text_format(out, " m%u(%s)", node->memory->id, node->memory->name ? node->memory->name : "");
         else if (node->op == IR_BREAK)
             text_format(out, " %%%u", node->target->id);

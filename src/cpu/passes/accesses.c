@@ -133,14 +133,18 @@ static bool may_have_window(const planner *p, const ir_access_plan *plan)
            (!p->kernel->is_compact || memory->unit_bytes < 4) && p->width % p->native == 0 && can_permute(p, p->native);
 }
 
-static ir_way choose_atomic_way(const planner *p, const ir_access_plan *plan, const ir_facts *index,
-                                bool has_one_address)
+static ir_way choose_atomic_way(const planner *p, ir_access_plan *plan, const ir_facts *index, bool has_one_address)
 {
     bool combines = plan->leader->bits < IR_ATOMIC_EXCHANGE;
     if (has_one_address && combines)
         return IR_WAY_UNIFORM;
     if (index->spread == IR_AFFINE && plan->words_per_lane == 1)
         return IR_WAY_DENSE;
+    const ir_node *node = plan->leader;
+    plan->row_count = (uint32_t)MIN(node->memory->count, (uint64_t)index->high + 1);
+    if (node->bits == IR_ATOMIC_ADD && node->memory->space == IR_SPACE_SHARED && ir_is_uniform(node->args[IR_VALUE]) &&
+        !plan->has_offset && plan->row_count <= MIN(p->width, p->native) / 2 && !p->kernel->is_compact)
+        return IR_WAY_BY_ELEMENT;
     return combines && index->spread == IR_VARYING && !p->kernel->is_compact && !ir_is_fixed(plan->leader->memory)
                ? IR_WAY_BY_ADDRESS
                : IR_WAY_PIECES;
@@ -185,6 +189,8 @@ static void choose_way(const planner *p, ir_access_plan *plan)
     plan->words_per_lane = words_per_lane(plan, index->step);
     if (node->op == IR_ATOMIC) {
         plan->way = choose_atomic_way(p, plan, index, has_one_address);
+    } else if (node->memory->is_queue && node->args[IR_INDEX]->op == IR_ATOMIC && can_permute(p, p->native)) {
+        plan->way = IR_WAY_PUSHED;
     } else if (plan->shuffle) {
         plan->way = IR_WAY_SHUFFLED;
     } else if (is_swapped(p, node)) {
@@ -299,9 +305,10 @@ static bool overlaps_any(const ir_node *node, const group *others)
 /* Later loads move up to the first, past stores that they cannot overlap. A store waits for the rest of its element. */
 static void plan_access(ir_node *first, void *context)
 {
-    const planner *p = context;
     if (!ir_is_access(first) || first->plan.access)
         return;
+    planner here = *(const planner *)context, *p = &here;
+    here.width = ir_width_at(first, here.width);
     group joined = {{first}, 1}, stores = {{first}, first->op == IR_STORE};
     bool may_join = first->op != IR_ATOMIC && !first->memory->is_planar && first->memory->space != IR_SPACE_LOCAL &&
                     (has_plain_offset(first) || has_inner_offset(first)) && !ir_is_uniform(first->args[IR_INDEX]) &&
@@ -351,7 +358,8 @@ void ir_plan_accesses(thread_table *threads, const ir_pipeline_options *options)
     ir_walk(kernel->body, weigh_access, &p);
     for (uint32_t id = 0; id < kernel->memories.count; id++) {
         ir_memory *memory = kernel->memories.items[id];
-        bool is_gathered = memory->stride_bytes > 4 && p.gathering[id] > 0 && memory->count > 2 * p.native;
+        bool is_gathered =
+            memory->stride_bytes > 4 && p.gathering[id] > 0 && memory->count > 2 * p.native && !memory->is_queue;
         memory->is_planar = (memory->space == IR_SPACE_SHARED || memory->space == IR_SPACE_TABLE) &&
                             memory->stride_bytes <= 4 * MAX_PLANES && !is_gathered;
     }

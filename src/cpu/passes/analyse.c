@@ -1,5 +1,6 @@
 /* analyse.c: grades every value and branch by how far threads agree on it, starting from "all agree" and giving way
  * until nothing changes. It needs the form that ir_simplify leaves. */
+#include "cpu/abi.h"
 #include "cpu/passes/facts.h"
 #include "cpu/passes/passes.h"
 
@@ -12,11 +13,11 @@ typedef struct analyser {
     uint32_t change_count;
 } analyser;
 
-static ir_facts unknown(const analyser *a, ir_spread spread)
+static ir_facts unknown(ir_spread spread)
 {
     bool is_varying = spread >= IR_AFFINE;
     return (ir_facts){.spread = is_varying ? IR_VARYING : spread,
-                      .run = is_varying ? 1 : a->lanes.width,
+                      .run = is_varying ? 1 : CPU_MAX_LANES,
                       .high = UINT32_MAX,
                       .is_smooth = !is_varying};
 }
@@ -24,22 +25,22 @@ static ir_facts unknown(const analyser *a, ir_spread spread)
 static ir_facts input_facts(const analyser *a, ir_input input)
 {
     uint32_t width = a->lanes.width, threads = MAX_GROUP_COUNT * a->kernel->group_size[input % 3];
-    ir_facts facts = unknown(a, input >= IR_INPUT_GROUP_COUNT_X ? IR_SAME_IN_DISPATCH : IR_SAME_IN_GROUP);
+    ir_facts facts = unknown(input >= IR_INPUT_GROUP_COUNT_X ? IR_SAME_IN_DISPATCH : IR_SAME_IN_GROUP);
     facts.high = input <= IR_INPUT_THREAD_Z ? threads : MAX_GROUP_COUNT;
-    uint32_t row_lanes = width / MAX(a->lanes.row_count, 1);
+    uint32_t row_lanes = input == IR_INPUT_LOCAL_INDEX ? width : width / MAX(a->lanes.row_count, 1);
     if (input == IR_INPUT_THREAD_X || input == IR_INPUT_LOCAL_INDEX) {
         facts.step = 1;
         facts.zero_bits = ir_trailing_zeros(row_lanes);
         facts.high = ROUND_UP(input == IR_INPUT_THREAD_X ? threads : ir_thread_count(a->kernel), row_lanes) - 1;
     }
-    if (facts.step || (input == IR_INPUT_THREAD_Y && row_lanes < width)) {
+    if (facts.step || (input == IR_INPUT_THREAD_Y && a->lanes.row_count > 1)) {
         facts.run = row_lanes;
         facts_settle(&facts, IR_VARYING, width);
     }
     return facts;
 }
 
-static ir_facts load_facts(const analyser *a, const ir_node *node)
+static ir_facts load_facts(const ir_node *node)
 {
     const ir_memory *memory = node->memory;
     /* Another batch may write between two batches' loads. */
@@ -48,7 +49,7 @@ static ir_facts load_facts(const analyser *a, const ir_node *node)
                                                                    : IR_SAME_IN_DISPATCH;
     for (uint32_t i = 0; i < node->arg_count; i++)
         spread = MAX(spread, node->args[i]->facts.spread);
-    ir_facts facts = unknown(a, spread);
+    ir_facts facts = unknown(spread);
     if (memory->unit_bytes < 4)
         facts.high = (1U << 8 * memory->unit_bytes) - 1;
     return facts;
@@ -100,12 +101,14 @@ static void analyse_list(analyser *a, ir_list *list);
 static void analyse_construct(analyser *a, ir_node *node)
 {
     if (node->op == IR_IF)
-        raise_spread(a, node, unknown(a, node->args[0]->facts.spread).spread);
-    uint32_t change_count;
+        raise_spread(a, node, unknown(node->args[0]->facts.spread).spread);
+    uint32_t change_count, width = a->lanes.width;
+    a->lanes.width = ir_own_width(node) ? ir_own_width(node) : width;
     do {
         change_count = a->change_count;
         analyse_list(a, node->body);
     } while (node->op == IR_LOOP && change_count != a->change_count);
+    a->lanes.width = width;
     if (node->otherwise)
         analyse_list(a, node->otherwise);
 }
@@ -114,18 +117,19 @@ static ir_facts operation_facts(const analyser *a, ir_node *node)
 {
     switch (node->op) {
     case IR_INPUT: return input_facts(a, (ir_input)node->bits);
-    case IR_COUNT: return unknown(a, IR_SAME_IN_DISPATCH);
+    case IR_COUNT: return unknown(IR_SAME_IN_DISPATCH);
     case IR_GET: return node->variable->facts;
-    case IR_LOAD: return load_facts(a, node);
-    case IR_GROUP_ANY: return unknown(a, IR_SAME_IN_GROUP);
+    case IR_LOAD: return load_facts(node);
+    case IR_DRAIN:
+    case IR_GROUP_ANY: return unknown(IR_SAME_IN_GROUP);
     case IR_WAVE_BALLOT:
     case IR_WAVE_FIRST:
-    case IR_WAVE_REDUCE: return unknown(a, IR_SAME_IN_BATCH);
-    case IR_WAVE_READ: return unknown(a, MAX(node->args[0]->facts.spread, IR_SAME_IN_BATCH));
+    case IR_WAVE_REDUCE: return unknown(IR_SAME_IN_BATCH);
+    case IR_WAVE_READ: return unknown(MAX(node->args[0]->facts.spread, IR_SAME_IN_BATCH));
     default: break;
     }
     if (!ir_op_has(node->op, IR_TRAIT_PURE))
-        return unknown(a, IR_VARYING);
+        return unknown(IR_VARYING);
     facts_find_range(node);
     facts_find_pattern(node, a->lanes.width);
     return node->facts;
@@ -142,7 +146,7 @@ static void analyse_list(analyser *a, ir_list *list)
             merge_into(a, node->variable, &node->args[0]->facts);
         else
             node->facts = operation_facts(a, node);
-        node->has_barrier |= node->op == IR_BARRIER || node->op == IR_GROUP_ANY;
+        node->has_barrier |= node->op == IR_BARRIER || node->op == IR_GROUP_ANY || node->op == IR_DRAIN;
         if (list->parent)
             list->parent->has_barrier |= node->has_barrier;
     }

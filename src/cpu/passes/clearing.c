@@ -70,11 +70,12 @@ static void note_access(finder *f, const ir_node *node, bool is_certain)
 static void search(finder *f, const ir_list *list, bool is_certain)
 {
     IR_FOR_EACH (node, list) {
-        if (ir_is_access(node) && node->memory->space == IR_SPACE_SHARED && !node->memory->needs_zeros)
+        if (ir_is_access(node) && node->memory->space == IR_SPACE_SHARED && !node->memory->needs_zeros &&
+            !node->memory->is_queue)
             note_access(f, node, is_certain);
         if (node->op == IR_BARRIER || (node->op == IR_FENCE && f->table->count == f->table->width && is_certain))
             begin_period(f, true);
-        for (const ir_list *inner = node->body; inner; inner = inner == node->body ? node->otherwise : NULL) {
+        IR_FOR_EACH_ARM (inner, node) {
             if (!node->has_barrier) {
                 search(f, inner, is_certain && node->op == IR_IF && threads_values(f->table, node->args[0]));
                 continue;

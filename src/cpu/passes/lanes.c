@@ -142,7 +142,7 @@ static void survey_list(survey *found, ir_list *list)
 static uint32_t vectors_per_batch(const survey *found, ir_kernel *kernel, uint32_t native_width)
 {
     /* Each batch takes a counter's cache line from another processor, which costs more than a small kernel does. */
-    if (found->has_counter && found->along_rows && !found->has_divergent_loop &&
+    if (found->has_counter && found->along_rows && !ir_has_appends(kernel) && !found->has_divergent_loop &&
         ir_count_nodes(kernel->body) <= COUNTING_KERNEL_NODES)
         return 4;
     bool has_stages = found->has_exchange && found->barrier_count >= MANY_BARRIERS;
@@ -152,7 +152,8 @@ static uint32_t vectors_per_batch(const survey *found, ir_kernel *kernel, uint32
     /* The trips of a walk do not wait for each other, and the more lanes it has, the more of them idle. */
     if (found->has_divergent_loop && ir_has_walks(kernel))
         return 1;
-    bool wants_more = found->loop_waits || (has_stages && !found->has_rough_exchange);
+    bool is_packed = found->along_rows && ir_has_packable_loop(kernel); /* and then has a width of its own */
+    bool wants_more = (found->loop_waits && !is_packed) || (has_stages && !found->has_rough_exchange);
     return wants_more && 4 * found->weight <= QUADRUPLED_WEIGHT && native_width >= FULL_REGISTER_FILE_WIDTH ? 4 : 2;
 }
 

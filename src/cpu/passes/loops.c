@@ -1,5 +1,5 @@
-/* loops.c: finds a loop's counter, and moves loads that every trip repeats out of it. LLVM does that for arithmetic,
- * but cannot see through a gather. */
+/* loops.c: finds a loop's counter, and tidies loops. Loads that every trip repeats move out: LLVM does that for
+ * arithmetic, but cannot see through a gather. The uniform part of a test for the end becomes a plain branch. */
 #include "cpu/passes/loops.h"
 
 loop_counter loop_find_counter(const ir_node *loop)
@@ -66,7 +66,7 @@ static void hoist(ir_node *loop, ir_node *node)
 static void hoist_from_loops(ir_list *list)
 {
     IR_FOR_EACH (loop, list) {
-        for (ir_list *inner = loop->body; inner; inner = inner == loop->body ? loop->otherwise : NULL)
+        IR_FOR_EACH_ARM (inner, loop)
             hoist_from_loops(inner);
         if (loop->op != IR_LOOP || loop->has_barrier)
             continue;
@@ -79,6 +79,38 @@ static void hoist_from_loops(ir_list *list)
         if (counted.step && is_invariant(loop, counted.bound, MAX_HOISTED_DEPTH))
             hoist(loop, counted.bound);
     }
+}
+
+typedef struct splitter {
+    ir_kernel *kernel;
+    bool changed;
+} splitter;
+
+static void split_exit(ir_node *node, void *context)
+{
+    splitter *s = context;
+    ir_node *test = node->op == IR_IF ? node->args[0] : NULL;
+    if (!test || (test->op != IR_AND && test->op != IR_OR) || !node->list->parent ||
+        node->list->parent->op != IR_LOOP || ir_is_uniform(test->args[0]) == ir_is_uniform(test->args[1]))
+        return;
+    ir_list *leaving = test->op == IR_AND ? node->otherwise : node->body;
+    if ((test->op == IR_AND ? node->body : node->otherwise)->first || !ir_ends_in_break(leaving) ||
+        ir_count_nodes(leaving) > 1)
+        return;
+    ir_node *first = ir_unary(&(ir_builder){s->kernel, node->list, node, node->location}, IR_IF,
+                              test->args[ir_is_uniform(test->args[1])]);
+    IR_FOR_EACH (part, leaving)
+        ir_copy(&(ir_builder){s->kernel, test->op == IR_AND ? first->otherwise : first->body, NULL, NULL}, part,
+                part->args);
+    node->args[0] = test->args[ir_is_uniform(test->args[0])];
+    s->changed = true;
+}
+
+bool ir_split_exits(ir_kernel *kernel)
+{
+    splitter s = {kernel, false};
+    ir_walk(kernel->body, split_exit, &s);
+    return s.changed;
 }
 
 void ir_hoist_loads(ir_kernel *kernel)

@@ -68,7 +68,7 @@ static ir_node *visit_region(merger *m, ir_node *node, bool records)
     m->batch_count = 0;
     for (; node && !node->has_barrier; node = node->next) {
         visit(node, m);
-        for (ir_list *inner = node->body; inner; inner = inner == node->body ? node->otherwise : NULL)
+        IR_FOR_EACH_ARM (inner, node)
             ir_walk(inner, visit, m);
     }
     return node;
@@ -87,7 +87,7 @@ static void merge_list(merger *m, ir_list *list)
             m->changed = true;
             continue;
         }
-        for (ir_list *inner = end->body; inner; inner = inner == end->body ? end->otherwise : NULL)
+        IR_FOR_EACH_ARM (inner, end)
             merge_list(m, inner);
         batch_count = 0;
         m->stamp++;

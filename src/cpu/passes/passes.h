@@ -53,12 +53,18 @@ void ir_analyse(ir_kernel *kernel, ir_lanes lanes);
 ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, bool along_rows);
 void ir_hoist_loads(ir_kernel *kernel);
 bool ir_has_walks(ir_kernel *kernel);
+bool ir_has_appends(ir_kernel *kernel);
+bool ir_has_packable_loop(ir_kernel *kernel);
 /* These need the analysis, and spoil it. */
 bool ir_apply_ranges(ir_kernel *kernel);
 bool ir_predicate_barriers(ir_kernel *kernel, ir_lanes lanes);
+bool ir_split_exits(ir_kernel *kernel);
 bool ir_walk_in_lockstep(ir_kernel *kernel);
 bool ir_strip_loops(ir_kernel *kernel);
 bool ir_version_interior(ir_kernel *kernel, ir_lanes lanes);
+/* The same, for a kernel that runs along rows. Each call changes one place. */
+bool ir_pack_loop(ir_kernel *kernel, ir_lanes lanes, const cpu_target *target);
+bool ir_pool_append(ir_kernel *kernel);
 /* These need the analysis and each other, in this order, and fill in the plan. So do those of threads.h. */
 void ir_plan_regions(ir_kernel *kernel, ir_lanes lanes);
 struct thread_table;

@@ -1,5 +1,6 @@
 /* patterns.c: how a value changes from lane to lane: by a fixed step, within runs of some length.
  * A step of 1 makes an access contiguous and a step of 0 makes it scalar, so most of the speed starts here. */
+#include "cpu/abi.h"
 #include "cpu/passes/facts.h"
 
 enum { SMOOTH_FACTOR = 4 };
@@ -15,6 +16,8 @@ void facts_settle(ir_facts *facts, ir_spread least, uint32_t width)
         facts->step = 0;
     facts->spread = facts->run < width ? IR_VARYING : facts->step ? IR_AFFINE : MIN(least, IR_SAME_IN_BATCH);
     facts->is_smooth |= facts->run > 1;
+    if (facts->spread <= IR_SAME_IN_BATCH) /* in a loop with wider batches too */
+        facts->run = CPU_MAX_LANES;
 }
 
 static uint32_t run_of_bits(uint32_t bits, uint32_t run)

@@ -5,6 +5,7 @@
 
 enum {
     MAX_ROUNDS = 8,
+    MAX_QUEUES = 3,
     UNROLL_BUDGET = 6000,
     SMALL_NODES = 1400,
     COMPACT_NODES = 4000,
@@ -101,14 +102,22 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
     refine(&p, lanes, ir_apply_ranges(kernel), "ranges");
     while (ir_predicate_barriers(kernel, lanes))
         refine(&p, lanes, true, "barriers");
+    refine(&p, lanes, !kernel->wave_size && ir_split_exits(kernel), "exits");
     ir_hoist_loads(kernel);
     refine(&p, lanes, !options->is_observed && lanes.width <= 32 && ir_walk_in_lockstep(kernel), "lockstep");
     refine(&p, lanes, ir_strip_loops(kernel), "strips");
-    refine(&p, lanes, ir_version_interior(kernel, lanes), "interior");
+    bool may_pool = along_rows && !options->is_observed;
+    for (uint32_t i = 0;
+         may_pool && options->target->isa <= CPU_AVX2 && i < MAX_QUEUES && ir_pack_loop(kernel, lanes, options->target);
+         i++)
+        refine(&p, lanes, true, "packing");
+    refine(&p, lanes, !kernel->pool_size && ir_version_interior(kernel, lanes), "interior");
+    for (uint32_t i = 0; may_pool && i < MAX_QUEUES && ir_pool_append(kernel); i++)
+        refine(&p, lanes, true, "appends");
 
     thread_table threads = threads_tabulate(kernel, lanes);
     ir_plan_clearing(&threads);
-    if (!options->is_observed && !kernel->hooks_barriers && ir_merge_regions(&threads))
+    if (!options->is_observed && !kernel->hooks_barriers && !kernel->shuffles_batches && ir_merge_regions(&threads))
         ir_analyse(kernel, lanes);
     ir_plan_tables(&threads);
 

@@ -114,7 +114,7 @@ static void number_regions(planner *p, ir_list *list)
             join_region(node, p);
         if (node->op == IR_IF && !node->otherwise->first)
             node->plan.thread_limit = find_thread_limit(node->args[0]);
-        for (ir_list *inner = node->body; inner; inner = inner == node->body ? node->otherwise : NULL) {
+        IR_FOR_EACH_ARM (inner, node) {
             if (node->plan.is_group_level)
                 number_regions(p, inner);
             else

@@ -140,7 +140,7 @@ static void roll_list(roller *r, ir_list *list)
         } else if (node && node->op == IR_LOAD) {
             r->times[node->id] = ++r->clock;
         } else if (node) {
-            for (ir_list *inner = node->body; inner; inner = inner == node->body ? node->otherwise : NULL)
+            IR_FOR_EACH_ARM (inner, node)
                 roll_list(r, inner);
             *(node->op == IR_CLEAR ? write_time(r, node->memory) : &r->all_written) = ++r->clock;
         }

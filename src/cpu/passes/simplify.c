@@ -365,6 +365,7 @@ static ir_node *rebuild_operation(simplifier *s, const ir_node *old)
     case IR_GET: return current_value(s, old->variable);
     case IR_SET: assign(s, old->variable, args[0]); return NULL;
     case IR_INPUT:
+        return fold_read(&s->folding, old, args, old->bits == IR_INPUT_LOCAL_INDEX ? ir_width_at(old, 0) : 0);
     case IR_COUNT: return fold_read(&s->folding, old, args, 0);
     case IR_LOAD: return fold_read(&s->folding, old, args, load_version(s, old->memory));
     case IR_STORE:
@@ -372,6 +373,7 @@ static ir_node *rebuild_operation(simplifier *s, const ir_node *old)
     case IR_CLEAR: *change_time(s, old->memory) = ++s->clock; break;
     case IR_BARRIER:
     case IR_FENCE:
+    case IR_DRAIN:
     case IR_GROUP_ANY: s->any_changed = ++s->clock; break;
     default:
         if (ir_op_has(old->op, IR_TRAIT_PURE))
