@@ -78,6 +78,8 @@ static bool is_newer_construct(const hlsl_token *at)
     bool goes_on = at[1].kind != TOKEN_SEMICOLON && at[1].kind != TOKEN_END;
     bool is_bit_field = at[1].kind == TOKEN_IDENTIFIER && at[2].kind == TOKEN_COLON && at[3].kind == TOKEN_NUMBER &&
                         !hlsl_token_is(at, "case") && !hlsl_token_is(at, "return");
+    if (at[1].kind == TOKEN_LEFT_BRACE) /* a method that is const, or a namespace with no name */
+        return hlsl_token_is(at, "const") || hlsl_token_is(at, "namespace") || hlsl_token_is(at, "enum");
     return is_bit_field || (goes_on && (hlsl_token_is(at, "template") || hlsl_token_is(at, "operator") ||
                                         hlsl_token_is(at, "enum") || hlsl_token_is(at, "using") ||
                                         hlsl_token_is(at, "sizeof") || hlsl_token_is(at, "_Static_assert")));

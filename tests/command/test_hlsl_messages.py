@@ -57,6 +57,8 @@ CASES = [
     (body("@DispatchMesh(1, 1, 1, id);"), "unsupported", "belongs to mesh shaders", ""),
     ('[Shader("node")] [NumThreads(1, 1, 1)] void @Node() {}', "unsupported", "belongs to work graphs", ""),
     (body("WaveMatrixLeft<float, 16, 16> @m; WaveGetLaneCount();"), "unsupported", "cooperative matrices", ""),
+    ("struct S { void F(int a @b, int c) {} };", "syntax", "expected ')'", ""),
+    ("void F(int a, [@) {}", "syntax", "for the attribute", ""),
     (body("@Gain = 1;"), "type", "a constant that the host sets", "static"),
     (body("const int k = 1; @k++;"), "type", "'k' is const", ""),
     (body("@Out[0].xx = 1;"), "type", "names a component twice", ""),

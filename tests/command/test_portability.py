@@ -83,6 +83,12 @@ def test_a_profile_holds_a_kernel_to_features_and_counts(treadle, need, profile)
     assert any(each["kind"] == "limit" and need in each["message"] for each in found) == (profile in lacking)
 
 
+def test_a_register_does_not_place_a_uniform_parameter(treadle):
+    Path("a.hlsl").write_text("[numthreads(1, 1, 1)] void Main(uniform float a : register(c1)) {}")
+    (block,) = treadle.json("info", "a.hlsl")["resources"]
+    assert block["size"] == 16
+
+
 def test_constants_lie_where_fxc_puts_them(treadle):
     """The offsets are those of FXC's listing. Each constant reads back the index of its own word."""
     Path("a.hlsl").write_text("""

@@ -74,6 +74,7 @@ static const char *const both_refuse[] = {
     "float a[2]={1,2,3};",
     "float a[]={};",
     "float3 v=float3(1,2);",
+    "float2 v=unorm float2(1,2);",
     "float3 v=float3(1);",
     "float3 v=(float3)float2(1,2);",
     "float3x3 m=(float3x3)float2x2(1,2,3,4);",

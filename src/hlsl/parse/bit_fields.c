@@ -114,14 +114,15 @@ static void pack_fields(hlsl_parser *p, packing *list, const hlsl_type *holder, 
 {
     const hlsl_token *at = list->given.items[list->next]->token;
     hlsl_expr *word = expr_whole_number(p, holder, at, 0);
-    for (; field && field->count && !expr_is_unknown(word); field = field->next) {
+    for (; field && !expr_is_unknown(word); field = field->next) {
         hlsl_expr *item = list->next < list->given.count ? list->given.items[list->next++] : NULL;
         if (!item || list->surplus || item->type->scalar_count > 1) {
             word = expr_error(p, item ? item->token : at, "each bit field needs a number of its own in the list");
             break;
         }
         item = expr_convert(p, expr_convert(p, item, field->type), holder);
-        hlsl_expr *mask = expr_whole_number(p, holder, at, (int64_t)(UINT64_MAX >> (64 - field->count)));
+        hlsl_expr *mask =
+            expr_whole_number(p, holder, at, field->count ? (int64_t)(UINT64_MAX >> (64 - field->count)) : 0);
         item = expr_binary(p, at, TOKEN_SHIFT_LEFT, expr_binary(p, at, TOKEN_AMPERSAND, item, mask),
                            expr_number(p, SCALAR_INT, at, field->first));
         word = expr_binary(p, at, TOKEN_PIPE, word, item);

@@ -336,8 +336,10 @@ static void parse_pass(hlsl_parser *p, const char *technique, uint32_t index)
             if (is_call)
                 parser_expect(p, TOKEN_RIGHT_PAREN, "after the shader");
             parser_expect(p, TOKEN_SEMICOLON, "after the shader");
-        } else {
+        } else if (p->unit->target->desc.language == TREADLE_LANGUAGE_EFFECTS) {
             skip_state(p);
+        } else { /* only the compiler of Effects looks inside a pass */
+            parser_skip_past(p, TOKEN_SEMICOLON);
         }
     }
     parser_expect(p, TOKEN_RIGHT_BRACE, "to end the pass");

@@ -205,6 +205,8 @@ static hlsl_expr *parse_primary(hlsl_parser *p)
     uint32_t type_tokens = parser_measure_type(p, 0);
     if (type_tokens && parser_peek(p, type_tokens)->kind == TOKEN_LEFT_PAREN && !hlsl_token_is(token, "unsigned") &&
         !scope_resolve(p, scope_peek_path(p, 0), WANT_FUNCTION)) {
+        if (parser_at_modifier(p, 0))
+            expr_error(p, token, "a constructor cannot have a modifier such as '%s'", token->text);
         const hlsl_type *type = parse_specifiers(p).type;
         hlsl_exprs arguments = parse_arguments(p);
         if (type->unsupported)

@@ -116,7 +116,7 @@ static void parse_register(hlsl_parser *p, hlsl_register *out, register_list *li
         out->slots_plus_one[strlen(HLSL_REGISTER_CLASSES) - strlen(class)] = (uint32_t)number + 1;
     } else if (letter == 'c' && number >= HLSL_CONSTANT_BUFFER_BYTE_LIMIT / 16) {
         expr_error(p, word, "the rows of a constant buffer end at c4095");
-    } else if (letter == 'c' && !p->block) { /* only packoffset places a member of a cbuffer */
+    } else if (letter == 'c' && !p->block && !p->function) { /* it places only a loose global */
         out->offset_bytes = (int32_t)number * 16;
     }
     if (parser_accept(p, TOKEN_COMMA) && !parse_space(p, out))

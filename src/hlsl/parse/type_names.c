@@ -306,6 +306,10 @@ static const hlsl_type *parse_type_name(hlsl_parser *p, hlsl_specifiers *out)
         parser_expected(p, "a type");
         return &hlsl_unknown_type;
     }
+    bool names_instance =
+        parser_peek(p, 2)->kind == TOKEN_LESS && parser_after_angles(p, p->next + 2)->kind == TOKEN_IDENTIFIER;
+    if (names_instance && !parser_accept_word(p, "struct"))
+        parser_accept_word(p, "class");
     if (hlsl_token_is(p->next, "struct") || hlsl_token_is(p->next, "class") || hlsl_token_is(p->next, "interface"))
         return parse_struct(p);
     if (parser_accept_word(p, "enum"))
@@ -379,7 +383,8 @@ hlsl_specifiers parse_specifiers_lazily(hlsl_parser *p)
 {
     hlsl_specifiers out = {.type = &hlsl_unknown_type, .start = p->next, .end = p->next};
     if (!parser_enter(p))
-        return out;
+        return (hlsl_specifiers){out.type, .start = p->next, .type_start = p->next, .type_end = p->next,
+                                 .end = p->next};
     parse_modifiers(p, &out);
     out.type_start = p->next;
     const hlsl_type *type = parse_type_name(p, &out);

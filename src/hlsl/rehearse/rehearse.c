@@ -59,7 +59,9 @@ static char register_letter(const hlsl_object *object)
 {
     if (object->kind == TREADLE_RESOURCE_SAMPLER || (object->traits & OBJECT_LEGACY))
         return 's';
-    return !strcmp(object->name, "ConstantBuffer") ? 'b' : object->traits & OBJECT_WRITABLE ? 'u' : 't';
+    if (object->traits & OBJECT_WRITABLE)
+        return 'u';
+    return strcmp(object->name, "ConstantBuffer") ? 't' : 'b';
 }
 
 static void judge_resource(register_file *file, const hlsl_variable *variable, const treadle_resource_info *info,

@@ -21,8 +21,10 @@ static void judge_index(rehearsal *r, const hlsl_expr *expr, const fact *index)
 {
     const hlsl_type *whole = expr->operands[0]->type;
     r->has_indexed |= !index->constant;
-    if (whole->holds_resource && type_innermost(whole)->kind == TYPE_RESOURCE && index->is_dynamic &&
-        whole->length != 1)
+    /* Shader Model 5.1 has spaces and arrays with no length, and takes any index. */
+    const hlsl_expr *root = expr_root(expr);
+    bool is_newer = !whole->length || (root->kind == EXPR_VARIABLE && root->variable->given.space >= 0);
+    if (type_innermost(whole)->kind == TYPE_RESOURCE && index->is_dynamic && whole->length != 1 && !is_newer)
         parser_fxc_refuses(r->p, expr->operands[1]->token,
                            "an index into an array of resources that is not known when it compiles");
     uint64_t number = index->constant ? index->constant->numbers[0].natural : 0;

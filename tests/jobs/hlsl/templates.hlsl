@@ -114,7 +114,7 @@ void Main()
 
     Box<Box<vector<int, 1 << 1> > > nested = {I(8), 16};
     SAME(Open(Open(nested)) >> 2, int2(2, 4));
-    Box<bool> flag = {true};
+    struct Box<bool> flag = {true};
     SAME(int2(flag.Kind(), nested.Kind()), int2(7, 0));
     Labelled<float> labelled = {F(0.5), 3};
     SAME(labelled.content * labelled.label, 1.5);
