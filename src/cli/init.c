@@ -1,5 +1,5 @@
-/* init.c: `treadle init` writes a job from a shader's reflection. Everything starts as zero or as its initialiser,
- * since a made-up count or index could keep a kernel's loop going for ever. */
+/* init.c: `treadle init` writes a job from a shader's reflection. Resources start as zeros and constants as ones,
+ * since those seldom keep a loop going: a random index may, and so may a count or a step of 0. */
 #include <stdio.h>
 #include <string.h>
 
@@ -13,7 +13,7 @@ typedef struct writer {
     arena *memory;
     treadle_shader *shader;
     text out;
-    map seen; /* the names written so far */
+    map seen; /* the names written so far, each with its first declaration */
     uint32_t constant_count;
 } writer;
 
@@ -35,11 +35,25 @@ static const char *quote(writer *self, const char *words)
     return quoted;
 }
 
-static bool is_new(writer *self, const char *name)
+static bool is_new(writer *self, const char *name, const char *declaration)
 {
-    bool is_known = map_get(&self->seen, name, strlen(name)) != NULL;
-    map_put(self->memory, &self->seen, name, strlen(name), self);
-    return !is_known;
+    if (map_get(&self->seen, name, strlen(name)))
+        return false;
+    map_put(self->memory, &self->seen, name, strlen(name), (void *)declaration);
+    return true;
+}
+
+/* Unity's per-kernel defines can give one variable several types, and each then needs a resource of its own. */
+static const char *name_of(writer *self, const treadle_resource_info *resource)
+{
+    const char *name = resource->is_array ? arena_format(self->memory, "%s[0]", resource->name) : resource->name;
+    for (uint32_t number = 2; !resource->is_array && resource->kind != TREADLE_RESOURCE_CONSTANTS; number++) {
+        const char *declaration = map_get(&self->seen, name, strlen(name));
+        if (!declaration || strcmp(declaration, resource->declaration) == 0)
+            break;
+        name = arena_format(self->memory, "%s_%u", resource->name, number);
+    }
+    return name;
 }
 
 static void write_list(writer *self, const char *key, const word_list *words)
@@ -103,8 +117,8 @@ static void write_resource(writer *self, const treadle_resource_info *resource)
     if ((resource->kind == TREADLE_RESOURCE_CONSTANTS && !resource->is_array) || resource->sampler ||
         resource->sampler_texture)
         return;
-    const char *name = resource->is_array ? arena_format(self->memory, "%s[0]", resource->name) : resource->name;
-    if (is_new(self, name))
+    const char *name = name_of(self, resource);
+    if (is_new(self, name, resource->declaration))
         text_format(&self->out, "  %s: {%s}  # %s\n", quote(self, name), describe_contents(resource),
                     resource->declaration);
 }
@@ -119,15 +133,17 @@ static void write_constant(writer *self, const char *path, const treadle_type *t
     if (is_array && type->element_count &&
         (type->element->member_count || (type->scalar_count > MOST_NUMBERS && !defaults)))
         write_constant(self, arena_format(self->memory, "%s[0]", path), type->element, defaults);
-    else if (!type->member_count && type->scalar_count && self->constant_count < MOST_CONSTANTS && is_new(self, path)) {
+    else if (!type->member_count && type->scalar_count && self->constant_count < MOST_CONSTANTS &&
+             is_new(self, path, type->name)) {
         text_format(&self->out, "%s      %s: %s", self->constant_count++ ? "" : "  - set:\n", quote(self, path),
                     type->scalar_count > 1 ? "[" : "");
         treadle_field field;
         for (uint32_t i = 0; treadle_type_get_field(type, i, &field); i++) {
-            bool is_diagonal = type->shape == TREADLE_SHAPE_MATRIX && i / type->columns == i % type->columns;
+            bool is_one = type->shape == TREADLE_SHAPE_MATRIX ? i / type->columns == i % type->columns
+                                                              : field.scalar != TREADLE_SCALAR_BOOL;
             char number[SCALAR_TEXT_BYTES];
             value_format(defaults ? treadle_value_load(field.scalar, defaults + field.offset_bytes)
-                                  : value_of_int64(is_diagonal),
+                                  : value_of_int64(is_one),
                          number);
             text_format(&self->out, "%s%s", i ? ", " : "", number);
         }
@@ -162,6 +178,15 @@ static void write_dispatch(writer *self, const treadle_kernel_info *kernel, uint
                 : size[1] > 1 ? "$width, $height"
                               : "$n",
                 size[0], size[1], size[2]);
+    const char *heading = "    bind:\n";
+    for (uint32_t i = 0; i < kernel->resource_count; i++) {
+        const treadle_resource_info *resource = kernel->resources[i];
+        if (resource->is_array || name_of(self, resource) == resource->name)
+            continue;
+        text_format(&self->out, "%s      %s: %s\n", heading, quote(self, resource->name),
+                    quote(self, name_of(self, resource)));
+        heading = "";
+    }
 }
 
 static void write_job(writer *self, const arguments *given, const treadle_kernel_info *only)

@@ -62,7 +62,8 @@ static void decode(data_input *input, const data_block *file, EXRHeader *header,
         type = MAX(type, own);
     }
     for (int i = 0; i < header->num_channels; i++) {
-        if (header->channels[i].x_sampling != 1 || header->channels[i].y_sampling != 1)
+        if ((unsigned)header->pixel_types[i] > TINYEXR_PIXELTYPE_FLOAT || header->channels[i].x_sampling != 1 ||
+            header->channels[i].y_sampling != 1)
             channel_count = 0;
         if (type == TINYEXR_PIXELTYPE_FLOAT && header->pixel_types[i] == TINYEXR_PIXELTYPE_HALF)
             header->requested_pixel_types[i] = type;
@@ -72,8 +73,7 @@ static void decode(data_input *input, const data_block *file, EXRHeader *header,
                      "treadle reads the channels R, G, B and A, or one alone, at full size and all real or all whole");
         return;
     }
-    if (MIN(width, height) < 1 || MAX(width, height) > IMAGE_SIDE_LIMIT ||
-        MAX(header->tile_size_x, header->tile_size_y) > (int)IMAGE_SIDE_LIMIT) {
+    if (MIN(width, height) < 1 || MAX(width, height) > IMAGE_SIDE_LIMIT) {
         report_error(input->error, KIND_TOO_LARGE, &input->where, "treadle reads images of 1 to %u each way",
                      IMAGE_SIDE_LIMIT);
         return;
@@ -98,6 +98,35 @@ static void decode(data_input *input, const data_block *file, EXRHeader *header,
     FreeEXRImage(&decoded);
 }
 
+/* tinyexr aborts on a type or a tiling that makes no sense. Returns where such an attribute starts, or 0. */
+static size_t find_bad_attribute(const data_block *file, bool is_tiled)
+{
+    const char *start = (const char *)file->bytes, *end = start + file->count, *name = start + 8;
+    const char *own_type = is_tiled ? "tiledimage" : "scanlineimage";
+    bool has_tiles = false;
+    while (name < end && *name) {
+        const char *kind = memchr(name, 0, (size_t)(end - name));
+        const char *size = kind ? memchr(kind + 1, 0, (size_t)(end - kind - 1)) : NULL;
+        uint32_t size_bytes = 0, tile[2] = {0};
+        if (!size || end - size < 5)
+            return (size_t)(name - start);
+        memcpy(&size_bytes, size + 1, 4);
+        const char *value = size + 5;
+        bool is_good = size_bytes <= (size_t)(end - value);
+        if (is_good && strcmp(name, "type") == 0)
+            is_good = size_bytes == strlen(own_type) && memcmp(value, own_type, size_bytes) == 0;
+        if (is_good && is_tiled && strcmp(name, "tiles") == 0) {
+            memcpy(tile, value, MIN(size_bytes, sizeof tile));
+            is_good = has_tiles = size_bytes == 9 && (value[8] & 15) < 3 && tile[0] - 1 < IMAGE_SIDE_LIMIT &&
+                                  tile[1] - 1 < IMAGE_SIDE_LIMIT;
+        }
+        if (!is_good)
+            return (size_t)(name - start);
+        name = value + size_bytes;
+    }
+    return has_tiles == is_tiled ? 0 : (size_t)(name - start);
+}
+
 void exr_file_read(data_input *input, data_block *pixels)
 {
     data_block file = image_read_bytes(input);
@@ -107,9 +136,12 @@ void exr_file_read(data_input *input, data_block *pixels)
     InitEXRHeader(&header);
     bool is_exr =
         !failed(input->error) && ParseEXRVersionFromMemory(&version, file.bytes, file.count) == TINYEXR_SUCCESS;
+    size_t bad_byte = is_exr ? find_bad_attribute(&file, version.tiled) : 0;
     if (is_exr && (version.multipart || version.non_image))
         report_error(input->error, KIND_UNSUPPORTED, &input->where,
                      "treadle reads no deep or multi-part OpenEXR image");
+    else if (bad_byte)
+        report_error(input->error, KIND_DATA, &input->where, "byte %zu: the header is damaged or cut off", bad_byte);
     else if (is_exr && ParseEXRHeaderFromMemory(&header, &version, file.bytes, file.count, &problem) == TINYEXR_SUCCESS)
         decode(input, &file, &header, pixels, &problem);
     if (!pixels->bytes && !failed(input->error))

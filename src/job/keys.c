@@ -356,7 +356,10 @@ const char *address_suffix(const char *spelling, uint64_t *offset_bytes)
 
 static void gather_numbers(const job_reader *reader, const node *value, const char *what, job_numbers *numbers)
 {
-    if (value->kind == NODE_LIST) {
+    if (value->kind == NODE_LIST && numbers->count + value->count > DOCUMENT_NODE_LIMIT) {
+        job_fault(reader, numbers->whole, "with its variables, this is over the limit of %u values",
+                  DOCUMENT_NODE_LIMIT);
+    } else if (value->kind == NODE_LIST) {
         for (uint32_t i = 0; i < value->count; i++)
             gather_numbers(reader, value->items[i], what, numbers);
     } else if (number_parse(value->text, false, &(treadle_value){0})) {

@@ -104,8 +104,9 @@ def test_openexr_both_ways(job, dtype, names, is_tiled):
         (ktx2(8, 8, 0, [b"x"], scheme=1), "Basis"),
         (ktx2(2, 2, 37, [bytes(15)]), "mip level 0"),
         (ktx2(2, 2, 37, [bytes(16)], scheme=3)[:-1] + b"?", "byte 104: mip level 0 is damaged"),
+        (b"v/1\x01\x02\0\0\0type\0string\0\x01\0\0\0x\0", "byte 8: the header is damaged"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_damaged_file_is_named_with_the_place(job, data, message):
     Path("t.dds").write_bytes(data)

@@ -137,10 +137,19 @@ def test_init_writes_a_job_that_runs(treadle, root, path):
     assert treadle("run", "job.yaml", "--var", "n=100").stderr == ""
 
 
+def test_init_gives_each_type_of_a_variable_its_own_resource(treadle):
+    Path("t.compute").write_text(
+        "#pragma kernel A KIND=RWTexture2D AT=uint2\n#pragma kernel B KIND=RWTexture3D AT=uint3\nKIND<float> T;\n"
+        "[numthreads(1, 1, 1)] void A() { T[(AT)0] = 1; } [numthreads(1, 1, 1)] void B() { T[(AT)0] = 2; }"
+    )
+    Path("job.yaml").write_text(treadle("init", "t.compute").stdout)
+    assert treadle("run", "job.yaml", "-o", "T[0]", "-o", "T_2[0]").stdout.split() == ["T", "1", "T_2", "2"]
+
+
 def test_init_keeps_options_odd_names_and_initialisers(treadle):
     Path("it's $5.fx").write_text(
         "struct L { float2 at; }; L lights[9]; float4x4 m; float gain = 2.5; RWStructuredBuffer<float> B;\n"
-        "[numthreads(1, 1, 1)] void K() { B[0] = gain * m._m11 * SCALE + lights[0].at.x; }"
+        "[numthreads(1, 1, 1)] void K() { B[0] = gain * m._m11 * SCALE * lights[0].at.x; }"
     )
     Path("job.yaml").write_text(treadle("init", "it's $5.fx", "-D", "SCALE=(1 + 1)").stdout)
     assert treadle("run", "job.yaml", "--var", "n=1", "-o", "B").stdout == "B\n5\n"
