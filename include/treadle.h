@@ -132,6 +132,15 @@ typedef enum treadle_profile {
     TREADLE_PROFILE_VULKAN,
 } treadle_profile;
 
+/* Which part of a run is traced. A range that ends at 0 has no end. */
+typedef struct treadle_trace_limits {
+    uint32_t first_step, last_step; /* the device's dispatches, counted from 1 */
+    const char *kernel;             /* by any name that a dispatch takes */
+    const char *file;               /* the end of a path */
+    uint32_t first_line, last_line;
+    uint64_t reserved[4];
+} treadle_trace_limits;
+
 typedef struct treadle_device_desc {
     /* "cpu" (the default), "vulkan", "vulkan:N", "gles", or "gles:current" for the calling thread's own context.
      * "none" compiles and reflects, and cannot run anything. */
@@ -153,7 +162,8 @@ typedef struct treadle_device_desc {
     };
     const char *instructions; /* "avx512", "avx2", "sse2" or "neon"; default $TREADLE_ISA, else the widest there is */
     const char *cache_folder; /* default $TREADLE_CACHE, else the user's cache folder; "" keeps no cache */
-    uint64_t reserved[15];
+    uint64_t reserved[14];
+    const treadle_trace_limits *trace_limits;
     bool check_overflow; /* the checker also reports `overflow` */
     bool low_precision;  /* compute mediump, min16 and half values in 16 bits, as a phone does */
     bool shuffle;        /* groups and waves run one after another, in an order that the seed fixes */
@@ -527,8 +537,9 @@ TREADLE_API void treadle_dispatch_indirect(treadle_shader *shader, const char *k
 /* For one dispatch, in place of the device's own. */
 typedef struct treadle_dispatch_options {
     double timeout_seconds;
+    const char *label;  /* for the header of its trace; default: the kernel's name */
     uint32_t wave_size; /* a kernel's own [WaveSize] wins */
-    uint32_t reserved[13];
+    uint32_t reserved[11];
 } treadle_dispatch_options;
 
 /* The same with a kernel that is looked up once, and lives as long as its shader. `options` may be NULL. */

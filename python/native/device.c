@@ -16,15 +16,19 @@ static PyObject *device_create(PyObject *Py_UNUSED(module), PyObject *arguments)
     choice profile = CHOICE(PROFILE);
     int check, serial, trace, overflow, low_precision, shuffle;
     uint32_t *thread = desc.trace_thread;
-    if (!PyArg_ParseTuple(arguments, "sdO&ppp(O&O&O&)O&O&pppO&", &desc.name, &desc.timeout_seconds, as_choice, &profile,
-                          &check, &serial, &trace, as_uint32, &thread[0], as_uint32, &thread[1], as_uint32, &thread[2],
-                          as_uint32, &desc.wave_size, as_uint32, &desc.workers, &overflow, &low_precision, &shuffle,
-                          as_uint32, &desc.shuffle_seed))
+    treadle_trace_limits limits = {0};
+    if (!PyArg_ParseTuple(arguments, "sdO&ppp(O&O&O&)O&O&pppO&(O&O&)zz(O&O&)", &desc.name, &desc.timeout_seconds,
+                          as_choice, &profile, &check, &serial, &trace, as_uint32, &thread[0], as_uint32, &thread[1],
+                          as_uint32, &thread[2], as_uint32, &desc.wave_size, as_uint32, &desc.workers, &overflow,
+                          &low_precision, &shuffle, as_uint32, &desc.shuffle_seed, as_uint32, &limits.first_step,
+                          as_uint32, &limits.last_step, &limits.kernel, &limits.file, as_uint32, &limits.first_line,
+                          as_uint32, &limits.last_line))
         return NULL;
     desc.profile = (treadle_profile)profile.value;
     desc.check = check;
     desc.serial = serial;
     desc.trace = trace;
+    desc.trace_limits = limits.first_step || limits.kernel || limits.file || limits.first_line ? &limits : NULL;
     desc.check_overflow = overflow;
     desc.low_precision = low_precision;
     desc.shuffle = shuffle;

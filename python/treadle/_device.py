@@ -23,6 +23,7 @@ Path: TypeAlias = str | os.PathLike[str]
 Language: TypeAlias = Literal["auto", "hlsl", "fx", "unity", "glsl", "spirv"]
 Profile: TypeAlias = Literal["d3d11", "gles31", "vulkan"]
 Topology: TypeAlias = Literal["points", "lines", "line-strip", "triangles", "triangle-strip"]
+Span: TypeAlias = int | tuple[int, int] | None  # one number, or the first and the last
 Stage: TypeAlias = Shader | tuple[Shader, str]
 
 
@@ -40,6 +41,10 @@ class DeviceOptions(TypedDict, total=False):
     profile: Profile | None
     serial: bool
     trace: Counts | None
+    trace_steps: Span
+    trace_kernel: str | None
+    trace_file: str | None
+    trace_lines: Span
     wave_size: int
     workers: int
     checks: Iterable[Literal["overflow"]]
@@ -49,6 +54,10 @@ class DeviceOptions(TypedDict, total=False):
 
 class Options(ShaderOptions, DeviceOptions, total=False):
     pass
+
+
+def _ends(span: Span) -> tuple[int, int]:
+    return span if isinstance(span, tuple) else (span or 0, span or 0)
 
 
 def _spell_define(name: str, value: object) -> str:
@@ -72,6 +81,10 @@ class Device:
         profile: Profile | None = None,
         serial: bool = False,
         trace: Counts | None = None,
+        trace_steps: Span = None,
+        trace_kernel: str | None = None,
+        trace_file: str | None = None,
+        trace_lines: Span = None,
         wave_size: int = 0,
         workers: int = 0,
         checks: Iterable[Literal["overflow"]] = (),
@@ -82,9 +95,20 @@ class Device:
         if kinds - {"overflow"} or precision not in ("full", "low"):
             raise refusal("checks takes ['overflow'], and precision 'full' or 'low'")
         modes = bool(kinds), precision == "low", schedule is not None, schedule or 0
+        limits = _ends(trace_steps), trace_kernel, trace_file, _ends(trace_lines)
         traced = (*as_counts(0 if trace is None else trace), 0, 0)[:3]
         self._handle = _native.device_create(
-            name, timeout or 0, profile or "none", check, serial, trace is not None, traced, wave_size, workers, *modes
+            name,
+            timeout or 0,
+            profile or "none",
+            check,
+            serial,
+            trace is not None,
+            traced,
+            wave_size,
+            workers,
+            *modes,
+            *limits,
         )
         self._lock = threading.RLock()
         self.info: DeviceInfo = _native.device_info(self._handle)

@@ -24,6 +24,10 @@ def device_create(
     low_precision: bool,
     shuffle: bool,
     seed: int,
+    trace_steps: tuple[int, int],
+    trace_kernel: str | None,
+    trace_file: str | None,
+    trace_lines: tuple[int, int],
     /,
 ) -> _Handle: ...
 def device_info(device: _Handle, /) -> DeviceInfo: ...

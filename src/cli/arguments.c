@@ -72,6 +72,18 @@ static void report_unknown_option(arena *memory, const command *chosen, const ch
 }
 
 /* Takes "8,4" and "8x4". */
+static bool parse_range(const char *value, uint32_t range[2])
+{
+    char *end;
+    unsigned long long first = strtoull(value, &end, 10), last = first;
+    bool is_open = strcmp(end, "-") == 0;
+    if (*end == '-')
+        last = is_open ? first : strtoull(end + 1, &end, 10);
+    range[0] = (uint32_t)first;
+    range[1] = is_open ? 0 : (uint32_t)last;
+    return isdigit((unsigned char)*value) && (is_open || !*end) && first >= 1 && first <= last && last <= UINT32_MAX;
+}
+
 static bool parse_triple(const char *value, uint32_t least, triple *parsed)
 {
     *parsed = (triple){.given = true};
@@ -121,6 +133,18 @@ static void store_option(arena *memory, const option *entry, const char *value, 
             report_error(error, KIND_USAGE, NULL, "--%s takes one to three whole numbers from %u to %u, not '%s'",
                          entry->name, least, UINT32_MAX, value);
         break;
+    case OPTION_RANGE:
+    case OPTION_LINES: {
+        const char *colon = entry->type == OPTION_LINES ? strrchr(value, ':') : NULL;
+        uint32_t range[2];
+        if (colon)
+            parsed->trace_limits.file = arena_substring(memory, value, (size_t)(colon - value));
+        if (!parse_range(colon ? colon + 1 : value, range))
+            report_error(error, KIND_USAGE, NULL, "--%s takes a number from 1, or a range such as 3-7 or 3-, not '%s'",
+                         entry->name, value);
+        memcpy(field, range, sizeof range);
+        break;
+    }
     case OPTION_SEED:
         if (strchr(value, ',') || !parse_triple(value, 0, field))
             report_error(error, KIND_USAGE, NULL, "--%s takes a whole number, not '%s'", entry->name, value);
@@ -182,9 +206,8 @@ static void check_combination(const arguments *parsed, treadle_error *error)
                                chosen->operands, parsed->operands.items[chosen->most]);
     else if (parsed->threads.given && parsed->groups.given)
         report_error(error, KIND_USAGE, NULL, "give --threads or --groups, not both");
-    else if (chosen->bit == FOR_DIFF &&
-             ((parsed->devices.count == 0 && parsed->precision != PRECISION_LOW) || parsed->devices.count > 2))
-        problem = report_error(error, KIND_USAGE, NULL, "'diff' compares two devices, each named with --device");
+    else if (chosen->bit == FOR_DIFF && parsed->devices.count > 2)
+        problem = report_error(error, KIND_USAGE, NULL, "'diff' compares two devices, no more");
     else if (chosen->bit != FOR_DIFF && parsed->devices.count > 1)
         report_error(error, KIND_USAGE, NULL, "'%s' uses one device; 'diff' compares two", chosen->name);
     diagnostic_help(problem, "for example: treadle %s", chosen->examples[0]);
@@ -225,6 +248,8 @@ treadle_device_desc arguments_device(const arguments *given)
         .trace = given->trace.given,
         .wave_size = given->wave_size_choice ? 2u << given->wave_size_choice : 0,
     };
+    const treadle_trace_limits *limits = &given->trace_limits;
+    desc.trace_limits = limits->first_step || limits->first_line || limits->kernel ? limits : NULL;
     memcpy(desc.trace_thread, given->trace.values, sizeof desc.trace_thread);
     return desc;
 }

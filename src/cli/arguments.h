@@ -39,6 +39,8 @@ typedef enum option_type {
     OPTION_LIST,   /* word_list; may be repeated */
     OPTION_COUNTS, /* triple, each at least 1 */
     OPTION_ID,     /* triple */
+    OPTION_RANGE,  /* two uint32_t: "3", "3-7" or "3-" */
+    OPTION_LINES,  /* the same, perhaps after the "FILE:" of the trace's limits */
     OPTION_SEED,   /* triple, of one number */
     OPTION_COUNT,  /* uint32_t, at least 1 */
     OPTION_NUMBER, /* double, not negative */
@@ -78,10 +80,11 @@ enum { COLOR_ALWAYS = 1, COLOR_NEVER = 2 };
 typedef struct arguments {
     const command *command;
     word_list operands;
-    word_list devices, defines, include_folders, outputs, readings, variables;
+    word_list devices, defines, include_folders, outputs, readings, variables, only;
     const char *kernel, *output_file, *sarif_file, *junit_file, *sweep, *record_folder, *allow_file;
     word_list sources;
     const char *events;
+    treadle_trace_limits trace_limits;
     triple threads, groups, trace, schedule;
     double timeout_seconds, tolerance;
     uint32_t language, profile, wave_size_choice, workers, precision, checks, color;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/map.h"
 #include "base/os.h"
 #include "cli/session.h"
 
@@ -11,14 +12,15 @@ enum { BUDGET_NS = 500000000, LEAST_REPEATS = 3, MOST_REPEATS = 20000 };
 
 /* Sums over every time that the job runs the step. */
 typedef struct timing {
-    const char *name; /* NULL for a step that is not timed */
-    uint32_t line;
+    const char *name, *description;
+    uint32_t index, line; /* in the file */
     uint64_t run_count, sample_count;
     double median_ms, min_ms;
 } timing;
 
 typedef struct measurement {
-    ARRAY(timing) steps; /* by their place in the file */
+    ARRAY(timing *) steps; /* one for each kernel and variant that a step of the file runs */
+    map steps_by_description;
     timing total;
     double compile_ms;
     const char *device;
@@ -59,6 +61,23 @@ static uint32_t sample_step(session *self, const job_step_info *step, bool warms
     return count;
 }
 
+static timing *find_row(arena *memory, measurement *result, const job_step_info *step)
+{
+    char key[1024];
+    snprintf(key, sizeof key, "%u %s", step->index, step->kernel ? step->what : "");
+    timing *row = map_get(&result->steps_by_description, key, strlen(key));
+    if (row)
+        return row;
+    row = ARENA_NEW(memory, timing);
+    *row = (timing){.name = arena_string(memory, step->kernel ? step->kernel->name : "draw"),
+                    .description = arena_string(memory, step->kernel ? step->what : "draw"),
+                    .index = step->index,
+                    .line = step->location.line};
+    map_put(memory, &result->steps_by_description, key, strlen(key), row);
+    ARRAY_PUSH(memory, result->steps, row);
+    return row;
+}
+
 static void time_steps(session *self, measurement *result, treadle_error *error)
 {
     const cli *call = self->loaded->call;
@@ -70,15 +89,10 @@ static void time_steps(session *self, measurement *result, treadle_error *error)
                 session_execute(self, step, error);
             continue;
         }
-        while (result->steps.count <= step->index)
-            ARRAY_PUSH(call->memory, result->steps, (timing){0});
-        timing *row = &result->steps.items[step->index];
+        timing *row = find_row(call->memory, result, step);
         uint32_t count = sample_step(self, step, row->run_count == 0, samples, error);
         if (failed(error))
             return;
-        if (!row->name)
-            row->name = step->kernel ? arena_string(call->memory, step->kernel->name) : "draw";
-        row->line = step->location.line;
         add_timing(row, samples, count);
         add_timing(&result->total, samples, count);
     }
@@ -92,11 +106,11 @@ static void json_add_measurement(cJSON *object, const measurement *result)
     cJSON_AddNumberToObject(object, "compile_ms", result->compile_ms);
     cJSON *steps = cJSON_AddArrayToObject(object, "steps");
     for (uint32_t i = 0; i < result->steps.count; i++) {
-        const timing *row = &result->steps.items[i];
-        cJSON *entry = row->name ? json_append_object(steps) : NULL;
-        if (!entry)
-            continue;
+        const timing *row = result->steps.items[i];
+        cJSON *entry = json_append_object(steps);
         cJSON_AddStringToObject(entry, "name", row->name);
+        cJSON_AddStringToObject(entry, "description", row->description);
+        cJSON_AddNumberToObject(entry, "step", row->index + 1);
         cJSON_AddNumberToObject(entry, "line", row->line);
         cJSON_AddNumberToObject(entry, "runs", (double)row->run_count);
         cJSON_AddNumberToObject(entry, "samples", (double)row->sample_count);
@@ -127,17 +141,25 @@ static measurement measure(cli *call, const char *define, cJSON *json, treadle_e
 
 static void print_measurement(const cli *call, const measurement *result)
 {
-    say(call, "%s\n%-24s %8s %12s %12s\n", paint(call, COLOR_BOLD, result->device), "per dispatch", "runs", "median ms",
-        "min ms");
+    int width = 24;
+    const char **titles = ARENA_ARRAY(call->memory, const char *, result->steps.count);
     for (uint32_t i = 0; i < result->steps.count; i++) {
-        const timing *row = &result->steps.items[i];
+        const timing *row = result->steps.items[i];
+        titles[i] = row->line ? arena_format(call->memory, "%s, step %u at line %u", row->description, row->index + 1,
+                                             row->line)
+                              : row->description;
+        width = MAX(width, (int)strlen(titles[i]));
+    }
+    say(call, "%s\n%-*s %8s %12s %12s\n", paint(call, COLOR_BOLD, result->device), width, "per dispatch", "runs",
+        "median ms", "min ms");
+    for (uint32_t i = 0; i < result->steps.count; i++) {
+        const timing *row = result->steps.items[i];
         double runs = (double)row->run_count;
-        if (row->name)
-            say(call, "%-24s %8.0f %12.4f %12.4f\n", row->name, runs, row->median_ms / runs, row->min_ms / runs);
+        say(call, "%-*s %8.0f %12.4f %12.4f\n", width, titles[i], runs, row->median_ms / runs, row->min_ms / runs);
     }
     const timing *total = &result->total;
     if (total->run_count > 1)
-        say(call, "%-24s %8.0f %12.4f %12.4f\n", "the whole job", (double)total->run_count, total->median_ms,
+        say(call, "%-*s %8.0f %12.4f %12.4f\n", width, "the whole job", (double)total->run_count, total->median_ms,
             total->min_ms);
     say(call, "compiled in %.1f ms\n", result->compile_ms);
 }

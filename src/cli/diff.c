@@ -1,4 +1,5 @@
-/* diff.c: `treadle diff` runs a job on two devices in step, and describes the first step that parts them. */
+/* diff.c: `treadle diff` runs one job twice in step, on two devices or with two shaders, and describes the first step
+ * that parts them. Two jobs have no steps in common, so they are compared at their ends. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -39,59 +40,114 @@ static bool looks_like_rounding(const job_verdict *difference)
 
 static void describe(const cli *call, const job_step_info *step, const differences *list, const char *const names[2])
 {
-    if (step->location.file)
+    if (step && step->location.file)
         say(call, "%s:%u: ", step->location.file, step->location.line);
-    say(call, "%s and %s first %s after step %" PRIu64 ", %s\n", names[0], names[1], paint(call, COLOR_RED, "differ"),
-        step->number, step->description);
+    if (step)
+        say(call, "%s and %s first %s after step %" PRIu64 ", %s\n", names[0], names[1],
+            paint(call, COLOR_RED, "differ"), step->number, step->description);
+    else
+        say(call, "%s and %s %s at the end\n", names[0], names[1], paint(call, COLOR_RED, "differ"));
 
-    cJSON *place = cJSON_AddObjectToObject(call->json, "step");
-    cJSON_AddNumberToObject(place, "number", (double)step->number);
-    cJSON_AddStringToObject(place, "description", step->description);
-    cJSON_AddNumberToObject(place, "line", step->location.line);
+    cJSON *place = step ? cJSON_AddObjectToObject(call->json, "step") : NULL;
+    if (place) {
+        cJSON_AddNumberToObject(place, "number", (double)step->number);
+        cJSON_AddStringToObject(place, "description", step->description);
+        cJSON_AddNumberToObject(place, "line", step->location.line);
+    }
     cJSON *array = cJSON_AddArrayToObject(call->json, "differences");
     for (uint32_t i = 0; i < list->found.count; i++) {
         print_difference(call, list->found.items[i], names);
         json_add_verdict(array, list->found.items[i]);
     }
     if (call->arguments->tolerance == 0 && looks_like_rounding(list->found.items[0]))
-        say(call, "\nDevices round floats differently: --tolerance 1e-5 looks past that.\n");
+        say(call, "\nFloats round differently: --tolerance 1e-5 looks past that.\n");
+}
+
+/* Returns the step that it has done, or NULL at the end. */
+static const job_step_info *advance(session *self, treadle_error *error)
+{
+    const job_step_info *step = session_next(self, error);
+    if (step && step->kind != JOB_STEP_EXPECT)
+        session_execute(self, step, error);
+    return step;
+}
+
+/* Returns the first step after which they differ, where they go in step. */
+static const job_step_info *compare(session pair[2], bool in_step, job_comparison *how, treadle_error *error)
+{
+    job_write_nothing(pair[1].run);
+    const job_step_info *step;
+    while ((step = advance(&pair[0], error)) != NULL) {
+        if (!in_step || !advance(&pair[1], error))
+            continue;
+        job_compare(pair[0].run, pair[1].run, how, error);
+        if (how->difference_count)
+            return step;
+    }
+    while (advance(&pair[1], error))
+        ;
+    job_compare(pair[0].run, pair[1].run, how, error);
+    return NULL;
+}
+
+/* `name` is NULL for the job's own. */
+static void open_side(session *self, loaded_job *loaded, const char *name, bool is_full, cJSON *devices,
+                      treadle_error *error)
+{
+    if (failed(error))
+        return;
+    treadle_device_desc desc = *job_device_desc(loaded->work);
+    desc.name = name ? name : desc.name;
+    desc.low_precision &= !is_full;
+    if (!treadle_device_can(desc.name, TREADLE_CAN_OBSERVE))
+        desc.serial = desc.shuffle = desc.low_precision = false;
+    session_open(self, loaded, &desc, error);
+    json_append_string(devices, desc.name ? desc.name : "cpu");
 }
 
 exit_code command_diff(cli *call)
 {
     const arguments *given = call->arguments;
-    const char *const names[2] = {given->devices.count == 2 ? given->devices.items[0] : "cpu",
-                                  given->devices.count ? given->devices.items[given->devices.count - 1] : "cpu"};
-    bool is_one_device = strcmp(names[0], names[1]) == 0;
-    const char *const precisions[2] = {"full", "low"};
-    const char *const *titles = is_one_device && given->precision == PRECISION_LOW ? precisions : names;
     treadle_error *error = &call->error;
-    loaded_job loaded;
-    load_job(&loaded, call, given->operands.items[0], NULL, call->json, error);
+    const char *const *paths = given->operands.items, *const precisions[2] = {"full", "low"};
+    bool has_other = has_second_subject(given), is_job = job_is_file(paths[0]),
+         is_other_job = has_other && job_is_file(paths[1]);
+    const char *last = given->devices.count ? given->devices.items[given->devices.count - 1] : has_other ? NULL : "cpu";
+    const char *const names[2] = {given->devices.count == 2 ? given->devices.items[0] : has_other ? last : "cpu", last};
+    bool is_of_precision = !has_other && given->precision == PRECISION_LOW && strcmp(names[0], names[1]) == 0;
+    const char *const *titles = has_other ? paths : is_of_precision ? precisions : names;
+    if (!has_other && !is_of_precision && !given->devices.count)
+        diagnostic_help(report_error(error, KIND_USAGE, NULL,
+                                     "'diff' compares two devices, each named with --device, or two shaders or jobs"),
+                        "for example: treadle %s", given->command->examples[0]);
+    else if (is_other_job && !is_job)
+        report_error(error, KIND_USAGE, NULL, "name the job first, and then the shader to try in it");
 
+    loaded_job loaded[2];
+    bool replaces_shader = has_other && is_job && !is_other_job;
+    load_job(&loaded[0], call, paths[0], NULL, call->json, error);
+    load_job_with_shader(&loaded[1], call, paths[has_other && !replaces_shader], replaces_shader ? paths[1] : NULL,
+                         error);
     session pair[2] = {{0}, {.is_silent = true}};
     cJSON *devices = cJSON_AddArrayToObject(call->json, "devices");
-    for (int i = 0; i < 2 && !failed(error); i++) {
-        treadle_device_desc desc = *job_device_desc(loaded.work);
-        desc.name = names[i];
-        if (!treadle_device_can(desc.name, TREADLE_CAN_OBSERVE))
-            desc.serial = desc.shuffle = desc.low_precision = false;
-        else if (titles == precisions)
-            desc.low_precision = i;
-        session_open(&pair[i], &loaded, &desc, error);
-        json_append_string(devices, names[i]);
-    }
+    for (int i = 0; i < 2; i++)
+        open_side(&pair[i], &loaded[i], names[i], is_of_precision && i == 0, devices, error);
+
     differences list = {.memory = call->memory};
-    const job_step_info *step =
-        run_side_by_side(pair, (side_by_side){.tolerance = given->tolerance, .saves = true}, keep, &list, error);
+    job_comparison how = {given->tolerance, words_terminated(call->memory, &given->only), keep, &list, 0, 0};
+    const job_step_info *step = compare(pair, !is_other_job, &how, error);
     progress_stop(&pair[0].progress);
-    if (step)
+    if (has_other && !how.compared_count && !failed(error))
+        report_error(error, KIND_USAGE, NULL, "%s and %s write no resource of the same name", paths[0], paths[1]);
+    if (how.difference_count)
         describe(call, step, &list, titles);
     else if (!failed(error))
-        say(call, "%s and %s %s after every step\n", titles[0], titles[1], paint(call, COLOR_GREEN, "agree"));
+        say(call, "%s and %s %s %s\n", titles[0], titles[1], paint(call, COLOR_GREEN, "agree"),
+            is_other_job ? "on the resources that both have" : "after every step");
 
-    session_close(&pair[1], error);
-    session_close(&pair[0], error);
-    unload_job(&loaded);
-    return step ? EXIT_FOUND : failure_code(error);
+    for (int i = 1; i >= 0; i--) {
+        session_close(&pair[i], error);
+        unload_job(&loaded[i]);
+    }
+    return how.difference_count ? EXIT_FOUND : failure_code(error);
 }

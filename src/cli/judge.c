@@ -1,4 +1,4 @@
-/* judge.c: the two ways of taking a job to its end: alone, against its expectations, or beside a twin. */
+/* judge.c: takes a job to its end, and holds it to its expectations. */
 #include <string.h>
 
 #include "base/os.h"
@@ -48,6 +48,7 @@ static void find_order_dependence(const session *first, bool *depends)
 {
     treadle_device_desc desc = *job_device_desc(first->loaded->work);
     desc.check = desc.trace = false;
+    desc.trace_limits = NULL;
     for (desc.shuffle_seed = 0; desc.shuffle_seed < 3; desc.shuffle_seed++) {
         desc.serial = !(desc.shuffle = desc.shuffle_seed > 0);
         treadle_error error = {0};
@@ -72,6 +73,9 @@ void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdic
     uint64_t started_ns = os_time_ns();
     run_steps(&only, error);
 
+    if (loaded->options.device.trace_limits && !loaded->has_printed && !failed(error))
+        report_warning(error, KIND_USAGE, NULL, "the thread ran no line within the limits of the trace");
+
     size_t count = 0;
     bool has_failure = false;
     for (; job_get_verdict(only.run, count); count++)
@@ -95,26 +99,6 @@ void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdic
     session_close(&only, error);
     merge_diagnostics(error, failures.report);
     treadle_error_clear(&failures);
-}
-
-const job_step_info *run_side_by_side(session pair[2], side_by_side how,
-                                      void (*visit)(void *context, const job_verdict *difference), void *context,
-                                      treadle_error *error)
-{
-    for (;;) {
-        const job_step_info *step = session_next(&pair[0], error), *twin = session_next(&pair[1], error);
-        if (!step || !twin)
-            return NULL;
-        if (step->kind == JOB_STEP_SAVE && how.saves)
-            session_execute(&pair[0], step, error);
-        bool cannot_draw = step->kind == JOB_STEP_DRAW && pair[0].loaded->options.device.check;
-        if (step->kind == JOB_STEP_SAVE || step->kind == JOB_STEP_EXPECT || cannot_draw)
-            continue;
-        session_execute(&pair[0], step, error);
-        session_execute(&pair[1], twin, error);
-        if (job_compare(pair[0].run, pair[1].run, how.tolerance, how.any_order, visit, context, error) > 0)
-            return step;
-    }
 }
 
 void json_add_verdict(cJSON *array, const job_verdict *verdict)

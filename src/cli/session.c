@@ -7,11 +7,17 @@
 #include "base/os.h"
 #include "cli/interrupt.h"
 
+bool has_second_subject(const arguments *given)
+{
+    return given->command->bit == FOR_DIFF && given->operands.count > 1 && !strchr(given->operands.items[1], '=');
+}
+
 static word_list value_operands(const cli *call, treadle_error *error)
 {
     const arguments *given = call->arguments;
     word_list values = {0};
-    for (uint32_t i = 1; i < given->operands.count && given->command->bit != FOR_TEST; i++) {
+    for (uint32_t i = 1 + has_second_subject(given); i < given->operands.count && given->command->bit != FOR_TEST;
+         i++) {
         const char *operand = given->operands.items[i];
         if (!strchr(operand, '=')) {
             diagnostic *problem = report_error(error, KIND_USAGE, NULL, "'%s' is not of the form NAME=VALUE", operand);
@@ -36,8 +42,7 @@ static void choose_output_stream(loaded_job *loaded, treadle_error *error)
         report_error(error, KIND_FILE, NULL, "cannot make a temporary file: %s", strerror(errno));
 }
 
-void load_job(loaded_job *loaded, cli *call, const char *path, const char *extra_define, cJSON *json,
-              treadle_error *error)
+static void choose_options(loaded_job *loaded, cli *call, const char *extra_define, cJSON *json, treadle_error *error)
 {
     const arguments *given = call->arguments;
     word_list values = value_operands(call, error), defines = {0};
@@ -71,7 +76,20 @@ void load_job(loaded_job *loaded, cli *call, const char *path, const char *extra
     if (asked->device.check && !asked->device.name)
         asked->device.name = "cpu";
     choose_output_stream(loaded, error);
-    loaded->work = job_load(path, asked, error);
+}
+
+void load_job(loaded_job *loaded, cli *call, const char *path, const char *extra_define, cJSON *json,
+              treadle_error *error)
+{
+    choose_options(loaded, call, extra_define, json, error);
+    loaded->work = job_load(path, &loaded->options, error);
+}
+
+void load_job_with_shader(loaded_job *loaded, cli *call, const char *path, const char *shader, treadle_error *error)
+{
+    choose_options(loaded, call, NULL, NULL, error);
+    loaded->options.shader = shader;
+    loaded->work = job_load(path, &loaded->options, error);
 }
 
 /* The job has written one line of JSON for each output. */
@@ -106,6 +124,7 @@ void unload_job(loaded_job *loaded)
 static void print_from_shader(void *context, const char *words)
 {
     session *self = context;
+    self->loaded->has_printed |= *words != '\0';
     if (self->loaded->json) {
         text_append(&self->loaded->printed, words, strlen(words));
         return;

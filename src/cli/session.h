@@ -11,14 +11,19 @@ typedef struct loaded_job {
     cli *call;
     job_options options;
     job *work;
-    cJSON *json;     /* receives "outputs" and "printed" */
-    text printed;    /* the shader's output, under --json */
-    bool prints_csv; /* so standard output is taken */
+    cJSON *json;      /* receives "outputs" and "printed" */
+    text printed;     /* the shader's output, under --json */
+    bool has_printed; /* the shader has, or its trace */
+    bool prints_csv;  /* so standard output is taken */
 } loaded_job;
 
+/* Whether diff has been given a second shader or job. */
+bool has_second_subject(const arguments *given);
 /* `json` may be NULL. `extra_define`, if any, wins over the command line's. */
 void load_job(loaded_job *loaded, cli *call, const char *path, const char *extra_define, cJSON *json,
               treadle_error *error);
+/* The same with another shader in place of the job file's. */
+void load_job_with_shader(loaded_job *loaded, cli *call, const char *path, const char *shader, treadle_error *error);
 void unload_job(loaded_job *loaded);
 
 /* Start from {0}. It must not move once open. */
@@ -41,18 +46,6 @@ void session_close(session *self, treadle_error *error);
  * `error`. Calls `visit`, which may be NULL, with every verdict. */
 void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdict *verdict), void *context,
                treadle_error *error);
-
-typedef struct side_by_side {
-    double tolerance;
-    bool any_order; /* of each resource's elements */
-    bool saves;     /* the first session does; the second never */
-} side_by_side;
-
-/* Runs two sessions of one job in step, and stops after the first step at which they differ, which it returns.
- * `visit` hears of each difference. */
-const job_step_info *run_side_by_side(session pair[2], side_by_side how,
-                                      void (*visit)(void *context, const job_verdict *difference), void *context,
-                                      treadle_error *error);
 
 /* What treadle_dispatch and its like take for exactly this kernel. */
 const char *kernel_selector(arena *memory, const treadle_shader *shader, const treadle_kernel_info *kernel);

@@ -25,10 +25,14 @@ const command commands[] = {
      "rest. A job with no expect step, or one that is not for this device, counts as skipped, and a run in which all "
      "are skipped fails.",
      {"test tests/ --check --junit results.xml", "test blur.yaml --update"}},
-    {"diff", FOR_DIFF, JOB_OPERANDS, 1, ANY, "show where two devices' results differ",
+    {"diff", FOR_DIFF, "SHADER|JOB.yaml [OTHER] [NAME=VALUE ...]", 1, ANY,
+     "show where two devices, shaders or jobs differ",
      "Runs on two devices side by side, and stops at the first step after which their results differ. With one "
-     "--device, the other is the CPU. With none, --precision low compares the CPU at full and at low precision.",
-     {"diff wave.yaml --device cpu --device vulkan --tolerance 1e-5"}},
+     "--device, the other is the CPU. With none, --precision low compares the CPU at full and at low precision. "
+     "Given OTHER, it compares on one device: two shaders with the same values, a job with its own shader and with "
+     "another, or what two jobs end with.",
+     {"diff wave.yaml --device cpu --device vulkan --tolerance 1e-5", "diff blur.yaml faster.hlsl",
+      "diff before.yaml after.yaml --only Result"}},
     {"bench", FOR_BENCH, JOB_OPERANDS, 1, ANY, "time each dispatch, and the compiler",
      "Warms up, repeats the dispatches for about half a second, and prints the median and the minimum of each by the "
      "device's own clock.",
@@ -124,6 +128,11 @@ const option options[] = {
      "also report a kind of finding that is off by default", "overflow"},
     {"trace", 0, OPTION_ID, AT(trace), FOR_RUN | FOR_CHECK, "X,Y,Z",
      "print each line that this one thread runs, with the values that it assigns", NULL},
+    {"trace-steps", 0, OPTION_RANGE, AT(trace_limits.first_step), FOR_RUN | FOR_CHECK, "N[-M]",
+     "trace only these dispatches, counted from 1", NULL},
+    {"trace-kernel", 0, OPTION_TEXT, AT(trace_limits.kernel), FOR_RUN | FOR_CHECK, "NAME", "trace only this kernel", NULL},
+    {"trace-lines", 0, OPTION_LINES, AT(trace_limits.first_line), FOR_RUN | FOR_CHECK, "[PATH:]N[-M]",
+     "trace only these lines", NULL},
     {"timeout", 0, OPTION_NUMBER, AT(timeout_seconds), RUNNING | FOR_EXEC, "SECONDS",
      "stop a dispatch that runs longer", NULL},
     {"watch", 0, OPTION_FLAG, AT(watch), FOR_RUN | FOR_CHECK | FOR_TEST | FOR_BENCH, NULL,
@@ -140,6 +149,7 @@ const option options[] = {
     {"update", 0, OPTION_FLAG, AT(update), FOR_TEST, NULL, "write the files that expect steps name", NULL},
     {"tolerance", 0, OPTION_NUMBER, AT(tolerance), FOR_DIFF, "NUMBER",
      "let differences up to this pass, absolute or relative; by default 0", NULL},
+    {"only", 0, OPTION_LIST, AT(only), FOR_DIFF, "NAME", "compare only this resource; may be repeated", NULL},
     {"sweep", 0, OPTION_TEXT, AT(sweep), FOR_BENCH, "NAME=A,B,...", "time each value of a define", NULL},
     {"all-variants", 0, OPTION_FLAG, AT(all_variants), FOR_INFO, NULL,
      "compile every combination of the multi_compile keywords", NULL},

@@ -128,6 +128,11 @@ void data_store_code(const data_layout *layout, const data_column *column, uint8
 
 treadle_value data_load(const data_layout *layout, const data_column *column, const uint8_t *element)
 {
+    if (column->type == DATA_FLOAT && column->bits == 32) { /* most numbers, so they take the short way */
+        float single;
+        memcpy(&single, element + column->offset_bytes, sizeof single);
+        return (treadle_value){.type = TREADLE_SCALAR_FLOAT, .real = single};
+    }
     if (!data_column_is_narrow(column))
         return treadle_value_load(column->scalar, element + column->offset_bytes);
     double values[4];
@@ -143,7 +148,7 @@ void data_store(const data_layout *layout, const data_column *column, uint8_t *e
                         !is_real         ? value.natural
                         : value.real < 0 ? (uint64_t)(int64_t)value.real
                                          : (uint64_t)value.real);
-    } else if (column->bits == 32 && scalar_is_real(value.type)) { /* most numbers, so they take the short way */
+    } else if (column->bits == 32 && scalar_is_real(value.type)) {
         memcpy(element + column->offset_bytes, &(float){(float)value.real}, 4);
     } else if (!data_column_is_narrow(column)) {
         treadle_value_store(treadle_value_convert(value, column->scalar), element + column->offset_bytes);

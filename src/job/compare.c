@@ -105,8 +105,12 @@ static void compare_scalar(comparison *self, size_t wanted_scalar, data_cursor w
 static bool is_identical(const comparison *self)
 {
     const data_layout *wanted = &self->wanted.layout, *got = &self->got.layout;
+    for (uint32_t i = 0; i < got->column_count; i++)
+        if (wanted->columns[i].type != got->columns[i].type || wanted->columns[i].bits != got->columns[i].bits ||
+            wanted->columns[i].offset_bytes != got->columns[i].offset_bytes)
+            return false;
     return wanted->stride_bytes == got->stride_bytes && wanted->format == got->format &&
-           wanted->columns[0].type == got->columns[0].type &&
+           wanted->header_bytes == got->header_bytes &&
            memcmp(self->wanted.bytes, self->got.bytes, data_block_size_bytes(&self->got)) == 0;
 }
 
@@ -182,12 +186,19 @@ void job_report_verdict(const job_verdict *verdict, bool depends_on_order, tread
 
 typedef struct run_pair {
     job_run *first, *second;
-    double tolerance;
-    bool any_order;
-    void (*visit)(void *context, const job_verdict *difference);
-    void *context;
-    size_t difference_count;
+    job_comparison *how;
 } run_pair;
+
+static const char *describe_shape(job_run *run, const data_block *block)
+{
+    const data_layout *layout = &block->layout;
+    const char *header =
+        layout->header_bytes ? arena_format(&run->scratch, " after %u", layout->header_column_count) : "";
+    return arena_format(&run->scratch, "%s %s of %u%s",
+                        layout->is_texture ? data_size_text(&run->scratch, layout, block->size)
+                                           : arena_format(&run->scratch, "%zu", block->count),
+                        layout->is_texture ? "texels" : "elements", layout->column_count, header);
+}
 
 /* Compares at most `kept_count` elements, and returns whether they agree. */
 static bool compare_subject(run_pair *pair, const char *name, const run_contents *contents, size_t kept_count)
@@ -204,41 +215,59 @@ static bool compare_subject(run_pair *pair, const char *name, const run_contents
                        .got = got.block,
                        .name = name,
                        .is_scalar = got.is_counter,
-                       .tolerance = got.is_counter ? 0 : pair->tolerance,
+                       .tolerance = got.is_counter ? 0 : pair->how->tolerance,
                        .integers_are_absolute = true,
-                       .is_unordered = (contents->has_counter || pair->any_order) && !got.is_counter};
+                       .is_unordered = contents->has_counter && !got.is_counter};
+    const char *shapes[] = {describe_shape(run, &wanted.block), describe_shape(run, &got.block)};
     self.wanted.count = self.got.count = MIN(got.block.count, kept_count);
-    comparison_run(&self);
+    verdict.passed = strcmp(shapes[0], shapes[1]) == 0;
+    if (verdict.passed)
+        comparison_run(&self);
+    else
+        verdict.message =
+            arena_format(&run->scratch, "%s has %s in the first, and %s in the second", name, shapes[0], shapes[1]);
+    pair->how->compared_count++;
     if (verdict.passed)
         return true;
-    pair->difference_count++;
-    pair->visit(pair->context, verdict_keep(run, &verdict));
+    pair->how->difference_count++;
+    pair->how->visit(pair->how->context, verdict_keep(run, &verdict));
     return false;
 }
 
-static void compare_resource(run_pair *pair, const char *name, const run_contents *contents)
+static void compare_resource(run_pair *pair, const char *name, const run_contents *contents, const run_contents *other)
 {
     job_run *run = pair->first;
     size_t kept_count = SIZE_MAX;
-    if (contents->buffer && contents->has_counter) {
+    if (contents->buffer && other->buffer && (contents->has_counter || other->has_counter)) {
         if (!compare_subject(pair, arena_format(&run->scratch, "%s.counter", name), contents, 1))
             return;
         kept_count = contents->is_appended ? treadle_buffer_get_counter(contents->buffer, run->error) : SIZE_MAX;
     }
     compare_subject(pair, name, contents, kept_count);
-    for (uint32_t mip = 1; contents->texture && mip < treadle_texture_get_desc(contents->texture)->mip_count; mip++)
+    const treadle_texture_desc *a = treadle_texture_get_desc(contents->texture),
+                               *b = treadle_texture_get_desc(other->texture);
+    for (uint32_t mip = 1; a && b && mip < MIN(a->mip_count, b->mip_count); mip++)
         compare_subject(pair, arena_format(&run->scratch, "%s@%u", name, mip), contents, SIZE_MAX);
 }
 
 static void compare_resources(job_run *second, void *context)
 {
     run_pair *pair = context;
-    for (uint32_t i = 0; i < second->work->resources.count && !failed(second->error); i++) {
-        const run_resource *resource = &pair->first->resources[i];
-        if (!resource->contents || !resource->contents->is_changed)
+    const char *const *only = pair->how->only;
+    for (const char *const *name = only; name && *name; name++) {
+        run_whole_resource(pair->first, node_create(&second->scratch, NULL, *name));
+        if (!failed(second->error))
+            run_whole_resource(second, node_create(&second->scratch, NULL, *name));
+    }
+    for (uint32_t i = 0; i < pair->first->work->resources.count && !failed(second->error); i++) {
+        const char *name = pair->first->resources[i].plan->name->text;
+        const run_resource *twin = map_get(&second->resources_by_name, name, strlen(name));
+        run_contents *contents = pair->first->resources[i].contents, *other = twin ? twin->contents : NULL;
+        if (!contents || !other || !(contents->is_changed || other->is_changed) ||
+            (only && *only && names_find(only, name) < 0))
             continue;
-        resource->contents->is_changed = false;
-        compare_resource(pair, resource->plan->name->text, resource->contents);
+        contents->is_changed = other->is_changed = false;
+        compare_resource(pair, name, contents, other);
     }
 }
 
@@ -247,10 +276,7 @@ static void guard_second(job_run *first, void *context)
     run_guard(((run_pair *)context)->second, compare_resources, context, first->error);
 }
 
-size_t job_compare(job_run *first, job_run *second, double tolerance, bool any_order,
-                   void (*visit)(void *context, const job_verdict *difference), void *context, treadle_error *error)
+void job_compare(job_run *first, job_run *second, job_comparison *how, treadle_error *error)
 {
-    run_pair pair = {first, second, tolerance, any_order, visit, context, 0};
-    run_guard(first, guard_second, &pair, error);
-    return pair.difference_count;
+    run_guard(first, guard_second, &(run_pair){first, second, how}, error);
 }

@@ -201,6 +201,11 @@ static void dispatch(job_run *run)
     if (options.wave_size &&
         (given->wave_size || !treadle_device_can(treadle_device_get_info(run->device)->name, TREADLE_CAN_OBSERVE)))
         options.wave_size = 0;
+    const treadle_location *where = &step->info.location;
+    if (given->trace)
+        options.label = where->file
+                            ? arena_format(&run->scratch, "%s:%u: %s", where->file, where->line, step->info.description)
+                            : step->info.description;
     const uint32_t *groups = step->info.groups;
     if (step->arguments)
         treadle_kernel_dispatch_indirect(step->kernel, step->arguments, (size_t)step->action->indirect_offset_bytes,

@@ -35,6 +35,7 @@ typedef struct job_options {
     uint32_t threads[3], groups[3]; /* all zero where not given; otherwise a zero stands for 1 */
 
     /* With a job file, these replace its resource or constant of that name, and outputs follow its last step. */
+    const char *shader;           /* in place of the job's top-level one */
     const char *const *values;    /* "NAME=VALUE" */
     const char *const *variables; /* --var: "NAME=VALUE" */
     const char *const *outputs;   /* -o: "NAME" or "NAME=FILE" */
@@ -84,6 +85,7 @@ typedef struct job_step_info {
     treadle_location location; /* in the job file; `file` is NULL for a command line */
 
     /* For a dispatch. */
+    const char *what; /* "Blur", or as much of "Blur in b.hlsl with RADIUS=4" as tells it from the job's others */
     treadle_shader *shader;
     const treadle_kernel_info *kernel;
     uint32_t groups[3]; /* zeros where it is indirect */
@@ -144,11 +146,17 @@ const job_verdict *job_get_verdict(const job_run *run, size_t index);
 /* Adds a failed verdict to `error` as a diagnostic of kind "expect", with a note for each mismatch. */
 void job_report_verdict(const job_verdict *verdict, bool depends_on_order, treadle_error *error);
 
-/* Compares the resources and counters that have been written since the last comparison of these two runs of one job,
- * by element and field; an append buffer in any order, and with `any_order` all. `wanted` is the first run's value and
- * `got` the second's. Calls `visit` for each that differs by more than the tolerance, absolute or relative, and returns
- * their number. The verdict is borrowed for as long as `first` lives. */
-size_t job_compare(job_run *first, job_run *second, double tolerance, bool any_order,
-                   void (*visit)(void *context, const job_verdict *difference), void *context, treadle_error *error);
+typedef struct job_comparison {
+    double tolerance;        /* absolute or relative */
+    const char *const *only; /* the resources to compare, ending in NULL; all where there are none */
+    /* Hears of each that differs. The verdict is borrowed for as long as the first run lives. */
+    void (*visit)(void *context, const job_verdict *difference);
+    void *context;
+    size_t compared_count, difference_count; /* so far */
+} job_comparison;
+
+/* Compares the resources and counters of one name that either run has written since they were last compared, by element
+ * and field; an append buffer in any order. `wanted` is the first run's value and `got` the second's. */
+void job_compare(job_run *first, job_run *second, job_comparison *how, treadle_error *error);
 
 #endif

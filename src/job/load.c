@@ -126,6 +126,10 @@ static void read_job(job *work, const job_reader *reader, const node *root)
     read_device(work, reader, root);
     work->shader = node_find(root, "shader");
     read_path(reader, work->shader, "shader");
+    if (work->options.shader && !work->shader)
+        job_fault(reader, root, "the job has no 'shader' of its own for '%s' to replace", work->options.shader);
+    else if (work->options.shader)
+        work->shader = node_create(reader->memory, NULL, work->options.shader);
     work->defines = plan_read_defines(reader, node_find(root, "defines"));
     work->allowances = plan_read_allowances(reader, node_find(root, "allow"));
     work->hlsl_2021 |= read_flag(reader, node_find(root, "hlsl_2021"), "hlsl_2021");

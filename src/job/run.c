@@ -92,13 +92,29 @@ static const char *list_keys(arena *memory, const plan_action *action)
     return names;
 }
 
+static const char *describe_kernel(job_run *run)
+{
+    const run_step *step = &run->step;
+    const treadle_kernel_info *kernel = step->info.kernel;
+    const node *shader = step->action->stages[0].shader, *defines = step->action->defines;
+    const char *what = kernel->pass ? arena_format(&run->scratch, "%s (%s)", kernel->name, kernel->pass) : kernel->name;
+    if (!kernel->pass && treadle_shader_find_kernel(step->info.shader, kernel->name, NULL) != kernel)
+        what = arena_format(&run->scratch, "%s (kernel %s)", what, step->action->stages[0].entry->text);
+    if (shader)
+        what = arena_format(&run->scratch, "%s in %s", what, shader->text);
+    for (uint32_t i = 0; defines && i < MIN(defines->count, 16); i++)
+        what = arena_format(&run->scratch, "%s%s%s", what, i ? " " : " with ", defines->items[i]->text);
+    return what;
+}
+
 static const char *describe(job_run *run)
 {
     const plan_action *action = run->step.action;
     arena *memory = &run->scratch;
     const char *round = plan_walk_round_text(&run->walk, memory);
     switch (action->kind) {
-    case SECTION_DISPATCH: return arena_format(memory, "dispatch %s%s", run->step.info.kernel->name, round);
+    case SECTION_DISPATCH:
+        return arena_format(memory, "dispatch %s%s", run->step.info.what = describe_kernel(run), round);
     case SECTION_DRAW: return arena_format(memory, "draw into %s%s", action->target->text, round);
     case SECTION_SWAP: return arena_format(memory, "swap %s and %s%s", action->from->text, action->to->text, round);
     case SECTION_COPY: return arena_format(memory, "copy %s to %s%s", action->from->text, action->to->text, round);

@@ -86,6 +86,11 @@ static bool check_desc(const treadle_device_desc *desc, treadle_error *error)
         report_error(error, KIND_USAGE, NULL, "there is no profile %d", (int)desc->profile);
     else if (cpu_option && !treadle_device_can(desc->name, TREADLE_CAN_OBSERVE))
         report_error(error, KIND_USAGE, NULL, "%s needs the device 'cpu', not '%s'", cpu_option, desc->name);
+    else if (desc->trace_limits && !desc->trace)
+        report_error(error, KIND_USAGE, NULL, "the trace has limits, but no thread to follow (--trace X,Y,Z)");
+    else if (desc->trace_limits)
+        check_reserved(desc->trace_limits->reserved, sizeof desc->trace_limits->reserved, "treadle_trace_limits",
+                       error);
     return check_dispatch_options(desc->timeout_seconds, desc->wave_size, error) &&
            check_reserved(desc->reserved, sizeof desc->reserved, "treadle_device_desc", error);
 }
@@ -97,6 +102,12 @@ static void copy_strings(void *context)
     device->desc.name = arena_string(memory, device->desc.name);
     device->desc.instructions = arena_string(memory, device->desc.instructions);
     device->desc.cache_folder = arena_string(memory, device->desc.cache_folder);
+    if (!device->desc.trace_limits)
+        return;
+    treadle_trace_limits *limits = arena_copy(memory, device->desc.trace_limits, sizeof *limits);
+    limits->kernel = arena_string(memory, limits->kernel);
+    limits->file = arena_string(memory, limits->file);
+    device->desc.trace_limits = limits;
 }
 
 treadle_device *treadle_device_create(const treadle_device_desc *desc, treadle_error *error)

@@ -150,6 +150,7 @@ struct treadle_device {
     device_features features;
     device_binding addresses; /* the buffers whose addresses were taken, each at its `number` */
     treadle_statistics statistics;
+    const char *label; /* of the dispatch in progress */
     const finding_sink *findings;
     footprint_sink footprint;     /* optional */
     atomic_bool cancel_requested; /* the back end clears it when it reports KIND_CANCELLED */

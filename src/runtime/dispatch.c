@@ -27,6 +27,12 @@ static bool make_ready(treadle_shader *shader, entry_point *entry, treadle_error
            entry_point_resolve(shader, entry, false, error);
 }
 
+static bool is_traced(const entry_point *entry, const treadle_trace_limits *limits, uint64_t step)
+{
+    return !limits || (step >= limits->first_step && (step <= limits->last_step || !limits->last_step) &&
+                       (!limits->kernel || shader_find_kernel(entry->shader, limits->kernel, NULL) == entry));
+}
+
 /* A back end reads a dispatch's options where it reads the device's. */
 static void submit(entry_point *entry, device_dispatch *dispatch, const treadle_dispatch_options *options,
                    treadle_error *error)
@@ -41,7 +47,15 @@ static void submit(entry_point *entry, device_dispatch *dispatch, const treadle_
         dispatch->stage.compiled += __builtin_ctz(options->wave_size) - 1;
     }
     device->statistics.dispatch_count++;
+    device->label = options && options->label ? options->label : entry->kernel->info.name;
+    bool is_left_out =
+        device->desc.trace && !is_traced(entry, device->desc.trace_limits, device->statistics.dispatch_count);
+    if (is_left_out) {
+        device->desc.trace = false;
+        dispatch->stage.compiled += COUNT_OF(entry->compiled) / 2;
+    }
     device->functions->dispatch(device, dispatch, error);
+    device->desc.trace |= is_left_out;
     device->desc.timeout_seconds = own.timeout_seconds;
     device->desc.wave_size = own.wave_size;
 }

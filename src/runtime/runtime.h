@@ -136,7 +136,7 @@ typedef struct treadle_kernel {
     device_binding *bindings;
     bool is_resolved; /* `bindings` is checked and up to date as of `generation` */
     uint64_t generation;
-    void *compiled[7]; /* for the device's own wave size, then for 4 to 128 */
+    void *compiled[14]; /* for the device's own wave size and for 4 to 128; then the same, outside a trace's limits */
 } entry_point;
 
 struct treadle_shader {

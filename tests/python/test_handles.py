@@ -52,3 +52,12 @@ def test_a_heap_and_an_address():
     heap = {2: np.float32([0, 9, 1, 9])[::2], 9: shader.device.texture(np.float32([[20, 40]]))}
     shader.dispatch(Out=out, at=pointed[1:].address, ResourceDescriptorHeap=heap, SamplerDescriptorHeap=["point,wrap"])
     assert out[0] == 321
+
+
+def test_a_trace_has_headers_and_limits(capsys):
+    source = "RWStructuredBuffer<int> B;\n[numthreads(1, 1, 1)] void K() {\nint a = B[0];\nB[0] = a + 1;\n}"
+    shader = treadle.compile(source, trace=0, trace_steps=2, trace_lines=(4, 4))
+    shader.set(B=np.int32([5]))
+    for _ in range(3):
+        shader.dispatch()
+    assert capsys.readouterr().out == "== step 2, thread (0,0,0): K\n<source>:4: B[0] = a + 1;\n    B[0] = 7\n"

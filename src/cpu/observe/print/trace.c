@@ -9,6 +9,7 @@ enum { TRACE_LIMIT = 10000 };
 typedef struct tracing {
     mark_sites table;
     const uint32_t *thread;
+    const treadle_trace_limits *limits; /* may be NULL */
     bool is_hlsl;
 } tracing;
 
@@ -27,12 +28,23 @@ static bool is_wanted(const treadle_device_desc *options, const program_kernel *
     return options->trace;
 }
 
+static bool is_within(const treadle_trace_limits *limits, const ir_location *where)
+{
+    if (where->line < limits->first_line || (where->line > limits->last_line && limits->last_line))
+        return false;
+    if (!limits->file)
+        return true;
+    size_t length = where->path ? strlen(where->path) : 0, wanted = strlen(limits->file);
+    return where->path && length >= wanted && strcmp(where->path + length - wanted, limits->file) == 0 &&
+           (length == wanted || strchr("/\\", where->path[length - wanted - 1]));
+}
+
 static void instrument_node(ir_node *node, void *context)
 {
     tracing *in = context;
     /* An HLSL shader's own code is all in the functions that its entry point calls. */
     if (node->op != IR_MARK || (node->mark->kind != IR_MARK_LINE && node->mark->kind != IR_MARK_ASSIGN) ||
-        (in->is_hlsl && !node->location->caller))
+        (in->is_hlsl && !node->location->caller) || (in->limits && !is_within(in->limits, node->location)))
         return;
     ir_builder b = {in->table.code, node->list, node, node->location};
     ir_node *is_traced = ir_bool(&b, true);
@@ -45,7 +57,7 @@ static void instrument_node(ir_node *node, void *context)
 
 static void *instrument(ir_kernel *code, const program_kernel *source, const treadle_device_desc *options)
 {
-    tracing in = {{code, OBSERVER_TRACER, {0}}, options->trace_thread, source_is_hlsl(source)};
+    tracing in = {{code, OBSERVER_TRACER, {0}}, options->trace_thread, options->trace_limits, source_is_hlsl(source)};
     ir_walk(code->body, instrument_node, &in);
     return arena_copy(code->memory, &in.table, sizeof in.table);
 }
@@ -81,6 +93,14 @@ static void format_assignment(void *context)
     text_format(&self->line, "\n");
 }
 
+static void write_header(tracer *self)
+{
+    const treadle_device *device = self->seen->device;
+    const uint32_t *thread = device->desc.trace_thread;
+    text_format(&self->line, "== step %" PRIu64 ", thread (%u,%u,%u): %s\n", device->statistics.dispatch_count,
+                thread[0], thread[1], thread[2], device->label);
+}
+
 static void hook(void *state, const cpu_hook_call *call)
 {
     tracer *self = state;
@@ -89,6 +109,8 @@ static void hook(void *state, const cpu_hook_call *call)
     {
         if (self->line_count++ >= TRACE_LIMIT)
             return;
+        if (self->line_count == 1)
+            write_header(self);
         self->values = mark_values(self->site, call, lane);
         observe_protect(self->seen, self->site->mark->kind == IR_MARK_ASSIGN ? format_assignment : format_source_line,
                         self);
@@ -106,9 +128,11 @@ static void end_dispatch(void *state, bool completed, treadle_error *error)
         text_format(&self->line, "... and %" PRIu64 " more lines of the trace of %s\n", self->line_count - TRACE_LIMIT,
                     info->name);
     for (uint32_t axis = 0; axis < 3 && !self->line.length; axis++) {
-        if (thread[axis] / info->group_size[axis] >= self->seen->group_count[axis])
+        if (thread[axis] / info->group_size[axis] >= self->seen->group_count[axis]) {
+            write_header(self);
             text_format(&self->line, "this dispatch of %s has no thread (%u,%u,%u) to trace\n", info->name, thread[0],
                         thread[1], thread[2]);
+        }
     }
     mark_print(self->seen, &self->line);
 }
