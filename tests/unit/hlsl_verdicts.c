@@ -232,6 +232,7 @@ static const char *const both_refuse[] = {
 
 /* DXC also refuses a few of these, which treadle runs so that its checker can name the thread. */
 static const char *const fxc_refuses[] = {
+    "struct S{float a[4];}; @ S s=(S)0; s.a[id.x]=1; Out[0]=s.a[1];",
     "switch(id.x){case 0: Out[0]=1; case 1: Out[1]=1; break;}",
     "for(int i=0;i<2;i++) switch(id.x){case 0: continue;}",
     "if(int k=id.x) Out[0]=1;",
@@ -300,6 +301,7 @@ static const char *const fxc_refuses[] = {
 };
 
 static const char *const fxc_accepts[] = {
+    "struct S{float a[2]; float b;}; @ S s[2]=(S[2])0; s[id.x].a[id.y]=1; Out[0]=s[1].a[1];",
     "switch(id.x){case 0: case 1: Out[1]=1; break;}",
     "void F(half a){} void F(float a){} @ F(1.5f);",
     "int sample=1, center=2;",

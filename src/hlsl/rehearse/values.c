@@ -50,7 +50,7 @@ static void set_cell(rehearsal *r, cell *target, fact content)
     target->content = content;
 }
 
-/* Evaluates the indices, and tells whether one that picks a component or a row is dynamic. */
+/* Evaluates the indices, and tells whether one into a vector, a matrix or a struct's array is dynamic. */
 static bool rehearse_target(rehearsal *r, const hlsl_expr *target)
 {
     bool is_dynamic = false;
@@ -59,7 +59,8 @@ static bool rehearse_target(rehearsal *r, const hlsl_expr *target)
             continue;
         fact operands[] = {{0}, rehearse_expression(r, target->operands[1])};
         judge_operation(r, target, operands);
-        is_dynamic |= operands[1].is_dynamic && type_is_numeric(target->operands[0]->type) &&
+        is_dynamic |= operands[1].is_dynamic &&
+                      (type_is_numeric(target->operands[0]->type) || expr_root(target)->type->kind == TYPE_STRUCT) &&
                       type_length(target->operands[0]->type) > 1;
     }
     rehearse_expression(r, target);

@@ -115,9 +115,9 @@ void judge_store(rehearsal *r, const hlsl_expr *target, fact content, bool has_d
         hlsl_remark(r->p->unit, CONCERN_FXC_SEES_FAULT, target->token,
                     "FXC refuses a race: every thread of a group writes its own value to this one place");
     if (has_dynamic_component && root->kind == EXPR_VARIABLE && root->variable->storage <= STORAGE_STATIC)
-        parser_fxc_refuses(
-            r->p, target->token,
-            "a store into a vector or matrix at an index that is not known when it compiles; use an array");
+        parser_fxc_refuses(r->p, target->token,
+                           "a store into a vector, a matrix or a struct at an index that is not known when it "
+                           "compiles; use a plain array");
 }
 
 void judge_return(rehearsal *r, const hlsl_function *function)
