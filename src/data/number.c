@@ -80,7 +80,10 @@ static bool parse_digits(const char *digits, bool for_float, treadle_value *resu
     if (for_float && may_round_twice(value) && !isinf(strtof(digits, NULL)))
         value = strtof(digits, NULL);
     errno = 0;
-    uint64_t natural = is_integer ? strtoull(digits, NULL, is_hexadecimal ? 16 : 10) : 0;
+    uint64_t natural = strtoull(digits, &end, is_hexadecimal ? 16 : 10);
+    /* A spreadsheet writes a whole number with a point, and a double would round a long one. */
+    is_integer |= !for_float && *end == '.' && !end[1 + strspn(end + 1, "0")] &&
+                  value_compare(value_of_double(value), value_of_uint64(natural)) != 0;
     *result = !is_integer || errno  ? value_of_double(value)
               : natural > INT64_MAX ? value_of_uint64(natural)
                                     : value_of_int64((int64_t)natural);

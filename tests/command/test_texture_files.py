@@ -58,6 +58,17 @@ def test_compressed_blocks_are_as_pillow_decodes_them(job, dxgi, slack):
     assert np.abs(got[..., :channels] - wanted[..., :channels]).max() <= slack + (dxgi == 95)
 
 
+@pytest.mark.parametrize(
+    ("ends", "wanted"),
+    [((70, -70), [70, -70, 50, 30, 10, -10, -30, -50]), ((-128, 23), [-127, 23, -97, -67, -37, -7, -127, 127])],
+)
+def test_signed_bc4_has_direct3ds_two_palettes(job, ends, wanted):
+    indices = sum(i % 8 << 3 * i for i in range(16)).to_bytes(6, "little")
+    Path("t.dds").write_bytes(dds(4, 4, 81, struct.pack("2b", *ends) + indices))
+    job("t.dds", "save: {T: t.npy}")
+    assert np.load("t.npy").ravel().tolist() == wanted * 2
+
+
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "L"])
 def test_an_old_dds_has_masks(job, mode):
     picture = Image.fromarray(RANDOM.integers(0, 256, (3, 5, 4), np.uint8)).convert(mode)

@@ -25,6 +25,8 @@ def shader(treadle):
 def test_csv_and_npy_keep_every_value(treadle):
     assert treadle(*RUN, "B=in.csv", "-o", "B", "-o", "B=out.npy").stdout == TEXT
     assert np.load("out.npy").tobytes() == np.array(ROWS, RECORD).tobytes()
+    Path("point.csv").write_text(TEXT.replace(str(2**53 + 1), f"{2**53 + 1}.0"))
+    assert treadle(*RUN, "B=point.csv", "-o", "B").stdout == TEXT
     np.save("big.npy", np.array(ROWS, RECORD).astype(RECORD.newbyteorder(">")))
     assert treadle(*RUN, "B=big.npy", "-o", "B").stdout == TEXT
     assert treadle.json(*RUN, "B=in.csv", "add=1", "-o", "B.a")["outputs"][0]["rows"] == [[2**64 - 1], [2**53 + 1]]
