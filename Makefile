@@ -53,9 +53,9 @@ test: configure-tests
 test-dotnet: all $(VENV)/installed
 	TREADLE_BUILD=$(BUILD) dotnet/tool $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/dotnet
 
-configure-windows:
+configure-windows: $(VENV)/installed
 	@tools/install-packages build drivers windows python
-	@tools/configure-windows $(BUILD)/windows $(CMAKE_FLAGS)
+	@tools/configure-windows $(BUILD)/windows $(TEST_FLAGS)
 
 test-windows:
 	@tools/install-packages build windows
@@ -64,7 +64,7 @@ test-windows:
 	@cmake --build $(BUILD)/windows
 	$(CTEST) --test-dir $(BUILD)/windows
 
-cross: configure-windows $(VENV)/installed
+cross: configure-windows
 	@tools/install-packages test
 	@cmake --build $(BUILD)/windows
 	$(CTEST) --test-dir $(BUILD)/windows

@@ -40,7 +40,9 @@ add_library(treadle_fuzz_targets OBJECT ${fuzz_sources})
 add_custom_target(thread_tests)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 if(WIN32)
+    add_link_options(-B/usr/bin -fuse-ld=lld) # MinGW's linker takes seconds for each program
     list(APPEND unit_sources windows/windows.c)
+    list(FILTER unit_sources EXCLUDE REGEX "/mutants.c$") # it needs regex.h
     list(APPEND environment TREADLE_LLVM=${PROJECT_BINARY_DIR}/treadle-llvm.dll) # the programs are in another folder
 endif()
 foreach(source ${unit_sources})
@@ -82,8 +84,9 @@ else()
     treadle_add_jobs(cpu cpu)
 endif()
 treadle_add_jobs(vulkan vulkan ${vulkan_validation} TREADLE_VULKAN_BOUNDS=device)
-treadle_add_jobs(vulkan-guards vulkan ${vulkan_validation} TREADLE_VULKAN_BOUNDS=shader)
-if(NOT WIN32) # wine has a Vulkan loader of its own, which takes no driver for Windows
+# The guards are the same on every system. Wine has a Vulkan loader of its own, which takes no driver for Windows.
+if(NOT WIN32)
+    treadle_add_jobs(vulkan-guards vulkan ${vulkan_validation} TREADLE_VULKAN_BOUNDS=shader)
     treadle_add_jobs(driver vulkan ${vulkan_validation} VK_ICD_FILENAMES=${PROJECT_BINARY_DIR}/treadle_icd.json)
     set_tests_properties(driver/draw PROPERTIES PASS_REGULAR_EXPRESSION "cannot draw")
 endif()
@@ -96,28 +99,32 @@ foreach(name gpu draw)
     treadle_add_test(gles31/${name} COMMAND sh run-jobs.sh $<TARGET_FILE:treadle_command> gles jobs/${name} ENVIRONMENT ${gles31})
 endforeach()
 
-# treadle_add_pytest(NAME PATH...)
+# treadle_add_pytest(NAME PATH...), under the command in ${python}.
+set(python ${TREADLE_PYTHON})
 function(treadle_add_pytest name)
-    treadle_add_test(${name} COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} ${TREADLE_PYTHON} -B -m pytest -q -p no:cacheprovider ${ARGN}
+    treadle_add_test(${name} COMMAND ${python} -B -m pytest -q -p no:cacheprovider ${ARGN}
                      ENVIRONMENT TREADLE_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endfunction()
 
-if(TREADLE_PYTHON)
+if(WIN32 AND NOT TREADLE_CARRY_LLVM)
+    foreach(name command python)
+        treadle_add_test(${name} COMMAND sh -c "echo It needs tools/build-llvm-windows && exit 77")
+    endforeach()
+elseif(TREADLE_PYTHON)
     file(GLOB suites CONFIGURE_DEPENDS command/test_*.py)
     foreach(suite ${suites})
         cmake_path(GET suite STEM name)
         treadle_add_pytest(command/${name} ${suite})
     endforeach()
-    # A sanitized library can only be loaded by a sanitized program.
-    if(NOT TREADLE_SANITIZE)
+    if(WIN32)
+        # The suites of the command stay on this side, where their other tools are, and start it through a script.
+        file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/treadle FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE CONTENT
+             "#!/bin/sh\nexec '${CMAKE_CROSSCOMPILING_EMULATOR}' '$<TARGET_FILE:treadle_command>' \"$@\"\n")
+        set(python ${CMAKE_CROSSCOMPILING_EMULATOR} ${TREADLE_PYTHON_PREFIX}/python.exe)
         treadle_add_pytest(python python ../examples/heat)
-    endif()
-    if(NOT TREADLE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    elseif(NOT TREADLE_SANITIZE) # a sanitized library can only be loaded by a sanitized program
+        treadle_add_pytest(python python ../examples/heat)
         treadle_add_pytest(install install)
         set_tests_properties(install PROPERTIES COST 1000 TIMEOUT 3600) # it builds treadle twice, so it starts first
     endif()
-elseif(WIN32)
-    foreach(name command python)
-        treadle_add_test(${name} COMMAND sh -c "echo It needs tools/build-llvm-windows && exit 77")
-    endforeach()
 endif()

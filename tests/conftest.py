@@ -11,6 +11,20 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("TREADLE_BUILD", ROOT / "build")).resolve()
 
+# What the command for Windows, under wine, cannot take part in: a suite or a test, and why.
+NOT_UNDER_WINE = {
+    "test_exec": "wine's Vulkan loader takes no driver for Windows",
+    "test_import": "RenderDoc's replay here is for Linux",
+    "test_releases": "it builds programs for Linux",
+    "test_a_signal_during_a_save_leaves_the_old_file_and_no_other": "signals",
+}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items if (BUILD / "treadle.exe").exists() else []:
+        if reason := NOT_UNDER_WINE.get(item.path.stem) or NOT_UNDER_WINE.get(item.originalname):
+            item.add_marker(pytest.mark.skip(reason=reason))
+
 
 class Treadle:
     """Runs the command in the test's own folder, and holds it to an exit code."""

@@ -1,6 +1,7 @@
 """The GIL, Ctrl-C, timeouts, and threads that share a device."""
 
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -46,6 +47,9 @@ def release(flags):
     flags[1] = 1
 
 
+by_signal = pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C there is an event of the whole console")
+
+
 def interrupt(_):
     signal.raise_signal(signal.SIGINT)
 
@@ -61,12 +65,14 @@ def test_python_runs_beside_a_kernel_and_shares_its_memory(waiter):
     assert run_until(waiter, release) == 7
 
 
+@by_signal
 def test_ctrl_c_stops_a_kernel(waiter):
     with pytest.raises(KeyboardInterrupt):
         run_until(waiter, interrupt)
     assert run_until(waiter, release) == 7
 
 
+@by_signal
 def test_the_programs_own_handler_still_runs(waiter):
     seen = []
     signal.signal(signal.SIGINT, lambda number, _: seen.append(number))

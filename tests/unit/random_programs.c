@@ -272,7 +272,7 @@ static void programs_agree(void **state)
         trial t = {.seed = seed, .target = target, .schedulers = {alone, shared}, .soiler = &soiler};
         if (!fails(&t))
             continue;
-        print_error("seed %ju: %s\n", (uintmax_t)seed, t.fault);
+        print_error("seed %llu: %s\n", (unsigned long long)seed, t.fault);
         failure_count++;
         if (range->count == 1)
             shrink_and_print(&t);

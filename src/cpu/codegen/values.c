@@ -1,6 +1,7 @@
 /* values.c: LLVM's types, constants and instructions, in a form that takes scalars and vectors alike. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "cpu/codegen/emitter.h"
 
@@ -155,9 +156,12 @@ value call(const emitter *e, const char *name, value_type result, const value *a
 {
     value_type types[6];
     value copies[6];
+    /* From LLVM 22, a masked access has no argument for its alignment, which is one byte unless an attribute says. */
+    uint32_t left_out = llvm.version < 22 || strncmp(name, "llvm.masked.", 12) != 0 ? count : result ? 1 : 2;
+    count -= left_out < count;
     for (uint32_t i = 0; i < count; i++) {
-        copies[i] = args[i];
-        types[i] = llvm.TypeOf(args[i]);
+        copies[i] = args[i + (i >= left_out)];
+        types[i] = llvm.TypeOf(copies[i]);
     }
     value_type type = llvm.FunctionType(result ? result : llvm.VoidTypeInContext(e->context), types, count, false);
     value function = llvm.GetNamedFunction(e->module, name);
