@@ -261,10 +261,17 @@ cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage,
 {
     bool keeps_groups = should_keep_groups(device, stage->kernel, group_count);
     uint32_t count = 0;
-    for (cpu_variant *variant = *stage->compiled; variant; variant = variant->next) {
+    for (cpu_variant *variant = *stage->compiled, *before = NULL; variant; before = variant, variant = variant->next) {
         if (variant->purpose.trial_wave_size == purpose.trial_wave_size && variant->purpose.screen == purpose.screen &&
-            suits(variant, stage, keeps_groups))
+            suits(variant, stage, keeps_groups)) {
+            /* It goes to the front, where the checker's later runs of this dispatch cannot push it out. */
+            if (before) {
+                before->next = variant->next;
+                variant->next = *stage->compiled;
+                *stage->compiled = variant;
+            }
             return variant;
+        }
         if (++count == MAX_VARIANTS) {
             cpu_release_variants(device, variant->next);
             variant->next = NULL;

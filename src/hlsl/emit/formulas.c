@@ -50,13 +50,15 @@ static value angle(emitter *e, value y, value x)
     return emit_math(e, GLSLstd450Atan2, y.type, WORDS(y.id, x.id));
 }
 
-/* FXC multiplies out a small whole power, and shaders rely on that for negative bases. */
+/* FXC multiplies out a small whole power, and shaders rely on that for negative bases. The CPU device does the same by
+ * itself, where its checker sees it. */
 static value power(emitter *e, value x, value y)
 {
     double exponent = y.numbers ? y.numbers[0].real : -1;
     for (uint32_t i = 1; y.numbers && i < y.type->columns; i++)
         exponent = y.numbers[i].real == exponent ? exponent : -1;
-    if (!(exponent >= 0 && exponent <= LARGEST_MULTIPLIED_POWER && exponent == floor(exponent)))
+    if (!(exponent >= 0 && exponent <= LARGEST_MULTIPLIED_POWER && exponent == floor(exponent)) ||
+ (!e->guards.arithmetic && x.type->machine == TREADLE_SCALAR_FLOAT))
         return emit_math(e, GLSLstd450Pow, x.type, WORDS(x.id, y.id));
     value result = {0};
     for (unsigned rest = (unsigned)exponent; rest; rest >>= 1) {

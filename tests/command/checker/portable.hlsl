@@ -14,6 +14,16 @@ void DefinedByDirect3D(uint t : SV_GroupIndex)
     Data[t] = t / n; // 2 error: undefined "by zero"
 }
 
+// check: --groups 1 Reals=iota:2 --hlsl-2021
+// check: --groups 1 Reals=iota:2
+// check: --groups 1 Reals=iota:2 --profile gles31
+[numthreads(1, 1, 1)]
+void Powers()
+{
+    Reals[0] = pow(Reals[0] - 2, 2); // 3 error: nan
+    Reals[1] = pow(Reals[1] - 2, 5); // 1 error: nan "power 5" // 3 error: nan
+}
+
 // check: --groups 1 Reals=iota:2 n=300
 // check: --groups 1 Reals=iota:2 n=200
 // check: --groups 1 Reals=iota:2 n=300 --16bit-types

@@ -10,7 +10,7 @@
 enum {
     PIECE_BYTES = 256 << 10, /* what a worker copies or reads at a time */
     SMALL_BYTES = 1 << 20,
-    BYTES_PER_THREAD = 4096, /* past these two, the tables would take longer than the hooks */
+    BYTES_PER_THREAD = 32 << 10, /* past these two, the tables would take longer than the hooks */
     LINE_BYTES = 64,
     BLOCK_UNITS = 64, /* a table is whole blocks, so that compilers vectorise the loops over it */
 };
