@@ -1,7 +1,7 @@
 // Bitonic sort. Distances within a group are handled in groupshared memory; each longer one takes a dispatch.
 RWStructuredBuffer<uint> Keys;
 
-cbuffer Pass
+cbuffer Stage
 {
     uint level;  // the length of the runs that are being made, which rise and fall in turn
     uint stride; // the distance between the keys that Exchange compares

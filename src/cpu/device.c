@@ -35,7 +35,7 @@ static uint32_t choose_worker_count(const treadle_device_desc *desc, treadle_err
     if (count < 1 || count > CPU_MAX_WORKERS || (end && *end))
         report_error(error, KIND_USAGE, NULL, "%s must be a whole number from 1 to %d",
                      given ? "TREADLE_WORKERS" : "the worker count", CPU_MAX_WORKERS);
-    return desc->serial || desc->check ? 1 : (uint32_t)count;
+    return desc->serial ? 1 : (uint32_t)count;
 }
 
 typedef struct opening {

@@ -74,6 +74,12 @@ def test_one_race_among_many_workers_is_always_found(treadle):
     assert finding["message"] == "thread (16000,0,0) writes A[7] while thread (6,0,0) writes another value to it"
 
 
+def test_the_screen_uses_every_worker(treadle):
+    Path("one.hlsl").write_text("RWStructuredBuffer<uint> A; [numthreads(1, 1, 1)] void main() { A[0] = 1; }")
+    done = treadle("bench", "one.hlsl", "--check", "A=zeros:1", env={**os.environ, "TREADLE_WORKERS": "3"})
+    assert "3 workers" in done.stdout
+
+
 WAIT = """globallycoherent RWStructuredBuffer<uint> Done;
 [numthreads(1, 1, 1)] void main(uint g : SV_GroupID) { uint seen = g == 0;
 while (!seen) InterlockedOr(Done[g - 1], 0, seen); %s

@@ -15,7 +15,8 @@ enum { WORD_COUNT = 1000 };
 
 static const char source[] = "globallycoherent RWStructuredBuffer<uint> Words; uint step;\n"
                              "[numthreads(64, 1, 1)] void Add(uint i : SV_DispatchThreadID) { Words[i] += step * i; }\n"
-                             "[numthreads(64, 1, 1)] void Race(uint i : SV_DispatchThreadID) { Words[0] = i; }\n"
+                             "[numthreads(64, 1, 1)] void Race(uint i : SV_DispatchThreadID) { Words[0] = i; }"
+                             " // treadle: allow portability\n"
                              "[numthreads(64, 1, 1)] void Spin() { while (step) InterlockedOr(Words[0], 1); }";
 
 typedef struct rig {

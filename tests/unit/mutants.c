@@ -49,9 +49,10 @@ static treadle_device *run(const subject *shader, const char *path, race_oracle 
     return device;
 }
 
+/* The oracle runs groups in ascending order only. */
 static bool is_race(const treadle_diagnostic *finding)
 {
-    return strstr(finding->kind, "race") != NULL;
+    return strstr(finding->kind, "race") && !strstr(finding->message, "the last group first");
 }
 
 static bool agrees(const race_oracle *oracle, const treadle_report *findings, bool in_detail)

@@ -58,7 +58,7 @@ static value power(emitter *e, value x, value y)
     for (uint32_t i = 1; y.numbers && i < y.type->columns; i++)
         exponent = y.numbers[i].real == exponent ? exponent : -1;
     if (!(exponent >= 0 && exponent <= LARGEST_MULTIPLIED_POWER && exponent == floor(exponent)) ||
- (!e->guards.arithmetic && x.type->machine == TREADLE_SCALAR_FLOAT))
+        (!e->guards.arithmetic && x.type->machine == TREADLE_SCALAR_FLOAT))
         return emit_math(e, GLSLstd450Pow, x.type, WORDS(x.id, y.id));
     value result = {0};
     for (unsigned rest = (unsigned)exponent; rest; rest >>= 1) {
