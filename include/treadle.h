@@ -47,6 +47,7 @@ extern "C" {
 /* The version of the library that is loaded. */
 TREADLE_API const char *treadle_version(void);
 
+typedef struct treadle_coverage treadle_coverage;
 typedef struct treadle_device treadle_device;
 typedef struct treadle_shader treadle_shader;
 typedef struct treadle_kernel treadle_kernel;
@@ -162,7 +163,9 @@ typedef struct treadle_device_desc {
     };
     const char *instructions; /* "avx512", "avx2", "sse2" or "neon"; default $TREADLE_ISA, else the widest there is */
     const char *cache_folder; /* default $TREADLE_CACHE, else the user's cache folder; "" keeps no cache */
-    uint64_t reserved[14];
+    uint64_t reserved[12];
+    bool time_lines;            /* sample where time goes; see treadle_device_line_times */
+    treadle_coverage *coverage; /* counts the lines and branches that threads run */
     const treadle_trace_limits *trace_limits;
     bool check_overflow; /* the checker also reports `overflow` */
     bool low_precision;  /* compute mediump, min16 and half values in 16 bits, as a phone does */
@@ -207,6 +210,23 @@ TREADLE_API treadle_device *treadle_device_create(const treadle_device_desc *des
 TREADLE_API void treadle_device_destroy(treadle_device *device);
 TREADLE_API const treadle_device_info *treadle_device_get_info(const treadle_device *device);
 TREADLE_API const treadle_statistics *treadle_device_statistics(const treadle_device *device);
+
+/* Any number of devices, on any threads, may count into one coverage. It lasts until they are destroyed too. */
+TREADLE_API treadle_coverage *treadle_coverage_create(treadle_error *error);
+TREADLE_API void treadle_coverage_destroy(treadle_coverage *coverage);
+/* The counts so far, as an lcov tracefile. The text lasts until the next call for this coverage. */
+TREADLE_API const char *treadle_coverage_lcov(treadle_coverage *coverage, treadle_error *error);
+
+typedef struct treadle_line_time {
+    treadle_location location;
+    uint64_t sample_count;
+    double share;    /* of all samples, from 0 to 1 */
+    double lanes_on; /* the mean part of the vector that was at work, from 0 to 1 */
+} treadle_line_time;
+
+/* On a device with `time_lines`: each line that has code, by file and line, over every dispatch so far. The list lasts
+ * until the next dispatch. */
+TREADLE_API const treadle_line_time *const *treadle_device_line_times(treadle_device *device, size_t *count);
 /* Calls `visit` with the name of each device worth trying. Opening one tells whether it works, and why not. */
 TREADLE_API void treadle_device_list(void (*visit)(void *context, const char *name), void *context);
 /* NULL for TREADLE_PROFILE_NONE. */

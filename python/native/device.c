@@ -14,17 +14,18 @@ static PyObject *device_create(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     treadle_device_desc desc = {.print = print_text};
     choice profile = CHOICE(PROFILE);
-    int check, serial, trace, overflow, low_precision, shuffle;
+    int time_lines, check, serial, trace, overflow, low_precision, shuffle;
     uint32_t *thread = desc.trace_thread;
     treadle_trace_limits limits = {0};
-    if (!PyArg_ParseTuple(arguments, "sdO&ppp(O&O&O&)O&O&pppO&(O&O&)zz(O&O&)", &desc.name, &desc.timeout_seconds,
-                          as_choice, &profile, &check, &serial, &trace, as_uint32, &thread[0], as_uint32, &thread[1],
-                          as_uint32, &thread[2], as_uint32, &desc.wave_size, as_uint32, &desc.workers, &overflow,
-                          &low_precision, &shuffle, as_uint32, &desc.shuffle_seed, as_uint32, &limits.first_step,
-                          as_uint32, &limits.last_step, &limits.kernel, &limits.file, as_uint32, &limits.first_line,
-                          as_uint32, &limits.last_line))
+    if (!PyArg_ParseTuple(arguments, "O&psdO&ppp(O&O&O&)O&O&pppO&(O&O&)zz(O&O&)", as_optional_coverage, &desc.coverage,
+                          &time_lines, &desc.name, &desc.timeout_seconds, as_choice, &profile, &check, &serial, &trace,
+                          as_uint32, &thread[0], as_uint32, &thread[1], as_uint32, &thread[2], as_uint32,
+                          &desc.wave_size, as_uint32, &desc.workers, &overflow, &low_precision, &shuffle, as_uint32,
+                          &desc.shuffle_seed, as_uint32, &limits.first_step, as_uint32, &limits.last_step,
+                          &limits.kernel, &limits.file, as_uint32, &limits.first_line, as_uint32, &limits.last_line))
         return NULL;
     desc.profile = (treadle_profile)profile.value;
+    desc.time_lines = time_lines;
     desc.check = check;
     desc.serial = serial;
     desc.trace = trace;
@@ -105,7 +106,7 @@ PyMODINIT_FUNC PyInit__native(void)
 {
     PyObject *module = call_find_main_thread() ? PyModule_Create(&definition) : NULL;
     if (module && (PyModule_AddFunctions(module, assign_methods) || PyModule_AddFunctions(module, resource_methods) ||
-                   PyModule_AddFunctions(module, shader_methods) ||
+                   PyModule_AddFunctions(module, shader_methods) || PyModule_AddFunctions(module, coverage_methods) ||
                    PyModule_AddStringConstant(module, "version", treadle_version())))
         Py_CLEAR(module);
     return module;

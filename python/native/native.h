@@ -42,6 +42,7 @@ int as_shader(PyObject *capsule, handle **result);
 int as_buffer(PyObject *capsule, handle **result);
 int as_texture(PyObject *capsule, handle **result);
 int as_optional_buffer(PyObject *capsule, handle **result);
+int as_optional_coverage(PyObject *capsule, treadle_coverage **result);
 int as_uint32(PyObject *number, uint32_t *result);
 int as_size(PyObject *number, size_t *result);
 int as_format(PyObject *name, treadle_format *result);
@@ -81,11 +82,12 @@ bool call_find_main_thread(void);
 
 PyObject *reflect_shader(const treadle_shader_info *info);
 PyObject *reflect_type(const treadle_type *type);
+PyObject *reflect_line_times(const treadle_line_time *const *lines, uint32_t count);
 PyObject *reflect_device(const treadle_device_info *info);
 /* Appends `item` and drops it. On failure, or where either is NULL, `*list` becomes NULL. */
 void list_append(PyObject **list, PyObject *item);
 
-extern PyMethodDef assign_methods[], resource_methods[], shader_methods[];
+extern PyMethodDef assign_methods[], coverage_methods[], resource_methods[], shader_methods[];
 #define METHOD(name)                                                                                                   \
     {                                                                                                                  \
 #name, name, METH_VARARGS, NULL                                                                                \

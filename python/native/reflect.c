@@ -120,3 +120,15 @@ PyObject *reflect_device(const treadle_device_info *info)
     return make("DeviceInfo", "(sssOO)", info->name, info->description, info->version, flag(info->can_draw),
                 flag(treadle_device_can(info->name, TREADLE_CAN_SHARE_MEMORY)));
 }
+
+static PyObject *reflect_line_time(const void *item)
+{
+    const treadle_line_time *line = item;
+    return make("LineTime", "(NKdd)", reflect_location(&line->location), (unsigned long long)line->sample_count,
+                line->share, line->lanes_on);
+}
+
+PyObject *reflect_line_times(const treadle_line_time *const *lines, uint32_t count)
+{
+    return EACH(lines, count, reflect_line_time);
+}

@@ -12,6 +12,7 @@ if sys.platform == "win32":
     os.add_dll_directory(os.path.join(os.path.dirname(__file__), "bin"))
 
 from . import _native
+from ._coverage import Coverage
 from ._device import Device, compile, devices, load
 from ._errors import (
     CancelledError,
@@ -28,7 +29,7 @@ from ._errors import (
     UnsupportedError,
     UsageError,
 )
-from ._reflection import DeviceInfo, Function, Kernel, Location, Member, Resource, ShaderInfo, Type
+from ._reflection import DeviceInfo, Function, Kernel, LineTime, Location, Member, Resource, ShaderInfo, Type
 from ._resources import Attribute, Buffer, Sampler, Texture
 from ._shader import Shader
 
@@ -39,6 +40,7 @@ __all__ = [
     "CancelledError",
     "CheckError",
     "CompileError",
+    "Coverage",
     "Device",
     "DeviceError",
     "DeviceInfo",
@@ -46,6 +48,7 @@ __all__ = [
     "Error",
     "Function",
     "Kernel",
+    "LineTime",
     "Location",
     "Member",
     "Note",

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
+from ._coverage import Coverage, choose_coverage
 from ._errors import refusal
-from ._reflection import DeviceInfo, Dimension
+from ._reflection import DeviceInfo, Dimension, LineTime
 from ._resources import Attribute, Buffer, Sampler, Texture, attribute_of
 from ._shader import Counts, Shader, as_counts
 
@@ -50,6 +51,8 @@ class DeviceOptions(TypedDict, total=False):
     checks: Iterable[Literal["overflow"]]
     precision: Literal["full", "low"]
     schedule: int | None
+    coverage: Coverage | None
+    time_lines: bool
 
 
 class Options(ShaderOptions, DeviceOptions, total=False):
@@ -90,6 +93,8 @@ class Device:
         checks: Iterable[Literal["overflow"]] = (),
         precision: Literal["full", "low"] = "full",
         schedule: int | None = None,
+        coverage: Coverage | None = None,
+        time_lines: bool = False,
     ) -> None:
         kinds = {checks} if isinstance(checks, str) else set(checks)
         if kinds - {"overflow"} or precision not in ("full", "low"):
@@ -98,6 +103,8 @@ class Device:
         limits = _ends(trace_steps), trace_kernel, trace_file, _ends(trace_lines)
         traced = (*as_counts(0 if trace is None else trace), 0, 0)[:3]
         self._handle = _native.device_create(
+            choose_coverage(coverage, name),
+            time_lines,
             name,
             timeout or 0,
             profile or "none",
@@ -234,6 +241,11 @@ class Device:
         """Silences the checker's findings of a kind, for one shader variable or for all."""
         with self._lock:
             _native.device_allow(self._handle, kind, resource)
+
+    def line_times(self) -> tuple[LineTime, ...]:
+        """With `time_lines`, each line that has code, over every dispatch so far."""
+        with self._lock:
+            return _native.device_line_times(self._handle)
 
     def finish(self) -> None:
         """Waits for all work. Reads wait by themselves."""

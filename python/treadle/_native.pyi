@@ -2,7 +2,7 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-from ._reflection import DeviceInfo, ShaderInfo, Type
+from ._reflection import DeviceInfo, LineTime, ShaderInfo, Type
 
 _Handle: TypeAlias = object
 _Array: TypeAlias = NDArray[Any]
@@ -10,7 +10,12 @@ _Sampler: TypeAlias = tuple[object, ...] | str | None
 
 version: str
 
+def coverage_create() -> _Handle: ...
+def coverage_lcov(coverage: _Handle, /) -> bytes: ...
+def device_line_times(device: _Handle, /) -> tuple[LineTime, ...]: ...
 def device_create(
+    coverage: _Handle | None,
+    time_lines: bool,
     name: str,
     timeout: float,
     profile: str,
@@ -90,7 +95,12 @@ def assign(shader: _Handle, slots: object, short_cuts: dict[str, _Handle], value
 def set_values(shader: _Handle, name: str, values: list[float], /) -> None: ...
 def set_bytes(shader: _Handle, name: str, data: bytes, /) -> None: ...
 def dispatch(
-    shader: _Handle, kernel: tuple[str | None, int, float], indirect: tuple[_Handle, int], threads: bool, /, *counts: int
+    shader: _Handle,
+    kernel: tuple[str | None, int, float],
+    indirect: tuple[_Handle, int],
+    threads: bool,
+    /,
+    *counts: int,
 ) -> None: ...
 def shader_find_function(shader: _Handle, name: str, arguments: list[tuple[object, ...]], /) -> int: ...
 def suggest_name(wanted: str, names: tuple[bytes, ...], /) -> str | None: ...

@@ -101,3 +101,13 @@ class DeviceInfo:
     version: str
     can_draw: bool
     can_share_memory: bool
+
+
+@dataclass(frozen=True)
+class LineTime:
+    """A line's share of the CPU's time, and the part of the vector that was at work there; both from 0 to 1."""
+
+    location: Location
+    sample_count: int
+    share: float
+    lanes_on: float

@@ -204,6 +204,9 @@ static void check_combination(const arguments *parsed, treadle_error *error)
     else if (parsed->operands.count > chosen->most)
         problem = report_error(error, KIND_USAGE, NULL, "'%s' takes only %s, so '%s' is too much", chosen->name,
                                chosen->operands, parsed->operands.items[chosen->most]);
+    else if (parsed->lines && (parsed->sweep || parsed->check))
+        report_error(error, KIND_USAGE, NULL, "--lines times one version of the plain code, so leave out %s",
+                     parsed->sweep ? "--sweep" : "--check");
     else if (parsed->threads.given && parsed->groups.given)
         report_error(error, KIND_USAGE, NULL, "give --threads or --groups, not both");
     else if (chosen->bit == FOR_DIFF && parsed->devices.count > 2)

@@ -85,6 +85,8 @@ typedef struct arguments {
     word_list sources;
     const char *events;
     treadle_trace_limits trace_limits;
+    const char *coverage_file;
+    bool lines;
     triple threads, groups, trace, schedule;
     double timeout_seconds, tolerance;
     uint32_t language, profile, wave_size_choice, workers, precision, checks, color;

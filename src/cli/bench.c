@@ -164,6 +164,25 @@ static void print_measurement(const cli *call, const measurement *result)
     say(call, "compiled in %.1f ms\n", result->compile_ms);
 }
 
+/* A run of its own, since code that keeps its line up to date is a little slower. */
+static void time_lines(cli *call)
+{
+    treadle_error error = {0};
+    loaded_job loaded;
+    session only = {.is_silent = true};
+    load_job(&loaded, call, call->arguments->operands.items[0], NULL, NULL, &error);
+    treadle_device_desc desc = failed(&error) ? (treadle_device_desc){0} : *job_device_desc(loaded.work);
+    desc.time_lines = true;
+    session_open(&only, &loaded, &desc, &error);
+    job_write_nothing(only.run);
+    time_steps(&only, &(measurement){0}, &error);
+    if (!failed(&error))
+        print_line_times(call, only.device);
+    session_close(&only, &error);
+    unload_job(&loaded);
+    merge_error(&call->error, &error);
+}
+
 /* A value that fails, such as a group too large for the device, does not stop the others. */
 static void sweep(cli *call, const char *name, word_list values)
 {
@@ -203,6 +222,8 @@ exit_code command_bench(cli *call)
         measurement result = measure(call, NULL, call->json, &call->error);
         if (!failed(&call->error))
             print_measurement(call, &result);
+        if (!failed(&call->error) && call->arguments->lines)
+            time_lines(call);
     } else if (equals && equals != swept && equals[1]) {
         sweep(call, arena_substring(call->memory, swept, (size_t)(equals - swept)),
               words_split(call->memory, equals + 1, ','));

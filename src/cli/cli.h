@@ -21,8 +21,9 @@ typedef struct cli {
     arena *memory;
     const arguments *arguments;
     treadle_error error;
-    cJSON *json;          /* the object that --json prints; NULL without that option */
-    size_t printed_count; /* how many of the error's diagnostics the command has printed itself */
+    cJSON *json;                /* the object that --json prints; NULL without that option */
+    size_t printed_count;       /* how many of the error's diagnostics the command has printed itself */
+    treadle_coverage *coverage; /* under --coverage */
     /* Hears of each file that the command reads; may be NULL. */
     void (*on_input)(void *context, const char *path);
     void *input_context;

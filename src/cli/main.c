@@ -47,6 +47,20 @@ static exit_code write_sarif(cli *call)
     return code;
 }
 
+/* A command that failed before it compiled anything leaves the last report alone. */
+static exit_code write_coverage(cli *call, exit_code outcome)
+{
+    treadle_error problem = {0};
+    const char *lcov = treadle_coverage_lcov(call->coverage, &problem);
+    if (lcov && (*lcov || outcome == EXIT_DONE))
+        write_file(call->arguments->coverage_file, lcov, strlen(lcov), &problem);
+    treadle_coverage_destroy(call->coverage);
+    call->coverage = NULL;
+    exit_code code = failure_code(&problem);
+    merge_error(&call->error, &problem);
+    return code;
+}
+
 static void print_json(cli *call, exit_code code)
 {
     cJSON_AddNumberToObject(call->json, "exit_code", code);
@@ -79,7 +93,11 @@ static bool finish_output(void)
 exit_code invoke(cli *call)
 {
     call->json = call->arguments->json && !call->arguments->help ? cJSON_CreateObject() : NULL;
+    if (call->arguments->coverage_file && !call->arguments->help)
+        call->coverage = treadle_coverage_create(&call->error);
     exit_code code = perform(call);
+    if (call->coverage && write_coverage(call, code) != EXIT_DONE)
+        code = MAX(code, EXIT_BAD_INPUT);
     if (call->arguments->sarif_file && write_sarif(call) != EXIT_DONE)
         code = MAX(code, EXIT_BAD_INPUT);
     if (call->json)

@@ -72,8 +72,8 @@ static void choose_options(loaded_job *loaded, cli *call, const char *extra_defi
     };
     memcpy(asked->threads, given->threads.values, sizeof asked->threads);
     memcpy(asked->groups, given->groups.values, sizeof asked->groups);
-    /* Only the CPU has a checker, whichever device the job file names. */
-    if (asked->device.check && !asked->device.name)
+    /* Only the CPU checks, counts and times lines, whichever device the job file names. */
+    if ((asked->device.check || call->coverage || given->lines) && !asked->device.name)
         asked->device.name = "cpu";
     choose_output_stream(loaded, error);
 }
@@ -144,6 +144,7 @@ void session_open(session *self, loaded_job *loaded, const treadle_device_desc *
     treadle_device_desc wanted = desc ? *desc : *job_device_desc(loaded->work);
     wanted.print = self->is_silent ? NULL : print_from_shader;
     wanted.print_context = self;
+    wanted.coverage = self->is_silent ? NULL : loaded->call->coverage;
     self->device = treadle_device_create(&wanted, error);
     if (self->device && !self->is_silent)
         progress_start(&self->progress, self->device);

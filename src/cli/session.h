@@ -47,6 +47,9 @@ void session_close(session *self, treadle_error *error);
 void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdict *verdict), void *context,
                treadle_error *error);
 
+/* As a listing and in the JSON, for a device with `time_lines`. */
+void print_line_times(cli *call, treadle_device *device);
+
 /* What treadle_dispatch and its like take for exactly this kernel. */
 const char *kernel_selector(arena *memory, const treadle_shader *shader, const treadle_kernel_info *kernel);
 void json_add_verdict(cJSON *array, const job_verdict *verdict);

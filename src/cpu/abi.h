@@ -51,7 +51,13 @@ typedef struct cpu_arguments {
     CPU_CONVENTION cpu_hook *hook;
     void *hook_context;
     uint32_t group_count[3];
+    uint64_t *notes; /* the worker's own: a cpu_position, and then TALLY's counters */
 } cpu_arguments;
+
+typedef struct cpu_position {
+    _Atomic uint32_t line; /* from 1, in the kernel's `noted_lines`; 0 outside its code */
+    _Atomic uint32_t lane_count;
+} cpu_position;
 
 /* What a kernel leaves at the start of its scratch when it finds `stop` set inside a loop. */
 typedef struct cpu_stop_site {

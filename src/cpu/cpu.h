@@ -10,12 +10,22 @@
 /* So that a byte offset fits a signed word, with room for a batch beyond it. */
 #define CPU_MAX_RESOURCE_BYTES ((UINT64_C(1) << 31) - (1 << 16))
 
+typedef struct cpu_line_times {
+    struct os_ticker *sampler; /* paused between dispatches */
+    uint32_t fork_count;
+    const struct cpu_variant *running;
+    ARRAY(treadle_line_time *) lines;
+    map by_place;
+} cpu_line_times;
+
 typedef struct cpu_device {
     arena memory;
     const cpu_target *target;
     const char *cache_folder; /* or NULL */
     const char *dump_folder;  /* or NULL */
     cpu_scheduler *scheduler;
+    uint32_t worker_count;
+    cpu_line_times times;
     watchdog *dog;
     uint32_t dog_fork_count;
     observers watching;
@@ -40,6 +50,10 @@ typedef struct cpu_variant {
     cpu_code code;            /* has no plan where the screen declines the kernel */
     observed_kernel observed; /* its `code` is NULL where it has no hooks */
     cpu_memory *memories;     /* filled for each dispatch */
+    struct covered_kernel *covered;
+    treadle_line_time **line_times; /* for each of its `noted_lines` */
+    uint64_t *notes;                /* NULL unless it counts or is timed; else `note_count` for each worker */
+    uint32_t note_count;
 } cpu_variant;
 
 /* variants.c. `group_count` may be NULL, for a dispatch of any usual shape. */
@@ -58,6 +72,13 @@ static inline bool cpu_knows_array(const cpu_variant *variant, const device_stag
 {
     return variant->versions[binding] && variant->versions[binding] == stage->bindings[binding].version;
 }
+
+/* notes.c. `timed` may be NULL. A `thread_count` of 0 drops the run's counts. */
+bool cpu_notes_prepare(cpu_device *cpu, cpu_variant *variant, const program *source, const ir_kernel *timed);
+void cpu_notes_begin(treadle_device *device, cpu_variant *variant, treadle_error *error);
+void cpu_notes_end(treadle_device *device, cpu_variant *variant, uint64_t thread_count);
+const treadle_line_time *const *cpu_line_times_list(treadle_device *device, size_t *count);
+void cpu_line_times_release(cpu_line_times *times);
 
 /* dispatch.c */
 void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, treadle_error *error);

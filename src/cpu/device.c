@@ -72,6 +72,7 @@ static void open_device(treadle_device *device, const char *variant, treadle_err
     cpu_device *cpu = device->state = calloc(1, sizeof *cpu);
     if (cpu) {
         cpu->target = target;
+        cpu->worker_count = o.worker_count;
         cpu->scheduler = cpu_scheduler_create(o.worker_count);
     }
     if (!cpu || !cpu->scheduler || !arena_protect(&cpu->memory, keep_strings, &o))
@@ -93,6 +94,7 @@ static void close_device(treadle_device *device)
     screen_room_release(&cpu->room);
     if (cpu->dog && cpu->dog_fork_count == os_fork_count())
         watchdog_destroy(cpu->dog);
+    cpu_line_times_release(&cpu->times);
     cpu_scheduler_destroy(cpu->scheduler);
     arena_release(&cpu->memory);
     free(cpu);
@@ -126,4 +128,5 @@ const device_functions cpu_functions = {
     .prepare = prepare,
     .release_compiled = cpu_release_variants,
     .dispatch = cpu_dispatch,
+    .line_times = cpu_line_times_list,
 };

@@ -97,6 +97,18 @@ static const observed_kernel *find_observed(observation *seen, treadle_error *er
     return variant ? &variant->observed : NULL;
 }
 
+/* The checker runs some groups, or all, more than once. */
+static uint64_t claim_threads(const observation *seen)
+{
+    if (*seen->is_counted || seen->is_trial || seen->order.wanted)
+        return 0;
+    *seen->is_counted = true;
+    uint64_t count = 1;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        count *= (uint64_t)seen->group_count[axis] * seen->dispatched->kernel->info.group_size[axis];
+    return count;
+}
+
 static bool run_kernel(observation *seen, treadle_error *error)
 {
     treadle_device *device = seen->device;
@@ -104,11 +116,14 @@ static bool run_kernel(observation *seen, treadle_error *error)
     cpu_variant *variant = find_variant(seen, error);
     if (!variant || !cpu_locate_memories(variant, seen->dispatched, error))
         return false;
-    cpu_run run = {.code = &variant->code,
-                   .arguments = {variant->memories, &device->cancel_requested, observers_hook, &cpu->watching, {0}},
-                   .order = seen->order,
-                   .progress_per_million = &device->progress_per_million};
+    cpu_run run = {
+        .code = &variant->code,
+        .arguments = {variant->memories, &device->cancel_requested, observers_hook, &cpu->watching, {0}, NULL},
+        .order = seen->order,
+        .progress_per_million = &device->progress_per_million};
     memcpy(run.arguments.group_count, seen->group_count, sizeof seen->group_count);
+    run.arguments.notes = variant->notes;
+    run.note_count = variant->note_count;
     if (seen->locate_own)
         seen->locate_own(seen->locate_context, variant->memories);
     seen->memories = variant->memories;
@@ -119,9 +134,13 @@ static bool run_kernel(observation *seen, treadle_error *error)
         observers_begin(&cpu->watching, &variant->observed, seen, error);
     }
 
+    if (variant->notes)
+        cpu_notes_begin(device, variant, error);
     bool has_timeout = device->desc.timeout_seconds > 0 && start_timeout(device, error);
     cpu_outcome outcome = failed(error) ? CPU_STOPPED : cpu_scheduler_run(cpu->scheduler, &run);
     bool timed_out = has_timeout && watchdog_disarm(cpu->dog);
+    if (variant->notes)
+        cpu_notes_end(device, variant, outcome == CPU_COMPLETED ? claim_threads(seen) : 0);
     if (run.begin_group)
         observers_end(&cpu->watching, outcome == CPU_COMPLETED, error);
     if (outcome == CPU_STOPPED || timed_out)
@@ -143,6 +162,7 @@ void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, tread
         .stage = &dispatch->stage,
         .dispatched = &dispatch->stage,
         .lasting = &lasting,
+        .is_counted = &(bool){false},
         .order = {.way = device->desc.shuffle ? CPU_SHUFFLED : CPU_ASCENDING, .seed = device->desc.shuffle_seed}};
     if (dispatch->arguments && device->desc.check)
         check_arguments_written(device, dispatch, error);

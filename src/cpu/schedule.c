@@ -111,7 +111,10 @@ static bool run_items(const cpu_scheduler *s, worker *w, const cpu_arguments *ar
             return false;
         if (run->begin_group)
             run->begin_group(arguments->hook_context, (const uint32_t[]){x, y, z});
-        if (!run_span(s, w, arguments, (const uint32_t[]){x, y, z}, count))
+        bool goes_on = run_span(s, w, arguments, (const uint32_t[]){x, y, z}, count);
+        if (arguments->notes)
+            atomic_store_explicit(&((cpu_position *)arguments->notes)->line, 0, memory_order_relaxed);
+        if (!goes_on)
             return false;
         first += count;
         x = (x + count) % s->row_items;
@@ -163,6 +166,8 @@ static cpu_arguments own_arguments(const cpu_scheduler *s, const worker *w, bool
         memories[id].is_exclusive = is_alone;
     }
     arguments.memories = memories;
+    if (arguments.notes)
+        arguments.notes += (size_t)(w - s->workers) * s->run->note_count;
     memcpy(arguments.group_count, s->group_count, sizeof s->group_count);
     return arguments;
 }

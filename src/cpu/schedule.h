@@ -23,6 +23,7 @@ typedef struct cpu_order {
 typedef struct cpu_run {
     cpu_code *code;
     cpu_arguments arguments;
+    uint32_t note_count; /* of each worker, in `arguments.notes` */
     cpu_order order;
     /* Optional: called before each group, which then run in order on the caller. Not for code that runs along rows. */
     void (*begin_group)(void *hook_context, const uint32_t group[3]);

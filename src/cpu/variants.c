@@ -4,6 +4,7 @@
 
 #include "cpu/cache.h"
 #include "cpu/cpu.h"
+#include "runtime/coverage.h"
 
 enum { DEFAULT_WAVE_SIZE = 32, MAX_VARIANTS = 32, COMPILE_LIMIT_MIB = 1536 };
 
@@ -15,6 +16,7 @@ typedef struct request {
     arena *memory; /* for the IR: the variant's own where observers will read it later */
     uint32_t dump_count;
     treadle_error *error;
+    const ir_kernel *timed;
 } request;
 
 /* Ahead of a dispatch a texture may not be bound yet, and is taken to be of a usual size. */
@@ -113,6 +115,7 @@ static import_options options_for(const request *r)
         .marks_lines = desc->trace,
         .hazards = check_hazards(desc, kernel, r->variant->purpose.trial_wave_size),
         .is_low_precision = desc->low_precision,
+        .counted = r->variant->covered ? r->variant->covered->graph : NULL,
     };
 }
 
@@ -125,9 +128,10 @@ static cache_key key_for(const request *r, const import_options *options)
     const void *id = os_build_id(&id_bytes);
     cache_key_add(&key, id, id_bytes);
     cache_key_add(&key, TREADLE_VERSION, sizeof TREADLE_VERSION);
-    const uint32_t choices[] = {
-        r->cpu->target->isa,       options->wave_size,      r->variant->keeps_groups,    kernel->program->desc.language,
-        options->is_low_precision, r->device->desc.shuffle, r->device->desc.shuffle_seed};
+    const uint32_t choices[] = {r->cpu->target->isa,          options->wave_size,
+                                r->variant->keeps_groups,     kernel->program->desc.language,
+                                options->is_low_precision,    r->device->desc.shuffle,
+                                r->device->desc.shuffle_seed, options->counted != NULL};
     cache_key_add(&key, choices, sizeof choices);
     cache_key_add(&key, kernel->words, kernel->word_count * sizeof(uint32_t));
     cache_key_add(&key, kernel->entry_name, strlen(kernel->entry_name));
@@ -189,6 +193,8 @@ static bool compile(request *r, const import_options *options, cpu_image *image)
         r->variant->observed = observers_instrument(kernel, r->stage->kernel, desc);
     if (needs == SCREEN_NO_CODE)
         return false;
+    kernel->notes_lines = desc->time_lines;
+    r->timed = kernel;
     kernel->shuffles_batches = desc->shuffle;
     kernel->shuffle_seed = desc->shuffle_seed;
     bool has_fixed_lanes = desc->shuffle || (options->is_checked && needs == SCREEN_FIXED_LANES);
@@ -211,7 +217,8 @@ static void find_code(void *context)
     request *r = context;
     import_options options = options_for(r);
     /* Observers' sites point into the IR, which the cache does not keep. */
-    const char *folder = options.is_checked || r->cpu->dump_folder ? NULL : r->cpu->cache_folder;
+    const char *folder =
+        options.is_checked || r->device->desc.time_lines || r->cpu->dump_folder ? NULL : r->cpu->cache_folder;
     cache_key key = folder ? key_for(r, &options) : (cache_key){0};
     cpu_image image = {0};
     image.plan = folder ? cache_read(r->memory, folder, key, &image.size_bytes) : NULL;
@@ -237,15 +244,23 @@ static cpu_variant *create_variant(treadle_device *device, const device_stage *s
     variant->keeps_groups = keeps_groups;
     variant->purpose = purpose;
 
+    if (device->desc.coverage && !(variant->covered = coverage_find_kernel(device->desc.coverage, kernel, error))) {
+        cpu_release_variants(device, variant);
+        return NULL;
+    }
+
     arena passing = {0};
     request r = {
         device, device->state, stage, variant, observers_want(&device->desc, kernel) ? &variant->memory : &passing,
-        0,      error};
+        0,      error,         NULL};
     r.memory->limit_bytes = (size_t)COMPILE_LIMIT_MIB << 20;
     if (!arena_protect(r.memory, find_code, &r))
         report_error(error, KIND_TOO_LARGE, &kernel->info.location,
                      "compiling '%s' needs more memory than there is, or than the limit of %d MiB", kernel->info.name,
                      COMPILE_LIMIT_MIB);
+    if (!failed(error) && (variant->covered || device->desc.time_lines) &&
+        !cpu_notes_prepare(r.cpu, variant, kernel->program, r.timed))
+        report_out_of_memory(error);
     arena_release(&passing);
     if (!failed(error) && variant->code.plan &&
         !(variant->memories = ARENA_ARRAY(&variant->memory, cpu_memory, variant->code.plan->memory_count + 1)))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/os.h"
+#include "runtime/coverage.h"
 #include "runtime/runtime.h"
 
 static void open_none(treadle_device *device, const char *variant, treadle_error *error)
@@ -78,6 +79,8 @@ static bool check_desc(const treadle_device_desc *desc, treadle_error *error)
 {
     const char *cpu_option = desc->check           ? "checking"
                              : desc->trace         ? "tracing"
+                             : desc->coverage      ? "coverage"
+                             : desc->time_lines    ? "timing lines"
                              : desc->serial        ? "serial order"
                              : desc->shuffle       ? "a shuffled order"
                              : desc->low_precision ? "low precision"
@@ -131,6 +134,8 @@ treadle_device *treadle_device_create(const treadle_device_desc *desc, treadle_e
     static const finding_sink sink = {finding_is_allowed, device_add_finding};
     device->findings = &sink;
     device->desc = *desc;
+    if (desc->coverage)
+        coverage_retain(desc->coverage);
     device->desc.name = desc->name ? desc->name : row->name;
     if (arena_protect(&device->private_state->memory, copy_strings, device)) {
         const char *colon = strchr(device->desc.name, ':');
@@ -164,6 +169,7 @@ void treadle_device_destroy(treadle_device *device)
         treadle_texture_destroy(owned->textures);
     if (device->functions && device->functions->close)
         device->functions->close(device);
+    treadle_coverage_destroy(device->desc.coverage);
     indirect_forget(device);
     treadle_device_clear_findings(device);
     arena_release(&owned->memory);
@@ -178,6 +184,14 @@ const treadle_device_info *treadle_device_get_info(const treadle_device *device)
 const treadle_statistics *treadle_device_statistics(const treadle_device *device)
 {
     return device ? &device->statistics : NULL;
+}
+
+const treadle_line_time *const *treadle_device_line_times(treadle_device *device, size_t *count)
+{
+    size_t unwanted;
+    count = count ? count : &unwanted;
+    *count = 0;
+    return device && device->desc.time_lines ? device->functions->line_times(device, count) : NULL;
 }
 
 void treadle_device_list(void (*visit)(void *context, const char *name), void *context)

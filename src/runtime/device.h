@@ -103,6 +103,7 @@ typedef struct device_functions {
     /* Optional: without them the runtime uses the wall clock. */
     void (*timer_start)(treadle_device *device, treadle_error *error);
     double (*timer_stop)(treadle_device *device, treadle_error *error);
+    const treadle_line_time *const *(*line_times)(treadle_device *device, size_t *count); /* where it can observe */
 } device_functions;
 
 extern const device_functions cpu_functions, vulkan_functions, gles_functions;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/coverage.h"
 #include "runtime/portability.h"
 #include "runtime/runtime.h"
 
@@ -172,6 +173,8 @@ treadle_shader *treadle_shader_create(treadle_device *device, const treadle_shad
         portability_report(device, &shader->program, error);
     if (!failed(error))
         compile_step(device, &shader->program, build_tables, shader, error);
+    if (!failed(error) && device->desc.coverage)
+        coverage_add_program(device->desc.coverage, &shader->program, error);
     if (!failed(error))
         return shader;
     treadle_shader_destroy(shader);

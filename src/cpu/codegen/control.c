@@ -119,6 +119,7 @@ static void emit_loop_body(emitter *e, const ir_node *node)
         store(e, mask_or_all(e, e->mask, e->width), looping);
     fall_into(e, end_of_trip);
     e->mask = looping ? load(e, mask_type, looping) : entry;
+    note_line(e, node);
     emit_stop_test(e, node, head);
 }
 
@@ -180,6 +181,7 @@ void emit_node(emitter *e, const ir_node *node)
 {
     if (state_of(e, node)->is_done || node->plan.table)
         return;
+    note_line(e, node);
     if (ir_op_has(node->op, IR_TRAIT_PURE) || node->op == IR_GET) {
         define(e, node, compute(e, node));
         return;
@@ -194,6 +196,7 @@ void emit_node(emitter *e, const ir_node *node)
     case IR_BARRIER:
     case IR_FENCE: emit_fence(e, node); break;
     case IR_HOOK: define(e, node, emit_hook(e, node)); break;
+    case IR_TALLY: emit_tally(e, node, mask_count(e, e->mask, e->width)); break;
     case IR_BREAK: emit_break(e, node); break;
     case IR_BLOCK:
     case IR_LOOP:

@@ -43,6 +43,12 @@ typedef struct memory_state {
     uint64_t size_bytes;  /* of a groupshared array, or of a batch's local one */
 } memory_state;
 
+typedef struct noted_position {
+    label block;
+    value mask;
+    uint32_t line;
+} noted_position;
+
 typedef struct emitter {
     ir_kernel *kernel;
     const cpu_target *target;
@@ -54,7 +60,9 @@ typedef struct emitter {
     LLVMBuilderRef builder, slot_builder;
     value_type i1, i8, i32, i64, f32, f64, pointer;
     value function, arguments, scratch, stop, zeros, temporaries, hook_call, hook_words, packing_table;
-    map paths;
+    value notes;
+    noted_position noted;
+    map paths, line_numbers;
 
     node_state *nodes;
     variable_state *variables;
@@ -216,6 +224,9 @@ value prefix_lanes(const emitter *e, ir_op op, ir_type type, value x, value iden
 value emit_hook(emitter *e, const ir_node *node); /* hooks.c */
 void enter_loop(emitter *e, ir_list *body, label head, label end_of_trip);
 void emit_stop_test(emitter *e, const ir_node *loop, label head);
+
+void emit_tally(const emitter *e, const ir_node *node, value thread_count); /* notes.c */
+void note_line(emitter *e, const ir_node *node);
 
 void emit_kernel(emitter *e); /* kernel.c */
 void move_to(emitter *e, value x);

@@ -86,6 +86,7 @@ void emit_kernel(emitter *e)
     e->arguments = llvm.GetParam(e->function, ARGUMENTS);
     e->scratch = llvm.GetParam(e->function, SCRATCH);
     e->stop = read_argument(e, e->pointer, offsetof(cpu_arguments, stop));
+    e->notes = read_argument(e, e->pointer, offsetof(cpu_arguments, notes));
     e->zeros = constant_bytes(e, (const char[ZERO_BYTES]){0}, ZERO_BYTES);
     e->temporaries = new_slot(e, llvm.ArrayType(e->i64, TEMPORARY_SLOTS * e->widest));
     reserve_scratch(e, sizeof(cpu_stop_site));

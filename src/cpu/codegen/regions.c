@@ -240,6 +240,10 @@ static void emit_region(emitter *e, const ir_node *first, const ir_node *end)
             emit_node(e, node);
             state_of(e, node)->is_done = true;
         }
+        if (node->op == IR_TALLY && !e->along_rows) {
+            emit_tally(e, node, all);
+            state_of(e, node)->is_done = true;
+        }
         if (node->op == IR_GROUP_ANY)
             store(e, llvm.ConstNull(e->i1), state_of(e, node)->arrived = new_slot(e, e->i1));
         if (is_work(e, node) && thread_count != all) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cpu/import/importer.h"
+#include "spirv/flow_graph.h"
 
 typedef struct import_label {
     ir_node *exit;               /* what a branch here leaves, while that is open */
@@ -103,10 +104,18 @@ static bool leads_out(importer *im, uint32_t label)
     return find_label(im, label)->exit || find_label(im, label)->case_of;
 }
 
+static void take_edge(importer *im, uint32_t from, uint32_t to)
+{
+    uint32_t counter = im->options->counted ? flow_graph_counter(im->options->counted, from, to) : 0;
+    if (counter)
+        ir_build(&im->b, IR_TALLY, IR_VOID, NULL, 0)->bits = counter;
+    set_phis(im, from, to);
+}
+
 static uint32_t branch(importer *im, uint32_t from, uint32_t to)
 {
     import_label *label = find_label(im, to);
-    set_phis(im, from, to);
+    take_edge(im, from, to);
     label->is_reached = true;
     if (label->exit) {
         ir_break(&im->b, label->exit);
@@ -188,7 +197,7 @@ static void import_case(importer *im, uint32_t from, switch_case *each)
     if (each->is_default)
         condition = binary(im, IR_OR, condition, invert(im, is_among(im, each->owner->selector, &each->owner->all)));
     import_begin(im, IR_IF, condition);
-    set_phis(im, from, each->label);
+    take_edge(im, from, each->label);
     import_leave(im);
 
     import_begin(im, IR_IF, binary(im, IR_OR, condition, ir_get(&im->b, each->owner->has_fallen)));

@@ -25,6 +25,7 @@ typedef struct import_options {
     bool marks_lines; /* also emit the LINE and ASSIGN marks */
     uint32_t hazards; /* a bit for each ir_hazard to mark */
     bool is_low_precision;
+    const struct flow_graph *counted; /* optional: TALLY the edges that have counters */
 } import_options;
 
 /* As in ir_memory. */

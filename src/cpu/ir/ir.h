@@ -194,6 +194,8 @@ typedef struct ir_kernel {
     bool shuffles_batches; /* each region runs them in an order of its own, which the seed fixes */
     uint32_t shuffle_seed;
     bool hooks_barriers; /* each BARRIER also calls cpu_hook once for the group, with site `bits >> 2` and no lanes */
+    bool notes_lines;    /* its code keeps a cpu_position up to date, and the code generator lists the lines */
+    ARRAY(const ir_location *) noted_lines;
     /* Planned. A small kernel's accesses may have several forms to choose from as they run; a compact one is so
      * large that they take their shortest. */
     bool is_small, is_compact, has_regions;

@@ -110,6 +110,7 @@
     X(WAVE_PREFIX, 2, SAME, NONE) /* the same over the earlier active lanes */                                         \
     X(MARK, -1, VOID, NONE)       /* `mark`: for the checker to turn into a hook; otherwise dropped */                 \
     X(HOOK, -1, I32, EFFECT)      /* calls cpu_hook for site `bits`, with BOOL, I32 and F32 arguments as words */      \
+    X(TALLY, 0, VOID, EFFECT)     /* each thread adds one to counter `bits` of the worker's notes */                   \
     X(BLOCK, 0, VOID, NONE)       /* runs `body` once */                                                               \
     X(LOOP, 0, VOID, EFFECT)      /* runs `body` until something leaves it; `bits` holds ir_loop_hint flags */         \
     X(IF, 1, VOID, NONE)          /* `body` or `otherwise` */                                                          \

@@ -31,8 +31,9 @@ typedef struct observation {
     screen_mode screen;
     void (*locate_own)(void *context, cpu_memory *memories); /* optional: those that no binding stands for */
     void *locate_context;
-    bool has_error; /* among its findings */
-    bool is_stuck;  /* an observer has stopped it, since a thread waits for what cannot come */
+    bool *is_counted; /* by one of the dispatch's runs, for coverage */
+    bool has_error;   /* among its findings */
+    bool is_stuck;    /* an observer has stopped it, since a thread waits for what cannot come */
     bool is_out_of_memory;
     arena memory;
 } observation;

@@ -30,6 +30,8 @@ static uint32_t idle_cost(const ir_list *list, uint32_t limit, uint32_t depth)
             cost += node->facts.spread != IR_VARYING || node->op == IR_BITCAST || node->plan.table ? 0
                     : ir_op_has(node->op, IR_TRAIT_SLOW)                                           ? 8
                                                                                                    : 1;
+        else if (node->op == IR_TALLY)
+            cost++;
         else if (node->op == IR_GET || node->op == IR_SET || node->op == IR_BREAK)
             cost += node->op == IR_SET;
         else

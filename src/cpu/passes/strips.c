@@ -110,7 +110,7 @@ static void survey_node(ir_node *node, void *context)
     s->is_inside[node->id] = true;
     bool is_exit = node->op == IR_BREAK && node->list == s->exit->otherwise;
     s->is_simple &= ir_op_has(node->op, IR_TRAIT_PURE) || node->op == IR_GET || node->op == IR_SET ||
-                    node->op == IR_IF || node->op == IR_LOAD || node->op == IR_STORE || is_exit;
+                    node->op == IR_IF || node->op == IR_LOAD || node->op == IR_STORE || node->op == IR_TALLY || is_exit;
     if (!ir_is_access(node) || node->memory->space != IR_SPACE_DEVICE ||
         !(node->memory->is_written || node->memory->is_coherent))
         return;
