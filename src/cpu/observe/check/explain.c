@@ -528,7 +528,8 @@ static void explain_hazard(explanation *e)
     origin.thread = site->arg_count ? origin.thread : use->thread;
     e->event = &origin;
     e->other = use;
-    begin(e, NULL, FORMAT(e, "%s %s", thread_of(e, &origin), describe_deed(e)));
+    bool is_stored = site_of(e, use)->memory && !site_of(e, use)->is_index;
+    begin(e, is_stored ? name_of(e, use) : NULL, FORMAT(e, "%s %s", thread_of(e, &origin), describe_deed(e)));
     add_thread(e, &origin);
     if (site->hazard != IR_HAZARD_NARROW_FORMAT)
         note_other(e, FORMAT(e, "the result reaches %s here", where));
