@@ -116,7 +116,7 @@ void observe_list_elements(observation *seen, treadle_error *error);
 void observe_copy_memories(observation *seen, treadle_error *error);
 /* For each dispatch: begin; unless that failed, run the kernel with the next two as its callbacks; then end. */
 void observers_begin(observers *all, const observed_kernel *kernel, observation *seen, treadle_error *error);
-void observers_begin_group(void *all, const uint32_t group[3]);
+void observers_begin_group(void *context, const uint32_t group[3]);
 CPU_CONVENTION cpu_hook observers_hook;
 void observers_end(observers *all, bool completed, treadle_error *error);
 void observers_release(observers *all);
