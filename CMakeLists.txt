@@ -63,13 +63,21 @@ else()
     set(treadle_system posix)
 endif()
 file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.c src/base/*.cpp)
-treadle_sources(library_sources base/${treadle_system} spirv hlsl glsl runtime cpu gpu vulkan gles)
+treadle_sources(library_sources base/${treadle_system} spirv hlsl glsl bundle runtime cpu gpu vulkan gles d3d11)
+if(WIN32)
+    list(FILTER library_sources EXCLUDE REGEX "/src/d3d11/absent")
+else()
+    list(FILTER library_sources EXCLUDE REGEX "/src/d3d11/[^/]*$")
+    list(APPEND library_sources src/d3d11/absent.c)
+endif()
 add_library(treadle_objects OBJECT ${base_sources} ${library_sources})
 include(cmake/libraries.cmake)
 
 # For the command and the tests, which also call what the installed libraries hide.
 add_library(treadle_internal STATIC $<TARGET_OBJECTS:treadle_objects>)
 target_link_libraries(treadle_internal PUBLIC ${TREADLE_LIBRARY_DEPENDENCIES})
+
+include(cmake/runtime_library.cmake)
 
 treadle_sources(job_sources data job)
 add_library(treadle_jobs STATIC ${job_sources})

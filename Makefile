@@ -24,7 +24,7 @@ CTEST := ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 TEST_FLAGS := -DTREADLE_TESTS=ON -DTREADLE_PYTHON=$(abspath $(VENV))/bin/python $(CMAKE_FLAGS)
 SANITIZE := cmake -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Sanitize $(TEST_FLAGS)
 SOURCES = git ls-files --cached --others --exclude-standard
-WINDOWS_ONLY := src/base/windows tests/windows
+WINDOWS_ONLY := src/base/windows src/d3d11 tests/windows
 
 .PHONY: all demo test test-windows cross bench lint sanitize package install clean configure-tests configure-windows
 .PHONY: dist dist-linux dist-windows test-dist test-dotnet

@@ -6,14 +6,19 @@ set_target_properties(treadle_shared PROPERTIES EXPORT_NAME treadle VERSION ${PR
 
 treadle_export_only_ours(treadle_shared)
 
-if(WIN32)
-    # MinGW's own import library is not in the form that Microsoft's linker expects. This one suits both.
+# MinGW's own import library is not in the form that Microsoft's linker expects. This one suits both.
+function(treadle_write_import_library library name)
+    if(NOT WIN32)
+        return()
+    endif()
     find_program(TREADLE_DLLTOOL llvm-dlltool HINTS ${TREADLE_LLVM_INCLUDE}/../bin REQUIRED)
-    set_target_properties(treadle_shared PROPERTIES IMPORT_PREFIX "" IMPORT_SUFFIX .lib)
-    target_link_options(treadle_shared PRIVATE LINKER:--output-def=${PROJECT_BINARY_DIR}/treadle.def)
-    add_custom_command(TARGET treadle_shared POST_BUILD COMMAND ${TREADLE_DLLTOOL} -m i386:x86-64 -D treadle.dll
-                       -d treadle.def -l $<TARGET_LINKER_FILE:treadle_shared>)
-endif()
+    set_target_properties(${library} PROPERTIES IMPORT_PREFIX "" IMPORT_SUFFIX .lib)
+    target_link_options(${library} PRIVATE LINKER:--output-def=${PROJECT_BINARY_DIR}/${name}.def)
+    add_custom_command(TARGET ${library} POST_BUILD COMMAND ${TREADLE_DLLTOOL} -m i386:x86-64 -D ${name}.dll
+                       -d ${name}.def -l $<TARGET_LINKER_FILE:${library}>)
+endfunction()
+
+treadle_write_import_library(treadle_shared treadle)
 if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
     # The kernel cache is off without an id, and not every linker writes one unasked.
     list(APPEND TREADLE_LIBRARY_DEPENDENCIES -Wl,--build-id)

@@ -10,3 +10,6 @@ foreach(name add particles raw-buffer reduction unity wave)
     add_executable(example-${name} ${name}/main.c)
     target_link_libraries(example-${name} PRIVATE treadle::treadle)
 endforeach()
+
+add_executable(example-bundle bundle/main.c)
+target_link_libraries(example-bundle PRIVATE treadle::runtime)

@@ -143,8 +143,8 @@ typedef struct treadle_trace_limits {
 } treadle_trace_limits;
 
 typedef struct treadle_device_desc {
-    /* "cpu" (the default), "vulkan", "vulkan:N", "gles", or "gles:current" for the calling thread's own context.
-     * "none" compiles and reflects, and cannot run anything. */
+    /* "cpu" (the default), "vulkan", "vulkan:N", "gles", "gles:current" for the calling thread's own context,
+     * and on Windows "d3d11" or "d3d11:warp". "none" compiles and reflects, and cannot run anything. */
     const char *name;
     double timeout_seconds;  /* stops a dispatch that runs longer; 0 is no limit */
     treadle_profile profile; /* also hold kernels to that API's minimum limits */
@@ -473,6 +473,7 @@ typedef enum treadle_language {
     TREADLE_LANGUAGE_UNITY,
     TREADLE_LANGUAGE_GLSL,
     TREADLE_LANGUAGE_SPIRV,
+    TREADLE_LANGUAGE_BUNDLE, /* from treadle_shader_export; once loaded, it gives its source's language */
 } treadle_language;
 
 typedef struct treadle_shader_desc {
@@ -580,7 +581,9 @@ TREADLE_API void treadle_kernel_infer_threads(const treadle_kernel *kernel, uint
  * What is not bound yet is taken to have its declared format. */
 TREADLE_API void treadle_shader_prepare(treadle_shader *shader, const char *kernel, treadle_error *error);
 
-/* The kernel for other tools: SPIR-V words, or GLSL ES 3.1 text. Borrowed until the next export from this shader. */
+/* The kernel for other tools: SPIR-V words, or GLSL ES 3.1 text. Borrowed until the next export from this shader.
+ * A bundle is made on the device "cpu". It holds every kernel, whatever `kernel` is, compiled for the formats and
+ * samplers that are bound now and for those that it has been prepared or dispatched with. */
 TREADLE_API const void *treadle_shader_export(treadle_shader *shader, const char *kernel, treadle_language language,
                                               size_t *size_bytes, treadle_error *error);
 

@@ -90,6 +90,16 @@ if(NOT WIN32)
     treadle_add_jobs(driver vulkan ${vulkan_validation} VK_ICD_FILENAMES=${PROJECT_BINARY_DIR}/treadle_icd.json)
     set_tests_properties(driver/draw PROPERTIES PASS_REGULAR_EXPRESSION "cannot draw")
 endif()
+if(WIN32)
+    treadle_add_test(d3d11 COMMAND sh run-d3d11.sh $<TARGET_FILE:treadle_command>)
+    set(host_command ${PROJECT_BINARY_DIR}/../treadle)
+else()
+    set(host_command $<TARGET_FILE:treadle_command>)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    treadle_add_test(bundle COMMAND sh run-bundle.sh ${host_command} $<TARGET_FILE:example-bundle>
+                     ${CMAKE_CURRENT_BINARY_DIR}/fall.treadle)
+endif()
 treadle_add_jobs(gles gles)
 # Mesa can pose as a driver of version 3.1 that can neither copy a texture nor view a part of one.
 set(gles31 MESA_GLES_VERSION_OVERRIDE=3.1

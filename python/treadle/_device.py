@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from typing import Unpack
 
 Path: TypeAlias = str | os.PathLike[str]
-Language: TypeAlias = Literal["auto", "hlsl", "fx", "unity", "glsl", "spirv"]
+Language: TypeAlias = Literal["auto", "hlsl", "fx", "unity", "glsl", "spirv", "bundle"]
 Profile: TypeAlias = Literal["d3d11", "gles31", "vulkan"]
 Topology: TypeAlias = Literal["points", "lines", "line-strip", "triangles", "triangle-strip"]
 Span: TypeAlias = int | tuple[int, int] | None  # one number, or the first and the last

@@ -9,7 +9,7 @@ const char *const compare_names[] = {"never",     "less",          "equal",  "le
                                      "not-equal", "greater-equal", "always", NULL};
 const char *const dimension_names[] = {"2d", "1d", "3d", "1d-array", "2d-array", "cube", "cube-array", NULL};
 const char *const filter_names[] = {"linear", "point", NULL};
-const char *const language_names[] = {"auto", "hlsl", "fx", "unity", "glsl", "spirv", NULL};
+const char *const language_names[] = {"auto", "hlsl", "fx", "unity", "glsl", "spirv", "bundle", NULL};
 const char *const profile_names[] = {"none", "d3d11", "gles31", "vulkan", NULL};
 const char *const topology_names[] = {"points", "lines", "line-strip", "triangles", "triangle-strip", NULL};
 static const char *const encoding_names[] = {"unorm", "snorm", "uint", "sint", "float", "srgb", NULL};

@@ -46,6 +46,8 @@ exit_code command_devices(cli *call);
 exit_code command_help(cli *call);
 exit_code command_completion(cli *call);
 
+/* The device that the options name, for a command that takes a shader and no job. */
+treadle_device *open_for_shader(cli *call, const char *usual_name);
 /* Runs the command once, and prints what it leaves. */
 exit_code invoke(cli *call);
 /* Invokes the command again whenever one of its files changes, until Ctrl-C. */

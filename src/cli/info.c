@@ -1,4 +1,4 @@
-/* info.c: `treadle info` and `treadle compile`, which need no device: one describes a shader, the other exports it. */
+/* info.c: `treadle info`, which compiles a shader and describes it. */
 #include <string.h>
 
 #include "base/os.h"
@@ -91,10 +91,10 @@ static void compile_variants(cli *call, treadle_device *device, const treadle_sh
     interrupt_poll(&call->error);
 }
 
-static treadle_device *open_device(cli *call)
+treadle_device *open_for_shader(cli *call, const char *usual_name)
 {
     treadle_device_desc desc = arguments_device(call->arguments);
-    desc.name = desc.name ? desc.name : "none";
+    desc.name = desc.name ? desc.name : usual_name;
     if (job_is_file(call->arguments->operands.items[0]))
         report_error(&call->error, KIND_USAGE, NULL, "'%s' takes a shader, and %s is a job file",
                      call->arguments->command->name, call->arguments->operands.items[0]);
@@ -103,7 +103,7 @@ static treadle_device *open_device(cli *call)
 
 exit_code command_info(cli *call)
 {
-    treadle_device *device = open_device(call);
+    treadle_device *device = open_for_shader(call, "none");
     treadle_shader_desc desc = arguments_shader(call->memory, call->arguments);
     treadle_shader *shader = treadle_shader_create(device, &desc, &call->error);
     if (shader) {
@@ -118,34 +118,4 @@ exit_code command_info(cli *call)
     }
     treadle_device_destroy(device);
     return call->arguments->profile ? findings_code(&call->error, false) : failure_code(&call->error);
-}
-
-static treadle_language language_to_write(const char *path, treadle_error *error)
-{
-    const char *extension = path ? os_path_extension(path) : "";
-    if (text_equal_ignoring_case(extension, ".glsl") || text_equal_ignoring_case(extension, ".comp"))
-        return TREADLE_LANGUAGE_GLSL;
-    if (!text_equal_ignoring_case(extension, ".spv"))
-        report_error(error, KIND_USAGE, NULL, "'compile' needs -o with a file whose name ends in .spv, .glsl or .comp");
-    return TREADLE_LANGUAGE_SPIRV;
-}
-
-exit_code command_compile(cli *call)
-{
-    const char *path = call->arguments->output_file;
-    treadle_language language = language_to_write(path, &call->error);
-    treadle_shader_desc desc = arguments_shader(call->memory, call->arguments);
-    if (path && strcmp(os_path_absolute(call->memory, path), os_path_absolute(call->memory, desc.path)) == 0)
-        report_error(&call->error, KIND_USAGE, NULL, "writing %s would replace the shader itself", path);
-    treadle_device *device = open_device(call);
-    treadle_shader *shader = treadle_shader_create(device, &desc, &call->error);
-    size_t size_bytes = 0;
-    const void *code = treadle_shader_export(shader, call->arguments->kernel, language, &size_bytes, &call->error);
-    write_file(path, code, size_bytes, &call->error);
-    if (!failed(&call->error)) {
-        cJSON_AddStringToObject(call->json, "file", path);
-        cJSON_AddNumberToObject(call->json, "size_bytes", (double)size_bytes);
-    }
-    treadle_device_destroy(device);
-    return failure_code(&call->error);
 }

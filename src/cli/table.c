@@ -47,10 +47,11 @@ const command commands[] = {
      "Prints a commented job file that gives every resource and constant a value, and dispatches each kernel, or the "
      "one that -k names. It runs as it is, once saved in the current folder.",
      {"init blur.hlsl > blur.yaml"}},
-    {"compile", FOR_COMPILE, "SHADER -o FILE", 1, 1, "write one kernel as SPIR-V or GLSL ES",
+    {"compile", FOR_COMPILE, "SHADER -o FILE [NAME=FORMAT ...]", 1, ANY, "write SPIR-V, GLSL ES or a bundle of machine code",
      "Writes one kernel for other tools: SPIR-V where the file's name ends in .spv, and GLSL ES 3.1 where it ends in "
-     ".glsl or .comp.",
-     {"compile blur.hlsl -k Horizontal -o blur.spv"}},
+     ".glsl or .comp. A name that ends in .treadle gets a bundle: every kernel, compiled for each instruction set and "
+     "for the formats and samplers that are named, or else declared.",
+     {"compile blur.hlsl -k Horizontal -o blur.spv", "compile blur.hlsl Source=rgba8 Edge=point,wrap -o blur.treadle"}},
     {"call", FOR_CALL, "SHADER FUNCTION [ARGUMENT ...] [CONSTANT=VALUE ...]", 2, ANY,
      "evaluate one function of a shader",
      "Calls an HLSL function with no kernel written for it, and prints its result and its out parameters. An argument "
@@ -102,7 +103,7 @@ const option options[] = {
      "read a raw buffer as a struct of the shader", NULL},
     {"var", 0, OPTION_LIST, AT(variables), DISPATCHING | FOR_TEST, "NAME=VALUE", "override one of a job's vars", NULL},
     {"device", 0, OPTION_LIST, AT(devices), RUNNING | FOR_INFO, "DEVICE",
-     "cpu (the default), vulkan, vulkan:N or gles", "cpu vulkan gles"},
+     "cpu (the default), vulkan, vulkan:N, gles, or on Windows d3d11", "cpu vulkan gles d3d11"},
     {"define", 'D', OPTION_LIST, AT(defines), COMPILING, "NAME[=VALUE]",
      "define a macro, a Unity keyword or a specialisation constant", NULL},
     {"include", 'I', OPTION_LIST, AT(include_folders), COMPILING, "DIR", "also look there for included files", NULL},
@@ -114,7 +115,7 @@ const option options[] = {
      "make half 16 bits wide, in memory too, as DXC's -enable-16bit-types does", NULL},
     {"profile", 0, OPTION_CHOICE, AT(profile), DISPATCHING | FOR_TEST | FOR_INFO, "API",
      "also hold the shader to that API's minimum limits", "d3d11 gles31 vulkan"},
-    {"wave-size", 0, OPTION_CHOICE, AT(wave_size_choice), RUNNING | FOR_EXEC, "LANES",
+    {"wave-size", 0, OPTION_CHOICE, AT(wave_size_choice), RUNNING | FOR_COMPILE | FOR_EXEC, "LANES",
      "the lanes of a wave on the CPU, by default 32", "4 8 16 32 64 128"},
     {"workers", 0, OPTION_COUNT, AT(workers), RUNNING, "COUNT",
      "how many workers the CPU device has, by default one for each processor", NULL},

@@ -1,4 +1,4 @@
-/* code.c: from IR to an image, and from an image to code that can run. */
+/* code.c: from IR to an image. */
 #include "cpu/code.h"
 
 #include <stdlib.h>
@@ -97,28 +97,9 @@ bool cpu_code_compile(ir_kernel *kernel, const cpu_code_options *options, cpu_im
     return true;
 }
 
-bool cpu_code_load(cpu_image image, cpu_code *code, treadle_error *error)
-{
-    size_t plan_bytes = cpu_plan_bytes(image.plan);
-    *code = (cpu_code){.plan = malloc(plan_bytes)};
-    if (!code->plan) {
-        report_out_of_memory(error);
-        return false;
-    }
-    memcpy(code->plan, image.plan, plan_bytes);
-    return object_load((const char *)image.plan + plan_bytes, CODEGEN_ENTRY_NAME, &code->object, error);
-}
-
 bool cpu_code_build(ir_kernel *kernel, const cpu_code_options *options, cpu_code *code, treadle_error *error)
 {
     cpu_image image;
     *code = (cpu_code){0};
     return cpu_code_compile(kernel, options, &image, error) && cpu_code_load(image, code, error);
-}
-
-void cpu_code_release(cpu_code *code)
-{
-    object_unload(&code->object);
-    free(code->plan);
-    code->plan = NULL;
 }

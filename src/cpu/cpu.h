@@ -46,6 +46,7 @@ typedef struct cpu_variant {
     uint32_t state_count;     /* their number */
     uint64_t *versions;       /* by binding: of the array that its directories were filled from */
     bool keeps_groups;
+    bool takes_any_size; /* as in cpu_bundled */
     cpu_purpose purpose;
     cpu_code code;            /* has no plan where the screen declines the kernel */
     observed_kernel observed; /* its `code` is NULL where it has no hooks */
@@ -59,6 +60,14 @@ typedef struct cpu_variant {
 /* variants.c. `group_count` may be NULL, for a dispatch of any usual shape. */
 cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage, const uint32_t *group_count,
                               cpu_purpose purpose, treadle_error *error);
+/* bundled.c: the same for a kernel of a bundle. */
+cpu_variant *cpu_find_bundled(treadle_device *device, const device_stage *stage, treadle_error *error);
+
+/* states.c */
+uint32_t cpu_wave_size(const treadle_device *device, const program_kernel *kernel);
+import_binding cpu_binding_state(const device_stage *stage, uint32_t binding);
+bool cpu_binding_suits(const cpu_variant *variant, const device_stage *stage, uint32_t binding);
+bool cpu_variant_suits(const cpu_variant *variant, const device_stage *stage, bool keeps_groups);
 void cpu_release_variants(treadle_device *device, void *compiled);
 
 /* locate.c */

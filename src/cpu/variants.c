@@ -6,7 +6,7 @@
 #include "cpu/cpu.h"
 #include "runtime/coverage.h"
 
-enum { DEFAULT_WAVE_SIZE = 32, MAX_VARIANTS = 32, COMPILE_LIMIT_MIB = 1536 };
+enum { MAX_VARIANTS = 32, COMPILE_LIMIT_MIB = 1536 };
 
 typedef struct request {
     treadle_device *device;
@@ -19,21 +19,6 @@ typedef struct request {
     const ir_kernel *timed;
 } request;
 
-/* Ahead of a dispatch a texture may not be bound yet, and is taken to be of a usual size. */
-static import_binding specialise(const device_stage *stage, uint32_t binding)
-{
-    const device_binding *bound = &stage->bindings[binding];
-    bool is_texture = bound->format && stage->kernel->bindings[binding].resource->kind == TREADLE_RESOURCE_TEXTURE;
-    const cpu_level *first =
-        bound->texture ? ((const cpu_storage *)bound->texture->state)->levels + bound->first_mip : NULL;
-    return (import_binding){
-        .format = bound->format,
-        .sampler = bound->sampler,
-        .has_mips = bound->mip_count > 1,
-        .has_pairs = is_texture && (!first || first->width > 1 || first->height > 1),
-    };
-}
-
 /* An array that is still empty is taken to hold its declared format. */
 static void collect_states(void *context)
 {
@@ -42,7 +27,8 @@ static void collect_states(void *context)
     arena *memory = &r->variant->memory;
     ARRAY(import_binding) all = {0};
     for (uint32_t i = 0; i < kernel->binding_count; i++)
-        ARRAY_PUSH(memory, all, kernel->bindings[i].resource->is_array ? (import_binding){0} : specialise(r->stage, i));
+        ARRAY_PUSH(memory, all,
+                   kernel->bindings[i].resource->is_array ? (import_binding){0} : cpu_binding_state(r->stage, i));
     for (uint32_t i = 0; i < kernel->binding_count; i++) {
         const device_binding *array = &r->stage->bindings[i];
         if (!kernel->bindings[i].resource->is_array)
@@ -63,17 +49,6 @@ static void collect_states(void *context)
     r->variant->versions = ARENA_ARRAY(memory, uint64_t, kernel->binding_count + 1);
 }
 
-static bool has_every_state(const cpu_variant *variant, const device_stage *stage, uint32_t binding)
-{
-    const device_binding *array = &stage->bindings[binding];
-    for (uint32_t i = 0; i < array->element_count && !cpu_knows_array(variant, stage, binding); i++) {
-        import_binding state = cpu_element_state(&stage->kernel->bindings[binding], &array->elements[i]);
-        if (!cpu_find_state(variant->bindings, binding, &state))
-            return false;
-    }
-    return true;
-}
-
 /* Rows much shorter than a batch would leave most lanes idle, where a group might fill them. */
 static bool should_keep_groups(const treadle_device *device, const program_kernel *kernel, const uint32_t *group_count)
 {
@@ -83,34 +58,14 @@ static bool should_keep_groups(const treadle_device *device, const program_kerne
            (group_count && group_count[0] * size[0] <= lane_count / 2 && size[1] * size[2] > 1);
 }
 
-static bool suits(const cpu_variant *variant, const device_stage *stage, bool keeps_groups)
-{
-    if (keeps_groups ? variant->code.plan && variant->code.plan->along_rows : variant->keeps_groups)
-        return false;
-    for (uint32_t i = 0; i < stage->kernel->binding_count; i++) {
-        const device_binding *bound = &stage->bindings[i];
-        bool is_array = variant->bindings[i].state_count;
-        if (is_array && !has_every_state(variant, stage, i))
-            return false;
-        if (is_array || (!bound->format && !variant->bindings[i].format && (bound->buffer || bound->constants)))
-            continue;
-        import_binding wanted = specialise(stage, i);
-        if (memcmp((const char *)&wanted, (const char *)&variant->bindings[i], sizeof wanted) != 0)
-            return false;
-    }
-    return true;
-}
-
 static import_options options_for(const request *r)
 {
     const program_kernel *kernel = r->stage->kernel;
     const treadle_device_desc *desc = &r->device->desc;
     return (import_options){
         .bindings = r->variant->bindings,
-        .wave_size = kernel->wave_size                     ? kernel->wave_size
-                     : r->variant->purpose.trial_wave_size ? r->variant->purpose.trial_wave_size
-                     : desc->wave_size                     ? desc->wave_size
-                                                           : DEFAULT_WAVE_SIZE,
+        .wave_size = r->variant->purpose.trial_wave_size && !kernel->wave_size ? r->variant->purpose.trial_wave_size
+                                                                               : cpu_wave_size(r->device, kernel),
         .is_checked = observers_want(desc, kernel),
         .marks_lines = desc->trace,
         .hazards = check_hazards(desc, kernel, r->variant->purpose.trial_wave_size),
@@ -274,11 +229,13 @@ static cpu_variant *create_variant(treadle_device *device, const device_stage *s
 cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage, const uint32_t *group_count,
                               cpu_purpose purpose, treadle_error *error)
 {
+    if (stage->kernel->program->is_bundle)
+        return cpu_find_bundled(device, stage, error);
     bool keeps_groups = should_keep_groups(device, stage->kernel, group_count);
     uint32_t count = 0;
     for (cpu_variant *variant = *stage->compiled, *before = NULL; variant; before = variant, variant = variant->next) {
         if (variant->purpose.trial_wave_size == purpose.trial_wave_size && variant->purpose.screen == purpose.screen &&
-            suits(variant, stage, keeps_groups)) {
+            cpu_variant_suits(variant, stage, keeps_groups)) {
             /* It goes to the front, where the checker's later runs of this dispatch cannot push it out. */
             if (before) {
                 before->next = variant->next;
@@ -300,16 +257,4 @@ cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage,
         *stage->compiled = variant;
     }
     return variant;
-}
-
-void cpu_release_variants(treadle_device *device, void *compiled)
-{
-    (void)device;
-    for (cpu_variant *variant = compiled, *next; variant; variant = next) {
-        next = variant->next;
-        cpu_release_directories(variant);
-        cpu_code_release(&variant->code);
-        arena_release(&variant->memory);
-        free(variant);
-    }
 }

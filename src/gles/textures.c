@@ -8,7 +8,7 @@
 gles_format gles_format_of(treadle_format format)
 {
     static const gles_format formats[] = {
-#define X(name, spirv, vulkan, internal, channels, type)                                                               \
+#define X(name, spirv, vulkan, internal, channels, type, ...)                                                          \
     [TREADLE_FORMAT_##name] = {GL_##internal, GL_##channels, GL_##type},
         GPU_FORMATS(X)
 #undef X

@@ -11,6 +11,7 @@
 typedef struct found_kernel {
     hlsl_unit *unit;
     hlsl_entry entry;
+    const char *const *defines;
 } found_kernel;
 
 typedef struct front_end {
@@ -82,7 +83,7 @@ static void expose_uniforms(hlsl_unit *unit, hlsl_entry *entry)
     }
 }
 
-static void add_kernel(front_end *self, hlsl_unit *unit, hlsl_entry entry)
+static void add_kernel(front_end *self, hlsl_unit *unit, hlsl_entry entry, const char *const *defines)
 {
     const hlsl_function *function = entry.function;
     if (!function->group_size_token)
@@ -91,7 +92,7 @@ static void add_kernel(front_end *self, hlsl_unit *unit, hlsl_entry entry)
                         "put an attribute such as [numthreads(64, 1, 1)] before it");
     if (!entry.pass)
         expose_uniforms(unit, &entry);
-    ARRAY_PUSH(&self->target->memory, self->kernels, (found_kernel){unit, entry});
+    ARRAY_PUSH(&self->target->memory, self->kernels, (found_kernel){unit, entry, defines});
 }
 
 static void find_unity_kernels(front_end *self)
@@ -108,7 +109,7 @@ static void find_unity_kernels(front_end *self)
         hlsl_function *function =
             unit ? find_function(unit, kernel->name, &kernel->location, self->messages.error) : NULL;
         if (function)
-            add_kernel(self, unit, (hlsl_entry){.function = function});
+            add_kernel(self, unit, (hlsl_entry){.function = function}, kernel->defines);
     }
 }
 
@@ -120,7 +121,7 @@ static void find_kernels(front_end *self)
     for (uint32_t i = 0; unit && i < unit->passes.count; i++) {
         hlsl_entry *pass = &unit->passes.items[i];
         map_put(&self->target->memory, &in_passes, (const void *)&pass->function, sizeof pass->function, pass);
-        add_kernel(self, unit, *pass);
+        add_kernel(self, unit, *pass, NULL);
     }
     hlsl_function *doubtful = NULL;
     for (uint32_t i = 0; unit && i < unit->functions.count; i++) {
@@ -129,14 +130,14 @@ static void find_kernels(front_end *self)
             map_get(&in_passes, (const void *)&function, sizeof function))
             continue;
         if (function->result.type->kind == TYPE_VOID && !function->is_other_stage)
-            add_kernel(self, unit, (hlsl_entry){.function = function});
+            add_kernel(self, unit, (hlsl_entry){.function = function}, NULL);
         else
             doubtful = function;
     }
     /* A helper or another stage's shader may have a group size. Where there is no other kernel, it is refused as one.
      */
     if (doubtful && !self->kernels.count)
-        add_kernel(self, unit, (hlsl_entry){.function = doubtful});
+        add_kernel(self, unit, (hlsl_entry){.function = doubtful}, NULL);
 }
 
 void hlsl_compile(program *target, treadle_error *error)
@@ -158,6 +159,9 @@ void hlsl_compile(program *target, treadle_error *error)
         if (!kernel)
             continue;
         hlsl_rehearse(self->kernels.items[i].unit, &self->kernels.items[i].entry, kernel);
+        const found_kernel *found = &self->kernels.items[i];
+        kernel->function = found->entry.pass && found->entry.uniforms.count ? NULL : found->entry.function->full_name;
+        kernel->defines = found->defines;
         ARRAY_PUSH(&target->memory, target->kernels, kernel);
     }
 }
@@ -173,7 +177,10 @@ const program_kernel *hlsl_compile_stage(program *target, program_stage stage, c
 {
     hlsl_unit *unit = resume(target, error)->units.items[0];
     hlsl_function *function = find_function(unit, entry, &(treadle_location){.file = target->desc.path}, error);
-    return function ? hlsl_emit_entry(unit, &(hlsl_entry){.function = function}, stage) : NULL;
+    program_kernel *kernel = function ? hlsl_emit_entry(unit, &(hlsl_entry){.function = function}, stage) : NULL;
+    if (kernel)
+        kernel->function = function->full_name;
+    return kernel;
 }
 
 const program_kernel *hlsl_compile_call(program *target, const treadle_function_info *function, treadle_error *error)

@@ -10,7 +10,7 @@
 
 #define FAULT_LIMIT 20u
 
-static const char *const devices[] = {"cpu", "vulkan", "gles", NULL};
+static const char *const devices[] = {"cpu", "vulkan", "gles", "d3d11", NULL};
 static const char *const precisions[] = {"full", "low", NULL};
 static const char *const checks[] = {"overflow", NULL};
 static const char *const origins[] = {"top", "bottom", NULL};

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/os.h"
+#include "bundle/bundle.h"
 #include "glsl/glsl.h"
 #include "hlsl/hlsl.h"
 #include "runtime/runtime.h"
@@ -18,6 +19,7 @@ static const struct {
     [TREADLE_LANGUAGE_UNITY] = {{".compute"}, hlsl_compile},
     [TREADLE_LANGUAGE_GLSL] = {{".comp", ".glsl"}, glsl_compile},
     [TREADLE_LANGUAGE_SPIRV] = {{".spv"}, spirv_compile},
+    [TREADLE_LANGUAGE_BUNDLE] = {{".treadle"}, bundle_read},
 };
 
 typedef struct compilation {
@@ -31,6 +33,8 @@ static treadle_language language_of_source(const char *source)
 {
     if (!strncmp(source, "\x03\x02\x23\x07", 4))
         return TREADLE_LANGUAGE_SPIRV;
+    if (!strncmp(source, BUNDLE_MAGIC, strlen(BUNDLE_MAGIC)))
+        return TREADLE_LANGUAGE_BUNDLE;
     source += strspn(source, " \t\r\n");
     return strncmp(source, "#version", strlen("#version")) ? TREADLE_LANGUAGE_HLSL : TREADLE_LANGUAGE_GLSL;
 }
@@ -131,6 +135,21 @@ void compile_step(treadle_device *device, program *target, void (*work)(void *co
     device->statistics.compile_ms += (double)(os_time_ns() - started_ns) / 1e6;
 }
 
+static void check_bundle_use(const treadle_device *device, const program *target, treadle_error *error)
+{
+    const treadle_device_desc *options = &device->desc;
+    const treadle_location where = {.file = target->desc.path};
+    if (device->functions->dispatch && device->functions != &cpu_functions)
+        report_error(error, KIND_UNSUPPORTED, &where, "a bundle runs on the device 'cpu', not on '%s'", options->name);
+    else if (options->check || options->trace || options->shuffle || options->low_precision || options->coverage ||
+             options->time_lines)
+        report_error(error, KIND_UNSUPPORTED, &where,
+                     "watching a kernel, or changing its order or precision, needs the shader's source, not a bundle");
+    else if (*target->desc.defines)
+        report_error(error, KIND_USAGE, &where, "a bundle is already compiled, so it cannot take '%s'",
+                     *target->desc.defines);
+}
+
 void compile_program(treadle_device *device, program *target, const treadle_shader_desc *desc, program_guards guards,
                      treadle_error *error)
 {
@@ -143,4 +162,6 @@ void compile_program(treadle_device *device, program *target, const treadle_shad
     target->memory.limit_bytes = (size_t)MEMORY_LIMIT_MIB << 20;
     target->guards = guards;
     compile_step(device, target, compile, &(compilation){target, desc, error}, error);
+    if (target->is_bundle && !failed(error))
+        check_bundle_use(device, target, error);
 }

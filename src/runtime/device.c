@@ -31,6 +31,7 @@ static const back_end back_ends[] = {
     {"cpu", &cpu_functions, false, CAN(OBSERVE) | CAN(SHARE_MEMORY)},
     {"vulkan", &vulkan_functions, true, CAN(DRAW)},
     {"gles", &gles_functions, true, CAN(DRAW)},
+    {"d3d11", &d3d11_functions, true, CAN(DRAW)},
 
     {"none", &none_functions, false, 0},
 };
@@ -198,7 +199,7 @@ void treadle_device_list(void (*visit)(void *context, const char *name), void *c
 {
     for (const back_end *row = back_ends; visit && row < back_ends + COUNT_OF(back_ends); row++) {
         uint32_t count = row->functions->count_variants ? row->functions->count_variants() : 0;
-        if (count <= 1 && row->functions != &none_functions)
+        if (count <= 1 && row->functions != &none_functions && !row->functions->is_absent)
             visit(context, row->name);
         for (uint32_t i = 0; count > 1 && i < count; i++) {
             char name[32];

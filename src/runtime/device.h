@@ -104,9 +104,10 @@ typedef struct device_functions {
     void (*timer_start)(treadle_device *device, treadle_error *error);
     double (*timer_stop)(treadle_device *device, treadle_error *error);
     const treadle_line_time *const *(*line_times)(treadle_device *device, size_t *count); /* where it can observe */
+    bool is_absent; /* from this build, so `open` only says why */
 } device_functions;
 
-extern const device_functions cpu_functions, vulkan_functions, gles_functions;
+extern const device_functions cpu_functions, vulkan_functions, gles_functions, d3d11_functions;
 
 /* Where a back end sends what it finds. `other` and `resource` may be NULL. */
 typedef struct finding_sink {

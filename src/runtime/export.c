@@ -2,6 +2,7 @@
  * nothing about where the result will run. */
 #include <string.h>
 
+#include "bundle/bundle.h"
 #include "gles/translate.h"
 #include "gpu/rewrite/rewrite.h"
 #include "runtime/runtime.h"
@@ -59,15 +60,59 @@ static const program_kernel *recompile(treadle_shader *shader, const entry_point
     return NULL;
 }
 
+typedef struct bundling {
+    treadle_shader *shader;
+    treadle_error *error;
+    const void *result;
+    size_t size_bytes;
+} bundling;
+
+static void make_bundle(void *context)
+{
+    bundling *job = context;
+    treadle_shader *shader = job->shader;
+    arena *memory = &shader->exported.memory;
+    const cpu_bundled **codes = ARENA_ARRAY(memory, const cpu_bundled *, shader->program.kernels.count);
+    for (uint32_t i = 0; i < shader->program.kernels.count && !failed(job->error); i++) {
+        entry_point *entry = shader->entry_points.items[i];
+        treadle_shader_prepare(shader, arena_format(memory, "%u", i), job->error);
+        if (!failed(job->error))
+            codes[i] = cpu_bundle_kernel(memory, shader->device, &(device_stage){entry->kernel, entry->compiled, NULL},
+                                         job->error);
+    }
+    if (!failed(job->error))
+        job->result = bundle_write(memory, &shader->program, codes, &job->size_bytes);
+}
+
+static const void *export_bundle(treadle_shader *shader, size_t *size_bytes, treadle_error *error)
+{
+    bundling job = {shader, error, NULL, 0};
+    arena_release(&shader->exported.memory);
+    if (shader->device->functions != &cpu_functions)
+        report_error(error, KIND_USAGE, NULL, "a bundle is made on the device 'cpu', not on '%s'",
+                     shader->device->info.name);
+    else if (shader->program.kernels.count || shader_find_kernel(shader, NULL, error))
+        compile_step(shader->device, &shader->exported, make_bundle, &job, error);
+    *size_bytes = job.size_bytes;
+    return job.result;
+}
+
 const void *treadle_shader_export(treadle_shader *shader, const char *kernel, treadle_language language,
                                   size_t *size_bytes, treadle_error *error)
 {
     if (!given(shader, "shader", error) || !given(size_bytes, "place for the size", error))
         return NULL;
     *size_bytes = 0;
+    if (shader->program.is_bundle) {
+        report_error(error, KIND_UNSUPPORTED, &(treadle_location){.file = shader->program.desc.path},
+                     "a bundle has no source to compile again");
+        return NULL;
+    }
+    if (language == TREADLE_LANGUAGE_BUNDLE)
+        return export_bundle(shader, size_bytes, error);
     bool is_glsl = language == TREADLE_LANGUAGE_GLSL;
     if (!is_glsl && language != TREADLE_LANGUAGE_SPIRV) {
-        report_error(error, KIND_USAGE, NULL, "a kernel can be exported only as SPIR-V or GLSL");
+        report_error(error, KIND_USAGE, NULL, "a kernel can be exported only as SPIR-V or GLSL, or in a bundle");
         return NULL;
     }
     const entry_point *entry = shader_find_kernel(shader, kernel, error);

@@ -90,8 +90,11 @@ typedef struct program_kernel {
     const program_binding *bindings;
     uint32_t binding_count;
     bool uses_waves;
-    uint32_t wave_size;      /* from [WaveSize]; 0 leaves it to the device */
-    uint32_t first_group[3]; /* added to every group's id, on the CPU device alone */
+    uint32_t wave_size;                /* from [WaveSize]; 0 leaves it to the device */
+    uint32_t first_group[3];           /* added to every group's id, on the CPU device alone */
+    const struct cpu_bundled *bundled; /* in a bundle, which has no `words` */
+    const char *function;              /* in HLSL: its name in the source, where a compiler could be given that */
+    const char *const *defines;        /* likewise: the kernel's own, ending in NULL; or NULL */
 } program_kernel;
 
 typedef enum program_concern {
@@ -122,8 +125,9 @@ typedef struct program {
     ARRAY(program_kernel *) kernels;
     ARRAY(program_source) sources; /* the shader first */
     ARRAY(program_remark) remarks;
-    map loose_blocks;                   /* a program_looseness, by the block's name */
-    bool is_hlsl_2021;                  /* as asked, or since the file has syntax that only DXC takes */
+    map loose_blocks;  /* a program_looseness, by the block's name */
+    bool is_hlsl_2021; /* as asked, or since the file has syntax that only DXC takes */
+    bool is_bundle;
     bool is_glsl_es;                    /* so a GLES driver can take the source as it is */
     void *front_end;                    /* kept for entry points that are compiled later */
     struct source_files *source_files;  /* the files found so far; see spirv/source_files.h */

@@ -8,7 +8,7 @@ find_program(TREADLE_AARCH64_EMULATOR qemu-aarch64)
 if(TREADLE_SANITIZE OR NOT TREADLE_AARCH64_COMPILER OR NOT TREADLE_AARCH64_EMULATOR)
     return()
 endif()
-set(sources cpu/accumulate cpu/code cpu/object base/pool base/float_mode cpu/schedule cpu/target cpu/ir/evaluate
+set(sources cpu/accumulate cpu/load cpu/object base/pool base/float_mode cpu/schedule cpu/target cpu/ir/evaluate
             base/arena base/posix/system base/posix/thread base/report base/text)
 list(TRANSFORM sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.c")
 add_custom_command(

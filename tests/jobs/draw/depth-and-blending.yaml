@@ -1,5 +1,5 @@
 # All points fall on a target of one pixel. Depths outside 0 to 1 are clipped.
-devices: [vulkan, gles]
+devices: [vulkan, gles, d3d11]
 shader: shapes.hlsl
 resources:
   Vertices: {data: [[2, 2, 0.5, 1], [2, 2, 0.25, 2], [2, 2, -0.5, 4], [2, 2, 0.75, 8]]}

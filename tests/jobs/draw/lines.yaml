@@ -1,5 +1,5 @@
 # The ends lie outside the target, since APIs differ over a line's last pixel.
-devices: [vulkan, gles]
+devices: [vulkan, gles, d3d11]
 shader: shapes.hlsl
 resources:
   Vertices: {data: [[-1, 0.5, 0, 1], [5, 0.5, 0, 1], [5, 2.5, 0, 2], [-1, 2.5, 0, 2]]}

@@ -20,6 +20,6 @@ float4 Moved(Vertex v, int2 shift : TEXCOORD1, uint id : SV_VertexID, uint insta
     return ToClip(v.position + shift);
 }
 
-float Smooth(float4 colour : COLOR) : SV_Target { return colour.r; }
-float Flat(nointerpolation float4 colour : COLOR) : SV_Target { return colour.r; }
+float Smooth(float4 at : SV_Position, float4 colour : COLOR) : SV_Target { return colour.r; }
+float Flat(float4 at : SV_Position, nointerpolation float4 colour : COLOR) : SV_Target { return colour.r; }
 float Facing(bool isFront : SV_IsFrontFace) : SV_Target { return isFront ? 1 : 2; }

@@ -1,6 +1,6 @@
 # Attributes and indices. A value that is not interpolated comes from a primitive's first vertex.
 shader: mesh.hlsl
-devices: [vulkan, gles]
+devices: [vulkan, gles, d3d11]
 resources:
   Screen: {size: [4, 2], format: r32f}
   Dots: {data: [[0.5, 0.5, 1, 0, 0, 0], [1.5, 0.5, 2, 0, 0, 0], [3.5, 1.5, 3, 0, 0, 0]]}

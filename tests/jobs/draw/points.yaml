@@ -1,5 +1,5 @@
 # One pixel each, instanced, and then with counts from a buffer, whose first vertex and instance do not shift the ids.
-devices: [vulkan, gles]
+devices: [vulkan, gles, d3d11]
 shader: shapes.hlsl
 resources:
   Vertices: {data: [[0.5, 0.5, 0, 1], [1.5, 1.5, 0, 2], [0.5, 3.5, 0, 3]]}

@@ -1,5 +1,5 @@
 # A computed texture is drawn the same way up, and what is drawn can be sampled in turn.
-devices: [vulkan, gles]
+devices: [vulkan, gles, d3d11]
 shader: textured.hlsl
 resources:
   Computed: {size: [2, 2], format: rgba8}
