@@ -23,7 +23,7 @@ typedef struct compilation {
     source_include include; /* the one being looked for */
     int32_t found;
     uint32_t include_count;
-    bool frees_keywords, needs_vulkan_1_2;
+    bool frees_keywords, needs_vulkan_1_2, keeps_uncalled;
     glslang_result result; /* on the heap, until it has been copied */
     const char *log;
     const uint32_t *words;
@@ -127,7 +127,7 @@ static void run_glslang(compilation *job, bool is_for_opengl)
     job->include_count = 0;
     job->words = NULL;
     job->result = glslang_run(&(glslang_request){file_for_glslang(job, 0), preamble, raised_version(job), is_for_opengl,
-                                                 job->needs_vulkan_1_2, find_include, job});
+                                                 job->needs_vulkan_1_2, find_include, job, job->keeps_uncalled});
     protect(job, copy_result);
     free(job->result.words);
     free(job->result.log);
@@ -256,6 +256,16 @@ static void report_no_group_size(const compilation *job)
     diagnostic_help(subject, "add layout(local_size_x = 1) in;");
 }
 
+/* Apart from the kernel, which an uncalled function must not change or fail. */
+static void compile_uncalled(compilation job)
+{
+    job.keeps_uncalled = true;
+    run_glslang(&job, false);
+    program_kernel all = {.program = job.target, .words = job.words, .word_count = job.result.word_count};
+    if (job.words)
+        job.target->uncalled = arena_copy(&job.target->memory, &all, sizeof all);
+}
+
 void glsl_compile(program *target, treadle_error *error)
 {
     if (!source_prepare_shader(target, error))
@@ -275,6 +285,8 @@ void glsl_compile(program *target, treadle_error *error)
     if (failed(error))
         return;
 
+    if (target->wants_uncalled)
+        compile_uncalled(job);
     if (job.outline.late_version.file)
         report_warning(error, KIND_COMPILE, &job.outline.late_version,
                        "OpenGL ES wants #version on the first line, and some drivers refuse it anywhere else");

@@ -82,7 +82,7 @@ std::string compile(const glslang_request &request, std::vector<uint32_t> &words
     glslang::TProgram linked;
     linked.addShader(&shader);
     spv::SpvBuildLogger logger;
-    if (linked.link(messages)) {
+    if (linked.link(request.keeps_uncalled ? EShMessages(messages | EShMsgKeepUncalled) : messages)) {
         glslang::SpvOptions options;
         options.generateDebugInfo = true;
         glslang::GlslangToSpv(*linked.getIntermediate(EShLangCompute), words, &logger, &options);

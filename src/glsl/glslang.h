@@ -28,6 +28,7 @@ typedef struct glslang_request {
     /* `depth` is 1 for an #include in the shader itself. False where there is no such file. It must return. */
     bool (*include)(void *context, const char *name, bool is_angled, size_t depth, glslang_file *found);
     void *context;
+    bool keeps_uncalled; /* functions */
 } glslang_request;
 
 /* Both pointers are the caller's to free. */

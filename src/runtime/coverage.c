@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/os.h"
+#include "hlsl/hlsl.h"
 #include "runtime/runtime.h"
 
 typedef struct entering {
@@ -12,6 +13,7 @@ typedef struct entering {
     const program *compiled;
     const program_kernel *kernel;
     covered_kernel *found;
+    text key;
     map paths;
     treadle_error *error;
 } entering;
@@ -51,17 +53,20 @@ void treadle_coverage_destroy(treadle_coverage *coverage)
 }
 
 /* Built-in includes and generated code have no file for a report to show. */
+static bool has_file(const program *compiled, const char *path)
+{
+    return compiled->desc.language == TREADLE_LANGUAGE_SPIRV || strcmp(path, compiled->desc.path) == 0 ||
+           os_file_get_info(path, &(os_file_info){0});
+}
+
 static void settle_path(entering *e, flow_place *place)
 {
-    const treadle_shader_desc *desc = &e->compiled->desc;
     if (!place->path)
         return;
     char *path = map_get(&e->paths, place->path, strlen(place->path));
     if (!path) {
-        bool is_shown = desc->language == TREADLE_LANGUAGE_SPIRV || strcmp(place->path, desc->path) == 0 ||
-                        os_file_get_info(place->path, &(os_file_info){0});
         arena *memory = &e->coverage->memory;
-        path = is_shown ? os_path_absolute(memory, place->path) : arena_string(memory, "");
+        path = has_file(e->compiled, place->path) ? os_path_absolute(memory, place->path) : arena_string(memory, "");
         map_put(memory, &e->paths, place->path, strlen(place->path), path);
     }
     place->path = *path ? path : NULL;
@@ -91,27 +96,22 @@ static void settle_places(entering *e, flow_function *function)
 }
 
 /* The same module may stand for other files in another working folder. */
-static text key_of(const program *compiled, const void *data, size_t size_bytes)
+static text key_of(const program_kernel *kernel)
 {
     arena passing = {0};
-    const char *path = os_path_absolute(&passing, compiled->desc.path);
+    const char *path = os_path_absolute(&passing, kernel->program->desc.path);
     text key = {.out_of_memory = !path};
     if (path)
         text_append(&key, path, strlen(path) + 1);
-    text_append(&key, data, size_bytes);
+    text_append(&key, kernel->words, kernel->word_count * sizeof(uint32_t));
     arena_release(&passing);
     return key;
 }
 
-typedef struct lookup {
-    entering *entry;
-    text key;
-} lookup;
-
 static void enter_kernel(void *context)
 {
-    entering *e = ((lookup *)context)->entry;
-    const text *key = &((lookup *)context)->key;
+    entering *e = context;
+    const text *key = &e->key;
     treadle_coverage *coverage = e->coverage;
     if ((e->found = map_get(&coverage->known, key->data, key->length)))
         return;
@@ -120,45 +120,22 @@ static void enter_kernel(void *context)
         return;
     for (uint32_t i = 0; i < graph->functions.count; i++)
         settle_places(e, &graph->functions.items[i]);
-    covered_kernel added = {graph, ARENA_ARRAY(&coverage->memory, uint64_t, graph->counter_count + 1)};
+    covered_kernel added = {graph, ARENA_ARRAY(&coverage->memory, uint64_t, graph->counter_count + 1),
+                            e->compiled->desc.language != TREADLE_LANGUAGE_GLSL};
     e->found = arena_copy(&coverage->memory, &added, sizeof added);
     ARRAY_PUSH(&coverage->memory, coverage->kernels, e->found);
     map_put(&coverage->memory, &coverage->known, key->data, key->length, e->found);
 }
 
-static void enter_functions(void *context)
-{
-    entering *e = ((lookup *)context)->entry;
-    const text *key = &((lookup *)context)->key;
-    treadle_coverage *coverage = e->coverage;
-    if (map_get(&coverage->known, key->data, key->length))
-        return;
-    for (uint32_t i = 0; i < e->compiled->info.function_count; i++) {
-        const treadle_function_info *each = e->compiled->info.functions[i];
-        if (!each->location.file || strcmp(each->location.file, e->compiled->desc.path) != 0)
-            continue;
-        flow_function declared = {.name = arena_string(&coverage->memory, each->name),
-                                  .place = {each->location.file, each->location.line, 0}};
-        settle_path(e, &declared.place);
-        ARRAY_PUSH(&coverage->memory, coverage->declared, declared);
-    }
-    map_put(&coverage->memory, &coverage->known, key->data, key->length, coverage);
-}
-
-static void enter_once(entering *e, void (*enter)(void *context), text key)
-{
-    lookup wanted = {e, key};
-    os_monitor_lock(&e->coverage->monitor);
-    if (key.out_of_memory || !arena_protect(&e->coverage->memory, enter, &wanted))
-        report_out_of_memory(e->error);
-    os_monitor_unlock(&e->coverage->monitor);
-    text_release(&key);
-}
-
 covered_kernel *coverage_find_kernel(treadle_coverage *coverage, const program_kernel *kernel, treadle_error *error)
 {
-    entering e = {.coverage = coverage, .compiled = kernel->program, .kernel = kernel, .error = error};
-    enter_once(&e, enter_kernel, key_of(kernel->program, kernel->words, kernel->word_count * sizeof(uint32_t)));
+    entering e = {
+        .coverage = coverage, .compiled = kernel->program, .kernel = kernel, .key = key_of(kernel), .error = error};
+    os_monitor_lock(&coverage->monitor);
+    if (e.key.out_of_memory || !arena_protect(&coverage->memory, enter_kernel, &e))
+        report_out_of_memory(error);
+    os_monitor_unlock(&coverage->monitor);
+    text_release(&e.key);
     return failed(error) ? NULL : e.found;
 }
 
@@ -170,20 +147,65 @@ static bool has_lines(const flow_graph *graph)
     return found;
 }
 
-void coverage_add_program(treadle_coverage *coverage, const program *compiled, treadle_error *error)
+typedef struct listing {
+    treadle_coverage *coverage;
+    program *compiled;
+    map listed; /* functions, by their place */
+    treadle_error *error;
+} listing;
+
+static const flow_graph *list_kernel(listing *l, const program_kernel *kernel)
 {
-    for (uint32_t i = 0; i < compiled->kernels.count && !failed(error); i++) {
+    const covered_kernel *found = coverage_find_kernel(l->coverage, kernel, l->error);
+    for (uint32_t i = 0; found && i < found->graph->functions.count; i++) {
+        const flow_place *place = &found->graph->functions.items[i].place;
+        const char *key = arena_format(&l->compiled->memory, "%u %s", place->line, place->path ? place->path : "");
+        map_put(&l->compiled->memory, &l->listed, key, strlen(key), l);
+    }
+    return found ? found->graph : NULL;
+}
+
+/* One that does not compile for a call, such as a pixel shader's, stays out. */
+static void list_uncalled(listing *l, const treadle_function_info *function)
+{
+    arena *memory = &l->compiled->memory;
+    const char *path = function->location.file;
+    if (!path || !has_file(l->compiled, path) || memory->used_bytes > memory->limit_bytes / 2)
+        return;
+    const char *key = arena_format(memory, "%u %s", function->location.line, os_path_absolute(memory, path));
+    if (map_get(&l->listed, key, strlen(key)))
+        return;
+    treadle_error refusal = {0};
+    const program_kernel *kernel = hlsl_compile_call(l->compiled, function, &refusal);
+    bool compiles = kernel && !failed(&refusal);
+    treadle_error_clear(&refusal);
+    if (compiles)
+        list_kernel(l, kernel);
+}
+
+static void list_program(void *context)
+{
+    listing *l = context;
+    const program *compiled = l->compiled;
+    for (uint32_t i = 0; i < compiled->kernels.count && !failed(l->error); i++) {
         const program_kernel *kernel = compiled->kernels.items[i];
-        const covered_kernel *found = coverage_find_kernel(coverage, kernel, error);
-        if (found && !has_lines(found->graph))
-            diagnostic_help(report_warning(error, KIND_UNSUPPORTED, &kernel->info.location,
+        const flow_graph *graph = list_kernel(l, kernel);
+        if (graph && !has_lines(graph))
+            diagnostic_help(report_warning(l->error, KIND_UNSUPPORTED, &kernel->info.location,
                                            "'%s' has no coverage, since its module names no lines", kernel->info.name),
                             "compile it with debug information: -Zi or -g");
     }
-    text key = key_of(compiled, "lines", sizeof "lines");
-    for (uint32_t i = 0; i < compiled->info.function_count; i++)
-        text_format(&key, "%u %s,", compiled->info.functions[i]->location.line, compiled->info.functions[i]->name);
-    enter_once(&(entering){.coverage = coverage, .compiled = compiled, .error = error}, enter_functions, key);
+    if (compiled->uncalled)
+        list_kernel(l, compiled->uncalled);
+    /* Callers come after what they call, and bring that with them. */
+    for (uint32_t i = compiled->info.function_count; i-- && !failed(l->error);)
+        list_uncalled(l, compiled->info.functions[i]);
+}
+
+void coverage_add_program(treadle_coverage *coverage, program *compiled, treadle_error *error)
+{
+    if (!arena_protect(&compiled->memory, list_program, &(listing){coverage, compiled, {0}, error}))
+        report_out_of_memory(error);
 }
 
 void coverage_add_counts(treadle_coverage *coverage, covered_kernel *kernel, const uint64_t *counts)

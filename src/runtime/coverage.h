@@ -9,6 +9,7 @@
 typedef struct covered_kernel {
     flow_graph *graph;
     uint64_t *counts; /* as flow_graph_solve takes them */
+    bool may_have_wrapper;
 } covered_kernel;
 
 struct treadle_coverage {
@@ -17,13 +18,12 @@ struct treadle_coverage {
     arena memory;
     map known;
     ARRAY(covered_kernel *) kernels;
-    ARRAY(flow_function) declared; /* by a shader's own file, and perhaps called by no kernel */
     char *lcov;
 };
 
 void coverage_retain(treadle_coverage *coverage);
-/* Enters every kernel at zero. */
-void coverage_add_program(treadle_coverage *coverage, const program *compiled, treadle_error *error);
+/* Enters every kernel at zero, and the functions that none calls. */
+void coverage_add_program(treadle_coverage *coverage, program *compiled, treadle_error *error);
 covered_kernel *coverage_find_kernel(treadle_coverage *coverage, const program_kernel *kernel, treadle_error *error);
 void coverage_add_counts(treadle_coverage *coverage, covered_kernel *kernel, const uint64_t *counts);
 

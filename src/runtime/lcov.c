@@ -67,7 +67,7 @@ static bool is_wrapper(const flow_graph *graph, const flow_function *function)
     for (uint32_t i = 0; function->block == graph->entry_block && i < graph->functions.count; i++) {
         const flow_function *other = &graph->functions.items[i];
         if (other != function && other->place.path == function->place.path && other->place.line == function->place.line)
-            return !function->branches.count;
+            return true;
     }
     return false;
 }
@@ -81,7 +81,7 @@ static void add_kernel(writer *w, const covered_kernel *kernel)
     for (uint32_t k = 0; k < graph->functions.count; k++) {
         const flow_function *function = &graph->functions.items[k];
         map lines = {0}, repeats = {0};
-        if (is_wrapper(graph, function))
+        if (kernel->may_have_wrapper && is_wrapper(graph, function))
             continue;
         add_function(w, function, blocks[function->block]);
         add_line(w, &lines, &(flow_line){.place = function->place}, blocks[function->block]);
@@ -182,11 +182,6 @@ static void write_all(void *context)
     writer *w = context;
     for (uint32_t i = 0; i < w->coverage->kernels.count; i++)
         add_kernel(w, w->coverage->kernels.items[i]);
-    for (uint32_t i = 0; i < w->coverage->declared.count; i++) {
-        const flow_function *function = &w->coverage->declared.items[i];
-        add_function(w, function, 0);
-        ARRAY_PUSH(&w->memory, w->rows, (row){.place = function->place, .kind = ROW_LINE});
-    }
     merge_rows(w);
     for (uint32_t first = 0, end = 0; first < w->rows.count; first = end) {
         while (end < w->rows.count && strcmp(w->rows.items[end].place.path, w->rows.items[first].place.path) == 0)

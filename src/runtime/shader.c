@@ -168,6 +168,7 @@ treadle_shader *treadle_shader_create(treadle_device *device, const treadle_shad
     LIST_ADD(device->private_state->shaders, shader);
     program_guards guards = device->guards;
     guards.single_sample = !device->features.has_multisampling;
+    shader->program.wants_uncalled = device->desc.coverage != NULL;
     compile_program(device, &shader->program, desc, guards, error);
     if (!failed(error))
         portability_report(device, &shader->program, error);

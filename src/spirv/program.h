@@ -129,6 +129,8 @@ typedef struct program {
     bool is_hlsl_2021; /* as asked, or since the file has syntax that only DXC takes */
     bool is_bundle;
     bool is_glsl_es;                    /* so a GLES driver can take the source as it is */
+    bool wants_uncalled;                /* for coverage: GLSL then also fills the next */
+    const program_kernel *uncalled;     /* only its words, which keep every function; NULL where there are none */
     void *front_end;                    /* kept for entry points that are compiled later */
     struct source_files *source_files;  /* the files found so far; see spirv/source_files.h */
     struct hlsl_text_cache *text_cache; /* what runs of the HLSL preprocessor share */

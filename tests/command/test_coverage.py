@@ -139,6 +139,17 @@ def test_jobs_and_variants_are_merged_and_genhtml_renders_them(treadle):
     assert "steps += 2000" in next(Path("pages").rglob("steps.hlsl.gcov.html")).read_text()
 
 
+@pytest.mark.parametrize("suffix", HEADS)
+def test_a_function_that_no_kernel_calls_is_at_zero(treadle, suffix):
+    write_shader(suffix)
+    first = len(Path(f"steps.{suffix}").read_text().splitlines()) + 1
+    with open(f"steps.{suffix}", "a") as shader:
+        shader.write("uint Spare(uint n) {\n  if (n > 3)\n    return Next(n);\n  return n;\n}\n")
+    treadle("run", f"steps.{suffix}", "--groups", 1, "Steps=zeros:20", "--coverage", "out.info")
+    wanted = {"FNDA:0,Spare", "FNDA:20,main", f"BRDA:{first + 1},0,0,-", *(f"DA:{first + k},0" for k in range(4))}
+    assert wanted <= set(Path("out.info").read_text().split())
+
+
 def test_only_the_cpu_counts(treadle):
     write_shader("hlsl")
     Path("out.info").write_text("earlier")
