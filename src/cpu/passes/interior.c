@@ -6,7 +6,7 @@
 #include "cpu/passes/facts.h"
 #include "cpu/passes/passes.h"
 
-enum { MAX_COPIED_NODES = 700, MAX_KERNEL_NODES = 2000, MAX_ASSUMPTIONS = 48, SMALL_BOUND = 32 };
+enum { MAX_COPIED_NODES = 700, MAX_KERNEL_NODES = 2000, MAX_ASSUMPTIONS = 48, SMALL_BOUND = 32, NODES_PER_ACCESS = 40 };
 
 enum { MAX_COUNT = 1 << 30, MAX_OFFSET = 1 << 20 };
 
@@ -280,6 +280,19 @@ static bool version_loops(versioner *v, ir_list *list)
     return changed;
 }
 
+static void count_access(ir_node *node, void *count)
+{
+    *(uint32_t *)count += ir_is_access(node) && !ir_is_uniform(node->args[IR_INDEX]);
+}
+
+/* Then masks cost too little to pay for a second copy. */
+static bool mostly_computes(ir_kernel *kernel)
+{
+    uint32_t access_count = 0;
+    ir_walk(kernel->body, count_access, &access_count);
+    return ir_count_nodes(kernel->body) > NODES_PER_ACCESS * MAX(access_count, 2);
+}
+
 bool ir_version_interior(ir_kernel *kernel, ir_lanes lanes)
 {
     bool has_hook = false;
@@ -297,5 +310,5 @@ bool ir_version_interior(ir_kernel *kernel, ir_lanes lanes)
         .budget = MAX_COPIED_NODES,
     };
     return version_loops(&v, kernel->body) ||
-           (lanes.along_rows && version_tail(&v, kernel->body, kernel->body->first, false));
+           (lanes.along_rows && version_tail(&v, kernel->body, kernel->body->first, mostly_computes(kernel)));
 }

@@ -79,7 +79,7 @@ static void survey_operation(survey *found, const ir_node *node)
         return;
     if (ir_op_has(node->op, IR_TRAIT_PURE) && node->op != IR_BITCAST) {
         found->weight++;
-        latency = ir_op_has(node->op, IR_TRAIT_SLOW) ? SLOW_LATENCY : ir_op_has(node->op, IR_TRAIT_REAL) ? 3 : 1;
+        latency = ir_op_has(node->op, IR_TRAIT_SLOW) ? SLOW_LATENCY : ir_op_has(node->op, IR_TRAIT_REAL) || node->op == IR_MUL ? 3 : 2;
     }
     wait *own = &found->waits[node->id];
     own->recurrence = node->op == IR_GET;
@@ -115,8 +115,7 @@ static void survey_loop(survey *found, ir_node *loop)
     if (size > found->loop_nodes) {
         uint32_t exposed = found->longest.chain * MIN(weight, WINDOW_OPERATIONS) / WINDOW_OPERATIONS;
         found->loop_nodes = size;
-        found->loop_waits = MAX(exposed, found->longest.recurrence) * OPERATIONS_A_CYCLE >=
-                                (loop->facts.spread == IR_VARYING ? 1 : 2) * weight &&
+        found->loop_waits = MAX(exposed, found->longest.recurrence) * OPERATIONS_A_CYCLE >= weight &&
                             found->live_count - outside.live_count <= QUADRUPLED_REGISTERS;
     }
     found->longest.chain = MAX(found->longest.chain, outside.longest.chain);
