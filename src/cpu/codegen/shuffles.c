@@ -24,7 +24,7 @@ static value zip(const emitter *e, value x, value y, uint32_t high, uint32_t blo
 
 value collect(const emitter *e, const value *vectors, uint32_t count, const uint32_t *sources)
 {
-    uint32_t lanes = lanes_of(vectors[0]), picks[CPU_MAX_LANES], used[CPU_MAX_LANES], used_count = 0;
+    uint32_t lanes = lanes_of(vectors[0]), picks[CPU_MAX_LANES], used[CPU_MAX_LANES] = {0}, used_count = 0;
     for (uint32_t k = 0; k < count; k++) {
         bool is_used = false;
         for (uint32_t i = 0; i < lanes; i++)

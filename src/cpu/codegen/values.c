@@ -237,8 +237,8 @@ value confine(const emitter *e, value instruction, uint64_t part)
 
 void prefetch(const emitter *e, value pointer)
 {
-    enum { READ = 0, SECOND_LEVEL = 2, DATA = 1 };
-    call(e, "llvm.prefetch.p0", NULL, (value[]){pointer, int32(e, READ), int32(e, SECOND_LEVEL), int32(e, DATA)}, 4);
+    enum { READ = 0, FIRST_LEVEL = 3, DATA = 1 };
+    call(e, "llvm.prefetch.p0", NULL, (value[]){pointer, int32(e, READ), int32(e, FIRST_LEVEL), int32(e, DATA)}, 4);
 }
 
 value new_slot(const emitter *e, value_type type)

@@ -14,7 +14,6 @@ enum {
     MANY_BARRIERS = 3,
     COUNTING_KERNEL_NODES = 300,
     FEW_COUNTERS = 16,
-    FULL_REGISTER_FILE_WIDTH = 16, /* narrower targets have half the registers */
     TILE_WIDTH = 8,
     OBSERVED_WIDTH = 16,
 };
@@ -138,7 +137,7 @@ static void survey_list(survey *found, ir_list *list)
     }
 }
 
-static uint32_t vectors_per_batch(const survey *found, ir_kernel *kernel, uint32_t native_width)
+static uint32_t vectors_per_batch(const survey *found, ir_kernel *kernel)
 {
     /* Each batch takes a counter's cache line from another processor, which costs more than a small kernel does. */
     if (found->has_counter && found->along_rows && !ir_has_appends(kernel) && !found->has_divergent_loop &&
@@ -153,7 +152,7 @@ static uint32_t vectors_per_batch(const survey *found, ir_kernel *kernel, uint32
         return 1;
     bool is_packed = found->along_rows && ir_has_packable_loop(kernel); /* and then has a width of its own */
     bool wants_more = (found->loop_waits && !is_packed) || (has_stages && !found->has_rough_exchange);
-    return wants_more && 4 * found->weight <= QUADRUPLED_WEIGHT && native_width >= FULL_REGISTER_FILE_WIDTH ? 4 : 2;
+    return wants_more && 4 * found->weight <= QUADRUPLED_WEIGHT ? 4 : 2;
 }
 
 ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, bool along_rows)
@@ -177,7 +176,7 @@ ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, 
     ir_hoist_loads(kernel);
     survey_list(&found, kernel->body);
     uint32_t vector_count =
-        options->target->isa <= CPU_AVX2 && !options->is_observed ? vectors_per_batch(&found, kernel, lanes.width) : 1;
+        options->target->isa <= CPU_AVX2 && !options->is_observed ? vectors_per_batch(&found, kernel) : 1;
     while (!along_rows && vector_count > 1 &&
            (found.follows_rows ? size[0] : ir_thread_count(kernel)) % (vector_count * lanes.width))
         vector_count /= 2;

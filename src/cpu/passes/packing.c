@@ -186,7 +186,7 @@ static void keep_inside(ir_node *node, void *context)
 static uint32_t first_round_trips(const packer *p, uint32_t words)
 {
     uint32_t trips = 1;
-    while (trips * trips * p->operation_count < 2 * USUAL_TRIPS * MOVE_OPERATIONS * words / 2)
+    while (trips * trips * p->operation_count < USUAL_TRIPS * MOVE_OPERATIONS * words)
         trips++;
     return trips;
 }
@@ -375,7 +375,7 @@ static void pack(const packer *p, uint32_t width)
 
 static bool find_packable(packer *p)
 {
-    return queue_is_safe(p->kernel) && find_loop(p, p->kernel->body, &(uint32_t){MAX_EXITS});
+    return queue_is_safe(p->kernel, NULL) && find_loop(p, p->kernel->body, &(uint32_t){MAX_EXITS});
 }
 
 bool ir_has_packable_loop(ir_kernel *kernel)
@@ -388,7 +388,6 @@ bool ir_pack_loop(ir_kernel *kernel, ir_lanes lanes, const cpu_target *target)
     packer p = {.kernel = kernel};
     if (!find_packable(&p))
         return false;
-    uint32_t vector_count = p.operation_count > WIDENED_OPERATIONS ? 1 : target->isa == CPU_AVX512 ? 4 : 2;
-    pack(&p, MAX(lanes.width, vector_count * target->lane_count));
+    pack(&p, p.operation_count > WIDENED_OPERATIONS ? lanes.width : 4 * target->lane_count);
     return true;
 }

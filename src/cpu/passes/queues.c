@@ -5,20 +5,30 @@
 
 enum { REMADE_DEPTH = 8 };
 
-static void find_polling(ir_node *node, void *polls)
+bool queue_is_in_loop(const ir_node *node)
 {
-    bool sees_others = node->op == IR_ATOMIC || (node->op == IR_LOAD && node->memory->is_written);
-    if (!sees_others || node->memory->space != IR_SPACE_DEVICE)
-        return;
-    for (const ir_node *outer = node->list->parent; outer; outer = outer->list->parent)
-        *(bool *)polls |= outer->op == IR_LOOP;
+    while (node && node->op != IR_LOOP)
+        node = node->list->parent;
+    return node != NULL;
 }
 
-bool queue_is_safe(ir_kernel *kernel)
+static bool may_poll(const ir_list *list, const ir_node *innocent)
 {
-    bool polls = false;
-    ir_walk(kernel->body, find_polling, &polls);
-    return !polls;
+    IR_FOR_EACH (node, list) {
+        bool sees_others = node->op == IR_ATOMIC || (node->op == IR_LOAD && node->memory->is_written);
+        if (sees_others && node != innocent && node->memory->space == IR_SPACE_DEVICE && queue_is_in_loop(node))
+            return true;
+        IR_FOR_EACH_ARM (arm, node) {
+            if (may_poll(arm, innocent))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool queue_is_safe(ir_kernel *kernel, const ir_node *innocent)
+{
+    return !may_poll(kernel->body, innocent);
 }
 
 static bool can_remake(const ir_node *node, bool has_ids, uint32_t depth)

@@ -16,8 +16,10 @@ typedef struct queue {
     ir_memory *entries, *length;
 } queue;
 
-/* False where a thread might wait for another, which a new barrier could hold up for ever. */
-bool queue_is_safe(ir_kernel *kernel);
+/* False where a thread might wait for another, which a new barrier could hold up for ever. `innocent`, which may be
+ * NULL, is known to steer no loop. */
+bool queue_is_safe(ir_kernel *kernel, const ir_node *innocent);
+bool queue_is_in_loop(const ir_node *node);
 /* Whether it can be worked out again anywhere in the pool: from constants alone, or from the thread's ids too. */
 bool queue_can_remake(const ir_node *node, bool has_ids);
 ir_node *queue_remake(ir_builder *b, ir_cloner *cloner, ir_node *node);
