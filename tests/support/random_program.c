@@ -161,12 +161,18 @@ static ir_node *make_load(generator *g, uint32_t depth)
     make_address(g, memory, is_own ? g->own[memory->is_chosen ? 1 : output] : make_index(g, depth), depth, args);
     args[IR_ENABLE + 1] = make_choice(g, memory);
     ir_node *first_offset = args[IR_OFFSET];
+    ir_node *unlimited = args[IR_INDEX], *limit = memory == g->inputs[0] && one_in(g, 2) ? make_uniform(g) : NULL;
+    ir_op limiting = limit ? ONE_OF(g, IR_UMIN, IR_SMAX, IR_UREM) : IR_ADD;
+    if (limit)
+        args[IR_INDEX] = ir_binary(&g->b, limiting, unlimited, limit);
     ir_node *sum = ir_access(&g->b, IR_LOAD, memory, args);
     for (uint32_t i = 0, more = one_in(g, 2) ? below(g, 5) : 0; i < more; i++) {
         if (first_offset->op != IR_CONSTANT)
             args[IR_OFFSET] = with(g, IR_ADD, first_offset, (more - i) * memory->unit_bytes);
         else if (memory->element_bytes > memory->unit_bytes || is_own)
             args[IR_OFFSET] = ir_int(&g->b, i * memory->unit_bytes);
+        else if (limit)
+            args[IR_INDEX] = ir_binary(&g->b, limiting, with(g, IR_ADD, unlimited, i + 1), limit);
         else
             args[IR_INDEX] = with(g, IR_ADD, args[IR_INDEX], 1);
         ir_node *next = ir_access(&g->b, IR_LOAD, memory, args);

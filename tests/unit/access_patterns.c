@@ -42,6 +42,7 @@ static const pattern patterns[] = {
     {"local_size_x = 64", "a[id.x] = b[id.x / 4u].v[id.x % 4u];", true, 4, "WINDOW or"},
     {"local_size_x = 64", "uint i = a[id.x], k = i & 3u; a[id.x] = b[i].v[k + 1u] + b[i].v[k];", true, 1, "PIECES x2"},
     {"local_size_x = 64", "a[id.x] = a[2u * id.x] + a[2u * id.x + 1u];", true, 16, "DENSE x2"},
+    {"local_size_x = 64", "a[id.x] = c[min(a[id.x], n)] + c[min(a[id.x] + 1u, n)];", true, 1, "PIECES x2"},
     {"local_size_x = 64", "a[id.x] = a[id.x ^ n];", true, 1, "SWAPPED"},
     {"local_size_x = 64", "a[id.x] = a[n - id.x];", true, 16, "SWAPPED"},
     {"local_size_x = 64", "tile[0][local.x] = n; barrier(); a[id.x] = tile[0][a[id.x] & 15u];", false, 1, "PERMUTED"},
@@ -71,11 +72,7 @@ typedef struct trial {
 static void find_least_run(ir_node *node, void *context)
 {
     trial *t = context;
-    for (const ir_list *list = node->list; list->parent; list = list->parent->list) {
-        if (list->parent->op == IR_IF && list->parent->bits == IR_IF_LIKELY && list == list->parent->otherwise)
-            return;
-    }
-    if (ir_is_access(node))
+    if (ir_is_access(node) && !ir_is_unlikely(node))
         t->least_run = MIN(t->least_run, node->args[IR_INDEX]->facts.run);
 }
 

@@ -15,7 +15,6 @@ enum {
 #define TIDYING "sroa,early-cse,simplifycfg,adce"
 static const char tidying_passes[] = "function(" TIDYING ")";
 static const char hoisting_passes[] = "function(" TIDYING ",loop-mssa(licm))";
-static const char forwarding_passes[] = "function(" TIDYING ",early-cse<memssa>,dse,loop-mssa(licm))";
 
 typedef struct job {
     emitter e;
@@ -63,7 +62,7 @@ static bool make_object(job *j, bool optimises)
     LLVMPassBuilderOptionsRef options = llvm.CreatePassBuilderOptions();
     LLVMErrorRef failure = llvm.RunPasses(j->e.module,
                                           !optimises              ? "function(dce)"
-                                          : j->e.kernel->is_small ? j->e.stores_shuffled ? forwarding_passes : hoisting_passes
+                                          : j->e.kernel->is_small ? hoisting_passes
                                                                   : tidying_passes,
                                           j->machine, options);
     llvm.DisposePassBuilderOptions(options);

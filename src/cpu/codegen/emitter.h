@@ -53,7 +53,7 @@ typedef struct emitter {
     ir_kernel *kernel;
     const cpu_target *target;
     uint32_t width, widest, row_count, batch_count;
-    bool along_rows, flushes_itself, has_barriers, has_coherent_memory, moves_small_units, stores_shuffled;
+    bool along_rows, flushes_itself, has_barriers, has_coherent_memory, moves_small_units;
 
     LLVMContextRef context;
     LLVMModuleRef module;

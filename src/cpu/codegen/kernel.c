@@ -39,7 +39,6 @@ static void survey(ir_node *node, void *context)
     e->flushes_itself |= node->type == IR_F64 && (node->op == IR_WAVE_REDUCE || node->op == IR_WAVE_PREFIX);
     e->has_coherent_memory |= ir_is_access(node) && node->memory->is_coherent;
     e->has_barriers |= node->has_barrier;
-    e->stores_shuffled |= node->op == IR_STORE && node->plan.access->shuffle;
     e->moves_small_units |= node->op == IR_UDOT_BYTES || node->op == IR_SDOT_BYTES;
     e->widest = MAX(e->widest, ir_own_width(node));
 }

@@ -173,6 +173,13 @@ static uint32_t find_slide(const planner *p, const ir_node *node)
     return earlier ? (earlier->plan.access->slide + index_constant(node) - index_constant(earlier)) % p->native : 0;
 }
 
+/* Under a test that nearly every lane passes, as ir_pair_gathers leaves it. */
+static bool is_for_strays(const ir_node *node)
+{
+    const ir_node *test = node->list->parent;
+    return test && test->op == IR_IF && test->bits == IR_IF_LIKELY && test->facts.spread == IR_VARYING;
+}
+
 static void choose_way(const planner *p, ir_access_plan *plan)
 {
     const ir_node *node = plan->leader;
@@ -202,9 +209,10 @@ static void choose_way(const planner *p, ir_access_plan *plan)
         plan->way = IR_WAY_DENSE;
         plan->slide = find_slide(p, node);
     } else if (!plan_by_rows(p, plan, index)) {
-        bool is_fast = p->options->has_fast_gather && node->memory->unit_bytes == 4 && plan->word_count <= 2;
+        bool is_rare = loads && is_for_strays(node);
+        bool is_fast = (p->options->has_fast_gather || is_rare) && node->memory->unit_bytes == 4 && plan->word_count <= 2;
         plan->way = is_compact || is_fast ? IR_WAY_GATHERED : IR_WAY_PIECES;
-        plan->guess = choose_guess(p, plan, index);
+        plan->guess = is_rare ? IR_GUESS_NONE : choose_guess(p, plan, index);
         plan->words_per_lane = plan->guess ? words_per_lane(plan, 1) : 0;
         if (may_have_window(p, plan) && windows_plan(p->windows, plan))
             plan->way = IR_WAY_GATHERED;

@@ -4,6 +4,15 @@
 
 enum { BRANCHLESS_COST = 24, PREDICTABLE_COST = 4 };
 
+bool ir_is_unlikely(const ir_node *node)
+{
+    for (const ir_list *list = node->list; list->parent; list = list->parent->list) {
+        if (list->parent->op == IR_IF && list->parent->bits == IR_IF_LIKELY && list == list->parent->otherwise)
+            return true;
+    }
+    return false;
+}
+
 /* And safe with no lane on. */
 static bool is_cheap(const ir_node *node)
 {

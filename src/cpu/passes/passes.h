@@ -58,6 +58,7 @@ bool ir_has_packable_loop(ir_kernel *kernel);
 /* These need the analysis, and spoil it. */
 bool ir_apply_ranges(ir_kernel *kernel);
 bool ir_predicate_barriers(ir_kernel *kernel, ir_lanes lanes);
+bool ir_pair_gathers(ir_kernel *kernel);
 bool ir_split_exits(ir_kernel *kernel);
 bool ir_walk_in_lockstep(ir_kernel *kernel);
 bool ir_strip_loops(ir_kernel *kernel);
@@ -71,6 +72,7 @@ struct thread_table;
 void ir_plan_accesses(struct thread_table *threads, const ir_pipeline_options *options);
 void ir_plan_branches(ir_kernel *kernel);
 
+bool ir_is_unlikely(const ir_node *node); /* it lies in the second arm of an IR_IF_LIKELY */
 uint32_t ir_count_nodes(ir_list *list);
 /* About how many operations the analysed list becomes, with so many vectors to a batch. */
 uint32_t ir_weigh(ir_list *list, uint32_t vector_count);

@@ -112,6 +112,7 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
          i++)
         refine(&p, lanes, true, "packing");
     refine(&p, lanes, !kernel->pool_size && ir_version_interior(kernel, lanes), "interior");
+    refine(&p, lanes, !options->is_observed && ir_pair_gathers(kernel), "pairs");
     for (uint32_t i = 0; may_pool && i < MAX_QUEUES && ir_pool_append(kernel); i++)
         refine(&p, lanes, true, "appends");
 
