@@ -4,25 +4,14 @@ import argparse
 import json
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
 from chart import write_chart
-from peers import Peer, find_peers, run
+from peers import Peer, find_peers, has_avx512, run
+from tables import Result, write_tables
 from workload import Kernel, read_workload
-
-
-@dataclass
-class Result:
-    least_ms: dict[str, float]  # by who ran the kernel
-    is_right: bool | None  # None where no peer ran it
-
-    def speedup(self, over: str) -> float | None:
-        """Over the fastest peer whose name starts with `over`."""
-        times = [ms for name, ms in self.least_ms.items() if name.startswith(over)]
-        return min(times) / self.least_ms["treadle"] if times else None
 
 
 def agree(got_file: Path, wanted_file: Path, kernel: Kernel) -> bool:
@@ -42,6 +31,10 @@ def agree(got_file: Path, wanted_file: Path, kernel: Kernel) -> bool:
     return bool(np.mean(np.abs(got - wanted) <= slack) >= 0.995)
 
 
+def own_sides(options: argparse.Namespace) -> dict[str, dict[str, str]]:
+    return {"treadle": {}} | ({"avx2": {"TREADLE_ISA": "avx2"}} if has_avx512() and not options.check else {})
+
+
 def measure(kernel: Kernel, peers: list[Peer], options: argparse.Namespace, scratch: Path) -> Result:
     values, resources = kernel.write_inputs(scratch)
     arguments = [kernel.shader, "--groups", kernel.groups, *values]
@@ -49,8 +42,10 @@ def measure(kernel: Kernel, peers: list[Peer], options: argparse.Namespace, scra
     runnable = [(peer, code) for peer in peers if (code := peer.code_for(kernel))]
     times: dict[str, list[float]] = {}
     for _ in range(options.rounds):
-        report = run(options.treadle, "bench", *arguments, "--json", *(["--check"] if options.check else []))
-        times.setdefault("treadle", []).append(json.loads(report)["min_ms"])
+        for side, environment in own_sides(options).items():
+            flags = ["--json", *(["--check"] if options.check else [])]
+            report = run(options.treadle, "bench", *arguments, *flags, environment=environment)
+            times.setdefault(side, []).append(json.loads(report)["min_ms"])
         for peer, code in runnable:
             task = [kernel.name, code, kernel.groups, output_index, scratch / f"{peer.name}.out", *resources]
             if (peer_ms := peer.time(*task)) is not None:
@@ -76,7 +71,7 @@ def compare_folder(folder: Path, options: argparse.Namespace) -> dict[str, Resul
     results = []
     with tempfile.TemporaryDirectory() as scratch:
         peers = find_peers(folder, Path(scratch))
-        names = ["treadle", *(peer.name for peer in peers)]
+        names = [*own_sides(options), *(peer.name for peer in peers)]
         print(f"\n{folder.name}: least milliseconds per dispatch")
         print_row("kernel", *names, "x lavapipe", "output")
         for kernel in kernels:
@@ -109,12 +104,16 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--check", action="store_true", help="time treadle under its checker")
     parser.add_argument("--chart", type=Path, help="also draw the speed-ups in this SVG file")
+    parser.add_argument("--tables", type=Path, help="also write the figures into this Markdown page")
     options = parser.parse_intermixed_args()
     folders = options.folder or sorted(path.parent for path in Path(__file__).parent.glob("*/workload.tsv"))
     known = {name for folder in folders for kernel in read_workload(folder) for name in (folder.name, kernel.name)}
     if unknown := set(options.names) - known:
         parser.error(f"there is no kernel {', '.join(sorted(unknown))}")
-    results = {name: result for folder in folders for name, result in compare_folder(folder, options).items()}
+    workloads = {folder.name: found for folder in folders if (found := compare_folder(folder, options))}
+    results = {name: result for found in workloads.values() for name, result in found.items()}
+    if options.tables:
+        write_tables(options.tables, workloads)
     if options.chart:
         draw(options.chart, results)
     sys.exit(any(result.is_right is False for result in results.values()))

@@ -210,7 +210,8 @@ static void choose_way(const planner *p, ir_access_plan *plan)
         plan->slide = find_slide(p, node);
     } else if (!plan_by_rows(p, plan, index)) {
         bool is_rare = loads && is_for_strays(node);
-        bool is_fast = (p->options->has_fast_gather || is_rare) && node->memory->unit_bytes == 4 && plan->word_count <= 2;
+        bool is_fast =
+            (p->options->has_fast_gather || is_rare) && node->memory->unit_bytes == 4 && plan->word_count <= 2;
         plan->way = is_compact || is_fast ? IR_WAY_GATHERED : IR_WAY_PIECES;
         plan->guess = is_rare ? IR_GUESS_NONE : choose_guess(p, plan, index);
         plan->words_per_lane = plan->guess ? words_per_lane(plan, 1) : 0;

@@ -17,7 +17,8 @@ typedef struct site {
     node_array needs;
 } site;
 
-/* Where ir_version_interior has copied the whole kernel, a thread runs only one copy. That for the edges stays as it is. */
+/* Where ir_version_interior has copied the whole kernel, a thread runs only one copy. That for the edges stays as it
+ * is. */
 static bool is_at_edge(const ir_node *node)
 {
     const ir_list *arm = NULL;
@@ -129,7 +130,8 @@ static ir_node *add_atomically(ir_builder *b, ir_memory *memory, ir_node *index,
 typedef struct reservation {
     const site *site;
     ir_list moved;
-    node_array entry; /* the site's needs; then, where they vary, its place among its counter's slots, and the counter */
+    node_array
+        entry; /* the site's needs; then, where they vary, its place among its counter's slots, and the counter */
     queue waiting;
     ir_memory *counts; /* the slots that the pool wants of each counter, and later the first that it got */
     ir_node *index;    /* NULL where there are several counters */
@@ -164,8 +166,10 @@ static void make_room(const reservation *r, ir_builder *outside)
     ir_node *length = ir_access(outside, IR_LOAD, r->waiting.length, word);
     ir_node *is_full = ir_binary(outside, IR_ULT, ir_int(outside, outside->kernel->pool_size - CPU_MAX_LANES), length);
     ir_builder b = {outside->kernel, ir_unary(outside, IR_IF, is_full)->body, NULL, outside->location};
-    ir_node *own = ir_read_input(&b, IR_INPUT_LOCAL_INDEX), *is_first = ir_binary(&b, IR_EQ, own, ir_unary(&b, IR_WAVE_FIRST, own));
-    ir_node *base = ir_unary(&b, IR_WAVE_FIRST, reserve(r, &b, r->index, ir_binary(&b, IR_MUL, length, r->amount), is_first));
+    ir_node *own = ir_read_input(&b, IR_INPUT_LOCAL_INDEX),
+            *is_first = ir_binary(&b, IR_EQ, own, ir_unary(&b, IR_WAVE_FIRST, own));
+    ir_node *base =
+        ir_unary(&b, IR_WAVE_FIRST, reserve(r, &b, r->index, ir_binary(&b, IR_MUL, length, r->amount), is_first));
     ir_node *step = ir_ternary(&b, IR_SELECT, exists(r, &b, r->index), r->amount, zero);
     ir_access(&b, IR_STORE, r->waiting.length, word);
 
@@ -184,13 +188,20 @@ static void queue_entries(reservation *r, ir_kernel *kernel)
 {
     const site *s = r->site;
     ir_node *atomic = s->atomic;
-    ir_builder b = {kernel, atomic->list, atomic, atomic->location}, start = {kernel, kernel->body, kernel->body->first, NULL};
+    ir_builder b = {kernel, atomic->list, atomic, atomic->location},
+               start = {kernel, kernel->body, kernel->body->first, NULL};
     ir_cloner cloner = ir_cloner_create(kernel);
     ir_node *zero = ir_int(&b, 0), *index = atomic->args[IR_INDEX];
     r->index = has_one_counter(atomic) ? queue_remake(&start, &cloner, index) : NULL;
-    r->counts = ir_memory_create(kernel, &(ir_memory){.space = IR_SPACE_SHARED, .stride_bytes = 4, .count = r->index ? 1 : index->facts.high + 1, .is_written = true, .name = "counts"});
+    r->counts = ir_memory_create(kernel, &(ir_memory){.space = IR_SPACE_SHARED,
+                                                      .stride_bytes = 4,
+                                                      .count = r->index ? 1 : index->facts.high + 1,
+                                                      .is_written = true,
+                                                      .name = "counts"});
     if (!r->amount)
-        ARRAY_PUSH(kernel->memory, r->entry, add_atomically(&b, r->counts, r->index ? zero : index, zero, atomic->args[IR_VALUE], ir_bool(&b, true)));
+        ARRAY_PUSH(
+            kernel->memory, r->entry,
+            add_atomically(&b, r->counts, r->index ? zero : index, zero, atomic->args[IR_VALUE], ir_bool(&b, true)));
     if (!r->index)
         ARRAY_PUSH(kernel->memory, r->entry, index);
     r->waiting = queue_create(kernel, &r->entry, kernel->pool_size);
@@ -215,10 +226,12 @@ static void queue_entries(reservation *r, ir_kernel *kernel)
 static void store_entries(const reservation *r, ir_kernel *kernel)
 {
     ir_builder b = {kernel, kernel->body, NULL, r->site->atomic->location};
-    ir_node *zero = ir_int(&b, 0), *length = queue_drain(&b, r->waiting, zero), *own = ir_read_input(&b, IR_INPUT_LOCAL_INDEX);
+    ir_node *zero = ir_int(&b, 0), *length = queue_drain(&b, r->waiting, zero),
+            *own = ir_read_input(&b, IR_INPUT_LOCAL_INDEX);
     ir_builder first = queue_first_threads(&b, ir_int(&b, r->counts->count));
     ir_node *count[] = {r->index ? zero : own, zero, ir_bool(&b, true), NULL};
-    ir_node *total = r->amount ? ir_binary(&first, IR_MUL, length, r->amount) : ir_access(&first, IR_LOAD, r->counts, count);
+    ir_node *total =
+        r->amount ? ir_binary(&first, IR_MUL, length, r->amount) : ir_access(&first, IR_LOAD, r->counts, count);
     count[IR_VALUE] = reserve(r, &first, r->index ? r->index : own, total, ir_binary(&first, IR_NE, length, zero));
     ir_access(&first, IR_STORE, r->counts, count);
     ir_build(&b, IR_BARRIER, IR_VOID, NULL, 0)->bits = IR_FENCE_SHARED;
@@ -226,13 +239,17 @@ static void store_entries(const reservation *r, ir_kernel *kernel)
     b = queue_first_threads(&b, length);
     node_array read = queue_read(&b, r->waiting.entries, own, &r->entry);
     count[IR_INDEX] = r->index ? zero : read.items[read.count - 1];
-    ir_node *is_real = exists(r, &b, r->index ? r->index : count[IR_INDEX]), *base = ir_access(&b, IR_LOAD, r->counts, count);
+    ir_node *is_real = exists(r, &b, r->index ? r->index : count[IR_INDEX]),
+            *base = ir_access(&b, IR_LOAD, r->counts, count);
     if (!r->amount) {
-        copy_moved(r, &b, &read, ir_ternary(&b, IR_SELECT, is_real, ir_binary(&b, IR_ADD, base, read.items[r->site->needs.count]), zero));
+        copy_moved(
+            r, &b, &read,
+            ir_ternary(&b, IR_SELECT, is_real, ir_binary(&b, IR_ADD, base, read.items[r->site->needs.count]), zero));
         return;
     }
     /* A select would hide that the slots count up. */
-    ir_node *slot = ir_binary(&b, IR_ADD, base, ir_binary(&b, IR_MUL, own, r->amount)), *choice = ir_unary(&b, IR_IF, is_real);
+    ir_node *slot = ir_binary(&b, IR_ADD, base, ir_binary(&b, IR_MUL, own, r->amount)),
+            *choice = ir_unary(&b, IR_IF, is_real);
     choice->bits = IR_IF_LIKELY;
     IR_FOR_EACH_ARM (arm, choice)
         copy_moved(r, &(ir_builder){kernel, arm, NULL, NULL}, &read, arm == choice->body ? slot : zero);

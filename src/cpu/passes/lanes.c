@@ -78,7 +78,9 @@ static void survey_operation(survey *found, const ir_node *node)
         return;
     if (ir_op_has(node->op, IR_TRAIT_PURE) && node->op != IR_BITCAST) {
         found->weight++;
-        latency = ir_op_has(node->op, IR_TRAIT_SLOW) ? SLOW_LATENCY : ir_op_has(node->op, IR_TRAIT_REAL) || node->op == IR_MUL ? 3 : 2;
+        latency = ir_op_has(node->op, IR_TRAIT_SLOW)                         ? SLOW_LATENCY
+                  : ir_op_has(node->op, IR_TRAIT_REAL) || node->op == IR_MUL ? 3
+                                                                             : 2;
     }
     wait *own = &found->waits[node->id];
     own->recurrence = node->op == IR_GET;
