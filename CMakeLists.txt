@@ -83,7 +83,7 @@ treadle_sources(job_sources data job)
 add_library(treadle_jobs STATIC ${job_sources})
 target_link_libraries(treadle_jobs PUBLIC treadle_internal ${TREADLE_JOB_DEPENDENCIES})
 
-treadle_sources(command_sources cli)
+treadle_sources(command_sources cli debug)
 add_executable(treadle_command ${command_sources})
 add_executable(treadle::command ALIAS treadle_command)
 target_link_libraries(treadle_command PRIVATE treadle_jobs)

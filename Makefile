@@ -94,6 +94,7 @@ sanitize: configure-tests
 	$(CTEST) --test-dir $(BUILD)/thread --label-regex threads
 
 dist: dist-linux dist-windows
+	$(VENV)/bin/python editors/vscode/pack_vsix.py dist
 	dotnet/tool $(VENV)/bin/python dotnet/pack.py dist \
 		linux-x64=$$(find $(BUILD)/linux/stage/python -name 'libtreadle.so*' -type f) \
 		win-x64=$$(find $(BUILD)/windows/stage/python -name treadle.dll)

@@ -560,7 +560,8 @@ typedef struct treadle_dispatch_options {
     double timeout_seconds;
     const char *label;  /* for the header of its trace; default: the kernel's name */
     uint32_t wave_size; /* a kernel's own [WaveSize] wins */
-    uint32_t reserved[11];
+    uint32_t reserved[9];
+    const struct treadle_record_desc *record; /* see "Recording" below */
 } treadle_dispatch_options;
 
 /* The same with a kernel that is looked up once, and lives as long as its shader. `options` may be NULL. */
@@ -794,6 +795,98 @@ TREADLE_API const treadle_function_info *treadle_shader_find_function(const trea
  * The result and the `out` parameters are written back into the rows. */
 TREADLE_API void treadle_call(treadle_shader *shader, const treadle_function_info *function, void *rows,
                               size_t row_count, treadle_error *error);
+
+/* ---- Recording: what the threads of a group did, for a debugger. CPU only, and not under the checker --------------
+ */
+
+/* One call in the kernel's text. */
+typedef struct treadle_frame {
+    const char *function;
+    const struct treadle_frame *caller; /* NULL for the kernel itself */
+    treadle_location call;
+    uint32_t depth; /* how many callers it has */
+} treadle_frame;
+
+typedef struct treadle_site {
+    treadle_location location;
+    const treadle_frame *frame;
+} treadle_site;
+
+typedef enum treadle_scope {
+    TREADLE_SCOPE_LOCAL,
+    TREADLE_SCOPE_STATIC, /* a thread's own too */
+    TREADLE_SCOPE_SHARED,
+    TREADLE_SCOPE_CONSTANTS,
+    TREADLE_SCOPE_RESOURCE,
+} treadle_scope;
+
+typedef struct treadle_variable {
+    const char *name;         /* NULL for one that the compiler made */
+    const treadle_type *type; /* a resource is an array; a texture's is of the texels of all its levels */
+    treadle_scope scope;
+    bool is_block;              /* its members are named without it */
+    const treadle_frame *frame; /* of a local */
+    treadle_format format;      /* of texels, or TREADLE_FORMAT_NONE */
+    uint32_t size[3];           /* of a texture's first level; zeros for the axes that it lacks */
+    treadle_buffer *buffer;     /* what is bound, if anything, and where in that the variable starts */
+    treadle_texture *texture;
+    size_t start_bytes;
+} treadle_variable;
+
+typedef enum treadle_event_kind {
+    TREADLE_EVENT_LINE,
+    TREADLE_EVENT_READ,
+    TREADLE_EVENT_WRITE,  /* of at most four bytes */
+    TREADLE_EVENT_FORGET, /* the value is undefined from here on, or was too large to record */
+} treadle_event_kind;
+
+typedef struct treadle_event {
+    const treadle_site *site;
+    const treadle_variable *variable; /* NULL for a line */
+    size_t offset_bytes;
+    uint32_t size_bytes;
+    uint32_t bits, old_bits; /* of a write; the second only for a resource */
+    uint16_t thread;         /* SV_GroupIndex */
+    uint16_t kind;           /* a treadle_event_kind */
+} treadle_event;
+
+typedef struct treadle_recording {
+    const treadle_kernel_info *kernel;
+    uint32_t group[3];
+    const treadle_event *events; /* in the order that they happened */
+    size_t event_count;
+    bool is_cut_short; /* the group was still running after four million events */
+    const treadle_variable *const *variables;
+    uint32_t variable_count;
+    const treadle_site *const *sites; /* every place in the kernel, reached or not */
+    uint32_t site_count;
+} treadle_recording;
+
+typedef enum treadle_record_next {
+    TREADLE_RECORD_MORE,
+    TREADLE_RECORD_NO_MORE, /* the dispatch runs to its end unrecorded */
+    TREADLE_RECORD_ABANDON, /* it ends here, with no error */
+} treadle_record_next;
+
+typedef struct treadle_record_desc {
+    /* Called after each recorded group, and before the next runs. The recording is borrowed for that call, which may
+     * last any time, and must not use the device. */
+    treadle_record_next (*visit)(void *context, const treadle_recording *recording);
+    void *context;
+    uint32_t group[3];
+    bool has_group;   /* else every group is recorded in turn */
+    bool only_writes; /* to resources, which is faster. Only then does a timeout hold */
+} treadle_record_desc;
+
+/* A moment is a number of events that have happened. `thread` matters for the variables that are a thread's own.
+ * The first gives the last WRITE or FORGET of that byte before the moment, or NULL. The second is false where a byte
+ * has no value then. */
+TREADLE_API const treadle_event *treadle_recording_find_write(const treadle_recording *recording,
+                                                              const treadle_variable *variable, uint32_t thread,
+                                                              size_t moment, size_t offset_bytes);
+TREADLE_API bool treadle_recording_read(const treadle_recording *recording, const treadle_variable *variable,
+                                        uint32_t thread, size_t moment, size_t offset_bytes, void *data,
+                                        size_t size_bytes);
 
 /* ---- Words, for bindings ---------------------------------------------------------------------------------------- */
 

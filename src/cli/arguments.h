@@ -20,6 +20,8 @@ typedef enum command_set {
     FOR_COMPLETION = 1 << 10,
     FOR_INIT = 1 << 11,
     FOR_EXEC = 1 << 12,
+    FOR_DEBUG = 1 << 13,
+    FOR_WHY = 1 << 14,
     FOR_IMPORT = 1 << 15,
 } command_set;
 
@@ -89,6 +91,7 @@ typedef struct arguments {
     bool lines;
     triple threads, groups, trace, schedule;
     double timeout_seconds, tolerance;
+    uint32_t position, follow;
     uint32_t language, profile, wave_size_choice, workers, precision, checks, color;
     bool hlsl_2021, types_16bit, serial, watch, strict, check, update, all_variants, manual, json, help, version;
 } arguments;

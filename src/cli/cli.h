@@ -42,6 +42,7 @@ exit_code command_init(cli *call);
 exit_code command_call(cli *call);
 exit_code command_exec(cli *call);
 exit_code command_import(cli *call);
+exit_code command_why(cli *call);
 exit_code command_devices(cli *call);
 exit_code command_help(cli *call);
 exit_code command_completion(cli *call);

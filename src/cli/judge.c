@@ -1,4 +1,5 @@
 /* judge.c: takes a job to its end, and holds it to its expectations. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/os.h"
@@ -65,6 +66,21 @@ static void find_order_dependence(const session *first, bool *depends)
     }
 }
 
+static void suggest_why(const loaded_job *loaded, const job_verdict *verdict, diagnostic *failure)
+{
+    const char *place = verdict->mismatch_count ? verdict->mismatches[0].place : "";
+    if (!strchr(place, '[') || !verdict->location.file)
+        return;
+    const arguments *given = loaded->call->arguments;
+    const char *settings = "";
+    for (uint32_t i = 0; i < given->variables.count; i++)
+        settings = arena_format(loaded->call->memory, "%s --var %s", settings, given->variables.items[i]);
+    for (uint32_t i = 0; i < given->defines.count; i++)
+        settings = arena_format(loaded->call->memory, "%s -D %s", settings, given->defines.items[i]);
+    diagnostic_note(failure, NULL, "to see what wrote it: treadle why %s '%s' --at %" PRIu64 "%s",
+                    verdict->location.file, place, verdict->step_number, settings);
+}
+
 void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdict *verdict), void *context,
                treadle_error *error)
 {
@@ -92,7 +108,7 @@ void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdic
             visit(context, verdict);
         if (!verdict->passed) {
             treadle_error failure = {0};
-            job_report_verdict(verdict, depends_on_order[i], &failure);
+            suggest_why(loaded, verdict, job_report_verdict(verdict, depends_on_order[i], &failure));
             merge_error(&failures, &failure);
         }
     }

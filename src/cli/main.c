@@ -6,6 +6,7 @@
 #include "base/os_terminal.h"
 #include "cli/cli.h"
 #include "cli/interrupt.h"
+#include "debug/adapter.h"
 
 static exit_code perform(cli *call)
 {
@@ -21,6 +22,8 @@ static exit_code perform(cli *call)
     case FOR_COMPILE: return command_compile(call);
     case FOR_INIT: return command_init(call);
     case FOR_CALL: return command_call(call);
+    case FOR_WHY: return command_why(call);
+    case FOR_DEBUG: debug_serve(call->memory, stdin, stdout); return EXIT_DONE;
     case FOR_EXEC: return command_exec(call);
     case FOR_IMPORT: return command_import(call);
     case FOR_DEVICES: return command_devices(call);

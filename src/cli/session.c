@@ -16,8 +16,8 @@ static word_list value_operands(const cli *call, treadle_error *error)
 {
     const arguments *given = call->arguments;
     word_list values = {0};
-    for (uint32_t i = 1 + has_second_subject(given); i < given->operands.count && given->command->bit != FOR_TEST;
-         i++) {
+    uint32_t first = has_second_subject(given) || given->command->bit == FOR_WHY ? 2 : 1;
+    for (uint32_t i = first; i < given->operands.count && given->command->bit != FOR_TEST; i++) {
         const char *operand = given->operands.items[i];
         if (!strchr(operand, '=')) {
             diagnostic *problem = report_error(error, KIND_USAGE, NULL, "'%s' is not of the form NAME=VALUE", operand);

@@ -38,6 +38,14 @@ const command commands[] = {
      "device's own clock.",
      {"bench blur.hlsl Source=random:1280x720 Blurred=zeros:1280x720",
       "bench sum.yaml --device vulkan --sweep GROUP_SIZE=32,64,128,256"}},
+    {"why", FOR_WHY, "SHADER|JOB.yaml ELEMENT [NAME=VALUE ...]", 2, ANY, "find the line that wrote a value, and from what",
+     "Runs on the CPU, and prints the step, the thread and the line that last wrote one element, the values that it was "
+     "made from, and the lines that made those.",
+     {"why blur.yaml 'Blurred[17,4].r'", "why sort.yaml 'Keys[3]' --follow 2"}},
+    {"debug", FOR_DEBUG, "", 0, 0, "serve an editor's debugger",
+     "Speaks the Debug Adapter Protocol on standard input and output. An editor starts it, and names the job, and "
+     "perhaps a step and a thread, in its launch configuration.",
+     {"debug"}},
     {"info", FOR_INFO, "SHADER", 1, 1, "list a shader's kernels, resources and layouts",
      "Compiles every kernel of the file, so the exit code says whether the file is good, and lists the kernels, their "
      "group sizes, the resources, their strides and the offsets of fields and constants. With --device it also "
@@ -81,17 +89,17 @@ const command commands[] = {
 
 #define DISPATCHING (FOR_RUN | FOR_CHECK | FOR_DIFF | FOR_BENCH)
 #define RUNNING (DISPATCHING | FOR_TEST | FOR_CALL)
-#define COMPILING (RUNNING | FOR_INFO | FOR_COMPILE | FOR_INIT)
-#define ALL (COMPILING | FOR_IMPORT | FOR_EXEC | FOR_DEVICES | FOR_HELP | FOR_COMPLETION)
+#define COMPILING (RUNNING | FOR_WHY | FOR_INFO | FOR_COMPILE | FOR_INIT)
+#define ALL (COMPILING | FOR_DEBUG | FOR_IMPORT | FOR_EXEC | FOR_DEVICES | FOR_HELP | FOR_COMPLETION)
 #define AT(field) offsetof(arguments, field)
 
 /* The choices of --language and --profile are in the order of their enums. */
 const option options[] = {
-    {"kernel", 'k', OPTION_TEXT, AT(kernel), DISPATCHING | FOR_INFO | FOR_COMPILE | FOR_INIT, "NAME",
+    {"kernel", 'k', OPTION_TEXT, AT(kernel), DISPATCHING | FOR_WHY | FOR_INFO | FOR_COMPILE | FOR_INIT, "NAME",
      "the kernel, where there are several: a function, a #pragma kernel name or index, or Technique/Pass", NULL},
-    {"threads", 0, OPTION_COUNTS, AT(threads), DISPATCHING, "X[,Y[,Z]]",
+    {"threads", 0, OPTION_COUNTS, AT(threads), DISPATCHING | FOR_WHY, "X[,Y[,Z]]",
      "how many threads are wanted; rounded up to whole groups", NULL},
-    {"groups", 0, OPTION_COUNTS, AT(groups), DISPATCHING, "X[,Y[,Z]]", "the numbers given to Dispatch", NULL},
+    {"groups", 0, OPTION_COUNTS, AT(groups), DISPATCHING | FOR_WHY, "X[,Y[,Z]]", "the numbers given to Dispatch", NULL},
     {"output", 'o', OPTION_LIST, AT(outputs), DISPATCHING, "NAME[=FILE]",
      "save a resource in the format of the file's extension, or print it as CSV", NULL},
     {"output", 'o', OPTION_TEXT, AT(output_file), FOR_COMPILE, "FILE", "the file to write", NULL},
@@ -101,7 +109,8 @@ const option options[] = {
      "the source of the shader at that event, or of every shader", NULL},
     {"as", 0, OPTION_LIST, AT(readings), DISPATCHING, "NAME=STRUCT",
      "read a raw buffer as a struct of the shader", NULL},
-    {"var", 0, OPTION_LIST, AT(variables), DISPATCHING | FOR_TEST, "NAME=VALUE", "override one of a job's vars", NULL},
+    {"var", 0, OPTION_LIST, AT(variables), DISPATCHING | FOR_TEST | FOR_WHY, "NAME=VALUE",
+     "override one of a job's vars", NULL},
     {"device", 0, OPTION_LIST, AT(devices), RUNNING | FOR_INFO, "DEVICE",
      "cpu (the default), vulkan, vulkan:N, gles, or on Windows d3d11", "cpu vulkan gles d3d11"},
     {"define", 'D', OPTION_LIST, AT(defines), COMPILING, "NAME[=VALUE]",
@@ -115,7 +124,7 @@ const option options[] = {
      "make half 16 bits wide, in memory too, as DXC's -enable-16bit-types does", NULL},
     {"profile", 0, OPTION_CHOICE, AT(profile), DISPATCHING | FOR_TEST | FOR_INFO, "API",
      "also hold the shader to that API's minimum limits", "d3d11 gles31 vulkan"},
-    {"wave-size", 0, OPTION_CHOICE, AT(wave_size_choice), RUNNING | FOR_COMPILE | FOR_EXEC, "LANES",
+    {"wave-size", 0, OPTION_CHOICE, AT(wave_size_choice), RUNNING | FOR_WHY | FOR_COMPILE | FOR_EXEC, "LANES",
      "the lanes of a wave on the CPU, by default 32", "4 8 16 32 64 128"},
     {"workers", 0, OPTION_COUNT, AT(workers), RUNNING, "COUNT",
      "how many workers the CPU device has, by default one for each processor", NULL},
@@ -155,6 +164,10 @@ const option options[] = {
      "let differences up to this pass, absolute or relative; by default 0", NULL},
     {"only", 0, OPTION_LIST, AT(only), FOR_DIFF, "NAME", "compare only this resource; may be repeated", NULL},
     {"sweep", 0, OPTION_TEXT, AT(sweep), FOR_BENCH, "NAME=A,B,...", "time each value of a define", NULL},
+    {"at", 0, OPTION_COUNT, AT(position), FOR_WHY, "COUNT",
+     "the value after that many steps of any kind, and not at the job's end", NULL},
+    {"follow", 0, OPTION_COUNT, AT(follow), FOR_WHY, "DEPTH",
+     "also explain what it read from resources, that many steps back", NULL},
     {"all-variants", 0, OPTION_FLAG, AT(all_variants), FOR_INFO, NULL,
      "compile every combination of the multi_compile keywords", NULL},
     {"man", 0, OPTION_FLAG, AT(manual), FOR_HELP, NULL, "print the manual page, in roff", NULL},

@@ -32,10 +32,11 @@ typedef struct cpu_device {
     screen_room room;
 } cpu_device;
 
-/* Which of the checker's runs a variant is for. {0} is the usual one. */
+/* Which of the checker's or the recorder's runs a variant is for. {0} is the usual one. */
 typedef struct cpu_purpose {
     uint32_t trial_wave_size;
     screen_mode screen;
+    bool is_recorded;
 } cpu_purpose;
 
 /* A kernel, compiled for one choice of formats and samplers. */

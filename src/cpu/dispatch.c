@@ -87,7 +87,7 @@ static void report_stop(const observation *seen, const cpu_run *run, bool timed_
 
 static cpu_variant *find_variant(const observation *seen, treadle_error *error)
 {
-    cpu_purpose purpose = {seen->trial_wave_size, seen->screen};
+    cpu_purpose purpose = {seen->trial_wave_size, seen->screen, seen->record != NULL};
     return failed(error) ? NULL : cpu_find_variant(seen->device, seen->dispatched, seen->group_count, purpose, error);
 }
 
@@ -136,19 +136,20 @@ static bool run_kernel(observation *seen, treadle_error *error)
 
     if (variant->notes)
         cpu_notes_begin(device, variant, error);
-    bool has_timeout = device->desc.timeout_seconds > 0 && start_timeout(device, error);
+    bool may_pause = seen->record && !seen->record->only_writes;
+    bool has_timeout = device->desc.timeout_seconds > 0 && !may_pause && start_timeout(device, error);
     cpu_outcome outcome = failed(error) ? CPU_STOPPED : cpu_scheduler_run(cpu->scheduler, &run);
     bool timed_out = has_timeout && watchdog_disarm(cpu->dog);
     if (variant->notes)
         cpu_notes_end(device, variant, outcome == CPU_COMPLETED ? claim_threads(seen) : 0);
     if (run.begin_group)
         observers_end(&cpu->watching, outcome == CPU_COMPLETED, error);
-    if (outcome == CPU_STOPPED || timed_out)
+    if (outcome == CPU_STOPPED || timed_out || seen->is_abandoned)
         atomic_store(&device->cancel_requested, false);
     /* After the screen's timeout, the hooks say what led to it. */
     if (outcome == CPU_OUT_OF_MEMORY)
         report_out_of_memory(error);
-    else if (outcome == CPU_STOPPED && !failed(error) && !(seen->screen && timed_out))
+    else if (outcome == CPU_STOPPED && !failed(error) && !(seen->screen && timed_out) && !seen->is_abandoned)
         report_stop(seen, &run, timed_out, error);
     return outcome == CPU_COMPLETED;
 }
@@ -163,6 +164,7 @@ void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, tread
         .dispatched = &dispatch->stage,
         .lasting = &lasting,
         .is_counted = &(bool){false},
+        .record = dispatch->record,
         .order = {.way = device->desc.shuffle ? CPU_SHUFFLED : CPU_ASCENDING, .seed = device->desc.shuffle_seed}};
     if (dispatch->arguments && device->desc.check)
         check_arguments_written(device, dispatch, error);
@@ -172,6 +174,8 @@ void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, tread
         observe_list_elements(&seen, error);
         check_run(&seen, &(check_runner){find_observed, run_kernel, cpu->scheduler, &cpu->room}, error);
     } else {
+        if (seen.record)
+            observe_list_elements(&seen, error);
         run_kernel(&seen, error);
     }
     arena_release(&lasting);

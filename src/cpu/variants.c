@@ -66,8 +66,9 @@ static import_options options_for(const request *r)
         .bindings = r->variant->bindings,
         .wave_size = r->variant->purpose.trial_wave_size && !kernel->wave_size ? r->variant->purpose.trial_wave_size
                                                                                : cpu_wave_size(r->device, kernel),
-        .is_checked = observers_want(desc, kernel),
-        .marks_lines = desc->trace,
+        .is_checked = observers_want(desc, kernel) || r->variant->purpose.is_recorded,
+        .marks_variables = r->variant->purpose.is_recorded,
+        .marks_lines = r->variant->purpose.is_recorded || desc->trace,
         .hazards = check_hazards(desc, kernel, r->variant->purpose.trial_wave_size),
         .is_low_precision = desc->low_precision,
         .counted = r->variant->covered ? r->variant->covered->graph : NULL,
@@ -145,7 +146,7 @@ static bool compile(request *r, const import_options *options, cpu_image *image)
     if (r->variant->purpose.screen)
         r->variant->observed = screen_instrument(kernel, r->stage->kernel, desc, r->variant->purpose.screen, &needs);
     else if (options->is_checked)
-        r->variant->observed = observers_instrument(kernel, r->stage->kernel, desc);
+        r->variant->observed = observers_instrument(kernel, r->stage->kernel, desc, options->marks_variables);
     if (needs == SCREEN_NO_CODE)
         return false;
     kernel->notes_lines = desc->time_lines;
@@ -205,9 +206,8 @@ static cpu_variant *create_variant(treadle_device *device, const device_stage *s
     }
 
     arena passing = {0};
-    request r = {
-        device, device->state, stage, variant, observers_want(&device->desc, kernel) ? &variant->memory : &passing,
-        0,      error,         NULL};
+    bool keeps_ir = purpose.is_recorded || observers_want(&device->desc, kernel);
+    request r = {device, device->state, stage, variant, keeps_ir ? &variant->memory : &passing, 0, error, NULL};
     r.memory->limit_bytes = (size_t)COMPILE_LIMIT_MIB << 20;
     if (!arena_protect(r.memory, find_code, &r))
         report_error(error, KIND_TOO_LARGE, &kernel->info.location,
@@ -235,7 +235,7 @@ cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage,
     uint32_t count = 0;
     for (cpu_variant *variant = *stage->compiled, *before = NULL; variant; before = variant, variant = variant->next) {
         if (variant->purpose.trial_wave_size == purpose.trial_wave_size && variant->purpose.screen == purpose.screen &&
-            cpu_variant_suits(variant, stage, keeps_groups)) {
+            variant->purpose.is_recorded == purpose.is_recorded && cpu_variant_suits(variant, stage, keeps_groups)) {
             /* It goes to the front, where the checker's later runs of this dispatch cannot push it out. */
             if (before) {
                 before->next = variant->next;

@@ -160,7 +160,7 @@ const job_verdict *job_get_verdict(const job_run *run, size_t index)
     return run && index < run->verdicts.count ? run->verdicts.items[index] : NULL;
 }
 
-void job_report_verdict(const job_verdict *verdict, bool depends_on_order, treadle_error *error)
+diagnostic *job_report_verdict(const job_verdict *verdict, bool depends_on_order, treadle_error *error)
 {
     diagnostic *report = report_error(error, KIND_EXPECT, &verdict->location, "%s%s", verdict->message,
                                       depends_on_order ? "; the result depends on the order of groups" : "");
@@ -180,6 +180,7 @@ void job_report_verdict(const job_verdict *verdict, bool depends_on_order, tread
     if (verdict->later_failure_count)
         diagnostic_note(report, NULL, "it fails in %" PRIu64 " later round%s too", verdict->later_failure_count,
                         verdict->later_failure_count == 1 ? "" : "s");
+    return report;
 }
 
 /* ---- Two runs --------------------------------------------------------------------------------------------------- */

@@ -206,6 +206,7 @@ static void dispatch(job_run *run)
         options.label = where->file
                             ? arena_format(&run->scratch, "%s:%u: %s", where->file, where->line, step->info.description)
                             : step->info.description;
+    options.record = run->record;
     const uint32_t *groups = step->info.groups;
     if (step->arguments)
         treadle_kernel_dispatch_indirect(step->kernel, step->arguments, (size_t)step->action->indirect_offset_bytes,

@@ -331,6 +331,7 @@ static void judge(judgement *self)
     const run_contents *contents = subject->resource->contents;
     job_verdict *verdict =
         &(job_verdict){.subject = entry->subject->text, .location = run_locate(run, entry->subject), .passed = true};
+    verdict->step_number = run->step.info.number;
     verdict->has_counter = contents->has_counter && !subject->is_counter && !entry->is_unordered;
     self->tally = find_tally(run, entry->subject);
     size_t name_length =

@@ -16,7 +16,7 @@
 
 #include <stdio.h>
 
-#include "treadle.h"
+#include "base/report.h"
 
 typedef struct job job;         /* what to do; any number of runs may share one */
 typedef struct job_run job_run; /* a job's shaders and resources on one device, and the place it has reached */
@@ -112,6 +112,26 @@ void job_finish(job_run *run, treadle_error *error);
 void job_mark(job_run *run, bool contents, treadle_error *error);
 void job_rewind(job_run *run, treadle_error *error);
 
+/* ---- Following a value ------------------------------------------------------------------------------------------ */
+
+/* Bytes of one buffer or texture, named alike in every run of a job, whatever has been swapped. */
+typedef struct job_part {
+    uint32_t storage;
+    size_t offset_bytes; /* through a texture's levels in turn */
+    uint32_t size_bytes;
+    int channel; /* where it is just one of a texel's, else -1 */
+} job_part;
+
+/* For the dispatches from now on; NULL records none. It is borrowed. */
+void job_record(job_run *run, const treadle_record_desc *desc);
+/* "Name[3].pos" or the like, as the names now stand. */
+bool job_find_part(job_run *run, const char *subject, job_part *part, treadle_error *error);
+/* False for a variable that none of the job's resources is bound to. */
+bool job_part_of(const job_run *run, const treadle_variable *variable, size_t offset_bytes, uint32_t size_bytes,
+                 job_part *part);
+/* Whether the current step can write it. Where that is a copy, `source` is where it comes from. */
+bool job_step_writes(const job_run *run, job_part part, job_part *source);
+
 /* ---- Verdicts --------------------------------------------------------------------------------------------------- */
 
 #define JOB_MISMATCH_LIMIT 8
@@ -128,6 +148,7 @@ typedef struct job_mismatch {
 typedef struct job_verdict {
     const char *subject;       /* "Values", "Agents.pos.x", "Visible.counter" */
     treadle_location location; /* of the entry, or of the step after which two runs differ */
+    uint64_t step_number;      /* of an entry */
     bool passed;
     bool has_counter;             /* and yet is compared in order */
     const char *message;          /* where it failed: "3 of 240 values of Values differ, by up to 0.5" */
@@ -144,7 +165,7 @@ typedef struct job_verdict {
  * An entry in a loop leaves only its first few passes and failures. */
 const job_verdict *job_get_verdict(const job_run *run, size_t index);
 /* Adds a failed verdict to `error` as a diagnostic of kind "expect", with a note for each mismatch. */
-void job_report_verdict(const job_verdict *verdict, bool depends_on_order, treadle_error *error);
+diagnostic *job_report_verdict(const job_verdict *verdict, bool depends_on_order, treadle_error *error);
 
 typedef struct job_comparison {
     double tolerance;        /* absolute or relative */

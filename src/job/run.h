@@ -141,6 +141,7 @@ struct job_run {
 
     plan_walk walk;
     run_step step;
+    const treadle_record_desc *record;
     run_tally *tallies;
     run_constants constants;
     text allowed; /* what the device now lets pass: kinds and resources by turns, each with its NUL */

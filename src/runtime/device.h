@@ -43,6 +43,7 @@ typedef struct device_dispatch {
     uint32_t group_count[3];   /* none is 0 */
     treadle_buffer *arguments; /* in place of `group_count` */
     size_t arguments_offset_bytes;
+    const treadle_record_desc *record;
 } device_dispatch;
 
 enum { DEVICE_ATTRIBUTE_LIMIT = 16 };

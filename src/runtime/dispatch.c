@@ -46,6 +46,7 @@ static void submit(entry_point *entry, device_dispatch *dispatch, const treadle_
         device->desc.wave_size = options->wave_size;
         dispatch->stage.compiled += __builtin_ctz(options->wave_size) - 1;
     }
+    dispatch->record = options ? options->record : NULL;
     device->statistics.dispatch_count++;
     device->label = options && options->label ? options->label : entry->kernel->info.name;
     bool is_left_out =
@@ -67,7 +68,11 @@ static bool check_options(const entry_point *entry, const treadle_dispatch_optio
     const treadle_device *device = entry->shader->device;
     if (options->wave_size && !device_can(device, TREADLE_CAN_OBSERVE))
         report_error(error, KIND_UNSUPPORTED, NULL, "the device '%s' picks its own wave size", device->info.name);
-    return check_dispatch_options(options->timeout_seconds, options->wave_size, error) &&
+    if (options->record && (!device_can(device, TREADLE_CAN_OBSERVE) || device->desc.check))
+        report_error(error, KIND_UNSUPPORTED, NULL, "only the CPU device can record, and not under the checker");
+    if (options->record && !options->record->visit)
+        report_error(error, KIND_USAGE, NULL, "a treadle_record_desc needs a function to visit the recordings");
+    return !failed(error) && check_dispatch_options(options->timeout_seconds, options->wave_size, error) &&
            check_reserved(options->reserved, sizeof options->reserved, "treadle_dispatch_options", error);
 }
 

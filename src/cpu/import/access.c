@@ -7,6 +7,8 @@ static void move_to(importer *im, import_pointer *pointer, ir_memory *memory)
     import_pointer moved = import_point_at(im, memory, pointer->type);
     moved.name = pointer->name;
     moved.which = pointer->which;
+    moved.named = pointer->named;
+    moved.named_offset = pointer->named_offset;
     *pointer = moved;
 }
 
@@ -177,12 +179,24 @@ static import_pointer step_to_neighbour(importer *im)
     return pointer;
 }
 
+static ir_node *packed_offset(importer *im, const import_type *type, ir_node *index)
+{
+    if (!type->members)
+        return with_integer(im, IR_MUL, index, type->element->packed_bytes);
+    uint32_t offset = 0;
+    for (uint32_t i = 0; i < index->bits; i++)
+        offset += type->members[i]->packed_bytes;
+    return integer(im, offset);
+}
+
 static void import_chain(importer *im, import_pointer pointer, uint32_t first_word)
 {
     for (uint32_t at = first_word; at < im->now->word_count; at++) {
         ir_node *index = word_operand(im, at);
         if (pointer.name)
             pointer.name = name_part(im, &pointer, index);
+        if (pointer.named)
+            pointer.named_offset = binary(im, IR_ADD, pointer.named_offset, packed_offset(im, pointer.type, index));
         pointer = step(im, pointer, index);
     }
     import_spend(im, sizeof pointer / sizeof(ir_node *));
@@ -317,6 +331,7 @@ static void import_load(importer *im)
 {
     import_pointer pointer = prepare(im, 3, 4);
     import_handle handle = {pointer.resource, pointer.which};
+    import_mark_variable(im, IR_MARK_READ, &pointer, NULL);
     if (pointer.resource && pointer.type->element)
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device cannot copy a whole array of resources");
     if (pointer.resource && !pointer.type->members)
@@ -332,6 +347,7 @@ static void import_store_or_copy(importer *im)
     if (target->opcode == SpvOpVariable && spirv_word(target, 3) == SpvStorageClassFunction &&
         spirv_definition(&im->module, word(im, 2))->opcode == SpvOpUndef) {
         import_redeclare(im, &pointer);
+        import_mark_variable(im, IR_MARK_FORGET, &pointer, NULL);
         return;
     }
     ir_node **scalars = operand(im, 2)->scalars;
@@ -339,6 +355,7 @@ static void import_store_or_copy(importer *im)
         import_pointer source = prepare(im, 2, 3);
         scalars = import_new_scalars(im, source.type);
         load(im, &source, scalars);
+        import_mark_variable(im, IR_MARK_READ, &source, NULL);
     }
     if (!scalars)
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device cannot keep a pointer or a resource in a variable");
@@ -350,6 +367,10 @@ static void import_store_or_copy(importer *im)
                                 spirv_definition(&im->module, word(im, 2))->opcode == SpvOpConstantComposite);
     import_store(im, &pointer, scalars);
     import_mark_assignment(im, &pointer, scalars);
+    if (spirv_definition(&im->module, word(im, 2))->opcode == SpvOpFunctionParameter)
+        import_mark_argument(im, &pointer, scalars);
+    else
+        import_mark_variable(im, IR_MARK_WRITE, &pointer, scalars);
 }
 
 static void import_array_length(importer *im)

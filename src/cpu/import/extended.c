@@ -227,8 +227,10 @@ static void import_split(importer *im, uint32_t instruction)
         (is_modf ? split_whole : split_exponent)(im, x->scalars[i], &first[i], &second[i]);
         second[i] = is_modf ? second[i] : import_fit(im, type, second[i]);
     }
-    if (has_pointer)
+    if (has_pointer) {
         import_store(im, &target, second);
+        import_mark_variable(im, IR_MARK_WRITE, &target, second);
+    }
 }
 
 /* ---- Geometry ---- */

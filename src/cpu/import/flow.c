@@ -417,6 +417,10 @@ void import_call(importer *im, uint32_t function, const spirv_instruction *call)
 
     import_frame frame = {++im->frame_count, import_begin(im, IR_BLOCK, NULL), create_variables(im, type), im->frame};
     im->frame = &frame;
+    for (const spirv_instruction *at = spirv_definition(&im->module, function); at < each; at++) {
+        if (at->opcode == SpvOpFunctionParameter && im->options->marks_variables)
+            import_mark_parameter(im, at->result);
+    }
     import_blocks(im, each->result);
     import_leave(im);
     im->frame = frame.caller;

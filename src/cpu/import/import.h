@@ -22,8 +22,9 @@ typedef struct import_options {
     uint32_t wave_size;
     /* For the checker: emit MARKs, keep every local array as a memory of its own, and read no texel that is unused. */
     bool is_checked;
-    bool marks_lines; /* also emit the LINE and ASSIGN marks */
-    uint32_t hazards; /* a bit for each ir_hazard to mark */
+    bool marks_lines;     /* also emit the LINE and ASSIGN marks */
+    bool marks_variables; /* and READ, WRITE, FORGET and ALIAS */
+    uint32_t hazards;     /* a bit for each ir_hazard to mark */
     bool is_low_precision;
     const struct flow_graph *counted; /* optional: TALLY the edges that have counters */
 } import_options;

@@ -65,6 +65,9 @@ typedef struct import_pointer {
     import_resource *resource; /* set while it points at a whole block, image or sampler, or an array of them */
     ir_node *which;            /* of an array's resources, or of the buffers that have addresses; else NULL */
 
+    ir_named *named; /* kept only for a recording, as is the byte in it */
+    ir_node *named_offset;
+
     import_slot *slots;
     ir_node *choice; /* a slot's number, where a vector or matrix has a computed index: a multiple of the step */
     uint32_t choice_step, last_choice;
@@ -245,6 +248,13 @@ void import_non_semantic(importer *im, const char *set);
 void import_mark(importer *im, ir_mark_kind kind, const char *label, ir_node *const *args, uint32_t arg_count,
                  const treadle_scalar *scalars);
 void import_mark_assignment(importer *im, const import_pointer *pointer, ir_node *const *scalars);
+void import_name_variable(importer *im, import_pointer *pointer, const char *name, bool is_global);
+/* READ, WRITE or FORGET. Only the second takes scalars. */
+void import_mark_variable(importer *im, ir_mark_kind kind, const import_pointer *pointer, ir_node *const *scalars);
+/* A WRITE that counts as the call's. */
+void import_mark_argument(importer *im, const import_pointer *pointer, ir_node *const *scalars);
+/* With the builder at the start of the function. */
+void import_mark_parameter(importer *im, uint32_t parameter);
 const treadle_type *import_describe_type(importer *im, const import_type *type);
 
 void import_survey_writes(importer *im, uint32_t function, uint32_t depth);

@@ -6,7 +6,7 @@
 #include "base/scalar.h"
 #include "cpu/import/importer.h"
 
-enum { MAX_SCALARS_TRACED = 64 };
+enum { MAX_SCALARS_TRACED = 64, MAX_WORDS_RECORDED = 512, WORDS_PER_MARK = 32 };
 
 static void add_mark(importer *im, ir_mark mark, ir_node *const *args, uint32_t arg_count)
 {
@@ -20,7 +20,7 @@ void import_mark(importer *im, ir_mark_kind kind, const char *label, ir_node *co
                  const treadle_scalar *scalars)
 {
     if (im->options->is_checked)
-        add_mark(im, (ir_mark){kind, label, scalars, NULL}, args, arg_count);
+        add_mark(im, (ir_mark){.kind = kind, .text = label, .scalars = scalars}, args, arg_count);
 }
 
 static bool has_line_mark(const importer *im, const ir_location *location)
@@ -86,8 +86,68 @@ void import_mark_assignment(importer *im, const import_pointer *pointer, ir_node
         kinds[i] = scalar_of(leaves[i]);
     }
     const ir_memory *memory = pointer->slots ? NULL : pointer->memory;
-    add_mark(im, (ir_mark){IR_MARK_ASSIGN, pointer->name, kinds, memory}, memory ? args : shown,
-             memory ? 2 + count : count);
+    add_mark(im, (ir_mark){.kind = IR_MARK_ASSIGN, .text = pointer->name, .scalars = kinds, .memory = memory},
+             memory ? args : shown, memory ? 2 + count : count);
+}
+
+void import_name_variable(importer *im, import_pointer *pointer, const char *name, bool is_global)
+{
+    if (!im->options->marks_variables)
+        return;
+    ir_named named = {name, import_describe_type(im, pointer->type), is_global ? NULL : im->b.location};
+    pointer->named = arena_copy(im->memory, &named, sizeof named);
+    pointer->named_offset = integer(im, 0);
+}
+
+void import_mark_variable(importer *im, ir_mark_kind kind, const import_pointer *pointer, ir_node *const *scalars)
+{
+    if (!pointer->named)
+        return;
+    ir_mark mark = {.kind = kind, .named = pointer->named, .size_bytes = pointer->type->packed_bytes};
+    if (kind != IR_MARK_WRITE || mark.size_bytes > 4 * MAX_WORDS_RECORDED) {
+        mark.kind = kind == IR_MARK_READ ? kind : IR_MARK_FORGET;
+        add_mark(im, mark, &pointer->named_offset, 1);
+        return;
+    }
+    ir_node *args[2 + WORDS_PER_MARK];
+    for (uint32_t i = 0, count = 0, done = 0; i < pointer->type->scalar_count; i++) {
+        count += import_to_words(im, scalars[i], args + 1 + count);
+        if (count < WORDS_PER_MARK && i + 1 < pointer->type->scalar_count)
+            continue;
+        args[0] = with_integer(im, IR_ADD, pointer->named_offset, 4 * done);
+        add_mark(im, mark, args, 1 + count);
+        done += count;
+        count = 0;
+    }
+}
+
+void import_mark_argument(importer *im, const import_pointer *pointer, ir_node *const *scalars)
+{
+    const ir_location *inside = im->b.location;
+    im->b.location = inside->caller ? inside->caller : inside;
+    import_mark_variable(im, IR_MARK_WRITE, pointer, scalars);
+    im->b.location = inside;
+}
+
+void import_mark_parameter(importer *im, uint32_t parameter)
+{
+    const import_value *value = &im->ids[parameter].value;
+    const char *name = spirv_name(&im->module, parameter);
+    ir_named *named = value->pointer ? value->pointer->named : NULL;
+    if (!name)
+        return;
+    if (!value->pointer && value->scalars) {
+        import_pointer copy = {.type = value->type};
+        import_name_variable(im, &copy, name, false);
+        import_mark_argument(im, &copy, value->scalars);
+    } else if (!named || named->type->size_bytes != value->pointer->type->packed_bytes) {
+        return;
+    } else if (named->name) {
+        add_mark(im, (ir_mark){.kind = IR_MARK_ALIAS, .text = name, .named = named}, NULL, 0);
+    } else {
+        named->name = name;
+        named->location = im->b.location;
+    }
 }
 
 static void mark_print(importer *im)
@@ -187,6 +247,7 @@ const treadle_type *import_describe_type(importer *im, const import_type *type)
         described->element_count = type->length;
     } else if (type->kind == SpvOpTypeStruct) {
         described->shape = TREADLE_SHAPE_STRUCT;
+        described->name = spirv_name(&im->module, type->id) ? spirv_name(&im->module, type->id) : "";
         describe_members(im, type, described);
     }
     return described;

@@ -128,6 +128,15 @@ static import_slot *create_slots(importer *im, const import_type *type, const ch
     return slot;
 }
 
+/* Compilers name the copies that they make of arguments, but nobody wrote those. */
+static const char *traced_name(const importer *im, const spirv_instruction *variable, const import_pointer *pointer)
+{
+    const char *name = spirv_name(&im->module, variable->result);
+    if (pointer->resource)
+        return pointer->resource->binding->role == BINDING_COUNTER ? NULL : pointer->resource->binding->resource->name;
+    return name && strcmp(name, "param") != 0 && strcmp(name, "indexable") != 0 && !strstr(name, ".var.") ? name : NULL;
+}
+
 static void create_own(importer *im, const spirv_instruction *variable, import_pointer *pointer)
 {
     const import_type *type = pointer->type;
@@ -139,8 +148,12 @@ static void create_own(importer *im, const spirv_instruction *variable, import_p
     pointer->slots = ARENA_ARRAY(im->memory, import_slot, type->slot_count + 1);
     pointer->is_written_once = im->ids[variable->result].write_count + (initializer != 0) == 1;
     create_slots(im, type, name, pointer->slots);
-    if (initializer)
+    import_name_variable(im, pointer, traced_name(im, variable, pointer),
+                         spirv_word(variable, 3) != SpvStorageClassFunction);
+    if (initializer) {
         import_store(im, pointer, import_find_value(im, initializer)->scalars);
+        import_mark_variable(im, IR_MARK_WRITE, pointer, import_find_value(im, initializer)->scalars);
+    }
 }
 
 void import_redeclare(importer *im, const import_pointer *variable)
@@ -278,15 +291,6 @@ static void find_resource(importer *im, const spirv_instruction *variable, impor
         }
     }
     import_refuse(im, KIND_SPIRV, "nothing describes the resource at set %u, binding %u", set, slot);
-}
-
-/* Compilers name the copies that they make of arguments, but nobody wrote those. */
-static const char *traced_name(const importer *im, const spirv_instruction *variable, const import_pointer *pointer)
-{
-    const char *name = spirv_name(&im->module, variable->result);
-    if (pointer->resource)
-        return pointer->resource->binding->role == BINDING_COUNTER ? NULL : pointer->resource->binding->resource->name;
-    return name && strcmp(name, "param") != 0 && strcmp(name, "indexable") != 0 && !strstr(name, ".var.") ? name : NULL;
 }
 
 void import_variable(importer *im, const spirv_instruction *variable)

@@ -144,13 +144,27 @@ typedef enum ir_mark_kind {
     IR_MARK_HAZARD,  /* `bits` is an ir_hazard: a copy of the value that has it, and the operands to show; see hazards.h
                       */
     IR_MARK_UNIFORM, /* an index into the array of resources `text`, which must be the same throughout a wave */
+    /* Of a thread's own variable, `named`, from the byte that the first argument gives. A WRITE's words follow. */
+    IR_MARK_READ,
+    IR_MARK_WRITE,
+    IR_MARK_FORGET,
+    IR_MARK_ALIAS, /* `named` is also the parameter `text` of the function that starts here */
 } ir_mark_kind;
+
+/* A thread's own variable as the source has it, with no scalar less than a word. */
+typedef struct ir_named {
+    const char *name; /* NULL for a compiler's temporary */
+    const treadle_type *type;
+    const ir_location *location; /* somewhere in its function; NULL for a global */
+} ir_named;
 
 typedef struct ir_mark {
     ir_mark_kind kind;
     const char *text;
     const treadle_scalar *scalars; /* one for each argument, since I32 has no sign */
     const ir_memory *memory; /* where an ASSIGN stores, or NULL; an index and an offset then come before the scalars */
+    const ir_named *named;
+    uint32_t size_bytes; /* of the part of that */
 } ir_mark;
 
 typedef struct ir_list {

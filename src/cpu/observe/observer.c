@@ -6,6 +6,7 @@
 
 static const observer *const table[OBSERVER_COUNT] = {
     [OBSERVER_CHECKER] = &checker_observer,
+    [OBSERVER_RECORDER] = &recorder_observer,
     [OBSERVER_PRINTER] = &printer_observer,
     [OBSERVER_TRACER] = &tracer_observer,
 };
@@ -66,11 +67,14 @@ bool observers_want_every_group(const treadle_device_desc *options, const progra
     return is_wanted;
 }
 
-observed_kernel observers_instrument(ir_kernel *code, const program_kernel *source, const treadle_device_desc *options)
+observed_kernel observers_instrument(ir_kernel *code, const program_kernel *source, const treadle_device_desc *options,
+                                     bool is_recorded)
 {
     observed_kernel kernel = {.code = code};
-    for (uint32_t id = 0; id < OBSERVER_COUNT; id++)
-        kernel.sites[id] = table[id]->is_wanted(options, source) ? table[id]->instrument(code, source, options) : NULL;
+    for (uint32_t id = 0; id < OBSERVER_COUNT; id++) {
+        if (id == OBSERVER_RECORDER ? is_recorded : table[id]->is_wanted(options, source))
+            kernel.sites[id] = table[id]->instrument(code, source, options);
+    }
     return kernel;
 }
 

@@ -8,7 +8,13 @@
 #include "cpu/storage.h"
 
 /* In the order that they instrument. The checker comes first, since it must not take others' hooks for the shader's. */
-typedef enum observer_id { OBSERVER_CHECKER, OBSERVER_PRINTER, OBSERVER_TRACER, OBSERVER_COUNT } observer_id;
+typedef enum observer_id {
+    OBSERVER_CHECKER,
+    OBSERVER_RECORDER,
+    OBSERVER_PRINTER,
+    OBSERVER_TRACER,
+    OBSERVER_COUNT
+} observer_id;
 
 /* The checker may first run a kernel with no hooks: see check/screen.h. FRESH also follows which bytes are written. */
 typedef enum screen_mode { SCREEN_NONE, SCREEN_WRITTEN, SCREEN_FRESH } screen_mode;
@@ -29,6 +35,8 @@ typedef struct observation {
     bool is_trial;            /* the dispatch is only being tried again, in descending order or */
     uint32_t trial_wave_size; /* with waves of this size */
     screen_mode screen;
+    const treadle_record_desc *record;
+    bool is_abandoned;                                       /* by whoever asked for that */
     void (*locate_own)(void *context, cpu_memory *memories); /* optional: those that no binding stands for */
     void *locate_context;
     bool *is_counted; /* by one of the dispatch's runs, for coverage */
@@ -53,7 +61,7 @@ typedef struct observer {
     size_t state_bytes;
 } observer;
 
-extern const observer checker_observer, printer_observer, tracer_observer;
+extern const observer checker_observer, recorder_observer, printer_observer, tracer_observer;
 
 /* ---- For observers ---------------------------------------------------------------------------------------------- */
 
@@ -110,7 +118,8 @@ typedef struct observers {
 bool observers_want(const treadle_device_desc *options, const program_kernel *source);
 /* Whether one of them must see even the groups in which nothing is wrong and nothing is printed. */
 bool observers_want_every_group(const treadle_device_desc *options, const program_kernel *source);
-observed_kernel observers_instrument(ir_kernel *code, const program_kernel *source, const treadle_device_desc *options);
+observed_kernel observers_instrument(ir_kernel *code, const program_kernel *source, const treadle_device_desc *options,
+                                     bool is_recorded);
 /* The first once for a dispatch, and the second for each of its runs. */
 void observe_list_elements(observation *seen, treadle_error *error);
 void observe_copy_memories(observation *seen, treadle_error *error);

@@ -1,0 +1,84 @@
+/* protocol.c: the protocol's framing: a Content-Length header, an empty line, and that many bytes of JSON. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "debug/adapter.h"
+
+enum { MESSAGE_LIMIT_BYTES = 16 << 20 };
+
+cJSON *debug_receive(adapter *self)
+{
+    static const char header[] = "Content-Length:";
+    char line[256];
+    for (size_t length = 0; fgets(line, sizeof line, self->in);) {
+        if (strncmp(line, header, strlen(header)) == 0)
+            length = strtoull(line + strlen(header), NULL, 10);
+        if (line[strspn(line, "\r\n")] || !length)
+            continue;
+        char *bytes = length <= MESSAGE_LIMIT_BYTES ? malloc(length) : NULL;
+        cJSON *message =
+            bytes && fread(bytes, 1, length, self->in) == length ? cJSON_ParseWithLength(bytes, length) : NULL;
+        free(bytes);
+        return message;
+    }
+    return NULL;
+}
+
+static void send_message(adapter *self, const char *type, cJSON *message, cJSON *body)
+{
+    cJSON_AddNumberToObject(message, "seq", ++self->sequence);
+    cJSON_AddStringToObject(message, "type", type);
+    if (!cJSON_AddItemToObject(message, "body", body))
+        cJSON_Delete(body);
+    char *printed = cJSON_PrintUnformatted(message);
+    text valid = {0};
+    if (printed)
+        text_append_utf8(&valid, printed, strlen(printed));
+    fprintf(self->out, "Content-Length: %zu\r\n\r\n%s", valid.length, text_string(&valid));
+    self->has_left |= fflush(self->out) != 0;
+    text_release(&valid);
+    cJSON_free(printed);
+    cJSON_Delete(message);
+}
+
+void debug_respond(adapter *self, const cJSON *request, cJSON *body, const char *failure)
+{
+    const char *command = cJSON_GetStringValue(cJSON_GetObjectItem(request, "command"));
+    cJSON *message = cJSON_CreateObject();
+    cJSON_AddNumberToObject(message, "request_seq", debug_number(cJSON_GetObjectItem(request, "seq"), 1));
+    cJSON_AddStringToObject(message, "command", command ? command : "");
+    cJSON_AddBoolToObject(message, "success", !failure);
+    if (failure)
+        cJSON_AddStringToObject(message, "message", failure);
+    send_message(self, "response", message, body);
+}
+
+void debug_notify(adapter *self, const char *event, cJSON *body)
+{
+    cJSON *message = cJSON_CreateObject();
+    cJSON_AddStringToObject(message, "event", event);
+    send_message(self, "event", message, body);
+}
+
+void debug_print(adapter *self, const char *category, const char *words)
+{
+    cJSON *body = cJSON_CreateObject();
+    cJSON_AddStringToObject(body, "category", category);
+    cJSON_AddStringToObject(body, "output", words);
+    debug_notify(self, "output", body);
+}
+
+uint32_t debug_number(const cJSON *item, uint32_t otherwise)
+{
+    return cJSON_IsNumber(item) && item->valuedouble >= 0 && item->valuedouble <= UINT32_MAX
+               ? (uint32_t)item->valuedouble
+               : otherwise;
+}
+
+cJSON *debug_append(cJSON *array)
+{
+    cJSON *item = array ? cJSON_CreateObject() : NULL;
+    cJSON_AddItemToArray(array, item);
+    return item;
+}
