@@ -116,7 +116,8 @@
     X(IF, 1, VOID, NONE)          /* `body` or `otherwise` */                                                          \
     X(BREAK, 0, VOID, NONE)       /* leaves `target`, an enclosing BLOCK or LOOP; ends its list */
 
-/* Waves combine in a fixed order, with the identity in inactive lanes. WAVE_REDUCE: for d = size/2, ..., 1,
+/* In a kernel without waves, passes that know the lanes use these operations on a batch.
+ * Waves combine in a fixed order, with the identity in inactive lanes. WAVE_REDUCE: for d = size/2, ..., 1,
  * v[i] = op(v[i], v[i + d]), giving v[0]. WAVE_PREFIX: move v up one lane, then for d = 1, 2, ..., size/2 and all
  * lanes at once, v[i] = op(i >= d ? v[i - d] : identity, v[i]). */
 

@@ -22,9 +22,8 @@ typedef struct versioner {
     ir_node *passes;   /* every assumption holds */
     bool *is_copied;   /* by old node */
     ir_node **hoisted; /* by old node: its twin in front of both copies, where it has one */
-    ir_node **fast;    /* by old node: its value in the fast copy */
-    ir_variable **variables;
-    bool gains; /* some assumption removes more than a mask */
+    ir_cloner fast;    /* the values of the fast copy */
+    bool gains;        /* some assumption removes more than a mask */
     uint32_t budget;
     window windows[MAX_ASSUMPTIONS];
     uint32_t window_count;
@@ -38,11 +37,6 @@ static bool is_copied(const versioner *v, const ir_node *node)
 static ir_node *twin(const versioner *v, ir_node *node)
 {
     return is_copied(v, node) ? v->hoisted[node->id] : node->facts.spread == IR_VARYING ? NULL : node;
-}
-
-static ir_node *fast_value(const versioner *v, ir_node *node)
-{
-    return is_copied(v, node) ? v->fast[node->id] : node;
 }
 
 static void assume(versioner *v, ir_node *condition)
@@ -161,12 +155,14 @@ static void mark_copied(ir_node *node, void *context)
 {
     versioner *v = context;
     v->is_copied[node->id] = true;
-    v->hoisted[node->id] = v->fast[node->id] = NULL;
+    v->hoisted[node->id] = v->fast.nodes[node->id] = NULL;
 }
 
 static void unmark_copied(ir_node *node, void *context)
 {
-    ((versioner *)context)->is_copied[node->id] = false;
+    versioner *v = context;
+    v->is_copied[node->id] = false;
+    v->fast.nodes[node->id] = NULL;
 }
 
 /* Copies what depends only on ids and constants to the front, assuming the interior as it goes. */
@@ -191,38 +187,8 @@ static void hoist(ir_node *node, void *context)
         v->hoisted[node->id] = copy;
         return;
     }
-    v->hoisted[node->id] = v->fast[node->id] = assume_interior(v, node, args);
-    v->gains |= v->fast[node->id] && node->type == IR_I32;
-}
-
-static ir_variable *fast_variable(versioner *v, ir_variable *variable)
-{
-    if (!is_copied(v, variable->owner))
-        return variable;
-    ir_variable **copy = &v->variables[variable->id];
-    *copy = *copy ? *copy : ir_variable_create(v->kernel, variable->type);
-    return *copy;
-}
-
-static void copy_list(versioner *v, const ir_list *from, ir_list *to)
-{
-    ir_builder b = {v->kernel, to, NULL, NULL};
-    IR_FOR_EACH (node, from) {
-        if (v->fast[node->id])
-            continue;
-        ir_node *args[IR_MAX_ACCESS_ARGUMENTS] = {0};
-        for (uint32_t i = 0; i < node->arg_count; i++)
-            args[i] = fast_value(v, node->args[i]);
-        ir_node *copy = v->fast[node->id] = ir_copy(&b, node, args);
-        if (node->op == IR_BREAK)
-            copy->target = fast_value(v, node->target);
-        if (node->op == IR_GET || node->op == IR_SET)
-            copy->variable = fast_variable(v, node->variable);
-        if (node->body)
-            copy_list(v, node->body, copy->body);
-        if (node->otherwise)
-            copy_list(v, node->otherwise, copy->otherwise);
-    }
+    v->hoisted[node->id] = v->fast.nodes[node->id] = assume_interior(v, node, args);
+    v->gains |= v->fast.nodes[node->id] && node->type == IR_I32;
 }
 
 /* Versions `first` and what follows it in the list. */
@@ -243,7 +209,8 @@ static bool version_tail(versioner *v, ir_list *list, ir_node *first, bool must_
     ir_node *choice = v->assumption_count && v->gains ? ir_unary(&v->test, IR_IF, v->passes) : NULL;
     if (choice) {
         choice->bits = IR_IF_LIKELY;
-        copy_list(v, &tail, choice->body);
+        IR_FOR_EACH (node, &tail)
+            ir_clone(&v->fast, &(ir_builder){v->kernel, choice->body, NULL, NULL}, node);
         ir_move_tail(test.first, list, NULL);
         v->budget -= size;
     }
@@ -305,8 +272,7 @@ bool ir_version_interior(ir_kernel *kernel, ir_lanes lanes)
         .node_count = kernel->node_count,
         .is_copied = ARENA_ARRAY(kernel->memory, bool, kernel->node_count),
         .hoisted = ARENA_ARRAY(kernel->memory, ir_node *, kernel->node_count),
-        .fast = ARENA_ARRAY(kernel->memory, ir_node *, kernel->node_count),
-        .variables = ARENA_ARRAY(kernel->memory, ir_variable *, kernel->variable_count),
+        .fast = ir_cloner_create(kernel),
         .budget = MAX_COPIED_NODES,
     };
     return version_loops(&v, kernel->body) ||

@@ -129,13 +129,14 @@ static void survey_list(survey *found, ir_list *list)
     IR_FOR_EACH (node, list) {
         found->has_slow_access |= node->op == IR_HOOK;
         found->barrier_count += node->op == IR_BARRIER;
-        if (node->op == IR_LOOP)
+        if (node->op == IR_LOOP) {
             survey_loop(found, node);
-        else if (!node->body)
+            continue;
+        }
+        if (!node->body)
             survey_operation(found, node);
-        for (ir_list *inner = node->body; inner && node->op != IR_LOOP;
-             inner = inner == node->body ? node->otherwise : NULL)
-            survey_list(found, inner);
+        IR_FOR_EACH_ARM (arm, node)
+            survey_list(found, arm);
     }
 }
 

@@ -183,8 +183,8 @@ static bool find_walks(ir_kernel *kernel, ir_list *list, bool *is_shared, bool c
         if (gain && changes)
             version_loop(kernel, &w, gain);
         found |= gain > 0;
-        for (ir_list *inner = node->body; inner && !gain; inner = inner == node->body ? node->otherwise : NULL)
-            found |= find_walks(kernel, inner, is_shared, changes);
+        IR_FOR_EACH_ARM (arm, node)
+            found |= !gain && find_walks(kernel, arm, is_shared, changes);
     }
     return found;
 }
