@@ -231,7 +231,7 @@ static debug_value operate(parser *p, const char *op, treadle_value a, treadle_v
     a = treadle_value_convert(a, type);
     b = treadle_value_convert(b, type);
     if (strchr("=!<>", op[0]) && (op[1] == '=' || !op[1])) {
-        if (scalar_is_real(type) && (isnan(a.real) || isnan(b.real)))
+        if (scalar_is_real(type) && isunordered(a.real, b.real))
             return truth(op[0] == '!');
         int order = value_compare(a, b);
         return truth(op[0] == '!' ? order != 0 : order ? op[0] == (order < 0 ? '<' : '>') : op[1] == '=');

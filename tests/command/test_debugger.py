@@ -82,7 +82,7 @@ class Session:
         return [(frame["name"], frame["line"]) for frame in self.frames]
 
     def set_breakpoints(self, path, *breakpoints):
-        self.ask("setBreakpoints", source={"path": str(Path(path).resolve())}, breakpoints=list(breakpoints))
+        self.ask("setBreakpoints", source={"path": path}, breakpoints=list(breakpoints))
 
     def start(self, job, **options):
         self.ask("launch", job=job, **options)
@@ -231,3 +231,4 @@ def test_the_manual_is_true(treadle, session, root):
     session.set_breakpoints("edge.hlsl", {"line": 9, "condition": "x >= Width"})
     assert session.start("edge.yaml") == [("Fetch", 9), ("Blur", 18)]
     assert (session.value("at"), session.value("Source[x - 1, at.y].g")) == ("(24, 0)", "0.375")
+    assert session.move("stepBack") == [("Fetch", 8), ("Blur", 18)]

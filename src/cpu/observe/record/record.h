@@ -42,7 +42,7 @@ typedef struct recorder {
     bool is_recording, is_done;
 } recorder;
 
-/* Fills in the sites and the variables. Call it under observe_protect. */
-void record_describe(void *self);
+/* Fills in a recorder's sites and variables. Call it under observe_protect. */
+void record_describe(void *context);
 
 #endif
