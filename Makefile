@@ -64,11 +64,10 @@ test-windows:
 	@cmake --build $(BUILD)/windows
 	$(CTEST) --test-dir $(BUILD)/windows
 
-cross: configure-windows
-	@tools/install-packages test
+cross: configure-tests configure-windows
 	@cmake --build $(BUILD)/windows
 	$(CTEST) --test-dir $(BUILD)/windows
-	tools/compile-elsewhere $(BUILD)/elsewhere $(VENV)/bin/python
+	$(VENV)/bin/python tools/compile_elsewhere.py $(BUILD) $(BUILD)/windows
 
 bench: all $(VENV)/installed
 	@tools/install-packages drivers bench
@@ -79,7 +78,7 @@ lint: configure-tests configure-windows
 	$(SOURCES) '*.c' '*.h' '*.cpp' | xargs clang-format --dry-run --Werror
 	$(SOURCES) '*.c' '*.cpp' $(WINDOWS_ONLY:%=':!%') | xargs -P $(JOBS) -n 4 clang-tidy -p $(BUILD) --quiet
 	$(SOURCES) $(WINDOWS_ONLY:%='%/*.c') | xargs -P $(JOBS) -n 4 clang-tidy -p $(BUILD)/windows --quiet \
-		--extra-arg=--target=x86_64-w64-windows-gnu
+		--extra-arg=--target=x86_64-w64-windows-gnu --extra-arg=-Wno-ignored-attributes
 	tools/lint-scripts
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .

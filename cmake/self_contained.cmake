@@ -13,6 +13,7 @@ if(WIN32)
 else()
     add_compile_options(-ffunction-sections -fdata-sections)
     add_link_options(-static-libstdc++ -static-libgcc LINKER:--gc-sections,--enable-new-dtags,--exclude-libs=ALL)
+    add_link_options($<$<CONFIG:Release>:-s>) # installing strips only targets, and a wheel's library is a renamed file
     add_library(treadle_old_glibc STATIC packaging/old_glibc.c)
     list(APPEND TREADLE_LIBRARY_DEPENDENCIES treadle_old_glibc)
     set(CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/../lib/treadle)

@@ -30,8 +30,8 @@ static bool add_pass(FunctionPassManager &passes, StringRef name)
 {
     if (name == "sroa")
         passes.addPass(SROAPass(SROAOptions::ModifyCFG));
-    else if (name == "early-cse")
-        passes.addPass(EarlyCSEPass());
+    else if (name == "early-cse" || name == "early-cse<memssa>")
+        passes.addPass(EarlyCSEPass(/*UseMemorySSA=*/name != "early-cse"));
     else if (name == "simplifycfg")
         passes.addPass(SimplifyCFGPass());
     else if (name == "adce")

@@ -128,8 +128,9 @@ elseif(TREADLE_PYTHON)
     endforeach()
     if(WIN32)
         # The suites of the command stay on this side, where their other tools are, and start it through a script.
-        file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/treadle FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE CONTENT
-             "#!/bin/sh\nexec '${CMAKE_CROSSCOMPILING_EMULATOR}' '$<TARGET_FILE:treadle_command>' \"$@\"\n")
+        file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/treadle CONTENT
+             "#!/bin/sh\nexec '${CMAKE_CROSSCOMPILING_EMULATOR}' '$<TARGET_FILE:treadle_command>' \"$@\"\n"
+             FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
         set(python ${CMAKE_CROSSCOMPILING_EMULATOR} ${TREADLE_PYTHON_PREFIX}/python.exe)
         treadle_add_pytest(python python ../examples/heat)
     elseif(NOT TREADLE_SANITIZE) # a sanitized library can only be loaded by a sanitized program

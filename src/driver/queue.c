@@ -100,7 +100,8 @@ static void *run_queue(void *context)
 void queues_stop(VkDevice device)
 {
     os_monitor_lock(&device->sync);
-    device->is_closing = device->is_lost = true;
+    device->is_lost = true;
+    device->is_closing = true;
     os_monitor_wake_all(&device->sync);
     os_monitor_unlock(&device->sync);
     for (uint32_t i = 0; i < QUEUE_COUNT; i++) {

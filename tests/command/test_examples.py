@@ -1,5 +1,6 @@
 """Runs every command of examples/README.md and every C example, and holds results to NumPy's."""
 
+import os
 import re
 import shlex
 import shutil
@@ -86,9 +87,9 @@ def test_mosaic(treadle, enter):
 def run_c(enter, build):
     def run(folder):
         enter(folder)
-        return subprocess.run(
-            [build / f"examples/example-{folder}"], stdout=subprocess.PIPE, text=True, check=True
-        ).stdout
+        emulator = [os.environ["TREADLE_EMULATOR"]] if "TREADLE_EMULATOR" in os.environ else []
+        program = build / f"examples/example-{folder}{'.exe' if emulator else ''}"
+        return subprocess.run([*emulator, program], stdout=subprocess.PIPE, text=True, check=True).stdout
 
     return run
 
