@@ -64,7 +64,8 @@ jobs:
       - name: The archive runs the jobs
         run: |
           cmake -E tar xf dist/treadle-*-${{ matrix.system }}.*
-          treadle-*/bin/treadle test tests/jobs examples
+          mv treadle-* unpacked
+          unpacked/bin/treadle test tests/jobs examples
       - name: The wheel passes the Python tests
         run: |
           python -m pip install numpy pytest matplotlib
@@ -73,7 +74,7 @@ jobs:
           python -m pytest tests/python examples/heat
       - name: A program from the system's own compiler links the library
         run: |
-          cmake -S examples -B out -DCMAKE_PREFIX_PATH="$(echo "$PWD"/treadle-*)"
+          cmake -S examples -B out -DCMAKE_PREFIX_PATH="$PWD/unpacked"
           cmake --build out
 
   macos:

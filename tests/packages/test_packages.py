@@ -138,7 +138,7 @@ def test_the_zip_in_a_folder_with_a_space_and_korean_letters(awkward):
     assert run(WINE, prefix / "bin/treadle.exe", "test", job, "--check").endswith("1 passed, 0 failed\n")
     assert run(WINE, prefix / "bin/treadle.exe", "test", "*.yaml").endswith("1 passed, 0 failed\n")
     (prefix / "bin/treadle-llvm.dll").unlink()
-    assert run(WINE, prefix / "bin/treadle.exe", "test", job).endswith("1 passed, 0 failed\n"), "from the cache"
+    assert run(WINE, prefix / "bin/treadle.exe", "test", "add.yaml").endswith("1 passed, 0 failed\n"), "cached"
 
 
 def test_the_header_and_import_library_suit_microsofts_tools(awkward):
