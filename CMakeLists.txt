@@ -91,6 +91,7 @@ set_target_properties(treadle_command PROPERTIES OUTPUT_NAME treadle EXPORT_NAME
 
 # Built by the scripts in tools/, and named here only for the linters.
 add_library(treadle_packaging OBJECT EXCLUDE_FROM_ALL packaging/llvm.c packaging/llvm_passes.cpp packaging/old_glibc.c)
+target_compile_options(treadle_packaging PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-std=c++17>)
 
 add_custom_target(treadle_products DEPENDS ${treadle_libraries} treadle_command)
 include(cmake/driver.cmake)

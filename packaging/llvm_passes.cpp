@@ -30,8 +30,8 @@ static bool add_pass(FunctionPassManager &passes, StringRef name)
 {
     if (name == "sroa")
         passes.addPass(SROAPass(SROAOptions::ModifyCFG));
-    else if (name == "early-cse" || name == "early-cse<memssa>")
-        passes.addPass(EarlyCSEPass(/*UseMemorySSA=*/name != "early-cse"));
+    else if (name == "early-cse")
+        passes.addPass(EarlyCSEPass());
     else if (name == "simplifycfg")
         passes.addPass(SimplifyCFGPass());
     else if (name == "adce")
@@ -59,11 +59,10 @@ static AAManager alias_analyses()
     return all;
 }
 
-/* The text is "function(NAME,NAME,...)". */
-LLVMErrorRef LLVMRunPasses(LLVMModuleRef module, const char *text, LLVMTargetMachineRef machine,
-                           LLVMPassBuilderOptionsRef)
+/* Passes is "function(NAME,NAME,...)". The parameters keep the names of LLVM's header. */
+LLVMErrorRef LLVMRunPasses(LLVMModuleRef M, const char *Passes, LLVMTargetMachineRef TM, LLVMPassBuilderOptionsRef)
 {
-    StringRef list = text;
+    StringRef list = Passes;
     if (!list.consume_front("function(") || !list.consume_back(")"))
         return LLVMCreateStringError("packaging/llvm_passes.cpp runs only passes over functions");
     FunctionPassManager passes;
@@ -81,11 +80,11 @@ LLVMErrorRef LLVMRunPasses(LLVMModuleRef module, const char *text, LLVMTargetMac
           PostDominatorTreeAnalysis, ScalarEvolutionAnalysis, ScopedNoAliasAA, TargetLibraryAnalysis, TypeBasedAA>(
         functions);
     functions.registerPass(alias_analyses);
-    functions.registerPass([&] { return reinterpret_cast<TargetMachine *>(machine)->getTargetIRAnalysis(); });
+    functions.registerPass([&] { return reinterpret_cast<TargetMachine *>(TM)->getTargetIRAnalysis(); });
     functions.registerPass([&] { return ModuleAnalysisManagerFunctionProxy(modules); });
     functions.registerPass([&] { return LoopAnalysisManagerFunctionProxy(loops); });
     loops.registerPass([&] { return FunctionAnalysisManagerLoopProxy(functions); });
-    for (Function &function : *unwrap(module)) {
+    for (Function &function : *unwrap(M)) {
         if (!function.isDeclaration())
             passes.run(function, functions);
     }

@@ -51,6 +51,14 @@ def test_the_libraries_export_exactly_the_header(prefix, libraries, library, tab
     assert sorted(exported) == sorted(declared)
 
 
+def test_the_carried_llvm_has_every_pass_that_is_asked_for(root):
+    source = (root / "src/cpu/codegen/codegen.c").read_text()
+    tidying = re.search(r'#define TIDYING "(.*)"', source)[1]
+    lists = re.findall(r'"function\((.*)\)"', source.replace('" TIDYING "', tidying))
+    offered = re.findall(r'name == "([^"]*)"', (root / "packaging/llvm_passes.cpp").read_text())
+    assert {name for names in lists for name in names.split(",")} == set(offered)
+
+
 def pkg_config(libraries, *options):
     environment = os.environ | {"PKG_CONFIG_PATH": str(libraries / "pkgconfig")}
     return shlex.split(run("pkg-config", "--cflags", "--libs", *options, "treadle", env=environment))

@@ -65,7 +65,7 @@ def test_a_missing_llvm_is_named(tmp_path):
     script = "import treadle; treadle.compile('int One() { return 1; }').call('One')"
     environment = os.environ | {"TREADLE_LLVM": str(tmp_path / "absent.so"), "TREADLE_CACHE": str(tmp_path)}
     message = subprocess.run([sys.executable, "-B", "-c", script], env=environment, capture_output=True).stderr
-    assert b"treadle.DeviceError" in message and b"install the package libllvm" in message
+    assert b"treadle.DeviceError" in message and b"set TREADLE_LLVM" in message
 
 
 def test_a_race_raises_every_time_until_it_is_allowed():

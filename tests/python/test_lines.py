@@ -23,13 +23,13 @@ def test_devices_count_into_one_coverage(tmp_path):
     treadle.compile(SOURCE).dispatch(groups=1, A=np.zeros(8, np.float32))
     treadle.compile(SOURCE, coverage=coverage).dispatch(groups=2, A=np.zeros(16, np.float32))
     coverage.write(tmp_path / "out.info")
-    assert {"DA:3,24", "DA:6,18", "BRDA:3,0,0,6"} <= set((tmp_path / "out.info").read_text().split())
+    assert {"DA:3,24", "DA:6,18", "BRDA:3,0,0,6"} <= set((tmp_path / "out.info").read_text("utf-8").split())
 
 
 def test_a_call_counts_its_rows():
     with treadle.Coverage() as coverage:
         treadle.compile("float Half(float x) {\n return x / 2;\n}").call("Half", np.zeros(5, np.float32))
-    assert " ".join(coverage.lcov().split()[2:-1]) == "FN:1,Half FNDA:5,Half FNF:1 FNH:1 DA:1,5 DA:2,5 LF:2 LH:2"
+    assert " ".join(coverage.lcov().splitlines()[2:-1]) == "FN:1,Half FNDA:5,Half FNF:1 FNH:1 DA:1,5 DA:2,5 LF:2 LH:2"
 
 
 def test_pytest_has_an_option_for_it(tmp_path):

@@ -50,7 +50,7 @@ wchar_t *win32_path(const char *path)
     if (length > LONGEST_PLAIN && !(is_shared && (full[2] == L'?' || full[2] == L'.'))) {
         const wchar_t *prefix = is_shared ? L"\\\\?\\UNC" : L"\\\\?\\";
         wmemmove(full + wcslen(prefix), full + is_shared, length + 1 - is_shared);
-        wmemcpy(full, prefix, wcslen(prefix));
+        wmemcpy(full, prefix, wcslen(prefix)); /* NOLINT(bugprone-not-null-terminated-result) */
     }
     return full;
 }

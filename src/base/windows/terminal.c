@@ -34,8 +34,10 @@ char **os_command_start(int *word_count, char **words)
         return words;
     char **narrow = calloc((size_t)count + 1, sizeof *narrow);
     for (int i = 0; narrow && i < count; i++) {
-        if (!(narrow[i] = win32_narrow(wide[i])))
+        if (!(narrow[i] = win32_narrow(wide[i]))) {
+            free(narrow);
             return words;
+        }
     }
     *word_count = narrow ? count : *word_count;
     return narrow ? narrow : words;
