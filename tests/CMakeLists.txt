@@ -18,6 +18,9 @@ set(vulkan_validation VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
 # treadle_add_test(NAME COMMAND ... [ENVIRONMENT ...]). Exit code 77 is a skip.
 function(treadle_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
+    if(WIN32 AND NOT TREADLE_CARRY_LLVM AND name MATCHES "^(api_cpu|driver/threads|command|python)$")
+        set(test_COMMAND sh -c "echo It needs tools/build-llvm-windows && exit 77") # the first two wait for a kernel
+    endif()
     add_test(NAME ${name} COMMAND ${test_COMMAND} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment};${test_ENVIRONMENT}" SKIP_RETURN_CODE 77
                          TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Validation (Error|Warning)")
@@ -117,9 +120,8 @@ function(treadle_add_pytest name)
 endfunction()
 
 if(WIN32 AND NOT TREADLE_CARRY_LLVM)
-    foreach(name command python)
-        treadle_add_test(${name} COMMAND sh -c "echo It needs tools/build-llvm-windows && exit 77")
-    endforeach()
+    treadle_add_test(command) # as skips
+    treadle_add_test(python)
 elseif(TREADLE_PYTHON)
     file(GLOB suites CONFIGURE_DEPENDS command/test_*.py)
     foreach(suite ${suites})
