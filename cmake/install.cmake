@@ -7,7 +7,7 @@ install(TARGETS ${treadle_libraries} EXPORT treadle RUNTIME LIBRARY COMPONENT sy
 install(FILES include/treadle.h TYPE INCLUDE)
 install(DIRECTORY schema/ DESTINATION ${CMAKE_INSTALL_DATADIR}/treadle)
 install(DIRECTORY docs examples TYPE DOC COMPONENT system)
-install(FILES README.md LICENSE TYPE DOC COMPONENT system)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC COMPONENT system)
 foreach(folder ${treadle_carried_folders} ${TREADLE_CARRY_LLVM})
     install(DIRECTORY ${folder}/licences TYPE DOC)
 endforeach()

@@ -42,7 +42,7 @@
 extern "C" {
 #endif
 
-#define TREADLE_VERSION "0.1.0"
+#define TREADLE_VERSION "0.2.0"
 
 /* The version of the library that is loaded. */
 TREADLE_API const char *treadle_version(void);

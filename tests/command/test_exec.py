@@ -60,7 +60,7 @@ def test_a_race_is_one_finding_for_the_whole_run(treadle, wgpu):
 
 def test_an_endless_shader_loses_the_device_and_names_its_loop(treadle):
     client = [treadle.path, "run", "endless.hlsl", "--device", "vulkan", "--groups", "1", "Values=zeros:64"]
-    done = treadle("exec", "--check", "--timeout", "0.1", "--", *client, code=3)
+    done = treadle("exec", "--timeout", "0.1", "--", *client, code=3)
     assert "the loop is at %" in done.stderr and "in this loop [hang]" in done.stderr
 
 
