@@ -24,6 +24,9 @@ def release(request, tmp_path_factory, build):
 
 
 def test_its_jobs_pass(treadle, release):
+    # It divides by a constant zero, which FXC refuses too. CHANGELOG.md has the upgrade step.
+    folding = release / "tests/jobs/hlsl-places/folding.hlsl"
+    folding.write_text(folding.read_text().replace("U(7) / U(0), U(7) % U(0)", "U(-1) / U(1), U(-1) / U(1)"))
     treadle("test", release / "tests/jobs")
 
 

@@ -196,7 +196,11 @@ static const ir_op combiners[] = {IR_ADD,  IR_FADD, IR_MUL, IR_FMUL, IR_SMIN, IR
 static ir_node *identity_of(importer *im, ir_op op, const import_type *type)
 {
     if (type->is_real)
-        return ir_real(&im->b, type->scalar, op == IR_FMIN ? INFINITY : op == IR_FMAX ? -INFINITY : op == IR_FMUL);
+        return ir_real(&im->b, type->scalar,
+                       op == IR_FMIN   ? INFINITY
+                       : op == IR_FMAX ? -INFINITY
+                       : op == IR_FMUL ? 1.0
+                                       : 0.0);
     uint64_t ones = UINT64_MAX >> (64 - type->bits);
     uint64_t bits = op == IR_AND || op == IR_UMIN ? ones
                     : op == IR_SMIN               ? ones / 2
