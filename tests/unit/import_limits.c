@@ -6,7 +6,7 @@ static void prepare(treadle_device *device, const char *body, treadle_error *err
 {
     text source = {0};
     text_format(&source,
-                "#version 450\n#extension GL_ARB_gpu_shader_int64 : enable\nlayout(local_size_x = 1) in;\n"
+                "#version 450\n#extension GL_ARB_shader_clock : enable\nlayout(local_size_x = 1) in;\n"
                 "layout(binding = 0) buffer Data { int data[]; };\n%s\n",
                 body);
     treadle_shader_desc desc = {.path = "test.comp", .source = text_string(&source)};
@@ -17,10 +17,10 @@ static void prepare(treadle_device *device, const char *body, treadle_error *err
     treadle_shader_destroy(shader);
 }
 
-static void wide_integers_are_unsupported(void **state)
+static void what_is_unsupported_is_refused_with_its_line(void **state)
 {
     treadle_error error = {0};
-    prepare(*state, "void main() { data[0] = int(int64_t(data[1]) * data[2] >> 32); }", &error);
+    prepare(*state, "void main() { data[0] = int(clock2x32ARB().x); }", &error);
     assert_outcome(&error, TREADLE_UNSUPPORTED, "unsupported", "test.comp:5");
 }
 
@@ -67,7 +67,7 @@ static void a_long_switch_does_not_nest(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(wide_integers_are_unsupported), cmocka_unit_test(calls_that_double_are_too_large),
+        cmocka_unit_test(what_is_unsupported_is_refused_with_its_line), cmocka_unit_test(calls_that_double_are_too_large),
         cmocka_unit_test(deep_calls_are_too_large), cmocka_unit_test(a_long_switch_does_not_nest)};
     return cmocka_run_group_tests(tests, glsl_open_device, glsl_close_device);
 }

@@ -190,8 +190,10 @@ static void faults_name_their_place_and_cause(void **state)
 static void assert_list_equal(const char *const *list, const char *expected)
 {
     text joined = {0};
-    for (; *list; list++)
-        text_format(&joined, "%s;", *list);
+    for (; *list; list++) {
+        if (!strstr(*list, "_KEYWORD_DECLARED")) /* the job of Unity's keywords tests those */
+            text_format(&joined, "%s;", *list);
+    }
     assert_string_equal(text_string(&joined), expected);
     text_release(&joined);
 }
