@@ -43,6 +43,9 @@ if(NOT WIN32 AND NOT TREADLE_CARRY_LLVM)
             OUTPUT treadle.o
             COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o treadle.o $<TARGET_OBJECTS:treadle_objects>
                     --start-group ${carried} --end-group
+            # objcopy leaves C++'s unique symbols global, unless they are weak first.
+            COMMAND ${CMAKE_NM} --portability treadle.o | sed -n -e "s/ u .*//p" -e "1a# never empty" > unique.txt
+            COMMAND ${CMAKE_OBJCOPY} --weaken-symbols=unique.txt treadle.o
             COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=treadle_* treadle.o
             DEPENDS treadle_objects $<TARGET_OBJECTS:treadle_objects>
             COMMAND_EXPAND_LISTS VERBATIM)

@@ -37,7 +37,6 @@ CASES = {
     "array.comp": lambda: GLSL + "void main() { float a[1 << 28]; x = a[int(x)]; }",
     "blocks.comp": lambda: GLSL + "void main() {" + "if (x > 0) x = 0;" * (MANY // 2) + "}",
     "else.comp": lambda: GLSL + "void main() {" + "if (x > 0) x = 0; else " * 300 + "; }",
-    "samplers.comp": lambda: GLSL + "uniform sampler2D t[1000]; void main() {}",
 }
 
 

@@ -62,10 +62,12 @@ static uint32_t scalar_type(emitter *e, treadle_scalar scalar)
 
 static uint32_t struct_type(emitter *e, const hlsl_type *type)
 {
-    uint32_t count = type->members.count, *members = ARENA_ARRAY(e->memory, uint32_t, count);
+    uint32_t count = type->members.count, *members = ARENA_ARRAY(e->memory, uint32_t, count + 1);
     for (uint32_t i = 0; i < count; i++)
         members[i] = emit_type(e, type->members.items[i].type);
-    uint32_t id = builder_distinct_type(&e->builder, SpvOpTypeStruct, (builder_words){members, count});
+    if (!count) /* Mesa cannot compile a function that takes an empty struct */
+        members[0] = builder_type(&e->builder, SpvOpTypeInt, WORDS(32, 0));
+    uint32_t id = builder_distinct_type(&e->builder, SpvOpTypeStruct, (builder_words){members, MAX(count, 1)});
     builder_name(&e->builder, id, type->name);
     for (uint32_t i = 0; i < count; i++)
         builder_member_name(&e->builder, id, i, type->members.items[i].name->text);
