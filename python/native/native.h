@@ -83,6 +83,7 @@ bool call_find_main_thread(void);
 PyObject *reflect_shader(const treadle_shader_info *info);
 PyObject *reflect_type(const treadle_type *type);
 PyObject *reflect_line_times(const treadle_line_time *const *lines, uint32_t count);
+PyObject *reflect_events(const treadle_recording *recording);
 PyObject *reflect_device(const treadle_device_info *info);
 /* Appends `item` and drops it. On failure, or where either is NULL, `*list` becomes NULL. */
 void list_append(PyObject **list, PyObject *item);

@@ -132,3 +132,21 @@ PyObject *reflect_line_times(const treadle_line_time *const *lines, uint32_t cou
 {
     return EACH(lines, count, reflect_line_time);
 }
+
+PyObject *reflect_events(const treadle_recording *recording)
+{
+    static const char *const kinds[] = {[TREADLE_EVENT_LINE] = "line",
+                                        [TREADLE_EVENT_READ] = "read",
+                                        [TREADLE_EVENT_WRITE] = "write",
+                                        [TREADLE_EVENT_FORGET] = "forget"};
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < recording->event_count; i++) {
+        const treadle_event *event = &recording->events[i];
+        const treadle_frame *frame = event->site->frame;
+        list_append(&list, make("Event", "(sINzzKII)", kinds[event->kind], (unsigned)event->thread,
+                                reflect_location(&event->site->location), frame ? frame->function : NULL,
+                                event->variable ? event->variable->name : NULL, (unsigned long long)event->offset_bytes,
+                                event->size_bytes, event->bits));
+    }
+    return list ? make("Recording", "(NO)", list, flag(recording->is_cut_short)) : NULL;
+}

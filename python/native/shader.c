@@ -216,18 +216,47 @@ static PyObject *set_bytes(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 /* With no counts, the library works them out. */
+/* The context is a list, which receives the events, or the exception that copying them raised. */
+static treadle_record_next keep_events(void *context, const treadle_recording *recording)
+{
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *kept = reflect_events(recording), *type, *traceback;
+    if (!kept) {
+        PyErr_Fetch(&type, &kept, &traceback);
+        PyErr_NormalizeException(&type, &kept, &traceback);
+        Py_XDECREF(type);
+        Py_XDECREF(traceback);
+    }
+    PyList_SetItem(context, 0, kept);
+    PyGILState_Release(state);
+    return TREADLE_RECORD_NO_MORE;
+}
+
+/* None, or a list of one item and a group. */
+static int as_recorder(PyObject *fields, treadle_record_desc *desc)
+{
+    if (fields == Py_None)
+        return true;
+    *desc = (treadle_record_desc){.visit = keep_events, .has_group = true};
+    return PyArg_ParseTuple(fields, "O!O&O&O&", &PyList_Type, &desc->context, as_uint32, desc->group, as_uint32,
+                            desc->group + 1, as_uint32, desc->group + 2);
+}
+
 static PyObject *dispatch(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     handle *shader, *indirect;
     const char *name;
     treadle_dispatch_options options = {0};
+    treadle_record_desc recorder = {0};
     size_t offset_bytes;
     int counts_threads;
     uint32_t counts[3] = {1, 1, 1};
-    if (!PyArg_ParseTuple(arguments, "O&(zO&d)(O&O&)p|O&O&O&", as_shader, &shader, &name, as_uint32, &options.wave_size,
-                          &options.timeout_seconds, as_optional_buffer, &indirect, as_size, &offset_bytes,
-                          &counts_threads, as_uint32, counts, as_uint32, counts + 1, as_uint32, counts + 2))
+    if (!PyArg_ParseTuple(arguments, "O&(zO&dO&)(O&O&)p|O&O&O&", as_shader, &shader, &name, as_uint32,
+                          &options.wave_size, &options.timeout_seconds, as_recorder, &recorder, as_optional_buffer,
+                          &indirect, as_size, &offset_bytes, &counts_threads, as_uint32, counts, as_uint32, counts + 1,
+                          as_uint32, counts + 2))
         return NULL;
+    options.record = recorder.visit ? &recorder : NULL;
     call current = {.device = shader->device};
     treadle_kernel *kernel = treadle_shader_get_kernel(shader->object, name, &current.error);
     if (!indirect && PyTuple_Size(arguments) == 4)

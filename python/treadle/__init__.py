@@ -29,7 +29,19 @@ from ._errors import (
     UnsupportedError,
     UsageError,
 )
-from ._reflection import DeviceInfo, Function, Kernel, LineTime, Location, Member, Resource, ShaderInfo, Type
+from ._reflection import (
+    DeviceInfo,
+    Event,
+    Function,
+    Kernel,
+    LineTime,
+    Location,
+    Member,
+    Recording,
+    Resource,
+    ShaderInfo,
+    Type,
+)
 from ._resources import Attribute, Buffer, Sampler, Texture
 from ._shader import Shader
 
@@ -46,6 +58,7 @@ __all__ = [
     "DeviceInfo",
     "Diagnostic",
     "Error",
+    "Event",
     "Function",
     "Kernel",
     "LineTime",
@@ -53,6 +66,7 @@ __all__ = [
     "Member",
     "Note",
     "OutOfMemoryError",
+    "Recording",
     "Resource",
     "Sampler",
     "Shader",

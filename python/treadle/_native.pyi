@@ -96,7 +96,7 @@ def set_values(shader: _Handle, name: str, values: list[float], /) -> None: ...
 def set_bytes(shader: _Handle, name: str, data: bytes, /) -> None: ...
 def dispatch(
     shader: _Handle,
-    kernel: tuple[str | None, int, float],
+    kernel: tuple[str | None, int, float, object],
     indirect: tuple[_Handle, int],
     threads: bool,
     /,

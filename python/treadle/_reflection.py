@@ -104,6 +104,28 @@ class DeviceInfo:
 
 
 @dataclass(frozen=True)
+class Event:
+    """A "line" that a thread started, or a "read", "write" or "forget" of some bytes of a variable."""
+
+    kind: str
+    thread: int  # SV_GroupIndex
+    location: Location
+    function: str | None
+    variable: str | None
+    offset_bytes: int
+    size_bytes: int
+    bits: int  # of a write
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What the threads of one group did, in order. It is cut short after four million events."""
+
+    events: list[Event]
+    is_cut_short: bool
+
+
+@dataclass(frozen=True)
 class LineTime:
     """A line's share of the CPU's time, and the part of the vector that was at work there; both from 0 to 1."""
 

@@ -8,7 +8,7 @@ from . import _native
 from ._calls import make_call
 from ._dtypes import DType, Shape, dtype_of, element_dtype
 from ._errors import refusal, unknown_name
-from ._reflection import Kernel, ShaderInfo
+from ._reflection import Kernel, Recording, ShaderInfo
 from ._resources import Buffer
 from ._slots import Bindings
 
@@ -37,6 +37,7 @@ class Shader:
         self.info: ShaderInfo = _native.shader_info(handle)
         self._handle = handle
         self._lock = device._lock
+        self._recorder: tuple[object, ...] | None = None
         self._bindings = Bindings(device._handle, handle, self.info, in_place=device.info.can_share_memory)
 
     def __repr__(self) -> str:
@@ -89,12 +90,12 @@ class Shader:
         With neither, there is a thread for each element of what the kernel writes.
         The mapping is for names that cannot be keywords, such as a resource called "threads".
         """
-        if isinstance(kernel, Kernel):
-            chosen = self._name_of(kernel), kernel.wave_size, kernel.timeout or 0
-        else:
-            chosen = None if kernel is None else str(kernel), 0, 0
         bindings = self._bindings
         with self._lock:
+            if isinstance(kernel, Kernel):
+                chosen = self._name_of(kernel), kernel.wave_size, kernel.timeout or 0, self._recorder
+            else:
+                chosen = None if kernel is None else str(kernel), 0, 0, self._recorder
             _native.assign(self._handle, bindings, bindings.short_cuts, {**named, **values} if named else values)
             written = bindings.stage(self.kernel(chosen[0]).resources) if bindings.late else ()
             if groups is None and type(threads) is int:
@@ -111,6 +112,19 @@ class Shader:
                 _native.dispatch(self._handle, chosen, (None, 0), False, *as_counts(groups))
             for slot, resource, array in written:
                 slot.download(resource, array)
+
+    def record(self, group: Counts, /, *arguments: Any, **values: Any) -> Recording:
+        """Dispatches as `dispatch` does, and returns what the threads of one group did. For the CPU, unchecked."""
+        kept: list[Recording | BaseException] = [refusal(f"the dispatch has no group {group}")]
+        with self._lock:
+            self._recorder = (kept, *(*as_counts(group), 0, 0)[:3])
+            try:
+                self.dispatch(*arguments, **values)
+            finally:
+                self._recorder = None
+        if isinstance(kept[0], BaseException):
+            raise kept[0]
+        return kept[0]
 
     def _name_of(self, kernel: Kernel) -> str | None:
         for index, each in enumerate(self.info.kernels):

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import treadle
 
@@ -51,3 +52,15 @@ def test_lines_are_timed():
         shader.dispatch(groups=1, A=np.full(8, 1e5, np.float32))
     hottest = max(device.line_times(), key=lambda line: line.share)
     assert (hottest.location.line, hottest.location.source_line) == (4, SOURCE.splitlines()[3])
+
+
+def test_a_recording_says_which_thread_and_line_wrote_a_value():
+    shader, values = treadle.compile(SOURCE), np.arange(16, dtype=np.float32)
+    events = shader.record(1, groups=2, A=values).events
+    writes = [each for each in events if each.kind == "write" and each.variable == "A"]
+    assert [(each.thread, each.offset_bytes, each.location.line) for each in writes] == [
+        (i, 32 + 4 * i, 6) for i in range(8)
+    ]
+    assert np.uint32(writes[0].bits).view(np.float32) == values[8] == 8.5
+    with pytest.raises(treadle.UsageError, match="no group"):
+        shader.record(2, groups=2, A=values)
