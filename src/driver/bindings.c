@@ -40,13 +40,12 @@ static void bind_range(running_dispatch *run, VkBuffer buffer, size_t offset_byt
     out->offset_bytes = out->size_bytes ? offset_bytes : 0;
 }
 
-static void bind_texture(running_dispatch *run, const treadle_resource_info *resource, VkImageView view,
-                         device_binding *out)
+static void bind_texture(running_dispatch *run, VkImageView view, bool is_storage, device_binding *out)
 {
-    if (!(out->texture = view_for_engine(run->queue->device, view, &run->error)))
+    if (!(out->texture = view_for_engine(run->queue->device, view, is_storage, &run->error)))
         return;
     out->format = out->texture->desc.format;
-    out->mip_count = resource->writable ? 1 : out->texture->desc.mip_count;
+    out->mip_count = out->texture->desc.mip_count;
 }
 
 /* A descriptor that is null, or whose resource is gone, binds nothing: reads give zero, and writes are dropped. */
@@ -64,7 +63,7 @@ static device_binding bind_element(running_dispatch *run, const treadle_resource
     if (!target || resource->kind == TREADLE_RESOURCE_SAMPLER)
         return out;
     if (resource->kind == TREADLE_RESOURCE_TEXTURE) {
-        bind_texture(run, resource, target, &out);
+        bind_texture(run, target, binding->type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, &out);
     } else if (resource->kind == TREADLE_RESOURCE_TYPED_BUFFER) {
         VkBufferView view = target;
         bind_range(run, reference_get(view->buffer), view->offset_bytes, view->size_bytes, &out);

@@ -192,7 +192,7 @@ struct VkImageView_T {
     VkImageSubresourceRange range; /* with its counts worked out */
     VkComponentSwizzle swizzle[4];
     bool is_swizzled;
-    treadle_texture *texture; /* made when first needed */
+    treadle_texture *texture, *stored_texture; /* made when first needed; a shader stores to the first level alone */
 };
 
 struct VkSampler_T {
@@ -221,7 +221,7 @@ VkImageSubresourceRange image_resolve_range(const struct VkImage_T *image, VkIma
 
 /* With `engine_lock` held. These give NULL for a resource whose memory is gone. */
 treadle_buffer *buffer_for_engine(VkDevice device, VkBuffer buffer, treadle_error *error);
-treadle_texture *view_for_engine(VkDevice device, VkImageView view, treadle_error *error);
+treadle_texture *view_for_engine(VkDevice device, VkImageView view, bool is_storage, treadle_error *error);
 
 /* ---- Descriptors and pipelines ---------------------------------------------------------------------------------- */
 

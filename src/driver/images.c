@@ -166,6 +166,7 @@ void vkDestroyImageView(VkDevice device, VkImageView view, const VkAllocationCal
         return;
     os_monitor_lock(&device->engine_lock);
     treadle_texture_destroy(view->texture);
+    treadle_texture_destroy(view->stored_texture);
     view->image = (reference){0};
     os_monitor_unlock(&device->engine_lock);
     object_destroy(device, view);
@@ -187,11 +188,11 @@ uint8_t *view_level_data(const struct VkImageView_T *view, const struct VkImage_
 }
 
 static treadle_texture *create_texture(VkDevice device, const struct VkImageView_T *view, const struct VkImage_T *image,
-                                       treadle_error *error)
+                                       uint32_t level_count, treadle_error *error)
 {
     VkExtent3D extent = image_get_level(image, view->range.baseMipLevel).extent;
     uint32_t layer_count = view->range.layerCount;
-    bool is_in_place = !view->is_swizzled && (view->range.levelCount == 1 || layer_count == image->layer_count);
+    bool is_in_place = !view->is_swizzled && (level_count == 1 || layer_count == image->layer_count);
     const treadle_texture_desc desc = {
         .width = extent.width,
         .height = view->dimension == TREADLE_DIMENSION_1D_ARRAY ? layer_count : extent.height,
@@ -200,7 +201,7 @@ static treadle_texture *create_texture(VkDevice device, const struct VkImageView
                                                                  : layer_count,
         .format = view->is_swizzled ? swizzled_format(view->format) : view->format,
         .dimension = view->dimension,
-        .mip_count = view->range.levelCount,
+        .mip_count = level_count,
         .memory = is_in_place ? view_level_data(view, image, 0) : NULL,
     };
     return treadle_texture_create(device->engine, &desc, error);
@@ -227,13 +228,18 @@ static void write_swizzled(const struct VkImageView_T *view, uint32_t mip, const
     free(swizzled);
 }
 
-treadle_texture *view_for_engine(VkDevice device, VkImageView view, treadle_error *error)
+treadle_texture *view_for_engine(VkDevice device, VkImageView view, bool is_storage, treadle_error *error)
 {
     VkImage image = view ? reference_get(view->image) : NULL;
     if (!image || !reference_get(image->memory))
         return NULL;
+    if (is_storage && view->range.levelCount > 1) {
+        if (!view->stored_texture)
+            view->stored_texture = create_texture(device, view, image, 1, error);
+        return view->stored_texture;
+    }
     if (!view->texture)
-        view->texture = create_texture(device, view, image, error);
+        view->texture = create_texture(device, view, image, view->range.levelCount, error);
     for (uint32_t mip = 0; view->texture && !view->texture->desc.memory && mip < view->range.levelCount; mip++) {
         const uint8_t *texels = view_level_data(view, image, mip);
         if (view->is_swizzled)

@@ -355,9 +355,10 @@ static void samples_through_views_of_every_kind(void **state)
     VkImageViewCreateInfo view = {.image = image,
                                   .viewType = VK_IMAGE_VIEW_TYPE_2D,
                                   .format = VK_FORMAT_R8G8_UINT,
-                                  .subresourceRange = {COLOUR, 0, 1, 1, 1}};
+                                  .subresourceRange = {COLOUR, 0, 2, 1, 1}};
     VkImageView stored = client_view(app, view);
     view.format = VK_FORMAT_R8G8_UNORM;
+    view.subresourceRange.levelCount = 1;
     VkImageView top = client_view(app, view);
     view.subresourceRange.levelCount = 2;
     VkImageView one_layer = client_view(app, view);
