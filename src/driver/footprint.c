@@ -36,7 +36,7 @@ static gathered *find_group(footprint *all, const device_touch *touch)
     added->access = (memory_access){
         .kind = touch->how,
         .stage = STAGE_OF_DISPATCH,
-        .resource = touch->binding->resource->name,
+        .resource = arena_string(&all->memory, touch->binding->resource->name),
         .where = touch->place->location,
         .instruction = arena_string(&all->memory, touch->place->instruction),
         .origin = (uintptr_t)binding_memory(touch->bound) + touch->bound->offset_bytes,
