@@ -321,8 +321,8 @@ bool treadle_recording_read(const treadle_recording *recording, const treadle_va
             last = treadle_recording_find_write(recording, variable, thread, moment, offset_bytes);
         if (last ? last->kind == TREADLE_EVENT_FORGET : !storage->data)
             return false;
-        *out++ = last ? (uint8_t)(last->bits >> 8 * (offset_bytes - last->offset_bytes))
-                      : first_byte(recording, storage, offset_bytes);
+        *out++ = (uint8_t)(last ? (last->bits >> 8 * (offset_bytes - last->offset_bytes))
+                                : first_byte(recording, storage, offset_bytes));
     }
     return true;
 }
