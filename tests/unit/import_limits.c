@@ -66,8 +66,9 @@ static void a_long_switch_does_not_nest(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(what_is_unsupported_is_refused_with_its_line), cmocka_unit_test(calls_that_double_are_too_large),
-        cmocka_unit_test(deep_calls_are_too_large), cmocka_unit_test(a_long_switch_does_not_nest)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(what_is_unsupported_is_refused_with_its_line),
+                                       cmocka_unit_test(calls_that_double_are_too_large),
+                                       cmocka_unit_test(deep_calls_are_too_large),
+                                       cmocka_unit_test(a_long_switch_does_not_nest)};
     return cmocka_run_group_tests(tests, glsl_open_device, glsl_close_device);
 }
