@@ -85,6 +85,7 @@ static void decode(data_input *input, const data_block *file, EXRHeader *header,
                          type == TINYEXR_PIXELTYPE_HALF ? 16 : 32, channel_count));
     EXRImage decoded;
     InitEXRImage(&decoded);
+    decoded.num_channels = header->num_channels; /* or a load that fails frees none of its planes */
     if (LoadEXRImageFromMemory(&decoded, header, file->bytes, file->count, problem) != TINYEXR_SUCCESS ||
         !data_block_allocate(pixels, data_texel_count(pixels->size), input->error))
         return;

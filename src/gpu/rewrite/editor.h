@@ -56,7 +56,7 @@ void rewrite_loops_end(editor *edit);
 /* What to store in place of a texel, so that a NaN becomes 0 in a normalised format. */
 uint32_t rewrite_stored_texel(editor *edit, uint32_t texel, treadle_format format);
 /* The type with the bound format, if it is a storage image's; else the same. */
-uint32_t rewrite_image_type(editor *edit, const spirv_instruction *type, editor_resource *resource);
+uint32_t rewrite_image_type(editor *edit, const spirv_instruction *image, editor_resource *resource);
 bool rewrite_array(editor *edit, const spirv_instruction *instruction);
 bool rewrite_arithmetic(editor *edit, const spirv_instruction *instruction);
 bool rewrite_loops(editor *edit, const spirv_instruction *instruction);

@@ -359,7 +359,7 @@ hlsl_expr *expr_method(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name
         return report_no_method(p, type, name);
     if (family_of(type->object) == RW_RAW && !strncmp(name->text, "Interlocked", strlen("Interlocked"))) {
         size_t length = hlsl_token_is(name, "InterlockedExchangeFloat") ? strlen("InterlockedExchange") : name->length;
-        length -= strcmp(name->text + length - 2, "64") || strstr(name->text, "Float") ? 0 : 2;
+        length -= strcmp(name->text + length - 2, "64") != 0 || strstr(name->text, "Float") ? 0 : 2;
         const hlsl_intrinsic *row = hlsl_intrinsic_find(arena_substring(p->memory, name->text, length));
         if (row)
             return call_raw_atomic(p, object, name, row, arguments);

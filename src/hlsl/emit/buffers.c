@@ -79,7 +79,8 @@ static const hlsl_type *unit_type(emitter *e, uint32_t unit_bytes)
 
 static uint32_t device_pointer(emitter *e, const access *way, const place *at, const hlsl_type *unit, uint32_t skipped)
 {
-    value address = value_with_number(e, TOKEN_PLUS, way->address, at->offset_bytes + skipped * type_bits(unit) / 8);
+    uint32_t offset_bytes = at->offset_bytes + skipped * type_bits(unit) / 8;
+    value address = value_with_number(e, TOKEN_PLUS, way->address, offset_bytes);
     if (at->more_bytes.id)
         address = value_binary(e, TOKEN_PLUS, address, value_as(e, at->more_bytes, SCALAR_UINT64));
     e->uses_addresses = true;
