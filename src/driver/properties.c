@@ -114,6 +114,8 @@ static property_set properties_of(const struct VkPhysicalDevice_T *physical)
             .maxInlineUniformTotalSize = MAX_INLINE_BLOCKS * MAX_INLINE_BYTES,
             .storageTexelBufferOffsetAlignmentBytes = OFFSET_ALIGNMENT,
             .uniformTexelBufferOffsetAlignmentBytes = OFFSET_ALIGNMENT, .maxBufferSize = cpu->buffer_bytes,
+            .integerDotProduct4x8BitPackedUnsignedAccelerated = 1, .integerDotProduct4x8BitPackedSignedAccelerated = 1,
+            .integerDotProduct4x8BitPackedMixedSignednessAccelerated = 1,
         },
         .borders.maxCustomBorderColorSamplers = MANY,
         .push.maxPushDescriptors = MAX_PUSH_DESCRIPTORS,
