@@ -57,7 +57,7 @@ configure-windows: $(VENV)/installed
 	@tools/install-packages build drivers windows python
 	@tools/configure-windows $(BUILD)/windows $(TEST_FLAGS)
 
-test-windows:
+test-windows: all
 	@tools/install-packages build windows
 	@tools/build-llvm-windows
 	@$(MAKE) --no-print-directory configure-windows
