@@ -37,13 +37,17 @@ static void refuse(const binding_job *job, const char *reason)
 static buffer_form form_for(const d3d11_register *place, const treadle_resource_info *resource,
                             const device_binding *bound)
 {
-    bool is_structured = resource->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER;
-    return (buffer_form){.shape = place->type == D3D_SIT_CBUFFER ? SHAPE_CONSTANTS
-                                  : is_structured                ? SHAPE_STRUCTURED
-                                                                 : SHAPE_RAW,
-                         .offset_bytes = bound->offset_bytes,
-                         .size_bytes = bound->size_bytes,
-                         .stride_bytes = is_structured ? resource->stride_bytes : 0};
+    buffer_form form = {.shape = SHAPE_RAW, .offset_bytes = bound->offset_bytes, .size_bytes = bound->size_bytes};
+    if (place->type == D3D_SIT_CBUFFER)
+        form.shape = SHAPE_CONSTANTS;
+    if (resource->kind == TREADLE_RESOURCE_CONSTANTS)
+        form.size_bytes = ROUND_UP(MAX(form.size_bytes, 1), ROW_BYTES);
+    if (resource->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER) {
+        form.shape = SHAPE_STRUCTURED;
+        form.stride_bytes = resource->stride_bytes;
+        form.size_bytes -= form.size_bytes % form.stride_bytes;
+    }
+    return form;
 }
 
 static ID3D11Buffer *find_buffer(const binding_job *job)
@@ -53,8 +57,6 @@ static ID3D11Buffer *find_buffer(const binding_job *job)
         const buffer_form *form = d3d11_buffer_use(job->bound->buffer, wanted, job->error);
         return form ? form->handle : NULL;
     }
-    /* A cbuffer is updated whole. */
-    wanted.size_bytes = ROUND_UP(MAX(wanted.size_bytes, 1), 16);
     if (!job->place->constants && d3d11_form_create(job->d3d, &wanted, job->error))
         job->place->constants = wanted.handle;
     void *rows = calloc(1, wanted.size_bytes);
@@ -72,7 +74,9 @@ static UINT describe_buffer(const binding_job *job, DXGI_FORMAT *format)
 {
     size_t size_bytes = job->bound->size_bytes;
     switch (job->resource->kind) {
-    case TREADLE_RESOURCE_CONSTANTS: *format = DXGI_FORMAT_R32G32B32A32_UINT; return (UINT)((size_bytes + 15) / 16);
+    case TREADLE_RESOURCE_CONSTANTS:
+        *format = DXGI_FORMAT_R32G32B32A32_UINT;
+        return (UINT)(ROUND_UP(size_bytes, ROW_BYTES) / ROW_BYTES);
     case TREADLE_RESOURCE_RAW_BUFFER: *format = DXGI_FORMAT_R32_TYPELESS; return (UINT)(size_bytes / 4);
     case TREADLE_RESOURCE_TYPED_BUFFER:
         *format = d3d11_format(job->bound->format);
@@ -147,7 +151,9 @@ static void bind_writable(const binding_job *job)
         desc.Format = texture->format;
         describe_writable_texture(job, &desc);
     } else {
+        /* A counter needs a view, even where its buffer is empty or unused. */
         desc.Buffer.NumElements = describe_buffer(job, &desc.Format);
+        desc.Buffer.NumElements += !desc.Buffer.NumElements && job->place->counter >= 0;
         desc.Buffer.Flags = type == D3D_SIT_UAV_RWBYTEADDRESS               ? D3D11_BUFFER_UAV_FLAG_RAW
                             : type == D3D_SIT_UAV_RWSTRUCTURED_WITH_COUNTER ? D3D11_BUFFER_UAV_FLAG_COUNTER
                             : type == D3D_SIT_UAV_APPEND_STRUCTURED || type == D3D_SIT_UAV_CONSUME_STRUCTURED

@@ -1,17 +1,18 @@
-/* buffers.c: a buffer is a list of forms. The first covers all of it, in the shape that its stride suggests, and is
- * usually the only one. The others are copies of a range, which are brought up to date through the first when used. */
+/* buffers.c: a buffer is a list of forms. The first is raw and covers all of it. The others are copies of a range,
+ * which are brought up to date through the first when used, and always whole: Direct3D silently drops a copy of part of
+ * a structure or of a cbuffer's row, and one between two strides (its functional specification, 5.3.4.3.1 and 5.6.5).
+ */
 #include "d3d11/state.h"
 
 #include <stdlib.h>
 
 enum { PIECE_BYTES = 16 << 20 };
 
-/* A view cannot be empty, and a cbuffer is whole rows. */
+/* No buffer may be empty. A raw one has room for the last row of a cbuffer or tbuffer that starts anywhere in it. */
 static size_t stored_bytes(const buffer_form *form)
 {
-    return ROUND_UP(MAX(form->size_bytes, 1), form->shape == SHAPE_STRUCTURED ? form->stride_bytes
-                                              : form->shape == SHAPE_RAW      ? 4
-                                                                              : 16);
+    return form->shape == SHAPE_RAW ? ROUND_UP(form->size_bytes + ROW_BYTES, ROW_BYTES)
+                                    : MAX(form->size_bytes, form->stride_bytes);
 }
 
 bool d3d11_form_create(const d3d11_state *d3d, buffer_form *form, treadle_error *error)
@@ -23,9 +24,8 @@ bool d3d11_form_create(const d3d11_state *d3d, buffer_form *form, treadle_error 
                          : D3D11_BIND_SHADER_RESOURCE | D3D11_BIND_UNORDERED_ACCESS |
                                (form->shape == SHAPE_RAW ? D3D11_BIND_VERTEX_BUFFER | D3D11_BIND_INDEX_BUFFER : 0),
         .MiscFlags = form->shape == SHAPE_STRUCTURED ? D3D11_RESOURCE_MISC_BUFFER_STRUCTURED
-                     : form->shape == SHAPE_RAW
-                         ? D3D11_RESOURCE_MISC_BUFFER_ALLOW_RAW_VIEWS | D3D11_RESOURCE_MISC_DRAWINDIRECT_ARGS
-                         : 0,
+                     : form->shape == SHAPE_RAW      ? D3D11_RESOURCE_MISC_BUFFER_ALLOW_RAW_VIEWS
+                                                     : 0,
         .StructureByteStride = (UINT)form->stride_bytes,
     };
     /* Untouched pages of zeros cost no memory. */
@@ -56,15 +56,8 @@ static buffer_form *add_form(treadle_buffer *buffer, buffer_form wanted, treadle
 
 void d3d11_buffer_create(treadle_buffer *buffer, treadle_error *error)
 {
-    size_t stride = buffer->desc.stride;
-    bool is_structured = !buffer->desc.format && buffer->size_bytes > 4 && stride % 4 == 0 &&
-                         stride <= D3D11_REQ_MULTI_ELEMENT_STRUCTURE_SIZE_IN_BYTES;
-    buffer->state = add_form(buffer,
-                             (buffer_form){.shape = is_structured ? SHAPE_STRUCTURED : SHAPE_RAW,
-                                           .size_bytes = buffer->size_bytes,
-                                           .stride_bytes = is_structured ? stride : 0,
-                                           .is_current = true},
-                             error);
+    buffer->state = add_form(
+        buffer, (buffer_form){.shape = SHAPE_RAW, .size_bytes = buffer->size_bytes, .is_current = true}, error);
 }
 
 void d3d11_buffer_destroy(treadle_buffer *buffer)

@@ -21,10 +21,13 @@ typedef struct d3d11_state {
     char description[256];
 } d3d11_state;
 
+enum { ROW_BYTES = 16 }; /* of a cbuffer */
+
 /* Direct3D fixes at creation how a buffer may be viewed, so one treadle_buffer may need several. */
 typedef enum buffer_shape { SHAPE_RAW, SHAPE_STRUCTURED, SHAPE_CONSTANTS } buffer_shape;
 
-/* A range of a treadle_buffer in one shape. Raw ones also serve typed views and indirect arguments. */
+/* A range of a treadle_buffer in one shape. Raw ones also serve typed views, vertices and indices. The others
+ * hold whole structures or rows. */
 typedef struct buffer_form {
     struct buffer_form *next;
     ID3D11Buffer *handle;
