@@ -7,4 +7,5 @@ if [ -n "${TREADLE_EMULATOR:-}" ] && [ ! -e "$(dirname "$1")/d3dcompiler_47.dll"
 fi
 export WINEDLLOVERRIDES=d3dcompiler_47=n
 ${TREADLE_EMULATOR:-} "$1" test --device d3d11 ../examples/add ../examples/particles ../examples/wave ../examples/sort \
-    jobs/draw jobs/gpu/indirect.yaml jobs/steps/counters.yaml jobs/steps/mips.yaml jobs/steps/views.yaml
+    jobs/draw jobs/gpu/indirect.yaml jobs/steps/counters.yaml jobs/steps/mips.yaml jobs/steps/views.yaml \
+    jobs/steps/tickets.yaml jobs/steps/swap-and-copy.yaml jobs/hlsl/arguments.yaml

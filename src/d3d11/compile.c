@@ -214,10 +214,8 @@ static void add_register(compilation *job, const D3D11_SHADER_INPUT_BIND_DESC *d
     if (binding < 0 && counter < 0) {
         if (desc->BindCount == 1)
             report_error(job->error, KIND_UNSUPPORTED, &kernel->info.location,
-                         kernel->info.pass && !strcmp(name, "$Params")
-                             ? "the device 'd3d11' cannot pass CompileShader's arguments to '%s' (%s)"
-                             : "FXC's code for '%s' uses '%s', which treadle does not find in the kernel",
-                         kernel->info.name, name);
+                         "FXC's code for '%s' uses '%s', which treadle does not find in the kernel", kernel->info.name,
+                         name);
         return;
     }
     if (is_constants)
@@ -275,6 +273,8 @@ static void compile(void *context)
     compilation *job = context;
     const program_kernel *kernel = job->kernel;
     const char *source = declare_keywords(job, open_file(job, 0, NULL)->text);
+    if (kernel->caller)
+        source = arena_format(&job->passing, "%s\n#line %u\n%s\n", source, kernel->info.location.line, kernel->caller);
     /* Unity lets a shader write to its constants, as this flag does. */
     UINT flags = job->source->desc.language == TREADLE_LANGUAGE_UNITY ? D3DCOMPILE_ENABLE_BACKWARDS_COMPATIBILITY : 0;
     if (FAILED(job->d3d->compile(source, strlen(source), job->source->desc.path, list_macros(job), &job->include,
@@ -299,9 +299,8 @@ d3d11_shader *d3d11_find_shader(d3d11_state *d3d, const device_stage *stage, tre
     const program_kernel *kernel = stage->kernel;
     if (!kernel->function) {
         diagnostic_help(report_error(error, KIND_UNSUPPORTED, &kernel->info.location,
-                                     "the device 'd3d11' runs only HLSL entry points that FXC can be given by name"),
-                        "use the device 'cpu' or 'vulkan' for GLSL, SPIR-V, calls of one function, and a pass that "
-                        "gives its kernel arguments");
+                                     "the device 'd3d11' runs only entry points that are written in HLSL"),
+                        "use the device 'cpu' or 'vulkan' for GLSL, SPIR-V and calls of one function");
         return NULL;
     }
     uint64_t start_ns = os_time_ns();

@@ -177,11 +177,14 @@ struct hlsl_function {
     const hlsl_token *unsupported_token;
 };
 
+typedef ARRAY(const char *) hlsl_spellings;
+
 /* A function, as a kernel or as another stage's shader. */
 typedef struct hlsl_entry {
     hlsl_function *function;
     const char *pass;
-    hlsl_exprs uniforms; /* the arguments for its `uniform` parameters */
+    hlsl_exprs uniforms;      /* the arguments for its `uniform` parameters */
+    hlsl_spellings arguments; /* those of them that a pass gives, as it writes them */
 } hlsl_entry;
 
 typedef struct hlsl_resource {

@@ -140,6 +140,29 @@ static void find_kernels(front_end *self)
         add_kernel(self, unit, (hlsl_entry){.function = doubtful}, NULL);
 }
 
+/* Another compiler takes only an entry point's name, so a pass's arguments need an entry point that passes them. */
+static void write_caller(arena *memory, const hlsl_entry *pass, program_kernel *kernel)
+{
+    const hlsl_function *function = pass->function;
+    const char *inputs = "", *arguments = "";
+    for (uint32_t i = 0, given = 0; i < function->parameters.count; i++) {
+        const hlsl_variable *parameter = function->parameters.items[i];
+        if (parameter->is_uniform && given == pass->arguments.count)
+            break; /* the rest have defaults */
+        const char *argument =
+            parameter->is_uniform ? pass->arguments.items[given++] : arena_format(memory, "treadle_input_%u", i);
+        arguments = arena_format(memory, "%s%s%s", arguments, i ? ", " : "", argument);
+        if (!parameter->is_uniform)
+            inputs =
+                arena_format(memory, "%s%s%s %s%s%s", inputs, *inputs ? ", " : "", parameter->type->name, argument,
+                             parameter->semantic ? " : " : "", parameter->semantic ? parameter->semantic->text : "");
+    }
+    kernel->function = "treadle_pass";
+    kernel->caller = arena_format(memory, "[numthreads(%u, %u, %u)] void %s(%s) { %s(%s); }", function->group_size[0],
+                                  function->group_size[1], function->group_size[2], kernel->function, inputs,
+                                  function->full_name, arguments);
+}
+
 void hlsl_compile(program *target, treadle_error *error)
 {
     front_end *self = target->front_end = ARENA_NEW(&target->memory, front_end);
@@ -160,7 +183,9 @@ void hlsl_compile(program *target, treadle_error *error)
             continue;
         hlsl_rehearse(self->kernels.items[i].unit, &self->kernels.items[i].entry, kernel);
         const found_kernel *found = &self->kernels.items[i];
-        kernel->function = found->entry.pass && found->entry.uniforms.count ? NULL : found->entry.function->full_name;
+        kernel->function = found->entry.function->full_name;
+        if (found->entry.pass && found->entry.uniforms.count)
+            write_caller(&target->memory, &found->entry, kernel);
         kernel->defines = found->defines;
         ARRAY_PUSH(&target->memory, target->kernels, kernel);
     }

@@ -93,7 +93,8 @@ typedef struct program_kernel {
     uint32_t wave_size;                /* from [WaveSize]; 0 leaves it to the device */
     uint32_t first_group[3];           /* added to every group's id, on the CPU device alone */
     const struct cpu_bundled *bundled; /* in a bundle, which has no `words` */
-    const char *function;              /* in HLSL: its name in the source, where a compiler could be given that */
+    const char *function;              /* in HLSL: the entry point that another compiler is to be given */
+    const char *caller;                /* likewise: its definition, where the source lacks it; or NULL */
     const char *const *defines;        /* likewise: the kernel's own, ending in NULL; or NULL */
 } program_kernel;
 

@@ -213,13 +213,13 @@ static uint32_t count_uniforms(const hlsl_function *function)
 static const hlsl_entry *parse_compiled_call(hlsl_parser *p)
 {
     hlsl_path path = scope_take_path(p);
-    hlsl_exprs arguments = parse_arguments(p);
+    hlsl_entry *entry = ARENA_NEW(p->memory, hlsl_entry);
+    hlsl_exprs arguments = parse_spelled_arguments(p, &entry->arguments);
     const hlsl_symbol *symbol = scope_resolve(p, path, WANT_FUNCTION);
     if (!symbol || !symbol->function) {
         scope_report_unknown(p, path, WANT_FUNCTION);
         return NULL;
     }
-    hlsl_entry *entry = ARENA_NEW(p->memory, hlsl_entry);
     entry->function = symbol->function;
     for (hlsl_function *other = symbol->function; other; other = other->next_overload) {
         bool fits = count_uniforms(other) == arguments.count;
@@ -345,7 +345,8 @@ static void parse_pass(hlsl_parser *p, const char *technique, uint32_t index)
     parser_expect(p, TOKEN_RIGHT_BRACE, "to end the pass");
     if (kernel)
         ARRAY_PUSH(p->memory, p->unit->passes,
-                   (hlsl_entry){kernel->function, arena_format(p->memory, "%s/%s", technique, name), kernel->uniforms});
+                   (hlsl_entry){kernel->function, arena_format(p->memory, "%s/%s", technique, name), kernel->uniforms,
+                                kernel->arguments});
 }
 
 static bool is_at_technique(const hlsl_parser *p)

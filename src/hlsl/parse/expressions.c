@@ -32,21 +32,6 @@ static hlsl_expr *parse_unary(hlsl_parser *p);
 static hlsl_expr *parse_subscript(hlsl_parser *p);
 static bool is_at_cast(hlsl_parser *p);
 
-hlsl_exprs parse_arguments(hlsl_parser *p)
-{
-    hlsl_exprs arguments = {0};
-    bool was_in_angles = p->context.is_in_angles;
-    p->context.is_in_angles = false;
-    parser_expect(p, TOKEN_LEFT_PAREN, "before the arguments");
-    for (bool has_more = parser_before(p, TOKEN_RIGHT_PAREN); has_more; has_more = parser_accept(p, TOKEN_COMMA)) {
-        hlsl_expr *argument = parse_assignment(p);
-        ARRAY_PUSH(p->memory, arguments, argument);
-    }
-    parser_expect(p, TOKEN_RIGHT_PAREN, "or ',' after the argument");
-    p->context.is_in_angles = was_in_angles;
-    return arguments;
-}
-
 /* The text of the tokens from `start` up to `end`. */
 static const char *spell(hlsl_parser *p, const hlsl_token *start, const hlsl_token *end)
 {
@@ -61,6 +46,29 @@ static const char *spell(hlsl_parser *p, const hlsl_token *start, const hlsl_tok
         out += token->length;
     }
     return spelling;
+}
+
+hlsl_exprs parse_spelled_arguments(hlsl_parser *p, hlsl_spellings *spellings)
+{
+    hlsl_exprs arguments = {0};
+    bool was_in_angles = p->context.is_in_angles;
+    p->context.is_in_angles = false;
+    parser_expect(p, TOKEN_LEFT_PAREN, "before the arguments");
+    for (bool has_more = parser_before(p, TOKEN_RIGHT_PAREN); has_more; has_more = parser_accept(p, TOKEN_COMMA)) {
+        const hlsl_token *start = p->next;
+        hlsl_expr *argument = parse_assignment(p);
+        ARRAY_PUSH(p->memory, arguments, argument);
+        if (spellings && !p->is_lost)
+            ARRAY_PUSH(p->memory, *spellings, spell(p, start, p->next));
+    }
+    parser_expect(p, TOKEN_RIGHT_PAREN, "or ',' after the argument");
+    p->context.is_in_angles = was_in_angles;
+    return arguments;
+}
+
+hlsl_exprs parse_arguments(hlsl_parser *p)
+{
+    return parse_spelled_arguments(p, NULL);
 }
 
 static hlsl_expr *parse_unknown_call(hlsl_parser *p, hlsl_path path)

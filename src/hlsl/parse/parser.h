@@ -287,6 +287,7 @@ hlsl_expr *parse_conditional(hlsl_parser *p);
 hlsl_expr *parse_template_number(hlsl_parser *p);
 /* In parentheses. */
 hlsl_exprs parse_arguments(hlsl_parser *p);
+hlsl_exprs parse_spelled_arguments(hlsl_parser *p, hlsl_spellings *spellings);
 hlsl_expr *parse_literal(hlsl_parser *p);
 
 /* A technique, a group of them, or a variable that holds state or a shader. False where none is next. */
