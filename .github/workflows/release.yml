@@ -48,7 +48,7 @@ jobs:
         include:
           - {runner: windows-2025, python: '3.11', system: windows-x86_64}
           - {runner: windows-2022, python: '3.13', system: windows-x86_64}
-          - {runner: ubuntu-22.04, python: '3.10', system: linux-x86_64}
+          - {runner: ubuntu-22.04, python: '3.11', system: linux-x86_64}
           - {runner: ubuntu-24.04-arm, python: '3.13', system: linux-aarch64}
     runs-on: ${{ matrix.runner }}
     defaults:

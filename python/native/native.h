@@ -3,7 +3,10 @@
 #ifndef TREADLE_PYTHON_NATIVE_H
 #define TREADLE_PYTHON_NATIVE_H
 
+#include <patchlevel.h>
+#if PY_VERSION_HEX >= 0x030b0000 /* the stable ABI has no buffers before 3.11, so a build for 3.10 serves only that */
 #define Py_LIMITED_API 0x030b0000
+#endif
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
