@@ -64,7 +64,7 @@ test-windows: all
 	@cmake --build $(BUILD)/windows
 	$(CTEST) --test-dir $(BUILD)/windows
 
-cross: configure-tests configure-windows
+cross: all configure-tests configure-windows
 	@cmake --build $(BUILD)/windows
 	$(CTEST) --test-dir $(BUILD)/windows
 	$(VENV)/bin/python tools/compile_elsewhere.py $(BUILD) $(BUILD)/windows

@@ -31,6 +31,7 @@ class Treadle:
     """Runs the command in the test's own folder, and holds it to an exit code."""
 
     path = BUILD / "treadle"
+    emulator = [os.environ["TREADLE_EMULATOR"]] if "TREADLE_EMULATOR" in os.environ else []
 
     def __call__(self, *arguments, code=0, **options):
         command = [self.path, *map(str, arguments)]

@@ -86,13 +86,20 @@ def test_what_needs_the_source_is_refused(treadle, bundle):
     assert "no source" in treadle("compile", bundle, "-o", "again.spv", code=2).stderr
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it reads an ELF file")
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs GNU's binutils")
 def test_the_run_time_library_has_the_whole_api_and_no_compiler(treadle, build, root):
-    def symbols(name, *options):
-        listed = subprocess.run(["nm", *options, build / name], capture_output=True, text=True, check=True).stdout
-        return {line.split()[-1] for line in listed.splitlines()}
+    def words(*command):
+        return set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
 
-    assert symbols("libtreadle-runtime.so", "-D", "--defined-only") == symbols("libtreadle.so", "-D", "--defined-only")
-    assert not {"hlsl_parse", "import_kernel", "codegen_kernel", "spirv_validate"} & symbols("libtreadle-runtime.so")
-    command = [build / "examples/example-bundle", root / "examples/bundle/fall.hlsl"]
+    def exports(library):
+        lister = ["objdump", "--private-headers"] if treadle.emulator else ["nm", "--dynamic", "--defined-only"]
+        return {word for word in words(*lister, library) if word.startswith("treadle_")}
+
+    pattern = "{}.dll" if treadle.emulator else "lib{}.so"
+    small, full = (build / pattern.format(name) for name in ("treadle-runtime", "treadle"))
+    assert "treadle_dispatch" in exports(small) and exports(small) == exports(full)
+    compilers = {"hlsl_parse", "import_kernel", "codegen_kernel", "spirv_validate"}
+    assert compilers <= words("nm", full) and not compilers & words("nm", small)
+    example = next((build / "examples").glob("example-bundle*"))
+    command = [*treadle.emulator, example, root / "examples/bundle/fall.hlsl"]
     assert "only runs bundles" in subprocess.run(command, capture_output=True, text=True).stderr

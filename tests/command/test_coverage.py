@@ -135,6 +135,8 @@ def test_jobs_and_variants_are_merged_and_genhtml_renders_them(treadle):
     wanted = model(40, 0)[0]
     wanted.update(model(40, 1)[0])
     assert (lines, calls) == (dict(wanted), {"main": 80, "Next": wanted["next"], "Spare": 0, "Idle": 0})
+    # The command for Windows names a drive, which this system's genhtml does not know.
+    Path("out.info").write_text(re.sub(r"(?m)^SF:[A-Z]:", "SF:", Path("out.info").read_text()))
     subprocess.run(["genhtml", "-q", "--branch-coverage", "out.info", "-o", "pages"], check=True)
     assert "steps += 2000" in next(Path("pages").rglob("steps.hlsl.gcov.html")).read_text()
 
