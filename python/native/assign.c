@@ -106,14 +106,13 @@ static bool replace_numbers(treadle_shader *shader, const char *name, PyObject *
     return true;
 }
 
-static bool assign_one(const handle *shader, PyObject *slots, PyObject *short_cuts, PyObject *name, PyObject *value)
+static bool assign_one(call current, PyObject *slots, PyObject *short_cuts, PyObject *name, PyObject *value)
 {
     PyObject *short_cut = PyDict_GetItemWithError(short_cuts, name);
     const char *text = short_cut ? PyUnicode_AsUTF8AndSize(name, NULL) : NULL;
-    call current = {.device = shader->device};
     if (text &&
-        (short_cut == Py_None ? replace_numbers(shader->object, text, value, &current.error)
-                              : replace_array(shader->object, text, handle_of(short_cut), value, &current.error)))
+        (short_cut == Py_None ? replace_numbers(current.object, text, value, &current.error)
+                              : replace_array(current.object, text, handle_of(short_cut), value, &current.error)))
         return call_end(&current);
     PyObject *slot = PyErr_Occurred() ? NULL : PyObject_GetItem(slots, name);
     PyObject *result = slot ? PyObject_CallMethod(slot, "assign", "(O)", value) : NULL;
@@ -126,9 +125,9 @@ static bool assign_one(const handle *shader, PyObject *slots, PyObject *short_cu
 /* `short_cuts` has None for each name that is a constant, and the resource of each that has an array in place. */
 static PyObject *assign(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *shader;
+    call shader = {.kind = HANDLE_SHADER};
     PyObject *slots, *short_cuts, *values, *name, *value;
-    if (!PyArg_ParseTuple(arguments, "O&OO!O!", as_shader, &shader, &slots, &PyDict_Type, &short_cuts, &PyDict_Type,
+    if (!PyArg_ParseTuple(arguments, "O&OO!O!", as_subject, &shader, &slots, &PyDict_Type, &short_cuts, &PyDict_Type,
                           &values))
         return NULL;
     for (Py_ssize_t position = 0; PyDict_Next(values, &position, &name, &value);) {

@@ -30,14 +30,15 @@ static void on_interrupt(void)
     treadle_device_cancel(watched_device);
 }
 
-void call_release_gil(call *current)
+treadle_error *call_release_gil(call *current)
 {
     if (current->device)
         current->device->is_busy = true;
     current->thread = PyEval_SaveThread();
+    return &current->error;
 }
 
-void call_wait(call *current)
+treadle_error *call_wait(call *current)
 {
     current->watches_interrupt = PyThread_get_thread_ident() == main_thread && !watched_device;
     if (current->watches_interrupt) {
@@ -45,7 +46,7 @@ void call_wait(call *current)
         was_interrupted = false;
         os_watch_interrupt(on_interrupt);
     }
-    call_release_gil(current);
+    return call_release_gil(current);
 }
 
 static void stop_watching(const call *current)
@@ -112,7 +113,7 @@ bool call_end(call *current)
     }
     treadle_device *object = device ? device->object : NULL;
     bool has_news = current->error.status != TREADLE_OK || current->error.report || treadle_device_findings(object);
-    return !has_news || deliver(current, object);
+    return !PyErr_Occurred() && (!has_news || deliver(current, object));
 }
 
 PyObject *call_return(call *current)

@@ -2,6 +2,7 @@
 #include "native.h"
 
 #include <math.h>
+#include <string.h>
 
 int as_choice(PyObject *name, choice *result)
 {
@@ -9,8 +10,14 @@ int as_choice(PyObject *name, choice *result)
     if (!text)
         return false;
     call current = {0};
-    result->value = treadle_enum_find(result->which, text, &current.error);
+    memcpy(result->field, &(int){treadle_enum_find(result->which, text, &current.error)}, sizeof(int));
     return call_end(&current);
+}
+
+int as_flag(PyObject *value, bool *result)
+{
+    *result = PyObject_IsTrue(value) > 0;
+    return !PyErr_Occurred();
 }
 
 int as_value(PyObject *number, treadle_value *result)
@@ -84,19 +91,14 @@ int as_sampler(PyObject *fields, treadle_sampler *result)
         *result = treadle_sampler_parse(text ? text : "", &current.error);
         return text && call_end(&current);
     }
-    choice min = CHOICE(FILTER), mag = min, mip = min, u = CHOICE(ADDRESS), v = u, w = u, compare = CHOICE(COMPARE);
     float *border = result->border;
-    if (!PyArg_ParseTuple(fields, "O&O&O&(O&O&O&)O&(ffff)fff", as_choice, &min, as_choice, &mag, as_choice, &mip,
-                          as_choice, &u, as_choice, &v, as_choice, &w, as_choice, &compare, &border[0], &border[1],
-                          &border[2], &border[3], &result->lod_bias, &result->min_lod, &result->max_lod))
+    if (!PyArg_ParseTuple(fields, "O&O&O&(O&O&O&)O&(ffff)fff", as_choice, CHOICE(FILTER, result->min_filter), as_choice,
+                          CHOICE(FILTER, result->mag_filter), as_choice, CHOICE(FILTER, result->mip_filter), as_choice,
+                          CHOICE(ADDRESS, result->address[0]), as_choice, CHOICE(ADDRESS, result->address[1]),
+                          as_choice, CHOICE(ADDRESS, result->address[2]), as_choice, CHOICE(COMPARE, result->compare),
+                          &border[0], &border[1], &border[2], &border[3], &result->lod_bias, &result->min_lod,
+                          &result->max_lod))
         return false;
-    result->min_filter = (treadle_filter)min.value;
-    result->mag_filter = (treadle_filter)mag.value;
-    result->mip_filter = (treadle_filter)mip.value;
-    result->address[0] = (treadle_address)u.value;
-    result->address[1] = (treadle_address)v.value;
-    result->address[2] = (treadle_address)w.value;
-    result->compare = (treadle_compare)compare.value;
     result->has_max_lod = result->max_lod == INFINITY ? 0 : 1;
     return true;
 }

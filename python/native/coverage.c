@@ -8,7 +8,7 @@ static void capsule_dropped(PyObject *capsule)
     treadle_coverage_destroy(PyCapsule_GetPointer(capsule, capsule_name));
 }
 
-int as_optional_coverage(PyObject *capsule, treadle_coverage **result)
+int as_coverage(PyObject *capsule, treadle_coverage **result)
 {
     *result = capsule == Py_None ? NULL : PyCapsule_GetPointer(capsule, capsule_name);
     return capsule == Py_None || *result;
@@ -28,7 +28,7 @@ static PyObject *coverage_create(PyObject *Py_UNUSED(module), PyObject *Py_UNUSE
 static PyObject *coverage_lcov(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     treadle_coverage *coverage;
-    if (!PyArg_ParseTuple(arguments, "O&", as_optional_coverage, &coverage))
+    if (!PyArg_ParseTuple(arguments, "O&", as_coverage, &coverage))
         return NULL;
     call current = {0};
     const char *lcov = treadle_coverage_lcov(coverage, &current.error);
@@ -37,11 +37,11 @@ static PyObject *coverage_lcov(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *device_line_times(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *device;
-    if (!PyArg_ParseTuple(arguments, "O&", as_device, &device))
+    call current = {0};
+    if (!PyArg_ParseTuple(arguments, "O&", as_subject, &current))
         return NULL;
     size_t count;
-    const treadle_line_time *const *lines = treadle_device_line_times(device->object, &count);
+    const treadle_line_time *const *lines = treadle_device_line_times(current.object, &count);
     return reflect_line_times(lines, (uint32_t)count);
 }
 

@@ -13,56 +13,53 @@ static void print_text(void *context, const char *text)
 static PyObject *device_create(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     treadle_device_desc desc = {.print = print_text};
-    choice profile = CHOICE(PROFILE);
-    int time_lines, check, serial, trace, overflow, low_precision, shuffle;
     uint32_t *thread = desc.trace_thread;
     treadle_trace_limits limits = {0};
-    if (!PyArg_ParseTuple(arguments, "O&psdO&ppp(O&O&O&)O&O&pppO&(O&O&)zz(O&O&)", as_optional_coverage, &desc.coverage,
-                          &time_lines, &desc.name, &desc.timeout_seconds, as_choice, &profile, &check, &serial, &trace,
-                          as_uint32, &thread[0], as_uint32, &thread[1], as_uint32, &thread[2], as_uint32,
-                          &desc.wave_size, as_uint32, &desc.workers, &overflow, &low_precision, &shuffle, as_uint32,
-                          &desc.shuffle_seed, as_uint32, &limits.first_step, as_uint32, &limits.last_step,
-                          &limits.kernel, &limits.file, as_uint32, &limits.first_line, as_uint32, &limits.last_line))
+    if (!PyArg_ParseTuple(arguments, "O&O&sdO&O&O&O&(O&O&O&)O&O&O&O&O&O&(O&O&)zz(O&O&)", as_coverage, &desc.coverage,
+                          as_flag, &desc.time_lines, &desc.name, &desc.timeout_seconds, as_choice,
+                          CHOICE(PROFILE, desc.profile), as_flag, &desc.check, as_flag, &desc.serial, as_flag,
+                          &desc.trace, as_uint32, &thread[0], as_uint32, &thread[1], as_uint32, &thread[2], as_uint32,
+                          &desc.wave_size, as_uint32, &desc.workers, as_flag, &desc.check_overflow, as_flag,
+                          &desc.low_precision, as_flag, &desc.shuffle, as_uint32, &desc.shuffle_seed, as_uint32,
+                          &limits.first_step, as_uint32, &limits.last_step, &limits.kernel, &limits.file, as_uint32,
+                          &limits.first_line, as_uint32, &limits.last_line))
         return NULL;
-    desc.profile = (treadle_profile)profile.value;
-    desc.time_lines = time_lines;
-    desc.check = check;
-    desc.serial = serial;
-    desc.trace = trace;
     desc.trace_limits = limits.first_step || limits.kernel || limits.file || limits.first_line ? &limits : NULL;
-    desc.check_overflow = overflow;
-    desc.low_precision = low_precision;
-    desc.shuffle = shuffle;
     call current = {0};
-    call_release_gil(&current);
-    treadle_device *device = treadle_device_create(&desc, &current.error);
+    treadle_device *device = treadle_device_create(&desc, call_release_gil(&current));
     return call_return_handle(&current, HANDLE_DEVICE, device, NULL);
+}
+
+static PyObject *device_can_observe(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *name;
+    if (!PyArg_ParseTuple(arguments, "s", &name))
+        return NULL;
+    return PyBool_FromLong(treadle_device_can(name, TREADLE_CAN_OBSERVE));
 }
 
 static PyObject *device_info(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *device;
-    if (!PyArg_ParseTuple(arguments, "O&", as_device, &device))
+    call current = {0};
+    if (!PyArg_ParseTuple(arguments, "O&", as_subject, &current))
         return NULL;
-    return reflect_device(treadle_device_get_info(device->object));
+    return reflect_device(treadle_device_get_info(current.object));
 }
 
 static PyObject *device_finish(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     call current = {0};
-    if (!PyArg_ParseTuple(arguments, "O&", as_device, &current.device))
-        return NULL;
-    call_wait(&current);
-    treadle_device_finish(current.device->object, &current.error);
+    if (PyArg_ParseTuple(arguments, "O&", as_subject, &current))
+        treadle_device_finish(current.object, call_wait(&current));
     return call_return(&current);
 }
 
 static PyObject *device_cancel(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *device;
-    if (!PyArg_ParseTuple(arguments, "O&", as_device, &device))
+    call current = {0};
+    if (!PyArg_ParseTuple(arguments, "O&", as_subject, &current))
         return NULL;
-    treadle_device_cancel(device->object);
+    treadle_device_cancel(current.object);
     return Py_NewRef(Py_None);
 }
 
@@ -70,9 +67,8 @@ static PyObject *device_allow(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     call current = {0};
     const char *kind, *resource;
-    if (!PyArg_ParseTuple(arguments, "O&sz", as_device, &current.device, &kind, &resource))
-        return NULL;
-    treadle_device_allow(current.device->object, kind, resource, &current.error);
+    if (PyArg_ParseTuple(arguments, "O&sz", as_subject, &current, &kind, &resource))
+        treadle_device_allow(current.object, kind, resource, &current.error);
     return call_return(&current);
 }
 
@@ -89,13 +85,8 @@ static PyObject *device_list(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ar
 }
 
 static PyMethodDef device_methods[] = {
-    METHOD(device_create),
-    METHOD(device_info),
-    METHOD(device_finish),
-    METHOD(device_cancel),
-    METHOD(device_allow),
-    METHOD(device_list),
-    {0},
+    METHOD(device_create), METHOD(device_can_observe), METHOD(device_info), METHOD(device_finish),
+    METHOD(device_cancel), METHOD(device_allow),       METHOD(device_list), {0},
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "treadle._native", .m_size = -1,

@@ -84,34 +84,31 @@ PyObject *call_return_handle(call *current, handle_kind kind, void *object, cons
     return capsule;
 }
 
-static int unwrap(PyObject *capsule, handle_kind kind, handle **result)
+int as_subject(PyObject *capsule, call *current)
 {
-    *result = PyCapsule_GetPointer(capsule, capsule_names[kind]);
-    return *result != NULL;
+    const handle *subject = PyCapsule_GetPointer(capsule, capsule_names[current->kind]);
+    current->device = subject ? subject->device : NULL;
+    current->object = subject ? subject->object : NULL;
+    return subject != NULL;
 }
 
-int as_device(PyObject *capsule, handle **result)
+static void *unwrap(PyObject *capsule, handle_kind kind)
 {
-    return unwrap(capsule, HANDLE_DEVICE, result);
+    const handle *found = capsule == Py_None ? NULL : PyCapsule_GetPointer(capsule, capsule_names[kind]);
+    return found ? found->object : NULL;
 }
 
-int as_shader(PyObject *capsule, handle **result)
+int as_shader(PyObject *capsule, treadle_shader **result)
 {
-    return unwrap(capsule, HANDLE_SHADER, result);
+    return (*result = unwrap(capsule, HANDLE_SHADER)) || capsule == Py_None;
 }
 
-int as_buffer(PyObject *capsule, handle **result)
+int as_buffer(PyObject *capsule, treadle_buffer **result)
 {
-    return unwrap(capsule, HANDLE_BUFFER, result);
+    return (*result = unwrap(capsule, HANDLE_BUFFER)) || capsule == Py_None;
 }
 
-int as_texture(PyObject *capsule, handle **result)
+int as_texture(PyObject *capsule, treadle_texture **result)
 {
-    return unwrap(capsule, HANDLE_TEXTURE, result);
-}
-
-int as_optional_buffer(PyObject *capsule, handle **result)
-{
-    *result = NULL;
-    return capsule == Py_None || as_buffer(capsule, result);
+    return (*result = unwrap(capsule, HANDLE_TEXTURE)) || capsule == Py_None;
 }

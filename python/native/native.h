@@ -39,43 +39,45 @@ void destroy_object(handle_kind kind, void *object);
 handle *handle_of(PyObject *capsule);
 void handle_collect_garbage(handle *device);
 
-/* Converters for "O&". An optional buffer, a format and a sampler may be None. */
-int as_device(PyObject *capsule, handle **result);
-int as_shader(PyObject *capsule, handle **result);
-int as_buffer(PyObject *capsule, handle **result);
-int as_texture(PyObject *capsule, handle **result);
-int as_optional_buffer(PyObject *capsule, handle **result);
-int as_optional_coverage(PyObject *capsule, treadle_coverage **result);
+/* Converters for "O&", which give the library's own objects. Each object, format and sampler may be None. */
+int as_shader(PyObject *capsule, treadle_shader **result);
+int as_buffer(PyObject *capsule, treadle_buffer **result);
+int as_texture(PyObject *capsule, treadle_texture **result);
+int as_coverage(PyObject *capsule, treadle_coverage **result);
+int as_flag(PyObject *value, bool *result);
 int as_uint32(PyObject *number, uint32_t *result);
 int as_size(PyObject *number, size_t *result);
 int as_format(PyObject *name, treadle_format *result);
 int as_value(PyObject *number, treadle_value *result);
 int as_sampler(PyObject *fields, treadle_sampler *result);
 
-/* A word of one of the library's enums. */
+/* A word of one of the library's enums, and the field that takes it. */
 typedef struct choice {
     treadle_enum which;
-    int value;
+    void *field;
 } choice;
-
-#define CHOICE(name) ((choice){TREADLE_ENUM_##name, 0})
+#define CHOICE(name, field) (&(choice){TREADLE_ENUM_##name, &(field)})
 #define NAME_OF(name, value) treadle_enum_name(TREADLE_ENUM_##name, (int)(value))
 int as_choice(PyObject *name, choice *result);
 
 /* One call into the library. */
 typedef struct call {
-    handle *device; /* may be NULL */
+    handle *device;   /* may be NULL */
+    void *object;     /* that it is about */
+    handle_kind kind; /* of that object */
     bool is_compiling;
     treadle_error error;
     PyThreadState *thread;
     bool watches_interrupt;
 } call;
 
-/* Lets other threads run until call_end. */
-void call_release_gil(call *current);
+/* A converter for the handle that a call is about, which must be of the call's kind. */
+int as_subject(PyObject *capsule, call *current);
+/* Lets other threads run until call_end. Returns the call's error, for the library. */
+treadle_error *call_release_gil(call *current);
 /* The same, and Ctrl-C cancels the device's work. */
-void call_wait(call *current);
-/* Turns errors and findings into an exception or a warning. False where one was raised. */
+treadle_error *call_wait(call *current);
+/* Turns errors and findings into an exception or a warning. False where one was raised, here or before. */
 bool call_end(call *current);
 /* call_end, for a function that returns None. */
 PyObject *call_return(call *current);

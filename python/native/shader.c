@@ -1,11 +1,6 @@
 /* shader.c: the module's functions that compile, bind and run. */
 #include "native.h"
 
-static void *object_of(const handle *optional)
-{
-    return optional ? optional->object : NULL;
-}
-
 /* Borrows from a tuple of bytes. NULL with an exception set on failure. */
 static const char **borrow_strings(PyObject *tuple)
 {
@@ -22,34 +17,22 @@ static const char **borrow_strings(PyObject *tuple)
     return strings;
 }
 
-static PyObject *compile(call *current, const treadle_shader_desc *desc)
-{
-    call_release_gil(current);
-    treadle_shader *shader = treadle_shader_create(current->device->object, desc, &current->error);
-    return call_return_handle(current, HANDLE_SHADER, shader, NULL);
-}
-
 static PyObject *shader_create(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     call current = {.is_compiling = true};
     treadle_shader_desc desc = {0};
-    const char *source;
     Py_ssize_t source_size;
     PyObject *defines, *folders;
-    choice language = CHOICE(LANGUAGE);
-    int hlsl_2021, types_16bit;
-    if (!PyArg_ParseTuple(arguments, "O&yz#O&O!O!pp", as_device, &current.device, &desc.path, &source, &source_size,
-                          as_choice, &language, &PyTuple_Type, &defines, &PyTuple_Type, &folders, &hlsl_2021,
-                          &types_16bit))
+    if (!PyArg_ParseTuple(arguments, "O&yz#O&O!O!O&O&", as_subject, &current, &desc.path, &desc.source, &source_size,
+                          as_choice, CHOICE(LANGUAGE, desc.language), &PyTuple_Type, &defines, &PyTuple_Type, &folders,
+                          as_flag, &desc.hlsl_2021, as_flag, &desc.types_16bit))
         return NULL;
-    desc.language = (treadle_language)language.value;
-    desc.source = source;
     desc.source_size = (size_t)source_size;
-    desc.hlsl_2021 = hlsl_2021;
-    desc.types_16bit = types_16bit;
     desc.defines = borrow_strings(defines);
     desc.include_folders = desc.defines ? borrow_strings(folders) : NULL;
-    PyObject *result = desc.include_folders ? compile(&current, &desc) : NULL;
+    treadle_shader *shader =
+        desc.include_folders ? treadle_shader_create(current.object, &desc, call_release_gil(&current)) : NULL;
+    PyObject *result = call_return_handle(&current, HANDLE_SHADER, shader, NULL);
     PyMem_Free((void *)desc.defines);
     PyMem_Free((void *)desc.include_folders);
     return result;
@@ -57,24 +40,23 @@ static PyObject *shader_create(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *shader_info(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *shader;
-    if (!PyArg_ParseTuple(arguments, "O&", as_shader, &shader))
+    call current = {.kind = HANDLE_SHADER};
+    if (!PyArg_ParseTuple(arguments, "O&", as_subject, &current))
         return NULL;
-    return reflect_shader(treadle_shader_get_info(shader->object));
+    return reflect_shader(treadle_shader_get_info(current.object));
 }
 
 static PyObject *shader_find_kernel(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *shader;
+    call current = {.kind = HANDLE_SHADER};
     const char *name;
-    if (!PyArg_ParseTuple(arguments, "O&z", as_shader, &shader, &name))
+    if (!PyArg_ParseTuple(arguments, "O&z", as_subject, &current, &name))
         return NULL;
-    call current = {.device = shader->device};
-    const treadle_kernel_info *kernel = treadle_shader_find_kernel(shader->object, name, &current.error);
+    const treadle_kernel_info *kernel = treadle_shader_find_kernel(current.object, name, &current.error);
     if (!call_end(&current))
         return NULL;
     unsigned long index = 0;
-    while (treadle_shader_get_info(shader->object)->kernels[index] != kernel)
+    while (treadle_shader_get_info(current.object)->kernels[index] != kernel)
         index++;
     return PyLong_FromUnsignedLong(index);
 }
@@ -105,20 +87,19 @@ static int as_argument(PyObject *fields, treadle_argument *result)
 
 static PyObject *shader_find_function(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *shader;
+    call current = {.kind = HANDLE_SHADER};
     const char *name;
     PyObject *list;
     treadle_argument *given = NULL;
-    if (PyArg_ParseTuple(arguments, "O&sO!", as_shader, &shader, &name, &PyList_Type, &list))
+    if (PyArg_ParseTuple(arguments, "O&sO!", as_subject, &current, &name, &PyList_Type, &list))
         CONVERT_LIST(list, given, as_argument);
     if (!given)
         return NULL;
-    call current = {.device = shader->device};
     const treadle_function_info *function =
-        treadle_shader_find_function(shader->object, name, given, (size_t)PyList_Size(list), &current.error);
+        treadle_shader_find_function(current.object, name, given, (size_t)PyList_Size(list), &current.error);
     PyMem_Free(given);
     unsigned long index = 0;
-    while (function && treadle_shader_get_info(shader->object)->functions[index] != function)
+    while (function && treadle_shader_get_info(current.object)->functions[index] != function)
         index++;
     return call_end(&current) ? PyLong_FromUnsignedLong(index) : NULL;
 }
@@ -136,86 +117,67 @@ static PyObject *suggest_name(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *shader_find_constant(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *shader;
+    call current = {.kind = HANDLE_SHADER};
     const char *name;
-    if (!PyArg_ParseTuple(arguments, "O&s", as_shader, &shader, &name))
+    if (!PyArg_ParseTuple(arguments, "O&s", as_subject, &current, &name))
         return NULL;
-    call current = {.device = shader->device};
-    const treadle_type *type = treadle_shader_find_constant(shader->object, name, &current.error);
+    const treadle_type *type = treadle_shader_find_constant(current.object, name, &current.error);
     return call_end(&current) ? reflect_type(type) : NULL;
 }
 
-static PyObject *bind_buffer(PyObject *Py_UNUSED(module), PyObject *arguments)
+/* A buffer or None, its offset, size and stride, a format or None; and then perhaps a texture and its levels. */
+static int as_view(PyObject *fields, treadle_view *view)
 {
-    handle *shader, *buffer;
-    const char *name;
-    treadle_view view = {0};
-    if (!PyArg_ParseTuple(arguments, "O&sO&|O&O&O&O&", as_shader, &shader, &name, as_optional_buffer, &buffer,
-                          as_format, &view.format, as_size, &view.offset_bytes, as_size, &view.size_bytes, as_size,
-                          &view.stride))
-        return NULL;
-    call current = {.device = shader->device};
-    view.buffer = object_of(buffer);
-    treadle_bind_view(shader->object, name, &view, &current.error);
-    return call_return(&current);
+    return PyArg_ParseTuple(fields, "O&|O&O&O&O&O&O&O&", as_buffer, &view->buffer, as_size, &view->offset_bytes,
+                            as_size, &view->size_bytes, as_size, &view->stride, as_format, &view->format, as_texture,
+                            &view->texture, as_uint32, &view->first_mip, as_uint32, &view->mip_count);
 }
 
-static PyObject *bind_texture(PyObject *Py_UNUSED(module), PyObject *arguments)
+static PyObject *bind_view(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *shader, *texture;
+    call current = {.kind = HANDLE_SHADER};
     const char *name;
     treadle_view view = {0};
-    if (!PyArg_ParseTuple(arguments, "O&sO&|O&O&", as_shader, &shader, &name, as_texture, &texture, as_uint32,
-                          &view.first_mip, as_uint32, &view.mip_count))
-        return NULL;
-    call current = {.device = shader->device};
-    view.texture = texture->object;
-    treadle_bind_view(shader->object, name, &view, &current.error);
+    if (PyArg_ParseTuple(arguments, "O&sO&", as_subject, &current, &name, as_view, &view))
+        treadle_bind_view(current.object, name, &view, &current.error);
     return call_return(&current);
 }
 
 static PyObject *bind_sampler(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *shader;
+    call current = {.kind = HANDLE_SHADER};
     const char *name;
     PyObject *fields;
     treadle_sampler sampler;
-    if (!PyArg_ParseTuple(arguments, "O&sO", as_shader, &shader, &name, &fields) || !as_sampler(fields, &sampler))
-        return NULL;
-    call current = {.device = shader->device};
-    treadle_bind_sampler(shader->object, name, fields == Py_None ? NULL : &sampler, &current.error);
+    if (PyArg_ParseTuple(arguments, "O&sO", as_subject, &current, &name, &fields) && as_sampler(fields, &sampler))
+        treadle_bind_sampler(current.object, name, fields == Py_None ? NULL : &sampler, &current.error);
     return call_return(&current);
 }
 
 static PyObject *set_values(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *shader;
+    call current = {.kind = HANDLE_SHADER};
     const char *name;
     PyObject *list;
     treadle_value *values = NULL;
-    if (PyArg_ParseTuple(arguments, "O&sO!", as_shader, &shader, &name, &PyList_Type, &list))
+    if (PyArg_ParseTuple(arguments, "O&sO!", as_subject, &current, &name, &PyList_Type, &list))
         CONVERT_LIST(list, values, as_value);
-    if (!values)
-        return NULL;
-    call current = {.device = shader->device};
-    treadle_set_values(shader->object, name, values, (size_t)PyList_Size(list), &current.error);
+    if (values)
+        treadle_set_values(current.object, name, values, (size_t)PyList_Size(list), &current.error);
     PyMem_Free(values);
     return call_return(&current);
 }
 
 static PyObject *set_bytes(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *shader;
+    call current = {.kind = HANDLE_SHADER};
     const char *name, *data;
     Py_ssize_t size_bytes;
-    if (!PyArg_ParseTuple(arguments, "O&sy#", as_shader, &shader, &name, &data, &size_bytes))
-        return NULL;
-    call current = {.device = shader->device};
-    treadle_set_bytes(shader->object, name, data, (size_t)size_bytes, &current.error);
+    if (PyArg_ParseTuple(arguments, "O&sy#", as_subject, &current, &name, &data, &size_bytes))
+        treadle_set_bytes(current.object, name, data, (size_t)size_bytes, &current.error);
     return call_return(&current);
 }
 
-/* With no counts, the library works them out. */
 /* The context is a list, which receives the events, or the exception that copying them raised. */
 static treadle_record_next keep_events(void *context, const treadle_recording *recording)
 {
@@ -242,28 +204,29 @@ static int as_recorder(PyObject *fields, treadle_record_desc *desc)
                             desc->group + 1, as_uint32, desc->group + 2);
 }
 
+/* With no counts, the library works them out. */
 static PyObject *dispatch(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *shader, *indirect;
+    call current = {.kind = HANDLE_SHADER};
+    treadle_buffer *indirect;
     const char *name;
     treadle_dispatch_options options = {0};
     treadle_record_desc recorder = {0};
     size_t offset_bytes;
     int counts_threads;
     uint32_t counts[3] = {1, 1, 1};
-    if (!PyArg_ParseTuple(arguments, "O&(zO&dO&)(O&O&)p|O&O&O&", as_shader, &shader, &name, as_uint32,
-                          &options.wave_size, &options.timeout_seconds, as_recorder, &recorder, as_optional_buffer,
-                          &indirect, as_size, &offset_bytes, &counts_threads, as_uint32, counts, as_uint32, counts + 1,
-                          as_uint32, counts + 2))
+    if (!PyArg_ParseTuple(arguments, "O&(zO&dO&)(O&O&)p|O&O&O&", as_subject, &current, &name, as_uint32,
+                          &options.wave_size, &options.timeout_seconds, as_recorder, &recorder, as_buffer, &indirect,
+                          as_size, &offset_bytes, &counts_threads, as_uint32, counts, as_uint32, counts + 1, as_uint32,
+                          counts + 2))
         return NULL;
     options.record = recorder.visit ? &recorder : NULL;
-    call current = {.device = shader->device};
-    treadle_kernel *kernel = treadle_shader_get_kernel(shader->object, name, &current.error);
+    treadle_kernel *kernel = treadle_shader_get_kernel(current.object, name, &current.error);
     if (!indirect && PyTuple_Size(arguments) == 4)
         treadle_kernel_infer_threads(kernel, counts, &current.error);
     call_wait(&current);
     if (indirect)
-        treadle_kernel_dispatch_indirect(kernel, indirect->object, offset_bytes, &options, &current.error);
+        treadle_kernel_dispatch_indirect(kernel, indirect, offset_bytes, &options, &current.error);
     else
         (counts_threads ? treadle_kernel_dispatch_threads
                         : treadle_kernel_dispatch)(kernel, counts[0], counts[1], counts[2], &options, &current.error);
@@ -272,17 +235,15 @@ static PyObject *dispatch(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *call_function(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    handle *shader;
+    call current = {.kind = HANDLE_SHADER};
     uint32_t index;
     size_t row_count;
     Py_buffer rows;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&w*", as_shader, &shader, as_uint32, &index, as_size, &row_count, &rows))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&w*", as_subject, &current, as_uint32, &index, as_size, &row_count, &rows))
         return NULL;
-    const treadle_shader_info *info = treadle_shader_get_info(shader->object);
-    call current = {.device = shader->device};
-    call_wait(&current);
-    treadle_call(shader->object, index < info->function_count ? info->functions[index] : NULL, rows.buf, row_count,
-                 &current.error);
+    const treadle_shader_info *info = treadle_shader_get_info(current.object);
+    treadle_call(current.object, index < info->function_count ? info->functions[index] : NULL, rows.buf, row_count,
+                 call_wait(&current));
     PyObject *result = call_return(&current);
     PyBuffer_Release(&rows);
     return result;
@@ -290,55 +251,33 @@ static PyObject *call_function(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 enum { ATTRIBUTE_LIMIT = 64 };
 
-/* A buffer or None, its offset, size and stride, and a format or None. */
-static int as_view(PyObject *fields, treadle_view *view)
-{
-    handle *buffer;
-    if (!PyArg_ParseTuple(fields, "O&O&O&O&O&", as_optional_buffer, &buffer, as_size, &view->offset_bytes, as_size,
-                          &view->size_bytes, as_size, &view->stride, as_format, &view->format))
-        return 0;
-    view->buffer = object_of(buffer);
-    return 1;
-}
-
 static PyObject *draw(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     treadle_draw_desc desc = {0};
-    handle *vertex, *pixel, *target, *counts;
-    choice topology = CHOICE(TOPOLOGY), blend = CHOICE(BLEND);
-    int clear, depth_test;
+    call current = {.kind = HANDLE_TEXTURE};
     float *color = desc.clear_color;
     treadle_view vertices = {0}, indices = {0};
     treadle_attribute attributes[ATTRIBUTE_LIMIT] = {0};
     PyObject *listed;
-    if (!PyArg_ParseTuple(arguments, "O&(O&s)(O&s)O&(O&O&O&O&)p(ffff)pO&O&O&O!", as_texture, &target, as_shader,
-                          &vertex, &desc.vertex_entry, as_shader, &pixel, &desc.pixel_entry, as_choice, &topology,
-                          as_uint32, &desc.vertex_count, as_uint32, &desc.instance_count, as_optional_buffer, &counts,
-                          as_size, &desc.arguments_offset_bytes, &clear, &color[0], &color[1], &color[2], &color[3],
-                          &depth_test, as_choice, &blend, as_view, &vertices, as_view, &indices, &PyTuple_Type,
+    if (!PyArg_ParseTuple(arguments, "O&(O&s)(O&s)O&(O&O&O&O&)O&(ffff)O&O&O&O&O!", as_subject, &current, as_shader,
+                          &desc.vertex_shader, &desc.vertex_entry, as_shader, &desc.pixel_shader, &desc.pixel_entry,
+                          as_choice, CHOICE(TOPOLOGY, desc.topology), as_uint32, &desc.vertex_count, as_uint32,
+                          &desc.instance_count, as_buffer, &desc.arguments, as_size, &desc.arguments_offset_bytes,
+                          as_flag, &desc.clear, &color[0], &color[1], &color[2], &color[3], as_flag, &desc.depth_test,
+                          as_choice, CHOICE(BLEND, desc.blend), as_view, &vertices, as_view, &indices, &PyTuple_Type,
                           &listed))
         return NULL;
     for (Py_ssize_t i = 0; i < PyTuple_Size(listed) && i < ATTRIBUTE_LIMIT; i++) {
         treadle_attribute *each = &attributes[desc.attribute_count++];
-        int per_instance;
-        if (!PyArg_ParseTuple(PyTuple_GetItem(listed, i), "sO&p", &each->semantic, as_view, &each->view, &per_instance))
+        if (!PyArg_ParseTuple(PyTuple_GetItem(listed, i), "sO&O&", &each->semantic, as_view, &each->view, as_flag,
+                              &each->per_instance))
             return NULL;
-        each->per_instance = per_instance;
     }
     desc.attributes = attributes;
     desc.vertices = vertices.buffer ? &vertices : NULL;
     desc.indices = indices.buffer ? &indices : NULL;
-    desc.vertex_shader = vertex->object;
-    desc.pixel_shader = pixel->object;
-    desc.target = target->object;
-    desc.arguments = object_of(counts);
-    desc.topology = (treadle_topology)topology.value;
-    desc.blend = (treadle_blend)blend.value;
-    desc.clear = clear;
-    desc.depth_test = depth_test;
-    call current = {.device = target->device};
-    call_wait(&current);
-    treadle_draw(&desc, &current.error);
+    desc.target = current.object;
+    treadle_draw(&desc, call_wait(&current));
     return call_return(&current);
 }
 
@@ -347,8 +286,7 @@ PyMethodDef shader_methods[] = {
     METHOD(shader_info),
     METHOD(shader_find_kernel),
     METHOD(shader_find_constant),
-    METHOD(bind_buffer),
-    METHOD(bind_texture),
+    METHOD(bind_view),
     METHOD(bind_sampler),
     METHOD(set_values),
     METHOD(set_bytes),

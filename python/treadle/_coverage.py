@@ -36,5 +36,5 @@ class Coverage:
 
 
 def choose_coverage(given: Coverage | None, device: str) -> object:
-    chosen = given or (_entered[-1] if _entered and device == "cpu" else None)
+    chosen = given or (_entered[-1] if _entered and _native.device_can_observe(device) else None)
     return chosen and chosen._handle

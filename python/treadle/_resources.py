@@ -115,7 +115,7 @@ class Buffer:
         """A copy of the contents, once the work before it is done."""
         data = np.empty(self.shape, self.dtype)
         with self.device._lock:
-            _native.buffer_read(self._handle, self._offset_bytes, data)
+            _native.download(self._handle, self._offset_bytes, data)
         return data
 
     def map(self) -> Array:
@@ -130,7 +130,7 @@ class Buffer:
         """Replaces the contents with an array or another buffer of the same dtype and shape."""
         with self.device._lock:
             if not isinstance(data, Buffer):
-                _native.buffer_write(self._handle, self._offset_bytes, _exactly(data, self.dtype, self.shape, "buffer"))
+                _native.upload(self._handle, self._offset_bytes, _exactly(data, self.dtype, self.shape, "buffer"))
             elif (data.dtype, data.shape) == (self.dtype, self.shape):
                 _native.buffer_copy(self._handle, self._offset_bytes, data._handle, data._offset_bytes, self.nbytes)
             else:
@@ -248,7 +248,7 @@ class Texture:
         """A copy of the top level, once the work before it is done."""
         data = np.empty(self.shape, self.dtype)
         with self.device._lock:
-            _native.texture_read(self._handle, self._first_mip, data)
+            _native.download(self._handle, self._first_mip, data)
         return data
 
     def write(self, data: Array | Texture) -> None:
@@ -262,7 +262,7 @@ class Texture:
             shape = self.shape
             if np.shape(data) == (*shape, 1):
                 shape = (*shape, 1)
-            _native.texture_write(self._handle, self._first_mip, _exactly(data, self.dtype, shape, "texture"))
+            _native.upload(self._handle, self._first_mip, _exactly(data, self.dtype, shape, "texture"))
 
     def generate_mips(self) -> None:
         """Averages each lower level from the one above."""

@@ -15,6 +15,8 @@ from ._fitting import Fit, fit, refuse
 from ._reflection import Resource, ShaderInfo
 from ._resources import Buffer, Sampler, Texture
 
+_NO_BUFFER = None, 0, 0, 0, None  # the fields of a view that come before its texture
+
 
 class Slot:
     def assign(self, value: Any) -> None:
@@ -43,7 +45,7 @@ class ConstantSlot(Slot):
         elif isinstance(value, bytes | bytearray):
             _native.set_bytes(self.shader, self.name, bytes(value))
         elif isinstance(value, Buffer):
-            _native.bind_buffer(self.shader, self.name, value._handle, None, value._offset_bytes, value.nbytes)
+            _native.bind_view(self.shader, self.name, (value._handle, value._offset_bytes, value.nbytes))
             self.buffer = value
         else:
             self._assign_array(np.asarray(value, object) if _holds_only_numbers(value) else as_numbers(value))
@@ -166,15 +168,15 @@ class ResourceSlot(Slot):
             handle = _native.texture_create(
                 self.device, layout.size, layout.format, resource.dimension, 1, None, memory
             )
-            _native.bind_texture(self.shader, self.name, handle)
+            _native.bind_view(self.shader, self.name, (*_NO_BUFFER, handle))
         else:
             handle = _native.buffer_create(self.device, layout.size[0], layout.stride_bytes, layout.format, memory)
-            _native.bind_buffer(self.shader, self.name, handle)
+            _native.bind_view(self.shader, self.name, (handle,))
         self.handle, self.staged_fit = handle, layout if memory is None else None
 
     def _bind_resident(self, resource: Resource, value: object) -> None:
         if value is None:
-            _native.bind_buffer(self.shader, self.name, None)
+            _native.bind_view(self.shader, self.name, (None,))
         elif not isinstance(value, Texture if resource.kind == "texture" else Buffer):
             noun = "Texture" if resource.kind == "texture" else "Buffer"
             raise refuse(resource, f"which takes a NumPy array or a treadle.{noun}, not {type(value).__name__}")
@@ -182,14 +184,16 @@ class ResourceSlot(Slot):
             help = "make it with shader.device, or load the shaders on one treadle.Device"
             raise refuse(resource, f"but {value!r} belongs to another device", help=help)
         elif isinstance(value, Texture):
-            _native.bind_texture(self.shader, self.name, value._handle, value._first_mip, int(value._is_view))
+            _native.bind_view(
+                self.shader, self.name, (*_NO_BUFFER, value._handle, value._first_mip, int(value._is_view))
+            )
         elif isinstance(value, Buffer):
             self._measure(resource, value)
             if self.fit.is_transposed:
                 help = f"make the buffer with dtype=shader.dtype('{self.name}')"
                 raise refuse(resource, "whose matrices lie column by column, but the buffer holds rows", help=help)
             place = value._offset_bytes, value.nbytes, self.fit.stride_bytes
-            _native.bind_buffer(self.shader, self.name, value._handle, self.fit.format, *place)
+            _native.bind_view(self.shader, self.name, (value._handle, *place, self.fit.format))
 
     @staticmethod
     def _unsuited(resource: Resource, array: Array) -> UsageError:
@@ -212,11 +216,11 @@ class ResourceSlot(Slot):
         if self.staged_fit != self.fit:
             self._create(resource, None)
         data = np.ascontiguousarray(array.swapaxes(-1, -2) if self.fit.is_transposed else array)
-        (_native.texture_write if resource.kind == "texture" else _native.buffer_write)(self.handle, 0, data)
+        _native.upload(self.handle, 0, data)
 
     def download(self, resource: Resource, array: Array) -> None:
         stored = np.empty(array.swapaxes(-1, -2).shape, array.dtype) if self.fit.is_transposed else array
-        (_native.texture_read if resource.kind == "texture" else _native.buffer_read)(self.handle, 0, stored)
+        _native.download(self.handle, 0, stored)
         if self.fit.is_transposed:
             array[...] = stored.swapaxes(-1, -2)
 

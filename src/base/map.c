@@ -51,3 +51,29 @@ void map_put(arena *memory, map *table, const void *key, size_t key_bytes, void 
     }
     entry->value = value;
 }
+
+void *map_ensure(arena *memory, map *table, const void *key, size_t key_bytes, size_t size_bytes)
+{
+    void *value = map_get(table, key, key_bytes);
+    if (!value)
+        map_put(memory, table, key, key_bytes, value = arena_allocate(memory, 1, size_bytes));
+    return value;
+}
+
+void *map_find(const map *table, const char *name)
+{
+    return map_get(table, name, strlen(name));
+}
+
+void map_set(arena *memory, map *table, const char *name, void *value)
+{
+    map_put(memory, table, name, strlen(name), value);
+}
+
+bool map_claim(arena *memory, map *table, const char *name, void *value)
+{
+    bool is_new = !map_find(table, name);
+    if (is_new)
+        map_set(memory, table, name, value);
+    return is_new;
+}

@@ -20,4 +20,13 @@ void *map_get(const map *table, const void *key, size_t key_bytes);
 /* Copies the key. */
 void map_put(arena *memory, map *table, const void *key, size_t key_bytes, void *value);
 
+/* The key's value, which is made of `size_bytes` zeros where there is none yet. */
+void *map_ensure(arena *memory, map *table, const void *key, size_t key_bytes, size_t size_bytes);
+
+/* With a string as the key. */
+void *map_find(const map *table, const char *name);
+void map_set(arena *memory, map *table, const char *name, void *value);
+/* The first value for a name stays. False where it had one. */
+bool map_claim(arena *memory, map *table, const char *name, void *value);
+
 #endif

@@ -1,12 +1,17 @@
 /* names.c: one list of words for each public enum, which job files, the command line and the bindings share. */
 #include "base/names.h"
 
+#include <string.h>
+
 enum { MOST_NAMES_LISTED = 24 };
 
 const char *const address_names[] = {"clamp", "wrap", "mirror", "border", "mirror-once", NULL};
 const char *const blend_names[] = {"none", "add", "alpha", NULL};
 const char *const compare_names[] = {"never",     "less",          "equal",  "less-equal", "greater",
                                      "not-equal", "greater-equal", "always", NULL};
+#define X(name, has_variants, abilities) #name,
+const char *const device_names[] = {DEVICE_KINDS(X) NULL};
+#undef X
 const char *const dimension_names[] = {"2d", "1d", "3d", "1d-array", "2d-array", "cube", "cube-array", NULL};
 const char *const filter_names[] = {"linear", "point", NULL};
 const char *const language_names[] = {"auto", "hlsl", "fx", "unity", "glsl", "spirv", "bundle", NULL};
@@ -38,6 +43,15 @@ int names_find(const char *const *names, const char *name)
 {
     for (int i = 0; names[i]; i++)
         if (text_equal_ignoring_case(names[i], name))
+            return i;
+    return -1;
+}
+
+int device_kind_of(const char *name)
+{
+    size_t length = name ? strcspn(name, ":") : 0;
+    for (int i = 0; device_names[i]; i++)
+        if (!name || (strlen(device_names[i]) == length && !memcmp(device_names[i], name, length)))
             return i;
     return -1;
 }
@@ -99,4 +113,13 @@ void names_suggest(diagnostic *subject, const char *wanted, const char *const *n
     for (; *names; names++)
         name_search_offer(&search, *names);
     name_search_finish(&search, "choices", subject);
+}
+
+void finding_kinds_suggest(diagnostic *subject, const char *wanted)
+{
+    name_search search = {.nearest.wanted = wanted};
+#define X(id, name, status, is_finding) name_search_offer(&search, is_finding ? name : NULL);
+    DIAGNOSTIC_KINDS(X)
+#undef X
+    name_search_finish(&search, "kinds", subject);
 }

@@ -21,11 +21,14 @@ void os_watch_interrupt(void (*handler)(void));
 
 typedef struct os_ticker os_ticker;
 
-/* Calls `tick` on another thread after each interval. NULL on failure, which the other functions accept. */
+/* Calls `tick` on another thread after each interval; with 0, only when armed. NULL on failure, which pausing and
+ * stopping accept. */
 os_ticker *os_ticker_start(uint64_t interval_ns, void (*tick)(void *context), void *context);
 /* No tick runs between these two calls. They nest. */
 void os_ticker_pause(os_ticker *ticker);
 void os_ticker_resume(os_ticker *ticker);
+/* Asks for one tick at a time of os_time_ns, or with 0 for none. Returns whether the last one asked for has come. */
+bool os_ticker_arm(os_ticker *ticker, uint64_t deadline_ns);
 void os_ticker_stop(os_ticker *ticker);
 
 #endif

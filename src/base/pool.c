@@ -16,13 +16,16 @@ typedef struct helper {
     os_thread thread;
 } helper;
 
+typedef struct bed {
+    os_monitor monitor;
+    atomic_uint sleeper_count;
+} bed;
+
 struct pool {
     _Atomic uint64_t state;
-    atomic_uint sleeper_count;
-    atomic_bool caller_sleeps;
     pool_task *task;
     void *context;
-    os_monitor has_task, is_empty;
+    bed has_task, is_empty;
     uint32_t helper_count;
     helper helpers[];
 };
@@ -56,23 +59,25 @@ static bool spin_until(bool (*holds)(pool *, uint64_t), pool *p, uint64_t argume
     return false;
 }
 
-static void wake(os_monitor *monitor)
+static void wake(bed *where)
 {
-    os_monitor_lock(monitor);
-    os_monitor_unlock(monitor);
-    os_monitor_wake_all(monitor);
+    if (!atomic_load(&where->sleeper_count))
+        return;
+    os_monitor_lock(&where->monitor);
+    os_monitor_unlock(&where->monitor);
+    os_monitor_wake_all(&where->monitor);
 }
 
-static void await_task(pool *p, uint64_t last_task)
+static void wait_until(bool (*holds)(pool *, uint64_t), pool *p, uint64_t argument, bed *where)
 {
-    if (spin_until(has_news, p, last_task))
+    if (spin_until(holds, p, argument))
         return;
-    os_monitor_lock(&p->has_task);
-    atomic_fetch_add(&p->sleeper_count, 1);
-    while (!has_news(p, last_task))
-        os_monitor_wait(&p->has_task, 0);
-    atomic_fetch_sub(&p->sleeper_count, 1);
-    os_monitor_unlock(&p->has_task);
+    os_monitor_lock(&where->monitor);
+    atomic_fetch_add(&where->sleeper_count, 1);
+    while (!holds(p, argument))
+        os_monitor_wait(&where->monitor, 0);
+    atomic_fetch_sub(&where->sleeper_count, 1);
+    os_monitor_unlock(&where->monitor);
 }
 
 static void *help(void *context)
@@ -80,7 +85,7 @@ static void *help(void *context)
     const helper *self = context;
     pool *p = self->owner;
     for (uint64_t last_task = 0;;) {
-        await_task(p, last_task);
+        wait_until(has_news, p, last_task, &p->has_task);
         uint64_t state = atomic_load(&p->state);
         while (state & IS_OPEN && !atomic_compare_exchange_weak(&p->state, &state, state + 1))
             continue;
@@ -90,7 +95,7 @@ static void *help(void *context)
         if (!(state & IS_OPEN))
             continue;
         p->task(p->context, (uint32_t)(self - p->helpers));
-        if ((atomic_fetch_sub(&p->state, 1) & INSIDE_MASK) == 1 && atomic_load(&p->caller_sleeps))
+        if ((atomic_fetch_sub(&p->state, 1) & INSIDE_MASK) == 1)
             wake(&p->is_empty);
     }
 }
@@ -100,8 +105,8 @@ pool *pool_create(uint32_t helper_count)
     pool *p = calloc(1, sizeof *p + helper_count * sizeof(helper));
     if (!p)
         return NULL;
-    os_monitor_create(&p->has_task);
-    os_monitor_create(&p->is_empty);
+    os_monitor_create(&p->has_task.monitor);
+    os_monitor_create(&p->is_empty.monitor);
     for (helper *next = p->helpers; p->helper_count < helper_count; p->helper_count++, next++) {
         next->owner = p;
         if (!os_thread_start(&next->thread, help, next))
@@ -118,8 +123,8 @@ void pool_destroy(pool *helpers)
     wake(&helpers->has_task);
     for (uint32_t i = 0; i < helpers->helper_count; i++)
         os_thread_join(helpers->helpers[i].thread);
-    os_monitor_destroy(&helpers->has_task);
-    os_monitor_destroy(&helpers->is_empty);
+    os_monitor_destroy(&helpers->has_task.monitor);
+    os_monitor_destroy(&helpers->is_empty.monitor);
     free(helpers);
 }
 
@@ -128,21 +133,13 @@ void pool_open(pool *helpers, pool_task *task, void *context)
     helpers->task = task;
     helpers->context = context;
     atomic_fetch_add(&helpers->state, (1ULL << TASK_SHIFT) + IS_OPEN);
-    if (atomic_load(&helpers->sleeper_count))
-        wake(&helpers->has_task);
+    wake(&helpers->has_task);
 }
 
 void pool_close(pool *helpers)
 {
     atomic_fetch_sub(&helpers->state, IS_OPEN);
-    if (spin_until(is_empty, helpers, 0))
-        return;
-    os_monitor_lock(&helpers->is_empty);
-    atomic_store(&helpers->caller_sleeps, true);
-    while (!is_empty(helpers, 0))
-        os_monitor_wait(&helpers->is_empty, 0);
-    atomic_store(&helpers->caller_sleeps, false);
-    os_monitor_unlock(&helpers->is_empty);
+    wait_until(is_empty, helpers, 0, &helpers->is_empty);
 }
 
 uint32_t pool_helper_count(const pool *helpers)

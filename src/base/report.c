@@ -82,8 +82,9 @@ diagnostic *report_vadd(treadle_report **report, treadle_severity severity, diag
     return added;
 }
 
-diagnostic *report_add(treadle_report **report, treadle_severity severity, diagnostic_kind kind,
-                       const treadle_location *where, const char *format, ...)
+PRINTF_LIKE(5, 6)
+static diagnostic *report_add(treadle_report **report, treadle_severity severity, diagnostic_kind kind,
+                              const treadle_location *where, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -134,6 +135,22 @@ diagnostic *report_add_copy(treadle_report **report, const treadle_diagnostic *o
 void report_out_of_memory(treadle_error *error)
 {
     report_error(error, KIND_MEMORY, NULL, "out of memory");
+}
+
+void *heap_allocate(size_t count, size_t size_bytes, treadle_error *error)
+{
+    void *block = calloc(MAX(count, 1), MAX(size_bytes, 1));
+    if (!block)
+        report_out_of_memory(error);
+    return block;
+}
+
+bool arena_attempt(arena *memory, void (*work)(void *context), void *context, treadle_error *error)
+{
+    bool is_done = arena_protect(memory, work, context);
+    if (!is_done)
+        report_out_of_memory(error);
+    return is_done;
 }
 
 void report_destroy(treadle_report *report)

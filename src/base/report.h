@@ -68,13 +68,14 @@ diagnostic *report_error(treadle_error *error, diagnostic_kind kind, const tread
 diagnostic *report_warning(treadle_error *error, diagnostic_kind kind, const treadle_location *where,
                            const char *format, ...) PRINTF_LIKE(4, 5);
 /* Adds to a report, which it creates if need be, and fails nothing. */
-diagnostic *report_add(treadle_report **report, treadle_severity severity, diagnostic_kind kind,
-                       const treadle_location *where, const char *format, ...) PRINTF_LIKE(5, 6);
 diagnostic *report_vadd(treadle_report **report, treadle_severity severity, diagnostic_kind kind,
                         const treadle_location *where, const char *format, va_list arguments) PRINTF_LIKE(5, 0);
 /* Copies a diagnostic, with its notes, to the end of a report. */
 diagnostic *report_add_copy(treadle_report **report, const treadle_diagnostic *original);
 void report_out_of_memory(treadle_error *error);
+/* calloc and arena_protect, which report that memory ran out. */
+void *heap_allocate(size_t count, size_t size_bytes, treadle_error *error);
+bool arena_attempt(arena *memory, void (*work)(void *context), void *context, treadle_error *error);
 void report_destroy(treadle_report *report);
 
 void diagnostic_note(diagnostic *subject, const treadle_location *where, const char *format, ...) PRINTF_LIKE(3, 4);

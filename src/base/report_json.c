@@ -1,7 +1,7 @@
 /* report_json.c: diagnostics for other programs, as plain JSON and as SARIF 2.1.0. */
-#include <cjson/cJSON.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/report_private.h"
 
 #define SARIF_OPENING                                                                                                  \
@@ -11,21 +11,6 @@
 #define SARIF_CLOSING "}]}"
 
 const char report_empty_sarif[] = SARIF_OPENING "[]" SARIF_CLOSING;
-
-static void add_item(cJSON *array, cJSON *item)
-{
-    if (!cJSON_AddItemToArray(array, item))
-        cJSON_Delete(item);
-}
-
-static cJSON *append_object(cJSON *array)
-{
-    cJSON *object = cJSON_CreateObject();
-    if (cJSON_AddItemToArray(array, object))
-        return object;
-    cJSON_Delete(object);
-    return NULL;
-}
 
 static void add_text(cJSON *object, const char *key, const char *value)
 {
@@ -40,17 +25,6 @@ static const char *severity_name(const treadle_diagnostic *subject)
     return subject->severity == TREADLE_SEVERITY_ERROR ? "error" : "warning";
 }
 
-static void print_and_delete(text *out, cJSON *root)
-{
-    char *printed = cJSON_PrintUnformatted(root);
-    if (printed)
-        text_append(out, printed, strlen(printed));
-    else
-        out->out_of_memory = true;
-    cJSON_free(printed);
-    cJSON_Delete(root);
-}
-
 static void add_location(cJSON *object, const treadle_location *where)
 {
     add_text(object, "file", where->file);
@@ -58,13 +32,6 @@ static void add_location(cJSON *object, const treadle_location *where)
     cJSON_AddNumberToObject(object, "column", where->column);
     cJSON_AddNumberToObject(object, "length", where->length);
     add_text(object, "source_line", where->source_line);
-}
-
-static void add_triple(cJSON *object, const char *key, const uint32_t values[3])
-{
-    cJSON *array = cJSON_AddArrayToObject(object, key);
-    for (int i = 0; i < 3; i++)
-        add_item(array, cJSON_CreateNumber(values[i]));
 }
 
 static void add_diagnostic(cJSON *object, const treadle_diagnostic *subject)
@@ -75,7 +42,7 @@ static void add_diagnostic(cJSON *object, const treadle_diagnostic *subject)
     add_location(object, &subject->location);
     cJSON *notes = cJSON_AddArrayToObject(object, "notes");
     for (size_t i = 0; i < subject->note_count; i++) {
-        cJSON *note = append_object(notes);
+        cJSON *note = json_append_object(notes);
         add_text(note, "message", subject->notes[i]->message);
         add_location(note, &subject->notes[i]->location);
     }
@@ -84,9 +51,9 @@ static void add_diagnostic(cJSON *object, const treadle_diagnostic *subject)
     cJSON_AddNumberToObject(object, "count", (double)subject->count);
     cJSON *threads = cJSON_AddArrayToObject(object, "threads");
     for (uint32_t i = 0; i < subject->thread_count; i++) {
-        cJSON *thread = append_object(threads);
-        add_triple(thread, "group", subject->threads[i].group);
-        add_triple(thread, "thread", subject->threads[i].thread);
+        cJSON *thread = json_append_object(threads);
+        json_add_counts(thread, "group", subject->threads[i].group);
+        json_add_counts(thread, "thread", subject->threads[i].thread);
     }
 }
 
@@ -94,8 +61,8 @@ void report_write_json(text *out, const treadle_report *report)
 {
     cJSON *root = cJSON_CreateArray();
     for (size_t i = 0; i < treadle_report_count(report); i++)
-        add_diagnostic(append_object(root), treadle_report_get(report, i));
-    print_and_delete(out, root);
+        add_diagnostic(json_append_object(root), treadle_report_get(report, i));
+    json_finish(out, root);
 }
 
 static void add_sarif_uri(cJSON *object, const char *path)
@@ -153,7 +120,7 @@ static void add_sarif_result(cJSON *result, const treadle_diagnostic *subject)
     add_text(result, "ruleId", subject->kind);
     add_text(result, "level", severity_name(subject));
     cJSON_AddNumberToObject(result, "occurrenceCount", (double)subject->count);
-    add_sarif_location(append_object(cJSON_AddArrayToObject(result, "locations")), &subject->location);
+    add_sarif_location(json_append_object(cJSON_AddArrayToObject(result, "locations")), &subject->location);
     text message = {0};
     text_format(&message, "%s", subject->message);
     cJSON *related = cJSON_AddArrayToObject(result, "relatedLocations");
@@ -163,7 +130,7 @@ static void add_sarif_result(cJSON *result, const treadle_diagnostic *subject)
             text_format(&message, "\nnote: %s", note->message);
             continue;
         }
-        cJSON *location = append_object(related);
+        cJSON *location = json_append_object(related);
         cJSON_AddNumberToObject(location, "id", (double)i);
         add_sarif_location(location, &note->location);
         add_sarif_message(location, note->message);
@@ -178,8 +145,8 @@ void report_write_sarif(text *out, const treadle_report *report)
 {
     cJSON *results = cJSON_CreateArray();
     for (size_t i = 0; i < treadle_report_count(report); i++)
-        add_sarif_result(append_object(results), treadle_report_get(report, i));
+        add_sarif_result(json_append_object(results), treadle_report_get(report, i));
     text_format(out, "%s", SARIF_OPENING);
-    print_and_delete(out, results);
+    json_finish(out, results);
     text_format(out, "%s", SARIF_CLOSING);
 }

@@ -3,6 +3,8 @@
 #ifndef TREADLE_BASE_SCALAR_H
 #define TREADLE_BASE_SCALAR_H
 
+#include <string.h>
+
 #include "treadle.h"
 
 #ifdef __cplusplus
@@ -41,6 +43,20 @@ static inline bool scalar_is_real(treadle_scalar type)
 static inline bool scalar_is_signed(treadle_scalar type)
 {
     return scalar_table[type].kind == TREADLE_NUMBER_SIGNED;
+}
+
+static inline float float_from_bits(uint32_t bits)
+{
+    float real;
+    memcpy(&real, &bits, sizeof real);
+    return real;
+}
+
+static inline uint32_t float_to_bits(float real)
+{
+    uint32_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return bits;
 }
 
 /* False where there is no such type. */

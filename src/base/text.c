@@ -150,3 +150,11 @@ bool text_is_semantic(const char *given, const char *indexed)
     bool ends_in_digit = length && given[length - 1] >= '0' && given[length - 1] <= '9';
     return !given[length] && (!indexed[length] || (!ends_in_digit && !strcmp(indexed + length, "0")));
 }
+
+bool text_take(const char **at, const char *token)
+{
+    *at += strspn(*at, " \t");
+    bool is_there = strncmp(*at, token, strlen(token)) == 0;
+    *at += is_there ? strlen(token) : 0;
+    return is_there;
+}

@@ -23,6 +23,13 @@ size_t text_character_size(const char *data, size_t length);
 /* Whether the two are one HLSL semantic, in which case is nothing and an index of 0 may be left out. */
 bool text_is_semantic(const char *given, const char *indexed);
 bool text_equal_ignoring_case(const char *a, const char *b);
+static inline bool text_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* Passes spaces and tabs, and then the token if it comes next. */
+bool text_take(const char **at, const char *token);
 
 /* Start from {.wanted = name} and offer each candidate; `best` stays NULL unless one is close enough to suggest. */
 typedef struct suggestion {

@@ -1,5 +1,5 @@
 /* allow_file.c: a line is a kind of finding, then any of a resource, a file and FILE:LINE. `#` starts a comment. */
-#include "cli/allow_file.h"
+#include "cli/cli.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -27,6 +27,30 @@ const char *const *words_terminated(arena *memory, const word_list *words)
     return copy;
 }
 
+typedef struct listing {
+    arena *memory;
+    word_list *names;
+} listing;
+
+static void list_name(void *context, const char *name)
+{
+    listing *list = context;
+    ARRAY_PUSH(list->memory, *list->names, arena_string(list->memory, name));
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool words_in_folder(arena *memory, const char *folder, word_list *names)
+{
+    bool is_listed = os_folder_list(folder, list_name, &(listing){memory, names});
+    if (names->count)
+        qsort((void *)names->items, names->count, sizeof *names->items, compare_names);
+    return is_listed;
+}
+
 const command *command_find(const char *name, treadle_error *error)
 {
     suggestion nearest = {.wanted = name};
@@ -71,7 +95,6 @@ static void report_unknown_option(arena *memory, const command *chosen, const ch
         diagnostic_help(problem, "'treadle %s --help' lists its options", chosen->name);
 }
 
-/* Takes "8,4" and "8x4". */
 static bool parse_range(const char *value, uint32_t range[2])
 {
     char *end;
@@ -84,6 +107,7 @@ static bool parse_range(const char *value, uint32_t range[2])
     return isdigit((unsigned char)*value) && (is_open || !*end) && first >= 1 && first <= last && last <= UINT32_MAX;
 }
 
+/* Takes "8,4" and "8x4". */
 static bool parse_triple(const char *value, uint32_t least, triple *parsed)
 {
     *parsed = (triple){.given = true};
@@ -146,12 +170,12 @@ static void store_option(arena *memory, const option *entry, const char *value, 
         break;
     }
     case OPTION_SEED:
-        if (strchr(value, ',') || !parse_triple(value, 0, field))
+        if (strpbrk(value, ",x") || !parse_triple(value, 0, field))
             report_error(error, KIND_USAGE, NULL, "--%s takes a whole number, not '%s'", entry->name, value);
         break;
     case OPTION_COUNT: {
         triple count = {0};
-        if (strchr(value, ',') || !parse_triple(value, 1, &count))
+        if (strpbrk(value, ",x") || !parse_triple(value, 1, &count))
             report_error(error, KIND_USAGE, NULL, "--%s takes a whole number from 1, not '%s'", entry->name, value);
         *(uint32_t *)field = count.values[0];
         break;

@@ -25,8 +25,19 @@ typedef enum command_set {
     FOR_IMPORT = 1 << 15,
 } command_set;
 
+typedef enum exit_code {
+    EXIT_DONE = 0,
+    EXIT_FOUND = 1, /* a finding, a failed expectation or a difference */
+    EXIT_BAD_INPUT = 2,
+    EXIT_DEVICE = 3,
+    EXIT_INTERRUPTED = 130,
+} exit_code;
+
+struct cli;
+
 typedef struct command {
     const char *name;
+    exit_code (*perform)(struct cli *call);
     command_set bit;
     const char *operands;    /* as the usage line shows them */
     uint32_t least, most;    /* how many operands it takes */
@@ -102,6 +113,7 @@ const command *command_find(const char *name, treadle_error *error);
 
 /* A copy that ends in NULL, as the library wants its lists. */
 const char *const *words_terminated(arena *memory, const word_list *words);
+bool words_in_folder(arena *memory, const char *folder, word_list *names); /* sorted */
 word_list words_split(arena *memory, const char *joined, char separator);
 
 /* What the options ask for. The device's name is NULL where none was given. */

@@ -65,15 +65,13 @@ static timing *find_row(arena *memory, measurement *result, const job_step_info 
 {
     char key[1024];
     snprintf(key, sizeof key, "%u %s", step->index, step->kernel ? step->what : "");
-    timing *row = map_get(&result->steps_by_description, key, strlen(key));
-    if (row)
+    timing *row = map_ensure(memory, &result->steps_by_description, key, strlen(key), sizeof *row);
+    if (row->name)
         return row;
-    row = ARENA_NEW(memory, timing);
     *row = (timing){.name = arena_string(memory, step->kernel ? step->kernel->name : "draw"),
                     .description = arena_string(memory, step->kernel ? step->what : "draw"),
                     .index = step->index,
                     .line = step->location.line};
-    map_put(memory, &result->steps_by_description, key, strlen(key), row);
     ARRAY_PUSH(memory, result->steps, row);
     return row;
 }
@@ -119,13 +117,17 @@ static void json_add_measurement(cJSON *object, const measurement *result)
     }
 }
 
-static measurement measure(cli *call, const char *define, cJSON *json, treadle_error *error)
+static measurement measure(cli *call, const char *define, cJSON *json, bool times_lines, treadle_error *error)
 {
     measurement result = {0};
-    loaded_job loaded;
+    loaded_job loaded = {.call = call, .extra_define = define, .json = json};
     session only = {.is_silent = true};
-    load_job(&loaded, call, call->arguments->operands.items[0], define, json, error);
-    session_open(&only, &loaded, NULL, error);
+    load_job(&loaded, call->arguments->operands.items[0], error);
+    treadle_device_desc desc = failed(error) ? (treadle_device_desc){0} : *job_device_desc(loaded.work);
+    desc.time_lines = times_lines;
+    session_open(&only, &loaded, &desc, error);
+    if (times_lines)
+        job_write_nothing(only.run);
     time_steps(&only, &result, error);
     if (!failed(error) && result.total.run_count == 0)
         report_error(error, KIND_USAGE, NULL, "%s has no dispatch to time", call->arguments->operands.items[0]);
@@ -134,6 +136,8 @@ static measurement measure(cli *call, const char *define, cJSON *json, treadle_e
         result.device = arena_string(call->memory, treadle_device_get_info(only.device)->description);
         json_add_measurement(json, &result);
     }
+    if (!failed(error) && times_lines)
+        print_line_times(call, only.device);
     session_close(&only, error);
     unload_job(&loaded);
     return result;
@@ -168,18 +172,7 @@ static void print_measurement(const cli *call, const measurement *result)
 static void time_lines(cli *call)
 {
     treadle_error error = {0};
-    loaded_job loaded;
-    session only = {.is_silent = true};
-    load_job(&loaded, call, call->arguments->operands.items[0], NULL, NULL, &error);
-    treadle_device_desc desc = failed(&error) ? (treadle_device_desc){0} : *job_device_desc(loaded.work);
-    desc.time_lines = true;
-    session_open(&only, &loaded, &desc, &error);
-    job_write_nothing(only.run);
-    time_steps(&only, &(measurement){0}, &error);
-    if (!failed(&error))
-        print_line_times(call, only.device);
-    session_close(&only, &error);
-    unload_job(&loaded);
+    measure(call, NULL, NULL, true, &error);
     merge_error(&call->error, &error);
 }
 
@@ -195,7 +188,7 @@ static void sweep(cli *call, const char *name, word_list values)
         cJSON *row = json_append_object(rows);
         cJSON_AddStringToObject(row, "value", values.items[i]);
         treadle_error error = {0};
-        measurement result = measure(call, define, row, &error);
+        measurement result = measure(call, define, row, false, &error);
         if (failed(&error)) {
             say(call, "%-24s %12s\n", values.items[i], "failed");
         } else {
@@ -219,7 +212,7 @@ exit_code command_bench(cli *call)
 {
     const char *swept = call->arguments->sweep, *equals = swept ? strchr(swept, '=') : NULL;
     if (!swept) {
-        measurement result = measure(call, NULL, call->json, &call->error);
+        measurement result = measure(call, NULL, call->json, false, &call->error);
         if (!failed(&call->error))
             print_measurement(call, &result);
         if (!failed(&call->error) && call->arguments->lines)

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "cli/interrupt.h"
 #include "data/number.h"
 
 /* One argument or constant, as typed. */
@@ -89,9 +88,7 @@ static void print_result(const cli *call, const treadle_member *result, const ch
         char digits[SCALAR_TEXT_BYTES];
         value_format(value, digits);
         say(call, "%s%s", i ? "," : "", digits);
-        if (values)
-            cJSON_AddItemToArray(values, isfinite(value_to_double(value)) ? cJSON_CreateRaw(digits)
-                                                                          : cJSON_CreateString(digits));
+        json_append(values, isfinite(value_to_double(value)) ? cJSON_CreateRaw(digits) : cJSON_CreateString(digits));
     }
     say(call, "\n");
 }

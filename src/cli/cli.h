@@ -3,19 +3,10 @@
 #ifndef TREADLE_CLI_CLI_H
 #define TREADLE_CLI_CLI_H
 
-#include <cjson/cJSON.h>
-
+#include "base/json.h"
 #include "base/report.h"
 #include "base/text.h"
 #include "cli/arguments.h"
-
-typedef enum exit_code {
-    EXIT_DONE = 0,
-    EXIT_FOUND = 1, /* a finding, a failed expectation or a difference */
-    EXIT_BAD_INPUT = 2,
-    EXIT_DEVICE = 3,
-    EXIT_INTERRUPTED = 130,
-} exit_code;
 
 typedef struct cli {
     arena *memory;
@@ -43,6 +34,7 @@ exit_code command_call(cli *call);
 exit_code command_exec(cli *call);
 exit_code command_import(cli *call);
 exit_code command_why(cli *call);
+exit_code command_debug(cli *call);
 exit_code command_devices(cli *call);
 exit_code command_help(cli *call);
 exit_code command_completion(cli *call);
@@ -63,16 +55,15 @@ const char *find_installed(cli *call, const char *name, const char *what);
 exit_code failure_code(const treadle_error *error);
 /* The same where findings are the point: a refusal that is one gives EXIT_FOUND, as does a warning when `strict`. */
 exit_code findings_code(const treadle_error *error, bool strict);
-size_t count_diagnostics(const treadle_report *report, treadle_severity severity);
 /* Copies each diagnostic of `from`, unless `to` already has it. Fails nothing. */
 void merge_diagnostics(treadle_error *to, const treadle_report *from);
-/* Merges the diagnostics and the status, and clears `from`. */
 diagnostic *merge_diagnostic(treadle_error *to, const treadle_diagnostic *entry); /* NULL if it was there */
+/* Merges the diagnostics and the status, and clears `from`. */
 void merge_error(treadle_error *to, treadle_error *from);
 
 /* ---- Output ---- */
 
-typedef enum color { COLOR_BOLD = 1, COLOR_DIM = 2, COLOR_RED = 31, COLOR_GREEN = 32, COLOR_YELLOW = 33 } color;
+typedef enum color { COLOR_BOLD = 1, COLOR_RED = 31, COLOR_GREEN = 32, COLOR_YELLOW = 33 } color;
 
 /* The text, in that colour if standard output takes colours. */
 const char *paint(const cli *call, color shade, const char *words);
@@ -88,11 +79,25 @@ void print_new_diagnostics(cli *call);
 void print_finding_count(cli *call);
 void write_file(const char *path, const void *data, size_t size_bytes, treadle_error *error);
 
-/* Like cJSON's own functions, these do nothing given a NULL parent, so commands need not ask about --json. */
-cJSON *json_append_object(cJSON *array);
-void json_append_string(cJSON *array, const char *value);
-void json_add_optional(cJSON *object, const char *name, const char *value); /* left out where NULL */
-void json_add_counts(cJSON *object, const char *name, const uint32_t counts[3]);
+/* Does nothing given NULL, like all that adds to JSON, so commands need not ask about --json. */
 void json_add_diagnostics(cJSON *object, treadle_report *report);
+
+/* interrupt.c: Ctrl-C stops the running dispatch and lets the command tidy up. A second one ends the process. */
+void interrupt_catch(void);
+/* The device that Ctrl-C cancels. Give NULL before destroying it. */
+void interrupt_target(treadle_device *device);
+bool interrupt_requested(void);
+/* Fails `error` as cancelled if Ctrl-C was pressed. */
+void interrupt_poll(treadle_error *error);
+
+/* reflection.c: a shader's interface, for people and as JSON. */
+void describe_shader(const cli *call, const treadle_shader_info *info);
+
+/* allow_file.c: a file of findings that are meant, for programs whose shaders carry no comments. */
+/* Each rule is a kind, and then words that must all fit the finding. */
+typedef ARRAY(word_list) allow_list;
+
+allow_list allow_list_read(arena *memory, const char *path, treadle_error *error);
+bool allow_list_has(const allow_list *rules, const treadle_diagnostic *finding);
 
 #endif

@@ -39,7 +39,7 @@ static exit_code describe_device(const cli *call, const char *name, cJSON *json)
         if (cause->help)
             say(call, "    %s\n", cause->help);
         cJSON_AddStringToObject(json, "reason", cause->message);
-        json_add_optional(json, "help", cause->help);
+        cJSON_AddStringToObject(json, "help", cause->help);
     }
     exit_code code = failure_code(&error);
     treadle_device_destroy(device);

@@ -102,7 +102,7 @@ static void open_side(session *self, loaded_job *loaded, const char *name, bool 
     if (!treadle_device_can(desc.name, TREADLE_CAN_OBSERVE))
         desc.serial = desc.shuffle = desc.low_precision = false;
     session_open(self, loaded, &desc, error);
-    json_append_string(devices, desc.name ? desc.name : "cpu");
+    json_append(devices, cJSON_CreateString(desc.name ? desc.name : "cpu"));
 }
 
 exit_code command_diff(cli *call)
@@ -123,11 +123,10 @@ exit_code command_diff(cli *call)
     else if (is_other_job && !is_job)
         report_error(error, KIND_USAGE, NULL, "name the job first, and then the shader to try in it");
 
-    loaded_job loaded[2];
     bool replaces_shader = has_other && is_job && !is_other_job;
-    load_job(&loaded[0], call, paths[0], NULL, call->json, error);
-    load_job_with_shader(&loaded[1], call, paths[has_other && !replaces_shader], replaces_shader ? paths[1] : NULL,
-                         error);
+    loaded_job loaded[2] = {{call, .json = call->json}, {call, .shader = replaces_shader ? paths[1] : NULL}};
+    load_job(&loaded[0], paths[0], error);
+    load_job(&loaded[1], paths[has_other && !replaces_shader], error);
     session pair[2] = {{0}, {.is_silent = true}};
     cJSON *devices = cJSON_AddArrayToObject(call->json, "devices");
     for (int i = 0; i < 2; i++)

@@ -6,7 +6,6 @@
 
 #include "base/os.h"
 #include "base/os_process.h"
-#include "cli/allow_file.h"
 #include "cli/cli.h"
 #include "driver/settings.h"
 
@@ -34,11 +33,6 @@ static void set_environment(cli *call, const char *manifest, const char *reports
 
 /* ---- Reading the driver's reports back ---- */
 
-static const char *text_in(const cJSON *owner, const char *key)
-{
-    return cJSON_GetStringValue(cJSON_GetObjectItem(owner, key));
-}
-
 static uint32_t count_of(const cJSON *number)
 {
     return (uint32_t)fmin(fmax(cJSON_GetNumberValue(number), 0), UINT32_MAX);
@@ -47,7 +41,7 @@ static uint32_t count_of(const cJSON *number)
 static treadle_location location_in(const cJSON *owner)
 {
     return (treadle_location){
-        text_in(owner, "file"), text_in(owner, "source_line"), count_of(cJSON_GetObjectItem(owner, "line")),
+        json_text(owner, "file"), json_text(owner, "source_line"), count_of(cJSON_GetObjectItem(owner, "line")),
         count_of(cJSON_GetObjectItem(owner, "column")), count_of(cJSON_GetObjectItem(owner, "length"))};
 }
 
@@ -56,20 +50,20 @@ static treadle_diagnostic read_diagnostic(arena *memory, const cJSON *entry)
 {
     const cJSON *notes = cJSON_GetObjectItem(entry, "notes"), *each;
     const treadle_note **read_notes = ARENA_ARRAY(memory, const treadle_note *, (size_t)cJSON_GetArraySize(notes));
-    const char *severity = text_in(entry, "severity");
+    const char *severity = json_text(entry, "severity");
     treadle_diagnostic out = {
         .severity = severity && !strcmp(severity, "warning") ? TREADLE_SEVERITY_WARNING : TREADLE_SEVERITY_ERROR,
-        .kind = text_in(entry, "kind"),
+        .kind = json_text(entry, "kind"),
         .location = location_in(entry),
-        .message = text_in(entry, "message"),
+        .message = json_text(entry, "message"),
         .notes = read_notes,
-        .help = text_in(entry, "help"),
-        .resource = text_in(entry, "resource"),
+        .help = json_text(entry, "help"),
+        .resource = json_text(entry, "resource"),
         .count = (uint64_t)fmax(cJSON_GetNumberValue(cJSON_GetObjectItem(entry, "count")), 1),
     };
     cJSON_ArrayForEach(each, notes)
     {
-        const treadle_note note = {location_in(each), text_in(each, "message")};
+        const treadle_note note = {location_in(each), json_text(each, "message")};
         read_notes[out.note_count++] = arena_copy(memory, &note, sizeof note);
     }
     const cJSON *threads = cJSON_GetObjectItem(entry, "threads");
@@ -88,7 +82,6 @@ static treadle_diagnostic read_diagnostic(arena *memory, const cJSON *entry)
 typedef struct gathering {
     cli *call;
     allow_list allowed;
-    word_list names;
     bool has_dispatched;
 } gathering;
 
@@ -110,9 +103,7 @@ static void add_diagnostic(gathering *all, const treadle_diagnostic *entry)
 
 static void read_report(gathering *all, const char *path)
 {
-    size_t size_bytes;
-    const char *contents = os_file_read(all->call->memory, path, REPORT_LIMIT_BYTES, &size_bytes, &all->call->error);
-    cJSON *report = cJSON_Parse(contents);
+    cJSON *report = cJSON_Parse(os_file_read(all->call->memory, path, REPORT_LIMIT_BYTES, NULL, &all->call->error));
     const cJSON *each;
     all->has_dispatched |= cJSON_IsTrue(cJSON_GetObjectItem(report, "has_dispatched")) != 0;
     cJSON_ArrayForEach(each, cJSON_GetObjectItem(report, "diagnostics"))
@@ -123,25 +114,12 @@ static void read_report(gathering *all, const char *path)
     cJSON_Delete(report);
 }
 
-static void add_name(void *context, const char *name)
-{
-    gathering *all = context;
-    const char *kept = arena_string(all->call->memory, name);
-    ARRAY_PUSH(all->call->memory, all->names, kept);
-}
-
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void gather(gathering *all, const char *folder)
 {
-    os_folder_list(folder, add_name, all);
-    if (all->names.count)
-        qsort((void *)all->names.items, all->names.count, sizeof *all->names.items, by_name);
-    for (uint32_t i = 0; i < all->names.count; i++) {
-        const char *path = os_path_join(all->call->memory, folder, all->names.items[i]);
+    word_list names = {0};
+    words_in_folder(all->call->memory, folder, &names);
+    for (uint32_t i = 0; i < names.count; i++) {
+        const char *path = os_path_join(all->call->memory, folder, names.items[i]);
         if (!strcmp(os_path_extension(path), ".json"))
             read_report(all, path);
         os_file_remove(path);

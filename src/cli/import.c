@@ -72,7 +72,7 @@ static void send_request(cli *call, const char *home, const char *answer_path)
 static void report_answer(cli *call, const cJSON *answer, const char *host, int host_code)
 {
     const treadle_location capture = {.file = call->arguments->operands.items[0]};
-    const char *refusal = cJSON_GetStringValue(cJSON_GetObjectItem(answer, "error"));
+    const char *refusal = json_text(answer, "error");
     const cJSON *each, *count = cJSON_GetObjectItem(answer, "dispatch_count");
     cJSON_ArrayForEach(each, cJSON_GetObjectItem(answer, "warnings"))
     {
@@ -101,10 +101,9 @@ static void run_host(cli *call, const char *script, const char *answer_path)
     const char *const words[] = {host, strstr(host, "qrenderdoc") ? "--python" : "-B", script, NULL};
     treadle_error starting = {0};
     int code = os_process_run(call->memory, words, true, &starting);
-    size_t size_bytes;
     cJSON *answer = NULL;
     if (os_file_get_info(answer_path, &(os_file_info){0}))
-        answer = cJSON_Parse(os_file_read(call->memory, answer_path, ANSWER_LIMIT_BYTES, &size_bytes, &call->error));
+        answer = cJSON_Parse(os_file_read(call->memory, answer_path, ANSWER_LIMIT_BYTES, NULL, &call->error));
     if (failed(&starting))
         diagnostic_help(report_error(&call->error, KIND_DEVICE, NULL, "cannot start %s, which runs RenderDoc", host),
                         INSTALL_HELP);

@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "base/os.h"
-#include "cli/interrupt.h"
-#include "cli/reflection.h"
+#include "cli/cli.h"
 #include "cli/session.h"
 
 enum { MOST_VARIANTS = 4096 };
@@ -20,7 +19,7 @@ static void prepare_kernels(cli *call, treadle_shader *shader, treadle_error *er
         treadle_error problem = {0};
         interrupt_poll(&problem);
         if (!only || only == info->kernels[i])
-            treadle_shader_prepare(shader, kernel_selector(call->memory, shader, info->kernels[i]), &problem);
+            treadle_shader_prepare(shader, arena_format(call->memory, "%u", i), &problem);
         merge_error(error, &problem);
     }
 }
@@ -56,7 +55,7 @@ static void compile_variant(cli *call, treadle_device *device, const treadle_sha
         number /= count;
         if (*keyword) {
             ARRAY_PUSH(call->memory, defines, keyword);
-            json_append_string(keywords, keyword);
+            json_append(keywords, cJSON_CreateString(keyword));
             label = arena_format(call->memory, "%s %s", label, keyword);
         }
     }

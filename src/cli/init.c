@@ -35,20 +35,12 @@ static const char *quote(writer *self, const char *words)
     return quoted;
 }
 
-static bool is_new(writer *self, const char *name, const char *declaration)
-{
-    if (map_get(&self->seen, name, strlen(name)))
-        return false;
-    map_put(self->memory, &self->seen, name, strlen(name), (void *)declaration);
-    return true;
-}
-
 /* Unity's per-kernel defines can give one variable several types, and each then needs a resource of its own. */
 static const char *name_of(writer *self, const treadle_resource_info *resource)
 {
     const char *name = resource->is_array ? arena_format(self->memory, "%s[0]", resource->name) : resource->name;
     for (uint32_t number = 2; !resource->is_array && resource->kind != TREADLE_RESOURCE_CONSTANTS; number++) {
-        const char *declaration = map_get(&self->seen, name, strlen(name));
+        const char *declaration = map_find(&self->seen, name);
         if (!declaration || strcmp(declaration, resource->declaration) == 0)
             break;
         name = arena_format(self->memory, "%s_%u", resource->name, number);
@@ -118,7 +110,7 @@ static void write_resource(writer *self, const treadle_resource_info *resource)
         resource->sampler_texture)
         return;
     const char *name = name_of(self, resource);
-    if (is_new(self, name, resource->declaration))
+    if (map_claim(self->memory, &self->seen, name, (void *)resource->declaration))
         text_format(&self->out, "  %s: {%s}  # %s\n", quote(self, name), describe_contents(resource),
                     resource->declaration);
 }
@@ -134,7 +126,7 @@ static void write_constant(writer *self, const char *path, const treadle_type *t
         (type->element->member_count || (type->scalar_count > MOST_NUMBERS && !defaults)))
         write_constant(self, arena_format(self->memory, "%s[0]", path), type->element, defaults);
     else if (!type->member_count && type->scalar_count && self->constant_count < MOST_CONSTANTS &&
-             is_new(self, path, type->name)) {
+             map_claim(self->memory, &self->seen, path, (void *)type->name)) {
         text_format(&self->out, "%s      %s: %s", self->constant_count++ ? "" : "  - set:\n", quote(self, path),
                     type->scalar_count > 1 ? "[" : "");
         treadle_field field;

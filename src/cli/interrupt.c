@@ -1,5 +1,5 @@
 /* interrupt.c: a signal handler gets no context, so this state is process-wide. */
-#include "cli/interrupt.h"
+#include "cli/cli.h"
 
 #include <stdatomic.h>
 

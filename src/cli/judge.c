@@ -123,11 +123,11 @@ void json_add_verdict(cJSON *array, const job_verdict *verdict)
     cJSON_AddStringToObject(entry, "subject", verdict->subject);
     cJSON_AddBoolToObject(entry, "passed", verdict->passed);
     cJSON_AddNumberToObject(entry, "line", verdict->location.line);
-    json_add_optional(entry, "updated_file", verdict->updated_file);
+    cJSON_AddStringToObject(entry, "updated_file", verdict->updated_file);
     if (verdict->passed)
         return;
     cJSON_AddStringToObject(entry, "message", verdict->message);
-    json_add_optional(entry, "picture_file", verdict->picture_file);
+    cJSON_AddStringToObject(entry, "picture_file", verdict->picture_file);
     cJSON_AddNumberToObject(entry, "value_count", (double)verdict->value_count);
     cJSON_AddNumberToObject(entry, "difference_count", (double)verdict->difference_count);
     cJSON_AddNumberToObject(entry, "largest_difference", verdict->largest_difference);

@@ -1,8 +1,8 @@
 /* junit.c: test results in the JUnit XML that CI services display: one suite, and one case for each job. */
 #include <string.h>
 
-#include "base/os.h"
 #include "cli/test.h"
+#include "data/output.h"
 
 /* Paths and source lines come in any encoding, and one byte that XML forbids would make the whole report unreadable. */
 static void write_escaped(FILE *out, const char *words)
@@ -45,7 +45,7 @@ static void write_case(FILE *out, const test_result *result)
 void write_junit(const char *path, const test_results *results, treadle_error *error)
 {
     os_output output;
-    if (!os_output_open(&output, path, error))
+    if (!output_open(&output, path, error))
         return;
     double seconds = 0;
     for (uint32_t i = 0; i < results->jobs.count; i++)
@@ -58,5 +58,5 @@ void write_junit(const char *path, const test_results *results, treadle_error *e
     for (uint32_t i = 0; i < results->jobs.count; i++)
         write_case(output.stream, &results->jobs.items[i]);
     fputs("  </testsuite>\n</testsuites>\n", output.stream);
-    os_output_close(&output, error);
+    output_close(&output, error);
 }

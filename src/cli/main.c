@@ -5,31 +5,12 @@
 
 #include "base/os_terminal.h"
 #include "cli/cli.h"
-#include "cli/interrupt.h"
 #include "debug/adapter.h"
 
-static exit_code perform(cli *call)
+exit_code command_debug(cli *call)
 {
-    if (failed(&call->error))
-        return failure_code(&call->error);
-    switch (call->arguments->help ? FOR_HELP : call->arguments->command->bit) {
-    case FOR_RUN: return command_run(call);
-    case FOR_CHECK: return command_check(call);
-    case FOR_TEST: return command_test(call);
-    case FOR_DIFF: return command_diff(call);
-    case FOR_BENCH: return command_bench(call);
-    case FOR_INFO: return command_info(call);
-    case FOR_COMPILE: return command_compile(call);
-    case FOR_INIT: return command_init(call);
-    case FOR_CALL: return command_call(call);
-    case FOR_WHY: return command_why(call);
-    case FOR_DEBUG: debug_serve(call->memory, stdin, stdout); return EXIT_DONE;
-    case FOR_EXEC: return command_exec(call);
-    case FOR_IMPORT: return command_import(call);
-    case FOR_DEVICES: return command_devices(call);
-    case FOR_COMPLETION: return command_completion(call);
-    default: return command_help(call);
-    }
+    debug_serve(call->memory, stdin, stdout);
+    return EXIT_DONE;
 }
 
 static exit_code write_sarif(cli *call)
@@ -68,14 +49,10 @@ static void print_json(cli *call, exit_code code)
 {
     cJSON_AddNumberToObject(call->json, "exit_code", code);
     json_add_diagnostics(call->json, call->error.report);
-    char *printed = cJSON_PrintUnformatted(call->json);
-    text valid = {0}; /* a path need not be UTF-8, and JSON must be */
-    if (printed)
-        text_append_utf8(&valid, printed, strlen(printed));
-    puts(text_string(&valid));
-    text_release(&valid);
-    cJSON_free(printed);
-    cJSON_Delete(call->json);
+    text printed = {0};
+    json_finish(&printed, call->json);
+    puts(text_string(&printed));
+    text_release(&printed);
 }
 
 /* A reader that stops early, as `head` does, has all that it wants. */
@@ -98,7 +75,9 @@ exit_code invoke(cli *call)
     call->json = call->arguments->json && !call->arguments->help ? cJSON_CreateObject() : NULL;
     if (call->arguments->coverage_file && !call->arguments->help)
         call->coverage = treadle_coverage_create(&call->error);
-    exit_code code = perform(call);
+    exit_code code = failed(&call->error)    ? failure_code(&call->error)
+                     : call->arguments->help ? command_help(call)
+                                             : call->arguments->command->perform(call);
     if (call->coverage && write_coverage(call, code) != EXIT_DONE)
         code = MAX(code, EXIT_BAD_INPUT);
     if (call->arguments->sarif_file && write_sarif(call) != EXIT_DONE)

@@ -37,14 +37,6 @@ exit_code findings_code(const treadle_error *error, bool strict)
     return code;
 }
 
-size_t count_diagnostics(const treadle_report *report, treadle_severity severity)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < treadle_report_count(report); i++)
-        count += treadle_report_get(report, i)->severity == severity;
-    return count;
-}
-
 static bool same_text(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;

@@ -61,33 +61,8 @@ void write_file(const char *path, const void *data, size_t size_bytes, treadle_e
     output_close(&output, error);
 }
 
-cJSON *json_append_object(cJSON *array)
-{
-    cJSON *object = array ? cJSON_CreateObject() : NULL;
-    cJSON_AddItemToArray(array, object);
-    return object;
-}
-
-void json_append_string(cJSON *array, const char *value)
-{
-    if (array)
-        cJSON_AddItemToArray(array, cJSON_CreateString(value));
-}
-
-void json_add_counts(cJSON *object, const char *name, const uint32_t counts[3])
-{
-    if (object)
-        cJSON_AddItemToObject(object, name, cJSON_CreateDoubleArray((double[]){counts[0], counts[1], counts[2]}, 3));
-}
-
 void json_add_diagnostics(cJSON *object, treadle_report *report)
 {
     if (object)
         cJSON_AddItemToObject(object, "diagnostics", cJSON_Parse(treadle_report_format(report, TREADLE_REPORT_JSON)));
-}
-
-void json_add_optional(cJSON *object, const char *name, const char *value)
-{
-    if (value)
-        cJSON_AddStringToObject(object, name, value);
 }

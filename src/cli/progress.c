@@ -1,5 +1,5 @@
 /* progress.c: a ticker redraws the line from the job's step and the device's share of the running dispatch. */
-#include "cli/progress.h"
+#include "cli/session.h"
 
 #include <inttypes.h>
 

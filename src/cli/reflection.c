@@ -1,5 +1,5 @@
 /* reflection.c: walks what a shader declares, printing each part and adding it to the JSON as it goes. */
-#include "cli/reflection.h"
+#include "cli/cli.h"
 
 static void describe_kernel(const cli *call, const treadle_kernel_info *kernel, cJSON *json)
 {
@@ -11,13 +11,13 @@ static void describe_kernel(const cli *call, const treadle_kernel_info *kernel, 
     if (kernel->shared_bytes)
         say(call, ", %u bytes shared", kernel->shared_bytes);
     cJSON_AddStringToObject(json, "name", kernel->name);
-    json_add_optional(json, "pass", kernel->pass);
+    cJSON_AddStringToObject(json, "pass", kernel->pass);
     json_add_counts(json, "group_size", size);
     cJSON_AddNumberToObject(json, "shared_bytes", kernel->shared_bytes);
     cJSON *used = cJSON_AddArrayToObject(json, "resources");
     for (uint32_t i = 0; i < kernel->resource_count; i++) {
         say(call, "%s%s", i == 0 ? "\n    uses " : ", ", kernel->resources[i]->name);
-        json_append_string(used, kernel->resources[i]->name);
+        json_append(used, cJSON_CreateString(kernel->resources[i]->name));
     }
     say(call, "\n");
 }
@@ -60,7 +60,7 @@ static void describe_resource(const cli *call, const treadle_resource_info *reso
     if (resource->other_name)
         say(call, " (%s)", resource->other_name);
     cJSON_AddStringToObject(json, "name", resource->name);
-    json_add_optional(json, "other_name", resource->other_name);
+    cJSON_AddStringToObject(json, "other_name", resource->other_name);
     cJSON_AddStringToObject(json, "kind", treadle_enum_name(TREADLE_ENUM_RESOURCE_KIND, (int)resource->kind));
     cJSON_AddStringToObject(json, "declaration", resource->declaration);
     cJSON_AddBoolToObject(json, "writable", resource->writable);
@@ -109,7 +109,7 @@ static void describe_keywords(const cli *call, const treadle_shader_info *info)
         say(call, "%smulti_compile", i == 0 ? "\n" : "");
         for (uint32_t j = 0; j < set->keyword_count; j++) {
             say(call, " %s", *set->keywords[j] ? set->keywords[j] : "_");
-            json_append_string(keywords, set->keywords[j]);
+            json_append(keywords, cJSON_CreateString(set->keywords[j]));
         }
         say(call, "\n");
     }
@@ -121,7 +121,7 @@ void describe_shader(const cli *call, const treadle_shader_info *info)
     cJSON_AddStringToObject(call->json, "language", treadle_enum_name(TREADLE_ENUM_LANGUAGE, (int)info->language));
     cJSON *files = cJSON_AddArrayToObject(call->json, "files");
     for (uint32_t i = 0; i < info->file_count; i++)
-        json_append_string(files, info->files[i]);
+        json_append(files, cJSON_CreateString(info->files[i]));
 
     cJSON *kernels = cJSON_AddArrayToObject(call->json, "kernels");
     for (uint32_t i = 0; i < info->kernel_count; i++)
@@ -132,7 +132,7 @@ void describe_shader(const cli *call, const treadle_shader_info *info)
         say(call, "%s has no kernel\n", info->path);
     cJSON *functions = cJSON_AddArrayToObject(call->json, "functions");
     for (uint32_t i = 0; i < info->function_count; i++) {
-        json_append_string(functions, info->functions[i]->signature);
+        json_append(functions, cJSON_CreateString(info->functions[i]->signature));
         if (info->kernel_count == 0)
             say(call, "function %s\n", info->functions[i]->signature);
     }

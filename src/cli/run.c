@@ -8,8 +8,8 @@ static void add_verdict(void *array, const job_verdict *verdict)
 
 static void run_job(cli *call)
 {
-    loaded_job loaded;
-    load_job(&loaded, call, call->arguments->operands.items[0], NULL, call->json, &call->error);
+    loaded_job loaded = {.call = call, .json = call->json};
+    load_job(&loaded, call->arguments->operands.items[0], &call->error);
     judge_job(&loaded, add_verdict, cJSON_AddArrayToObject(call->json, "expectations"), &call->error);
     unload_job(&loaded);
 }
@@ -34,10 +34,6 @@ void print_finding_count(cli *call)
     if (call->json)
         return;
     print_new_diagnostics(call);
-    size_t errors = count_diagnostics(call->error.report, TREADLE_SEVERITY_ERROR);
-    size_t warnings = count_diagnostics(call->error.report, TREADLE_SEVERITY_WARNING);
-    if (errors + warnings == 0)
-        fputs("no findings\n", stderr);
-    else
-        fprintf(stderr, "%s\n", counted(call->memory, errors + warnings, "finding"));
+    size_t count = treadle_report_count(call->error.report);
+    fprintf(stderr, "%s\n", count ? counted(call->memory, count, "finding") : "no findings");
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/os.h"
-#include "cli/interrupt.h"
+#include "cli/cli.h"
 
 bool has_second_subject(const arguments *given)
 {
@@ -42,16 +42,14 @@ static void choose_output_stream(loaded_job *loaded, treadle_error *error)
         report_error(error, KIND_FILE, NULL, "cannot make a temporary file: %s", strerror(errno));
 }
 
-static void choose_options(loaded_job *loaded, cli *call, const char *extra_define, cJSON *json, treadle_error *error)
+void load_job(loaded_job *loaded, const char *path, treadle_error *error)
 {
+    cli *call = loaded->call;
     const arguments *given = call->arguments;
-    word_list values = value_operands(call, error), defines = {0};
-    for (uint32_t i = 0; i < given->defines.count; i++)
-        ARRAY_PUSH(call->memory, defines, given->defines.items[i]);
-    if (extra_define)
-        ARRAY_PUSH(call->memory, defines, extra_define);
-
-    *loaded = (loaded_job){.call = call, .json = json};
+    word_list values = value_operands(call, error), defines = given->defines;
+    defines.capacity = defines.count; /* so that a push copies them */
+    if (loaded->extra_define)
+        ARRAY_PUSH(call->memory, defines, loaded->extra_define);
     job_options *asked = &loaded->options;
     *asked = (job_options){
         .device = arguments_device(given),
@@ -61,6 +59,7 @@ static void choose_options(loaded_job *loaded, cli *call, const char *extra_defi
         .hlsl_2021 = given->hlsl_2021,
         .types_16bit = given->types_16bit,
         .kernel = given->kernel,
+        .shader = loaded->shader,
         .values = words_terminated(call->memory, &values),
         .outputs = words_terminated(call->memory, &given->outputs),
         .readings = words_terminated(call->memory, &given->readings),
@@ -76,20 +75,7 @@ static void choose_options(loaded_job *loaded, cli *call, const char *extra_defi
     if ((asked->device.check || call->coverage || given->lines) && !asked->device.name)
         asked->device.name = "cpu";
     choose_output_stream(loaded, error);
-}
-
-void load_job(loaded_job *loaded, cli *call, const char *path, const char *extra_define, cJSON *json,
-              treadle_error *error)
-{
-    choose_options(loaded, call, extra_define, json, error);
-    loaded->work = job_load(path, &loaded->options, error);
-}
-
-void load_job_with_shader(loaded_job *loaded, cli *call, const char *path, const char *shader, treadle_error *error)
-{
-    choose_options(loaded, call, NULL, NULL, error);
-    loaded->options.shader = shader;
-    loaded->work = job_load(path, &loaded->options, error);
+    loaded->work = job_load(path, asked, error);
 }
 
 /* The job has written one line of JSON for each output. */
@@ -186,13 +172,4 @@ void session_close(session *self, treadle_error *error)
         merge_diagnostics(error, treadle_device_findings(self->device));
     job_run_destroy(self->run);
     treadle_device_destroy(self->device);
-}
-
-const char *kernel_selector(arena *memory, const treadle_shader *shader, const treadle_kernel_info *kernel)
-{
-    const treadle_shader_info *info = treadle_shader_get_info(shader);
-    uint32_t index = 0;
-    while (index + 1 < info->kernel_count && info->kernels[index] != kernel)
-        index++;
-    return arena_format(memory, "%u", index);
 }

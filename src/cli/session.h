@@ -2,13 +2,33 @@
 #ifndef TREADLE_CLI_SESSION_H
 #define TREADLE_CLI_SESSION_H
 
+#include <stdatomic.h>
+
+#include "base/os_terminal.h"
 #include "cli/cli.h"
-#include "cli/progress.h"
 #include "job/job.h"
 
-/* A job, and where what it prints goes. It must not move once loaded. */
+/* progress.c: the line that a terminal shows once a job has run for a second. Elsewhere these do nothing. */
+typedef struct progress {
+    os_ticker *ticker;
+    const treadle_device *device;
+    uint64_t start_ns;
+    _Atomic uint64_t step_number, step_total;
+    _Atomic bool is_dispatching;
+    bool is_shown;
+} progress;
+
+void progress_start(progress *line, const treadle_device *device);
+/* Takes the line away while something else is printed. */
+void progress_hide(progress *line);
+void progress_resume(progress *line);
+void progress_stop(progress *line);
+
+/* A job, and where what it prints goes. Start from {.call = ...}; it must not move once loaded. */
 typedef struct loaded_job {
     cli *call;
+    const char *extra_define; /* wins over the command line's */
+    const char *shader;       /* in place of the job file's */
     job_options options;
     job *work;
     cJSON *json;      /* receives "outputs" and "printed" */
@@ -19,11 +39,7 @@ typedef struct loaded_job {
 
 /* Whether diff has been given a second shader or job. */
 bool has_second_subject(const arguments *given);
-/* `json` may be NULL. `extra_define`, if any, wins over the command line's. */
-void load_job(loaded_job *loaded, cli *call, const char *path, const char *extra_define, cJSON *json,
-              treadle_error *error);
-/* The same with another shader in place of the job file's. */
-void load_job_with_shader(loaded_job *loaded, cli *call, const char *path, const char *shader, treadle_error *error);
+void load_job(loaded_job *loaded, const char *path, treadle_error *error);
 void unload_job(loaded_job *loaded);
 
 /* Start from {0}. It must not move once open. */
@@ -50,8 +66,6 @@ void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdic
 /* As a listing and in the JSON, for a device with `time_lines`. */
 void print_line_times(cli *call, treadle_device *device);
 
-/* What treadle_dispatch and its like take for exactly this kernel. */
-const char *kernel_selector(arena *memory, const treadle_shader *shader, const treadle_kernel_info *kernel);
 void json_add_verdict(cJSON *array, const job_verdict *verdict);
 
 #endif

@@ -1,31 +1,32 @@
 /* table.c: every command and option, with the words that document it. */
-#include "cli/arguments.h"
+#include "base/names.h"
+#include "cli/cli.h"
 
 #define JOB_OPERANDS "SHADER|JOB.yaml [NAME=VALUE ...]"
 #define ANY UINT32_MAX
 
 /* clang-format off */
 const command commands[] = {
-    {"run", FOR_RUN, JOB_OPERANDS, 1, ANY, "run a shader once, or a job's steps",
+    {"run", command_run, FOR_RUN, JOB_OPERANDS, 1, ANY, "run a shader once, or a job's steps",
      "Dispatches a shader's kernel once, or runs the steps of a job file. NAME=VALUE binds a resource or sets a "
      "constant by its name in the shader. With neither --threads nor --groups, the size of the one written resource "
      "gives the threads.",
      {"run gradient.compute Result=zeros:256x256 -o Result=gradient.png",
       "run add.hlsl A=a.csv B=iota:32 Sum=zeros:32 scale=0.5 -o Sum",
       "run wave.yaml --watch"}},
-    {"check", FOR_CHECK, JOB_OPERANDS, 1, ANY, "run under the checker, and print what is wrong",
+    {"check", command_check, FOR_CHECK, JOB_OPERANDS, 1, ANY, "run under the checker, and print what is wrong",
      "Runs on the CPU under the checker, which finds races, divergent barriers, accesses out of bounds, uninitialised "
      "values, NaNs and mistakes of the host, and names the line and the thread. A kernel that uses wave intrinsics is "
      "run at every wave size, unless --wave-size picks one.",
      {"check blur.hlsl Source=photo.png Blurred=zeros:640x480",
       "check sort.yaml --strict --sarif findings.sarif",
       "check scan.hlsl Values=iota:64 --trace 5,0,0"}},
-    {"test", FOR_TEST, "JOB.yaml|DIR ...", 1, ANY, "run jobs, and judge their expect steps",
+    {"test", command_test, FOR_TEST, "JOB.yaml|DIR ...", 1, ANY, "run jobs, and judge their expect steps",
      "Runs each job file, and each one under a folder, and judges its expect steps. One broken job does not stop the "
      "rest. A job with no expect step, or one that is not for this device, counts as skipped, and a run in which all "
      "are skipped fails.",
      {"test tests/ --check --junit results.xml", "test blur.yaml --update"}},
-    {"diff", FOR_DIFF, "SHADER|JOB.yaml [OTHER] [NAME=VALUE ...]", 1, ANY,
+    {"diff", command_diff, FOR_DIFF, "SHADER|JOB.yaml [OTHER] [NAME=VALUE ...]", 1, ANY,
      "show where two devices, shaders or jobs differ",
      "Runs on two devices side by side, and stops at the first step after which their results differ. With one "
      "--device, the other is the CPU. With none, --precision low compares the CPU at full and at low precision. "
@@ -33,55 +34,58 @@ const command commands[] = {
      "another, or what two jobs end with.",
      {"diff wave.yaml --device cpu --device vulkan --tolerance 1e-5", "diff blur.yaml faster.hlsl",
       "diff before.yaml after.yaml --only Result"}},
-    {"bench", FOR_BENCH, JOB_OPERANDS, 1, ANY, "time each dispatch, and the compiler",
+    {"bench", command_bench, FOR_BENCH, JOB_OPERANDS, 1, ANY, "time each dispatch, and the compiler",
      "Warms up, repeats the dispatches for about half a second, and prints the median and the minimum of each by the "
      "device's own clock.",
      {"bench blur.hlsl Source=random:1280x720 Blurred=zeros:1280x720",
       "bench sum.yaml --device vulkan --sweep GROUP_SIZE=32,64,128,256"}},
-    {"why", FOR_WHY, "SHADER|JOB.yaml ELEMENT [NAME=VALUE ...]", 2, ANY, "find the line that wrote a value, and from what",
+    {"why", command_why, FOR_WHY, "SHADER|JOB.yaml ELEMENT [NAME=VALUE ...]", 2, ANY,
+     "find the line that wrote a value, and from what",
      "Runs on the CPU, and prints the step, the thread and the line that last wrote one element, the values that it was "
      "made from, and the lines that made those.",
      {"why blur.yaml 'Blurred[17,4].r'", "why sort.yaml 'Keys[3]' --follow 2"}},
-    {"debug", FOR_DEBUG, "", 0, 0, "serve an editor's debugger",
+    {"debug", command_debug, FOR_DEBUG, "", 0, 0, "serve an editor's debugger",
      "Speaks the Debug Adapter Protocol on standard input and output. An editor starts it, and names the job, and "
      "perhaps a step and a thread, in its launch configuration.",
      {"debug"}},
-    {"info", FOR_INFO, "SHADER", 1, 1, "list a shader's kernels, resources and layouts",
+    {"info", command_info, FOR_INFO, "SHADER", 1, 1, "list a shader's kernels, resources and layouts",
      "Compiles every kernel of the file, so the exit code says whether the file is good, and lists the kernels, their "
      "group sizes, the resources, their strides and the offsets of fields and constants. With --device it also "
      "generates that device's code.",
      {"info particles.compute", "info particles.compute --all-variants --profile gles31"}},
-    {"init", FOR_INIT, "SHADER", 1, 1, "print a job for a shader, to start from",
+    {"init", command_init, FOR_INIT, "SHADER", 1, 1, "print a job for a shader, to start from",
      "Prints a commented job file that gives every resource and constant a value, and dispatches each kernel, or the "
      "one that -k names. It runs as it is, once saved in the current folder.",
      {"init blur.hlsl > blur.yaml"}},
-    {"compile", FOR_COMPILE, "SHADER -o FILE [NAME=FORMAT ...]", 1, ANY, "write SPIR-V, GLSL ES or a bundle of machine code",
+    {"compile", command_compile, FOR_COMPILE, "SHADER -o FILE [NAME=FORMAT ...]", 1, ANY,
+     "write SPIR-V, GLSL ES or a bundle of machine code",
      "Writes one kernel for other tools: SPIR-V where the file's name ends in .spv, and GLSL ES 3.1 where it ends in "
      ".glsl or .comp. A name that ends in .treadle gets a bundle: every kernel, compiled for each instruction set and "
      "for the formats and samplers that are named, or else declared.",
      {"compile blur.hlsl -k Horizontal -o blur.spv", "compile blur.hlsl Source=rgba8 Edge=point,wrap -o blur.treadle"}},
-    {"call", FOR_CALL, "SHADER FUNCTION [ARGUMENT ...] [CONSTANT=VALUE ...]", 2, ANY,
+    {"call", command_call, FOR_CALL, "SHADER FUNCTION [ARGUMENT ...] [CONSTANT=VALUE ...]", 2, ANY,
      "evaluate one function of a shader",
      "Calls an HLSL function with no kernel written for it, and prints its result and its out parameters. An argument "
      "is its scalars in order, with commas between them. The arguments pick the overload; where they cannot, name it "
      "with its types, as in 'Mix(uint,uint)'.",
      {"call colour.hlsli Luma 1,0.5,0.25", "call noise.cginc Fbm 0.3,-0.7 octaves=4"}},
-    {"exec", FOR_EXEC, "-- PROGRAM [ARGUMENT ...]", 1, ANY, "run a Vulkan program with treadle as its one device",
+    {"exec", command_exec, FOR_EXEC, "-- PROGRAM [ARGUMENT ...]", 1, ANY,
+     "run a Vulkan program with treadle as its one device",
      "Runs a program, unmodified, on treadle's CPU device, which it sees as a Vulkan 1.3 driver that only computes. "
      "Under --check the program's own barriers count too. The exit code is the program's own where that is not 0.",
      {"exec -- python infer.py", "exec --check --allow known.txt -- ./my-tests", "exec --record jobs/ -- ./my-app"}},
-    {"import", FOR_IMPORT, "FILE.rdc -o DIR", 1, 1, "turn a RenderDoc capture into a job",
+    {"import", command_import, FOR_IMPORT, "FILE.rdc -o DIR", 1, 1, "turn a RenderDoc capture into a job",
      "Replays a capture with RenderDoc, and writes its dispatches as DIR/job.yaml: the shaders, the resources as they "
      "were before, the constants, and expect steps with what the GPU wrote.",
      {"import frame.rdc -o frame", "import frame.rdc -o blur --events 120-150 --shader 120=blur.hlsl"}},
-    {"devices", FOR_DEVICES, "[DEVICE ...]", 0, ANY, "list the devices and their limits",
+    {"devices", command_devices, FOR_DEVICES, "[DEVICE ...]", 0, ANY, "list the devices and their limits",
      "Lists each device with its version and its limits, or why it is unavailable. Given names, it fails if one of "
      "those is unavailable.",
      {"devices", "devices vulkan --json"}},
-    {"completion", FOR_COMPLETION, "bash|zsh|fish", 1, 1, "print a shell's completion script",
+    {"completion", command_completion, FOR_COMPLETION, "bash|zsh|fish", 1, 1, "print a shell's completion script",
      "Prints the script that completes commands and options. An installation already has all three.",
      {"completion bash > ~/.local/share/bash-completion/completions/treadle"}},
-    {"help", FOR_HELP, "[COMMAND]", 0, 1, "explain a command",
+    {"help", command_help, FOR_HELP, "[COMMAND]", 0, 1, "explain a command",
      "Lists the commands, or gives one command's options and examples.",
      {"help run"}},
     {0},
@@ -91,6 +95,7 @@ const command commands[] = {
 #define RUNNING (DISPATCHING | FOR_TEST | FOR_CALL)
 #define COMPILING (RUNNING | FOR_WHY | FOR_INFO | FOR_COMPILE | FOR_INIT)
 #define ALL (COMPILING | FOR_DEBUG | FOR_IMPORT | FOR_EXEC | FOR_DEVICES | FOR_HELP | FOR_COMPLETION)
+#define DEVICE_WORD(name, has_variants, abilities) #name " "
 #define AT(field) offsetof(arguments, field)
 
 /* The choices of --language and --profile are in the order of their enums. */
@@ -112,7 +117,7 @@ const option options[] = {
     {"var", 0, OPTION_LIST, AT(variables), DISPATCHING | FOR_TEST | FOR_WHY, "NAME=VALUE",
      "override one of a job's vars", NULL},
     {"device", 0, OPTION_LIST, AT(devices), RUNNING | FOR_INFO, "DEVICE",
-     "cpu (the default), vulkan, vulkan:N, gles, or on Windows d3d11", "cpu vulkan gles d3d11"},
+     "cpu (the default), vulkan, vulkan:N, gles, or on Windows d3d11", DEVICE_KINDS(DEVICE_WORD)},
     {"define", 'D', OPTION_LIST, AT(defines), COMPILING, "NAME[=VALUE]",
      "define a macro, a Unity keyword or a specialisation constant", NULL},
     {"include", 'I', OPTION_LIST, AT(include_folders), COMPILING, "DIR", "also look there for included files", NULL},

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "base/names.h"
 #include "base/os.h"
-#include "cli/interrupt.h"
+#include "cli/cli.h"
 #include "cli/session.h"
 
 static const struct {
@@ -25,23 +26,6 @@ typedef struct search {
     word_list paths;
 } search;
 
-typedef struct listing {
-    arena *memory;
-    word_list names;
-} listing;
-
-static void list_name(void *context, const char *name)
-{
-    listing *list = context;
-    if (name[0] != '.')
-        ARRAY_PUSH(list->memory, list->names, arena_string(list->memory, name));
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static bool is_folder(const char *path)
 {
     os_file_info info;
@@ -51,18 +35,15 @@ static bool is_folder(const char *path)
 static void find_jobs(search *found, const char *folder)
 {
     arena *memory = found->call->memory;
-    const char *key = os_path_absolute(memory, folder);
-    if (map_get(&found->visited, key, strlen(key)))
+    if (!map_claim(memory, &found->visited, os_path_absolute(memory, folder), found))
         return;
-    map_put(memory, &found->visited, key, strlen(key), found);
-
-    listing list = {.memory = memory};
-    if (!os_folder_list(folder, list_name, &list))
+    word_list names = {0};
+    if (!words_in_folder(memory, folder, &names))
         report_error(&found->call->error, KIND_FILE, NULL, "cannot list the folder %s", folder);
-    if (list.names.count)
-        qsort(list.names.items, list.names.count, sizeof *list.names.items, compare_names);
-    for (uint32_t i = 0; i < list.names.count; i++) {
-        const char *path = os_path_join(memory, folder, list.names.items[i]);
+    for (uint32_t i = 0; i < names.count; i++) {
+        const char *path = os_path_join(memory, folder, names.items[i]);
+        if (names.items[i][0] == '.')
+            continue;
         if (is_folder(path))
             find_jobs(found, path);
         else if (job_is_file(path))
@@ -102,7 +83,7 @@ static void log_verdict(void *context, const job_verdict *verdict)
 /* NULL where the job can run here. */
 static const char *reason_to_skip(arena *memory, const job *work)
 {
-    const char *device = job_device_desc(work)->name ? job_device_desc(work)->name : "cpu";
+    const char *device = job_device_desc(work)->name ? job_device_desc(work)->name : device_names[0];
     if (!job_suits_device(work, device))
         return arena_format(memory, "it is not for the %s device", device);
     if (job_has_draws(work) && !treadle_device_can(device, TREADLE_CAN_DRAW))
@@ -117,8 +98,8 @@ static const char *run_job(cli *call, const char *path, verdict_log *log, cJSON 
         report_error(error, KIND_USAGE, NULL, "%s is neither a folder nor a job file, whose name ends in .yaml", path);
         return NULL;
     }
-    loaded_job loaded;
-    load_job(&loaded, call, path, NULL, json, error);
+    loaded_job loaded = {.call = call, .json = json};
+    load_job(&loaded, path, error);
     const char *reason = failed(error) ? NULL : reason_to_skip(call->memory, loaded.work);
     if (!reason)
         judge_job(&loaded, log_verdict, log, error);
@@ -143,7 +124,7 @@ static void announce(const cli *call, const test_result *result, const verdict_l
     for (uint32_t i = 0; i < log->updated_files.count; i++)
         say(call, "      wrote %s\n", log->updated_files.items[i]);
     cJSON_AddStringToObject(json, "status", statuses[result->status].name);
-    json_add_optional(json, "reason", result->reason);
+    cJSON_AddStringToObject(json, "reason", result->reason);
     cJSON_AddNumberToObject(json, "seconds", result->seconds);
 }
 

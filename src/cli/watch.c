@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "base/os.h"
 #include "cli/cli.h"
-#include "cli/interrupt.h"
+#include "data/file.h"
 
 enum { POLL_NS = 100000000 };
 
@@ -29,21 +29,17 @@ static os_file_info look_at(const char *path)
 static void watch_file(void *context, const char *path)
 {
     watcher *self = context;
-    if (map_get(&self->known, path, strlen(path)))
-        return;
-    map_put(&self->memory, &self->known, path, strlen(path), self);
-    ARRAY_PUSH(&self->memory, self->files, (watched_file){arena_string(&self->memory, path), look_at(path)});
+    if (map_claim(&self->memory, &self->known, path, self))
+        ARRAY_PUSH(&self->memory, self->files, (watched_file){arena_string(&self->memory, path), look_at(path)});
 }
 
 /* A job may save over its own data, and must not wake itself by that. An edit of a shader during the run must. */
 static void accept_saved_data(watcher *self)
 {
-    static const char *const saved[] = {".csv", ".tsv", ".npy", ".png", ".jpg", ".hdr", ".bin"};
     for (uint32_t i = 0; i < self->files.count; i++) {
         watched_file *file = &self->files.items[i];
-        for (size_t j = 0; j < COUNT_OF(saved); j++)
-            if (text_equal_ignoring_case(os_path_extension(file->path), saved[j]))
-                file->seen = look_at(file->path);
+        if (data_file_kind_of(file->path) != DATA_FILE_UNKNOWN)
+            file->seen = look_at(file->path);
     }
 }
 

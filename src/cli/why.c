@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/session.h"
-#include "debug/origin.h"
+#include "debug/value.h"
 
 enum { STATEMENT_LIMIT = 64, SHOWN_STATEMENTS = 12, FOLLOWED_LIMIT = 4, SHOWN_INPUTS = 12 };
 
@@ -134,7 +134,7 @@ static void print_statement(const inquiry *self, const treadle_recording *record
     cJSON *entry = json_append_object(cJSON_GetObjectItem(self->answer, "statements"));
     uint32_t id[3];
     debug_dispatch_id(recording, statement->write->thread, id);
-    json_add_optional(entry, "file", place->file);
+    cJSON_AddStringToObject(entry, "file", place->file);
     cJSON_AddNumberToObject(entry, "line", place->line);
     json_add_counts(entry, "thread", id);
     cJSON_AddStringToObject(entry, "target", statement->target.path);
@@ -248,28 +248,29 @@ static void explain_step(inquiry *self)
         ARRAY_PUSH(self->call->memory, self->questions, next);
 }
 
-static void answer(inquiry *self, const char *subject)
+/* Only swaps change what a name means. Returns the last step that can write the part, or 0. */
+static uint64_t skim(inquiry *self, const char *subject)
 {
-    cli *call = self->call;
-    question *asked = &self->asked;
-    start_run(self);
-    if (subject) {
-        while (next_step(self, asked->last_step)) {
-            if (self->step->kind == JOB_STEP_SWAP)
-                execute(self, NULL);
-        }
-        job_find_part(self->run.run, subject, &asked->part, &self->error);
-        session_close(&self->run, &self->error);
-        start_run(self);
-    }
-    /* The last step that can write it mostly does, and then no other need be watched. */
     uint64_t likeliest = 0;
-    while (next_step(self, asked->last_step)) {
-        likeliest = job_step_writes(self->run.run, asked->part, &(job_part){0}) ? self->step->number : likeliest;
+    start_run(self);
+    while (next_step(self, self->asked.last_step)) {
+        if (!subject && job_step_writes(self->run.run, self->asked.part, &(job_part){0}))
+            likeliest = self->step->number;
         if (self->step->kind == JOB_STEP_SWAP)
             execute(self, NULL);
     }
+    if (subject)
+        job_find_part(self->run.run, subject, &self->asked.part, &self->error);
     session_close(&self->run, &self->error);
+    return likeliest;
+}
+
+static void answer(inquiry *self, const char *subject)
+{
+    if (subject)
+        skim(self, subject);
+    /* The last step that can write it mostly does, and then no other need be watched. */
+    uint64_t likeliest = skim(self, NULL);
     self->writer = 0;
     if (likeliest)
         find_writer(self, likeliest, likeliest);
@@ -278,10 +279,11 @@ static void answer(inquiry *self, const char *subject)
     if (failed(&self->error))
         return;
 
-    cJSON_AddStringToObject(self->answer, "subject", asked->name);
+    cJSON_AddStringToObject(self->answer, "subject", self->asked.name);
     cJSON_AddArrayToObject(self->answer, "statements");
     if (!self->writer) {
-        say(call, "%s still had its first value: no %sstep wrote it\n", asked->name, subject ? "" : "earlier ");
+        say(self->call, "%s still had its first value: no %sstep wrote it\n", self->asked.name,
+            subject ? "" : "earlier ");
         return;
     }
     treadle_record_desc record = {.visit = explain, .context = self, .has_group = true};
@@ -300,9 +302,9 @@ exit_code command_why(cli *call)
 {
     const arguments *given = call->arguments;
     const char *subject = given->operands.items[1];
-    inquiry self = {.call = call};
+    inquiry self = {.call = call, .loaded.call = call};
     cJSON *answers = cJSON_AddArrayToObject(call->json, "answers");
-    load_job(&self.loaded, call, given->operands.items[0], NULL, NULL, &self.error);
+    load_job(&self.loaded, given->operands.items[0], &self.error);
     ARRAY_PUSH(call->memory, self.questions,
                (question){.name = subject, .last_step = given->position ? given->position : UINT64_MAX});
     for (uint32_t i = 0; i < self.questions.count && !failed(&self.error); i++) {

@@ -2,10 +2,10 @@
 #ifndef TREADLE_CPU_CPU_H
 #define TREADLE_CPU_CPU_H
 
+#include "base/os_terminal.h"
 #include "cpu/import/import.h"
 #include "cpu/observe/check/check.h"
 #include "cpu/schedule.h"
-#include "cpu/watchdog.h"
 
 /* So that a byte offset fits a signed word, with room for a batch beyond it. */
 #define CPU_MAX_RESOURCE_BYTES ((UINT64_C(1) << 31) - (1 << 16))
@@ -26,7 +26,7 @@ typedef struct cpu_device {
     cpu_scheduler *scheduler;
     uint32_t worker_count;
     cpu_line_times times;
-    watchdog *dog;
+    os_ticker *dog;
     uint32_t dog_fork_count;
     observers watching;
     screen_room room;

@@ -81,8 +81,11 @@ static void open_device(treadle_device *device, const char *variant, treadle_err
     /* Desktop GPUs give GLSL more than Direct3D allows. */
     device->info.limits.shared_bytes = MAX_SHARED_BYTES;
     device->info.limits.buffer_bytes = CPU_MAX_RESOURCE_BYTES;
-    device->features = (device_features){
-        .has_arrays = true, .has_addresses = true, .has_multisampling = true, .samples_in_texels = true};
+    device->features = (device_features){.has_bundles = true,
+                                         .has_arrays = true,
+                                         .has_addresses = true,
+                                         .has_multisampling = true,
+                                         .samples_in_texels = true};
 }
 
 static void close_device(treadle_device *device)
@@ -93,7 +96,7 @@ static void close_device(treadle_device *device)
     observers_release(&cpu->watching);
     screen_room_release(&cpu->room);
     if (cpu->dog && cpu->dog_fork_count == os_fork_count())
-        watchdog_destroy(cpu->dog);
+        os_ticker_stop(cpu->dog);
     cpu_line_times_release(&cpu->times);
     cpu_scheduler_destroy(cpu->scheduler);
     arena_release(&cpu->memory);

@@ -21,15 +21,20 @@ static bool read_group_count(const treadle_device *device, const device_dispatch
     return !failed(error);
 }
 
+static void cancel(void *requested)
+{
+    atomic_store((atomic_bool *)requested, true);
+}
+
 static bool start_timeout(treadle_device *device, treadle_error *error)
 {
     cpu_device *cpu = device->state;
     if (!cpu->dog || cpu->dog_fork_count != os_fork_count()) {
-        cpu->dog = watchdog_create(&device->cancel_requested);
+        cpu->dog = os_ticker_start(0, cancel, &device->cancel_requested);
         cpu->dog_fork_count = os_fork_count();
     }
     if (cpu->dog)
-        watchdog_arm(cpu->dog, os_time_ns() + (uint64_t)(MIN(device->desc.timeout_seconds, 1e9) * 1e9));
+        os_ticker_arm(cpu->dog, os_time_ns() + (uint64_t)(MIN(device->desc.timeout_seconds, 1e9) * 1e9));
     else
         report_error(error, KIND_DEVICE, NULL, "the thread that watches the timeout could not start");
     return cpu->dog != NULL;
@@ -139,7 +144,7 @@ static bool run_kernel(observation *seen, treadle_error *error)
     bool may_pause = seen->record && !seen->record->only_writes;
     bool has_timeout = device->desc.timeout_seconds > 0 && !may_pause && start_timeout(device, error);
     cpu_outcome outcome = failed(error) ? CPU_STOPPED : cpu_scheduler_run(cpu->scheduler, &run);
-    bool timed_out = has_timeout && watchdog_disarm(cpu->dog);
+    bool timed_out = has_timeout && os_ticker_arm(cpu->dog, 0);
     if (variant->notes)
         cpu_notes_end(device, variant, outcome == CPU_COMPLETED ? claim_threads(seen) : 0);
     if (run.begin_group)

@@ -37,13 +37,13 @@ static void find_line(void *context)
     arena *memory = &search->cpu->memory;
     cpu_line_times *times = &search->cpu->times;
     const char *key = arena_format(memory, "%u %s", search->where->line, search->where->path);
-    if ((search->found = map_get(&times->by_place, key, strlen(key))))
+    if ((search->found = map_find(&times->by_place, key)))
         return;
     search->found = ARENA_NEW(memory, treadle_line_time);
     search->found->location =
         program_locate(search->source, memory, arena_string(memory, search->where->path), search->where->line, 0);
     ARRAY_PUSH(memory, times->lines, search->found);
-    map_put(memory, &times->by_place, key, strlen(key), search->found);
+    map_set(memory, &times->by_place, key, search->found);
 }
 
 bool cpu_notes_prepare(cpu_device *cpu, cpu_variant *variant, const program *source, const ir_kernel *timed)

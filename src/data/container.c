@@ -1,5 +1,5 @@
 /* container.c: unpacks the levels of a DDS or KTX2 file. Compressed blocks become plain texels on every device. */
-#include "data/container.h"
+#include "data/codec.h"
 
 #include <string.h>
 #include <vulkan/vulkan_core.h>

@@ -8,7 +8,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
-#include "data/csv_rows.h"
+#include "data/codec.h"
 
 #define NO_CELL UINT32_MAX
 
@@ -38,16 +38,14 @@ typedef struct csv_table {
     bool may_be_split_decimals;
 } csv_table;
 
-static const data_column *field_at(const csv_table *table, uint32_t index)
-{
-    uint32_t header_count = table->layout->header_column_count;
-    return index < header_count ? &table->layout->header_columns[index] : &table->layout->columns[index - header_count];
-}
-
 static treadle_location at_line(const csv_table *table, uint32_t line)
 {
     return (treadle_location){.file = table->input->where.file, .line = line};
 }
+
+#define report_line(table, number, ...)                                                                                \
+    report_error((table)->input->error, KIND_DATA,                                                                     \
+                 &(treadle_location){.file = (table)->input->where.file, .line = (number)}, __VA_ARGS__)
 
 static remembered_cell remember(const csv_table *table, const csv_row *row, uint32_t index)
 {
@@ -56,9 +54,7 @@ static remembered_cell remember(const csv_table *table, const csv_row *row, uint
 
 static diagnostic *report_cell(const csv_table *table, remembered_cell cell, const char *problem)
 {
-    treadle_location where = at_line(table, cell.line);
-    return report_error(table->input->error, KIND_DATA, &where, "column %u: '%s' %s", cell.index + 1, cell.spelling,
-                        problem);
+    return report_line(table, cell.line, "column %u: '%s' %s", cell.index + 1, cell.spelling, problem);
 }
 
 /* ---- Numbers ---------------------------------------------------------------------------------------------------- */
@@ -159,8 +155,8 @@ static char *simplify(arena *memory, const char *name)
 /* The table's values point into `cell_of_field`, or at the table itself for a name that two fields share. */
 static void add_name(csv_table *table, const char *name, uint32_t field)
 {
-    void *known = map_get(&table->fields_by_name, name, strlen(name)), *own = &table->cell_of_field[field];
-    map_put(table->input->memory, &table->fields_by_name, name, strlen(name), known && known != own ? table : own);
+    void *known = map_find(&table->fields_by_name, name), *own = &table->cell_of_field[field];
+    map_set(table->input->memory, &table->fields_by_name, name, known && known != own ? table : own);
 }
 
 static void index_fields(csv_table *table)
@@ -168,7 +164,7 @@ static void index_fields(csv_table *table)
     arena *memory = table->input->memory;
     table->cell_of_field = ARENA_ARRAY(memory, uint32_t, table->field_count);
     for (uint32_t i = 0; i < table->field_count; i++) {
-        const data_column *column = field_at(table, i);
+        const data_column *column = data_layout_column(table->layout, i);
         const char *title = data_column_title(table->layout, column);
         add_name(table, title, i);
         add_name(table, simplify(memory, title), i);
@@ -180,10 +176,10 @@ static void index_fields(csv_table *table)
 
 static uint32_t *find_field(const csv_table *table, const char *name)
 {
-    void *found = map_get(&table->fields_by_name, name, strlen(name));
+    void *found = map_find(&table->fields_by_name, name);
     if (!found) {
         name = simplify(table->input->memory, name);
-        found = map_get(&table->fields_by_name, name, strlen(name));
+        found = map_find(&table->fields_by_name, name);
     }
     return found == table ? NULL : found;
 }
@@ -273,13 +269,12 @@ static void report_missing_column(const csv_table *table)
     uint32_t field = 0;
     while (table->cell_of_field[field] != NO_CELL)
         field++;
-    suggestion search = {.wanted = data_column_title(table->layout, field_at(table, field))};
+    suggestion search = {.wanted = data_column_title(table->layout, data_layout_column(table->layout, field))};
     for (uint32_t i = 0; i < table->header.count; i++)
         if (!find_field(table, table->header.cells[i]))
             suggestion_offer(&search, table->header.cells[i]);
-    treadle_location where = at_line(table, table->header.line);
-    diagnostic *report = report_error(table->input->error, KIND_DATA, &where,
-                                      "no column is named '%s', which '%s' needs", search.wanted, table->layout->name);
+    diagnostic *report = report_line(table, table->header.line, "no column is named '%s', which '%s' needs",
+                                     search.wanted, table->layout->name);
     if (search.best)
         diagnostic_help(report, "is '%s' meant to be '%s'?", search.best, search.wanted);
     else if (table->field_count == 1)
@@ -300,8 +295,8 @@ static void check_unnamed_header(const csv_table *table)
         report_warning(
             table->input->error, KIND_DATA, &where,
             "the header does not name the fields of '%s', so the columns are taken in order, as '%s' to '%s'",
-            table->layout->name, data_column_title(table->layout, field_at(table, 0)),
-            data_column_title(table->layout, field_at(table, table->field_count - 1)));
+            table->layout->name, data_column_title(table->layout, data_layout_column(table->layout, 0)),
+            data_column_title(table->layout, data_layout_column(table->layout, table->field_count - 1)));
     } else if (table->may_be_lone_value) {
         treadle_location where = at_line(table, table->header.line);
         report_warning(table->input->error, KIND_DATA, &where, "'%.40s' is not a number, so it is taken for the header",
@@ -324,8 +319,8 @@ static void start_data(csv_table *table, const csv_row *row)
     } else if (table->header.count > 1 && table->named_count) {
         report_missing_column(table);
     }
-    bool is_float_list =
-        !table->layout->is_texture && !data_column_is_integer(field_at(table, 0)) && field_at(table, 0)->bits <= 32;
+    bool is_float_list = !table->layout->is_texture && !data_column_is_integer(data_layout_column(table->layout, 0)) &&
+                         data_layout_column(table->layout, 0)->bits <= 32;
     table->may_be_split_decimals = table->field_count == 1 && row->count == 2 && row->separator == ',' &&
                                    (table->header.count == 1 || (table->header.count == 0 && is_float_list));
 }
@@ -334,10 +329,8 @@ static void start_data(csv_table *table, const csv_row *row)
 
 static void report_ragged(const csv_table *table, const csv_row *row)
 {
-    treadle_location where = at_line(table, row->line);
-    diagnostic *report =
-        report_error(table->input->error, KIND_DATA, &where, "this row has %u %s, but line %u has %u", row->count,
-                     row->count == 1 ? "value" : "values", table->first_line, table->width);
+    diagnostic *report = report_line(table, row->line, "this row has %u %s, but line %u has %u", row->count,
+                                     row->count == 1 ? "value" : "values", table->first_line, table->width);
     if (row->separator == ',' && row->count > table->width)
         diagnostic_help(report, "if the commas are decimal marks, save the file with semicolons between the columns");
 }
@@ -345,7 +338,7 @@ static void report_ragged(const csv_table *table, const csv_row *row)
 /* A GLSL block's header is given on the first row, and later rows repeat it or leave it empty. */
 static bool check_repeated_field(csv_table *table, const csv_row *row, uint32_t field)
 {
-    const data_column *column = field_at(table, field);
+    const data_column *column = data_layout_column(table->layout, field);
     uint32_t index = table->cell_of_field[field];
     uint8_t *header = table->input->block->bytes;
     treadle_value value;
@@ -395,9 +388,8 @@ static bool check_width(const csv_table *table)
     bool is_matrix_row = layout->type && layout->type->shape == TREADLE_SHAPE_MATRIX && width == layout->type->columns;
     if (width == layout->column_count || width == 1 || is_grid(table) || is_matrix_row || layout->header_column_count)
         return true;
-    treadle_location where = at_line(table, table->first_line);
-    report_error(table->input->error, KIND_DATA, &where, "the rows have %u values, but each %s of '%s' has %u", width,
-                 layout->is_texture ? "texel" : "element", layout->name, layout->column_count);
+    report_line(table, table->first_line, "the rows have %u values, but each %s of '%s' has %u", width,
+                layout->is_texture ? "texel" : "element", layout->name, layout->column_count);
     return false;
 }
 
@@ -426,9 +418,8 @@ static void note_gap(csv_table *table, const csv_row *row)
 
 static void report_gap(const csv_table *table)
 {
-    treadle_location where = at_line(table, table->gap_line);
-    diagnostic *report = report_error(table->input->error, KIND_DATA, &where,
-                                      "this row is empty, which in a table of one column may be a missing value");
+    diagnostic *report =
+        report_line(table, table->gap_line, "this row is empty, which in a table of one column may be a missing value");
     diagnostic_help(report, "give it a number, or remove the row");
 }
 

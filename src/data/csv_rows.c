@@ -1,5 +1,5 @@
 /* csv_rows.c: picks the separator from the file's first lines, then lets libcsv split it, a chunk at a time. */
-#include "data/csv_rows.h"
+#include "data/codec.h"
 
 #include <csv.h>
 #include <string.h>
@@ -183,8 +183,7 @@ void csv_visit_rows(data_input *input, void (*visit)(void *context, const csv_ro
 {
     splitter self = {.input = input, .visit = visit, .context = context, .line = 1};
     csv_init(&self.parser, CSV_REPALL_NL);
-    if (!arena_protect(input->memory, split, &self))
-        report_out_of_memory(input->error);
+    arena_attempt(input->memory, split, &self, input->error);
     csv_free(&self.parser);
     text_release(&self.cell_text);
 }

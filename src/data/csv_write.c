@@ -47,7 +47,7 @@ void data_csv_write(const data_block *block, char separator, FILE *stream)
     const data_layout *layout = &block->layout;
     uint32_t header_count = layout->header_column_count, width = header_count + layout->column_count;
     for (uint32_t i = 0; i < width; i++) {
-        write_title(layout, i < header_count ? &layout->header_columns[i] : &layout->columns[i - header_count], stream);
+        write_title(layout, data_layout_column(layout, i), stream);
         fputc(i + 1 < width ? separator : '\n', stream);
     }
 

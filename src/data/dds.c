@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "data/container.h"
+#include "data/codec.h"
 
 typedef struct dds_header {
     char magic[4];
@@ -66,7 +66,7 @@ static bool read_format(const dds_header *header, bool is_extended, container_fo
     return found != NULL;
 }
 
-static void read_levels(data_input *input, const data_block *bytes, data_block *pixels)
+void dds_file_read(data_input *input, const data_block *bytes, data_block *pixels)
 {
     dds_header header = {0};
     memcpy(&header, bytes->bytes, MIN(bytes->count, sizeof header));
@@ -100,14 +100,6 @@ static void read_levels(data_input *input, const data_block *bytes, data_block *
             start += container_slice_bytes(&file, number++);
         }
     }
-}
-
-void dds_file_read(data_input *input, data_block *pixels)
-{
-    data_block bytes = image_read_bytes(input);
-    if (!failed(input->error))
-        read_levels(input, &bytes, pixels);
-    data_block_release(&bytes);
 }
 
 void dds_file_write(data_output *output)

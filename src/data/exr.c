@@ -128,23 +128,22 @@ static size_t find_bad_attribute(const data_block *file, bool is_tiled)
     return has_tiles == is_tiled ? 0 : (size_t)(name - start);
 }
 
-void exr_file_read(data_input *input, data_block *pixels)
+void exr_file_read(data_input *input, const data_block *file, data_block *pixels)
 {
-    data_block file = image_read_bytes(input);
     const char *problem = NULL;
     EXRVersion version;
     EXRHeader header;
     InitEXRHeader(&header);
-    bool is_exr =
-        !failed(input->error) && ParseEXRVersionFromMemory(&version, file.bytes, file.count) == TINYEXR_SUCCESS;
-    size_t bad_byte = is_exr ? find_bad_attribute(&file, version.tiled) : 0;
+    bool is_exr = ParseEXRVersionFromMemory(&version, file->bytes, file->count) == TINYEXR_SUCCESS;
+    size_t bad_byte = is_exr ? find_bad_attribute(file, version.tiled) : 0;
     if (is_exr && (version.multipart || version.non_image))
         report_error(input->error, KIND_UNSUPPORTED, &input->where,
                      "treadle reads no deep or multi-part OpenEXR image");
     else if (bad_byte)
         report_error(input->error, KIND_DATA, &input->where, "byte %zu: the header is damaged or cut off", bad_byte);
-    else if (is_exr && ParseEXRHeaderFromMemory(&header, &version, file.bytes, file.count, &problem) == TINYEXR_SUCCESS)
-        decode(input, &file, &header, pixels, &problem);
+    else if (is_exr &&
+             ParseEXRHeaderFromMemory(&header, &version, file->bytes, file->count, &problem) == TINYEXR_SUCCESS)
+        decode(input, file, &header, pixels, &problem);
     if (!pixels->bytes && !failed(input->error))
         diagnostic_help(
             report_error(input->error, KIND_DATA, &input->where, "the image is damaged or cannot be read: %.*s",
@@ -152,7 +151,6 @@ void exr_file_read(data_input *input, data_block *pixels)
             "treadle reads OpenEXR with no compression, RLE, ZIP or PIZ");
     FreeEXRErrorMessage(problem);
     FreeEXRHeader(&header);
-    data_block_release(&file);
 }
 
 void exr_file_write(data_output *output)

@@ -106,8 +106,8 @@ bool data_file_read(arena *memory, data_block *block, const char *path, bool fil
         report_error(error, KIND_FILE, NULL, "cannot read '%s': it is a pipe or a device, not a file", path);
     else if (info.size_bytes == 0)
         report_error(error, KIND_DATA, &input.where, "the file is empty");
-    else if (!arena_protect(memory, read_by_kind, &input))
-        report_out_of_memory(error);
+    else
+        arena_attempt(memory, read_by_kind, &input, error);
     fclose(input.stream);
     if (failed(error))
         data_block_release(block);
@@ -143,8 +143,7 @@ bool data_file_write(arena *memory, const data_block *block, const char *path, d
         !output_open(&file, path, error))
         return false;
     data_output output = {memory, file.stream, {.file = path}, data_file_kind_of(path), block, {0}, error, NULL};
-    if (!arena_protect(memory, write_by_kind, &output))
-        report_out_of_memory(error);
+    arena_attempt(memory, write_by_kind, &output, error);
     if (ferror(file.stream) && !failed(error))
         report_error(error, KIND_FILE, NULL, "cannot write '%s': %s", path, strerror(errno));
     if (loss)

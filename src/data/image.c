@@ -149,9 +149,15 @@ void image_file_read(data_input *input)
     case 0x89: png_file_read(input, &picture); break;
     case 0xff: stb_file_read(input, DATA_FILE_JPEG, &picture); break;
     case '#': stb_file_read(input, DATA_FILE_HDR, &picture); break;
-    case 'v': exr_file_read(input, pixels); break;
-    case 'D': dds_file_read(input, pixels); break;
-    case 0xab: ktx_file_read(input, pixels); break;
+    case 'v':
+    case 'D':
+    case 0xab: {
+        data_block file = image_read_bytes(input);
+        if (!failed(input->error))
+            (first == 'v' ? exr_file_read : first == 'D' ? dds_file_read : ktx_file_read)(input, &file, pixels);
+        data_block_release(&file);
+        break;
+    }
     default:
         report_error(input->error, KIND_DATA, &input->where,
                      "this is not a PNG, JPEG, Radiance HDR, OpenEXR, DDS or KTX2 image");

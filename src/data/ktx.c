@@ -4,12 +4,9 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "data/container.h"
+#include "data/codec.h"
 
-#define KTX_MAGIC                                                                                                      \
-    {                                                                                                                  \
-        0xab, 'K', 'T', 'X', ' ', '2', '0', 0xbb, '\r', '\n', 0x1a, '\n'                                               \
-    }
+#define KTX_MAGIC 0xab, 'K', 'T', 'X', ' ', '2', '0', 0xbb, '\r', '\n', 0x1a, '\n'
 
 typedef struct ktx_header {
     uint8_t magic[12];
@@ -60,13 +57,13 @@ static void read_level(data_input *input, const ktx_header *header, const contai
     data_block_release(&unpacked);
 }
 
-static void read_levels(data_input *input, const data_block *bytes, data_block *pixels)
+void ktx_file_read(data_input *input, const data_block *bytes, data_block *pixels)
 {
     ktx_header header = {0};
     memcpy(&header, bytes->bytes, MIN(bytes->count, sizeof header));
     const container_format *format = container_find_format(0, 0, header.vulkan);
     if (bytes->count < offsetof(ktx_header, levels) ||
-        memcmp(header.magic, (const uint8_t[])KTX_MAGIC, sizeof header.magic) != 0)
+        memcmp(header.magic, (const uint8_t[]){KTX_MAGIC}, sizeof header.magic) != 0)
         report_error(input->error, KIND_DATA, &input->where, "the first 80 bytes are no KTX2 header");
     else if (!format || header.scheme == SCHEME_BASIS || header.scheme > SCHEME_ZLIB)
         diagnostic_help(report_error(input->error, KIND_UNSUPPORTED, &input->where,
@@ -95,14 +92,6 @@ static void read_levels(data_input *input, const data_block *bytes, data_block *
         return;
     for (uint32_t number = 0; pixels && !failed(input->error); pixels = pixels->lower)
         read_level(input, &header, &file, bytes->bytes, number++, pixels);
-}
-
-void ktx_file_read(data_input *input, data_block *pixels)
-{
-    data_block bytes = image_read_bytes(input);
-    if (!failed(input->error))
-        read_levels(input, &bytes, pixels);
-    data_block_release(&bytes);
 }
 
 /* Khronos's basic data format descriptor, with a sample for each channel in the order of their bits. */
@@ -143,7 +132,7 @@ void ktx_file_write(data_output *output)
     bool is_array = dimension > TREADLE_DIMENSION_3D && dimension != TREADLE_DIMENSION_CUBE;
     uint32_t face_count = dimension >= TREADLE_DIMENSION_CUBE ? 6 : 1, descriptor[23] = {0};
     ktx_header header = {
-        .magic = KTX_MAGIC,
+        .magic = {KTX_MAGIC},
         .vulkan = file.format.vulkan,
         .type_bytes = info->bits[0] % 8 ? 4 : info->bits[0] / 8u,
         .size = {file.size[0], is_line ? 0 : file.size[1], dimension == TREADLE_DIMENSION_3D ? file.size[2] : 0},

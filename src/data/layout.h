@@ -79,6 +79,13 @@ data_range data_columns_find(const data_column *columns, uint32_t count, const c
 /* Reports a path that names nothing, with the nearest that does. */
 void data_report_unknown_field(arena *memory, const data_layout *layout, const char *path,
                                const treadle_location *where, treadle_error *error);
+/* Counting the header's columns first. */
+static inline const data_column *data_layout_column(const data_layout *layout, uint32_t index)
+{
+    uint32_t header_count = layout->header_column_count;
+    return index < header_count ? &layout->header_columns[index] : &layout->columns[index - header_count];
+}
+
 /* The column's name, or the resource's for a lone scalar. */
 const char *data_column_title(const data_layout *layout, const data_column *column);
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "data/npy.h"
+#include "data/codec.h"
 
 #define HEADER_LIMIT_BYTES (1u << 20)
 #define NESTING_LIMIT 32u

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "data/npy.h"
+#include "data/codec.h"
 
 #define CHUNK_BYTES (1u << 18)
 #define UNUSED UINT32_MAX

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "data/npy.h"
+#include "data/codec.h"
 
 /* How a column is stored in the file. */
 typedef struct npy_type {
@@ -63,12 +63,6 @@ static void describe_dtype(text *out, const data_layout *layout, const treadle_t
     text_format(out, "]");
 }
 
-static const data_column *column_at(const data_layout *layout, uint32_t index)
-{
-    uint32_t header_count = layout->header_column_count;
-    return index < header_count ? &layout->header_columns[index] : &layout->columns[index - header_count];
-}
-
 /* Columns of several types with no struct to name them are all written as doubles. */
 static bool needs_doubles(const data_layout *layout)
 {
@@ -76,7 +70,7 @@ static bool needs_doubles(const data_layout *layout)
         return false;
     npy_type first = type_of_column(layout, layout->columns);
     for (uint32_t i = 0; i < layout->header_column_count + layout->column_count; i++) {
-        npy_type type = type_of_column(layout, column_at(layout, i));
+        npy_type type = type_of_column(layout, data_layout_column(layout, i));
         if (type.kind != first.kind || type.size_bytes != first.size_bytes)
             return true;
     }

@@ -20,11 +20,6 @@ static const struct {
     {"false", {TREADLE_SCALAR_BOOL, .natural = 0}},
 };
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool parse_word(const char *spelling, treadle_value *result)
 {
     for (size_t i = 0; i < COUNT_OF(words); i++) {
@@ -39,9 +34,7 @@ static bool parse_word(const char *spelling, treadle_value *result)
 /* Rounding to a double and then to a float goes wrong only where the double lies halfway between two floats. */
 static bool may_round_twice(double value)
 {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof(bits));
-    return (bits & 0x1fffffff) == 0x10000000 || (value != 0 && value < 0x1p-126);
+    return (value_of_double(value).natural & 0x1fffffff) == 0x10000000 || (value != 0 && value < 0x1p-126);
 }
 
 /* Most numbers are a few digits and a point. Those digits and their power of ten are exact doubles, so one division
@@ -53,7 +46,7 @@ static bool parse_short_decimal(const char *digits, treadle_value *result)
     for (int i = 0; digits[i]; i++) {
         if (digits[i] == '.' && !has_point) {
             has_point = true;
-        } else if (is_digit(digits[i]) && i < EXACT_DIGIT_COUNT) {
+        } else if (text_is_digit(digits[i]) && i < EXACT_DIGIT_COUNT) {
             mantissa = mantissa * 10 + (digits[i] - '0');
             divisor *= has_point ? 10 : 1;
         } else {
@@ -96,7 +89,7 @@ bool number_parse(const char *spelling, bool for_float, treadle_value *result)
     size_t minus_bytes = spelling[0] == '-' ? 1 : strncmp(spelling, typographic_minus, 3) == 0 ? 3 : 0;
     const char *rest = spelling + (spelling[0] == '+' ? 1 : minus_bytes);
 
-    bool has_digits = is_digit(rest[0]) || (rest[0] == '.' && is_digit(rest[1]));
+    bool has_digits = text_is_digit(rest[0]) || (rest[0] == '.' && text_is_digit(rest[1]));
     if (!(has_digits ? parse_digits(rest, for_float, result) : parse_word(rest, result)))
         return false;
     if (!minus_bytes || isnan(value_to_double(*result)))

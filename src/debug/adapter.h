@@ -4,8 +4,7 @@
 #ifndef TREADLE_DEBUG_ADAPTER_H
 #define TREADLE_DEBUG_ADAPTER_H
 
-#include <cjson/cJSON.h>
-
+#include "base/json.h"
 #include "debug/value.h"
 #include "job/job.h"
 
@@ -72,7 +71,6 @@ void debug_notify(adapter *self, const char *event, cJSON *body);
 void debug_print(adapter *self, const char *category, const char *words);
 /* A whole number from 0, or `otherwise`. */
 uint32_t debug_number(const cJSON *item, uint32_t otherwise);
-cJSON *debug_append(cJSON *array);
 
 /* ---- requests.c ---- */
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/scalar.h"
+#include "base/text.h"
 #include "debug/value.h"
 
 enum { DEPTH_LIMIT = 100 };
@@ -42,10 +43,7 @@ static debug_value PRINTF_LIKE(2, 3) fail(parser *p, const char *format, ...)
 
 static bool take(parser *p, const char *token)
 {
-    p->at += strspn(p->at, " \t");
-    bool is_there = !p->fault && strncmp(p->at, token, strlen(token)) == 0;
-    p->at += is_there ? strlen(token) : 0;
-    return is_there;
+    return !p->fault && text_take(&p->at, token);
 }
 
 static const char *take_name(parser *p)

@@ -45,7 +45,7 @@ const char *debug_list_threads(adapter *self, const cJSON *arguments, cJSON *bod
     (void)arguments;
     cJSON *threads = cJSON_AddArrayToObject(body, "threads");
     for (uint32_t i = 0; self->recording && i < debug_thread_count(self->recording); i++) {
-        cJSON *thread = debug_append(threads);
+        cJSON *thread = json_append_object(threads);
         cJSON_AddNumberToObject(thread, "id", i + 1);
         cJSON_AddStringToObject(
             thread, "name", arena_format(&self->stop, "thread %s", debug_thread_name(&self->stop, self->recording, i)));
@@ -67,7 +67,7 @@ const char *debug_list_frames(adapter *self, const cJSON *arguments, cJSON *body
          place = &frame->call, frame = frame->caller) {
         if (count++ < first || (levels && count - first > levels))
             continue;
-        cJSON *entry = debug_append(frames);
+        cJSON *entry = json_append_object(frames);
         debug_view view = {&self->stop, self->recording, thread, self->moment, frame};
         cJSON_AddNumberToObject(entry, "id", add_handle(self, (debug_handle){.view = view}));
         cJSON_AddStringToObject(entry, "name", frame->function);
@@ -97,7 +97,7 @@ const char *debug_list_scopes(adapter *self, const cJSON *arguments, cJSON *body
             is_used |= self->recording->variables[i]->scope == scope && self->recording->variables[i]->name;
         if (!is_used)
             continue;
-        cJSON *entry = debug_append(scopes);
+        cJSON *entry = json_append_object(scopes);
         handle.scope = (treadle_scope)scope;
         cJSON_AddStringToObject(entry, "name", names[scope]);
         cJSON_AddNumberToObject(entry, "variablesReference", add_handle(self, handle));
@@ -122,7 +122,7 @@ static void list_parts(adapter *self, const debug_view *view, const debug_value 
 {
     for (uint32_t i = first; i < debug_part_count(value) && i - first < count; i++) {
         debug_value part = debug_part(view, value, i);
-        cJSON *entry = debug_append(list);
+        cJSON *entry = json_append_object(list);
         cJSON_AddStringToObject(entry, "name", part.name);
         cJSON_AddStringToObject(entry, "evaluateName", part.path);
         describe(self, view, &part, "value", entry);
@@ -136,7 +136,7 @@ const char *debug_list_variables(adapter *self, const cJSON *arguments, cJSON *b
         return "there is no such variable";
     cJSON *list = cJSON_AddArrayToObject(body, "variables");
     if (handle.value.name) {
-        const char *filter = cJSON_GetStringValue(cJSON_GetObjectItem(arguments, "filter"));
+        const char *filter = json_text(arguments, "filter");
         uint32_t count = debug_number(cJSON_GetObjectItem(arguments, "count"), 0);
         if (!filter || (strcmp(filter, "indexed") == 0) == (handle.value.type.shape == TREADLE_SHAPE_ARRAY))
             list_parts(self, &handle.view, &handle.value, debug_number(cJSON_GetObjectItem(arguments, "start"), 0),
@@ -152,7 +152,7 @@ const char *debug_list_variables(adapter *self, const cJSON *arguments, cJSON *b
             list_parts(self, &handle.view, &whole, 0, LISTED_LIMIT, list);
             continue;
         }
-        cJSON *entry = debug_append(list);
+        cJSON *entry = json_append_object(list);
         cJSON_AddStringToObject(entry, "name", whole.name);
         cJSON_AddStringToObject(entry, "evaluateName", whole.name);
         describe(self, &handle.view, &whole, "value", entry);
@@ -162,7 +162,7 @@ const char *debug_list_variables(adapter *self, const cJSON *arguments, cJSON *b
 
 const char *debug_evaluate_request(adapter *self, const cJSON *arguments, cJSON *body)
 {
-    const char *expression = cJSON_GetStringValue(cJSON_GetObjectItem(arguments, "expression"));
+    const char *expression = json_text(arguments, "expression");
     const treadle_event *position = debug_position(self, self->thread);
     debug_handle handle = {
         .view = {&self->stop, self->recording, self->thread, self->moment, position ? position->site->frame : NULL}};

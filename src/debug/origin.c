@@ -1,6 +1,6 @@
 /* origin.c: finds a write's statement by walking back through its thread's events. The code marks lines and not
  * statements, so one starts after an earlier line of its function, or after another assignment. */
-#include "debug/origin.h"
+#include "debug/value.h"
 
 #include <string.h>
 

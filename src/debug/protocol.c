@@ -31,20 +31,16 @@ static void send_message(adapter *self, const char *type, cJSON *message, cJSON 
     cJSON_AddStringToObject(message, "type", type);
     if (!cJSON_AddItemToObject(message, "body", body))
         cJSON_Delete(body);
-    char *printed = cJSON_PrintUnformatted(message);
-    text valid = {0};
-    if (printed)
-        text_append_utf8(&valid, printed, strlen(printed));
-    fprintf(self->out, "Content-Length: %zu\r\n\r\n%s", valid.length, text_string(&valid));
+    text printed = {0};
+    json_finish(&printed, message);
+    fprintf(self->out, "Content-Length: %zu\r\n\r\n%s", printed.length, text_string(&printed));
     self->has_left |= fflush(self->out) != 0;
-    text_release(&valid);
-    cJSON_free(printed);
-    cJSON_Delete(message);
+    text_release(&printed);
 }
 
 void debug_respond(adapter *self, const cJSON *request, cJSON *body, const char *failure)
 {
-    const char *command = cJSON_GetStringValue(cJSON_GetObjectItem(request, "command"));
+    const char *command = json_text(request, "command");
     cJSON *message = cJSON_CreateObject();
     cJSON_AddNumberToObject(message, "request_seq", debug_number(cJSON_GetObjectItem(request, "seq"), 1));
     cJSON_AddStringToObject(message, "command", command ? command : "");
@@ -74,11 +70,4 @@ uint32_t debug_number(const cJSON *item, uint32_t otherwise)
     return cJSON_IsNumber(item) && item->valuedouble >= 0 && item->valuedouble <= UINT32_MAX
                ? (uint32_t)item->valuedouble
                : otherwise;
-}
-
-cJSON *debug_append(cJSON *array)
-{
-    cJSON *item = array ? cJSON_CreateObject() : NULL;
-    cJSON_AddItemToArray(array, item);
-    return item;
 }

@@ -30,7 +30,7 @@ static const char *const *read_words(adapter *self, const cJSON *array)
 static const char *launch(adapter *self, const cJSON *arguments, cJSON *body)
 {
     (void)body;
-    const char *path = cJSON_GetStringValue(cJSON_GetObjectItem(arguments, "job"));
+    const char *path = json_text(arguments, "job");
     const cJSON *thread = cJSON_GetObjectItem(arguments, "thread");
     if (!path)
         return "the launch configuration needs a 'job': the path of a job file";
@@ -55,7 +55,7 @@ static const char *launch(adapter *self, const cJSON *arguments, cJSON *body)
 
 static const char *set_breakpoints(adapter *self, const cJSON *arguments, cJSON *body)
 {
-    const char *path = cJSON_GetStringValue(cJSON_GetObjectItem(cJSON_GetObjectItem(arguments, "source"), "path"));
+    const char *path = json_text(cJSON_GetObjectItem(arguments, "source"), "path");
     if (!path)
         return "a breakpoint's source needs a path";
     path = os_path_absolute(self->memory, path);
@@ -69,12 +69,12 @@ static const char *set_breakpoints(adapter *self, const cJSON *arguments, cJSON 
     const cJSON *item;
     cJSON_ArrayForEach(item, cJSON_GetObjectItem(arguments, "breakpoints"))
     {
-        const char *condition = cJSON_GetStringValue(cJSON_GetObjectItem(item, "condition"));
+        const char *condition = json_text(item, "condition");
         uint32_t line = debug_number(cJSON_GetObjectItem(item, "line"), 0);
         debug_breakpoint breakpoint = {path, condition && condition[0] ? arena_string(self->memory, condition) : NULL,
                                        ++self->breakpoint_count, line + !self->line_base, 0};
         ARRAY_PUSH(self->memory, self->breakpoints, breakpoint);
-        cJSON *answer = debug_append(answers);
+        cJSON *answer = json_append_object(answers);
         cJSON_AddNumberToObject(answer, "id", breakpoint.id);
         cJSON_AddTrueToObject(answer, "verified");
         cJSON_AddNumberToObject(answer, "line", line);
@@ -139,7 +139,7 @@ static const char *perform(adapter *self, const struct request_row *row, const c
 void debug_serve_request(adapter *self)
 {
     cJSON *request = debug_receive(self);
-    const char *command = cJSON_GetStringValue(cJSON_GetObjectItem(request, "command"));
+    const char *command = json_text(request, "command");
     self->has_left |= !request;
     if (command) {
         const struct request_row *row = requests;

@@ -49,4 +49,23 @@ bool debug_is_visible(const debug_view *view, const treadle_variable *variable);
 /* expression.c. Gives NULL, or what is wrong. */
 const char *debug_evaluate(const debug_view *view, const char *expression, debug_value *result);
 
+/* origin.c: what a recorded write was made from. */
+/* A part of a variable, as a thread read it. */
+typedef struct debug_input {
+    debug_value value;
+    size_t moment;
+    const char *shown;
+} debug_input;
+
+/* One run of one statement. */
+typedef struct debug_statement {
+    const treadle_event *write;
+    debug_value target;
+    const char *result;
+    ARRAY(debug_input) inputs;
+} debug_statement;
+
+/* The values that the statement read, and those that the last line of each function that it called did. */
+debug_statement debug_explain(arena *memory, const treadle_recording *recording, const treadle_event *write);
+
 #endif

@@ -13,23 +13,14 @@ static const struct {
     uint32_t columns, rows;
     const char *function;
 } uniform_types[GLES_UNIFORM_TYPE_COUNT] = {
-#define VECTORS(type, suffix)                                                                                          \
-    {GL_##type, 1, 1, "glUniform1" suffix}, {GL_##type##_VEC2, 1, 2, "glUniform2" suffix},                             \
-        {GL_##type##_VEC3, 1, 3, "glUniform3" suffix},                                                                 \
-    {                                                                                                                  \
-        GL_##type##_VEC4, 1, 4, "glUniform4" suffix                                                                    \
-    }
-#define MATRIX(shape, columns, rows)                                                                                   \
-    {                                                                                                                  \
-        GL_FLOAT_MAT##shape, columns, rows, "glUniformMatrix" #shape "fv"                                              \
-    }
-    /* clang-format off */
+/* clang-format off */
+#define VECTORS(type, suffix) {GL_##type, 1, 1, "glUniform1" suffix}, {GL_##type##_VEC2, 1, 2, "glUniform2" suffix}, \
+    {GL_##type##_VEC3, 1, 3, "glUniform3" suffix}, {GL_##type##_VEC4, 1, 4, "glUniform4" suffix}
+#define MATRIX(shape, columns, rows) {GL_FLOAT_MAT##shape, columns, rows, "glUniformMatrix" #shape "fv"}
     VECTORS(FLOAT, "fv"), VECTORS(INT, "iv"), VECTORS(UNSIGNED_INT, "uiv"), VECTORS(BOOL, "uiv"),
     MATRIX(2, 2, 2), MATRIX(2x3, 2, 3), MATRIX(2x4, 2, 4), MATRIX(3x2, 3, 2), MATRIX(3, 3, 3), MATRIX(3x4, 3, 4),
     MATRIX(4x2, 4, 2), MATRIX(4x3, 4, 3), MATRIX(4, 4, 4),
-/* clang-format on */
-#undef VECTORS
-#undef MATRIX
+    /* clang-format on */
 };
 
 typedef struct inspection {

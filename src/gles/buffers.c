@@ -30,30 +30,24 @@ static void *allocate_mapped(gles_state *gl, GLenum target, size_t size_bytes, t
     return mapped;
 }
 
-void *gles_buffer_map(treadle_buffer *buffer, treadle_error *error)
+void gles_buffer_await(treadle_buffer *buffer, treadle_error *error)
 {
     gles_state *gl = buffer->device->state;
     const gles_resource *resource = buffer->state;
-    if (!gles_enter(gl, error))
-        return NULL;
     gles_before_use(gl, &resource->history, USER_TRANSFER, true);
     gles_wait(gl, os_time_ns(), NULL, error);
-    gles_leave(gl, "map a buffer", error);
-    return resource->mapped;
 }
 
 void gles_buffer_create(treadle_buffer *buffer, treadle_error *error)
 {
     gles_state *gl = buffer->device->state;
     size_t size_bytes = ROUND_UP(MAX(buffer->size_bytes, 1), 16), step = MIN(size_bytes, GLES_STAGING_BYTES);
-    gles_resource *resource = buffer->state = calloc(1, sizeof *resource);
-    void *zeros = calloc(1, step);
-    if (!resource || !zeros)
-        report_out_of_memory(error);
-    else if (size_bytes > MIN(UINT32_MAX, PTRDIFF_MAX)) /* some drivers promise any size, and fail when it is used */
+    gles_resource *resource = buffer->state = heap_allocate(1, sizeof *resource, error);
+    void *zeros = heap_allocate(1, step, error);
+    if (size_bytes > MIN(UINT32_MAX, PTRDIFF_MAX)) /* some drivers promise any size, and fail when it is used */
         report_error(error, KIND_MEMORY, NULL,
                      "a buffer of %zu bytes is more memory than OpenGL ES can allocate at once", buffer->size_bytes);
-    else if (gles_enter(gl, error)) {
+    if (!failed(error)) {
         gl->api.GenBuffers(1, &resource->name);
         gl->api.BindBuffer(GL_COPY_WRITE_BUFFER, resource->name);
         if (buffer->desc.mappable)
@@ -65,14 +59,8 @@ void gles_buffer_create(treadle_buffer *buffer, treadle_error *error)
                                   zeros);
             gles_check(gl, "allocate a buffer", error);
         }
-        gles_leave(gl, "allocate a buffer", error);
     }
     free(zeros);
-}
-
-void gles_buffer_destroy(treadle_buffer *buffer)
-{
-    gles_resource_close(buffer->device->state, buffer->state, false);
 }
 
 /* The processor fills one half of a staging buffer while the GPU empties the other. */
@@ -100,14 +88,11 @@ void gles_buffer_write(treadle_buffer *buffer, size_t offset_bytes, const void *
                        treadle_error *error)
 {
     gles_state *gl = buffer->device->state;
-    if (!gles_enter(gl, error))
-        return;
     bind_for_transfer(gl, GL_COPY_WRITE_BUFFER, buffer);
     if (size_bytes > GLES_STAGING_BYTES && gl->api.BufferStorage)
         upload(gl, offset_bytes, data, size_bytes, error);
     else
         gl->api.BufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)offset_bytes, (GLsizeiptr)size_bytes, data);
-    gles_leave(gl, "write a buffer", error);
 }
 
 GLuint gles_staging(gles_state *gl)
@@ -135,8 +120,6 @@ const void *gles_map_staging(gles_state *gl, size_t size_bytes, treadle_error *e
 void gles_buffer_read(treadle_buffer *buffer, size_t offset_bytes, void *data, size_t size_bytes, treadle_error *error)
 {
     gles_state *gl = buffer->device->state;
-    if (!gles_enter(gl, error))
-        return;
     bind_for_transfer(gl, GL_COPY_READ_BUFFER, buffer);
     gles_staging(gl);
     for (size_t done = 0; done < size_bytes; done += GLES_STAGING_BYTES) {
@@ -149,18 +132,14 @@ void gles_buffer_read(treadle_buffer *buffer, size_t offset_bytes, void *data, s
         gpu_copy_bytes(&gl->copiers, (char *)data + done, mapped, count);
         gl->api.UnmapBuffer(GL_COPY_WRITE_BUFFER);
     }
-    gles_leave(gl, "read a buffer", error);
 }
 
 void gles_buffer_copy(treadle_buffer *to, size_t to_offset_bytes, treadle_buffer *from, size_t from_offset_bytes,
-                      size_t size_bytes, treadle_error *error)
+                      size_t size_bytes)
 {
     gles_state *gl = to->device->state;
-    if (!gles_enter(gl, error))
-        return;
     bind_for_transfer(gl, GL_COPY_READ_BUFFER, from);
     bind_for_transfer(gl, GL_COPY_WRITE_BUFFER, to);
     gl->api.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, (GLintptr)from_offset_bytes,
                               (GLintptr)to_offset_bytes, (GLsizeiptr)size_bytes);
-    gles_leave(gl, "copy a buffer", error);
 }

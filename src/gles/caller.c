@@ -13,35 +13,11 @@ static const struct setting {
     GLenum target;
     GLint initial[4];
 } settings[] = {
-#define SWITCH(name)                                                                                                   \
-    {                                                                                                                  \
-        GL_##name, SET_SWITCH, GL_##name,                                                                              \
-        {                                                                                                              \
-            0                                                                                                          \
-        }                                                                                                              \
-    }
-#define BUFFER(name)                                                                                                   \
-    {                                                                                                                  \
-        GL_##name##_BUFFER_BINDING, SET_BUFFER, GL_##name##_BUFFER,                                                    \
-        {                                                                                                              \
-            0                                                                                                          \
-        }                                                                                                              \
-    }
-#define STORE(name, value)                                                                                             \
-    {                                                                                                                  \
-        GL_##name, SET_PIXEL_STORE, GL_##name,                                                                         \
-        {                                                                                                              \
-            value                                                                                                      \
-        }                                                                                                              \
-    }
-#define OTHER(name, ...)                                                                                               \
-    {                                                                                                                  \
-        GL_##name, SET_OTHER, 0,                                                                                       \
-        {                                                                                                              \
-            __VA_ARGS__                                                                                                \
-        }                                                                                                              \
-    }
-    /* clang-format off */
+/* clang-format off */
+#define SWITCH(name) {GL_##name, SET_SWITCH, GL_##name, {0}}
+#define BUFFER(name) {GL_##name##_BUFFER_BINDING, SET_BUFFER, GL_##name##_BUFFER, {0}}
+#define STORE(name, value) {GL_##name, SET_PIXEL_STORE, GL_##name, {value}}
+#define OTHER(name, ...) {GL_##name, SET_OTHER, 0, {__VA_ARGS__}}
     SWITCH(BLEND), SWITCH(CULL_FACE), SWITCH(DEPTH_TEST), SWITCH(DITHER), SWITCH(POLYGON_OFFSET_FILL),
     SWITCH(RASTERIZER_DISCARD), SWITCH(SCISSOR_TEST),
     BUFFER(ATOMIC_COUNTER), BUFFER(COPY_READ), BUFFER(COPY_WRITE), BUFFER(DISPATCH_INDIRECT), BUFFER(DRAW_INDIRECT),
@@ -54,27 +30,19 @@ static const struct setting {
     OTHER(ACTIVE_TEXTURE, GL_TEXTURE0), OTHER(CURRENT_PROGRAM, 0), OTHER(RENDERBUFFER_BINDING, 0),
     OTHER(VERTEX_ARRAY_BINDING, 0), OTHER(VIEWPORT, 0), OTHER(COLOR_WRITEMASK, 1, 1, 1, 1), OTHER(DEPTH_WRITEMASK, 1),
     OTHER(DEPTH_FUNC, GL_LESS), OTHER(FRONT_FACE, GL_CCW),
-/* clang-format on */
-#undef SWITCH
-#undef BUFFER
-#undef STORE
-#undef OTHER
+    /* clang-format on */
 };
 
-static const GLenum blend_names[] = {GL_BLEND_SRC_RGB,   GL_BLEND_DST_RGB,      GL_BLEND_SRC_ALPHA,
-                                     GL_BLEND_DST_ALPHA, GL_BLEND_EQUATION_RGB, GL_BLEND_EQUATION_ALPHA};
+static const GLenum blend_parameters[] = {GL_BLEND_SRC_RGB,   GL_BLEND_DST_RGB,      GL_BLEND_SRC_ALPHA,
+                                          GL_BLEND_DST_ALPHA, GL_BLEND_EQUATION_RGB, GL_BLEND_EQUATION_ALPHA};
 
 static const struct {
     GLenum target, binding, start, size;
 } ranges[] = {
-#define RANGE(name)                                                                                                    \
-    {                                                                                                                  \
-        GL_##name##_BUFFER, GL_##name##_BUFFER_BINDING, GL_##name##_BUFFER_START, GL_##name##_BUFFER_SIZE              \
-    }
-    [UNIT_UNIFORM_BUFFER] = RANGE(UNIFORM),
-    [UNIT_STORAGE_BUFFER] = RANGE(SHADER_STORAGE),
-    [UNIT_ATOMIC_COUNTER] = RANGE(ATOMIC_COUNTER),
-#undef RANGE
+#define RANGE(name) GL_##name##_BUFFER, GL_##name##_BUFFER_BINDING, GL_##name##_BUFFER_START, GL_##name##_BUFFER_SIZE
+    [UNIT_UNIFORM_BUFFER] = {RANGE(UNIFORM)},
+    [UNIT_STORAGE_BUFFER] = {RANGE(SHADER_STORAGE)},
+    [UNIT_ATOMIC_COUNTER] = {RANGE(ATOMIC_COUNTER)},
 };
 
 typedef struct saved_unit {
@@ -85,7 +53,7 @@ typedef struct saved_unit {
 } saved_unit;
 
 typedef struct caller_state {
-    GLint values[COUNT_OF(settings)][4], blend[COUNT_OF(blend_names)];
+    GLint values[COUNT_OF(settings)][4], blend[COUNT_OF(blend_parameters)];
     GLfloat depth_range[2], line_width;
     saved_unit units[UNIT_LIMIT];
     uint32_t unit_count;
@@ -136,8 +104,8 @@ void gles_save_state(gles_state *gl, treadle_error *error)
     }
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         gl->api.GetIntegerv(settings[i].name, caller->values[i]);
-    for (size_t i = 0; i < COUNT_OF(blend_names); i++)
-        caller->blend[i] = gles_integer(gl, blend_names[i]);
+    for (size_t i = 0; i < COUNT_OF(blend_parameters); i++)
+        caller->blend[i] = gles_integer(gl, blend_parameters[i]);
     gl->api.GetFloatv(GL_DEPTH_RANGE, caller->depth_range);
     gl->api.GetFloatv(GL_LINE_WIDTH, &caller->line_width);
     caller->unit_count = 0;

@@ -138,10 +138,8 @@ void gles_open(treadle_device *device, treadle_error *error)
     float_mode_restore(float_mode);
     if (!gles_enter(gl, error))
         return;
-    if (arena_protect(&gl->memory, read_strings, gl))
+    if (arena_attempt(&gl->memory, read_strings, gl, error))
         check_version(gl, error);
-    else
-        report_out_of_memory(error);
     if (!failed(error)) {
         find_features(gl);
         read_limits(gl);

@@ -1,4 +1,4 @@
-/* dispatch.c: binding a kernel's resources to its units, and dispatching it. */
+/* dispatch.c: binding a kernel's resources to its units, and dispatching or drawing with it. */
 #include "gles/state.h"
 
 #include <string.h>
@@ -65,7 +65,8 @@ static void set_size(const gles_state *gl, GLuint name, GLint location, const gp
     gl->api.ProgramUniform4ui(name, location, (GLuint)size[0], (GLuint)size[1], (GLuint)size[2], bound->mip_count);
 }
 
-void gles_bind(gles_state *gl, const gpu_work *work, gles_program *linked, treadle_error *error)
+/* Also places the barrier that the work needs. */
+static void bind_all(gles_state *gl, const gpu_work *work, gles_program *linked, treadle_error *error)
 {
     /* Making a view disturbs the units, so all come first. */
     GLuint textures[GPU_SLOT_LIMIT] = {0};
@@ -87,7 +88,7 @@ void gles_bind(gles_state *gl, const gpu_work *work, gles_program *linked, tread
     gles_check(gl, "bind a kernel's resources", error);
 }
 
-void gles_conclude(gles_state *gl, gpu_work *work, uint64_t start_ns, treadle_error *error)
+static void conclude(gles_state *gl, gpu_work *work, uint64_t start_ns, treadle_error *error)
 {
     gl->shader_count++;
     for (const gpu_slot *slot = work->slots; slot < work->slots + work->slot_count; slot++) {
@@ -102,26 +103,31 @@ void gles_conclude(gles_state *gl, gpu_work *work, uint64_t start_ns, treadle_er
     gpu_loop_watch_check(work, error);
 }
 
-void gles_dispatch(treadle_device *device, const device_dispatch *dispatch, treadle_error *error)
+void gles_run(treadle_device *device, const device_dispatch *dispatch, const device_draw *draw, treadle_error *error)
 {
     gles_state *gl = device->state;
     gpu_work work;
-    gpu_work_for_kernel(&work, device, &dispatch->stage, error);
+    if (draw)
+        gpu_work_for_draw(&work, device, draw, error);
+    else
+        gpu_work_for_kernel(&work, device, &dispatch->stage, error);
     gles_program *linked = gpu_pipeline(&work, &gl->traits, error);
     if (!gles_enter(gl, error))
         return;
     gpu_move_views(&work, &gl->traits, error);
-    gles_bind(gl, &work, linked, error);
+    bind_all(gl, &work, linked, error);
 
     uint64_t start_ns = os_time_ns();
-    gles_resource *arguments = dispatch->arguments ? dispatch->arguments->state : NULL;
+    gles_resource *arguments = dispatch && dispatch->arguments ? dispatch->arguments->state : NULL;
     if (arguments && !failed(error)) {
         gles_before_use(gl, &arguments->history, USER_SHADER, false);
         arguments->history.read_at = gl->shader_count + 1;
         gl->api.BindBuffer(GL_DISPATCH_INDIRECT_BUFFER, arguments->name);
     }
-    if (!failed(error))
+    if (draw && !failed(error))
+        gles_draw(gl, draw, linked, error);
+    else if (!failed(error))
         gles_launch(gl, dispatch, error);
-    gles_conclude(gl, &work, start_ns, error);
-    gles_leave(gl, "dispatch a kernel", error);
+    conclude(gl, &work, start_ns, error);
+    gles_leave(gl, draw ? "draw" : "dispatch a kernel", error);
 }

@@ -154,28 +154,15 @@ static void submit(gles_state *gl, const device_draw *draw, const gles_program *
     }
 }
 
-void gles_draw(treadle_device *device, const device_draw *draw, treadle_error *error)
+void gles_draw(gles_state *gl, const device_draw *draw, const gles_program *linked, treadle_error *error)
 {
-    gles_state *gl = device->state;
-    gpu_work work;
-    gpu_work_for_draw(&work, device, draw, error);
-    gles_program *linked = gpu_pipeline(&work, &gl->traits, error);
-    if (!gles_enter(gl, error))
-        return;
-    gpu_move_views(&work, &gl->traits, error);
-    gles_bind(gl, &work, linked, error);
-    uint64_t start_ns = os_time_ns();
-    if (!failed(error)) {
-        GLuint vertex_array; /* one that was kept would keep its buffers' memory too */
-        gl->api.GenVertexArrays(1, &vertex_array);
-        gl->api.BindVertexArray(vertex_array);
-        bind_attributes(gl, draw, error);
-        prepare_target(gl, draw->desc, error);
-        if (!failed(error))
-            submit(gl, draw, linked, error);
-        gl->api.DeleteVertexArrays(1, &vertex_array);
-        gles_detach(gl);
-    }
-    gles_conclude(gl, &work, start_ns, error);
-    gles_leave(gl, "draw", error);
+    GLuint vertex_array; /* one that was kept would keep its buffers' memory too */
+    gl->api.GenVertexArrays(1, &vertex_array);
+    gl->api.BindVertexArray(vertex_array);
+    bind_attributes(gl, draw, error);
+    prepare_target(gl, draw->desc, error);
+    if (!failed(error))
+        submit(gl, draw, linked, error);
+    gl->api.DeleteVertexArrays(1, &vertex_array);
+    gles_detach(gl);
 }

@@ -1,5 +1,5 @@
 /* lower_code.c: single instructions that GLSL ES 3.1 lacks, or that SPIRV-Cross would write wrongly for it. */
-#include "gles/lower.h"
+#include "gles/translate.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
 #include <string.h>

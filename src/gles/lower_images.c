@@ -1,6 +1,6 @@
 /* lower_images.c: OpenGL ES has no 1-D textures, so they become 2-D ones of one row, and its samplers have no bias, so
  * the code adds that. */
-#include "gles/lower.h"
+#include "gles/translate.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
 #include <string.h>

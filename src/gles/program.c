@@ -186,16 +186,13 @@ static void compile(void *context)
 void gles_compile(const gpu_work *work, arena *memory, void **result, treadle_error *error)
 {
     gles_state *gl = work->device->state;
-    gles_program *linked = *result = calloc(1, sizeof *linked + work->slot_count * sizeof *linked->slots);
-    if (!linked) {
-        report_out_of_memory(error);
+    gles_program *linked = *result = heap_allocate(1, sizeof *linked + work->slot_count * sizeof *linked->slots, error);
+    if (!linked)
         return;
-    }
     linked->slot_count = work->slot_count;
     if (!gles_enter(gl, error))
         return;
-    if (!arena_protect(memory, compile, &(compilation){work, linked, memory, error}))
-        report_out_of_memory(error);
+    arena_attempt(memory, compile, &(compilation){work, linked, memory, error}, error);
     gles_leave(gl, "compile a kernel", error);
 }
 

@@ -139,8 +139,6 @@ static void read_band(const band *part, char *texels, treadle_error *error)
 void gles_texture_read(treadle_texture *texture, uint32_t mip, void *data, treadle_error *error)
 {
     gles_state *gl = texture->device->state;
-    if (!gles_enter(gl, error))
-        return;
     GLsizei size[3];
     gles_level_size(texture, mip, size);
     gles_before_use(gl, &((const gles_resource *)texture->state)->history, USER_TRANSFER, false);
@@ -155,5 +153,4 @@ void gles_texture_read(treadle_texture *texture, uint32_t mip, void *data, tread
             next += (size_t)part.row_count * row_bytes;
         }
     gles_detach(gl);
-    gles_leave(gl, "read a texture", error);
 }

@@ -130,7 +130,6 @@ void gles_before_use(gles_state *gl, const gles_history *history, gles_user user
 /* `start_ns` is when the work began, for the timeout. `kernel` may be NULL. */
 void gles_wait(gles_state *gl, uint64_t start_ns, const program_kernel *kernel, treadle_error *error);
 void gles_mark_time(gles_state *gl, bool is_end);
-void gles_finish(treadle_device *device, treadle_error *error);
 void gles_timer_start(treadle_device *device, treadle_error *error);
 double gles_timer_stop(treadle_device *device, treadle_error *error);
 
@@ -138,15 +137,14 @@ double gles_timer_stop(treadle_device *device, treadle_error *error);
 void gles_launch(gles_state *gl, const device_dispatch *dispatch, treadle_error *error);
 void gles_await_launch(gles_state *gl, const program_kernel *kernel, treadle_error *error);
 
-/* buffers.c */
+/* buffers.c. Call these, and those for textures, after gles_enter. */
 void gles_buffer_create(treadle_buffer *buffer, treadle_error *error);
-void gles_buffer_destroy(treadle_buffer *buffer);
 void gles_buffer_write(treadle_buffer *buffer, size_t offset_bytes, const void *data, size_t size_bytes,
                        treadle_error *error);
 void gles_buffer_read(treadle_buffer *buffer, size_t offset_bytes, void *data, size_t size_bytes, treadle_error *error);
 void gles_buffer_copy(treadle_buffer *to, size_t to_offset_bytes, treadle_buffer *from, size_t from_offset_bytes,
-                      size_t size_bytes, treadle_error *error);
-void *gles_buffer_map(treadle_buffer *buffer, treadle_error *error);
+                      size_t size_bytes);
+void gles_buffer_await(treadle_buffer *buffer, treadle_error *error);
 /* Leaves the staging buffer bound to GL_COPY_WRITE_BUFFER. */
 GLuint gles_staging(gles_state *gl);
 /* Waits, then maps its start until it is unmapped from that target. NULL on failure. */
@@ -158,7 +156,6 @@ GLenum gles_target(treadle_dimension dimension);
 /* A level's width, height and number of slices, as OpenGL holds it. */
 void gles_level_size(const treadle_texture *texture, uint32_t mip, GLsizei size[3]);
 void gles_texture_create(treadle_texture *texture, treadle_error *error);
-void gles_texture_destroy(treadle_texture *texture);
 void gles_texture_write(treadle_texture *texture, uint32_t mip, const void *data, treadle_error *error);
 void gles_texture_copy(treadle_texture *to, treadle_texture *from, treadle_error *error);
 /* Makes the texture `name` hold what these levels of `from` do. `to` describes it. */
@@ -196,11 +193,8 @@ const char *gles_inspect(gles_state *gl, const gpu_work *work, gles_program *lin
 void gles_find_uniform_functions(gles_state *gl);
 void gles_set_uniforms(gles_state *gl, const gpu_work *work, const gles_program *linked, treadle_error *error);
 
-/* dispatch.c and draw.c. The first also places the barrier that the work needs. */
-void gles_bind(gles_state *gl, const gpu_work *work, gles_program *linked, treadle_error *error);
-/* After a dispatch or draw that began at `start_ns`. */
-void gles_conclude(gles_state *gl, gpu_work *work, uint64_t start_ns, treadle_error *error);
-void gles_dispatch(treadle_device *device, const device_dispatch *dispatch, treadle_error *error);
-void gles_draw(treadle_device *device, const device_draw *draw, treadle_error *error);
+/* dispatch.c and draw.c. The first takes either a dispatch or a draw. */
+void gles_run(treadle_device *device, const device_dispatch *dispatch, const device_draw *draw, treadle_error *error);
+void gles_draw(gles_state *gl, const device_draw *draw, const gles_program *linked, treadle_error *error);
 
 #endif

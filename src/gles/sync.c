@@ -35,15 +35,6 @@ void gles_wait(gles_state *gl, uint64_t start_ns, const program_kernel *kernel, 
     gles_check(gl, "finish its work", error);
 }
 
-void gles_finish(treadle_device *device, treadle_error *error)
-{
-    gles_state *gl = device->state;
-    if (!gles_enter(gl, error))
-        return;
-    gles_wait(gl, os_time_ns(), NULL, error);
-    gles_leave(gl, "finish its work", error);
-}
-
 /* Handing a call over can take longer than a kernel, so the timer runs from the start of the first call after it is
  * started to the end of the last. */
 void gles_mark_time(gles_state *gl, bool is_end)

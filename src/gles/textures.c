@@ -97,9 +97,9 @@ static void upload(gles_state *gl, const treadle_texture *texture, uint32_t mip,
     GLsizei size[3];
     gles_level_size(texture, mip, size);
     size_t texel_count = (size_t)size[0] * (size_t)size[1];
-    void *copy = NULL;
-    if ((!data || stored != format) && !(copy = calloc(texel_count, treadle_format_get_info(stored)->size_bytes)))
-        report_out_of_memory(error);
+    void *copy = !data || stored != format
+                     ? heap_allocate(texel_count, treadle_format_get_info(stored)->size_bytes, error)
+                     : NULL;
     for (GLint slice = 0; slice < size[2] && !failed(error); slice++) {
         const char *given =
             data ? data + (size_t)slice * texel_count * treadle_format_get_info(format)->size_bytes : NULL;
@@ -120,13 +120,7 @@ static void upload(gles_state *gl, const treadle_texture *texture, uint32_t mip,
 void gles_texture_create(treadle_texture *texture, treadle_error *error)
 {
     gles_state *gl = texture->device->state;
-    gles_resource *resource = texture->state = calloc(1, sizeof *resource);
-    if (!resource) {
-        report_out_of_memory(error);
-        return;
-    }
-    if (!gles_enter(gl, error))
-        return;
+    gles_resource *resource = texture->state = heap_allocate(1, sizeof *resource, error);
     check_offered(gl, texture, error);
     if (!failed(error)) {
         gl->api.GenTextures(1, &resource->name);
@@ -135,24 +129,15 @@ void gles_texture_create(treadle_texture *texture, treadle_error *error)
     }
     for (uint32_t mip = 0; mip < texture->desc.mip_count && !failed(error); mip++)
         upload(gl, texture, mip, NULL, error);
-    gles_leave(gl, "allocate a texture", error);
-}
-
-void gles_texture_destroy(treadle_texture *texture)
-{
-    gles_resource_close(texture->device->state, texture->state, true);
 }
 
 void gles_texture_write(treadle_texture *texture, uint32_t mip, const void *data, treadle_error *error)
 {
     gles_state *gl = texture->device->state;
     const gles_resource *resource = texture->state;
-    if (!gles_enter(gl, error))
-        return;
     gles_before_use(gl, &resource->history, USER_TRANSFER, true);
     gles_bind_texture(gl, 0, gles_target(texture->desc.dimension), resource->name, 0);
     upload(gl, texture, mip, data, error);
-    gles_leave(gl, "write a texture", error);
 }
 
 /* Version 3.1 can copy only what it can draw into, so there a level goes by way of the host. */
@@ -162,9 +147,7 @@ void gles_copy_levels(GLuint name, const treadle_texture *to, treadle_texture *f
     gles_state *gl = from->device->state;
     const gles_resource *source = from->state;
     GLenum target = gles_target(to->desc.dimension);
-    void *texels = NULL;
-    if (!gl->api.CopyImageSubData && !(texels = malloc(treadle_texture_level_size(to, 0, NULL))))
-        report_out_of_memory(error);
+    void *texels = gl->api.CopyImageSubData ? NULL : heap_allocate(treadle_texture_level_size(to, 0, NULL), 1, error);
     gles_before_use(gl, &source->history, USER_TRANSFER, false);
     for (uint32_t mip = 0; mip < to->desc.mip_count && !failed(error); mip++) {
         GLsizei size[3];
@@ -185,11 +168,10 @@ void gles_texture_copy(treadle_texture *to, treadle_texture *from, treadle_error
 {
     gles_state *gl = to->device->state;
     const gles_resource *resource = to->state;
-    if (to == from || !gles_enter(gl, error))
+    if (to == from)
         return;
     gles_before_use(gl, &resource->history, USER_TRANSFER, true);
     gles_copy_levels(resource->name, to, from, 0, error);
-    gles_leave(gl, "copy a texture", error);
 }
 
 bool gles_attach(gles_state *gl, const treadle_texture *texture, uint32_t mip, GLint slice, GLuint depth)

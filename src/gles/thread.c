@@ -6,35 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* X(name, the call). Each takes what it needs from a `request`. */
-#define REQUESTS(X)                                                                                                    \
-    X(OPEN, gles_open(r->device, r->error))                                                                            \
-    X(CLOSE, gles_close(r->device))                                                                                    \
-    X(BUFFER_CREATE, gles_buffer_create(r->to, r->error))                                                              \
-    X(BUFFER_DESTROY, gles_buffer_destroy(r->to))                                                                      \
-    X(BUFFER_WRITE, gles_buffer_write(r->to, r->to_offset, r->given, r->size, r->error))                               \
-    X(BUFFER_READ, gles_buffer_read(r->from, r->from_offset, r->to, r->size, r->error))                                \
-    X(BUFFER_COPY, gles_buffer_copy(r->to, r->to_offset, r->from, r->from_offset, r->size, r->error))                  \
-    X(BUFFER_MAP, *(void **)r->to = gles_buffer_map(r->from, r->error))                                                \
-    X(TEXTURE_CREATE, gles_texture_create(r->to, r->error))                                                            \
-    X(TEXTURE_DESTROY, gles_texture_destroy(r->to))                                                                    \
-    X(TEXTURE_WRITE, gles_texture_write(r->to, r->mip, r->given, r->error))                                            \
-    X(TEXTURE_READ, gles_texture_read(r->from, r->mip, r->to, r->error))                                               \
-    X(TEXTURE_COPY, gles_texture_copy(r->to, r->from, r->error))                                                       \
-    X(PREPARE, gles_prepare(r->device, r->given, r->error))                                                            \
-    X(RELEASE, gpu_release_pipelines(r->device, &((gles_state *)r->device->state)->traits, r->to))                     \
-    X(DISPATCH, gles_dispatch(r->device, r->given, r->error))                                                          \
-    X(DRAW, gles_draw(r->device, r->given, r->error))                                                                  \
-    X(FINISH, gles_finish(r->device, r->error))                                                                        \
-    X(TIMER_START, gles_timer_start(r->device, r->error))                                                              \
-    X(TIMER_STOP, *(double *)r->to = gles_timer_stop(r->device, r->error))
+#include "base/os.h"
 
 typedef struct request {
-    enum {
-#define X(name, call) REQUEST_##name,
-        REQUESTS(X)
-#undef X
-    } kind;
+    void (*serve)(const struct request *r);
+    const char *action; /* completes "failed to ...". Without one, the function enters the context by itself */
     treadle_device *device;
     treadle_error *error;
     void *to, *from;
@@ -47,12 +23,12 @@ static void serve(void *context, uint32_t helper)
 {
     (void)helper;
     const request *r = context;
-    switch (r->kind) {
-#define X(name, call)                                                                                                  \
-    case REQUEST_##name: call; break;
-        REQUESTS(X)
-#undef X
-    }
+    gles_state *gl = r->device->state;
+    if (r->action && !gles_enter(gl, r->error))
+        return;
+    r->serve(r);
+    if (r->action)
+        gles_leave(gl, r->action, r->error);
 }
 
 /* The back end also calls itself through the table. */
@@ -68,7 +44,62 @@ static void send(request call)
     gl->is_serving = false;
 }
 
-#define SEND(name, ...) send((request){REQUEST_##name, __VA_ARGS__})
+/* Defines a function for the table, which packs its arguments into a request `r`, and has the call made with that. */
+#define FORWARD(name, parameters, action, call, ...)                                                                   \
+    static void serve_##name(const request *r)                                                                         \
+    {                                                                                                                  \
+        call;                                                                                                          \
+    }                                                                                                                  \
+    static void name parameters                                                                                        \
+    {                                                                                                                  \
+        send((request){serve_##name, action, __VA_ARGS__});                                                            \
+    }
+
+/* clang-format off */
+FORWARD(start, (treadle_device *device, treadle_error *error), NULL,
+        gles_open(r->device, r->error), device, .error = error)
+FORWARD(end, (treadle_device *device), NULL, gles_close(r->device), .device = device)
+FORWARD(buffer_create, (treadle_buffer *buffer, treadle_error *error), "allocate a buffer",
+        gles_buffer_create(r->to, r->error), buffer->device, error, .to = buffer)
+FORWARD(buffer_destroy, (treadle_buffer *buffer), NULL,
+        gles_resource_close(r->device->state, r->to, false), buffer->device, .to = buffer->state)
+FORWARD(buffer_write, (treadle_buffer *to, size_t offset, const void *data, size_t size, treadle_error *error),
+        "write a buffer", gles_buffer_write(r->to, r->to_offset, r->given, r->size, r->error),
+        to->device, error, to, .given = data, .to_offset = offset, .size = size)
+FORWARD(buffer_read, (treadle_buffer *from, size_t offset, void *data, size_t size, treadle_error *error),
+        "read a buffer", gles_buffer_read(r->from, r->from_offset, r->to, r->size, r->error),
+        from->device, error, data, from, .from_offset = offset, .size = size)
+FORWARD(buffer_copy, (treadle_buffer *to, size_t to_offset, treadle_buffer *from, size_t from_offset, size_t size,
+                      treadle_error *error),
+        "copy a buffer", gles_buffer_copy(r->to, r->to_offset, r->from, r->from_offset, r->size),
+        to->device, error, to, from, NULL, to_offset, from_offset, .size = size)
+FORWARD(await_buffer, (treadle_buffer *buffer, treadle_error *error), "map a buffer",
+        gles_buffer_await(r->to, r->error), buffer->device, error, .to = buffer)
+FORWARD(texture_create, (treadle_texture *texture, treadle_error *error), "allocate a texture",
+        gles_texture_create(r->to, r->error), texture->device, error, .to = texture)
+FORWARD(texture_destroy, (treadle_texture *texture), NULL,
+        gles_resource_close(r->device->state, r->to, true), texture->device, .to = texture->state)
+FORWARD(texture_write, (treadle_texture *to, uint32_t mip, const void *data, treadle_error *error), "write a texture",
+        gles_texture_write(r->to, r->mip, r->given, r->error), to->device, error, to, .given = data, .mip = mip)
+FORWARD(texture_read, (treadle_texture *from, uint32_t mip, void *data, treadle_error *error), "read a texture",
+        gles_texture_read(r->from, r->mip, r->to, r->error), from->device, error, data, from, .mip = mip)
+FORWARD(texture_copy, (treadle_texture *to, treadle_texture *from, treadle_error *error), "copy a texture",
+        gles_texture_copy(r->to, r->from, r->error), to->device, error, to, .from = from)
+FORWARD(prepare, (treadle_device *device, const device_stage *stage, treadle_error *error), NULL,
+        gles_prepare(r->device, r->given, r->error), device, error, .given = stage)
+FORWARD(release_compiled, (treadle_device *device, void *compiled), NULL,
+        gpu_release_pipelines(r->device, &((gles_state *)r->device->state)->traits, r->to), device, .to = compiled)
+FORWARD(dispatch, (treadle_device *device, const device_dispatch *work, treadle_error *error), NULL,
+        gles_run(r->device, r->given, NULL, r->error), device, error, .given = work)
+FORWARD(draw, (treadle_device *device, const device_draw *work, treadle_error *error), NULL,
+        gles_run(r->device, NULL, r->given, r->error), device, error, .given = work)
+FORWARD(finish, (treadle_device *device, treadle_error *error), "finish its work",
+        gles_wait(r->device->state, os_time_ns(), NULL, r->error), device, .error = error)
+FORWARD(timer_start, (treadle_device *device, treadle_error *error), NULL,
+        gles_timer_start(r->device, r->error), device, .error = error)
+FORWARD(read_timer, (treadle_device *device, double *elapsed_ms, treadle_error *error), NULL,
+        *(double *)r->to = gles_timer_stop(r->device, r->error), device, error, .to = elapsed_ms)
+/* clang-format on */
 
 static void open_device(treadle_device *device, const char *variant, treadle_error *error)
 {
@@ -86,7 +117,7 @@ static void open_device(treadle_device *device, const char *variant, treadle_err
     }
     *gl = (gles_state){.owner = device, .is_borrowed = variant != NULL, .thread = thread};
     device->state = gl;
-    SEND(OPEN, device, .error = error);
+    start(device, error);
 }
 
 static void close_device(treadle_device *device)
@@ -94,106 +125,22 @@ static void close_device(treadle_device *device)
     gles_state *gl = device->state;
     if (!gl)
         return;
-    SEND(CLOSE, .device = device);
+    end(device);
     if (!gl->is_overdue) /* a thread that ends may wait for its context's work */
         pool_destroy(gl->thread);
     free(gl);
 }
 
-static void buffer_create(treadle_buffer *buffer, treadle_error *error)
-{
-    SEND(BUFFER_CREATE, buffer->device, error, .to = buffer);
-}
-
-static void buffer_destroy(treadle_buffer *buffer)
-{
-    SEND(BUFFER_DESTROY, buffer->device, .to = buffer);
-}
-
-static void buffer_write(treadle_buffer *buffer, size_t offset_bytes, const void *data, size_t size_bytes,
-                         treadle_error *error)
-{
-    SEND(BUFFER_WRITE, buffer->device, error, buffer, .given = data, .to_offset = offset_bytes, .size = size_bytes);
-}
-
-static void buffer_read(treadle_buffer *buffer, size_t offset_bytes, void *data, size_t size_bytes,
-                        treadle_error *error)
-{
-    SEND(BUFFER_READ, buffer->device, error, data, buffer, .from_offset = offset_bytes, .size = size_bytes);
-}
-
-static void buffer_copy(treadle_buffer *to, size_t to_offset_bytes, treadle_buffer *from, size_t from_offset_bytes,
-                        size_t size_bytes, treadle_error *error)
-{
-    SEND(BUFFER_COPY, to->device, error, to, from, NULL, to_offset_bytes, from_offset_bytes, .size = size_bytes);
-}
-
 static void *buffer_map(treadle_buffer *buffer, treadle_error *error)
 {
-    void *bytes = NULL;
-    SEND(BUFFER_MAP, buffer->device, error, (void *)&bytes, .from = buffer);
-    return bytes;
-}
-
-static void texture_create(treadle_texture *texture, treadle_error *error)
-{
-    SEND(TEXTURE_CREATE, texture->device, error, .to = texture);
-}
-
-static void texture_destroy(treadle_texture *texture)
-{
-    SEND(TEXTURE_DESTROY, texture->device, .to = texture);
-}
-
-static void texture_write(treadle_texture *texture, uint32_t mip, const void *data, treadle_error *error)
-{
-    SEND(TEXTURE_WRITE, texture->device, error, texture, .given = data, .mip = mip);
-}
-
-static void texture_read(treadle_texture *texture, uint32_t mip, void *data, treadle_error *error)
-{
-    SEND(TEXTURE_READ, texture->device, error, data, texture, .mip = mip);
-}
-
-static void texture_copy(treadle_texture *to, treadle_texture *from, treadle_error *error)
-{
-    SEND(TEXTURE_COPY, to->device, error, to, .from = from);
-}
-
-static void prepare(treadle_device *device, const device_stage *stage, treadle_error *error)
-{
-    SEND(PREPARE, device, error, .given = stage);
-}
-
-static void release_compiled(treadle_device *device, void *compiled)
-{
-    SEND(RELEASE, device, .to = compiled);
-}
-
-static void dispatch(treadle_device *device, const device_dispatch *work, treadle_error *error)
-{
-    SEND(DISPATCH, device, error, .given = work);
-}
-
-static void draw(treadle_device *device, const device_draw *work, treadle_error *error)
-{
-    SEND(DRAW, device, error, .given = work);
-}
-
-static void finish(treadle_device *device, treadle_error *error)
-{
-    SEND(FINISH, device, .error = error);
-}
-
-static void timer_start(treadle_device *device, treadle_error *error)
-{
-    SEND(TIMER_START, device, .error = error);
+    await_buffer(buffer, error);
+    return ((const gles_resource *)buffer->state)->mapped;
 }
 
 static double timer_stop(treadle_device *device, treadle_error *error)
 {
     double elapsed_ms = 0;
-    SEND(TIMER_STOP, device, error, .to = &elapsed_ms);
+    read_timer(device, &elapsed_ms, error);
     return elapsed_ms;
 }
 

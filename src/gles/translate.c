@@ -6,7 +6,6 @@
 #include <spirv_cross_c.h>
 #include <string.h>
 
-#include "gles/lower.h"
 #include "gpu/formats.h"
 
 typedef struct translation {

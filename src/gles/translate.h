@@ -2,6 +2,7 @@
 #ifndef TREADLE_GLES_TRANSLATE_H
 #define TREADLE_GLES_TRANSLATE_H
 
+#include "gpu/rewrite/editor.h"
 #include "gpu/work.h"
 
 /* OpenGL numbers each of these apart. */
@@ -36,5 +37,9 @@ const char *gles_translate_stage(arena *memory, const gpu_work *work, uint32_t s
 const char *gles_own_source(arena *memory, const program *shader);
 /* For other tools: GLSL ES 3.1, with each resource in the format that it declares. */
 const char *gles_translate(arena *memory, const program_kernel *kernel, treadle_error *error);
+
+/* lower_*.c: rewriting what SPIR-V has and GLSL ES lacks, ahead of the rewriting that every GPU needs. */
+bool gles_lower_image(editor *edit, const spirv_instruction *instruction);
+bool gles_lower_code(editor *edit, const spirv_instruction *instruction);
 
 #endif

@@ -29,11 +29,9 @@ static GLuint find_view(const gles_resource *resource, const gles_view *wanted)
 
 static GLuint add_view(gles_state *gl, gles_resource *resource, const gles_view *wanted, treadle_error *error)
 {
-    gles_view *view = malloc(sizeof *view);
-    if (!view) {
-        report_out_of_memory(error);
+    gles_view *view = heap_allocate(1, sizeof *view, error);
+    if (!view)
         return 0;
-    }
     *view = *wanted;
     view->next = resource->views;
     resource->views = view;

@@ -43,12 +43,12 @@ void glsl_read_defaults(program *target, const spirv_module *module, treadle_res
         const spirv_instruction *each = &module->instructions[i];
         const char *name = each->opcode == SpvOpVariable ? spirv_name(module, each->result) : NULL;
         if (name && spirv_word(each, 3) == SpvStorageClassUniformConstant && each->word_count > 4)
-            map_put(&target->memory, &initializers, name, strlen(name), (void *)each);
+            map_set(&target->memory, &initializers, name, (void *)each);
     }
     char *bytes = arena_allocate(&target->memory, globals->stride_bytes, 1);
     for (uint32_t i = 0; i < globals->element->member_count; i++) {
         treadle_member *member = (treadle_member *)globals->element->members[i];
-        const spirv_instruction *variable = map_get(&initializers, member->name, strlen(member->name));
+        const spirv_instruction *variable = map_find(&initializers, member->name);
         member->has_initializer = variable != NULL;
         if (variable)
             write_constant(module, spirv_word(variable, 4), member->type, bytes + member->offset_bytes);

@@ -64,7 +64,7 @@ void glsl_find_loose_blocks(program *target, hlsl_tokens tokens, const glsl_outl
         } else if (token->kind == TOKEN_LEFT_BRACE || token->kind == TOKEN_SEMICOLON) {
             const program_looseness *found = is_buffer < 0 ? NULL : has_layout ? named : defaults[is_buffer];
             if (found && token->kind == TOKEN_LEFT_BRACE && token[-1].kind == TOKEN_IDENTIFIER)
-                map_put(&target->memory, &target->loose_blocks, token[-1].text, strlen(token[-1].text), (void *)found);
+                map_set(&target->memory, &target->loose_blocks, token[-1].text, (void *)found);
             has_layout = false;
             is_buffer = -1;
         }

@@ -32,8 +32,7 @@ typedef struct compilation {
 /* glslang's frames must unwind normally, and its results be freed, so allocations near it are protected again. */
 static void protect(compilation *job, void (*work)(void *context))
 {
-    if (!arena_protect(&job->target->memory, work, job))
-        report_out_of_memory(job->error);
+    arena_attempt(&job->target->memory, work, job, job->error);
 }
 
 static void search_include(void *context)
@@ -198,8 +197,7 @@ static bool suits_gles_driver(const compilation *job, const spirv_module *module
     const program *target = job->target;
     bool suits = job->outline.is_es && job->outline.group_size.file && !job->outline.late_version.file &&
                  !job->outline.has_driver_layout && target->sources.count == 1 &&
-                 !job->outline.specialization_constants.count &&
-                 !map_get(&job->outline.declarations, "include", strlen("include"));
+                 !job->outline.specialization_constants.count && !map_find(&job->outline.declarations, "include");
     for (uint32_t i = 0; i < module->first_function; i++)
         suits &= module->instructions[i].opcode != SpvOpSpecConstant;
     for (uint32_t i = 0; i < target->kernels.items[0]->binding_count; i++) {

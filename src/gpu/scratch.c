@@ -5,11 +5,9 @@
 
 treadle_buffer *gpu_scratch_create(treadle_device *device, size_t size_bytes, treadle_error *error)
 {
-    treadle_buffer *buffer = malloc(sizeof *buffer);
-    if (!buffer) {
-        report_out_of_memory(error);
+    treadle_buffer *buffer = heap_allocate(1, sizeof *buffer, error);
+    if (!buffer)
         return NULL;
-    }
     *buffer = (treadle_buffer){.device = device, .desc = {.count = size_bytes, .stride = 1}, .size_bytes = size_bytes};
     device->functions->buffer_create(buffer, error);
     return buffer;

@@ -270,8 +270,7 @@ static void *compile(const gpu_work *work, const gpu_traits *traits, treadle_err
 {
     uint64_t start_ns = os_time_ns();
     compilation job = {.work = work, .traits = traits, .error = error};
-    if (!arena_protect(&job.memory, run_compilation, &job))
-        report_out_of_memory(error);
+    arena_attempt(&job.memory, run_compilation, &job, error);
     arena_release(&job.memory);
     if (failed(error) && job.pipeline)
         traits->release(work->device, job.pipeline);
@@ -305,11 +304,9 @@ void *gpu_pipeline(gpu_work *work, const gpu_traits *traits, treadle_error *erro
     if (traits->loop_report && has_loops(work))
         gpu_loop_watch_add(work, traits);
 
-    variant *fresh = malloc(sizeof *fresh + key_bytes);
-    if (!fresh) {
-        report_out_of_memory(error);
+    variant *fresh = heap_allocate(1, sizeof *fresh + key_bytes, error);
+    if (!fresh)
         return NULL;
-    }
     *fresh = (variant){*compiled, compile(work, traits, error), work->watches_loops, key_bytes};
     if (!fresh->pipeline) {
         free(fresh);

@@ -1,6 +1,7 @@
 /* lexer.c: joins a file's continued lines once, and then scans it with no look at backslashes. A table of where each
  * original line starts in the joined text gives tokens their true places. */
 #include "hlsl/lexer.h"
+#include "base/text.h"
 
 static const char *const spellings[TOKEN_KIND_COUNT] = {[TOKEN_END] = "the end of the file",
                                                         [TOKEN_IDENTIFIER] = "a name",
@@ -60,14 +61,9 @@ hlsl_file hlsl_file_make(arena *memory, const program_source *source)
     return (hlsl_file){{source->path, lines, 1, line_count}, joined, size, starts};
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool is_word_character(char c)
 {
-    return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_';
+    return text_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_';
 }
 
 static const char *skip_word(const char *at)
@@ -79,7 +75,7 @@ static const char *skip_word(const char *at)
 
 static const char *skip_digits(const char *at)
 {
-    while (is_digit(*at))
+    while (text_is_digit(*at))
         at++;
     return at;
 }
@@ -103,7 +99,7 @@ static const char *skip_number(const char *at)
     /* No suffix or exponent starts with a swizzle's letter. */
     if (*at == '.' && !(at[1] && strchr("xyzwrgba", at[1])))
         at = strncmp(at, ".#INF", 5) == 0 ? at + 5 : skip_digits(at + 1);
-    if ((*at | 0x20) == 'e' && (at[1] == '+' || at[1] == '-') && is_digit(at[2]))
+    if ((*at | 0x20) == 'e' && (at[1] == '+' || at[1] == '-') && text_is_digit(at[2]))
         at += 2;
     return skip_word(at);
 }
@@ -139,7 +135,7 @@ static const char *skip_punctuator(const char *at, hlsl_token_kind *kind)
 uint32_t hlsl_measure_token(const char *start, hlsl_token_kind *kind)
 {
     const char *end;
-    if (is_digit(*start) || (*start == '.' && is_digit(start[1]))) {
+    if (text_is_digit(*start) || (*start == '.' && text_is_digit(start[1]))) {
         *kind = TOKEN_NUMBER;
         end = skip_number(start);
     } else if (is_word_character(*start)) {

@@ -6,9 +6,9 @@
 static bool is_new(hlsl_messages *messages, const treadle_location *where, const char *message)
 {
     const char *key = arena_format(messages->memory, "%s:%u:%u:%s", where->file, where->line, where->column, message);
-    if (map_get(&messages->given, key, strlen(key)))
+    if (map_find(&messages->given, key))
         return false;
-    map_put(messages->memory, &messages->given, key, strlen(key), messages);
+    map_set(messages->memory, &messages->given, key, messages);
     return true;
 }
 

@@ -42,12 +42,12 @@ static void add_resource(hlsl_unit *unit, hlsl_reflection *reflection, const tre
                          hlsl_resource resource)
 {
     arena *memory = &unit->target->memory;
-    namesake *first = map_get(&reflection->resources_by_name, info->name, strlen(info->name)), *same = first;
+    namesake *first = map_find(&reflection->resources_by_name, info->name), *same = first;
     while (same && !resources_agree(&same->info, info))
         same = same->next;
     if (!same) {
         same = arena_copy(memory, &(namesake){*info, first}, sizeof *same);
-        map_put(memory, &reflection->resources_by_name, info->name, strlen(info->name), same);
+        map_set(memory, &reflection->resources_by_name, info->name, same);
         ARRAY_PUSH(memory, reflection->resources, &same->info);
     }
     resource.info = &same->info;
@@ -135,7 +135,7 @@ static void take_unity_sampler(const declaration *job, treadle_resource_info *in
 {
     const char *texture = unity_sampler_texture(info->name);
     treadle_sampler state = {0};
-    if (texture && map_get(job->texture_names, texture, strlen(texture)))
+    if (texture && map_find(job->texture_names, texture))
         info->sampler_texture = texture;
     else if (unity_sampler_state(info->name, &state))
         info->sampler = arena_copy(&job->unit->target->memory, &state, sizeof state);
@@ -225,7 +225,7 @@ static void add_resources(hlsl_unit *unit, hlsl_reflection *reflection)
     for (uint32_t i = 0; i < unit->resource_variables.count; i++) {
         hlsl_variable *variable = unit->resource_variables.items[i];
         if (variable->type->object && variable->type->object->kind == TREADLE_RESOURCE_TEXTURE)
-            map_put(&unit->target->memory, &texture_names, variable->full_name, strlen(variable->full_name), variable);
+            map_set(&unit->target->memory, &texture_names, variable->full_name, variable);
     }
     for (uint32_t i = 0; i < unit->resource_variables.count; i++) {
         hlsl_variable *variable = unit->resource_variables.items[i];
@@ -266,9 +266,9 @@ const char *hlsl_signature(arena *memory, const hlsl_function *function)
 
 static bool is_first_of_name(hlsl_unit *unit, hlsl_reflection *reflection, const char *name)
 {
-    if (map_get(&reflection->names_listed, name, strlen(name)))
+    if (map_find(&reflection->names_listed, name))
         return false;
-    map_put(&unit->target->memory, &reflection->names_listed, name, strlen(name), unit);
+    map_set(&unit->target->memory, &reflection->names_listed, name, unit);
     return true;
 }
 

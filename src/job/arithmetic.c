@@ -75,10 +75,7 @@ static diagnostic *fail(parser *self, const char *start, const char *end, const 
 
 static bool take(parser *self, const char *token)
 {
-    self->at += strspn(self->at, " \t");
-    bool is_there = !self->has_failed && strncmp(self->at, token, strlen(token)) == 0;
-    self->at += is_there ? strlen(token) : 0;
-    return is_there;
+    return !self->has_failed && text_take(&self->at, token);
 }
 
 static void require(parser *self, const char *token)

@@ -19,6 +19,14 @@ static plan_resource *find_resource(job *work, const char *name)
     return NULL;
 }
 
+void plan_suggest_resource(const job *work, diagnostic *subject, const char *wanted)
+{
+    name_search search = {.nearest.wanted = wanted};
+    for (uint32_t i = 0; i < work->resources.count; i++)
+        name_search_offer(&search, work->resources.items[i].name->text);
+    name_search_finish(&search, "choices", subject);
+}
+
 static void add_value(job *work, const job_reader *reader, const char *argument)
 {
     const node *value, *name = split(reader, argument, &value);
@@ -45,11 +53,8 @@ static void add_reading(job *work, const job_reader *reader, const char *argumen
     } else if (resource) {
         resource->reading = type;
     } else {
-        const char **names = ARENA_ARRAY(reader->memory, const char *, work->resources.count + 1);
-        for (uint32_t i = 0; i < work->resources.count; i++)
-            names[i] = work->resources.items[i].name->text;
-        names_suggest(job_fault(reader, NULL, "--as names '%s', which is given no value", name->text), name->text,
-                      names);
+        plan_suggest_resource(work, job_fault(reader, NULL, "--as names '%s', which is given no value", name->text),
+                              name->text);
     }
 }
 

@@ -251,9 +251,9 @@ static void compare_resource(run_pair *pair, const char *name, const run_content
         compare_subject(pair, arena_format(&run->scratch, "%s@%u", name, mip), contents, SIZE_MAX);
 }
 
-static void compare_resources(job_run *second, void *context)
+static void compare_resources(job_run *second)
 {
-    run_pair *pair = context;
+    run_pair *pair = second->context;
     const char *const *only = pair->how->only;
     for (const char *const *name = only; name && *name; name++) {
         run_whole_resource(pair->first, node_create(&second->scratch, NULL, *name));
@@ -262,7 +262,7 @@ static void compare_resources(job_run *second, void *context)
     }
     for (uint32_t i = 0; i < pair->first->work->resources.count && !failed(second->error); i++) {
         const char *name = pair->first->resources[i].plan->name->text;
-        const run_resource *twin = map_get(&second->resources_by_name, name, strlen(name));
+        const run_resource *twin = map_find(&second->resources_by_name, name);
         run_contents *contents = pair->first->resources[i].contents, *other = twin ? twin->contents : NULL;
         if (!contents || !other || !(contents->is_changed || other->is_changed) ||
             (only && *only && names_find(only, name) < 0))
@@ -272,9 +272,9 @@ static void compare_resources(job_run *second, void *context)
     }
 }
 
-static void guard_second(job_run *first, void *context)
+static void guard_second(job_run *first)
 {
-    run_guard(((run_pair *)context)->second, compare_resources, context, first->error);
+    run_guard(((run_pair *)first->context)->second, compare_resources, first->context, first->error);
 }
 
 void job_compare(job_run *first, job_run *second, job_comparison *how, treadle_error *error)

@@ -41,14 +41,11 @@ static void report_unknown(job_run *run, const node *name)
 /* Makes it the newest. NULL where the command line has given it a value, which wins. */
 static run_constant *renew(job_run *run, const char *name)
 {
-    run_constant *constant = map_get(&run->constants.by_name, name, strlen(name));
-    if (constant && constant->is_fixed)
+    run_constant *constant = map_ensure(&run->memory, &run->constants.by_name, name, strlen(name), sizeof *constant);
+    if (constant->is_fixed)
         return NULL;
-    if (!constant) {
-        constant = ARENA_NEW(&run->memory, run_constant);
+    if (!constant->name)
         constant->name = arena_string(&run->memory, name);
-        map_put(&run->memory, &run->constants.by_name, name, strlen(name), constant);
-    }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < run->constants.list.count; i++)
         if (run->constants.list.items[i] != constant)

@@ -65,6 +65,13 @@ node *node_create(arena *memory, const node *place, const char *spelling)
     return result;
 }
 
+node *node_create_list(arena *memory, const node *place, const node **items, uint32_t count)
+{
+    node *list = node_create(memory, place, "");
+    *list = (node){"", items, count, list->line, list->column, NODE_LIST, false};
+    return list;
+}
+
 const node *node_split(arena *memory, const node *whole, char separator)
 {
     ARRAY(const node *) parts = {0};
@@ -77,11 +84,7 @@ const node *node_split(arena *memory, const node *whole, char separator)
         const node *part = node_create(memory, whole, arena_substring(memory, start, length));
         ARRAY_PUSH(memory, parts, part);
     }
-    node *list = node_create(memory, whole, "");
-    list->kind = NODE_LIST;
-    list->items = parts.items;
-    list->count = parts.count;
-    return list;
+    return node_create_list(memory, whole, parts.items, parts.count);
 }
 
 static treadle_location locate_mark(const builder *self, yaml_mark_t mark)
@@ -146,7 +149,7 @@ static bool check_limits(builder *self, uint32_t more_nodes, uint32_t depth)
 static const node *follow_alias(builder *self, uint32_t depth)
 {
     const char *name = (const char *)self->event.data.alias.anchor;
-    const anchor *found = map_get(&self->anchors, name, strlen(name));
+    const anchor *found = map_find(&self->anchors, name);
     if (!found) {
         treadle_location where = locate_mark(self, self->event.start_mark);
         report_error(self->error, KIND_JOB, &where, "no anchor '&%s' is complete before this alias", name);
@@ -163,9 +166,8 @@ static bool merge(builder *self, map *keys, const node *source)
             return false;
     for (uint32_t i = 0; source->kind == NODE_MAP && i < source->count; i++) {
         const node *key = node_key(source, i);
-        if (map_get(keys, key->text, strlen(key->text)))
+        if (!map_claim(self->memory, keys, key->text, (void *)key))
             continue;
-        map_put(self->memory, keys, key->text, strlen(key->text), (void *)key);
         ARRAY_PUSH(self->memory, self->pending, key);
         ARRAY_PUSH(self->memory, self->pending, node_value(source, i));
     }
@@ -182,7 +184,7 @@ static bool settle_keys(builder *self, uint32_t first)
     const node *merged = NULL;
     uint32_t kept = first;
     for (uint32_t i = first; i < self->pending.count; i += 2) {
-        const node *key = self->pending.items[i], *earlier = map_get(&keys, key->text, strlen(key->text));
+        const node *key = self->pending.items[i], *earlier = map_find(&keys, key->text);
         if (key->kind != NODE_TEXT || earlier) {
             treadle_location where = document_locate(self->file, key), before = document_locate(self->file, earlier);
             if (key->kind != NODE_TEXT)
@@ -192,7 +194,7 @@ static bool settle_keys(builder *self, uint32_t first)
                                 &before, "it is first given here");
             return false;
         }
-        map_put(self->memory, &keys, key->text, strlen(key->text), (void *)key);
+        map_set(self->memory, &keys, key->text, (void *)key);
         if (strcmp(key->text, "<<") == 0) {
             merged = self->pending.items[i + 1];
         } else {
@@ -266,7 +268,7 @@ static const node *build(builder *self, uint32_t depth)
     }
     if (name) {
         anchor named = {result, self->node_count - nodes_before, self->deepest - depth};
-        map_put(self->memory, &self->anchors, name, strlen(name), arena_copy(self->memory, &named, sizeof(named)));
+        map_set(self->memory, &self->anchors, name, arena_copy(self->memory, &named, sizeof(named)));
     }
     self->deepest = MAX(self->deepest, deepest_before);
     return result;
@@ -325,8 +327,7 @@ bool document_read(arena *memory, document *file, const char *path, treadle_erro
         return false;
     }
     yaml_parser_set_input_string(&self.parser, (const unsigned char *)source, size_bytes);
-    if (!arena_protect(memory, build_document, &self))
-        report_out_of_memory(error);
+    arena_attempt(memory, build_document, &self, error);
     yaml_event_delete(&self.event);
     yaml_parser_delete(&self.parser);
     return !failed(error);

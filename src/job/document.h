@@ -46,6 +46,7 @@ static inline const node *node_value(const node *entries, uint32_t index)
 const node *node_find(const node *entries, const char *key);
 /* A new text at the place of another node, which may be NULL. */
 node *node_create(arena *memory, const node *place, const char *spelling);
+node *node_create_list(arena *memory, const node *place, const node **items, uint32_t count);
 /* The parts of a text between separators, trimmed, as a list. */
 const node *node_split(arena *memory, const node *whole, char separator);
 

@@ -292,7 +292,7 @@ static void foresee_entry(judgement *self)
     if (data_file_is_animation(data_file_kind_of(path)))
         job_fault(&run->reader, self->entry->subject, "an animation cannot be expected; use a .png of one frame");
     if (!data_file_check_writable(&self->subject.block.layout, path, &where, run->error) || run->work->options.update ||
-        map_get(&run->outputs.files, path, strlen(path)))
+        map_find(&run->outputs.files, path))
         return;
     if (!os_file_get_info(path, &(os_file_info){0}))
         diagnostic_help(report_error(run->error, KIND_FILE, &where, "there is no file '%s'", path),
@@ -304,9 +304,7 @@ static void foresee_entry(judgement *self)
 static verdict_tally *find_tally(job_run *run, const node *place)
 {
     const uint32_t key[] = {run->step.info.index, place->line, place->column};
-    if (!map_get(&run->verdict_tallies, key, sizeof key))
-        map_put(&run->memory, &run->verdict_tallies, key, sizeof key, ARENA_NEW(&run->memory, verdict_tally));
-    return map_get(&run->verdict_tallies, key, sizeof key);
+    return map_ensure(&run->memory, &run->verdict_tallies, key, sizeof key, sizeof(verdict_tally));
 }
 
 static void record(job_run *run, verdict_tally *tally, const job_verdict *verdict)

@@ -30,9 +30,9 @@ typedef struct search {
     job_part *part;
 } search;
 
-static void find_part(job_run *run, void *context)
+static void find_part(job_run *run)
 {
-    const search *wanted = context;
+    const search *wanted = run->context;
     const node *place = node_create(&run->scratch, NULL, wanted->text);
     run_subject subject;
     if (!run_subject_shape(run, place, &subject))

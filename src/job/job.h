@@ -56,12 +56,9 @@ job *job_load(const char *path, const job_options *options, treadle_error *error
 void job_destroy(job *work);
 /* The options' device, completed from the job file. NULL for NULL. */
 const treadle_device_desc *job_device_desc(const job *work);
-bool job_has_expectations(const job *work);
 bool job_has_draws(const job *work);
-/* False where the job file's `devices` leaves out that kind of device. NULL is the default device. */
+/* False where the job file's `devices` leaves out that kind of device. */
 bool job_suits_device(const job *work, const char *name);
-/* Whether the job file's `allow` covers a finding that the caller makes itself. `resource` may be NULL. */
-bool job_allows(const job *work, const char *kind, const char *resource);
 
 /* ---- Running ---------------------------------------------------------------------------------------------------- */
 
@@ -104,8 +101,6 @@ const job_step_info *job_next(job_run *run, treadle_error *error);
 /* Does the current step, and for a dispatch or a draw nothing else, so it can be timed and repeated.
  * Leave it out to skip a save or an expect. A failed expectation is a verdict, not an error. */
 void job_execute(job_run *run, treadle_error *error);
-/* Runs all the steps that are left, and waits for the device. */
-void job_finish(job_run *run, treadle_error *error);
 
 /* For repeating a dispatch from one state. job_mark remembers the counters of what the current step can write and,
  * with `contents`, copies of it too; job_rewind puts those back, any number of times. */

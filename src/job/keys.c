@@ -10,7 +10,6 @@
 
 #define FAULT_LIMIT 20u
 
-static const char *const devices[] = {"cpu", "vulkan", "gles", "d3d11", NULL};
 static const char *const precisions[] = {"full", "low", NULL};
 static const char *const checks[] = {"overflow", NULL};
 static const char *const origins[] = {"top", "bottom", NULL};
@@ -28,7 +27,7 @@ static const job_key keys[] = {
     {"hlsl_2021", IN(JOB), NULL},
     {"16bit_types", IN(JOB), NULL},
     {"device", IN(JOB), NULL},
-    {"devices", IN(JOB), devices},
+    {"devices", IN(JOB), device_names},
     {"profile", IN(JOB), profile_names},
     {"timeout", IN(JOB) | IN(DISPATCH), NULL},
     {"serial", IN(JOB), NULL},
@@ -136,11 +135,6 @@ static const job_key *find_key(const char *name)
     return NULL;
 }
 
-const char *const *job_key_choices(const char *name)
-{
-    return find_key(name)->choices;
-}
-
 diagnostic *job_fault(const job_reader *reader, const node *place, const char *format, ...)
 {
     if (failed(reader->error) && treadle_report_count(reader->error->report) >= FAULT_LIMIT)
@@ -216,19 +210,17 @@ const char *read_text(const job_reader *reader, const node *value, const char *w
 
 const char *read_path(const job_reader *reader, const node *value, const char *what)
 {
-    if (!value || !value->text[0]) {
-        if (value)
-            job_fault_type(reader, value, what, "a file's name");
+    if (value && !value->text[0])
+        job_fault_type(reader, value, what, "a file's name");
+    if (!value || !value->text[0])
         return NULL;
-    }
     if (value->line == 0)
         return value->text;
     /* A job that was written on Windows must run in any CI. */
     char *path = arena_string(reader->memory, value->text);
     for (char *slash = path; (slash = strchr(slash, '\\'));)
         *slash = '/';
-    const char *folder = os_path_folder(reader->memory, reader->file->path);
-    return strcmp(folder, ".") == 0 ? path : os_path_join(reader->memory, folder, path);
+    return os_path_join(reader->memory, os_path_folder(reader->memory, reader->file->path), path);
 }
 
 treadle_value read_value(const job_reader *reader, const node *value, const char *what)
@@ -292,7 +284,7 @@ static int find_word(const job_reader *reader, const node *value, const char *wh
 
 int read_choice(const job_reader *reader, const node *value, const char *key, int otherwise)
 {
-    int index = find_word(reader, value, key, job_key_choices(key));
+    int index = find_word(reader, value, key, find_key(key)->choices);
     return index < 0 ? otherwise : index;
 }
 
@@ -306,6 +298,16 @@ treadle_format read_format(const job_reader *reader, const node *value)
         ARRAY_PUSH(reader->memory, names, info->name);
     ARRAY_PUSH(reader->memory, names, NULL);
     return (treadle_format)(TREADLE_FORMAT_R8 + find_word(reader, value, "format", names.items));
+}
+
+bool read_color(const job_reader *reader, const node *value, const char *what, const char *wanted, float color[4])
+{
+    job_numbers given = read_numbers(reader, value, what);
+    if (value && given.count != 1 && given.count != 4)
+        job_fault_type(reader, value, what, wanted);
+    for (uint32_t i = 0; given.count && i < 4; i++)
+        color[i] = (float)value_to_double(job_number_at(&given, i % given.count, true));
+    return value != NULL;
 }
 
 bool read_extent(const job_reader *reader, const node *value, const char *what, uint32_t lowest, uint32_t extent[3])
@@ -334,11 +336,7 @@ const node *read_list(const job_reader *reader, const node *value)
 {
     if (!value || value->kind == NODE_LIST)
         return value ? value : &no_items;
-    node *list = node_create(reader->memory, value, "");
-    list->kind = NODE_LIST;
-    list->items = arena_copy(reader->memory, &value, sizeof(value));
-    list->count = 1;
-    return list;
+    return node_create_list(reader->memory, value, arena_copy(reader->memory, &value, sizeof(value)), 1);
 }
 
 const char *address_suffix(const char *spelling, uint64_t *offset_bytes)

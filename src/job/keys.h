@@ -49,7 +49,6 @@ typedef struct job_key {
 
 /* NULL past the last one. */
 const job_key *job_key_at(size_t index);
-const char *const *job_key_choices(const char *name);
 
 typedef struct job_reader {
     const document *file;
@@ -76,6 +75,8 @@ uint64_t read_whole(const job_reader *reader, const node *value, const char *wha
 bool read_flag(const job_reader *reader, const node *value, const char *what);
 int read_choice(const job_reader *reader, const node *value, const char *key, int otherwise);
 treadle_format read_format(const job_reader *reader, const node *value);
+/* One number or four, of which `wanted` tells the user. */
+bool read_color(const job_reader *reader, const node *value, const char *what, const char *wanted, float color[4]);
 /* One to three whole numbers. The missing ones are 1. */
 bool read_extent(const job_reader *reader, const node *value, const char *what, uint32_t lowest, uint32_t extent[3]);
 /* A map from the user's own names; an empty one for NULL. */

@@ -48,23 +48,14 @@ static void read_steps(job *work, const job_reader *reader, const node *owner, b
     }
 }
 
-static void check_device_name(const job_reader *reader, const node *name)
-{
-    const char *kind = node_split(reader->memory, name, ':')->items[0]->text, *const *kinds =
-                                                                                  job_key_choices("devices");
-    for (size_t i = 0; kinds[i]; i++)
-        if (strcmp(kind, kinds[i]) == 0)
-            return;
-    names_suggest(job_fault(reader, name, "there is no device '%.60s'", name->text), kind, kinds);
-}
-
 /* The command line wins wherever it says something. */
 static void read_device(job *work, const job_reader *reader, const node *root)
 {
     treadle_device_desc *device = &work->device;
     const char *name = read_text(reader, node_find(root, "device"), "device");
-    if (name)
-        check_device_name(reader, node_find(root, "device"));
+    if (device_kind_of(name) < 0)
+        names_suggest(job_fault(reader, node_find(root, "device"), "there is no device '%.60s'", name),
+                      arena_substring(reader->memory, name, strcspn(name, ":")), device_names);
     int profile = read_choice(reader, node_find(root, "profile"), "profile", TREADLE_PROFILE_NONE);
     treadle_dispatch_options options = plan_read_options(reader, root);
     uint32_t workers = (uint32_t)read_whole(reader, node_find(root, "workers"), "workers", 1, UINT16_MAX);
@@ -87,9 +78,9 @@ static void read_device(job *work, const job_reader *reader, const node *root)
         device->wave_size = device->wave_size ? device->wave_size : options.wave_size;
         device->workers = device->workers ? device->workers : workers;
     }
-    work->devices = read_list(reader, node_find(root, "devices"));
-    for (uint32_t i = 0; i < work->devices->count; i++)
-        read_choice(reader, work->devices->items[i], "devices", 0);
+    const node *kinds = read_list(reader, node_find(root, "devices"));
+    for (uint32_t i = 0; i < kinds->count; i++)
+        work->device_kinds |= 1u << read_choice(reader, kinds->items[i], "devices", 0);
 }
 
 /* Fills in all but the steps, which may have loops' variables too. */
@@ -160,7 +151,6 @@ static void survey(job *work, const job_reader *reader)
         uint64_t weight = walk.frames[walk.depth].weight;
         action_count += weight;
         work->total_steps += action->kind == SECTION_SET ? 0 : weight;
-        work->has_expectations |= action->kind == SECTION_EXPECT;
         work->has_draws |= action->kind == SECTION_DRAW;
         if (action_count > JOB_STEP_LIMIT)
             job_fault(reader, action->place, "the job runs more steps than the limit of %u", JOB_STEP_LIMIT);
@@ -199,15 +189,15 @@ job *job_load(const char *path, const job_options *options, treadle_error *error
 {
     if (failed(error))
         return NULL;
-    job *work = malloc(sizeof(job));
-    if (work)
-        *work = (job){.options = *options,
-                      .device = options->device,
-                      .language = options->language,
-                      .hlsl_2021 = options->hlsl_2021,
-                      .types_16bit = options->types_16bit};
-    if (!work || !arena_protect(&work->memory, load, &(loading){work, path, error}))
-        report_out_of_memory(error);
+    job *work = heap_allocate(1, sizeof(job), error);
+    if (!work)
+        return NULL;
+    *work = (job){.options = *options,
+                  .device = options->device,
+                  .language = options->language,
+                  .hlsl_2021 = options->hlsl_2021,
+                  .types_16bit = options->types_16bit};
+    arena_attempt(&work->memory, load, &(loading){work, path, error}, error);
     if (!failed(error))
         return work;
     job_destroy(work);
@@ -226,11 +216,6 @@ const treadle_device_desc *job_device_desc(const job *work)
     return work ? &work->device : NULL;
 }
 
-bool job_has_expectations(const job *work)
-{
-    return work && work->has_expectations;
-}
-
 bool job_has_draws(const job *work)
 {
     return work && work->has_draws;
@@ -238,23 +223,6 @@ bool job_has_draws(const job *work)
 
 bool job_suits_device(const job *work, const char *name)
 {
-    if (!work || !work->devices || work->devices->count == 0)
-        return true;
-    char kind[16];
-    snprintf(kind, sizeof(kind), "%.*s", name ? (int)strcspn(name, ":") : 3, name ? name : "cpu");
-    for (uint32_t i = 0; i < work->devices->count; i++)
-        if (text_equal_ignoring_case(work->devices->items[i]->text, kind))
-            return true;
-    return false;
-}
-
-bool job_allows(const job *work, const char *kind, const char *resource)
-{
-    for (uint32_t i = 0; work && i < work->allowances.count; i++) {
-        const plan_allowance *allowed = &work->allowances.items[i];
-        if (strcmp(allowed->kind, kind) == 0 &&
-            (!allowed->resource || (resource && strcmp(allowed->resource, resource) == 0)))
-            return true;
-    }
-    return false;
+    int kind = device_kind_of(name);
+    return !work->device_kinds || (kind >= 0 && work->device_kinds >> kind & 1);
 }

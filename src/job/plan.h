@@ -134,7 +134,6 @@ typedef struct plan_action {
 /* Finds the kind of a step, and checks that its keys belong there. */
 bool plan_read_step_kind(const job_reader *reader, const node *step, job_section *kind, const node **place);
 plan_action *plan_read_action(const job_reader *reader, const node *step, job_section kind, const node *place);
-plan_setting plan_read_setting(const job_reader *reader, const node *name, const node *value, bool is_raw);
 plan_allowances plan_read_allowances(const job_reader *reader, const node *value);
 /* `timeout` and `wave_size`, of a job or a step. */
 treadle_dispatch_options plan_read_options(const job_reader *reader, const node *entries);
@@ -166,7 +165,7 @@ struct job {
 
     treadle_device_desc device;
     const plan_variable *variables;
-    const node *devices;
+    uint32_t device_kinds; /* a bit for each that the job is for; 0 for any */
     const node *shader, *defines;
     ARRAY(const char *) include_folders; /* ends in NULL */
     treadle_language language;
@@ -177,11 +176,12 @@ struct job {
     plan_steps steps;
     uint32_t step_count;  /* in the file */
     uint64_t total_steps; /* as they run */
-    bool has_expectations, has_draws;
+    bool has_draws;
 };
 
 /* Adds the command line's values and outputs to the job and, for a shader's path, the step that dispatches it. */
 void plan_add_options(job *work, const job_reader *reader, const char *shader_path);
+void plan_suggest_resource(const job *work, diagnostic *subject, const char *wanted);
 void job_note_input(const job *work, const char *path);
 
 /* ---- Walking through the loops ---------------------------------------------------------------------------------- */

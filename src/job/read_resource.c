@@ -180,11 +180,7 @@ static void read_sampler(const job_reader *reader, plan_resource *resource, cons
                                   ? (treadle_address)read_choice(reader, addresses->items[i], "address", 0)
                                   : sampler->address[i - 1];
 
-    job_numbers border = read_numbers(reader, node_find(entries, "border"), "border");
-    if (border.whole && border.count != 1 && border.count != 4)
-        job_fault_type(reader, border.whole, "border", "one number, or [r, g, b, a]");
-    for (uint32_t i = 0; border.count && i < 4; i++)
-        sampler->border[i] = (float)value_to_double(job_number_at(&border, i % border.count, true));
+    read_color(reader, node_find(entries, "border"), "border", "one number, or [r, g, b, a]", sampler->border);
 }
 
 static void read_contents(const job_reader *reader, plan_resource *resource, const node *entries)

@@ -67,9 +67,8 @@ const node *plan_read_defines(const job_reader *reader, const node *value)
             read_text(reader, list->items[i], "defines");
         return list;
     }
-    node *list = arena_copy(reader->memory, value, sizeof(node));
-    list->kind = NODE_LIST;
-    list->items = ARENA_ARRAY(reader->memory, const node *, value->count);
+    node *list =
+        node_create_list(reader->memory, value, ARENA_ARRAY(reader->memory, const node *, value->count), value->count);
     for (uint32_t i = 0; i < value->count; i++) {
         const node *name = node_key(value, i), *meaning = node_value(value, i);
         const char *body = strcmp(meaning->text, "true") == 0    ? "1"
@@ -87,11 +86,6 @@ const node *plan_read_defines(const job_reader *reader, const node *value)
 
 plan_allowances plan_read_allowances(const job_reader *reader, const node *value)
 {
-    static const char *const findings[] = {
-#define X(id, name, status, is_finding) (is_finding) ? (name) : NULL,
-        DIAGNOSTIC_KINDS(X)
-#undef X
-    };
     plan_allowances result = {0};
     const node *list = read_list(reader, value);
     for (uint32_t i = 0; i < list->count; i++) {
@@ -103,19 +97,15 @@ plan_allowances plan_read_allowances(const job_reader *reader, const node *value
         if (!read_text(reader, kind, "kind"))
             continue;
         diagnostic_kind known;
-        if (!diagnostic_kind_find(kind->text, &known) || !diagnostic_kind_is_finding(known)) {
-            const char *names[COUNT_OF(findings) + 1] = {0};
-            for (size_t from = 0, to = 0; from < COUNT_OF(findings); from++)
-                to += (names[to] = findings[from]) != NULL;
-            names_suggest(job_fault(reader, kind, "'%.60s' is not a kind of finding", kind->text), kind->text, names);
-        }
+        if (!diagnostic_kind_find(kind->text, &known) || !diagnostic_kind_is_finding(known))
+            finding_kinds_suggest(job_fault(reader, kind, "'%.60s' is not a kind of finding", kind->text), kind->text);
         plan_allowance allowance = {kind->text, read_text(reader, node_find(entry, "resource"), "resource")};
         ARRAY_PUSH(reader->memory, result, allowance);
     }
     return result;
 }
 
-plan_setting plan_read_setting(const job_reader *reader, const node *name, const node *value, bool is_raw)
+static plan_setting read_setting(const job_reader *reader, const node *name, const node *value, bool is_raw)
 {
     plan_setting setting = {.name = name, .is_raw = is_raw};
     data_file_kind file_kind = data_file_kind_of(value->text);
@@ -146,7 +136,7 @@ static void read_settings(const job_reader *reader, const node *step, plan_actio
         const char *key = is_raw ? "raw" : "set";
         const node *entries = read_map(reader, node_find(step, key), key);
         for (uint32_t i = 0; i < entries->count; i++) {
-            plan_setting setting = plan_read_setting(reader, node_key(entries, i), node_value(entries, i), is_raw);
+            plan_setting setting = read_setting(reader, node_key(entries, i), node_value(entries, i), is_raw);
             ARRAY_PUSH(reader->memory, action->settings, setting);
         }
     }
@@ -280,12 +270,7 @@ static void read_draw(const job_reader *reader, const node *step, plan_action *a
     draw->depth_test = read_flag(reader, node_find(step, "depth_test"), "depth_test");
     draw->blend = (treadle_blend)read_choice(reader, node_find(step, "blend"), "blend", TREADLE_BLEND_NONE);
 
-    job_numbers clear = read_numbers(reader, node_find(step, "clear"), "clear");
-    draw->clear = clear.whole != NULL;
-    if (clear.whole && clear.count != 4 && clear.count != 1)
-        job_fault_type(reader, clear.whole, "clear", "a colour, [r, g, b, a]");
-    for (uint32_t i = 0; clear.count && i < 4; i++)
-        draw->clear_color[i] = (float)value_to_double(job_number_at(&clear, i % clear.count, true));
+    draw->clear = read_color(reader, node_find(step, "clear"), "clear", "a colour, [r, g, b, a]", draw->clear_color);
 }
 
 static void read_swap(const job_reader *reader, const node *names, plan_action *action)

@@ -4,35 +4,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct guarded {
-    job_run *run;
-    void (*work)(job_run *run, void *context);
-    void *context;
-} guarded;
-
-static void call_guarded(void *context)
+static void call_guarded(void *run)
 {
-    const guarded *call = context;
-    call->work(call->run, call->context);
+    ((job_run *)run)->guarded(run);
 }
 
 static void guard_scratch(void *context)
 {
-    job_run *run = ((const guarded *)context)->run;
-    if (!arena_protect(&run->scratch, call_guarded, context))
-        report_out_of_memory(run->error);
+    job_run *run = context;
+    arena_attempt(&run->scratch, call_guarded, run, run->error);
 }
 
-void run_guard(job_run *run, void (*work)(job_run *run, void *context), void *context, treadle_error *error)
+void run_guard(job_run *run, void (*work)(job_run *run), void *context, treadle_error *error)
 {
     if (!run || failed(error))
         return;
     run->error = run->reader.error = error;
-    if (!arena_protect(&run->memory, guard_scratch, &(guarded){run, work, context}))
-        report_out_of_memory(error);
+    run->guarded = work;
+    run->context = context;
+    arena_attempt(&run->memory, guard_scratch, run, error);
 }
 
-void run_end_step(job_run *run)
+/* Forgets the current step, with its scratch memory. */
+static void end_step(job_run *run)
 {
     for (uint32_t i = 0; i < run->step.written.count; i++) {
         treadle_buffer_destroy(run->step.written.items[i].buffer_copy);
@@ -139,9 +133,8 @@ static const step_functions *const steps[] = {
     [SECTION_EXPECT] = &expect_step,     [SECTION_SET] = &set_step,
 };
 
-static void enter_step(job_run *run, void *unused)
+static void enter_step(job_run *run)
 {
-    (void)unused;
     const plan_action *action = run->step.action = plan_walk_next(&run->walk, &run->reader);
     if (!action)
         return;
@@ -161,9 +154,8 @@ static void enter_step(job_run *run, void *unused)
     }
 }
 
-static void execute_step(job_run *run, void *unused)
+static void execute_step(job_run *run)
 {
-    (void)unused;
     if (!run->step.action)
         return;
     size_t first = treadle_report_count(run->error->report);
@@ -178,7 +170,7 @@ const job_step_info *job_next(job_run *run, treadle_error *error)
     if (!run || failed(error))
         return NULL;
     do {
-        run_end_step(run);
+        end_step(run);
         run_guard(run, enter_step, NULL, error);
     } while (run->step.action && run->step.action->kind == SECTION_SET && !failed(error));
     if (!run->step.action)
@@ -191,42 +183,31 @@ void job_execute(job_run *run, treadle_error *error)
     run_guard(run, execute_step, NULL, error);
 }
 
-void job_finish(job_run *run, treadle_error *error)
-{
-    while (job_next(run, error))
-        job_execute(run, error);
-    if (run)
-        treadle_device_finish(run->device, error);
-}
-
 /* ---- Planning --------------------------------------------------------------------------------------------------- */
 
-static void list_resources(job_run *run, void *unused)
+static void list_resources(job_run *run)
 {
-    (void)unused;
     const job *work = run->work;
     run->tallies = ARENA_ARRAY(&run->memory, run_tally, work->step_count);
     run->resources = ARENA_ARRAY(&run->memory, run_resource, work->resources.count);
     for (uint32_t i = 0; i < work->resources.count; i++) {
         const plan_resource *plan = run->resources[i].plan = &work->resources.items[i];
-        map_put(&run->memory, &run->resources_by_name, plan->name->text, strlen(plan->name->text), &run->resources[i]);
+        map_set(&run->memory, &run->resources_by_name, plan->name->text, &run->resources[i]);
         run->longest_name = MAX(run->longest_name, strlen(plan->name->text));
         if (plan->file)
             job_note_input(work, plan->file);
     }
 }
 
-static void survey_step(job_run *run, void *unused)
+static void survey_step(job_run *run)
 {
-    (void)unused;
     run->step.action = plan_walk_next(&run->walk, &run->reader);
     if (run->step.action)
         run_survey_step(run);
 }
 
-static void create_resources(job_run *run, void *unused)
+static void create_resources(job_run *run)
 {
-    (void)unused;
     run_settle_roles(run);
     for (uint32_t i = 0; i < run->work->resources.count && !failed(run->error); i++) {
         run_resource *resource = &run->resources[i];
@@ -239,9 +220,9 @@ static void create_resources(job_run *run, void *unused)
         run_store_addresses(run, &run->resources[i]);
 }
 
-static void foresee_step(job_run *run, void *unused)
+static void foresee_step(job_run *run)
 {
-    enter_step(run, unused);
+    enter_step(run);
     if (!run->step.action || failed(run->error))
         return;
     run_check_settings(run);
@@ -252,18 +233,17 @@ static void foresee_step(job_run *run, void *unused)
 }
 
 /* Visits every step that may differ from those before it. */
-static void visit_steps(job_run *run, void (*visit)(job_run *run, void *unused), treadle_error *error)
+static void visit_steps(job_run *run, void (*visit)(job_run *run), treadle_error *error)
 {
     run->walk = (plan_walk){.work = run->work, .is_survey = true};
     do {
-        run_end_step(run);
+        end_step(run);
         run_guard(run, visit, NULL, error);
     } while (run->step.action && !failed(error));
 }
 
-static void rewind_job(job_run *run, void *unused)
+static void rewind_job(job_run *run)
 {
-    (void)unused;
     run->walk = (plan_walk){.work = run->work};
     run->step.info = (job_step_info){0};
     memset(run->tallies, 0, run->work->step_count * sizeof(run_tally));
@@ -276,11 +256,9 @@ job_run *job_start(const job *work, treadle_device *device, treadle_error *error
 {
     if (!work || !device || failed(error))
         return NULL;
-    job_run *run = malloc(sizeof(job_run));
-    if (!run) {
-        report_out_of_memory(error);
+    job_run *run = heap_allocate(1, sizeof(job_run), error);
+    if (!run)
         return NULL;
-    }
     *run = (job_run){.work = work, .device = device};
     run->reader = (job_reader){.file = &work->file, .memory = &run->scratch};
     run_guard(run, list_resources, NULL, error);
@@ -299,7 +277,7 @@ void job_run_destroy(job_run *run)
 {
     if (!run)
         return;
-    run_end_step(run);
+    end_step(run);
     for (uint32_t i = 0; run->resources && i < run->work->resources.count; i++)
         run_destroy_contents(run->resources[i].contents);
     for (uint32_t i = 0; i < run->shaders.count; i++) {

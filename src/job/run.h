@@ -131,6 +131,8 @@ struct job_run {
     arena memory, scratch; /* the scratch lasts for one step */
     job_reader reader;     /* with the scratch, and the error of the call in progress */
     treadle_error *error;
+    void (*guarded)(job_run *run); /* what that call does */
+    void *context;
 
     ARRAY(run_shader *) shaders;
     map shaders_by_key, diagnostics;
@@ -152,10 +154,9 @@ struct job_run {
 
 /* ---- run.c ------------------------------------------------------------------------------------------------------ */
 
-/* Calls `work` with both arenas protected and with `error` as the run's. Does nothing for NULL or after a failure. */
-void run_guard(job_run *run, void (*work)(job_run *run, void *context), void *context, treadle_error *error);
-/* Forgets the current step, with its scratch memory. */
-void run_end_step(job_run *run);
+/* Calls `work` with both arenas protected and with `error` and `context` as the run's.
+ * Does nothing for NULL or after a failure. */
+void run_guard(job_run *run, void (*work)(job_run *run), void *context, treadle_error *error);
 /* A block that is released when the step ends. */
 data_block *run_temporary(job_run *run);
 treadle_location run_locate(const job_run *run, const node *place);

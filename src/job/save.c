@@ -1,9 +1,9 @@
 /* save.c: `save` and -o. */
-#include <cjson/cJSON.h>
 #include <errno.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "data/output.h"
 #include "job/run.h"
 
@@ -109,12 +109,11 @@ static void add_lower_levels(job_run *run, const run_subject *subject, data_bloc
 
 static data_animation *find_animation(job_run *run, const plan_output *output)
 {
-    data_animation *found = map_get(&run->outputs.animations_by_path, output->file, strlen(output->file));
-    if (found)
+    data_animation *found =
+        map_ensure(&run->memory, &run->outputs.animations_by_path, output->file, strlen(output->file), sizeof *found);
+    if (found->path)
         return found;
-    found = ARENA_NEW(&run->memory, data_animation);
     found->path = arena_string(&run->memory, output->file);
-    map_put(&run->memory, &run->outputs.animations_by_path, output->file, strlen(output->file), found);
     ARRAY_PUSH(&run->memory, run->outputs.animations, found);
     return found;
 }
@@ -157,14 +156,12 @@ bool run_write_file(job_run *run, const run_subject *subject, const plan_output 
 
 static void print_json_text(job_run *run, const char *words, FILE *stream)
 {
-    cJSON *item = cJSON_CreateStringReference(words);
-    char *quoted = cJSON_PrintUnformatted(item);
-    if (quoted)
-        fputs(quoted, stream);
-    else
+    text quoted = {0};
+    json_finish(&quoted, cJSON_CreateStringReference(words));
+    fputs(text_string(&quoted), stream);
+    if (quoted.out_of_memory)
         report_out_of_memory(run->error);
-    cJSON_free(quoted);
-    cJSON_Delete(item);
+    text_release(&quoted);
 }
 
 /* JSON has no NaN or infinity, so those are texts. */
@@ -225,7 +222,7 @@ static void check_destination(job_run *run, const run_subject *subject, const pl
         return;
     if (os_file_get_info(folder, &info) ? !info.is_folder : !where.file)
         report_error(run->error, KIND_FILE, &where, "cannot write '%s': there is no folder '%s'", output->file, folder);
-    map_put(&run->memory, &run->outputs.files, output->file, strlen(output->file), run);
+    map_set(&run->memory, &run->outputs.files, output->file, run);
 }
 
 static void foresee_save(job_run *run)

@@ -57,9 +57,8 @@ static void take_diagnostics(job_run *run, const treadle_error *outcome)
         const treadle_location *where = &entry->location;
         const char *key = arena_format(&run->scratch, "%s:%u:%u:%s", where->file ? where->file : "", where->line,
                                        where->column, entry->message);
-        if (!map_get(&run->diagnostics, key, strlen(key)))
+        if (map_claim(&run->memory, &run->diagnostics, key, run))
             report_add_copy(&run->error->report, entry);
-        map_put(&run->memory, &run->diagnostics, key, strlen(key), run);
     }
     run->error->status = outcome->status;
 }
@@ -142,9 +141,9 @@ run_variable run_find_variable(job_run *run, const treadle_resource_info *info, 
     }
     run_subject subject;
     if (!found.binding) {
-        found.resource = map_get(&run->resources_by_name, name, strlen(name));
+        found.resource = map_find(&run->resources_by_name, name);
         if (!found.resource && other_name)
-            found.resource = map_get(&run->resources_by_name, other_name, strlen(other_name));
+            found.resource = map_find(&run->resources_by_name, other_name);
     } else if (run_subject_find(run, found.binding->resource, &subject)) {
         if (subject.rest[0])
             diagnostic_help(

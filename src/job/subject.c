@@ -8,7 +8,6 @@
 
 static void report_unknown(job_run *run, const node *place)
 {
-    const job *work = run->work;
     const char *name = arena_substring(&run->scratch, place->text, strcspn(place->text, ".@"));
     diagnostic *report = place->line ? job_fault(&run->reader, place, "the job has no resource '%s'", name)
                                      : job_fault(&run->reader, place, "no value is given for '%s'", name);
@@ -20,10 +19,7 @@ static void report_unknown(job_run *run, const node *place)
                         variable->kind == TREADLE_RESOURCE_TEXTURE ? "256x256" : "64");
         return;
     }
-    const char **names = ARENA_ARRAY(&run->scratch, const char *, work->resources.count + 1);
-    for (uint32_t i = 0; i < work->resources.count; i++)
-        names[i] = work->resources.items[i].name->text;
-    names_suggest(report, name, names);
+    plan_suggest_resource(run->work, report, name);
 }
 
 bool run_subject_find(job_run *run, const node *place, run_subject *subject)

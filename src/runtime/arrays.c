@@ -66,8 +66,7 @@ void array_release(slot_array *array)
 static void note_new_addresses(treadle_device *device)
 {
     device->addresses.version++;
-    for (treadle_shader *shader = device->private_state->shaders; shader; shader = shader->next)
-        shader->generation++;
+    judge_bindings_again(device);
 }
 
 /* Numbers are used again only once they have run out, so that a stale address leads nowhere. */

@@ -17,11 +17,9 @@ static void release(treadle_buffer *buffer)
 
 static treadle_buffer *allocate(treadle_device *device, const treadle_buffer_desc *desc, treadle_error *error)
 {
-    treadle_buffer *buffer = malloc(sizeof *buffer);
-    if (!buffer) {
-        report_out_of_memory(error);
+    treadle_buffer *buffer = heap_allocate(1, sizeof *buffer, error);
+    if (!buffer)
         return NULL;
-    }
     *buffer = (treadle_buffer){.device = device, .desc = *desc, .size_bytes = desc->count * desc->stride};
     buffer->desc.data = NULL;
     if (desc->mappable && !desc->memory && device_can(device, TREADLE_CAN_SHARE_MEMORY)) {
@@ -158,10 +156,9 @@ treadle_buffer *buffer_counter(treadle_buffer *buffer, treadle_error *error)
 {
     if (!given(buffer, "buffer", error))
         return NULL;
-    const uint32_t zero = 0;
+    const treadle_buffer_desc desc = {.count = 1, .stride = sizeof(uint32_t), .data = &(uint32_t){0}};
     if (!buffer->counter)
-        buffer->counter =
-            allocate(buffer->device, &(treadle_buffer_desc){.count = 1, .stride = sizeof zero, .data = &zero}, error);
+        buffer->counter = allocate(buffer->device, &desc, error);
     return buffer->counter;
 }
 

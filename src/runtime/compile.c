@@ -139,7 +139,7 @@ static void check_bundle_use(const treadle_device *device, const program *target
 {
     const treadle_device_desc *options = &device->desc;
     const treadle_location where = {.file = target->desc.path};
-    if (device->functions->dispatch && device->functions != &cpu_functions)
+    if (device->functions->dispatch && !device->features.has_bundles)
         report_error(error, KIND_UNSUPPORTED, &where, "a bundle runs on the device 'cpu', not on '%s'", options->name);
     else if (options->check || options->trace || options->shuffle || options->low_precision || options->coverage ||
              options->time_lines)

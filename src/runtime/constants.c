@@ -8,6 +8,8 @@ enum { WHOLE_BLOCK = -1 };
 
 /* A block, or something inside one. */
 typedef struct place {
+    treadle_shader *shader;
+    const char *path;
     slot *block;
     int64_t member; /* the block's member that holds it, or WHOLE_BLOCK */
     const treadle_type *type;
@@ -15,8 +17,7 @@ typedef struct place {
     const treadle_location *location;
 } place;
 
-typedef void place_action(treadle_shader *shader, const char *path, const place *found, void *context,
-                          treadle_error *error);
+typedef void place_action(const place *found, void *context, treadle_error *error);
 
 static const treadle_type scalar_types[] = {
 #define X(id, spelling, glsl_name, glsl_prefix, size, kind, fraction_bits)                                             \
@@ -74,23 +75,23 @@ static const char *enter(place *at, const char *rest)
     return component && enter_index(at, (unsigned long)(component - components) % 4) ? name + 1 : NULL;
 }
 
-static void report_bad_step(const place *at, const char *path, const char *rest, treadle_error *error)
+static void report_bad_step(const place *at, const char *rest, treadle_error *error)
 {
     int length = 1 + (int)strcspn(rest + 1, ".[");
     diagnostic *subject = report_error(error, KIND_NAME, at->location, "'%.*s' is a %s, which has no '%.*s'",
-                                       (int)(rest - path), path, at->type->name, length, rest);
+                                       (int)(rest - at->path), at->path, at->type->name, length, rest);
     name_search search = {.nearest.wanted = rest + 1};
     for (uint32_t i = 0; i < at->type->member_count; i++)
         name_search_offer(&search, at->type->members[i]->name);
     name_search_finish(&search, "members", subject);
 }
 
-static bool follow(place *at, const char *path, const char *rest, treadle_error *error)
+static bool follow(place *at, const char *rest, treadle_error *error)
 {
     for (const char *next; *rest; rest = next) {
         if (!(next = enter(at, rest))) {
             if (error)
-                report_bad_step(at, path, rest, error);
+                report_bad_step(at, rest, error);
             return false;
         }
     }
@@ -121,9 +122,9 @@ static void report_missing(const treadle_shader *shader, const char *path, tread
                                     "the shader has no constant '%s'", path));
 }
 
-static place whole_block(slot *block)
+static place whole_block(treadle_shader *shader, const char *path, slot *block)
 {
-    return (place){block, WHOLE_BLOCK, block->resource->element, 0, &block->resource->location};
+    return (place){shader, path, block, WHOLE_BLOCK, block->resource->element, 0, &block->resource->location};
 }
 
 /* The name of the block that a bare member's name stands for. A loose global comes before a block's member. */
@@ -154,10 +155,10 @@ static void for_each_place(treadle_shader *shader, const char *path, place_actio
     if (member) {
         const char *block_name = choose_block(member, path, error);
         for (; block_name && member && !(error && failed(error)); member = member->next) {
-            place at = whole_block(member->block);
+            place at = whole_block(shader, path, member->block);
             enter_member(&at, member->index);
-            if (!strcmp(member->block->resource->name, block_name) && follow(&at, path, path + length, error))
-                act(shader, path, &at, context, error);
+            if (!strcmp(member->block->resource->name, block_name) && follow(&at, path + length, error))
+                act(&at, context, error);
         }
         return;
     }
@@ -166,17 +167,14 @@ static void for_each_place(treadle_shader *shader, const char *path, place_actio
     if (error && (!block || !block->constants))
         report_missing(shader, path, error);
     for (; block && block->constants && !(error && failed(error)); block = block->namesake) {
-        place at = whole_block(block);
-        if (follow(&at, path, path + length, error))
-            act(shader, path, &at, context, error);
+        place at = whole_block(shader, path, block);
+        if (follow(&at, path + length, error))
+            act(&at, context, error);
     }
 }
 
-static void keep_first_type(treadle_shader *shader, const char *path, const place *found, void *context,
-                            treadle_error *error)
+static void keep_first_type(const place *found, void *context, treadle_error *error)
 {
-    (void)shader;
-    (void)path;
     (void)error;
     const treadle_type **type = context;
     *type = *type ? *type : found->type;
@@ -191,7 +189,7 @@ const treadle_type *treadle_shader_find_constant(const treadle_shader *shader, c
     return type;
 }
 
-static void mark_set(treadle_shader *shader, const place *found)
+static void mark_set(const place *found)
 {
     slot *block = found->block;
     if (found->member == WHOLE_BLOCK)
@@ -199,7 +197,7 @@ static void mark_set(treadle_shader *shader, const place *found)
     else
         block->member_is_set[found->member] = true;
     if (block->view.buffer)
-        slot_bind(shader, block, &(treadle_view){0});
+        slot_bind(found->shader, block, &(treadle_view){0});
 }
 
 typedef struct numbers {
@@ -235,18 +233,17 @@ static bool take_number(void *context, treadle_scalar scalar, uint32_t offset_by
     return !source->is_refused && ++source->next < source->count;
 }
 
-static bool check_count(const treadle_shader *shader, const char *path, const place *found, size_t count,
-                        treadle_error *error)
+static bool check_count(const place *found, size_t count, treadle_error *error)
 {
     const treadle_type *type = found->type;
     bool is_array = type->shape == TREADLE_SHAPE_ARRAY;
-    bool is_set_vector = shader->program.desc.language == TREADLE_LANGUAGE_UNITY && count == 4 &&
+    bool is_set_vector = found->shader->program.desc.language == TREADLE_LANGUAGE_UNITY && count == 4 &&
                          (type->shape == TREADLE_SHAPE_SCALAR || type->shape == TREADLE_SHAPE_VECTOR);
     if (count && (count == type->scalar_count || is_set_vector ||
                   (is_array && count < type->scalar_count && count % type->element->scalar_count == 0)))
         return true;
     diagnostic *subject =
-        report_error(error, KIND_USAGE, found->location, "'%s' is a %s, which takes %u number%s, not %zu", path,
+        report_error(error, KIND_USAGE, found->location, "'%s' is a %s, which takes %u number%s, not %zu", found->path,
                      type->name, type->scalar_count, type->scalar_count == 1 ? "" : "s", count);
     if (is_array && count < type->scalar_count)
         diagnostic_help(subject, "an array may be given in part, but in whole elements of %u",
@@ -256,18 +253,17 @@ static bool check_count(const treadle_shader *shader, const char *path, const pl
     return false;
 }
 
-static void write_numbers(treadle_shader *shader, const char *path, const place *found, void *context,
-                          treadle_error *error)
+static void write_numbers(const place *found, void *context, treadle_error *error)
 {
     numbers source = *(const numbers *)context;
-    if (!check_count(shader, path, found, source.count, error))
+    if (!check_count(found, source.count, error))
         return;
     type_visit_scalars(found->type, 0, take_number, &source);
     treadle_field field;
     if (source.is_refused && treadle_type_get_field(found->type, (uint32_t)source.next, &field)) {
         char spelling[SCALAR_TEXT_BYTES];
         value_format(number_at(&source), spelling);
-        report_error(error, KIND_USAGE, found->location, "'%s%s%s' is of type %s, which cannot hold %s", path,
+        report_error(error, KIND_USAGE, found->location, "'%s%s%s' is of type %s, which cannot hold %s", found->path,
                      field.name[0] && field.name[0] != '[' ? "." : "", field.name, scalar_types[field.scalar].name,
                      spelling);
         return;
@@ -275,7 +271,7 @@ static void write_numbers(treadle_shader *shader, const char *path, const place 
     source.next = 0;
     source.destination = found->block->constants;
     type_visit_scalars(found->type, found->offset_bytes, take_number, &source);
-    mark_set(shader, found);
+    mark_set(found);
 }
 
 static void set_numbers(treadle_shader *shader, const char *name, const void *values, treadle_scalar scalar,
@@ -326,17 +322,17 @@ typedef struct packed_bytes {
     size_t size_bytes;
 } packed_bytes;
 
-static void write_bytes(treadle_shader *shader, const char *path, const place *found, void *context,
-                        treadle_error *error)
+static void write_bytes(const place *found, void *context, treadle_error *error)
 {
     const packed_bytes *source = context;
     size_t room_bytes = found->type->size_bytes;
-    check_constant_layout(shader, path, found->type, found->location, source->data, source->size_bytes, error);
+    check_constant_layout(found->shader, found->path, found->type, found->location, source->data, source->size_bytes,
+                          error);
     /* Direct3D reads zeros past the end of a constant buffer. */
     if (found->member == WHOLE_BLOCK)
         memset(found->block->constants, 0, room_bytes);
     memcpy(found->block->constants + found->offset_bytes, source->data, MIN(source->size_bytes, room_bytes));
-    mark_set(shader, found);
+    mark_set(found);
 }
 
 void treadle_set_bytes(treadle_shader *shader, const char *name, const void *data, size_t size_bytes,

@@ -20,31 +20,17 @@ typedef struct entering {
 
 treadle_coverage *treadle_coverage_create(treadle_error *error)
 {
-    treadle_coverage *coverage = failed(error) ? NULL : calloc(1, sizeof *coverage);
+    treadle_coverage *coverage = failed(error) ? NULL : heap_allocate(1, sizeof *coverage, error);
     if (coverage) {
         os_monitor_create(&coverage->monitor);
         coverage->reference_count = 1;
-    } else if (!failed(error)) {
-        report_out_of_memory(error);
     }
     return coverage;
 }
 
-void coverage_retain(treadle_coverage *coverage)
-{
-    os_monitor_lock(&coverage->monitor);
-    coverage->reference_count++;
-    os_monitor_unlock(&coverage->monitor);
-}
-
 void treadle_coverage_destroy(treadle_coverage *coverage)
 {
-    if (!coverage)
-        return;
-    os_monitor_lock(&coverage->monitor);
-    bool is_last = --coverage->reference_count == 0;
-    os_monitor_unlock(&coverage->monitor);
-    if (!is_last)
+    if (!coverage || --coverage->reference_count)
         return;
     os_monitor_destroy(&coverage->monitor);
     arena_release(&coverage->memory);
@@ -63,11 +49,11 @@ static void settle_path(entering *e, flow_place *place)
 {
     if (!place->path)
         return;
-    char *path = map_get(&e->paths, place->path, strlen(place->path));
+    char *path = map_find(&e->paths, place->path);
     if (!path) {
         arena *memory = &e->coverage->memory;
         path = has_file(e->compiled, place->path) ? os_path_absolute(memory, place->path) : arena_string(memory, "");
-        map_put(memory, &e->paths, place->path, strlen(place->path), path);
+        map_set(memory, &e->paths, place->path, path);
     }
     place->path = *path ? path : NULL;
 }
@@ -160,7 +146,7 @@ static const flow_graph *list_kernel(listing *l, const program_kernel *kernel)
     for (uint32_t i = 0; found && i < found->graph->functions.count; i++) {
         const flow_place *place = &found->graph->functions.items[i].place;
         const char *key = arena_format(&l->compiled->memory, "%u %s", place->line, place->path ? place->path : "");
-        map_put(&l->compiled->memory, &l->listed, key, strlen(key), l);
+        map_set(&l->compiled->memory, &l->listed, key, l);
     }
     return found ? found->graph : NULL;
 }
@@ -173,7 +159,7 @@ static void list_uncalled(listing *l, const treadle_function_info *function)
     if (!path || !has_file(l->compiled, path) || memory->used_bytes > memory->limit_bytes / 2)
         return;
     const char *key = arena_format(memory, "%u %s", function->location.line, os_path_absolute(memory, path));
-    if (map_get(&l->listed, key, strlen(key)))
+    if (map_find(&l->listed, key))
         return;
     treadle_error refusal = {0};
     const program_kernel *kernel = hlsl_compile_call(l->compiled, function, &refusal);
@@ -204,8 +190,7 @@ static void list_program(void *context)
 
 void coverage_add_program(treadle_coverage *coverage, program *compiled, treadle_error *error)
 {
-    if (!arena_protect(&compiled->memory, list_program, &(listing){coverage, compiled, {0}, error}))
-        report_out_of_memory(error);
+    arena_attempt(&compiled->memory, list_program, &(listing){coverage, compiled, {0}, error}, error);
 }
 
 void coverage_add_counts(treadle_coverage *coverage, covered_kernel *kernel, const uint64_t *counts)

@@ -2,6 +2,8 @@
 #ifndef TREADLE_RUNTIME_COVERAGE_H
 #define TREADLE_RUNTIME_COVERAGE_H
 
+#include <stdatomic.h>
+
 #include "base/os_thread.h"
 #include "spirv/flow_graph.h"
 
@@ -14,14 +16,13 @@ typedef struct covered_kernel {
 
 struct treadle_coverage {
     os_monitor monitor;
-    uint32_t reference_count; /* the caller's, and one for each device */
+    atomic_uint reference_count; /* the caller's, and one for each device */
     arena memory;
     map known;
     ARRAY(covered_kernel *) kernels;
     char *lcov;
 };
 
-void coverage_retain(treadle_coverage *coverage);
 /* Enters every kernel at zero, and the functions that none calls. */
 void coverage_add_program(treadle_coverage *coverage, program *compiled, treadle_error *error);
 covered_kernel *coverage_find_kernel(treadle_coverage *coverage, const program_kernel *kernel, treadle_error *error);

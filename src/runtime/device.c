@@ -28,12 +28,10 @@ typedef struct back_end {
 #define CAN(ability) (1u << TREADLE_CAN_##ability)
 
 static const back_end back_ends[] = {
-    {"cpu", &cpu_functions, false, CAN(OBSERVE) | CAN(SHARE_MEMORY)},
-    {"vulkan", &vulkan_functions, true, CAN(DRAW)},
-    {"gles", &gles_functions, true, CAN(DRAW)},
-    {"d3d11", &d3d11_functions, true, CAN(DRAW)},
-
-    {"none", &none_functions, false, 0},
+#define X(name, has_variants, abilities) {#name, &name##_functions, has_variants, abilities},
+    DEVICE_KINDS(X)
+#undef X
+        {"none", &none_functions, false, 0},
 };
 
 const char *treadle_version(void)
@@ -44,13 +42,9 @@ const char *treadle_version(void)
 /* `error` may be NULL. */
 static const back_end *find_back_end(const char *name, treadle_error *error)
 {
-    if (!name)
-        return back_ends;
-    size_t length = strcspn(name, ":");
-    for (const back_end *row = back_ends; row < back_ends + COUNT_OF(back_ends); row++) {
-        if (strlen(row->name) == length && !memcmp(row->name, name, length) && (row->has_variants || !name[length]))
-            return row;
-    }
+    int kind = name && !strcmp(name, "none") ? (int)COUNT_OF(back_ends) - 1 : device_kind_of(name);
+    if (kind >= 0 && (!name || back_ends[kind].has_variants || !strchr(name, ':')))
+        return &back_ends[kind];
     if (!error)
         return NULL;
     name_search search = {.nearest.wanted = name};
@@ -124,11 +118,9 @@ treadle_device *treadle_device_create(const treadle_device_desc *desc, treadle_e
     struct {
         treadle_device device;
         device_private private_state;
-    } *both = calloc(1, sizeof *both);
-    if (!both) {
-        report_out_of_memory(error);
+    } *both = heap_allocate(1, sizeof *both, error);
+    if (!both)
         return NULL;
-    }
     treadle_device *device = &both->device;
     device->private_state = &both->private_state;
     device->private_state->abilities = row->abilities;
@@ -136,15 +128,13 @@ treadle_device *treadle_device_create(const treadle_device_desc *desc, treadle_e
     device->findings = &sink;
     device->desc = *desc;
     if (desc->coverage)
-        coverage_retain(desc->coverage);
+        desc->coverage->reference_count++;
     device->desc.name = desc->name ? desc->name : row->name;
-    if (arena_protect(&device->private_state->memory, copy_strings, device)) {
+    if (arena_attempt(&device->private_state->memory, copy_strings, device, error)) {
         const char *colon = strchr(device->desc.name, ':');
         device->info = (treadle_device_info){.name = device->desc.name, .description = "", .version = TREADLE_VERSION};
         device->functions = row->functions;
         device->functions->open(device, colon ? colon + 1 : NULL, error);
-    } else {
-        report_out_of_memory(error);
     }
     if (!failed(error))
         return device;

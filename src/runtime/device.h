@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "base/report.h"
+#include "base/names.h"
 #include "spirv/program.h"
 
 /* What is bound to one program_binding. A counter arrives as a buffer of 4 bytes. */
@@ -29,7 +29,7 @@ device_binding *device_find_element(const device_binding *array, uint32_t index)
 
 /* The runtime refuses what needs one that the device lacks. */
 typedef struct device_features {
-    bool has_arrays, has_addresses, has_multisampling, samples_in_texels;
+    bool has_arrays, has_addresses, has_multisampling, samples_in_texels, has_bundles;
 } device_features;
 
 typedef struct device_stage {
@@ -108,7 +108,9 @@ typedef struct device_functions {
     bool is_absent; /* from this build, so `open` only says why */
 } device_functions;
 
-extern const device_functions cpu_functions, vulkan_functions, gles_functions, d3d11_functions;
+#define X(name, has_variants, abilities) extern const device_functions name##_functions;
+DEVICE_KINDS(X)
+#undef X
 
 /* Where a back end sends what it finds. `other` and `resource` may be NULL. */
 typedef struct finding_sink {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "hlsl/hlsl.h"
-#include "runtime/vertices.h"
+#include "runtime/runtime.h"
 
 static device_stage stage_of(entry_point *entry)
 {

@@ -8,8 +8,8 @@
 #include "runtime/runtime.h"
 
 typedef struct translation {
-    program *target;
-    const program_kernel *kernel;
+    treadle_shader *shader;
+    const program_kernel *kernel; /* NULL for a bundle */
     treadle_error *error;
     const void *result;
     size_t size_bytes;
@@ -18,7 +18,7 @@ typedef struct translation {
 static void translate(void *context)
 {
     translation *job = context;
-    job->result = gles_translate(&job->target->memory, job->kernel, job->error);
+    job->result = gles_translate(&job->shader->exported.memory, job->kernel, job->error);
     job->size_bytes = job->result ? strlen(job->result) : 0;
 }
 
@@ -26,8 +26,8 @@ static void translate(void *context)
 static void flatten(void *context)
 {
     translation *job = context;
-    rewrite_options options = {.has_scalar_layout = !job->target->rules.defines_bounds, .for_export = true};
-    const program_kernel *flat = gpu_flatten(&job->target->memory, job->kernel, &options, job->error);
+    rewrite_options options = {.has_scalar_layout = !job->shader->exported.rules.defines_bounds, .for_export = true};
+    const program_kernel *flat = gpu_flatten(&job->shader->exported.memory, job->kernel, &options, job->error);
     job->result = flat ? flat->words : NULL;
     job->size_bytes = flat ? flat->word_count * sizeof *flat->words : 0;
 }
@@ -60,16 +60,9 @@ static const program_kernel *recompile(treadle_shader *shader, const entry_point
     return NULL;
 }
 
-typedef struct bundling {
-    treadle_shader *shader;
-    treadle_error *error;
-    const void *result;
-    size_t size_bytes;
-} bundling;
-
 static void make_bundle(void *context)
 {
-    bundling *job = context;
+    translation *job = context;
     treadle_shader *shader = job->shader;
     arena *memory = &shader->exported.memory;
     const cpu_bundled **codes = ARENA_ARRAY(memory, const cpu_bundled *, shader->program.kernels.count);
@@ -86,9 +79,9 @@ static void make_bundle(void *context)
 
 static const void *export_bundle(treadle_shader *shader, size_t *size_bytes, treadle_error *error)
 {
-    bundling job = {shader, error, NULL, 0};
+    translation job = {.shader = shader, .error = error};
     arena_release(&shader->exported.memory);
-    if (shader->device->functions != &cpu_functions)
+    if (!shader->device->features.has_bundles)
         report_error(error, KIND_USAGE, NULL, "a bundle is made on the device 'cpu', not on '%s'",
                      shader->device->info.name);
     else if (shader->program.kernels.count || shader_find_kernel(shader, NULL, error))
@@ -119,7 +112,7 @@ const void *treadle_shader_export(treadle_shader *shader, const char *kernel, tr
     const program_kernel *fresh = entry ? recompile(shader, entry, is_glsl, error) : NULL;
     if (!fresh)
         return NULL;
-    translation job = {&shader->exported, fresh, error, NULL, 0};
+    translation job = {shader, fresh, error, NULL, 0};
     compile_step(shader->device, &shader->exported, is_glsl ? translate : flatten, &job, error);
     *size_bytes = failed(error) ? 0 : job.size_bytes;
     return failed(error) ? NULL : job.result;

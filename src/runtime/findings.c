@@ -11,10 +11,8 @@ static bool comment_allows(const treadle_location *where, const char *kind)
     if (!at || !memchr(line, '/', (size_t)(at - line)))
         return false;
     at += strlen("treadle:");
-    at += strspn(at, " \t");
-    if (strncmp(at, "allow", strlen("allow")) != 0)
+    if (!text_take(&at, "allow"))
         return false;
-    at += strlen("allow");
     /* The list ends at the first word that is no kind, so that a reason can follow it. */
     for (;;) {
         at += strspn(at, " \t,");
@@ -74,10 +72,8 @@ typedef struct occurrence_search {
 static void add_occurrence(void *context)
 {
     occurrence_search *search = context;
-    arena *memory = &search->owner->findings_memory;
-    occurrence *added = ARENA_NEW(memory, occurrence);
-    map_put(memory, &search->owner->findings_by_place, search->key.data, search->key.length, added);
-    search->result = added;
+    search->result = map_ensure(&search->owner->findings_memory, &search->owner->findings_by_place, search->key.data,
+                                search->key.length, sizeof(occurrence));
 }
 
 static void describe_place(text *out, const treadle_location *where)
@@ -105,9 +101,10 @@ static occurrence *find_occurrence(treadle_device *device, treadle_severity seve
     return search.result;
 }
 
-diagnostic *device_add_finding(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
+PRINTF_LIKE(8, 0)
+static diagnostic *add_finding(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
                                const treadle_location *where, const treadle_location *other, const char *resource,
-                               uint64_t count, const char *format, ...)
+                               uint64_t count, const char *format, va_list arguments)
 {
     if (finding_is_allowed(device, kind, where, other, resource))
         return NULL;
@@ -121,10 +118,7 @@ diagnostic *device_add_finding(treadle_device *device, treadle_severity severity
             diagnostic_note(seen->finding, other, "the same happens with this line");
         return NULL;
     }
-    va_list arguments;
-    va_start(arguments, format);
     diagnostic *added = report_vadd(&device->private_state->findings, severity, kind, where, format, arguments);
-    va_end(arguments);
     diagnostic_set_resource(added, resource);
     diagnostic_add_count(added, MAX(count, 1) - 1);
     if (seen)
@@ -132,16 +126,31 @@ diagnostic *device_add_finding(treadle_device *device, treadle_severity severity
     return added;
 }
 
-diagnostic *finding_or_warning(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
-                               const treadle_location *where, const char *resource, const char *message,
-                               treadle_error *error)
+diagnostic *device_add_finding(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
+                               const treadle_location *where, const treadle_location *other, const char *resource,
+                               uint64_t count, const char *format, ...)
 {
-    if (device->desc.check)
-        return device_add_finding(device, severity, kind, where, NULL, resource, 0, "%s", message);
+    va_list arguments;
+    va_start(arguments, format);
+    diagnostic *added = add_finding(device, severity, kind, where, other, resource, count, format, arguments);
+    va_end(arguments);
+    return added;
+}
+
+diagnostic *finding_or_warning(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
+                               const treadle_location *where, const char *resource, treadle_error *error,
+                               const char *format, ...)
+{
     bool is_new = false;
-    if (!finding_is_allowed(device, kind, where, NULL, resource))
+    if (!device->desc.check && !finding_is_allowed(device, kind, where, NULL, resource))
         find_occurrence(device, severity, kind, where, NULL, resource, &is_new);
-    diagnostic *added = is_new ? report_warning(error, kind, where, "%s", message) : NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    diagnostic *added =
+        is_new ? report_vadd(&error->report, TREADLE_SEVERITY_WARNING, kind, where, format, arguments) : NULL;
+    if (device->desc.check)
+        added = add_finding(device, severity, kind, where, NULL, resource, 0, format, arguments);
+    va_end(arguments);
     diagnostic_set_resource(added, resource);
     return added;
 }
@@ -151,9 +160,9 @@ treadle_report *treadle_device_findings(treadle_device *device)
     return device ? device->private_state->findings : NULL;
 }
 
-static void judge_bindings_again(const device_private *owner)
+void judge_bindings_again(const treadle_device *device)
 {
-    for (treadle_shader *shader = owner->shaders; shader; shader = shader->next)
+    for (treadle_shader *shader = device->private_state->shaders; shader; shader = shader->next)
         shader->generation++;
 }
 
@@ -166,7 +175,7 @@ void treadle_device_clear_findings(treadle_device *device)
     arena_release(&owner->findings_memory);
     owner->findings = NULL;
     owner->findings_by_place = (map){0};
-    judge_bindings_again(owner);
+    judge_bindings_again(device);
 }
 
 void treadle_device_clear_allowances(treadle_device *device)
@@ -175,16 +184,7 @@ void treadle_device_clear_allowances(treadle_device *device)
         return;
     for (allowance *rule = device->private_state->allowances; rule; rule = rule->next)
         rule->kind = SPARE_RULE;
-    judge_bindings_again(device->private_state);
-}
-
-static void report_unknown_kind(const char *kind, treadle_error *error)
-{
-    name_search search = {.nearest.wanted = kind};
-#define X(id, name, status, is_finding) name_search_offer(&search, is_finding ? name : NULL);
-    DIAGNOSTIC_KINDS(X)
-#undef X
-    name_search_finish(&search, "kinds", report_error(error, KIND_USAGE, NULL, "'%s' is not a kind of finding", kind));
+    judge_bindings_again(device);
 }
 
 void treadle_device_allow(treadle_device *device, const char *kind, const char *resource, treadle_error *error)
@@ -193,7 +193,7 @@ void treadle_device_allow(treadle_device *device, const char *kind, const char *
         return;
     diagnostic_kind found;
     if (!diagnostic_kind_find(kind, &found) || !diagnostic_kind_is_finding(found)) {
-        report_unknown_kind(kind, error);
+        finding_kinds_suggest(report_error(error, KIND_USAGE, NULL, "'%s' is not a kind of finding", kind), kind);
         return;
     }
     device_private *owner = device->private_state;

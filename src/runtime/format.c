@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/scalar.h"
 #include "runtime/runtime.h"
 
 enum { BLOCK_TEXELS = 256, SMALL_FLOAT_BIAS = 15 };
@@ -67,20 +68,6 @@ treadle_format treadle_format_find(const char *name, treadle_error *error)
     return TREADLE_FORMAT_NONE;
 }
 
-static float float_from_bits(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-static uint32_t bits_from_float(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
 /* Floats of 16, 11 and 10 bits all have five of exponent, and only the first has a sign. */
 static uint32_t fraction_bits(uint32_t bits)
 {
@@ -110,7 +97,7 @@ static uint32_t encode_small_float(float value, uint32_t bits)
         return sign | (isinf(value) ? infinity : infinity - 1);
     if (magnitude < 0x1p-14f)
         return sign | (uint32_t)(magnitude * (float)(1u << (SMALL_FLOAT_BIAS - 1 + width)));
-    return sign | (bits_from_float(magnitude) - ((127u - SMALL_FLOAT_BIAS) << 23)) >> (23 - width);
+    return sign | (float_to_bits(magnitude) - ((127u - SMALL_FLOAT_BIAS) << 23)) >> (23 - width);
 }
 
 /* The linear value of each code and of each point halfway between two, worked out when first needed. */
@@ -192,7 +179,7 @@ static void encode_channel(const treadle_format_info *format, uint32_t channel, 
     case TREADLE_ENCODING_SINT: EACH(codes[i] = (uint32_t)(int32_t)clamp(values[i * step], -half, half - 1)); break;
     case TREADLE_ENCODING_SRGB: EACH(codes[i] = linear_to_srgb(srgb, values[i * step])); break;
     case TREADLE_ENCODING_FLOAT:
-        EACH(codes[i] = bits == 32 ? bits_from_float((float)values[i * step])
+        EACH(codes[i] = bits == 32 ? float_to_bits((float)values[i * step])
                                    : encode_small_float((float)values[i * step], bits));
         break;
     }
@@ -240,38 +227,34 @@ static void store_codes(const treadle_format_info *format, uint32_t channel, con
     }
 }
 
-static void start_srgb_table(const treadle_format_info *format, srgb_table *table)
+/* Either way, so only one of the two arrays is written. */
+static void convert(treadle_format format, uint8_t *texels, double *values, size_t texel_count, bool encodes)
 {
-    if (format && format->encoding == TREADLE_ENCODING_SRGB)
-        *table = (srgb_table){0};
+    const treadle_format_info *info = treadle_format_get_info(format);
+    srgb_table srgb;
+    if (info && info->encoding == TREADLE_ENCODING_SRGB)
+        srgb = (srgb_table){0};
+    for (size_t first = 0; info && first < texel_count; first += BLOCK_TEXELS) {
+        size_t count = MIN(texel_count - first, (size_t)BLOCK_TEXELS);
+        for (uint32_t channel = 0; channel < info->channel_count; channel++) {
+            uint32_t codes[BLOCK_TEXELS];
+            if (encodes) {
+                encode_channel(info, channel, values + first * info->channel_count + channel, codes, count, &srgb);
+                store_codes(info, channel, codes, texels + first * info->size_bytes, count);
+            } else {
+                load_codes(info, channel, texels + first * info->size_bytes, codes, count);
+                decode_channel(info, channel, codes, values + first * info->channel_count + channel, count, &srgb);
+            }
+        }
+    }
 }
 
 void treadle_format_decode(treadle_format format, const void *texels, double *values, size_t texel_count)
 {
-    const treadle_format_info *info = treadle_format_get_info(format);
-    srgb_table srgb;
-    start_srgb_table(info, &srgb);
-    for (size_t first = 0; info && first < texel_count; first += BLOCK_TEXELS) {
-        size_t count = MIN(texel_count - first, (size_t)BLOCK_TEXELS);
-        for (uint32_t channel = 0; channel < info->channel_count; channel++) {
-            uint32_t codes[BLOCK_TEXELS];
-            load_codes(info, channel, (const uint8_t *)texels + first * info->size_bytes, codes, count);
-            decode_channel(info, channel, codes, values + first * info->channel_count + channel, count, &srgb);
-        }
-    }
+    convert(format, (uint8_t *)texels, values, texel_count, false);
 }
 
 void treadle_format_encode(treadle_format format, const double *values, void *texels, size_t texel_count)
 {
-    const treadle_format_info *info = treadle_format_get_info(format);
-    srgb_table srgb;
-    start_srgb_table(info, &srgb);
-    for (size_t first = 0; info && first < texel_count; first += BLOCK_TEXELS) {
-        size_t count = MIN(texel_count - first, (size_t)BLOCK_TEXELS);
-        for (uint32_t channel = 0; channel < info->channel_count; channel++) {
-            uint32_t codes[BLOCK_TEXELS];
-            encode_channel(info, channel, values + first * info->channel_count + channel, codes, count, &srgb);
-            store_codes(info, channel, codes, (uint8_t *)texels + first * info->size_bytes, count);
-        }
-    }
+    convert(format, texels, (double *)values, texel_count, true);
 }

@@ -27,15 +27,6 @@ typedef struct indirect_guard {
     uint32_t number;
 } indirect_guard;
 
-static void report_group_excess(const treadle_device *device, const treadle_kernel_info *kernel,
-                                const uint32_t count[3], treadle_error *error)
-{
-    const uint32_t *limit = device->info.limits.group_count;
-    report_error(error, KIND_LIMIT, &kernel->location,
-                 "the indirect dispatch of '%s' asks for %u x %u x %u groups, and the limit is %u x %u x %u",
-                 kernel->name, count[0], count[1], count[2], limit[0], limit[1], limit[2]);
-}
-
 static void remember_kernel(void *context)
 {
     indirect_guard *guard = context;
@@ -73,8 +64,7 @@ void indirect_guard_counts(treadle_device *device, device_dispatch *dispatch, tr
     if (!guard && !(guard = device->private_state->indirect = open_guard(device, error)))
         return;
     guard->next = &dispatch->stage.kernel->info;
-    if (!arena_protect(&guard->memory, remember_kernel, guard))
-        report_out_of_memory(error);
+    arena_attempt(&guard->memory, remember_kernel, guard, error);
     uint32_t offset = dispatch->arguments_offset_bytes % VIEW_ALIGNMENT_BYTES;
     treadle_bind_view(guard->shader, "Arguments",
                       &(treadle_view){.buffer = dispatch->arguments,
@@ -102,7 +92,11 @@ void indirect_report(treadle_device *device, treadle_error *error)
         return;
     if (refused[0] && refused[3] < guard->kernels.count) {
         treadle_buffer_write(guard->refused, &(uint32_t){0}, sizeof(uint32_t), error);
-        report_group_excess(device, &guard->kernels.items[refused[3]], refused, error);
+        const treadle_kernel_info *kernel = &guard->kernels.items[refused[3]];
+        const uint32_t *limit = device->info.limits.group_count;
+        report_error(error, KIND_LIMIT, &kernel->location,
+                     "the indirect dispatch of '%s' asks for %u x %u x %u groups, and the limit is %u x %u x %u",
+                     kernel->name, refused[0], refused[1], refused[2], limit[0], limit[1], limit[2]);
     }
     indirect_forget(device);
 }

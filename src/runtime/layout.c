@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/profile.h"
+#include "runtime/runtime.h"
 
 enum { TABLE_ROWS = 20, CELL_BYTES = 48, WORD_BYTES = 4 };
 
@@ -154,13 +154,10 @@ static void report_loose_block(treadle_device *device, const treadle_resource_in
                       padded_bytes = standard_size(&one, 16, &alignment);
     bool is_array = block->kind != TREADLE_RESOURCE_CONSTANTS && !block->padded_bytes;
     bool differs = (is_array ? tight_bytes : ROUND_UP(tight_bytes, 16)) != padded_bytes;
-    text message = {0};
-    text_format(&message, "'%s' is neither std140 nor std430, so each OpenGL driver chooses its layout", block->name);
+    bool is_fault = differs && block->kind != TREADLE_RESOURCE_CONSTANTS;
     diagnostic *subject = finding_or_warning(
-        device,
-        differs && block->kind != TREADLE_RESOURCE_CONSTANTS ? TREADLE_SEVERITY_ERROR : TREADLE_SEVERITY_WARNING,
-        KIND_STRIDE, &block->location, block->name, text_string(&message), error);
-    text_release(&message);
+        device, is_fault ? TREADLE_SEVERITY_ERROR : TREADLE_SEVERITY_WARNING, KIND_STRIDE, &block->location,
+        block->name, error, "'%s' is neither std140 nor std430, so each OpenGL driver chooses its layout", block->name);
     if (differs)
         diagnostic_note(subject, NULL,
                         "the two layouts that drivers use: %s takes %zu bytes as std430, and %zu as std140",
@@ -241,11 +238,8 @@ static bool layout_fits(const treadle_type *type, const uint8_t *data, size_t si
 static void label_word(char *cell, const uint8_t *data, size_t byte, size_t size_bytes)
 {
     int32_t integer = 0;
-    float real = 0;
-    if (data && byte + WORD_BYTES <= size_bytes) {
+    if (data && byte + WORD_BYTES <= size_bytes)
         memcpy(&integer, data + byte, WORD_BYTES);
-        memcpy(&real, data + byte, WORD_BYTES);
-    }
     if (byte + WORD_BYTES > size_bytes)
         snprintf(cell, CELL_BYTES, "(nothing)");
     else if (!data)
@@ -253,7 +247,7 @@ static void label_word(char *cell, const uint8_t *data, size_t byte, size_t size
     else if (integer > -(1 << 23) && integer < 1 << 23)
         snprintf(cell, CELL_BYTES, "%d", integer);
     else
-        snprintf(cell, CELL_BYTES, "%g", real);
+        snprintf(cell, CELL_BYTES, "%g", float_from_bits((uint32_t)integer));
 }
 
 static void note_constants(diagnostic *subject, const char *name, const treadle_type *type, const uint8_t *data,
@@ -283,9 +277,8 @@ typedef struct type_search {
 /* A moderate number of few digits: of random words, one in two thousand is. */
 static bool looks_real(uint32_t word)
 {
-    float real;
+    float real = float_from_bits(word);
     char digits[32];
-    memcpy(&real, &word, sizeof real);
     snprintf(digits, sizeof digits, "%.5g", real);
     return fabsf(real) >= 1e-4f && fabsf(real) < 1e7f && (strtof(digits, NULL) == real || (word & 0xfff) == 0);
 }
@@ -328,16 +321,15 @@ void check_constant_layout(treadle_shader *shader, const char *name, const tread
             warn_of_wrong_type(shader, name, type, where, data, size_bytes);
         return;
     }
-    bool is_tight = looks_tight(type, data, size_bytes);
-    text message = {0};
-    if (is_tight && size_bytes >= type->size_bytes)
-        text_format(&message, "the host packed '%s' tightly, so some of its values fall in the shader's padding", name);
+    diagnostic *subject;
+    if (looks_tight(type, data, size_bytes) && size_bytes >= type->size_bytes)
+        subject = finding_or_warning(shader->device, TREADLE_SEVERITY_ERROR, KIND_CONSTANT_LAYOUT, where, name, error,
+                                     "the host packed '%s' tightly, so some of its values fall in the shader's padding",
+                                     name);
     else
-        text_format(&message, "'%s' spans %u bytes in the shader, but the host gave %zu", name, type->size_bytes,
-                    size_bytes);
-    diagnostic *subject = finding_or_warning(shader->device, TREADLE_SEVERITY_ERROR, KIND_CONSTANT_LAYOUT, where, name,
-                                             text_string(&message), error);
-    text_release(&message);
+        subject = finding_or_warning(shader->device, TREADLE_SEVERITY_ERROR, KIND_CONSTANT_LAYOUT, where, name, error,
+                                     "'%s' spans %u bytes in the shader, but the host gave %zu", name, type->size_bytes,
+                                     size_bytes);
     if (!subject)
         return;
     note_constants(subject, name, type, data, size_bytes, find_filled_padding(type, data, size_bytes));

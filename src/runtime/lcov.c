@@ -31,13 +31,10 @@ static void add_function(writer *w, const flow_function *function, uint64_t coun
 }
 
 /* Paths of one kernel are the same pointer. */
-static void *find_or_add(writer *w, map *table, flow_place place, size_t size_bytes, bool *is_new)
+static void *find_or_add(writer *w, map *table, flow_place place, size_t size_bytes)
 {
     uint64_t key[] = {(uintptr_t)place.path, place.line, place.column};
-    void *found = map_get(table, key, sizeof key);
-    if ((*is_new = !found))
-        map_put(&w->memory, table, key, sizeof key, found = arena_allocate(&w->memory, 1, size_bytes));
-    return found;
+    return map_ensure(&w->memory, table, key, sizeof key, size_bytes);
 }
 
 /* A line's count is that of its busiest block. */
@@ -46,12 +43,12 @@ static void add_line(writer *w, map *seen, const flow_line *line, uint64_t count
     flow_place place = {line->place.path, line->place.line, 0};
     if (!place.path)
         return;
-    bool is_new;
     struct {
         uint32_t row;
-        bool has_code;
-    } *state = find_or_add(w, seen, place, sizeof *state, &is_new);
-    if (is_new) {
+        bool has_row, has_code;
+    } *state = find_or_add(w, seen, place, sizeof *state);
+    if (!state->has_row) {
+        state->has_row = true;
         state->row = w->rows.count;
         ARRAY_PUSH(&w->memory, w->rows, (row){.place = place, .kind = ROW_LINE, .count = count});
     }
@@ -89,7 +86,7 @@ static void add_kernel(writer *w, const covered_kernel *kernel)
             add_line(w, &lines, &function->lines.items[i], blocks[function->lines.items[i].block]);
         for (uint32_t i = 0; i < function->branches.count; i++) {
             const flow_branch *branch = &function->branches.items[i];
-            uint32_t *repeat = find_or_add(w, &repeats, branch->place, sizeof *repeat, &(bool){0});
+            uint32_t *repeat = find_or_add(w, &repeats, branch->place, sizeof *repeat);
             uint64_t reached = blocks[graph->edges.items[branch->first_edge].from];
             for (uint32_t way = 0; branch->place.path && way < branch->edge_count; way++)
                 ARRAY_PUSH(
@@ -138,11 +135,10 @@ static void append_on_one_line(writer *w, const char *words)
 /* A file's names must differ, so later overloads carry their line. */
 static void append_name(writer *w, map *firsts, row *function)
 {
-    const row *first = map_get(firsts, function->name, strlen(function->name));
-    if (!first)
-        map_put(&w->memory, firsts, function->name, strlen(function->name), function);
+    map_claim(&w->memory, firsts, function->name, function);
+    const row *first = map_find(firsts, function->name);
     append_on_one_line(w, function->name);
-    if (first && first->place.line != function->place.line)
+    if (first->place.line != function->place.line)
         text_format(&w->out, ":%u", function->place.line);
 }
 

@@ -3,46 +3,30 @@
 
 #include <spirv/unified1/spirv.h>
 
-#include "runtime/portability.h"
-#include "runtime/profile.h"
+#include "runtime/runtime.h"
 
 typedef struct profile {
     const char *name;
     treadle_limits limits;
-    uint32_t constant_bytes; /* in one block */
-    /* How many may be bound at once. Direct3D counts only what is writable, the others all storage. */
-    uint32_t storage_buffers, storage_images, storage_together;
-    uint32_t constant_buffers, textures, samplers; /* Direct3D counts read-only buffers as textures */
 } profile;
 
 static const profile profiles[] = {
     [TREADLE_PROFILE_D3D11] = {"Direct3D 11",
-                               {{1024, 1024, 64}, 1024, {65535, 65535, 65535}, 32 << 10, 1u << 31, 16384, {0}},
-                               64 << 10,
-                               8,
-                               8,
-                               8,
-                               14,
-                               128,
-                               16},
+                               {{1024, 1024, 64}, 1024, {65535, 65535, 65535}, 32 << 10, 1u << 31, 16384, {0}}},
     [TREADLE_PROFILE_GLES31] = {"OpenGL ES 3.1",
-                                {{128, 128, 64}, 128, {65535, 65535, 65535}, 16 << 10, 1u << 27, 2048, {0}},
-                                16 << 10,
-                                4,
-                                4,
-                                4,
-                                12,
-                                16,
-                                16},
-    [TREADLE_PROFILE_VULKAN] = {"Vulkan",
-                                {{128, 128, 64}, 128, {65535, 65535, 65535}, 16 << 10, 1u << 27, 4096, {0}},
-                                16 << 10,
-                                4,
-                                4,
-                                8,
-                                12,
-                                16,
-                                16},
+                                {{128, 128, 64}, 128, {65535, 65535, 65535}, 16 << 10, 1u << 27, 2048, {0}}},
+    [TREADLE_PROFILE_VULKAN] = {"Vulkan", {{128, 128, 64}, 128, {65535, 65535, 65535}, 16 << 10, 1u << 27, 4096, {0}}},
+};
+
+/* How much may be bound at once. */
+static const struct binding_limits {
+    uint32_t constant_bytes;                                    /* in one block */
+    uint32_t storage_buffers, storage_images, storage_together; /* Direct3D counts only what is writable */
+    uint32_t constant_buffers, textures, samplers;              /* Direct3D counts read-only buffers as textures */
+} binding_limits[] = {
+    [TREADLE_PROFILE_D3D11] = {64 << 10, 8, 8, 8, 14, 128, 16},
+    [TREADLE_PROFILE_GLES31] = {16 << 10, 4, 4, 4, 12, 16, 16},
+    [TREADLE_PROFILE_VULKAN] = {16 << 10, 4, 4, 8, 12, 16, 16},
 };
 
 enum {
@@ -104,115 +88,95 @@ static diagnostic *report_limit(const audit *job, treadle_severity severity, con
     const treadle_location *where = &job->kernel->info.location;
     diagnostic *subject = NULL;
     if (job->api && (!job->strict || job->device->desc.check || severity == TREADLE_SEVERITY_WARNING))
-        subject = finding_or_warning(job->device, severity, KIND_LIMIT, where, topic, message, job->error);
+        subject = finding_or_warning(job->device, severity, KIND_LIMIT, where, topic, job->error, "%s", message);
     else if (!job->api || !finding_is_allowed(job->device, KIND_LIMIT, where, NULL, NULL))
         subject = report_error(job->error, KIND_LIMIT, where, "%s", message);
     diagnostic_set_resource(subject, NULL);
     return subject;
 }
 
-static diagnostic *report_excess(const audit *job, treadle_severity severity, const char *topic, const char *what,
-                                 uint64_t limit)
+PRINTF_LIKE(5, 6)
+static diagnostic *report_excess(const audit *job, treadle_severity severity, const char *topic, uint64_t limit,
+                                 const char *format, ...)
 {
-    text message = {0};
-    if (job->api)
-        text_format(&message, "%s, but %s promises only %llu", what, job->api->name, (unsigned long long)limit);
-    else
-        text_format(&message, "%s, but the limit is %llu", what, (unsigned long long)limit);
-    diagnostic *subject = report_limit(job, severity, topic, text_string(&message));
-    text_release(&message);
-    return subject;
+    char what[256], message[320];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+    snprintf(message, sizeof message, "%s, but %s %s %llu", what, job->api ? job->api->name : "the limit",
+             job->api ? "promises only" : "is", (unsigned long long)limit);
+    return report_limit(job, severity, topic, message);
 }
 
 static void check_group(const audit *job)
 {
     const treadle_kernel_info *info = &job->kernel->info;
     const uint32_t *size = info->group_size;
-    char what[256];
     double thread_count = (double)size[0] * size[1] * size[2];
-    if (thread_count > job->limits->group_thread_count) {
-        snprintf(what, sizeof what, "a group of '%.80s' has %.0f threads (%u x %u x %u)", info->name, thread_count,
-                 size[0], size[1], size[2]);
-        diagnostic_help(report_excess(job, TREADLE_SEVERITY_ERROR, "threads", what, job->limits->group_thread_count),
+    bool has_too_many = thread_count > job->limits->group_thread_count;
+    if (has_too_many)
+        diagnostic_help(report_excess(job, TREADLE_SEVERITY_ERROR, "threads", job->limits->group_thread_count,
+                                      "a group of '%.80s' has %.0f threads (%u x %u x %u)", info->name, thread_count,
+                                      size[0], size[1], size[2]),
                         "use a smaller group, such as %s, and dispatch more groups",
                         size[2] > 1   ? "4 x 4 x 4"
                         : size[1] > 1 ? "8 x 8 x 1"
                                       : "64 x 1 x 1");
-    } else {
-        for (int axis = 0; axis < 3; axis++) {
-            if (size[axis] <= job->limits->group_size[axis])
-                continue;
-            snprintf(what, sizeof what, "a group of '%.80s' has %u threads along %c", info->name, size[axis],
-                     "xyz"[axis]);
-            diagnostic_help(report_excess(job, TREADLE_SEVERITY_ERROR, "axis", what, job->limits->group_size[axis]),
+    for (int axis = 0; axis < 3 && !has_too_many; axis++) {
+        if (size[axis] > job->limits->group_size[axis])
+            diagnostic_help(report_excess(job, TREADLE_SEVERITY_ERROR, "axis", job->limits->group_size[axis],
+                                          "a group of '%.80s' has %u threads along %c", info->name, size[axis],
+                                          "xyz"[axis]),
                             "shorten the group along %c, and dispatch more groups", "xyz"[axis]);
-        }
     }
-    if (info->shared_bytes > job->limits->shared_bytes) {
-        snprintf(what, sizeof what, "'%.80s' uses %u bytes of groupshared memory", info->name, info->shared_bytes);
-        diagnostic_help(report_excess(job, TREADLE_SEVERITY_ERROR, "shared", what, job->limits->shared_bytes),
+    if (info->shared_bytes > job->limits->shared_bytes)
+        diagnostic_help(report_excess(job, TREADLE_SEVERITY_ERROR, "shared", job->limits->shared_bytes,
+                                      "'%.80s' uses %u bytes of groupshared memory", info->name, info->shared_bytes),
                         "share a smaller tile, or keep the data in a buffer");
-    }
 }
 
-static void check_count(const audit *job, const char *plural, uint32_t count, uint32_t limit)
+static void check_count(const audit *job, treadle_severity severity, const char *plural, uint32_t count, uint32_t limit)
 {
-    if (count <= limit)
-        return;
-    char what[256];
-    snprintf(what, sizeof what, "'%.80s' uses %u %s", job->kernel->info.name, count, plural);
-    diagnostic_help(report_excess(job, TREADLE_SEVERITY_WARNING, plural, what, limit),
-                    "most devices allow more; to be sure of all, merge some of them or split the kernel");
+    if (count > limit)
+        diagnostic_help(
+            report_excess(job, severity, plural, limit, "'%.80s' uses %u %s", job->kernel->info.name, count, plural),
+            "%smerge some of them%s or split the kernel",
+            severity == TREADLE_SEVERITY_ERROR ? "" : "most devices allow more; to be sure of all, ",
+            severity == TREADLE_SEVERITY_ERROR ? "," : "");
 }
 
 static void check_bindings(const audit *job)
 {
-    bool is_direct3d = job->api == &profiles[TREADLE_PROFILE_D3D11];
-    uint32_t buffers = 0, images = 0, constant_bytes = 0;
-    for (uint32_t i = 0; i < job->kernel->binding_count; i++) {
-        const program_binding *binding = &job->kernel->bindings[i];
-        const treadle_resource_info *resource = binding->resource;
-        bool is_image = resource->kind == TREADLE_RESOURCE_TEXTURE || resource->kind == TREADLE_RESOURCE_TYPED_BUFFER;
-        if (resource->kind == TREADLE_RESOURCE_CONSTANTS)
-            constant_bytes = MAX(constant_bytes, resource->stride_bytes);
-        else if (is_direct3d ? resource->writable && binding->role != BINDING_COUNTER : binding->is_storage)
-            *(is_image ? &images : &buffers) += 1;
-    }
-    check_count(job, "bytes of constants in one block", constant_bytes, job->api->constant_bytes);
-    if (!is_direct3d && (buffers > job->api->storage_buffers || images > job->api->storage_images)) {
-        check_count(job, "storage buffers", buffers, job->api->storage_buffers);
-        check_count(job, "storage images", images, job->api->storage_images);
-    } else {
-        check_count(job, is_direct3d ? "writable resources" : "storage buffers and images", buffers + images,
-                    job->api->storage_together);
-    }
-}
-
-static void check_slots(const audit *job)
-{
-    enum { CONSTANTS, TEXTURES, SAMPLERS, CLASS_COUNT };
-    bool is_direct3d = job->api == &profiles[TREADLE_PROFILE_D3D11];
-    const char *plurals[] = {"constant buffers", is_direct3d ? "read-only textures and buffers" : "textures",
-                             "samplers"};
-    uint32_t counts[CLASS_COUNT] = {0}, limits[] = {job->api->constant_buffers, job->api->textures, job->api->samplers};
+    const struct binding_limits *most = &binding_limits[job->device->desc.profile];
+    bool is_direct3d = job->device->desc.profile == TREADLE_PROFILE_D3D11;
+    uint32_t buffers = 0, images = 0, constant_bytes = 0, blocks = 0, textures = 0, samplers = 0;
     for (uint32_t i = 0; i < job->kernel->binding_count; i++) {
         const program_binding *binding = &job->kernel->bindings[i];
         treadle_resource_kind kind = binding->resource->kind;
+        bool is_storage = is_direct3d ? binding->resource->writable : binding->is_storage;
+        if (kind == TREADLE_RESOURCE_CONSTANTS)
+            constant_bytes = MAX(constant_bytes, binding->resource->stride_bytes);
+        else if (is_storage && !(is_direct3d && binding->role == BINDING_COUNTER))
+            *(kind == TREADLE_RESOURCE_TEXTURE || kind == TREADLE_RESOURCE_TYPED_BUFFER ? &images : &buffers) += 1;
         if (binding->role != BINDING_RESOURCE && binding->role != BINDING_TEXTURE_SAMPLER)
             continue;
-        counts[SAMPLERS] += kind == TREADLE_RESOURCE_SAMPLER || binding->role == BINDING_TEXTURE_SAMPLER;
-        if (kind == TREADLE_RESOURCE_CONSTANTS)
-            counts[CONSTANTS]++;
-        else if (kind != TREADLE_RESOURCE_SAMPLER)
-            counts[TEXTURES] += is_direct3d ? !binding->resource->writable : !binding->is_storage;
+        blocks += kind == TREADLE_RESOURCE_CONSTANTS;
+        textures += kind != TREADLE_RESOURCE_CONSTANTS && kind != TREADLE_RESOURCE_SAMPLER && !is_storage;
+        samplers += kind == TREADLE_RESOURCE_SAMPLER || binding->role == BINDING_TEXTURE_SAMPLER;
     }
-    for (int i = 0; i < CLASS_COUNT; i++) {
-        char what[256];
-        snprintf(what, sizeof what, "'%.80s' uses %u %s", job->kernel->info.name, counts[i], plurals[i]);
-        if (counts[i] > limits[i])
-            diagnostic_help(report_excess(job, TREADLE_SEVERITY_ERROR, plurals[i], what, limits[i]),
-                            "merge some of them, or split the kernel");
+    check_count(job, TREADLE_SEVERITY_WARNING, "bytes of constants in one block", constant_bytes, most->constant_bytes);
+    if (!is_direct3d && (buffers > most->storage_buffers || images > most->storage_images)) {
+        check_count(job, TREADLE_SEVERITY_WARNING, "storage buffers", buffers, most->storage_buffers);
+        check_count(job, TREADLE_SEVERITY_WARNING, "storage images", images, most->storage_images);
+    } else {
+        check_count(job, TREADLE_SEVERITY_WARNING, is_direct3d ? "writable resources" : "storage buffers and images",
+                    buffers + images, most->storage_together);
     }
+    check_count(job, TREADLE_SEVERITY_ERROR, "constant buffers", blocks, most->constant_buffers);
+    check_count(job, TREADLE_SEVERITY_ERROR, is_direct3d ? "read-only textures and buffers" : "textures", textures,
+                most->textures);
+    check_count(job, TREADLE_SEVERITY_ERROR, "samplers", samplers, most->samplers);
 }
 
 static bool has_capability(const program_kernel *kernel, SpvCapability capability)
@@ -256,7 +220,6 @@ void check_kernel_limits(treadle_device *device, const program_kernel *kernel, b
     audit job = profile_audit(device, kernel, strict, error);
     check_group(&job);
     check_bindings(&job);
-    check_slots(&job);
     check_features(&job);
     portability_report_for_profile(device, kernel->program, error);
 }
@@ -268,10 +231,9 @@ static void check_groups(const audit *job, const uint32_t group_count[3], bool f
         if (count <= limit)
             continue;
         uint32_t size = job->kernel->info.group_size[axis];
-        char what[256];
-        snprintf(what, sizeof what, "the dispatch of '%.80s' has %u groups along %c", job->kernel->info.name, count,
-                 "xyz"[axis]);
-        diagnostic *subject = report_excess(job, TREADLE_SEVERITY_ERROR, "groups", what, limit);
+        diagnostic *subject =
+            report_excess(job, TREADLE_SEVERITY_ERROR, "groups", limit,
+                          "the dispatch of '%.80s' has %u groups along %c", job->kernel->info.name, count, "xyz"[axis]);
         if (from_threads)
             diagnostic_note(subject, NULL, "groups of %u reach %llu threads along one axis", size,
                             (unsigned long long)limit * size);

@@ -108,9 +108,7 @@ void treadle_texture_generate_mips(treadle_texture *texture, treadle_error *erro
         return;
     }
     size_t size_bytes = treadle_texture_level_size(texture, 0, NULL);
-    void *top = malloc(size_bytes);
-    if (!top)
-        report_out_of_memory(error);
+    void *top = heap_allocate(size_bytes, 1, error);
     treadle_texture_read(texture, 0, top, size_bytes, error);
     texture_write_mips(texture, top, error);
     free(top);

@@ -1,5 +1,4 @@
 /* portability.c: what FXC refuses is an error where nothing else can compile the shader, and otherwise a warning. */
-#include "runtime/portability.h"
 
 #include "runtime/runtime.h"
 
@@ -13,7 +12,7 @@ static void report_refusals(treadle_device *device, const program *compiled, con
             finding_is_allowed(device, KIND_PORTABILITY, where, NULL, NULL))
             continue;
         diagnostic *subject = device->desc.check ? finding_or_warning(device, TREADLE_SEVERITY_ERROR, KIND_PORTABILITY,
-                                                                      where, NULL, remark->message, error)
+                                                                      where, NULL, error, "%s", remark->message)
                                                  : report_error(error, KIND_PORTABILITY, where, "%s", remark->message);
         diagnostic_note(subject, NULL, "%s", reason);
     }

@@ -1,5 +1,5 @@
 /* profile_formats.c: holds the formats that are bound to what the profile promises for each use in the code. */
-#include "runtime/profile.h"
+#include "runtime/runtime.h"
 #include "spirv/module.h"
 
 typedef enum format_use { USE_FETCH, USE_FILTER, USE_STORE, USE_LOAD, USE_LOAD_AND_STORE } format_use;
@@ -62,10 +62,10 @@ static void report_use(audit *job, uint32_t binding, format_use use, const spirv
                                spirv_word(line, 2), spirv_word(line, 3));
     /* Nearly every device has these, though none must. */
     bool is_usual = use < USE_STORE || (api == TREADLE_PROFILE_VULKAN && is_storable(TREADLE_PROFILE_D3D11, format));
-    const char *message = arena_format(&job->memory, "this %s '%s' as %s, which %s does not promise", deeds[use],
-                                       resource->name, format->name, profile_name(api));
     diagnostic_help(finding_or_warning(job->device, is_usual ? TREADLE_SEVERITY_WARNING : TREADLE_SEVERITY_ERROR,
-                                       KIND_LIMIT, &where, resource->name, message, job->error),
+                                       KIND_LIMIT, &where, resource->name, job->error,
+                                       "this %s '%s' as %s, which %s does not promise", deeds[use], resource->name,
+                                       format->name, profile_name(api)),
                     "%s", advice[use]);
 }
 
@@ -124,7 +124,7 @@ void check_profile_formats(treadle_device *device, const program_kernel *kernel,
                            treadle_error *error)
 {
     audit job = {.device = device, .kernel = kernel, .bindings = bindings, .error = error};
-    if (device->desc.profile && kernel->stage == STAGE_COMPUTE && !arena_protect(&job.memory, audit_code, &job))
-        report_out_of_memory(error);
+    if (device->desc.profile && kernel->stage == STAGE_COMPUTE)
+        arena_attempt(&job.memory, audit_code, &job, error);
     arena_release(&job.memory);
 }

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "runtime/profile.h"
+#include "runtime/runtime.h"
 
 typedef struct resolution {
     treadle_shader *shader;
@@ -253,9 +253,8 @@ static void resolve_array(const resolution *job, const program_binding *binding,
     for (uint32_t i = 0; i < array->capacity; i++)
         count += array->elements[i] && is_of_kind(array->elements[i], binding->resource);
     free(out->elements);
-    *out = (device_binding){.format = binding->resource->format, .elements = calloc(count + 1, sizeof *out)};
-    if (!out->elements)
-        report_out_of_memory(job->error);
+    *out = (device_binding){.format = binding->resource->format,
+                            .elements = heap_allocate(count, sizeof *out, job->error)};
     for (uint32_t i = 0; i < array->capacity && !failed(job->error); i++) {
         if (array->elements[i] && is_of_kind(array->elements[i], binding->resource))
             out->element_count +=

@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "base/scalar.h"
 #include "runtime/device.h"
+#include "spirv/program.h"
 
 /* ---- Arguments -------------------------------------------------------------------------------------------------- */
 
@@ -83,8 +84,11 @@ bool finding_is_allowed(const treadle_device *device, diagnostic_kind kind, cons
                         const treadle_location *other, const char *resource);
 /* For a fault that does not stop the dispatch: a finding under the checker, and otherwise a warning, given once. */
 diagnostic *finding_or_warning(treadle_device *device, treadle_severity severity, diagnostic_kind kind,
-                               const treadle_location *where, const char *resource, const char *message,
-                               treadle_error *error);
+                               const treadle_location *where, const char *resource, treadle_error *error,
+                               const char *format, ...) PRINTF_LIKE(7, 8);
+
+/* Has every kernel's bindings checked anew at its next dispatch. */
+void judge_bindings_again(const treadle_device *device);
 
 /* The hidden counter, made if need be. */
 treadle_buffer *buffer_counter(treadle_buffer *buffer, treadle_error *error);
@@ -200,5 +204,26 @@ void report_stride(const treadle_resource_info *resource, size_t shader_stride, 
 /* Reports bytes that cannot have been packed as `type` is. `data` is NULL where only their size is known. */
 void check_constant_layout(treadle_shader *shader, const char *name, const treadle_type *type,
                            const treadle_location *where, const void *data, size_t size_bytes, treadle_error *error);
+
+/* portability.c: turns what a front end remarked about other compilers into findings. */
+void portability_report(treadle_device *device, const program *compiled, treadle_error *error);
+/* Under the d3d11 profile, the errors wait for the kernel, so as to come with those about its limits. */
+void portability_report_for_profile(treadle_device *device, const program *compiled, treadle_error *error);
+
+/* vertices.c: where a draw's vertices come from. */
+/* The inputs of a vertex shader as a packed struct, which lives as long as the shader. NULL on failure. */
+const treadle_type *vertex_type(treadle_shader *shader, const program_kernel *kernel, treadle_error *error);
+
+/* Fills in the draw's attributes and indices, and may change `desc`, which is the draw's, to suit them. Call the second
+ * even after a failure. */
+void vertices_resolve(device_draw *draw, treadle_draw_desc *desc, treadle_error *error);
+void vertices_release(device_draw *draw);
+
+/* What is bound to a kernel, held to what its API promises. Faults go to finding_or_warning. */
+const char *profile_name(treadle_profile api);
+void check_profile_formats(treadle_device *device, const program_kernel *kernel, const device_binding *bindings,
+                           treadle_error *error);
+/* Reports the kernel's blocks whose layout an OpenGL driver may choose. */
+void check_block_layouts(treadle_device *device, const program_kernel *kernel, treadle_error *error);
 
 #endif

@@ -3,20 +3,7 @@
 #include <string.h>
 
 #include "runtime/coverage.h"
-#include "runtime/portability.h"
 #include "runtime/runtime.h"
-
-static void *find_name(const map *table, const char *name)
-{
-    return map_get(table, name, strlen(name));
-}
-
-/* The first to claim a name keeps it. */
-static void claim_name(treadle_shader *shader, map *table, const char *name, void *value)
-{
-    if (name && !find_name(table, name))
-        map_put(&shader->program.memory, table, name, strlen(name), value);
-}
 
 static void clear_constants(const treadle_shader *shader, const slot *block)
 {
@@ -52,12 +39,12 @@ static void add_constants(treadle_shader *shader, slot *block)
         const char *name = type->members[i]->name;
         constant_member *member = ARENA_NEW(memory, constant_member);
         *member = (constant_member){block, i, NULL};
-        constant_member *first = find_name(&shader->constants_by_name, name);
+        constant_member *first = map_find(&shader->constants_by_name, name);
         if (first) {
             member->next = first->next;
             first->next = member;
         }
-        claim_name(shader, &shader->constants_by_name, name, member);
+        map_claim(memory, &shader->constants_by_name, name, member);
     }
 }
 
@@ -81,7 +68,7 @@ static slot *find_or_add_slot(treadle_shader *shader, const treadle_resource_inf
         add_constants(shader, added);
     ARRAY_PUSH(memory, shader->slots, added);
     map_put(memory, &shader->slots_by_resource, (const void *)&resource, sizeof resource, added);
-    slot *first = find_name(&shader->slots_by_name, resource->name);
+    slot *first = map_find(&shader->slots_by_name, resource->name);
     if (first) {
         added->namesake = first->namesake;
         first->namesake = added;
@@ -92,7 +79,7 @@ static slot *find_or_add_slot(treadle_shader *shader, const treadle_resource_inf
         sibling->alias = added;
     if (resource->is_array)
         give_elements(shader, added, sibling ? sibling : first);
-    claim_name(shader, &shader->slots_by_name, resource->name, added);
+    map_claim(memory, &shader->slots_by_name, resource->name, added);
     return added;
 }
 
@@ -128,16 +115,17 @@ static void name_kernels(treadle_shader *shader)
     const treadle_shader_info *info = &shader->program.info;
     for (uint32_t i = 0; i < info->kernel_count; i++) {
         entry_point *entry = shader_add_entry_point(shader, shader->program.kernels.items[i]);
-        claim_name(shader, &shader->kernels_by_name, info->kernels[i]->name, entry);
-        claim_name(shader, &shader->kernels_by_name, info->kernels[i]->pass, entry);
-        claim_name(shader, &shader->kernels_by_name, arena_format(memory, "%u", i), entry);
+        map_claim(memory, &shader->kernels_by_name, info->kernels[i]->name, entry);
+        if (info->kernels[i]->pass)
+            map_claim(memory, &shader->kernels_by_name, info->kernels[i]->pass, entry);
+        map_claim(memory, &shader->kernels_by_name, arena_format(memory, "%u", i), entry);
     }
     /* A technique of one pass also goes by its own name. */
     for (uint32_t i = 0; i < info->kernel_count; i++) {
         size_t length = technique_length(info->kernels[i]);
         if (length && !share_technique(info, i, i - 1) && !share_technique(info, i, i + 1))
-            claim_name(shader, &shader->kernels_by_name, arena_substring(memory, info->kernels[i]->pass, length),
-                       shader->entry_points.items[i]);
+            map_claim(memory, &shader->kernels_by_name, arena_substring(memory, info->kernels[i]->pass, length),
+                      shader->entry_points.items[i]);
     }
 }
 
@@ -149,9 +137,10 @@ static void build_tables(void *context)
     name_kernels(shader);
     for (uint32_t i = 0; i < shader->slots.count; i++) {
         slot *each = shader->slots.items[i];
-        claim_name(shader, &shader->slots_by_name, each->resource->other_name, each);
+        if (each->resource->other_name)
+            map_claim(&shader->program.memory, &shader->slots_by_name, each->resource->other_name, each);
         if (each->resource->sampler_texture)
-            each->sampler_texture = find_name(&shader->slots_by_name, each->resource->sampler_texture);
+            each->sampler_texture = map_find(&shader->slots_by_name, each->resource->sampler_texture);
     }
 }
 
@@ -159,11 +148,9 @@ treadle_shader *treadle_shader_create(treadle_device *device, const treadle_shad
 {
     if (!given(device, "device", error) || !given(desc, "shader's description", error))
         return NULL;
-    treadle_shader *shader = calloc(1, sizeof *shader);
-    if (!shader) {
-        report_out_of_memory(error);
+    treadle_shader *shader = heap_allocate(1, sizeof *shader, error);
+    if (!shader)
         return NULL;
-    }
     shader->device = device;
     LIST_ADD(device->private_state->shaders, shader);
     program_guards guards = device->guards;
@@ -182,10 +169,13 @@ treadle_shader *treadle_shader_create(treadle_device *device, const treadle_shad
     return NULL;
 }
 
-static void release_bindings(treadle_shader *shader)
+static void release_entries_and_slots(treadle_shader *shader)
 {
     for (uint32_t i = 0; i < shader->entry_points.count; i++) {
         const entry_point *entry = shader->entry_points.items[i];
+        for (size_t j = 0; j < COUNT_OF(entry->compiled); j++)
+            if (entry->compiled[j])
+                shader->device->functions->release_compiled(shader->device, entry->compiled[j]);
         for (uint32_t k = 0; k < entry->kernel->binding_count; k++) {
             if (entry->kernel->bindings[k].role != BINDING_ADDRESSES)
                 free(entry->bindings[k].elements);
@@ -202,15 +192,8 @@ void treadle_shader_destroy(treadle_shader *shader)
 {
     if (!shader)
         return;
-    treadle_device *device = shader->device;
-    for (uint32_t i = 0; i < shader->entry_points.count; i++) {
-        const entry_point *entry = shader->entry_points.items[i];
-        for (size_t j = 0; j < COUNT_OF(entry->compiled); j++)
-            if (entry->compiled[j])
-                device->functions->release_compiled(device, entry->compiled[j]);
-    }
-    release_bindings(shader);
-    LIST_REMOVE(device->private_state->shaders, shader);
+    release_entries_and_slots(shader);
+    LIST_REMOVE(shader->device->private_state->shaders, shader);
     arena_release(&shader->exported.memory);
     arena_release(&shader->program.memory);
     free(shader);
@@ -254,7 +237,7 @@ entry_point *shader_find_kernel(const treadle_shader *shader, const char *name, 
 {
     entry_point *entry = NULL;
     if (name)
-        entry = find_name(&shader->kernels_by_name, name);
+        entry = map_find(&shader->kernels_by_name, name);
     else if (shader->program.kernels.count == 1)
         entry = shader->entry_points.items[0];
     if (!entry && error)
@@ -265,7 +248,7 @@ entry_point *shader_find_kernel(const treadle_shader *shader, const char *name, 
 static void report_missing_slot(const treadle_shader *shader, const char *name, treadle_error *error)
 {
     const treadle_shader_info *info = &shader->program.info;
-    const constant_member *constant = find_name(&shader->constants_by_name, name);
+    const constant_member *constant = map_find(&shader->constants_by_name, name);
     if (constant) {
         const treadle_member *member = constant->block->resource->element->members[constant->index];
         diagnostic_help(report_error(error, KIND_NAME, &member->location, "'%s' is a constant, not a resource", name),
@@ -288,7 +271,7 @@ static void report_missing_slot(const treadle_shader *shader, const char *name, 
 
 slot *shader_find_slot(const treadle_shader *shader, const char *name, treadle_error *error)
 {
-    slot *found = find_name(&shader->slots_by_name, name);
+    slot *found = map_find(&shader->slots_by_name, name);
     size_t stem_length = found ? 0 : split_subscript(name, &(uint32_t){0});
     slot *array = stem_length ? map_get(&shader->slots_by_name, name, stem_length) : NULL;
     found = array && array->array ? array : found;
@@ -302,8 +285,7 @@ const treadle_kernel_info *treadle_shader_find_kernel(const treadle_shader *shad
 {
     if (error ? !given(shader, "shader", error) : !shader)
         return NULL;
-    const entry_point *entry = shader_find_kernel(shader, kernel, error);
-    return entry ? &entry->kernel->info : NULL;
+    return treadle_kernel_get_info(shader_find_kernel(shader, kernel, error));
 }
 
 treadle_kernel *treadle_shader_get_kernel(treadle_shader *shader, const char *kernel, treadle_error *error)

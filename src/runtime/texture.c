@@ -95,11 +95,9 @@ treadle_texture *treadle_texture_create(treadle_device *device, const treadle_te
     full.data = NULL;
     if (!check_desc(device, &full, error))
         return NULL;
-    treadle_texture *texture = malloc(sizeof *texture);
-    if (!texture) {
-        report_out_of_memory(error);
+    treadle_texture *texture = heap_allocate(1, sizeof *texture, error);
+    if (!texture)
         return NULL;
-    }
     *texture = (treadle_texture){.device = device, .desc = full};
     LIST_ADD(device->private_state->textures, texture);
     device->functions->texture_create(texture, error);

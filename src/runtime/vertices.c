@@ -1,7 +1,7 @@
 /* vertices.c: a draw's attributes and indices. APIs disagree about first vertices, cut strips and fetches out of range,
  * so all of that is settled here: the counts and indices are read back, and a back end gets a direct draw of a list
  * whose every fetch lies inside its buffer. */
-#include "runtime/vertices.h"
+#include "runtime/runtime.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -262,10 +262,8 @@ static uint64_t list_indices(device_draw *draw, treadle_draw_desc *desc, counts 
                      asked.count, asked.first_index, available);
     if (failed(error))
         return 0;
-    uint8_t *bytes = malloc(size_bytes + 1);
-    uint32_t *list = draw->index_values = calloc(3 * (size_t)asked.count + 1, sizeof *list);
-    if (!bytes || !list)
-        report_out_of_memory(error);
+    uint8_t *bytes = heap_allocate(size_bytes, 1, error);
+    uint32_t *list = draw->index_values = heap_allocate(3 * (size_t)asked.count, sizeof *list, error);
     treadle_buffer_read_at(source, view->offset_bytes + asked.first_index * index_bytes, bytes, size_bytes, error);
     desc->vertex_count = failed(error) ? 0 : unroll(desc->topology, bytes, index_bytes, asked.count, list);
     free(bytes);

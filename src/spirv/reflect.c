@@ -172,7 +172,7 @@ static void reflect_storage(spirv_reflection *state, treadle_resource_info *reso
 static void apply_layout(spirv_reflection *state, const char *name, uint32_t id, const map *by_name)
 {
     const spirv_instruction *layout = spirv_definition(&state->module, id);
-    treadle_resource_info *resource = map_get(by_name, name, strlen(name));
+    treadle_resource_info *resource = map_find(by_name, name);
     if (!resource || !resource->element || layout->word_count < 3)
         return;
     if (resource->kind == TREADLE_RESOURCE_STRUCTURED_BUFFER && !resource->header && layout->word_count == 3) {
@@ -195,7 +195,7 @@ static void choose_names(spirv_reflection *state, treadle_resource_info *resourc
     } else {
         resource->name = own ? own : block;
     }
-    const treadle_resource_info *rival = resource->name ? map_get(taken, resource->name, strlen(resource->name)) : NULL;
+    const treadle_resource_info *rival = resource->name ? map_find(taken, resource->name) : NULL;
     if (rival && rival->is_array && resource->is_array) /* a heap has a variable for each type that it is read as */
         return;
     if (!resource->name || rival)
@@ -203,7 +203,7 @@ static void choose_names(spirv_reflection *state, treadle_resource_info *resourc
                          : resource->space > 0
                              ? arena_format(state->memory, "set%d_binding%d", (int)resource->space, (int)resource->slot)
                              : arena_format(state->memory, "binding%d", (int)resource->slot);
-    if (map_get(taken, resource->name, strlen(resource->name))) /* two views of one binding */
+    if (map_find(taken, resource->name)) /* two views of one binding */
         resource->name = arena_format(state->memory, "%s_%u", resource->name, variable);
 }
 
@@ -233,7 +233,7 @@ static void reflect_variable(spirv_reflection *state, const spirv_instruction *v
         return;
     }
     choose_names(state, resource, variable->result, type, by_name);
-    map_put(state->memory, by_name, resource->name, strlen(resource->name), resource);
+    map_set(state->memory, by_name, resource->name, resource);
 
     if (type->opcode == SpvOpTypeStruct && storage != SpvStorageClassUniformConstant) {
         out->is_storage = storage == SpvStorageClassStorageBuffer ||
@@ -286,8 +286,8 @@ static void join_slang_counter(spirv_reflection *state, reflected_variable *coun
     const char *name = counter->resource->name;
     const char *stem = arena_substring(state->memory, name, strlen(name) - strlen(".counter"));
     const char *elements = arena_format(state->memory, "%s.elements", stem);
-    treadle_resource_info *owner = map_get(by_name, elements, strlen(elements));
-    if (!owner || !owner->name || map_get(by_name, stem, strlen(stem)))
+    treadle_resource_info *owner = map_find(by_name, elements);
+    if (!owner || !owner->name || map_find(by_name, stem))
         return;
     attach_counter(counter, owner);
     if (counter->resource == owner)
@@ -328,7 +328,7 @@ static void join_view(spirv_reflection *state, uint32_t id, const map *by_name)
 {
     reflected_variable *view = &state->variables[id];
     const char *name = spirv_name(&state->module, id);
-    treadle_resource_info *owner = name ? map_get(by_name, name, strlen(name)) : NULL, *own = view->resource;
+    treadle_resource_info *owner = name ? map_find(by_name, name) : NULL, *own = view->resource;
     if (!owner || owner == own || !owner->name || !is_plain_array(owner) || !is_plain_array(own) ||
         owner->stride_bytes != 4 || owner->slot != own->slot || owner->space != own->space ||
         (own->writable && !owner->writable))

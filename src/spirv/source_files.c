@@ -82,14 +82,14 @@ static bool admit(program *target, const char *path, size_t size_bytes, treadle_
 
 static int32_t recall(const map *table, const char *key)
 {
-    const int32_t *index = map_get(table, key, strlen(key));
+    const int32_t *index = map_find(table, key);
     return index ? *index : SOURCE_NONE;
 }
 
 static int32_t remember(program *target, map *table, const char *key, int32_t index)
 {
     if (index != SOURCE_NONE)
-        map_put(&target->memory, table, key, strlen(key), arena_copy(&target->memory, &index, sizeof index));
+        map_set(&target->memory, table, key, arena_copy(&target->memory, &index, sizeof index));
     return index;
 }
 

@@ -136,9 +136,9 @@ static void apply_define(specializer *pass, uint32_t id, constant *value)
     if (spirv_decoration(pass->module, id, SpvDecorationSpecId, &spec_id)) {
         const char *digits = arena_format(pass->out->memory, "%u", spec_id);
         define = program_find_define(pass->state->target, name, spec_id);
-        map_put(pass->out->memory, &pass->used_defines, digits, strlen(digits), pass);
+        map_set(pass->out->memory, &pass->used_defines, digits, pass);
         if (name)
-            map_put(pass->out->memory, &pass->used_defines, name, strlen(name), pass);
+            map_set(pass->out->memory, &pass->used_defines, name, pass);
     }
     treadle_value number = {.type = scalar_of(type)};
     const char *problem = define ? program_read_define(pass->out->memory, define, &number) : NULL;
@@ -153,8 +153,7 @@ static void warn_of_unused_defines(specializer *pass)
     const treadle_shader_desc *desc = &pass->state->target->desc;
     for (const char *const *define = desc->defines; define && *define; define++) {
         suggestion search = {.wanted = arena_substring(pass->out->memory, *define, strcspn(*define, "="))};
-        if (desc->language != TREADLE_LANGUAGE_SPIRV ||
-            map_get(&pass->used_defines, search.wanted, strlen(search.wanted)))
+        if (desc->language != TREADLE_LANGUAGE_SPIRV || map_find(&pass->used_defines, search.wanted))
             continue;
         for (uint32_t i = 0; i < pass->module->first_function; i++) {
             uint32_t id = pass->module->instructions[i].result;

@@ -113,6 +113,23 @@ def test_watch_follows_an_include_through_an_error(start):
     assert process.wait(120) == 130
 
 
+def test_watch_is_not_woken_by_an_image_that_the_job_saves_over(treadle, start):
+    Path("brighten.hlsl").write_text(
+        "RWTexture2D<float> Image; [numthreads(1, 1, 1)] void main() { Image[int2(0, 0)]++; }"
+    )
+    treadle("run", "brighten.hlsl", "Image=zeros:1x1", "-o", "Image=image.exr")
+    arguments = "brighten.hlsl", "Image=image.exr", "-o", "Image=image.exr", "--watch"
+    process = start("run", *arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    read_until(process.stdout.fileno(), b"watching")
+    Path("brighten.hlsl").write_text("#error edited\n")
+    assert b"image.exr changed" not in read_until(process.stdout.fileno(), b"edited")
+
+
+@pytest.mark.parametrize("option", ["--workers", "--schedule"])
+def test_an_option_of_one_number_refuses_a_size(treadle, option):
+    assert "takes a whole number" in treadle("run", *SCALE, option, "2x3", code=2).stderr
+
+
 def test_check_finds_a_race_that_run_lets_pass(treadle):
     treadle("run", "race.hlsl", "Values=iota:4")
     done = treadle("check", "race.hlsl", "Values=iota:4", "--sarif", "out.sarif", code=1)

@@ -42,7 +42,8 @@ static treadle_device *run(const subject *shader, const char *path, race_oracle 
     if (device && oracle)
         race_oracle_attach(oracle, device);
     job_run *running = job_start(work, device, &error);
-    job_finish(running, &error);
+    while (job_next(running, &error))
+        job_execute(running, &error);
     assert_clean(&error);
     job_run_destroy(running);
     job_destroy(work);

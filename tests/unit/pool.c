@@ -8,9 +8,9 @@
 #endif
 
 #include "base/os.h"
+#include "base/os_terminal.h"
 #include "base/pool.h"
 #include "cpu/schedule.h"
-#include "cpu/watchdog.h"
 #include "support/outcome.h"
 
 enum { WORKERS = 4, LONGER_THAN_SPIN_NS = 2000000, BIN_COUNT = 8 };
@@ -116,26 +116,37 @@ static void every_group_runs_once_whatever_the_last_run_took(void **state)
     cpu_scheduler_destroy(scheduler);
 }
 
+static void raise_flag(void *flag)
+{
+    atomic_store((atomic_bool *)flag, true);
+}
+
 static void the_watchdog_stops_a_run_and_the_next_one_works(void **state)
 {
     (void)state;
     atomic_bool stop = false;
     cpu_scheduler *scheduler = cpu_scheduler_create(WORKERS);
-    watchdog *dog = watchdog_create(&stop);
+    os_ticker *dog = os_ticker_start(0, raise_flag, &stop);
     cpu_code code = code_of(spin_until_stopped);
     cpu_run run = {.code = &code,
                    .arguments = {.memories = (cpu_memory[2]){{0}}, .stop = &stop, .group_count = {100, 1, 1}}};
-    watchdog_arm(dog, os_time_ns() + 200000000);
+    os_ticker_arm(dog, os_time_ns() + 200000000);
     assert_int_equal(cpu_scheduler_run(scheduler, &run), CPU_STOPPED);
-    assert_true(watchdog_disarm(dog));
+    assert_true(os_ticker_arm(dog, 0));
     assert_true(run.stopped_in_loop);
     assert_int_equal(run.loop.line, 7);
     assert_memory_equal(run.thread.thread, ((uint32_t[]){5, 2, 0}), sizeof run.thread.thread);
 
-    watchdog_arm(dog, os_time_ns() + UINT64_C(600000000000));
+    os_ticker_arm(dog, os_time_ns() + UINT64_C(600000000000));
     assert_true(runs_each_group_once(scheduler, 100, 3, 1, 1e6));
-    assert_false(watchdog_disarm(dog));
-    watchdog_destroy(dog);
+    assert_false(os_ticker_arm(dog, 0));
+
+    /* It now sleeps for ten minutes, and a shorter timeout must still wake it. */
+    atomic_store(&stop, false);
+    os_ticker_arm(dog, os_time_ns() + 50000000);
+    assert_int_equal(cpu_scheduler_run(scheduler, &run), CPU_STOPPED);
+    assert_true(os_ticker_arm(dog, 0));
+    os_ticker_stop(dog);
     cpu_scheduler_destroy(scheduler);
     free(code.plan);
 }

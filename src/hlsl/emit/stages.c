@@ -158,7 +158,7 @@ static value pass_vector(emitter *e, signature *side, semantic *meaning, unsigne
     bool is_system = !strncmp(name, "SV_", 3) && strncmp(name, "SV_INSTANCEID", 13) != 0;
     bool is_attribute = e->stage == STAGE_VERTEX && !side->is_output && (!is_system || !strcmp(name, "SV_POSITION0"));
     e->token = meaning->token;
-    if (e->stage != STAGE_COMPUTE && map_get(&side->used, name, strlen(name)))
+    if (e->stage != STAGE_COMPUTE && map_find(&side->used, name))
         emitter_error(e, KIND_NAME, "the semantic %s is used twice", name);
     else if (row && (!meaning->index || row->built_in == TARGET))
         content = pass_system_value(e, side, row, meaning, content);
@@ -169,7 +169,7 @@ static value pass_vector(emitter *e, signature *side, semantic *meaning, unsigne
                         emitter_error(e, KIND_NAME, "a %s has no %s '%s'", stage_names[e->stage],
                                       side->is_output ? "output" : "input", meaning->token->text),
                         meaning->name);
-    map_put(e->memory, &side->used, name, strlen(name), side);
+    map_set(e->memory, &side->used, name, side);
     meaning->index++;
     return content.id ? content : value_zero(e, content.type);
 }

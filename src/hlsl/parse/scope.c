@@ -40,13 +40,13 @@ const char *scope_full_name(hlsl_parser *p, const hlsl_scope *scope, const char 
 
 hlsl_symbol *scope_declare(hlsl_parser *p, hlsl_scope *scope, const hlsl_token *name)
 {
-    hlsl_symbol *symbol = map_get(&scope->symbols, name->text, strlen(name->text));
+    hlsl_symbol *symbol = map_find(&scope->symbols, name->text);
     if (symbol)
         return symbol;
     parser_check_name(p, name);
     symbol = ARENA_NEW(p->memory, hlsl_symbol);
     *symbol = (hlsl_symbol){.name = name->text, .token = name, .next = scope->first};
-    map_put(p->memory, &scope->symbols, name->text, strlen(name->text), symbol);
+    map_set(p->memory, &scope->symbols, name->text, symbol);
     return scope->first = symbol;
 }
 
@@ -112,7 +112,7 @@ static bool is_wanted(const hlsl_symbol *symbol, unsigned wanted)
 
 static hlsl_symbol *find_own(const hlsl_scope *scope, const char *name, unsigned wanted)
 {
-    hlsl_symbol *symbol = scope->first ? map_get(&scope->symbols, name, strlen(name)) : NULL;
+    hlsl_symbol *symbol = scope->first ? map_find(&scope->symbols, name) : NULL;
     return symbol && is_wanted(symbol, wanted) ? symbol : NULL;
 }
 

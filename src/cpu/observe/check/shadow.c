@@ -39,11 +39,9 @@ static bool make_bits(check_shadow *shadow, size_t size_bytes, treadle_error *er
 check_shadow *shadow_of(cpu_storage *storage, treadle_error *error)
 {
     if (!storage->shadow) {
-        storage->shadow = calloc(1, sizeof(check_shadow));
-        if (!storage->shadow) {
-            report_out_of_memory(error);
+        storage->shadow = heap_allocate(1, sizeof(check_shadow), error);
+        if (!storage->shadow)
             return NULL;
-        }
         storage->shadow->unwritten_bytes = storage->is_borrowed ? 0 : storage->size_bytes;
     }
     check_shadow *shadow = storage->shadow;
