@@ -244,6 +244,14 @@ static ir_node *make_integer(generator *g, uint32_t depth)
     }
 }
 
+static ir_node *make_root_of_squares(generator *g, ir_type type, uint32_t depth)
+{
+    ir_node *x = make_value(g, type, depth - 1), *rest = ir_real(&g->b, type, below(g, 4) - 1.0);
+    if (one_in(g, 3))
+        x = ir_binary(&g->b, IR_FMUL, x, ir_real(&g->b, type, one_in(g, 2) ? 1e20 : 1e-20));
+    return ir_unary(&g->b, IR_RSQRT, ir_ternary(&g->b, IR_FMA, x, x, rest));
+}
+
 static ir_node *make_real(generator *g, ir_type type, uint32_t depth)
 {
     switch (below(g, 8)) {
@@ -253,6 +261,10 @@ static ir_node *make_real(generator *g, ir_type type, uint32_t depth)
     }
     case 1: return ir_convert(&g->b, IR_F_TO_F, type, make_value(g, type == IR_F32 ? IR_F64 : IR_F32, depth - 1));
     case 2: return make_operation(g, op_between(g, IR_FNEG, IR_ROUND_EVEN), type, 1, depth);
+    case 4:
+        if (one_in(g, 2))
+            return make_root_of_squares(g, type, depth);
+        break;
     case 3:
         if (type == IR_F64)
             break;
@@ -389,6 +401,7 @@ static void make_write(generator *g)
     args[IR_VALUE] = as_word(g, make_value(g, make_type(g), 2));
     args[IR_VALUE + 1] = args[IR_COMPARAND + 1] = make_choice(g, memory);
     if (memory == g->totals) {
+        args[IR_VALUE] = one_in(g, 2) ? ir_int(&g->b, make_number(g)) : args[IR_VALUE];
         add_atomic(g, memory, g->total_kind, args, &old);
     } else if (pick == 0 && memory->unit_bytes == 4) {
         add_atomic(g, memory, (ir_atomic)below(g, IR_ATOMIC_COMPARE_EXCHANGE + 1), args, &old);
@@ -458,6 +471,7 @@ static void make_exchange(generator *g)
     ir_list *outside = b->list;
     add_barrier(g);
     if (pick == 0) {
+        args[IR_VALUE] = one_in(g, 2) ? ir_int(b, make_number(g)) : args[IR_VALUE];
         add_atomic(g, g->shared, (ir_atomic)below(g, IR_ATOMIC_EXCHANGE), args, &old);
     } else if (pick == 1) {
         b->list = ir_unary(b, IR_IF, ir_binary(b, IR_ULT, thread, half))->body;
@@ -686,6 +700,58 @@ static void make_stages(generator *g)
     }
 }
 
+/* The threads share out the filling of shared memory, from clamped rows of an input. */
+static void make_tile(generator *g)
+{
+    ir_builder *b = &g->b;
+    ir_variable *counter = ir_variable_create(b->kernel, IR_I32);
+    uint32_t threads = ir_thread_count(b->kernel), side = ONE_OF(g, 4, 8, 10, 24);
+    ir_node *origin = make_uniform(g), *end = ir_int(b, below(g, 5 * threads));
+    add_barrier(g);
+    ir_set(b, counter, ir_read_input(b, IR_INPUT_LOCAL_INDEX));
+    ir_node *loop = ir_build(b, IR_LOOP, IR_VOID, NULL, 0);
+    b->list = loop->body;
+    ir_node *count = ir_get(b, counter), *goes_on = ir_binary(b, ONE_OF(g, IR_ULT, IR_SLT, IR_ULE), count, end);
+    ir_break(&(ir_builder){b->kernel, ir_unary(b, IR_IF, goes_on)->otherwise, NULL, NULL}, loop);
+    ir_node *column = with(g, IR_UMIN, ir_binary(b, IR_ADD, with(g, IR_UREM, count, side), origin), 40);
+    ir_node *index = ir_binary(b, IR_ADD, column, with(g, IR_MUL, with(g, IR_UDIV, count, side), 41));
+    ir_memory *input = g->inputs[below(g, INPUTS)];
+    ir_node *args[] = {count, ir_int(b, 0), ir_bool(b, true), load(g, input, index, 0)};
+    for (uint32_t offset = 4; offset < MIN(input->element_bytes, 16); offset += 4)
+        args[IR_VALUE] = ir_binary(b, IR_SUB, load(g, input, index, offset), args[IR_VALUE]);
+    store_words(g, g->shared, args);
+    ir_set(b, counter, with(g, IR_ADD, count, threads));
+    b->list = loop->list;
+    add_barrier(g);
+    assign(g, g->variables[0], load(g, g->shared, make_index(g, 0), 0));
+}
+
+/* One stage of a sorting network, or something much like it. */
+static void make_swap(generator *g)
+{
+    ir_builder *b = &g->b;
+    ir_list *outside = b->list;
+    ir_node *own = ir_read_input(b, IR_INPUT_LOCAL_INDEX), *other = with(g, IR_XOR, own, ONE_OF(g, 1, 2, 7, 16));
+    ir_node *ascends = with(g, IR_EQ, with(g, IR_AND, one_in(g, 2) ? own : g->linear_id, 4), 0), *zero = ir_int(b, 0);
+    add_barrier(g);
+    ir_access(b, IR_STORE, g->shared,
+              (ir_node *[]){own, zero, ir_bool(b, true), load(g, g->inputs[0], g->linear_id, 0)});
+    add_barrier(g);
+    b->list = ir_unary(b, IR_IF, ir_binary(b, IR_ULT, own, other))->body;
+    ir_node *pair[] = {load(g, g->shared, own, 0), load(g, g->shared, other, 0)}, *orders[2];
+    ir_op op = ONE_OF(g, IR_ULT, IR_ULE, IR_SLT, IR_SLE);
+    for (int i = 0; i < 2; i++)
+        orders[i] = ir_binary(b, one_in(g, 6) ? IR_SLT : op, pair[i], pair[!i]);
+    ir_node *swaps = one_in(g, 2) ? ir_binary(b, ONE_OF(g, IR_XOR, IR_XOR, IR_AND), ascends, orders[0])
+                                  : ir_ternary(b, IR_SELECT, ascends, orders[1], orders[0]);
+    b->list = ir_unary(b, IR_IF, swaps)->body;
+    ir_access(b, IR_STORE, g->shared, (ir_node *[]){own, zero, ir_bool(b, true), pair[1]});
+    ir_access(b, IR_STORE, g->shared, (ir_node *[]){other, zero, ir_bool(b, true), pair[0]});
+    b->list = outside;
+    add_barrier(g);
+    assign(g, g->variables[0], load(g, g->shared, own, 0));
+}
+
 /* A long loop of arithmetic, which each thread leaves when a float says so, as in a ray march. */
 static void make_march(generator *g)
 {
@@ -729,7 +795,7 @@ static void make_statement(generator *g)
     } else if (pick > 25) {
         make_march(g);
     } else if (pick > 23 && g->uses_groups && g->is_uniform) {
-        make_stages(g);
+        (one_in(g, 2) ? make_stages : one_in(g, 2) ? make_tile : make_swap)(g);
     } else if (pick > 22) {
         make_search(g);
     } else if (pick > 20) {

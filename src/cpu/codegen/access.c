@@ -24,7 +24,7 @@ static void resolve_offset(emitter *e, access *a, const ir_node *offset, uint32_
 
 static void resolve_index(emitter *e, access *a, const ir_node *index, uint32_t addend)
 {
-    uint32_t run = a->facts.run;
+    uint32_t run = a->plan->run;
     a->index = binary_int(e, LLVMAdd, fetch(e, index), addend);
     if (!lanes_of(a->index) || (a->plan->way != IR_WAY_DENSE && a->plan->way != IR_WAY_UNIFORM))
         return;
@@ -157,20 +157,25 @@ access take_lanes(const emitter *e, const access *a, uint32_t first, uint32_t co
 {
     access part = *a;
     part.lanes = count;
-    part.index = a->run_starts           ? a->run_starts[first / count]
-                 : count <= a->facts.run ? binary_int(e, LLVMAdd, extract(e, a->index, first),
+    part.run_starts = a->run_starts && count > a->plan->run ? a->run_starts + first / a->plan->run : NULL;
+    part.index = a->run_starts && !part.run_starts ? a->run_starts[first / count]
+                 : count <= a->facts.run           ? binary_int(e, LLVMAdd, extract(e, a->index, first),
                                                       lanes_of(a->index) ? 0 : first * a->facts.step)
-                                         : slice(e, a->index, first, count);
+                                                   : slice(e, a->index, first, count);
     part.offset = slice(e, a->offset, first, count);
     part.enable = slice(e, a->enable, first, count);
     part.mask = slice(e, a->mask, first, count);
-    for (uint32_t i = 0; i < a->word_count; i++)
+    for (uint32_t i = 0; a->plan->leader->op != IR_LOAD && i < a->word_count; i++)
         part.values[i] = slice(e, a->values[i], first, count);
     return part;
 }
 
 void access_in_parts(const emitter *e, access *a, uint32_t lanes, void (*make_part)(const emitter *, access *))
 {
+    if (lanes == a->lanes && !lanes_of(a->index)) {
+        make_part(e, a);
+        return;
+    }
     value parts[IR_MAX_ACCESS_WORDS][CPU_MAX_LANES / 2];
     uint32_t part_count = a->lanes / lanes, loaded_count = a->plan->leader->op == IR_LOAD ? a->word_count : 0;
     for (uint32_t k = 0; k < part_count; k++) {
@@ -227,10 +232,10 @@ static void make_access(emitter *e, const ir_node *node, value *results)
     access a = resolve_access(e, plan);
     for (uint32_t i = 0; !loads && i < a.word_count; i++)
         a.values[i] = fetch_vector(e, a.words[i].node->args[IR_VALUE]);
-    uint32_t run = MIN(a.facts.run, e->width);
+    uint32_t run = MIN(plan->run, e->width); /* a uniform load may have left a wider loop */
     switch (plan->way) {
     case IR_WAY_UNIFORM: access_in_parts(e, &a, run, loads ? load_uniform : store_uniform); break;
-    case IR_WAY_DENSE: access_in_parts(e, &a, run, loads ? load_dense : store_dense); break;
+    case IR_WAY_DENSE: access_in_parts(e, &a, loads ? e->width : run, loads ? load_dense : store_dense); break;
     case IR_WAY_SWAPPED: access_swapped(e, &a, node); break;
     case IR_WAY_SHUFFLED: (loads ? load_shuffled : store_shuffled)(e, &a); break;
     case IR_WAY_PUSHED: store_pushed(e, &a); break;

@@ -59,6 +59,11 @@ void store_shuffled(const emitter *e, access *a);
 
 /* queues.c */
 void store_pushed(emitter *e, access *a);
+/* Stores the lanes that are on from word `place` of an array, and returns the place after them. See confine. */
+value pack_lanes(emitter *e, value x, value mask, value words, value place, uint64_t part);
+
+/* logs.c */
+void log_atomic(emitter *e, const access *a, value offsets, value mask);
 
 /* locals.c */
 void load_local(const emitter *e, access *a);

@@ -1,5 +1,6 @@
 /* arithmetic.c: the pure operations, with a defined result wherever LLVM has none. */
 #include <assert.h>
+#include <math.h>
 
 #include "cpu/codegen/emitter.h"
 
@@ -51,6 +52,28 @@ static const struct {
     [IR_U_TO_F] = {CAST, LLVMUIToFP, NULL},
 };
 
+static bool has_avx512_vectors(const emitter *e, value x)
+{
+    return e->target->isa == CPU_AVX512 && lanes_of(x) >= e->target->lane_count;
+}
+
+/* One of AVX-512's own instructions on each vector of words, with no mask and the current rounding. */
+static value call_avx512(const emitter *e, const char *name, value_type result, const value *args, uint32_t count)
+{
+    enum { LANES = 16, CURRENT_ROUNDING = 4 };
+    value parts[CPU_MAX_LANES / LANES], sliced[6];
+    uint32_t part_count = llvm.GetVectorSize(result) / LANES;
+    for (uint32_t k = 0; k < part_count; k++) {
+        for (uint32_t i = 0; i < count; i++)
+            sliced[i] = slice(e, args[i], k * LANES, LANES);
+        sliced[count] = llvm.ConstAllOnes(integer_type(e, LANES, 0));
+        sliced[count + 1] = int32(e, CURRENT_ROUNDING);
+        parts[k] = call(e, arena_format(e->kernel->memory, "llvm.x86.avx512.mask.%s.512", name),
+                        llvm.VectorType(llvm.GetElementType(result), LANES), sliced, count + 2);
+    }
+    return concatenate(e, parts, part_count);
+}
+
 /* Out of range, LLVM's conversion gives poison, which would spread through masks and addresses. */
 static value truncate_in_range(const emitter *e, value x, bool is_signed)
 {
@@ -66,7 +89,12 @@ static value truncate_saturating(const emitter *e, value x, bool is_signed)
         return call(e, name, type, &x, 1);
     }
     value lowest = real_like(e, x, is_signed ? -0x1p31 : 0);
-    value result = truncate_in_range(e, choose(e, compare_reals(e, LLVMRealOGT, x, lowest), x, lowest), is_signed);
+    value raised = choose(e, compare_reals(e, LLVMRealOGT, x, lowest), x, lowest);
+    value_type words = integer_type(e, 32, lanes_of(x));
+    if (!is_signed && has_avx512_vectors(e, x) &&
+        llvm.GetElementType(llvm.TypeOf(x)) == e->f32) /* it saturates upwards */
+        return call_avx512(e, "cvttps2udq", words, (value[]){raised, llvm.GetUndef(words)}, 2);
+    value result = truncate_in_range(e, raised, is_signed);
     value is_too_high = compare_reals(e, LLVMRealOGE, x, real_like(e, x, is_signed ? 0x1p31 : 0x1p32));
     result = choose(e, is_too_high, int32(e, is_signed ? INT32_MAX : UINT32_MAX), result);
     return is_signed ? choose(e, compare_reals(e, LLVMRealORD, x, x), result, int32(e, 0)) : result;
@@ -153,23 +181,19 @@ static value fused(const emitter *e, value x, value y, value z)
     return intrinsic(e, "fma", (value[]){x, y, z}, 3);
 }
 
-/* Gives zeros, infinity and negative numbers their own results. */
-static value mend_reciprocal_root(const emitter *e, value x, value y)
+/* Gives zeros, infinity and negative numbers their own results. Infinity's has come out negative. */
+static value mend_reciprocal_root(const emitter *e, value x, value y, ir_sign sign)
 {
-    uint32_t lanes = lanes_of(x), native = e->target->lane_count;
-    if (e->target->isa == CPU_AVX512 && lanes >= native) {
+    if (sign != IR_POSITIVE && has_avx512_vectors(e, x)) {
         /* A digit for each class of x: NaN twice, zero, one, minus and plus infinity, negative, positive. */
-        value table = splat(e, int32(e, 0x03830622), native), parts[CPU_MAX_LANES / 16];
-        for (uint32_t i = 0; i < lanes / native; i++) {
-            value args[] = {slice(e, y, i * native, native),
-                            slice(e, x, i * native, native),
-                            table,
-                            int32(e, 0),
-                            llvm.ConstAllOnes(integer_type(e, 16, 0)),
-                            int32(e, 4)};
-            parts[i] = call(e, "llvm.x86.avx512.mask.fixupimm.ps.512", llvm.TypeOf(args[0]), args, COUNT_OF(args));
-        }
-        return concatenate(e, parts, lanes / native);
+        value table = splat(e, int32(e, 0x03830622), lanes_of(x));
+        return call_avx512(e, "fixupimm.ps", llvm.TypeOf(y), (value[]){y, x, table, int32(e, 0)}, 4);
+    }
+    if (sign) {
+        y = choose(e, compare_reals(e, LLVMRealOLT, y, zero_like(y)), zero_like(y), y);
+        return sign == IR_POSITIVE
+                   ? y
+                   : choose(e, compare_reals(e, LLVMRealOEQ, x, zero_like(x)), real_like(e, x, INFINITY), y);
     }
     value bits = cast(e, LLVMBitCast, x, e->i32), zero = zero_like(x);
     value swapped = binary_int(e, LLVMXor, binary_int(e, LLVMAnd, bits, 0xff800000), 0x7f800000);
@@ -179,7 +203,7 @@ static value mend_reciprocal_root(const emitter *e, value x, value y)
 }
 
 /* Several times the throughput of a square root and a division. The estimate instructions differ by processor. */
-static value reciprocal_root(const emitter *e, value x)
+static value reciprocal_root(const emitter *e, value x, ir_sign sign)
 {
     value halved = binary_int(e, LLVMLShr, cast(e, LLVMBitCast, x, e->i32), 1);
     value y = cast(e, LLVMBitCast, binary(e, LLVMSub, int32(e, IR_RSQRT_GUESS), halved), e->f32);
@@ -188,7 +212,7 @@ static value reciprocal_root(const emitter *e, value x)
     y = binary(e, LLVMFMul, binary(e, LLVMFMul, y, real_like(e, x, IR_RSQRT_SCALE)), step);
     value error = fused(e, llvm.BuildFNeg(e->builder, binary(e, LLVMFMul, x, y), ""), y, real_like(e, x, 1));
     value series = fused(e, error, real_like(e, x, 0.375), real_like(e, x, 0.5));
-    return mend_reciprocal_root(e, x, fused(e, binary(e, LLVMFMul, y, error), series, y));
+    return mend_reciprocal_root(e, x, fused(e, binary(e, LLVMFMul, y, error), series, y), sign);
 }
 
 /* The even bytes and then the odd ones are widened where they lie, to halves of the word, and multiplied pairwise.
@@ -230,10 +254,10 @@ static value operate_specially(const emitter *e, ir_op op, ir_type result, const
     case IR_FMIN:
     case IR_FMAX: {
         value picked = choose(e, compare_reals(e, op == IR_FMIN ? LLVMRealOLT : LLVMRealOGT, x, args[1]), x, args[1]);
-        return choose(e, compare_reals(e, LLVMRealUNO, args[1], args[1]), x, picked);
+        return choose(e, compare_reals(e, LLVMRealORD, args[1], args[1]), picked, x);
     }
     case IR_RSQRT:
-        return result == IR_F32 ? reciprocal_root(e, x)
+        return result == IR_F32 ? reciprocal_root(e, x, IR_ANY_SIGN)
                                 : binary(e, LLVMFDiv, real_like(e, x, 1), intrinsic(e, "sqrt", &x, 1));
     case IR_FNEG: return llvm.BuildFNeg(e->builder, x, "");
     case IR_SELECT: return choose(e, x, args[1], args[2]);
@@ -302,7 +326,7 @@ value compute(emitter *e, const ir_node *node)
     switch (node->op) {
     case IR_INPUT: return e->inputs[node->bits];
     case IR_COUNT: return e->memories[node->memory->id].count;
-    case IR_GET: return load(e, type_of(e, node->type, lanes), variable_address(e, node->variable));
+    case IR_GET: return read_variable(e, node->variable);
     case IR_FIRST_LANE: return extract(e, fetch(e, node->args[0]), 0);
     default: break;
     }
@@ -322,5 +346,7 @@ value compute(emitter *e, const ir_node *node)
         bool must_be_mask = arg->type == IR_BOOL && !(node->op == IR_SELECT && i == 0);
         args[i] = !lanes ? fetch(e, arg) : must_be_mask ? fetch_vector(e, arg) : fetch_uniform_or_vector(e, arg);
     }
+    if (node->plan.sign && !e->flushes_itself)
+        return reciprocal_root(e, args[0], node->plan.sign);
     return operate(e, node->op, node->type, node->args[0]->type, args);
 }

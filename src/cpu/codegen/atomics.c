@@ -163,7 +163,10 @@ static value emit_update(emitter *e, access *a, const ir_node *node, bool is_loc
             value same = mask_and(e, mask, compare(e, LLVMIntEQ, index_vector(e, a), int32(e, i)));
             old = choose(e, same, update_together(e, &u, int32(e, i * a->stride), same), old);
         }
-    } else if (is_locked && a->plan->way == IR_WAY_BY_ADDRESS) {
+    } else if (!is_locked && a->plan->way == IR_WAY_LOGGED) {
+        log_atomic(e, a, offsets, mask);
+        old = zero_like(offsets);
+    } else if (is_locked && (a->plan->way == IR_WAY_BY_ADDRESS || a->plan->way == IR_WAY_LOGGED)) {
         old = update_by_address(e, &u, mask);
     } else {
         old = update_in_turn(e, &u, mask);

@@ -85,6 +85,7 @@ static void generate(void *context)
     e->nodes = ARENA_ARRAY(kernel->memory, node_state, kernel->node_count);
     e->variables = ARENA_ARRAY(kernel->memory, variable_state, kernel->variable_count);
     e->memories = ARENA_ARRAY(kernel->memory, memory_state, kernel->memories.count);
+    e->packing_table = ARENA_NEW(kernel->memory, value);
     emit_kernel(e);
     if (e->scratch_bytes > MAX_SCRATCH_BYTES) {
         report_error(j->error, KIND_TOO_LARGE, NULL, "a group's local arrays and saved values need more than %d MiB",

@@ -52,10 +52,10 @@ static void emit_set(emitter *e, const ir_node *node)
         bool is_vector = !is_scalar(&set->variable->facts);
         state_of(e, set)->result = is_vector ? fetch_vector(e, set->args[0]) : fetch(e, set->args[0]);
     }
-    value x = state_of(e, node)->result, address = variable_address(e, variable);
+    value x = state_of(e, node)->result;
     if (!variable->is_carried && diverges(variable->owner))
-        x = choose(e, lanes_to_set(e, node), x, load(e, llvm.TypeOf(x), address));
-    store(e, x, address);
+        x = choose(e, lanes_to_set(e, node), x, read_variable(e, variable));
+    write_variable(e, variable, x);
 }
 
 static void emit_masked_arm(emitter *e, const ir_node *node, const ir_list *arm, value mask)
@@ -84,10 +84,25 @@ static value lanes_where(emitter *e, value mask, const ir_node *condition, bool 
     return mask_and(e, mask, wanted ? fetch(e, condition) : mask_not(e, fetch(e, condition)));
 }
 
+/* An arm that only leaves may set every lane that comes to the if. Done first, that frees the mask's register. */
+static void emit_sets_early(emitter *e, const ir_node *node)
+{
+    const ir_list *arm = node->body->first ? node->body : node->otherwise;
+    const ir_node *last = arm->first;
+    while (last && last->op == IR_SET)
+        last = last->next;
+    state_of(e, node)->arm_mask = e->mask;
+    for (const ir_node *set = arm->first; last && last->op == IR_BREAK && set != last; set = set->next) {
+        emit_set(e, set);
+        state_of(e, set)->is_done = true;
+    }
+}
+
 static void emit_if(emitter *e, const ir_node *node)
 {
     value entry = e->mask;
     if (diverges(node)) {
+        emit_sets_early(e, node);
         value masks[] = {lanes_where(e, entry, node->args[0], true), lanes_where(e, entry, node->args[0], false)};
         emit_masked_arm(e, node, node->body, masks[0]);
         emit_masked_arm(e, node, node->otherwise, masks[1]);

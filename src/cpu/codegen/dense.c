@@ -61,7 +61,7 @@ static value plane_address(const emitter *e, const access *a)
     return offset_by(e, lane_address(e, a->base, shifted, 4), int32(e, 0 - 4 * a->lanes));
 }
 
-static value load_from_plane(const emitter *e, const access *a)
+static value read_plane(const emitter *e, const access *a)
 {
     uint32_t slide = a->plan->slide;
     if (!slide)
@@ -76,6 +76,11 @@ static value load_from_plane(const emitter *e, const access *a)
     return slice(e, concatenate(e, halves, 2), slide, a->lanes);
 }
 
+static void load_from_plane(const emitter *e, access *a)
+{
+    a->values[0] = choose(e, a->enable, read_plane(e, a), int32(e, 0));
+}
+
 static uint32_t field_of(const access *a, uint32_t word)
 {
     return (a->words[word].byte - first_byte(a)) / a->unit;
@@ -83,6 +88,8 @@ static uint32_t field_of(const access *a, uint32_t word)
 
 static void load_masked(const emitter *e, access *a)
 {
+    if (!e->kernel->is_small)
+        prefetch_ahead(e, a, row_address(e, a, 0), a->lanes * a->unit);
     value valid = mask_bits(e, mask_or_all(e, is_valid(e, a, 0), a->lanes));
     value args[] = {row_address(e, a, 0), int32(e, 1), valid, llvm.ConstNull(row_type(e, a))};
     a->values[0] = resize(e, call(e, masked_name(e, a, "load"), row_type(e, a), args, 4), 32);
@@ -101,33 +108,58 @@ void prefetch_ahead(const emitter *e, const access *a, value address, uint32_t s
         prefetch(e, offset_by_constant(e, address, ahead_bytes + byte));
 }
 
-void load_dense(const emitter *e, access *a)
+static access take_run(const emitter *e, const access *a, uint32_t first)
 {
-    uint32_t count = a->plan->words_per_lane;
-    value_type type = row_type(e, a);
-    if (count == 1 && a->memory->is_planar) {
-        a->values[0] = choose(e, a->enable, load_from_plane(e, a), int32(e, 0));
-        return;
-    }
-    bool can_mask = count == 1 && has_masked_moves(e, a);
-    if (can_mask && !e->kernel->is_small) {
-        load_masked(e, a);
-        return;
-    }
+    return a->run_starts ? take_lanes(e, a, first, a->plan->run) : *a;
+}
 
-    /* Testing the bounds of the whole batch leaves the vector units to the shader. */
-    fork inside = fork_begin(e, rows_are_inside(e, a), true);
-    a->is_inside = true;
-    prefetch_ahead(e, a, row_address(e, a, 0), count * a->lanes * a->unit);
-    value rows[IR_MAX_DENSE_WORDS];
-    for (uint32_t i = 0; i < count; i++)
-        rows[i] = resize(e, load(e, type, row_address(e, a, i)), 32);
+/* For as many lanes as make a vector, or a run if that is longer. */
+static void load_inside(const emitter *e, access *a)
+{
+    uint32_t count = a->plan->words_per_lane, run_lanes = a->run_starts ? a->plan->run : a->lanes;
+    uint32_t piece_lanes = MIN(a->lanes, run_lanes << ir_trailing_zeros(count)), piece_count = 0;
+    value pieces[IR_MAX_DENSE_WORDS * 4], rows[IR_MAX_DENSE_WORDS];
+    for (uint32_t first = 0; first < a->lanes; first += run_lanes) {
+        access run = take_run(e, a, first);
+        value address = row_address(e, &run, 0);
+        prefetch_ahead(e, a, address, count * run_lanes * a->unit);
+        for (uint32_t word = 0; word < count * run_lanes; word += piece_lanes)
+            pieces[piece_count++] = load(e, integer_type(e, 8 * a->unit, piece_lanes),
+                                         offset_by_constant(e, address, (uint64_t)word * a->unit));
+    }
+    for (size_t i = 0; i < count; i++)
+        rows[i] = resize(e, concatenate(e, pieces + i * (piece_count / count), piece_count / count), 32);
     deinterleave(e, rows, count, a->lanes);
     for (uint32_t i = 0; i < a->word_count; i++)
         a->values[i] = choose(e, a->enable, rows[field_of(a, i)], int32(e, 0));
+}
+
+void load_dense(const emitter *e, access *a)
+{
+    uint32_t count = a->plan->words_per_lane, run_lanes = a->run_starts ? a->plan->run : a->lanes;
+    bool can_mask = count == 1 && has_masked_moves(e, a);
+    if (count == 1 && a->memory->is_planar) {
+        access_in_parts(e, a, run_lanes, load_from_plane);
+        return;
+    }
+    if (can_mask && !e->kernel->is_small) {
+        access_in_parts(e, a, run_lanes, load_masked);
+        return;
+    }
+
+    /* Testing the bounds of the whole batch, by its highest run, leaves the vector units to the shader. */
+    access last = take_run(e, a, 0);
+    for (uint32_t first = run_lanes; first < a->lanes; first += run_lanes)
+        last.index = intrinsic(e, "umax", (value[]){last.index, a->run_starts[first / run_lanes]}, 2);
+    fork inside = fork_begin(e, rows_are_inside(e, &last), true);
+    a->is_inside = true;
+    access_in_parts(e, a, MAX(run_lanes, MIN(a->lanes, e->target->lane_count)), load_inside);
     fork_otherwise(e, &inside, a->values, a->word_count);
     a->is_inside = false;
-    (can_mask ? load_masked : gather_compactly)(e, a);
+    if (can_mask)
+        access_in_parts(e, a, run_lanes, load_masked);
+    else
+        gather_compactly(e, a);
     fork_end(e, &inside, a->values, a->word_count);
 }
 

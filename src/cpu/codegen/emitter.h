@@ -49,6 +49,8 @@ typedef struct noted_position {
     uint32_t line;
 } noted_position;
 
+typedef struct atomic_log atomic_log;
+
 typedef struct emitter {
     ir_kernel *kernel;
     const cpu_target *target;
@@ -59,7 +61,8 @@ typedef struct emitter {
     LLVMModuleRef module;
     LLVMBuilderRef builder, slot_builder;
     value_type i1, i8, i32, i64, f32, f64, pointer;
-    value function, arguments, scratch, stop, zeros, temporaries, hook_call, hook_words, packing_table;
+    value function, arguments, scratch, stop, zeros, temporaries, hook_call, hook_words;
+    value *packing_table; /* made when first needed */
     value notes;
     noted_position noted;
     map paths, line_numbers;
@@ -73,6 +76,7 @@ typedef struct emitter {
     value x;                /* the place in the span that the function was given */
     value pool_x, span_end; /* the same of a pool's first batch */
     value queued_threads;   /* in a loop that is fed by a queue, each lane's thread of the pool */
+    atomic_log *logs;       /* those that the region has begun */
     value mask;
     label skip;      /* where to go once no lane is left */
     uint32_t region; /* 0 outside the loops over batches */
@@ -171,7 +175,6 @@ value collect(const emitter *e, const value *vectors, uint32_t count, const uint
 bool can_permute(const emitter *e, uint32_t lanes);
 /* Lane i gets word picks[i] of the vectors in a row, modulo their total, which is a power of two. */
 value permute(const emitter *e, const value *vectors, uint32_t count, value picks);
-value build_packing_table(const emitter *e); /* for compress, where no instruction does it */
 bool can_compress(const emitter *e, uint32_t lanes);
 value compress(const emitter *e, value x, value mask);          /* the words that are on, in the lowest lanes */
 value rank_lanes(const emitter *e, value mask, uint32_t lanes); /* in a lane that is on, how many earlier ones are */
@@ -201,7 +204,8 @@ value fetch_vector(emitter *e, const ir_node *node);
 value fetch_uniform_or_vector(emitter *e, const ir_node *node);
 value fetch_lane(emitter *e, const ir_node *node, uint32_t lane);
 value batch_number(const emitter *e);
-value variable_address(emitter *e, const ir_variable *variable);
+value read_variable(emitter *e, const ir_variable *variable);
+void write_variable(emitter *e, const ir_variable *variable, value x);
 void plan_regions(emitter *e);
 void define(emitter *e, const ir_node *node, value result);
 void emit_regions(emitter *e, const ir_list *list);
@@ -218,6 +222,7 @@ void emit_access(emitter *e, const ir_node *node); /* access.c */
 
 value emit_drain(emitter *e, const ir_node *node);  /* queues.c */
 value emit_atomic(emitter *e, const ir_node *node); /* atomics.c */
+void empty_logs(emitter *e);                        /* logs.c */
 value emit_wave(emitter *e, const ir_node *node);   /* waves.c */
 value reduce_lanes(const emitter *e, ir_op op, ir_type type, value x);
 value prefix_lanes(const emitter *e, ir_op op, ir_type type, value x, value identity);

@@ -117,6 +117,7 @@ void emit_kernel(emitter *e)
     store(e, moved, position);
     branch(e, compare(e, LLVMIntULT, moved, e->span_end), head, end, false);
     place(e, end);
+    empty_logs(e);
     llvm.BuildRet(e->builder, int32(e, 0));
     llvm.BuildBr(e->slot_builder, start);
 }

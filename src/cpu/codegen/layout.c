@@ -87,8 +87,6 @@ static void lay_out(emitter *e, const ir_memory *memory, const usage *use)
         state->base = first_element(e, memory, start);
         if (memory->is_queue)
             state->spare_offset = int32(e, 4 * (memory->count - 1));
-        if (memory->is_queue && e->target->isa == CPU_AVX2 && !e->packing_table)
-            e->packing_table = build_packing_table(e);
         if (memory->is_planar && !memory->is_queue) /* for its margins */
             fill_with_zeros(e, start, state->size_bytes);
     } else if (memory->space == IR_SPACE_LOCAL) {

@@ -2,16 +2,21 @@
 #include "cpu/codegen/access.h"
 
 /* Each vector is stored whole, since what lies past the queue's end does not matter. */
-void store_pushed(emitter *e, access *a)
+value pack_lanes(emitter *e, value x, value mask, value words, value place, uint64_t part)
 {
     uint32_t lanes = e->target->lane_count;
-    value place = state_of(e, a->plan->leader->args[IR_INDEX])->first_old;
-    value mask = mask_or_all(e, a->mask, a->lanes);
-    for (uint32_t first = 0; first < a->lanes; first += lanes) {
-        value x = slice(e, a->values[0], first, lanes), part = slice(e, mask, first, lanes);
-        confine(e, store(e, a->mask ? compress(e, x, part) : x, lane_address(e, a->base, place, 4)), a->memory->id);
-        place = binary(e, LLVMAdd, place, mask_count(e, part, lanes));
+    for (uint32_t first = 0; first < lanes_of(x); first += lanes) {
+        value some = slice(e, x, first, lanes), on = slice(e, mask_or_all(e, mask, lanes_of(x)), first, lanes);
+        confine(e, store(e, mask ? compress(e, some, on) : some, lane_address(e, words, place, 4)), part);
+        place = binary(e, LLVMAdd, place, mask ? mask_count(e, on, lanes) : int32(e, lanes));
     }
+    return place;
+}
+
+void store_pushed(emitter *e, access *a)
+{
+    pack_lanes(e, a->values[0], a->mask, a->base, state_of(e, a->plan->leader->args[IR_INDEX])->first_old,
+               a->memory->id);
 }
 
 value emit_drain(emitter *e, const ir_node *node)

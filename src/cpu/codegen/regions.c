@@ -68,10 +68,26 @@ static uint64_t saved_part(const emitter *e)
     return e->kernel->memories.count;
 }
 
-value variable_address(emitter *e, const ir_variable *variable)
+static value variable_address(emitter *e, const ir_variable *variable)
 {
     const variable_state *state = &e->variables[variable->id];
     return state->slot ? state->slot : batch_address(e, state->scratch_offset, variable->type, &variable->facts);
+}
+
+static value confine_variable(const emitter *e, value instruction, const ir_variable *variable)
+{
+    return e->variables[variable->id].slot ? instruction : confine(e, instruction, saved_part(e));
+}
+
+value read_variable(emitter *e, const ir_variable *variable)
+{
+    value_type type = type_of(e, variable->type, is_scalar(&variable->facts) ? 0 : e->width);
+    return confine_variable(e, load(e, type, variable_address(e, variable)), variable);
+}
+
+void write_variable(emitter *e, const ir_variable *variable, value x)
+{
+    confine_variable(e, store(e, x, variable_address(e, variable)), variable);
 }
 
 void define(emitter *e, const ir_node *node, value result)
@@ -84,18 +100,27 @@ void define(emitter *e, const ir_node *node, value result)
         confine(e, store(e, result, batch_address(e, state->scratch_offset, node->type, &node->facts)), saved_part(e));
 }
 
-static value read_table(const emitter *e, const ir_node *node)
+/* NULL where the batch's words are the table's first, and so are constants. */
+static value table_address(const emitter *e, const ir_node *node)
 {
     node_state *state = state_of(e, node);
-    value first = e->inputs[IR_INPUT_LOCAL_INDEX], lanes[CPU_MAX_LANES], words;
-    if (node->plan.keeping == IR_SAME_IN_EVERY_BATCH || first == int32(e, 0)) {
+    value first = e->inputs[IR_INPUT_LOCAL_INDEX];
+    if (node->plan.keeping == IR_SAME_IN_EVERY_BATCH || first == int32(e, 0))
+        return NULL;
+    if (!state->table)
+        state->table = constant_bytes(e, node->plan.table, 4ULL * e->batch_count * e->width);
+    return lane_address(e, state->table, first, 4);
+}
+
+static value read_table(const emitter *e, const ir_node *node)
+{
+    value address = table_address(e, node), lanes[CPU_MAX_LANES], words;
+    if (!address) {
         for (uint32_t lane = 0; lane < e->width; lane++)
             lanes[lane] = int32(e, node->plan.table[lane]);
         words = llvm.ConstVector(lanes, e->width);
     } else {
-        if (!state->table)
-            state->table = constant_bytes(e, node->plan.table, 4ULL * e->batch_count * e->width);
-        words = load(e, type_of(e, IR_I32, e->width), lane_address(e, state->table, first, 4));
+        words = load(e, type_of(e, IR_I32, e->width), address);
     }
     return node->type == IR_BOOL ? compare(e, LLVMIntNE, words, int32(e, 0))
                                  : reinterpret(e, words, type_of(e, node->type, e->width));
@@ -136,6 +161,8 @@ static value compute_lane(emitter *e, const ir_node *node, uint32_t lane, uint32
         return binary_int(e, LLVMAdd, fetch(e, node), (uint32_t)(lane * node->facts.step));
     if (node->op == IR_INPUT && node->bits == IR_INPUT_THREAD_X)
         return binary_int(e, LLVMAdd, e->x, lane % (e->width / e->row_count));
+    if (node->plan.table && table_address(e, node))
+        return load(e, e->i32, offset_by_constant(e, table_address(e, node), 4ULL * lane));
     bool has_arguments = node->plan.keeping == IR_RECOMPUTED || (node->plan.region == e->region && !node->plan.table);
     if (!depth || !has_arguments || !ir_op_has(node->op, IR_TRAIT_INTEGER) || node->type != IR_I32)
         return extract(e, fetch(e, node), lane);
@@ -260,12 +287,13 @@ static void emit_region(emitter *e, const ir_node *first, const ir_node *end)
     }
     if (thread_count)
         emit_batches(e, first, end, thread_count);
+    empty_logs(e);
 
     for (const ir_node *node = first; node != end; node = node->next) {
         if (node->op == IR_GROUP_ANY)
             state_of(e, node)->result = load(e, e->i1, state_of(e, node)->arrived);
         else if (runs_after_batches(node))
-            store(e, fetch(e, node->args[0]), variable_address(e, node->variable));
+            write_variable(e, node->variable, fetch(e, node->args[0]));
     }
 }
 

@@ -175,37 +175,70 @@ void permute_table(const emitter *e, access *a)
 static void prefetch_neighbours(const emitter *e, const access *a)
 {
     value row_bytes = e->memories[a->memory->id].row_bytes;
-    for (uint32_t lane = 0; row_bytes && lane < a->lanes; lane += a->lanes / 2) {
+    for (uint32_t lane = 0; row_bytes && lane < a->lanes; lane += MIN(a->lanes, e->target->lane_count) / 2) {
         value address = lane_address(e, a->base, extract(e, a->index, lane), a->stride);
         if (e->along_rows)
             prefetch(e, offset_by(e, address, binary_int(e, LLVMMul, row_bytes, 2)));
         else
-            prefetch_ahead(e, a, address, MIN(a->lanes * a->stride / 2, 128));
+            prefetch_ahead(e, a, address, MIN(e->target->lane_count * a->stride / 2, 128));
     }
 }
 
-/* Clamped, wrapped or scaled coordinates mostly fall within two vectors, which one permute can pick from. */
+/* Two vectors of words, and where in them each lane's first word lies. */
+typedef struct window {
+    value start, picks, misses;
+} window;
+
+/* Around lane 0's element, or the last lane's. */
+static window place_window(const emitter *e, const access *a, value index, bool is_last)
+{
+    uint32_t lanes = lanes_of(index), reach = (a->words[a->word_count - 1].byte - a->words[0].byte) / 4;
+    value before = int32(e, is_last ? 2 * lanes - lanes / 4 - 1 : lanes / 4);
+    window w = {.start = intrinsic(e, "usub.sat", (value[]){extract(e, index, is_last ? lanes - 1 : 0), before}, 2)};
+    w.picks = binary(e, LLVMSub, index, w.start);
+    w.misses = compare(e, LLVMIntUGE, w.picks, int32(e, 2 * lanes - reach));
+    return w;
+}
+
+static value pick_from_window(const emitter *e, const access *a, const window *w, uint32_t word)
+{
+    value rows[2], start = offset_by_constant(e, lane_address(e, a->base, w->start, 4), a->words[0].byte);
+    for (uint32_t i = 0; i < 2; i++)
+        rows[i] = load(e, llvm.TypeOf(w->picks), offset_by_constant(e, start, 4ULL * i * lanes_of(w->picks)));
+    return permute(e, rows, 2, binary_int(e, LLVMAdd, w->picks, (a->words[word].byte - a->words[0].byte) / 4));
+}
+
+/* Clamped, wrapped or scaled coordinates mostly fall within two vectors, which one permute can pick from.
+ * One test serves the whole batch, since a branch between its vectors would keep their chains from overlapping. */
 static void gather_nearby(const emitter *e, access *a)
 {
-    uint32_t window = 2 * a->lanes;
-    value index = index_vector(e, a), first = extract(e, index, 0), margin = int32(e, a->lanes / 4);
-    first = binary(e, LLVMSub, operate(e, IR_UMAX, IR_I32, IR_I32, (value[3]){first, margin}), margin);
-    value picks = binary(e, LLVMSub, index, first);
-    uint32_t reach = (a->words[a->word_count - 1].byte - a->words[0].byte) / 4;
-    value stray = mask_and(e, mask_and(e, a->mask, a->enable), compare(e, LLVMIntUGE, picks, int32(e, window - reach)));
-    value is_inside =
-        compare(e, LLVMIntULE, binary_int(e, LLVMAdd, resize(e, first, 64), window), resize(e, a->count, 64));
+    uint32_t native = e->target->lane_count, count = a->lanes / native;
+    bool has_two = a->plan->guess == IR_GUESS_TWO_ROWS, is_sampled = a->memory->element_bytes > a->stride;
+    window windows[CPU_MAX_LANES / 8][2];
+    value parts[CPU_MAX_LANES / 8], last_start = int32(e, 0);
+    for (uint32_t k = 0; k < count; k++) {
+        parts[k] = NULL;
+        for (uint32_t i = 0; i <= has_two; i++) {
+            windows[k][i] = place_window(e, a, slice(e, a->index, k * native, native), i);
+            parts[k] = mask_and(e, parts[k], windows[k][i].misses);
+            last_start =
+                k + i ? intrinsic(e, "umax", (value[]){last_start, windows[k][i].start}, 2) : windows[k][i].start;
+        }
+    }
+    value stray = mask_and(e, mask_and(e, a->mask, a->enable), concatenate(e, parts, count));
+    value starts = intrinsic(e, "usub.sat", (value[]){a->count, int32(e, 2 * native - 1)}, 2);
 
-    bool is_sampled = a->memory->element_bytes > a->stride;
     if (is_sampled)
         prefetch_neighbours(e, a);
-    fork near = fork_begin(e, mask_and(e, is_inside, mask_not(e, mask_any(e, stray))), false);
-    value rows[2], start = offset_by_constant(e, lane_address(e, a->base, first, 4), a->words[0].byte);
-    for (uint32_t i = 0; i < 2; i++)
-        rows[i] = load(e, llvm.TypeOf(index), offset_by_constant(e, start, 4ULL * i * a->lanes));
+    fork near =
+        fork_begin(e, mask_and(e, compare(e, LLVMIntULT, last_start, starts), mask_not(e, mask_any(e, stray))), false);
     for (uint32_t i = 0; i < a->word_count; i++) {
-        value shifted = binary_int(e, LLVMAdd, picks, (a->words[i].byte - a->words[0].byte) / 4);
-        a->values[i] = choose(e, a->enable, permute(e, rows, 2, shifted), int32(e, 0));
+        for (uint32_t k = 0; k < count; k++) {
+            parts[k] = pick_from_window(e, a, &windows[k][0], i);
+            if (has_two)
+                parts[k] = choose(e, windows[k][0].misses, pick_from_window(e, a, &windows[k][1], i), parts[k]);
+        }
+        a->values[i] = choose(e, a->enable, concatenate(e, parts, count), int32(e, 0));
     }
     fork_otherwise(e, &near, a->values, a->word_count);
     if (!is_sampled)
@@ -247,10 +280,20 @@ static void gather_from_window(const emitter *e, access *a)
 static void access_if_consecutive(const emitter *e, access *a)
 {
     bool loads = a->plan->leader->op == IR_LOAD;
+    uint32_t run = a->plan->run, firsts[CPU_MAX_LANES];
+    value starts[CPU_MAX_LANES / 4];
+    for (uint32_t lane = 0; lane < a->lanes; lane++) {
+        firsts[lane] = lane - lane % run;
+        if (lane == firsts[lane])
+            starts[lane / run] = extract(e, a->index, lane);
+    }
     access dense = *a;
     dense.facts.step = 1;
-    dense.index = extract(e, a->index, 0);
-    fork ways = fork_begin(e, mask_all(e, compare(e, LLVMIntEQ, a->index, index_vector(e, &dense))), false);
+    dense.run_starts = run < a->lanes ? starts : NULL;
+    dense.index = run < a->lanes ? a->index : starts[0];
+    value counted = binary(e, LLVMAdd, shuffle(e, a->index, NULL, firsts, a->lanes),
+                           binary_int(e, LLVMAnd, lane_steps(e, a->lanes, 1), run - 1));
+    fork ways = fork_begin(e, mask_all(e, compare(e, LLVMIntEQ, a->index, counted)), false);
     (loads ? load_dense : store_dense)(e, &dense);
     fork_otherwise(e, &ways, dense.values, loads ? a->word_count : 0);
     if (loads)
@@ -261,13 +304,13 @@ static void access_if_consecutive(const emitter *e, access *a)
 
 void gather(const emitter *e, access *a)
 {
-    if (a->plan->guess)
-        access_in_parts(e, a, MIN(a->lanes, e->target->lane_count),
-                        a->plan->guess == IR_GUESS_NEARBY   ? gather_nearby
-                        : a->plan->guess == IR_GUESS_WINDOW ? gather_from_window
-                                                            : access_if_consecutive);
-    else
-        gather_anywhere(e, a);
+    switch (a->plan->guess) {
+    case IR_GUESS_NEARBY:
+    case IR_GUESS_TWO_ROWS: gather_nearby(e, a); break;
+    case IR_GUESS_WINDOW: access_in_parts(e, a, e->target->lane_count, gather_from_window); break;
+    case IR_GUESS_CONSECUTIVE: access_if_consecutive(e, a); break;
+    default: gather_anywhere(e, a);
+    }
 }
 
 static void scatter_by_instruction(const emitter *e, const access *a, uint32_t word, value mask)

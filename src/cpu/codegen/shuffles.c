@@ -119,7 +119,7 @@ static value move_by_mask(const emitter *e, const char *name, value x, value mas
 
 enum { PACKED_LANES = 8 };
 
-value build_packing_table(const emitter *e)
+static value build_packing_table(const emitter *e)
 {
     uint8_t table[1 << PACKED_LANES][PACKED_LANES] = {{0}};
     for (uint32_t mask = 0; mask < COUNT_OF(table); mask++) {
@@ -135,8 +135,10 @@ value compress(const emitter *e, value x, value mask)
 {
     if (e->target->isa == CPU_AVX512)
         return move_by_mask(e, "llvm.x86.avx512.mask.compress.v16i32", x, mask);
+    if (!*e->packing_table)
+        *e->packing_table = build_packing_table(e);
     value picks = load(e, integer_type(e, 8, PACKED_LANES),
-                       lane_address(e, e->packing_table, mask_integer(e, mask), PACKED_LANES));
+                       lane_address(e, *e->packing_table, mask_integer(e, mask), PACKED_LANES));
     return permute(e, &x, 1, resize(e, picks, 32));
 }
 

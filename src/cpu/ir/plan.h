@@ -19,6 +19,7 @@ enum { IR_MAX_ACCESS_WORDS = 32, IR_MAX_DENSE_WORDS = 16 };
     X(PERMUTED)   /* `row_count` vectors of a small plane, and permutes */                                             \
     X(PIECES)     /* each lane in turn, up to four words at a time */                                                  \
     X(GATHERED)   /* the processor's gather or scatter, or one short loop */                                           \
+    X(LOGGED)     /* atomics whose results go unused are noted, and made many at a time */                             \
     X(BY_ADDRESS) /* one locked atomic for each different address */                                                   \
     X(BY_ELEMENT) /* one plain update for each of `row_count` counters */
 
@@ -26,8 +27,9 @@ enum { IR_MAX_ACCESS_WORDS = 32, IR_MAX_DENSE_WORDS = 16 };
 #define IR_GUESSES(X)                                                                                                  \
     X(NONE)                                                                                                            \
     X(NEARBY)      /* the lanes fall within two vectors, as clamped or scaled coordinates do */                        \
+    X(TWO_ROWS)    /* or near either lane 0 or the last, as a slanted line through a texture does */                   \
     X(WINDOW)      /* they fall within `row_count` vectors, from `window_margin` bytes before lane 0 */                \
-    X(CONSECUTIVE) /* they count up from lane 0 */                                                                     \
+    X(CONSECUTIVE) /* they count up within each run */                                                                 \
     X(PACKED)      /* those that are on count up, as in an append */
 
 #define X(id) IR_WAY_##id,
@@ -61,6 +63,7 @@ typedef struct ir_access_plan {
     const ir_shuffle *shuffle;
     uint32_t stride_bytes;   /* as the memory lies */
     uint32_t words_per_lane; /* where the way, or the guess, is dense */
+    uint32_t run;            /* of lanes that are sure, or guessed, to keep to the index's step */
     uint32_t row_count, last_delta, window_margin;
     uint32_t slide;  /* a plane's load is cut from two vectors that start so many words before it, as others are */
     bool has_offset; /* one that `words` and a plane's start do not cover */
@@ -72,10 +75,14 @@ typedef struct ir_access_plan {
 /* How a later region gets a value. The last two come from `table`, in every region. */
 typedef enum ir_keeping { IR_NOT_KEPT, IR_RECOMPUTED, IR_SAVED, IR_TABULATED, IR_SAME_IN_EVERY_BATCH } ir_keeping;
 
+/* What is known of a float, if it is no NaN. Not negative rules out -0, and positive rules out denormals. */
+typedef enum ir_sign { IR_ANY_SIGN, IR_NOT_NEGATIVE, IR_POSITIVE } ir_sign;
+
 typedef struct ir_plan {
     ir_access_plan *access;
     uint32_t region;
     ir_keeping keeping;
+    ir_sign sign;          /* of an RSQRT's argument */
     const uint32_t *table; /* a word for each thread of the group */
     bool is_used;
     bool is_group_level; /* it runs once for the group, outside the loops over batches */

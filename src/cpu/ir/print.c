@@ -42,6 +42,7 @@ static void print_plan(const ir_node *node, text *out)
                     access->guess ? " or " : "", ways[access->way], access->word_count,
                     node->memory->is_planar ? " planar" : "", node->memory->needs_zeros ? " zeroed" : "",
                     access->prefetches ? " prefetch" : "");
+    text_format(out, "%s", (const char *[]){"", "  [not negative]", "  [positive]"}[plan->sign]);
     text_format(out, "%s%s%s%s", plan->is_group_level ? "  [once]" : "",
                 plan->skips[0] || plan->skips[1] ? "  [skips]" : "", plan->thread_limit ? "  [first threads]" : "",
                 (const char *[]){"", "  [recomputed]", "  [saved]", "  [table]", "  [constant]"}[plan->keeping]);

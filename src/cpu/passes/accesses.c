@@ -2,10 +2,18 @@
  *
  * A processor's gather instruction takes several times as long as the same loads written out, and moves one word a
  * lane where a load moves four. So it serves only where it has proved fast, or code must be short. */
+#include "cpu/abi.h"
 #include "cpu/passes/threads.h"
 #include "cpu/passes/windows.h"
 
-enum { LOOKAHEAD_NODES = 200, MAX_DELTA = 32, SHORTEST_RUN = 4, MAX_PLANES = 64, MAX_PACKED_WORDS = 4 };
+enum {
+    LOOKAHEAD_NODES = 200,
+    MAX_DELTA = 32,
+    SHORTEST_RUN = 4,
+    MAX_PLANES = 64,
+    MAX_PACKED_WORDS = 4,
+    GUESS_DEPTH = 6
+};
 
 typedef struct planner {
     ir_kernel *kernel;
@@ -108,6 +116,19 @@ static bool plan_by_rows(const planner *p, ir_access_plan *plan, const ir_facts 
            can_permute(p, p->native) && plan->row_count <= (p->options->target->isa == CPU_AVX512 ? most : 4);
 }
 
+/* The run that an index would have if nothing clamped or scaled it. */
+static uint32_t guess_run(const ir_node *node, uint32_t depth)
+{
+    uint32_t run = CPU_MAX_LANES;
+    if (node->facts.run > 1)
+        return node->facts.run;
+    for (uint32_t i = 0; depth && ir_op_has(node->op, IR_TRAIT_PURE) && i < node->arg_count; i++) {
+        uint32_t part = node->args[i]->type == IR_BOOL ? run : guess_run(node->args[i], depth - 1);
+        run = MIN(run, part);
+    }
+    return run;
+}
+
 static ir_guess choose_guess(const planner *p, const ir_access_plan *plan, const ir_facts *index)
 {
     const ir_node *node = plan->leader;
@@ -116,8 +137,13 @@ static ir_guess choose_guess(const planner *p, const ir_access_plan *plan, const
     if (!p->kernel->is_small || !dense_words || index->spread != IR_VARYING)
         return IR_GUESS_NONE;
     if (node->op == IR_LOAD && is_smooth && plan->stride_bytes == 4 && node->memory->unit_bytes == 4 &&
-        last_byte <= 4 && has_vectors && can_permute(p, p->native))
-        return IR_GUESS_NEARBY;
+        last_byte <= 4 && has_vectors && can_permute(p, p->native)) {
+        bool is_sampled = node->memory->element_bytes > plan->stride_bytes;
+        if (p->options->target->isa == CPU_AVX512 && (is_sampled || plan->run == p->native / 2))
+            return IR_GUESS_TWO_ROWS;
+        if (is_sampled || plan->run == p->native)
+            return IR_GUESS_NEARBY;
+    }
     if (plan->last_delta || last_byte >= plan->stride_bytes)
         return IR_GUESS_NONE;
     if (node->op == IR_STORE && !index->is_smooth && p->options->target->isa == CPU_AVX512 && has_vectors &&
@@ -133,6 +159,36 @@ static bool may_have_window(const planner *p, const ir_access_plan *plan)
            (!p->kernel->is_compact || memory->unit_bytes < 4) && p->width % p->native == 0 && can_permute(p, p->native);
 }
 
+typedef struct rivalry {
+    const ir_node *atomic;
+    bool is_found;
+} rivalry;
+
+static void find_rival(ir_node *node, void *context)
+{
+    rivalry *r = context;
+    const ir_memory *memory = r->atomic->memory;
+    if (!ir_is_access(node) || node->plan.region != r->atomic->plan.region)
+        return;
+    bool may_meet = node->memory == memory || (memory->space == IR_SPACE_DEVICE &&
+                                               node->memory->space == IR_SPACE_DEVICE && node->memory->is_written);
+    bool commutes = node->op == IR_ATOMIC && node->bits == r->atomic->bits && node->type == IR_I32 &&
+                    node->memory->unit_bytes == 4 && !node->plan.is_used;
+    r->is_found |= may_meet && !commutes;
+}
+
+/* As in a histogram, where nothing looks at the bins until the region ends. */
+static bool can_wait(const planner *p, const ir_node *node)
+{
+    rivalry r = {node, false};
+    if (node->plan.is_used || node->args[IR_VALUE]->op != IR_CONSTANT || node->memory->is_coherent ||
+        node->memory->is_chosen || node->memory->space == IR_SPACE_LOCAL || node->args[IR_INDEX]->facts.run > 1 ||
+        !p->kernel->is_small || p->options->is_observed || p->width % p->native || !can_permute(p, p->native))
+        return false;
+    ir_walk(p->kernel->body, find_rival, &r);
+    return !r.is_found;
+}
+
 static ir_way choose_atomic_way(const planner *p, ir_access_plan *plan, const ir_facts *index, bool has_one_address)
 {
     bool combines = plan->leader->bits < IR_ATOMIC_EXCHANGE;
@@ -145,6 +201,8 @@ static ir_way choose_atomic_way(const planner *p, ir_access_plan *plan, const ir
     if (node->bits == IR_ATOMIC_ADD && node->memory->space == IR_SPACE_SHARED && ir_is_uniform(node->args[IR_VALUE]) &&
         !plan->has_offset && plan->row_count <= MIN(p->width, p->native) / 2 && !p->kernel->is_compact)
         return IR_WAY_BY_ELEMENT;
+    if (combines && can_wait(p, node))
+        return IR_WAY_LOGGED;
     return combines && index->spread == IR_VARYING && !p->kernel->is_compact && !ir_is_fixed(plan->leader->memory)
                ? IR_WAY_BY_ADDRESS
                : IR_WAY_PIECES;
@@ -191,9 +249,11 @@ static void choose_way(const planner *p, ir_access_plan *plan)
     bool has_uniform_runs = loads && !index->step &&
                             index->run >= (is_compact ? long_run : MAX(2, MIN(p->width, p->native) / 2)) &&
                             !plan->has_offset && !is_local;
+    plan->slide = find_slide(p, node);
     if (node->memory->is_planar && !plan->has_offset && !has_one_address)
-        plan->shuffle = ir_find_shuffle(p->threads, node, p->options->target);
+        plan->shuffle = ir_find_shuffle(p->threads, node, p->options->target, plan->slide);
     plan->words_per_lane = words_per_lane(plan, index->step);
+    plan->run = MIN(index->run, p->width);
     if (node->op == IR_ATOMIC) {
         plan->way = choose_atomic_way(p, plan, index, has_one_address);
     } else if (node->memory->is_queue && node->args[IR_INDEX]->op == IR_ATOMIC && can_permute(p, p->native)) {
@@ -207,12 +267,13 @@ static void choose_way(const planner *p, ir_access_plan *plan)
         plan->way = IR_WAY_UNIFORM;
     } else if (plan->words_per_lane && index->run >= (is_compact ? long_run : SHORTEST_RUN)) {
         plan->way = IR_WAY_DENSE;
-        plan->slide = find_slide(p, node);
     } else if (!plan_by_rows(p, plan, index)) {
         bool is_rare = loads && is_for_strays(node);
         bool is_fast =
             (p->options->has_fast_gather || is_rare) && node->memory->unit_bytes == 4 && plan->word_count <= 2;
         plan->way = is_compact || is_fast ? IR_WAY_GATHERED : IR_WAY_PIECES;
+        plan->run = loads ? guess_run(node->args[IR_INDEX], GUESS_DEPTH) : p->width;
+        plan->run = MIN(MAX(plan->run, SHORTEST_RUN), loads ? MIN(p->width, p->native) : p->width);
         plan->guess = is_rare ? IR_GUESS_NONE : choose_guess(p, plan, index);
         plan->words_per_lane = plan->guess ? words_per_lane(plan, 1) : 0;
         if (may_have_window(p, plan) && windows_plan(p->windows, plan))
@@ -237,7 +298,7 @@ static void plan_group(const planner *p, const group *joined)
         .leader = leader,
         .stride_bytes = memory->is_planar ? 4 : memory->stride_bytes * (is_local ? p->width : 1),
         .has_offset = !has_bytes && !(memory->is_planar && ir_is_uniform(leader->args[IR_OFFSET])),
-        .prefetches = leader->op == IR_LOAD && p->kernel->is_small && !ir_is_fixed(memory) &&
+        .prefetches = leader->op == IR_LOAD && !p->kernel->is_compact && !ir_is_fixed(memory) &&
                       !ir_is_uniform(leader->args[IR_INDEX]) && !find_neighbour(leader, MAX_DELTA, MAX_DELTA),
         .word_count = joined->count,
         .words = ARENA_ARRAY(p->kernel->memory, ir_word, joined->count),
@@ -347,7 +408,7 @@ static void weigh_access(ir_node *node, void *context)
     if (!ir_is_access(node) || !ir_is_fixed(node->memory))
         return;
     const ir_facts *index = &node->args[IR_INDEX]->facts;
-    bool has_pattern = index->run > 1 || index->is_smooth || ir_find_shuffle(p->threads, node, p->options->target);
+    bool has_pattern = index->run > 1 || index->is_smooth || ir_find_shuffle(p->threads, node, p->options->target, 0);
     p->gathering[node->memory->id] += has_pattern ? -2 : 1;
 }
 

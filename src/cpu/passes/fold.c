@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { REJOIN_DEPTH = 3, FLOAT_ONE = 0x3f800000 };
+enum { REJOIN_DEPTH = 3, FLOAT_ONE = 0x3f800000, FLOAT_EXPONENT = 0x7f800000 };
 
 typedef struct fold_entry {
     ir_node *node;
@@ -246,6 +246,8 @@ static ir_node *fold_select(folder *f, ir_node *condition, ir_node *yes, ir_node
 /* Then x - 0 and x * 1 are x, which they are not for a denormal. */
 static bool is_flushed(const ir_node *x)
 {
+    bool is_limited = x->op == IR_SELECT && is_constant(x->args[1]) && x->args[1]->bits & FLOAT_EXPONENT;
+    x = is_limited ? x->args[2] : x;
     return x->type == IR_F32 && (ir_op_has(x->op, IR_TRAIT_FLUSH) || x->op == IR_S_TO_F || x->op == IR_U_TO_F);
 }
 

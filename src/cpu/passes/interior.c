@@ -249,7 +249,10 @@ static bool version_loops(versioner *v, ir_list *list)
 
 static void count_access(ir_node *node, void *count)
 {
-    *(uint32_t *)count += ir_is_access(node) && !ir_is_uniform(node->args[IR_INDEX]);
+    /* A mask adds nothing to a gather's cost. */
+    const ir_facts *index = ir_is_access(node) ? &node->args[IR_INDEX]->facts : NULL;
+    *(uint32_t *)count += index && index->spread >= IR_AFFINE && index->is_smooth &&
+                          node->memory->element_bytes == node->memory->stride_bytes;
 }
 
 /* Then masks cost too little to pay for a second copy. */

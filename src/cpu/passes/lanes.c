@@ -10,6 +10,7 @@ enum {
     PAIRED_WEIGHT = 2400,
     QUADRUPLED_WEIGHT = 1500,
     QUADRUPLED_REGISTERS = 6,
+    SCALAR_SHARE = 3,
     SHUFFLE_WEIGHT = 4,
     MANY_BARRIERS = 3,
     COUNTING_KERNEL_NODES = 300,
@@ -31,7 +32,7 @@ typedef struct survey {
     uint32_t loop_nodes;  /* of the largest innermost loop */
     uint32_t loop_start;  /* the current loop's id; ir_simplify gives what comes before it lower ones */
     uint32_t live_count;  /* vectors that stay in registers round a loop */
-    uint32_t barrier_count;
+    uint32_t moved_words, barrier_count;
     bool along_rows, has_divergent_loop, has_slow_access, has_counter, has_exchange, has_rough_exchange;
     bool loop_waits;   /* that loop would leave the processor idle even with two vectors */
     bool follows_rows; /* something gains from a batch's staying within a row of its group */
@@ -46,6 +47,7 @@ static void find_loop(ir_node *node, void *has_loop)
 static uint32_t survey_access(survey *found, const ir_node *node)
 {
     const ir_facts *index = &node->args[IR_INDEX]->facts;
+    found->moved_words += node->memory->space == IR_SPACE_DEVICE && index->spread >= IR_AFFINE;
     if (node->memory->space == IR_SPACE_SHARED && node->op != IR_ATOMIC &&
         threads_know(&found->threads, node->args[IR_INDEX])) {
         bool is_rough = !index->is_smooth || index->step > 1;
@@ -59,7 +61,7 @@ static uint32_t survey_access(survey *found, const ir_node *node)
     if (is_scattered && node->op == IR_LOAD && found->along_rows && index->is_smooth &&
         !found->waits[node->args[IR_INDEX]->id].recurrence) {
         found->weight += GATHER_OPERATIONS / 4;
-        return 0;
+        return node->memory->element_bytes > node->memory->stride_bytes ? GATHER_LATENCY : 0; /* it is sampled */
     }
     found->has_slow_access |=
         node->op == IR_ATOMIC || (is_scattered && node->op != IR_LOAD && !ir_is_fixed(node->memory));
@@ -116,8 +118,10 @@ static void survey_loop(survey *found, ir_node *loop)
     if (size > found->loop_nodes) {
         uint32_t exposed = found->longest.chain * MIN(weight, WINDOW_OPERATIONS) / WINDOW_OPERATIONS;
         found->loop_nodes = size;
-        found->loop_waits = MAX(exposed, found->longest.recurrence) * OPERATIONS_A_CYCLE >= weight &&
-                            found->live_count - outside.live_count <= QUADRUPLED_REGISTERS;
+        bool is_mostly_scalar = size >= SCALAR_SHARE * weight; /* which more vectors share out */
+        found->loop_waits =
+            (MAX(exposed, found->longest.recurrence) * OPERATIONS_A_CYCLE >= weight || is_mostly_scalar) &&
+            found->live_count - outside.live_count <= QUADRUPLED_REGISTERS;
     }
     found->longest.chain = MAX(found->longest.chain, outside.longest.chain);
     found->has_divergent_loop |= loop->facts.spread == IR_VARYING;
@@ -154,7 +158,9 @@ static uint32_t vectors_per_batch(const survey *found, ir_kernel *kernel)
     if (found->has_divergent_loop && ir_has_walks(kernel))
         return 1;
     bool is_packed = found->along_rows && ir_has_packable_loop(kernel); /* and then has a width of its own */
-    bool wants_more = (found->loop_waits && !is_packed) || (has_stages && !found->has_rough_exchange);
+    bool is_one_chain = !found->loop_nodes && 3 * found->longest.chain >= 2 * found->weight &&
+                        found->moved_words <= QUADRUPLED_REGISTERS;
+    bool wants_more = (found->loop_waits && !is_packed) || is_one_chain || (has_stages && !found->has_rough_exchange);
     return wants_more && 4 * found->weight <= QUADRUPLED_WEIGHT ? 4 : 2;
 }
 

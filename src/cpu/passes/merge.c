@@ -74,9 +74,24 @@ static ir_node *visit_region(merger *m, ir_node *node, bool records)
     return node;
 }
 
+/* Setting a loop's variables for its next trip would be a region of its own, which only copies them. */
+static void sink_last_barrier(merger *m, ir_list *list)
+{
+    bool sets = false;
+    ir_node *node = list->last;
+    for (; node && (node->op == IR_SET || ir_op_has(node->op, IR_TRAIT_PURE)); node = node->previous)
+        sets |= node->op == IR_SET && node->variable->facts.spread > IR_SAME_IN_GROUP;
+    if (!sets || !node || node->op != IR_BARRIER)
+        return;
+    ir_remove(node);
+    ir_insert(list, NULL, node);
+    m->changed = true;
+}
+
 static void merge_list(merger *m, ir_list *list)
 {
     uint32_t batch_count = 0;
+    sink_last_barrier(m, list);
     m->stamp++;
     for (ir_node *end = visit_region(m, list->first, true); end; end = visit_region(m, end->next, true)) {
         batch_count = MAX(batch_count, m->batch_count);

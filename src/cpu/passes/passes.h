@@ -49,6 +49,8 @@ bool ir_simplify(ir_kernel *kernel, uint32_t *unroll_budget);
 void ir_sweep(ir_kernel *kernel);
 bool ir_promote_locals(ir_kernel *kernel);
 bool ir_roll_stores(ir_kernel *kernel);
+bool ir_unroll_tiles(ir_kernel *kernel);
+bool ir_order_pairs(ir_kernel *kernel);
 void ir_analyse(ir_kernel *kernel, ir_lanes lanes);
 ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, bool along_rows);
 void ir_hoist_loads(ir_kernel *kernel);
@@ -71,6 +73,7 @@ void ir_plan_regions(ir_kernel *kernel, ir_lanes lanes);
 struct thread_table;
 void ir_plan_accesses(struct thread_table *threads, const ir_pipeline_options *options);
 void ir_plan_branches(ir_kernel *kernel);
+void ir_plan_signs(ir_kernel *kernel);
 
 bool ir_is_unlikely(const ir_node *node); /* it lies in the second arm of an IR_IF_LIKELY */
 uint32_t ir_count_nodes(ir_list *list);

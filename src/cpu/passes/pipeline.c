@@ -65,13 +65,19 @@ uint32_t ir_weigh(ir_list *list, uint32_t vector_count)
     return counts[0] + counts[1] * MAX(1, vector_count);
 }
 
-static void refine(pipeline *p, ir_lanes lanes, bool changed, const char *pass)
+static void reshape(pipeline *p, bool changed, const char *pass)
 {
     if (!changed)
         return;
     watch(p, pass);
     simplify_until_stable(p);
-    ir_analyse(p->kernel, lanes);
+}
+
+static void refine(pipeline *p, ir_lanes lanes, bool changed, const char *pass)
+{
+    reshape(p, changed, pass);
+    if (changed)
+        ir_analyse(p->kernel, lanes);
 }
 
 ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
@@ -85,16 +91,11 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
     watch(&p, "inputs");
     simplify_until_stable(&p);
 
-    if (ir_roll_stores(kernel)) {
-        watch(&p, "roll");
-        simplify_until_stable(&p);
-    }
-
+    reshape(&p, ir_roll_stores(kernel), "roll");
+    reshape(&p, !along_rows && ir_unroll_tiles(kernel), "tiles");
+    reshape(&p, !along_rows && ir_order_pairs(kernel), "swaps");
     ir_axes axes = along_rows ? ir_choose_axes(kernel) : (ir_axes){0};
-    if (axes.lane_axis) {
-        watch(&p, "axes");
-        simplify_until_stable(&p);
-    }
+    reshape(&p, axes.lane_axis != 0, "axes");
 
     ir_lanes lanes = ir_choose_lanes(kernel, options, along_rows);
     lanes.axes = axes;
@@ -128,6 +129,7 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
     ir_plan_regions(kernel, lanes);
     ir_plan_accesses(&threads, options);
     ir_plan_branches(kernel);
+    ir_plan_signs(kernel);
     watch(&p, "final");
     return lanes;
 }

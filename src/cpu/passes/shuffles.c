@@ -35,14 +35,14 @@ static bool fit_batch(fitting *f, uint32_t batch, const uint32_t *indices, const
 }
 
 /* Where the starts move so that no place is negative and, if they all can, so that they are aligned. */
-static int64_t find_origin(const fitting *f, uint32_t native)
+static int64_t find_origin(const fitting *f, uint32_t native, uint32_t slide)
 {
     int64_t origin = INT64_MAX;
     for (uint32_t lane = 0; lane < f->table->width; lane++)
         origin = f->is_placed[lane] ? MIN(origin, f->places[lane]) : origin;
     for (uint32_t batch = 0; batch < f->table->count / f->table->width; batch++) {
         if (f->is_reached[batch] && f->starts[batch] % native)
-            return origin;
+            return origin - slide;
     }
     return origin & -(int64_t)native;
 }
@@ -77,7 +77,7 @@ static void find_step(ir_shuffle *found, const fitting *f)
     found->starts = is_even ? NULL : found->starts;
 }
 
-const ir_shuffle *ir_find_shuffle(thread_table *t, const ir_node *access, const cpu_target *target)
+const ir_shuffle *ir_find_shuffle(thread_table *t, const ir_node *access, const cpu_target *target, uint32_t slide)
 {
     arena *memory = t->kernel->memory;
     uint32_t width = t->width, batch_count = t->count / width, native = MIN(width, target->lane_count);
@@ -94,7 +94,7 @@ const ir_shuffle *ir_find_shuffle(thread_table *t, const ir_node *access, const 
     if (!f.reached_count)
         return NULL;
 
-    int64_t origin = find_origin(&f, native), extent = 0;
+    int64_t origin = find_origin(&f, native, slide), extent = 0;
     uint32_t *places = ARENA_ARRAY(memory, uint32_t, width);
     for (uint32_t lane = 0; lane < width; lane++) {
         places[lane] = f.is_placed[lane] ? (uint32_t)(f.places[lane] - origin) : IR_NO_PLACE;

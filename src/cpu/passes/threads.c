@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_VALUES = 1 << 20, MAX_COST = 1000, TABLE_COST = 4, TABLE_BYTES = 32 << 10 };
+enum { MAX_VALUES = 1 << 20, MAX_COST = 1000, TABLE_COST = 4, TABLE_BYTES = 32 << 10, DIVISION_DEPTH = 3 };
 
 bool threads_know(const thread_table *t, const ir_node *node)
 {
@@ -117,6 +117,14 @@ typedef struct tabulator {
     uint32_t used_bytes;
 } tabulator;
 
+static bool divides(const ir_node *node, uint32_t depth)
+{
+    bool does = ir_op_has(node->op, IR_TRAIT_SLOW);
+    for (uint32_t i = 0; depth && i < node->arg_count; i++)
+        does = does || divides(node->args[i], depth - 1);
+    return does;
+}
+
 static void tabulate(tabulator *planner, ir_node *node)
 {
     thread_table *t = planner->table;
@@ -124,7 +132,8 @@ static void tabulate(tabulator *planner, ir_node *node)
     if (!values)
         return;
     bool repeats = memcmp(values, values + t->width, (t->count - t->width) * sizeof *values) == 0;
-    bool is_dear = t->costs[node->id] > TABLE_COST && (node->type != IR_I32 || node->facts.run == 1);
+    bool is_dear = t->costs[node->id] > TABLE_COST &&
+                   (node->type != IR_I32 || node->facts.run == 1 || divides(node, DIVISION_DEPTH));
     if (!repeats && (!is_dear || planner->used_bytes >= TABLE_BYTES))
         return;
     planner->used_bytes += repeats ? 0 : 4 * t->count;

@@ -25,7 +25,8 @@ const uint32_t *threads_reaching(thread_table *t, const ir_list *list);
 void ir_plan_clearing(thread_table *t);
 bool ir_merge_regions(thread_table *t);
 void ir_plan_tables(thread_table *t);
-/* NULL unless the access takes the same few vectors of a plane apart in each batch. */
-const ir_shuffle *ir_find_shuffle(thread_table *t, const ir_node *access, const cpu_target *target);
+/* NULL unless the access takes the same few vectors of a plane apart in each batch. If they cannot be aligned,
+ * they start `slide` words early. */
+const ir_shuffle *ir_find_shuffle(thread_table *t, const ir_node *access, const cpu_target *target, uint32_t slide);
 
 #endif
