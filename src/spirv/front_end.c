@@ -1,5 +1,6 @@
 /* front_end.c: takes another compiler's SPIR-V through validation, specialisation, reflection and the split into
- * kernels. Whatever changes the module has it validated again, so no later step meets one that is malformed. */
+ * kernels. Whatever changes the module has it validated again, so no later step meets one that is malformed. The
+ * validator takes longer than all the rest, so it first sees a module once that is specialised. */
 #include "spirv/front_end.h"
 
 #include <string.h>
@@ -23,19 +24,23 @@ diagnostic *spirv_refuse(spirv_reflection *state, diagnostic_kind kind, const ch
 
 static bool validate(spirv_reflection *state)
 {
-    const spirv_module *module = &state->module;
-    if (!spirv_check_limits(state) ||
-        !spirv_validate(module->words, module->word_count, state->target->desc.path, state->error))
+    return spirv_validate(state->module.words, state->module.word_count, state->target->desc.path, state->error);
+}
+
+static bool parse(spirv_reflection *state)
+{
+    if (!spirv_check_limits(state))
         return false;
-    state->is_id = ARENA_ARRAY(state->memory, bool, module->word_count);
-    if (!spirv_tools_find_ids(module->words, module->word_count, state->is_id))
+    state->is_id = ARENA_ARRAY(state->memory, bool, state->module.word_count);
+    if (!spirv_tools_find_ids(state->module.words, state->module.word_count, state->is_id) && validate(state))
         report_out_of_memory(state->error);
     return !failed(state->error);
 }
 
 bool spirv_adopt(spirv_reflection *state, spirv_builder *changed)
 {
-    return builder_finish_into(changed, &state->module, state->target->desc.path, state->error) && validate(state);
+    return builder_finish_into(changed, &state->module, state->target->desc.path, state->error) && parse(state) &&
+           validate(state);
 }
 
 uint32_t spirv_id_operand(const spirv_reflection *state, const spirv_instruction *instruction, uint32_t index)
@@ -84,8 +89,11 @@ static void compile(program *target, uint32_t *words, size_t word_count, treadle
     if (!spirv_module_read(&state.module, state.memory, words, word_count, target->desc.path, error))
         return;
     read_origin(&state, words);
-    if (validate(&state) && spirv_specialize(&state) && spirv_split_resource_arrays(&state) &&
-        spirv_reflect_resources(&state))
+    if (!parse(&state))
+        return;
+    spirv_builder *specialized = spirv_specialize(&state);
+    if (!failed(error) && (specialized ? spirv_adopt(&state, specialized) : validate(&state)) &&
+        spirv_split_resource_arrays(&state) && spirv_reflect_resources(&state))
         spirv_extract_kernels(&state);
 }
 

@@ -8,7 +8,11 @@
 #include "base/scalar.h"
 #include "base/text.h"
 #include "spirv/defines.h"
-enum { PART_LIMIT = 1 << 20 }; /* of the composites that are computed, in all */
+
+enum {
+    PART_LIMIT = 1 << 20, /* of the composites that are computed, in all */
+    INDEX_LIMIT = 255,    /* SPIR-V's own, for one instruction */
+};
 
 /* A scalar's bits, with zeros above them, or a composite's parts. A composite with no `parts` is all zeros. */
 typedef struct constant {
@@ -63,6 +67,9 @@ static constant *create(specializer *pass, const spirv_instruction *type, uint64
 static constant *operand(specializer *pass, const spirv_instruction *instruction, uint32_t word)
 {
     constant *known = pass->constants[spirv_id_operand(pass->state, instruction, word)];
+    if (!known && word < instruction->word_count && pass->state->is_id[instruction->words - pass->module->words + word])
+        spirv_refuse(pass->state, KIND_SPIRV, "this is not valid SPIR-V: %%%u needs %%%u to be an earlier constant",
+                     instruction->result, instruction->words[word]);
     return known ? known : create(pass, spirv_definition(pass->module, 0), 0);
 }
 
@@ -250,7 +257,7 @@ static constant *fold(specializer *pass, const spirv_instruction *instruction)
     if (opcode == SpvOpCompositeExtract)
         return a;
     if (opcode == SpvOpCompositeInsert)
-        return insert(pass, instruction, b, 6);
+        return instruction->word_count <= 6 + INDEX_LIMIT ? insert(pass, instruction, b, 6) : NULL;
     if (opcode == SpvOpSelect && is_scalar(a->type))
         return a->bits ? b : c;
     if (result->type->opcode != SpvOpTypeVector)
@@ -319,7 +326,7 @@ static void specialize_instruction(specializer *pass, const spirv_instruction *i
         builder_copy(pass->out, instruction);
 }
 
-bool spirv_specialize(spirv_reflection *state)
+spirv_builder *spirv_specialize(spirv_reflection *state)
 {
     const spirv_module *module = &state->module;
     specializer pass = {.state = state, .module = module};
@@ -330,8 +337,7 @@ bool spirv_specialize(spirv_reflection *state)
     pass.constants = ARENA_ARRAY(state->memory, constant *, has_any ? module->id_bound : 1);
     for (uint32_t i = 0; has_any && i < module->instruction_count && !failed(state->error); i++)
         specialize_instruction(&pass, &module->instructions[i]);
-    if (failed(state->error))
-        return false;
-    warn_of_unused_defines(&pass);
-    return !has_any || spirv_adopt(state, pass.out);
+    if (!failed(state->error))
+        warn_of_unused_defines(&pass);
+    return has_any ? pass.out : NULL;
 }

@@ -40,11 +40,12 @@ uint32_t spirv_id_operand(const spirv_reflection *state, const spirv_instruction
 /* Debug information beyond OpLine refers to everything, and no back end reads it. */
 bool spirv_is_debug_information(const spirv_module *module, const spirv_instruction *instruction);
 
-/* limits.c: the one step that may come before the validator. It fills in `packed_bytes`. */
+/* limits.c, which comes before the validator. It fills in `packed_bytes`. */
 bool spirv_check_limits(spirv_reflection *state);
 
-/* specialize.c: makes every specialisation constant a plain one, with its value from the defines or its default. */
-bool spirv_specialize(spirv_reflection *state);
+/* specialize.c: makes every specialisation constant a plain one, with its value from the defines or its default.
+ * It too trusts no operand. Gives the changed copy, or NULL where there are none. */
+spirv_builder *spirv_specialize(spirv_reflection *state);
 
 /* split_arrays.c */
 bool spirv_split_resource_arrays(spirv_reflection *state);

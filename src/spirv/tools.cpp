@@ -40,10 +40,14 @@ try {
     options.SetAllowLocalSizeId(true); /* no device sees it: a kernel's size is worked out when it is extracted */
     spv_diagnostic fault = nullptr;
     spv_const_binary_t binary = {words, word_count};
-    bool is_valid = spvValidateWithOptions(context.CContext(), options, &binary, &fault) == SPV_SUCCESS;
+    options.SetFriendlyNames(false); /* they take a pass of their own, and only a message needs them */
+    if (spvValidateWithOptions(context.CContext(), options, &binary, nullptr) == SPV_SUCCESS)
+        return true;
+    options.SetFriendlyNames(true);
+    spvValidateWithOptions(context.CContext(), options, &binary, &fault);
     std::snprintf(message, capacity, "%s", fault ? fault->error : "the validator gives no cause");
     spvDiagnosticDestroy(fault);
-    return is_valid;
+    return false;
 } catch (const std::exception &fault) {
     std::snprintf(message, capacity, "the validator failed (%s)", fault.what());
     return false;
