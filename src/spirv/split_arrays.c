@@ -277,10 +277,12 @@ static void copy_declarations(splitter *pass)
             decorates || each->opcode == SpvOpName ? operand_facts(pass, each, 1) : &pass->facts[each->result];
         for (uint32_t element = 0; each->opcode == SpvOpDecorate && element < subject->length; element++)
             builder_copy(pass->out, each)[1] = subject->first_element + element;
+        const spirv_instruction *named =
+            each->opcode == SpvOpName ? spirv_definition(pass->module, spirv_word(each, 1)) : each;
         if (each->opcode == SpvOpEntryPoint)
             copy_entry_point(pass, each);
         else if (!subject->length && !subject->choice && !subject->new_id &&
-                 !spirv_is_debug_information(pass->module, each))
+                 !spirv_is_debug_information(pass->module, named))
             builder_copy(pass->out, each);
     }
 }

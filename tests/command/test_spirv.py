@@ -46,6 +46,8 @@ def test_the_other_byte_order_is_read(treadle):
         (lambda: (JOBS / "append.spv").read_bytes()[:24], "it ends inside an instruction"),
         (lambda: changed("OpIMul %int", "OpFMul %int"), "not valid SPIR-V"),
         (lambda: changed("OpSpecConstant %uint 2", "OpSpecConstant %uint 0"), "0 x 1 x 1|product of zero"),
+        (lambda: changed("ShiftLeftLogical %scale %one", "ShiftLeftLogical %scale %sign"), "an earlier constant"),
+        (lambda: changed("OpTypeRuntimeArray %int", "OpTypeArray %int %main"), "not valid SPIR-V"),
     ],
 )
 def test_a_bad_module_is_refused(treadle, make, cause):
@@ -58,6 +60,37 @@ def test_a_bad_module_is_refused(treadle, make, cause):
 def test_a_define_must_suit_its_specialisation_constant(treadle):
     assert "32-bit signed integer" in treadle("info", JOBS / "stripped.spv", "-DSCALE=1.5", code=2).stderr
     assert "did you mean 'SCALE'?" in treadle("info", JOBS / "stripped.spv", "-DSCAEL=1").stderr
+
+
+def test_an_array_of_resources_is_split_though_debug_information_has_names(treadle):
+    source = """
+        OpCapability Shader
+        OpExtension "SPV_KHR_non_semantic_info"
+        %debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"
+        OpExecutionMode %main LocalSize 1 1 1
+        OpName %pair "Pair"
+        OpName %nothing "nothing"
+        OpDecorate %pair DescriptorSet 0
+        OpDecorate %pair Binding 0
+        OpDecorate %block Block
+        OpMemberDecorate %block 0 Offset 0
+        %void = OpTypeVoid
+        %kernel = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %two = OpConstant %uint 2
+        %block = OpTypeStruct %uint
+        %blocks = OpTypeArray %block %two
+        %to_blocks = OpTypePointer StorageBuffer %blocks
+        %pair = OpVariable %to_blocks StorageBuffer
+        %nothing = OpExtInst %void %debug DebugInfoNone
+        %main = OpFunction %void None %kernel
+        %start = OpLabel
+        OpReturn
+        OpFunctionEnd"""
+    Path("named.spv").write_bytes(assemble(source))
+    assert [each["name"] for each in treadle.json("info", "named.spv")["resources"]] == ["Pair[0]", "Pair[1]"]
 
 
 def test_a_pointer_is_no_number(treadle):
