@@ -9,7 +9,7 @@ target_compile_definitions(treadle_driver_objects PRIVATE DRIVER_MAJOR=${PROJECT
                            DRIVER_MINOR=${PROJECT_VERSION_MINOR} DRIVER_PATCH=${PROJECT_VERSION_PATCH})
 
 add_library(treadle_driver MODULE $<TARGET_OBJECTS:treadle_driver_objects>)
-target_link_libraries(treadle_driver PRIVATE treadle_internal)
+target_link_libraries(treadle_driver PRIVATE treadle_jobs) # of which it takes only the decompression of blocks
 set_target_properties(treadle_driver PROPERTIES OUTPUT_NAME treadle-vulkan LINKER_LANGUAGE CXX)
 if(APPLE)
     target_link_options(treadle_driver PRIVATE LINKER:-exported_symbol,_vk_icd*)

@@ -7,8 +7,8 @@
 #include "cpu/observe/check/check.h"
 #include "cpu/schedule.h"
 
-/* So that a byte offset fits a signed word, with room for a batch beyond it. */
-#define CPU_MAX_RESOURCE_BYTES ((UINT64_C(1) << 31) - (1 << 16))
+/* So that the offset of each byte in it fits a signed word. */
+#define CPU_MAX_RESOURCE_BYTES (UINT64_C(1) << 31)
 
 typedef struct cpu_line_times {
     struct os_ticker *sampler; /* paused between dispatches */

@@ -41,7 +41,7 @@ static cpu_storage *create(size_t size_bytes, void *borrowed, uint32_t level_cou
 {
     if (size_bytes > CPU_MAX_RESOURCE_BYTES) {
         report_error(error, KIND_TOO_LARGE, NULL,
-                     "the CPU device's resources must be under 2 GiB, and this one has %zu bytes", size_bytes);
+                     "the CPU device's resources hold at most 2 GiB, and this one has %zu bytes", size_bytes);
         return NULL;
     }
     allocation *owned = calloc(1, sizeof *owned + level_count * sizeof(cpu_level));

@@ -2,6 +2,7 @@
 #ifndef TREADLE_DATA_CODEC_H
 #define TREADLE_DATA_CODEC_H
 
+#include "data/compressed.h"
 #include "data/file.h"
 
 #define IMAGE_SIDE_LIMIT 32768u
@@ -106,8 +107,7 @@ bool npy_header_read(data_input *input, npy_header *header);
 typedef struct container_format {
     treadle_format format; /* of the texels, once they are unpacked */
     uint32_t dxgi, vulkan; /* its numbers in the two kinds of file, or 0 */
-    uint32_t compression;  /* the n of BCn, or 0 */
-    bool is_signed, is_opaque;
+    compression compression;
     uint32_t masked_bytes, masks[4]; /* of a texel whose channels are given by masks */
 } container_format;
 

@@ -190,15 +190,39 @@ static void decompress_bytes(const uint8_t *block, uint8_t *texels)
     }
 }
 
-void decompress_block(uint32_t number, bool is_signed, const uint8_t *block, uint8_t *texels)
+static void decompress_block(compression kind, const uint8_t *block, uint8_t *texels)
 {
-    if (number <= 3)
-        squish_decompress_block(number, block, texels);
-    else if (number == 6)
-        decompress_halves(block, is_signed, texels);
-    else if (number == 7)
+    if (kind.number <= 3)
+        squish_decompress_block(kind.number, block, texels);
+    else if (kind.number == 6)
+        decompress_halves(block, kind.is_signed, texels);
+    else if (kind.number == 7)
         decompress_bytes(block, texels);
     else
-        for (uint32_t channel = 0; channel < number - 3; channel++)
-            decompress_channel(block + 8 * channel, is_signed, texels + channel, number - 3);
+        for (uint32_t channel = 0; channel < kind.number - 3; channel++)
+            decompress_channel(block + 8 * channel, kind.is_signed, texels + channel, kind.number - 3);
+    for (int i = 0; kind.is_opaque && i < 16; i++)
+        texels[i * 4 + 3] = UINT8_MAX;
+}
+
+uint32_t compressed_block_bytes(compression kind)
+{
+    return kind.number == 1 || kind.number == 4 ? 8 : 16;
+}
+
+void decompress(compression kind, const uint8_t *blocks, size_t width, size_t height, size_t plane_count,
+                uint8_t *texels)
+{
+    size_t stride = kind.number == 4 ? 1 : kind.number == 5 ? 2 : kind.number == 6 ? 8 : 4;
+    for (size_t plane = 0; plane < plane_count; plane++, texels += width * height * stride) {
+        for (size_t y = 0; y < height; y += 4) {
+            for (size_t x = 0; x < width; x += 4, blocks += compressed_block_bytes(kind)) {
+                uint8_t block[16 * 8];
+                decompress_block(kind, blocks, block);
+                for (size_t row = 0; row < MIN(height - y, 4); row++)
+                    memcpy(texels + ((y + row) * width + x) * stride, block + row * 4 * stride,
+                           MIN(width - x, 4) * stride);
+            }
+        }
+    }
 }

@@ -4,12 +4,10 @@
 #include <string.h>
 #include <vulkan/vulkan_core.h>
 
-#include "data/compressed.h"
-
 /* clang-format off */
 #define FORMAT(texels, number, name) .format = TREADLE_FORMAT_##texels, .dxgi = (number), .vulkan = VK_FORMAT_##name
 #define PLAIN(texels, number, name) {FORMAT(texels, number, name)}
-#define BLOCKS(texels, number, name, ...) {FORMAT(texels, number, name##_BLOCK), .compression = __VA_ARGS__}
+#define BLOCKS(texels, number, name, ...) {FORMAT(texels, number, name##_BLOCK), .compression = {__VA_ARGS__}},
 #define MASKED(texels, number, name, size, ...) {FORMAT(texels, number, name), .masked_bytes = (size), {__VA_ARGS__}}
 
 static const container_format formats[] = {
@@ -38,15 +36,7 @@ static const container_format formats[] = {
     PLAIN(RG11B10F, 26, B10G11R11_UFLOAT_PACK32),       PLAIN(R32F, 40, D32_SFLOAT),
     PLAIN(R16, 55, D16_UNORM),
 
-    BLOCKS(RGBA8, 71, BC1_RGBA_UNORM, 1),               BLOCKS(RGBA8_SRGB, 72, BC1_RGBA_SRGB, 1),
-    BLOCKS(RGBA8, 74, BC2_UNORM, 2),                    BLOCKS(RGBA8_SRGB, 75, BC2_SRGB, 2),
-    BLOCKS(RGBA8, 77, BC3_UNORM, 3),                    BLOCKS(RGBA8_SRGB, 78, BC3_SRGB, 3),
-    BLOCKS(R8, 80, BC4_UNORM, 4),                       BLOCKS(R8_SNORM, 81, BC4_SNORM, 4, .is_signed = true),
-    BLOCKS(RG8, 83, BC5_UNORM, 5),                      BLOCKS(RG8_SNORM, 84, BC5_SNORM, 5, .is_signed = true),
-    BLOCKS(RGBA16F, 95, BC6H_UFLOAT, 6),                BLOCKS(RGBA16F, 96, BC6H_SFLOAT, 6, .is_signed = true),
-    BLOCKS(RGBA8, 98, BC7_UNORM, 7),                    BLOCKS(RGBA8_SRGB, 99, BC7_SRGB, 7),
-    BLOCKS(RGBA8, 0, BC1_RGB_UNORM, 1, .is_opaque = true),
-    BLOCKS(RGBA8_SRGB, 0, BC1_RGB_SRGB, 1, .is_opaque = true),
+    COMPRESSED_FORMATS(BLOCKS)
 
     MASKED(RGBA8, 0, R8G8B8_UNORM, 3, 0xff, 0xff00, 0xff0000),
     MASKED(RGBA8_SRGB, 0, R8G8B8_SRGB, 3, 0xff, 0xff00, 0xff0000),
@@ -84,9 +74,9 @@ bool container_check(data_input *input, const container *file)
 
 static uint32_t unit_bytes(const container_format *format)
 {
-    return format->compression    ? (format->compression == 1 || format->compression == 4 ? 8 : 16)
-           : format->masked_bytes ? format->masked_bytes
-                                  : treadle_format_get_info(format->format)->size_bytes;
+    return format->compression.number ? compressed_block_bytes(format->compression)
+           : format->masked_bytes     ? format->masked_bytes
+                                      : treadle_format_get_info(format->format)->size_bytes;
 }
 
 uint64_t container_slice_bytes(const container *file, uint32_t level)
@@ -94,7 +84,7 @@ uint64_t container_slice_bytes(const container *file, uint32_t level)
     uint64_t size_bytes = unit_bytes(&file->format);
     for (int axis = 0; axis < 3; axis++) {
         uint32_t length = MAX(file->size[axis] >> level, 1);
-        size_bytes *= file->format.compression && axis < 2 ? (length + 3) / 4 : length;
+        size_bytes *= file->format.compression.number && axis < 2 ? (length + 3) / 4 : length;
     }
     return size_bytes;
 }
@@ -128,31 +118,14 @@ static void unpack_masked(const container_format *format, const uint8_t *bytes, 
                           texel, 1);
 }
 
-static void unpack_blocks(const container_format *format, const uint8_t *bytes, const data_block *part)
-{
-    size_t width = part->size[0], height = MIN(part->size[1], part->count / width), stride = part->layout.stride_bytes;
-    for (size_t plane = 0; plane < part->count; plane += width * height) {
-        for (size_t y = 0; y < height; y += 4) {
-            for (size_t x = 0; x < width; x += 4, bytes += unit_bytes(format)) {
-                uint8_t texels[16 * 8];
-                decompress_block(format->compression, format->is_signed, bytes, texels);
-                for (int i = 0; format->is_opaque && i < 16; i++)
-                    texels[i * 4 + 3] = UINT8_MAX;
-                for (size_t row = 0; row < MIN(height - y, 4); row++)
-                    memcpy(data_block_element(part, plane + (y + row) * width + x), texels + row * 4 * stride,
-                           MIN(width - x, 4) * stride);
-            }
-        }
-    }
-}
-
 void container_unpack(const container *file, const uint8_t *bytes, const data_block *level, uint32_t slice)
 {
     const container_format *format = &file->format;
     size_t count = (size_t)(level->count / file->slice_count);
     data_block part = data_block_elements(level, slice * count, count);
-    if (format->compression)
-        unpack_blocks(format, bytes, &part);
+    size_t width = part.size[0], height = MIN(part.size[1], count / width);
+    if (format->compression.number)
+        decompress(format->compression, bytes, width, height, count / width / height, part.bytes);
     else if (!format->masked_bytes)
         memcpy(part.bytes, bytes, data_block_size_bytes(&part));
     else

@@ -59,7 +59,7 @@ static bool read_format(const dds_header *header, bool is_extended, container_fo
     for (size_t i = 0; i < COUNT_OF(codes); i++)
         dxgi = memcmp(header->code, codes[i].code, 4) == 0 ? codes[i].dxgi : dxgi;
     const container_format *found = container_find_format(0, dxgi, 0), *typed = container_find_format(0, dxgi + 1, 0);
-    if (!found && typed && (typed->compression || typed->format == TREADLE_FORMAT_RGBA8)) /* it is typeless */
+    if (!found && typed && (typed->compression.number || typed->format == TREADLE_FORMAT_RGBA8)) /* it is typeless */
         found = typed;
     if (found)
         *format = *found;

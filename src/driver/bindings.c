@@ -31,6 +31,12 @@ static bool suits(const treadle_resource_info *resource, VkDescriptorType type)
     }
 }
 
+static VkDescriptorType type_of(const bound_set *bound, const set_binding *binding, uint32_t element)
+{
+    bool is_open = binding->type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT && element < binding->count;
+    return is_open ? bound->set->descriptors[binding->first + element].type : binding->type;
+}
+
 static void bind_range(running_dispatch *run, VkBuffer buffer, size_t offset_bytes, size_t size_bytes,
                        device_binding *out)
 {
@@ -48,29 +54,30 @@ static void bind_texture(running_dispatch *run, VkImageView view, bool is_storag
     out->mip_count = out->texture->desc.mip_count;
 }
 
-/* A descriptor that is null, or whose resource is gone, binds nothing: reads give zero, and writes are dropped. */
+/* A descriptor that is null, whose resource is gone, or that is mutable and has another type binds nothing: reads give
+ * zero, and writes are dropped. */
 static device_binding bind_element(running_dispatch *run, const treadle_resource_info *resource, const bound_set *bound,
                                    const set_binding *binding, uint32_t element)
 {
     const descriptor *held = &bound->set->descriptors[binding->first + element];
     device_binding out = {.format = resource->format};
-    if (binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK)
+    VkDescriptorType type = type_of(bound, binding, element);
+    if (type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK)
         return (device_binding){.constants = held, .size_bytes = binding->count};
     VkSampler sampler = reference_get(binding->fixed_samplers ? binding->fixed_samplers[element] : held->sampler);
     if (sampler)
         out.sampler = sampler->state;
     void *target = reference_get(held->resource);
-    if (!target || resource->kind == TREADLE_RESOURCE_SAMPLER)
+    if (!target || resource->kind == TREADLE_RESOURCE_SAMPLER || !suits(resource, type))
         return out;
     if (resource->kind == TREADLE_RESOURCE_TEXTURE) {
-        bind_texture(run, target, binding->type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, &out);
+        bind_texture(run, target, type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, &out);
     } else if (resource->kind == TREADLE_RESOURCE_TYPED_BUFFER) {
         VkBufferView view = target;
         bind_range(run, reference_get(view->buffer), view->offset_bytes, view->size_bytes, &out);
         out.format = view->format;
     } else {
-        uint32_t shift =
-            descriptor_is_dynamic(binding->type) ? bound->dynamic_offsets[binding->first_dynamic + element] : 0;
+        uint32_t shift = descriptor_is_dynamic(type) ? bound->dynamic_offsets[binding->first_dynamic + element] : 0;
         bind_range(run, target, held->offset_bytes + shift, held->size_bytes, &out);
     }
     return out;
@@ -107,7 +114,7 @@ static device_binding bind(running_dispatch *run, const program_binding *wanted)
     if (!binding) {
         report_mismatch(run, wanted,
                         bound && bound->set ? "the bound set has no such binding" : "no such set is bound");
-    } else if (!suits(resource, binding->type)) {
+    } else if (binding->type != VK_DESCRIPTOR_TYPE_MUTABLE_EXT && !suits(resource, binding->type)) {
         report_mismatch(run, wanted, "the bound set has another type of descriptor there");
     } else if (resource->is_array) {
         return bind_array(run, resource, bound, binding);

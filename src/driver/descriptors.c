@@ -248,8 +248,10 @@ static void write_entry(descriptor_set *set, const VkDescriptorUpdateTemplateEnt
     }
     bool has_own_sampler =
         takes_sampler(entry->descriptorType) && !set_layout_find(&set->layout, entry->dstBinding)->fixed_samplers;
-    for (size_t i = 0; i < size_bytes / sizeof(descriptor); i++)
-        ((descriptor *)run)[i] = read_descriptor(entry->descriptorType, has_own_sampler, from + i * entry->stride);
+    for (descriptor *each = run; each < (descriptor *)run + size_bytes / sizeof *each; each++, from += entry->stride) {
+        *each = read_descriptor(entry->descriptorType, has_own_sampler, from);
+        each->type = entry->descriptorType;
+    }
 }
 
 void descriptor_set_write(descriptor_set *set, const VkWriteDescriptorSet *write)

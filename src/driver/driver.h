@@ -13,6 +13,7 @@
 
 #include "base/map.h"
 #include "base/os_thread.h"
+#include "data/compressed.h"
 #include "runtime/runtime.h"
 
 /* Vulkan fixes the parameters, and a device that is one processor needs few of them. */
@@ -174,10 +175,15 @@ struct VkBufferView_T {
     treadle_format format;
 };
 
+typedef struct image_format {
+    treadle_format texels; /* as a shader sees them; TREADLE_FORMAT_NONE for a format that the device lacks */
+    compression compression;
+} image_format;
+
 /* Levels lie one after another, each with all its layers, tightly packed: as the CPU device keeps a texture. */
 struct VkImage_T {
     object base;
-    treadle_format format;
+    image_format format;
     VkExtent3D extent;
     uint32_t level_count, layer_count;
     reference memory;
@@ -187,12 +193,13 @@ struct VkImage_T {
 struct VkImageView_T {
     object base;
     reference image;
-    treadle_format format;
+    image_format format;
     treadle_dimension dimension;
     VkImageSubresourceRange range; /* with its counts worked out */
     VkComponentSwizzle swizzle[4];
     bool is_swizzled;
     treadle_texture *texture, *stored_texture; /* made when first needed; a shader stores to the first level alone */
+    uint64_t copied_hash;                      /* of the image's bytes, where `texture` is a copy of them */
 };
 
 struct VkSampler_T {
@@ -200,17 +207,20 @@ struct VkSampler_T {
     treadle_sampler state;
 };
 
-treadle_format format_from_vulkan(VkFormat format); /* TREADLE_FORMAT_NONE where there is none */
+image_format format_from_vulkan(VkFormat format);
 VkResult refuse_format(VkDevice device, VkFormat format);
 bool memory_holds(const struct VkDeviceMemory_T *memory, VkDeviceSize offset_bytes, size_t size_bytes);
 size_t format_bytes(treadle_format format);
+/* A block is one texel, unless the format is compressed. This counts those that cover so many texels along x or y. */
+size_t format_block_count(image_format format, size_t texel_count);
+size_t format_block_bytes(image_format format);
 void memory_requirements(size_t size_bytes, VkMemoryRequirements2 *requirements);
 /* The bytes from `offset_bytes` that a size, perhaps VK_WHOLE_SIZE, stands for. */
 size_t buffer_range(const struct VkBuffer_T *buffer, VkDeviceSize offset_bytes, VkDeviceSize size_bytes);
 
 typedef struct image_level {
     VkExtent3D extent;
-    size_t offset_bytes, texel_bytes, row_bytes, slice_bytes, layer_bytes;
+    size_t offset_bytes, row_bytes, slice_bytes, layer_bytes;
 } image_level;
 
 /* One past the last level starts at the image's size. */
@@ -229,6 +239,7 @@ typedef struct descriptor {
     reference resource; /* a buffer, a buffer's view or an image's */
     reference sampler;
     VkDeviceSize offset_bytes, size_bytes;
+    VkDescriptorType type; /* which only a mutable binding leaves open */
 } descriptor;
 
 typedef struct set_binding {

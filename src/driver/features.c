@@ -9,8 +9,10 @@ typedef struct feature_set {
     VkPhysicalDeviceVulkan12Features v12;
     VkPhysicalDeviceVulkan13Features v13;
     VkPhysicalDeviceCustomBorderColorFeaturesEXT borders;
+    VkPhysicalDeviceMutableDescriptorTypeFeaturesEXT mutable_types;
     VkPhysicalDeviceRobustness2FeaturesEXT robustness;
     VkPhysicalDeviceShaderAtomicFloatFeaturesEXT float_atomics;
+    VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT more_float_atomics;
     VkPhysicalDeviceTexelBufferAlignmentFeaturesEXT texel_alignment;
     VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR shared_layout;
 } feature_set;
@@ -24,7 +26,7 @@ static const feature_set supported = {
         .shaderStorageImageWriteWithoutFormat = 1, .shaderUniformBufferArrayDynamicIndexing = 1,
         .shaderSampledImageArrayDynamicIndexing = 1, .shaderStorageBufferArrayDynamicIndexing = 1,
         .shaderStorageImageArrayDynamicIndexing = 1, .shaderFloat64 = 1, .shaderInt64 = 1, .shaderInt16 = 1,
-        .pipelineStatisticsQuery = 1,
+        .pipelineStatisticsQuery = 1, .textureCompressionBC = 1,
         /* Without these, wgpu refuses a compute pipeline whose layout also names a stage that draws. */
         .vertexPipelineStoresAndAtomics = 1, .fragmentStoresAndAtomics = 1,
     },
@@ -53,10 +55,19 @@ static const feature_set supported = {
         .maintenance4 = 1,
     },
     .borders = {.customBorderColors = 1, .customBorderColorWithoutFormat = 1},
+    .mutable_types.mutableDescriptorType = 1,
     .robustness = {.robustBufferAccess2 = 1, .robustImageAccess2 = 1, .nullDescriptor = 1},
     .float_atomics = {
         .shaderBufferFloat32Atomics = 1, .shaderBufferFloat32AtomicAdd = 1, .shaderSharedFloat32Atomics = 1,
         .shaderSharedFloat32AtomicAdd = 1, .shaderImageFloat32Atomics = 1, .shaderImageFloat32AtomicAdd = 1,
+        .shaderBufferFloat64Atomics = 1, .shaderBufferFloat64AtomicAdd = 1, .shaderSharedFloat64Atomics = 1,
+        .shaderSharedFloat64AtomicAdd = 1,
+    },
+    .more_float_atomics = {
+        .shaderBufferFloat16Atomics = 1, .shaderBufferFloat16AtomicAdd = 1, .shaderBufferFloat16AtomicMinMax = 1,
+        .shaderBufferFloat32AtomicMinMax = 1, .shaderBufferFloat64AtomicMinMax = 1,
+        .shaderSharedFloat16Atomics = 1, .shaderSharedFloat16AtomicAdd = 1, .shaderSharedFloat16AtomicMinMax = 1,
+        .shaderSharedFloat32AtomicMinMax = 1, .shaderSharedFloat64AtomicMinMax = 1, .shaderImageFloat32AtomicMinMax = 1,
     },
     .texel_alignment.texelBufferAlignment = 1,
     .shared_layout = {
@@ -112,8 +123,11 @@ static const feature_run runs[] = {
     ONE(SHADER_INTEGER_DOT_PRODUCT_FEATURES, v13, shaderIntegerDotProduct),
     ONE(MAINTENANCE_4_FEATURES, v13, maintenance4),
     RUN(CUSTOM_BORDER_COLOR_FEATURES_EXT, borders, customBorderColors, customBorderColorWithoutFormat),
+    ONE(MUTABLE_DESCRIPTOR_TYPE_FEATURES_EXT, mutable_types, mutableDescriptorType),
     RUN(ROBUSTNESS_2_FEATURES_EXT, robustness, robustBufferAccess2, nullDescriptor),
     RUN(SHADER_ATOMIC_FLOAT_FEATURES_EXT, float_atomics, shaderBufferFloat32Atomics, sparseImageFloat32AtomicAdd),
+    RUN(SHADER_ATOMIC_FLOAT_2_FEATURES_EXT, more_float_atomics, shaderBufferFloat16Atomics,
+        sparseImageFloat32AtomicMinMax),
     ONE(TEXEL_BUFFER_ALIGNMENT_FEATURES_EXT, texel_alignment, texelBufferAlignment),
     RUN(WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, shared_layout, workgroupMemoryExplicitLayout,
         workgroupMemoryExplicitLayout16BitAccess),

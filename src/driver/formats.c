@@ -3,37 +3,42 @@
 #include "driver/driver.h"
 #include "driver/reports.h"
 
+/* clang-format off */
 static const struct {
     VkFormat vulkan;
-    treadle_format format;
+    image_format format;
 } formats[] = {
-#define X(name, spirv, vulkan, ...) {VK_FORMAT_##vulkan, TREADLE_FORMAT_##name},
+#define X(name, spirv, vulkan, ...) {VK_FORMAT_##vulkan, {.texels = TREADLE_FORMAT_##name}},
     GPU_FORMATS(X)
 #undef X
+#define X(name, dxgi, vulkan, ...) {VK_FORMAT_##vulkan##_BLOCK, {TREADLE_FORMAT_##name, {__VA_ARGS__}}},
+    COMPRESSED_FORMATS(X)
+#undef X
     /* Other names for the same bytes. */
-    {VK_FORMAT_A8B8G8R8_UNORM_PACK32, TREADLE_FORMAT_RGBA8},
-    {VK_FORMAT_A8B8G8R8_SNORM_PACK32, TREADLE_FORMAT_RGBA8_SNORM},
-    {VK_FORMAT_A8B8G8R8_UINT_PACK32, TREADLE_FORMAT_RGBA8UI},
-    {VK_FORMAT_A8B8G8R8_SINT_PACK32, TREADLE_FORMAT_RGBA8I},
-    {VK_FORMAT_A8B8G8R8_SRGB_PACK32, TREADLE_FORMAT_RGBA8_SRGB},
-    {VK_FORMAT_D16_UNORM, TREADLE_FORMAT_R16},
-    {VK_FORMAT_D32_SFLOAT, TREADLE_FORMAT_R32F},
+    {VK_FORMAT_A8B8G8R8_UNORM_PACK32, {.texels = TREADLE_FORMAT_RGBA8}},
+    {VK_FORMAT_A8B8G8R8_SNORM_PACK32, {.texels = TREADLE_FORMAT_RGBA8_SNORM}},
+    {VK_FORMAT_A8B8G8R8_UINT_PACK32, {.texels = TREADLE_FORMAT_RGBA8UI}},
+    {VK_FORMAT_A8B8G8R8_SINT_PACK32, {.texels = TREADLE_FORMAT_RGBA8I}},
+    {VK_FORMAT_A8B8G8R8_SRGB_PACK32, {.texels = TREADLE_FORMAT_RGBA8_SRGB}},
+    {VK_FORMAT_D16_UNORM, {.texels = TREADLE_FORMAT_R16}},
+    {VK_FORMAT_D32_SFLOAT, {.texels = TREADLE_FORMAT_R32F}},
 };
+/* clang-format on */
 
-treadle_format format_from_vulkan(VkFormat format)
+image_format format_from_vulkan(VkFormat format)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (formats[i].vulkan == format)
             return formats[i].format;
     }
-    return TREADLE_FORMAT_NONE;
+    return (image_format){0};
 }
 
 VkResult refuse_format(VkDevice device, VkFormat format)
 {
     treadle_error error = {0};
     diagnostic_help(report_warning(&error, KIND_UNSUPPORTED, NULL, "the device has no VkFormat %d", (int)format),
-                    "ask vkGetPhysicalDeviceFormatProperties first; compressed and stencil formats are missing");
+                    "ask vkGetPhysicalDeviceFormatProperties first; ETC2, ASTC and stencil formats are missing");
     reports_send(device, &error);
     return VK_ERROR_FORMAT_NOT_SUPPORTED;
 }
@@ -43,10 +48,21 @@ size_t format_bytes(treadle_format format)
     return treadle_format_get_info(format)->size_bytes;
 }
 
+size_t format_block_count(image_format format, size_t texel_count)
+{
+    return format.compression.number ? (texel_count + COMPRESSED_BLOCK_SIDE - 1) / COMPRESSED_BLOCK_SIDE : texel_count;
+}
+
+size_t format_block_bytes(image_format format)
+{
+    return format.compression.number ? compressed_block_bytes(format.compression) : format_bytes(format.texels);
+}
+
 static VkFormatProperties3 features_of(VkFormat vulkan)
 {
     VkFormatProperties3 out = {0};
-    const treadle_format_info *info = treadle_format_get_info(format_from_vulkan(vulkan));
+    const image_format format = format_from_vulkan(vulkan);
+    const treadle_format_info *info = treadle_format_get_info(format.texels);
     if (!info)
         return out;
     const VkFormatFeatureFlags2 without_format =
@@ -56,7 +72,9 @@ static VkFormatProperties3 features_of(VkFormat vulkan)
                                   VK_FORMAT_FEATURE_2_BLIT_DST_BIT | VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;
     if (info->encoding != TREADLE_ENCODING_UINT && info->encoding != TREADLE_ENCODING_SINT)
         image |= VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT;
-    if (vulkan == VK_FORMAT_D16_UNORM || vulkan == VK_FORMAT_D32_SFLOAT) {
+    if (format.compression.number) {
+        image ^= VK_FORMAT_FEATURE_2_BLIT_DST_BIT | VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;
+    } else if (vulkan == VK_FORMAT_D16_UNORM || vulkan == VK_FORMAT_D32_SFLOAT) {
         image ^= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT | VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT;
         image |= VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT;
     } else if (info->encoding != TREADLE_ENCODING_SRGB) {
@@ -101,13 +119,16 @@ VkResult vkGetPhysicalDeviceImageFormatProperties(VkPhysicalDevice physical, VkF
                                            VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
     VkFormatFeatureFlags2 features = features_of(format).optimalTilingFeatures;
     VkImageUsageFlags usable =
-        VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_SAMPLED_BIT |
-        (features & VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT ? VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT
-                                                             : VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT);
+        VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_SAMPLED_BIT;
+    if (features & VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT)
+        usable |= VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
+    if (features & VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT)
+        usable |= VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT;
     if ((features & VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT) || (flags & VK_IMAGE_CREATE_EXTENDED_USAGE_BIT))
         usable |= VK_IMAGE_USAGE_STORAGE_BIT;
     *out = (VkImageFormatProperties){0};
-    if (!features || (usage & ~usable) || (flags & ~known_flags))
+    if (!features || (usage & ~usable) || (flags & ~known_flags) ||
+        (type == VK_IMAGE_TYPE_1D && format_from_vulkan(format).compression.number))
         return VK_ERROR_FORMAT_NOT_SUPPORTED;
 
     VkPhysicalDeviceProperties properties;

@@ -1,19 +1,19 @@
 /* images.c: images, their views and samplers. A view is a texture over the image's own memory wherever its texels lie
- * as a texture's do. Any other can only be sampled, and is copied for each dispatch. */
+ * as a texture's do. Any other can only be sampled, and is a copy that follows the image. */
 #include <stdlib.h>
-#include <string.h>
+#include <xxhash.h>
 
 #include "driver/driver.h"
 
 image_level image_get_level(const struct VkImage_T *image, uint32_t level)
 {
-    image_level found = {.texel_bytes = format_bytes(image->format)};
+    image_level found = {0};
     for (uint32_t i = 0; i <= level; i++) {
         found.offset_bytes += found.layer_bytes * image->layer_count;
         found.extent = (VkExtent3D){MAX(image->extent.width >> i, 1), MAX(image->extent.height >> i, 1),
                                     MAX(image->extent.depth >> i, 1)};
-        found.row_bytes = found.texel_bytes * found.extent.width;
-        found.slice_bytes = found.row_bytes * found.extent.height;
+        found.row_bytes = format_block_bytes(image->format) * format_block_count(image->format, found.extent.width);
+        found.slice_bytes = found.row_bytes * format_block_count(image->format, found.extent.height);
         found.layer_bytes = found.slice_bytes * found.extent.depth;
     }
     return found;
@@ -44,7 +44,7 @@ static void describe_image(VkImage image, const VkImageCreateInfo *info)
 VkResult vkCreateImage(VkDevice device, const VkImageCreateInfo *info, const VkAllocationCallbacks *allocator,
                        VkImage *out)
 {
-    if (!format_from_vulkan(info->format))
+    if (!format_from_vulkan(info->format).texels)
         return refuse_format(device, info->format);
     if (info->samples != VK_SAMPLE_COUNT_1_BIT)
         return refuse_graphics(device, "a multisampled image");
@@ -79,7 +79,7 @@ void vkGetDeviceImageMemoryRequirements(VkDevice device, const VkDeviceImageMemo
 {
     struct VkImage_T image = {0};
     describe_image(&image, info->pCreateInfo);
-    memory_requirements(image.format ? image_bytes(&image) : 0, out);
+    memory_requirements(image.format.texels ? image_bytes(&image) : 0, out);
 }
 
 void vkGetImageSparseMemoryRequirements(VkDevice device, VkImage image, uint32_t *count,
@@ -140,8 +140,9 @@ static const treadle_dimension dimensions[] = {
 VkResult vkCreateImageView(VkDevice device, const VkImageViewCreateInfo *info, const VkAllocationCallbacks *allocator,
                            VkImageView *out)
 {
-    treadle_format format = format_from_vulkan(info->format);
-    if (!format || format_bytes(format) != format_bytes(info->image->format))
+    image_format format = format_from_vulkan(info->format);
+    if (!format.texels || format.compression.number != info->image->format.compression.number ||
+        format_block_bytes(format) != format_block_bytes(info->image->format))
         return refuse_format(device, info->format);
     VkImageView view = OBJECT_NEW(device, VkImageView);
     if (!view)
@@ -192,14 +193,15 @@ static treadle_texture *create_texture(VkDevice device, const struct VkImageView
 {
     VkExtent3D extent = image_get_level(image, view->range.baseMipLevel).extent;
     uint32_t layer_count = view->range.layerCount;
-    bool is_in_place = !view->is_swizzled && (level_count == 1 || layer_count == image->layer_count);
+    bool is_in_place = !view->is_swizzled && !view->format.compression.number &&
+                       (level_count == 1 || layer_count == image->layer_count);
     const treadle_texture_desc desc = {
         .width = extent.width,
         .height = view->dimension == TREADLE_DIMENSION_1D_ARRAY ? layer_count : extent.height,
         .depth = view->dimension == TREADLE_DIMENSION_3D         ? extent.depth
                  : view->dimension == TREADLE_DIMENSION_1D_ARRAY ? 1
                                                                  : layer_count,
-        .format = view->is_swizzled ? swizzled_format(view->format) : view->format,
+        .format = view->is_swizzled ? swizzled_format(view->format.texels) : view->format.texels,
         .dimension = view->dimension,
         .mip_count = level_count,
         .memory = is_in_place ? view_level_data(view, image, 0) : NULL,
@@ -207,25 +209,50 @@ static treadle_texture *create_texture(VkDevice device, const struct VkImageView
     return treadle_texture_create(device->engine, &desc, error);
 }
 
-static void write_swizzled(const struct VkImageView_T *view, uint32_t mip, const uint8_t *texels, treadle_error *error)
+static void swizzle(const struct VkImageView_T *view, const uint8_t *from, uint8_t *to, size_t count)
 {
-    treadle_format format = view->texture->desc.format;
-    size_t size_bytes = treadle_texture_level_size(view->texture, mip, NULL);
-    uint8_t *swizzled = malloc(size_bytes);
-    if (!swizzled) {
+    treadle_format format = view->format.texels, wide = view->texture->desc.format;
+    for (size_t i = 0; i < count; i++) {
+        double choices[VK_COMPONENT_SWIZZLE_A + 1] = {[VK_COMPONENT_SWIZZLE_ONE] = 1, [VK_COMPONENT_SWIZZLE_A] = 1};
+        treadle_format_decode(format, from + i * format_bytes(format), choices + VK_COMPONENT_SWIZZLE_R, 1);
+        const double chosen[] = {choices[view->swizzle[0]], choices[view->swizzle[1]], choices[view->swizzle[2]],
+                                 choices[view->swizzle[3]]};
+        treadle_format_encode(wide, chosen, to + i * format_bytes(wide), 1);
+    }
+}
+
+static void copy_level(const struct VkImageView_T *view, const uint8_t *texels, uint32_t mip, treadle_error *error)
+{
+    uint32_t size[3];
+    size_t size_bytes = treadle_texture_level_size(view->texture, mip, size);
+    uint8_t *room = malloc(2 * size_bytes); /* for the result of each step */
+    if (!room) {
         report_out_of_memory(error);
         return;
     }
-    for (size_t i = 0; i < size_bytes / format_bytes(format); i++) {
-        double choices[VK_COMPONENT_SWIZZLE_A + 1] = {[VK_COMPONENT_SWIZZLE_ONE] = 1, [VK_COMPONENT_SWIZZLE_A] = 1};
-        treadle_format_decode(view->format, texels + i * format_bytes(view->format), choices + VK_COMPONENT_SWIZZLE_R,
-                              1);
-        const double chosen[] = {choices[view->swizzle[0]], choices[view->swizzle[1]], choices[view->swizzle[2]],
-                                 choices[view->swizzle[3]]};
-        treadle_format_encode(format, chosen, swizzled + i * format_bytes(format), 1);
+    if (view->format.compression.number) {
+        decompress(view->format.compression, texels, size[0], size[1], size[2], room);
+        texels = room;
     }
-    treadle_texture_write(view->texture, mip, swizzled, size_bytes, error);
-    free(swizzled);
+    if (view->is_swizzled) {
+        swizzle(view, texels, room + size_bytes, size_bytes / format_bytes(view->texture->desc.format));
+        texels = room + size_bytes;
+    }
+    treadle_texture_write(view->texture, mip, texels, size_bytes, error);
+    free(room);
+}
+
+/* The host writes without telling, so only the bytes show whether the copy is stale. */
+static void refresh_copy(VkImageView view, const struct VkImage_T *image, treadle_error *error)
+{
+    uint64_t hash = 0;
+    for (uint32_t mip = 0; mip < view->range.levelCount; mip++) {
+        size_t layer_bytes = image_get_level(image, view->range.baseMipLevel + mip).layer_bytes;
+        hash = XXH3_64bits_withSeed(view_level_data(view, image, mip), view->range.layerCount * layer_bytes, hash);
+    }
+    for (uint32_t mip = 0; hash != view->copied_hash && mip < view->range.levelCount; mip++)
+        copy_level(view, view_level_data(view, image, mip), mip, error);
+    view->copied_hash = hash;
 }
 
 treadle_texture *view_for_engine(VkDevice device, VkImageView view, bool is_storage, treadle_error *error)
@@ -240,14 +267,8 @@ treadle_texture *view_for_engine(VkDevice device, VkImageView view, bool is_stor
     }
     if (!view->texture)
         view->texture = create_texture(device, view, image, view->range.levelCount, error);
-    for (uint32_t mip = 0; view->texture && !view->texture->desc.memory && mip < view->range.levelCount; mip++) {
-        const uint8_t *texels = view_level_data(view, image, mip);
-        if (view->is_swizzled)
-            write_swizzled(view, mip, texels, error);
-        else
-            treadle_texture_write(view->texture, mip, texels, treadle_texture_level_size(view->texture, mip, NULL),
-                                  error);
-    }
+    if (view->texture && !view->texture->desc.memory)
+        refresh_copy(view, image, error);
     return view->texture;
 }
 

@@ -178,7 +178,7 @@ uint64_t vkGetDeviceMemoryOpaqueCaptureAddress(VkDevice device, const VkDeviceMe
 VkResult vkCreateBufferView(VkDevice device, const VkBufferViewCreateInfo *info, const VkAllocationCallbacks *allocator,
                             VkBufferView *out)
 {
-    treadle_format format = format_from_vulkan(info->format);
+    treadle_format format = format_from_vulkan(info->format).texels;
     if (!format)
         return refuse_format(device, info->format);
     VkBufferView view = OBJECT_NEW(device, VkBufferView);

@@ -14,7 +14,7 @@ typedef struct box {
 
 typedef struct box_size {
     size_t row_bytes;
-    uint32_t row_count, slice_count;
+    size_t row_count, slice_count;
 } box_size;
 
 typedef struct box_copy {
@@ -28,8 +28,8 @@ static void note_box(VkQueue queue, const char *who, device_access kind, box pla
     if (!queue->device->hazards)
         return;
     bool has_whole_rows = size.row_bytes == place.row_bytes;
-    for (uint32_t slice = 0; slice < size.slice_count; slice++) {
-        for (uint32_t row = 0; row < (has_whole_rows ? 1 : size.row_count); row++)
+    for (size_t slice = 0; slice < size.slice_count; slice++) {
+        for (size_t row = 0; row < (has_whole_rows ? 1 : size.row_count); row++)
             hazards_add_transfer(queue, who, kind, place.data + slice * place.slice_bytes + row * place.row_bytes,
                                  size.row_bytes * (has_whole_rows ? size.row_count : 1));
     }
@@ -111,29 +111,42 @@ void vkCmdFillBuffer(VkCommandBuffer commands, VkBuffer to, VkDeviceSize offset_
 
 /* ---- Images ---- */
 
+/* Blocks of a compressed image stand for texels here. */
+static size_t place_in_level(image_format format, const image_level *level, VkOffset3D offset)
+{
+    return (size_t)offset.z * level->slice_bytes + format_block_count(format, (size_t)offset.y) * level->row_bytes +
+           format_block_count(format, (size_t)offset.x) * format_block_bytes(format);
+}
+
+static box_size size_of_extent(image_format format, VkExtent3D extent)
+{
+    return (box_size){format_block_count(format, extent.width) * format_block_bytes(format),
+                      format_block_count(format, extent.height), extent.depth};
+}
+
 static box box_in_image(VkImage image, const VkImageSubresourceLayers *layers, VkOffset3D offset)
 {
     image_level level = image_get_level(image, layers->mipLevel);
-    size_t offset_bytes = level.offset_bytes + layers->baseArrayLayer * level.slice_bytes +
-                          (size_t)offset.z * level.slice_bytes + (size_t)offset.y * level.row_bytes +
-                          (size_t)offset.x * level.texel_bytes;
+    size_t offset_bytes =
+        level.offset_bytes + layers->baseArrayLayer * level.slice_bytes + place_in_level(image->format, &level, offset);
     return (box){image->data + offset_bytes, level.row_bytes, level.slice_bytes};
 }
 
 /* Either the depth or the count of layers is 1, unless a copy is from one to the other, and then they are equal. */
 static box_size size_in_image(VkImage image, const VkImageSubresourceLayers *layers, VkExtent3D extent)
 {
-    uint32_t layer_count = MIN(layers->layerCount, image->layer_count - layers->baseArrayLayer);
-    return (box_size){extent.width * format_bytes(image->format), extent.height, MAX(extent.depth, layer_count)};
+    extent.depth = MAX(extent.depth, MIN(layers->layerCount, image->layer_count - layers->baseArrayLayer));
+    return size_of_extent(image->format, extent);
 }
 
 static void add_image_copies(VkCommandBuffer commands, VkBuffer buffer, VkImage image, bool is_to_image, uint32_t count,
                              const VkBufferImageCopy *regions)
 {
     for (const VkBufferImageCopy *each = regions; each < regions + count; each++) {
-        box flat = {buffer->data + each->bufferOffset,
-                    MAX(each->bufferRowLength, each->imageExtent.width) * format_bytes(image->format), 0};
-        flat.slice_bytes = flat.row_bytes * MAX(each->bufferImageHeight, each->imageExtent.height);
+        const VkExtent3D padded = {MAX(each->bufferRowLength, each->imageExtent.width),
+                                   MAX(each->bufferImageHeight, each->imageExtent.height), 1};
+        box_size slice = size_of_extent(image->format, padded);
+        box flat = {buffer->data + each->bufferOffset, slice.row_bytes, slice.row_bytes * slice.row_count};
         box texels = box_in_image(image, &each->imageSubresource, each->imageOffset);
         COMMANDS_ADD(commands, run_copy, box_copy, is_to_image ? "vkCmdCopyBufferToImage" : "vkCmdCopyImageToBuffer",
                      is_to_image ? texels : flat, is_to_image ? flat : texels,
@@ -200,7 +213,7 @@ static fill clear_to(const char *who, treadle_format format, const VkClearColorV
 void vkCmdClearColorImage(VkCommandBuffer commands, VkImage image, VkImageLayout layout, const VkClearColorValue *color,
                           uint32_t count, const VkImageSubresourceRange *ranges)
 {
-    fill clear = clear_to("the clearing of an image", image->format, color);
+    fill clear = clear_to("the clearing of an image", image->format.texels, color);
     for (uint32_t i = 0; i < count; i++) {
         VkImageSubresourceRange range = image_resolve_range(image, ranges[i]);
         for (uint32_t mip = range.baseMipLevel; mip < range.baseMipLevel + range.levelCount; mip++) {
@@ -224,7 +237,7 @@ void clear_view(VkCommandBuffer commands, VkImageView view, VkRect2D area, uint3
                 const VkClearColorValue *color)
 {
     VkImage image = reference_get(view->image);
-    fill clear = clear_to(NULL, view->format, color);
+    fill clear = clear_to(NULL, view->format.texels, color);
     clear.size_bytes = area.extent.width * clear.pattern_bytes;
     box corner =
         box_in_image(image, &(VkImageSubresourceLayers){0, view->range.baseMipLevel, view->range.baseArrayLayer, 1},
@@ -243,7 +256,7 @@ void clear_view(VkCommandBuffer commands, VkImageView view, VkRect2D area, uint3
 typedef struct blit_side {
     uint8_t *data;
     image_level level;
-    treadle_format format;
+    image_format format;
     int32_t corners[2][3];
 } blit_side;
 
@@ -252,10 +265,21 @@ typedef struct blit {
     bool is_linear;
 } blit;
 
-static uint8_t *texel_at(const blit_side *side, const int32_t at[3])
+static uint8_t *block_at(const blit_side *side, const int32_t at[3])
 {
-    return side->data + (size_t)at[2] * side->level.slice_bytes + (size_t)at[1] * side->level.row_bytes +
-           (size_t)at[0] * side->level.texel_bytes;
+    int32_t mask = side->format.compression.number ? -COMPRESSED_BLOCK_SIDE : -1;
+    return side->data + place_in_level(side->format, &side->level, (VkOffset3D){at[0] & mask, at[1] & mask, at[2]});
+}
+
+static void read_texel(const blit_side *side, const int32_t at[3], double values[4])
+{
+    enum { SIDE = COMPRESSED_BLOCK_SIDE };
+    uint8_t block[sizeof(uint16_t[SIDE][SIDE][4])], *texel = block_at(side, at);
+    if (side->format.compression.number) {
+        decompress(side->format.compression, texel, SIDE, SIDE, 1, block);
+        texel = block + (size_t)(at[1] % SIDE * SIDE + at[0] % SIDE) * format_bytes(side->format.texels);
+    }
+    treadle_format_decode(side->format.texels, texel, values, 1);
 }
 
 static void blit_texel(const blit *given, const int32_t at[3])
@@ -279,11 +303,11 @@ static void blit_texel(const blit *given, const int32_t at[3])
         }
         if (weight <= 0)
             continue;
-        treadle_format_decode(from->format, texel_at(from, tap), values, 1);
+        read_texel(from, tap, values);
         for (uint32_t channel = 0; channel < 4; channel++)
             sum[channel] += weight * values[channel];
     }
-    treadle_format_encode(to->format, sum, texel_at(to, at), 1);
+    treadle_format_encode(to->format.texels, sum, block_at(to, at), 1);
 }
 
 /* Gives the corners in order too. */
@@ -293,9 +317,10 @@ static void note_side(VkQueue queue, device_access kind, const blit_side *side, 
         low[axis] = MIN(side->corners[0][axis], side->corners[1][axis]);
         high[axis] = MAX(side->corners[0][axis], side->corners[1][axis]);
     }
-    note_box(queue, "vkCmdBlitImage", kind, (box){texel_at(side, low), side->level.row_bytes, side->level.slice_bytes},
-             (box_size){(size_t)(high[0] - low[0]) * side->level.texel_bytes, (uint32_t)(high[1] - low[1]),
-                        (uint32_t)(high[2] - low[2])});
+    const VkExtent3D extent = {(uint32_t)(high[0] - low[0]), (uint32_t)(high[1] - low[1]),
+                               (uint32_t)(high[2] - low[2])};
+    note_box(queue, "vkCmdBlitImage", kind, (box){block_at(side, low), side->level.row_bytes, side->level.slice_bytes},
+             size_of_extent(side->format, extent));
 }
 
 static void run_blit(VkQueue queue, const void *arguments)

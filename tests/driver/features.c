@@ -47,6 +47,22 @@ static void write_whole(client *app, VkDescriptorSet set, uint32_t binding, uint
                         (VkDescriptorBufferInfo){buffer, 0, VK_WHOLE_SIZE});
 }
 
+static void write_image(client *app, VkDescriptorSet set, uint32_t element, VkDescriptorType type,
+                        const VkDescriptorImageInfo *image)
+{
+    const VkWriteDescriptorSet write = {TYPE(WRITE_DESCRIPTOR_SET), NULL, set, 1, element, 1, type,
+                                        .pImageInfo = image};
+    vkUpdateDescriptorSets(app->device, 1, &write, 0, NULL);
+}
+
+static VkImageViewCreateInfo whole_view(VkImage image, VkFormat format)
+{
+    return (VkImageViewCreateInfo){.image = image,
+                                   .viewType = VK_IMAGE_VIEW_TYPE_2D,
+                                   .format = format,
+                                   .subresourceRange = {COLOUR, 0, VK_REMAINING_MIP_LEVELS, 0, 1}};
+}
+
 static void refuses_what_it_does_not_report(void **state)
 {
     client *app = *state;
@@ -223,6 +239,59 @@ static void indexes_arrays_with_holes_and_stale_descriptors(void **state)
                            &(VkCopyDescriptorSet){TYPE(COPY_DESCRIPTOR_SET), NULL, set, 1, 1, set, 2, 500, 1});
     dispatch_set(app, &used, set, 0, NULL);
     assert_words(out, 102, 201);
+}
+
+static void reads_each_mutable_descriptor_as_its_own_type(void **state)
+{
+    client *app = *state;
+    const VkDescriptorSetLayoutBinding bindings[] = {BINDING(0, STORAGE_BUFFER, 1), BINDING(1, MUTABLE_EXT, 2)};
+    kernel used = client_kernel(
+        app, (kernel_desc){"#extension GL_EXT_nonuniform_qualifier : require\nlayout(local_size_x = 2) in;\n" OUT
+                           "layout(binding = 1) readonly buffer Stored { uint value; } stored[];\n"
+                           "layout(binding = 1, r32ui) readonly uniform uimage2D images[];\n"
+                           "void main() { uint i = gl_LocalInvocationIndex; words[i] = stored[nonuniformEXT(i)].value"
+                           " + 10 * imageLoad(images[nonuniformEXT(i)], ivec2(0)).x; }",
+                           .bindings = bindings, COUNT_OF(bindings)});
+    mapped_buffer out = client_buffer(app, 8), in = client_buffer(app, 4);
+    VkImage image = client_image(app, VK_FORMAT_R32_UINT, (VkExtent3D){1, 1, 1}, 1, 1);
+    in.words[0] = 3;
+    *image->data = 4;
+    const VkDescriptorImageInfo view = {.imageView = client_view(app, whole_view(image, VK_FORMAT_R32_UINT))};
+    VkDescriptorSet set = client_set(app, &used, 0);
+    write_whole(app, set, 0, 0, out.handle);
+    write_whole(app, set, 1, 0, in.handle);
+    write_image(app, set, 1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, &view);
+    dispatch_set(app, &used, set, 0, NULL);
+    assert_words(out, 3, 40);
+}
+
+/* Half of the threads fall past the end, where a byte's offset no longer fits a signed word. */
+static void reaches_the_end_of_the_largest_buffer(void **state)
+{
+    client *app = *state;
+    kernel used = client_kernel(
+        app, (kernel_desc){"#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
+                           "layout(local_size_x = 64) in; layout(binding = 1) buffer Seen { uint seen[]; };\n" OUT
+                           "layout(binding = 2) buffer Bytes { uint8_t bytes[]; };\n"
+                           "void main() { uint i = gl_LocalInvocationIndex, at = words.length() - 32 + seen[i];"
+                           " seen[i] = words[at] + words[words.length() - 32 + i] + bytes[0x7fffffe0u + i];"
+                           " barrier(); words[at] = 7; }",
+                           .binding_count = 3});
+    const size_t size_bytes = (size_t)1 << 31;
+    mapped_buffer large = client_buffer(app, size_bytes), seen = client_buffer(app, 256);
+    uint32_t *last = large.words + size_bytes / 4 - 32;
+    for (uint32_t i = 0; i < 64; i++) {
+        seen.words[i] = i ^ 32;
+        last[i % 32] = 0x01010101;
+    }
+    VkCommandBuffer commands = client_begin(app, PRIMARY);
+    client_bind(app, commands, &used, BUFFERS(large.handle, seen.handle, large.handle));
+    vkCmdDispatch(commands, 1, 1, 1);
+    assert_success(client_run(app, commands));
+    for (uint32_t i = 0; i < 64; i++) {
+        assert_int_equal(seen.words[i], 0x01010101 + (i < 32));
+        assert_int_equal(last[i % 32], 7);
+    }
 }
 
 static void follows_device_addresses(void **state)
@@ -403,6 +472,48 @@ static void samples_through_views_of_every_kind(void **state)
     assert_floats(out, 1, 0, 0, 1, 0, 1, 1, 0);
 }
 
+/* A BC1 block is two colours of 5:6:5 bits, and then two bits for each texel, of which 0 and 1 pick one as it is. */
+static void copies_samples_and_blits_compressed_images(void **state)
+{
+    client *app = *state;
+    enum { RED = 0xf800, GREEN = 0x07e0, BLUE = 0x001f, SECOND_ROW = 0x55 << 8 };
+    const VkFormat format = VK_FORMAT_BC1_RGBA_UNORM_BLOCK;
+    const VkImageLayout layout = VK_IMAGE_LAYOUT_GENERAL;
+    VkImage image = client_image(app, format, (VkExtent3D){6, 6, 1}, 2, 1);
+    VkImage plain = client_image(app, VK_FORMAT_R8G8B8A8_UNORM, (VkExtent3D){1, 2, 1}, 1, 1);
+    const VkDescriptorSetLayoutBinding bindings[] = {BINDING(0, STORAGE_BUFFER, 1), BINDING(1, SAMPLED_IMAGE, 1)};
+    kernel used = client_kernel(
+        app,
+        (kernel_desc){"#extension GL_EXT_samplerless_texture_functions : require\n" OUT
+                      "layout(binding = 1) uniform texture2D image;\n"
+                      "uint at(int x, int y, int mip) { return packUnorm4x8(texelFetch(image, ivec2(x, y), mip)); }"
+                      "void main() { words[0] = at(5, 4, 0); words[1] = at(5, 5, 0); words[2] = at(2, 2, 1); }",
+                      .bindings = bindings, COUNT_OF(bindings)});
+    mapped_buffer out = client_buffer(app, 12), blocks = client_buffer(app, 48);
+    VkDescriptorSet set = client_set(app, &used, 0);
+    write_whole(app, set, 0, 0, out.handle);
+    write_image(app, set, 0, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+                &(VkDescriptorImageInfo){.imageView = client_view(app, whole_view(image, format))});
+    dispatch_set(app, &used, set, 0, NULL); /* so that the view has to notice the change */
+
+    blocks.words[8] = RED | BLUE << 16; /* the second of the second row, in rows of three blocks */
+    blocks.words[9] = SECOND_ROW;
+    blocks.words[10] = GREEN;
+    const VkBufferImageCopy regions[] = {{0, 12, 8, {COLOUR, 0, 0, 1}, {0}, {6, 6, 1}},
+                                         {40, 0, 0, {COLOUR, 1, 0, 1}, {0}, {3, 3, 1}}};
+    const VkImageBlit corner = {{COLOUR, 0, 0, 1}, {{5, 4, 0}, {6, 6, 1}}, {COLOUR, 0, 0, 1}, {{0}, {1, 2, 1}}};
+    VkCommandBuffer commands = client_begin(app, PRIMARY);
+    vkCmdCopyBufferToImage(commands, blocks.handle, image, layout, 2, regions);
+    vkCmdBlitImage(commands, image, layout, plain, layout, 1, &corner, VK_FILTER_NEAREST);
+    vkCmdCopyImageToBuffer(commands, image, layout, blocks.handle, 1,
+                           &(VkBufferImageCopy){0, 0, 0, {COLOUR, 0, 0, 1}, {4, 4, 0}, {2, 2, 1}});
+    assert_success(client_run(app, commands));
+    dispatch_set(app, &used, set, 0, NULL);
+    assert_words(out, 0xff0000ff, 0xffff0000, 0xff00ff00);
+    assert_memory_equal(plain->data, out.words, 8);
+    assert_words(blocks, RED | BLUE << 16, SECOND_ROW, 0);
+}
+
 static void waits_for_timelines_and_events(void **state)
 {
     client *app = *state;
@@ -508,6 +619,8 @@ int main(void)
         cmocka_unit_test(binds_dynamic_inline_and_texel_buffers),
         cmocka_unit_test(pushes_descriptors_a_few_at_a_time),
         cmocka_unit_test(indexes_arrays_with_holes_and_stale_descriptors),
+        cmocka_unit_test(reads_each_mutable_descriptor_as_its_own_type),
+        cmocka_unit_test(reaches_the_end_of_the_largest_buffer),
         cmocka_unit_test(follows_device_addresses),
         cmocka_unit_test(dispatches_indirectly_from_a_base_and_in_secondaries),
         cmocka_unit_test(runs_at_the_subgroup_size_that_is_required),
@@ -515,6 +628,7 @@ int main(void)
         cmocka_unit_test(copies_clears_and_blits_images),
         cmocka_unit_test(a_render_pass_clears_its_area),
         cmocka_unit_test(samples_through_views_of_every_kind),
+        cmocka_unit_test(copies_samples_and_blits_compressed_images),
         cmocka_unit_test(waits_for_timelines_and_events),
         cmocka_unit_test(answers_queries),
         cmocka_unit_test(keeps_private_data_and_a_cache_header),
