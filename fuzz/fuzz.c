@@ -80,8 +80,8 @@ void fuzz_compile(const treadle_shader_desc *desc)
     treadle_device *device = treadle_device_open("none", &error);
     program compiled = {0};
     bool is_guarded = desc->source_size / 2 % 2;
-    compile_program(device, &compiled, desc, (program_guards){is_guarded, is_guarded, is_guarded, is_guarded, false},
-                    &error);
+    compile_program(device, &compiled, desc,
+                    (program_guards){is_guarded, is_guarded, is_guarded, is_guarded, is_guarded, false}, &error);
     fuzz_require(!failed(&error) || *treadle_error_message(&error), "a failure has a message", &error);
     for (uint32_t i = 0; !failed(&error) && i < compiled.info.resource_count; i++)
         check_resource(compiled.info.resources[i], &error);

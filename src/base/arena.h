@@ -45,6 +45,9 @@ void arena_release(arena *memory);
 #define ARENA_NEW(memory, type) ((type *)arena_allocate(memory, 1, sizeof(type)))
 #define ARENA_ARRAY(memory, type, count) ((type *)arena_allocate(memory, count, sizeof(type)))
 
+/* A new one, from an initialiser. */
+#define ARENA_MAKE(memory, type, ...) ((type *)arena_copy(memory, &(type){__VA_ARGS__}, sizeof(type)))
+
 /* A growable array; {0} is empty. Use it under arena_protect. */
 #define ARRAY(type)                                                                                                    \
     struct {                                                                                                           \

@@ -193,6 +193,12 @@ void diagnostic_help(diagnostic *subject, const char *format, ...)
     va_end(arguments);
 }
 
+void diagnostic_suggest(diagnostic *subject, const char *nearest)
+{
+    if (nearest)
+        diagnostic_help(subject, "did you mean '%s'?", nearest);
+}
+
 void diagnostic_set_resource(diagnostic *subject, const char *name)
 {
     if (subject)

@@ -80,6 +80,8 @@ void report_destroy(treadle_report *report);
 
 void diagnostic_note(diagnostic *subject, const treadle_location *where, const char *format, ...) PRINTF_LIKE(3, 4);
 void diagnostic_help(diagnostic *subject, const char *format, ...) PRINTF_LIKE(2, 3);
+/* "did you mean", unless `nearest` is NULL. */
+void diagnostic_suggest(diagnostic *subject, const char *nearest);
 void diagnostic_set_resource(diagnostic *subject, const char *name);
 void diagnostic_add_thread(diagnostic *subject, const treadle_thread_id *thread);
 /* The count starts at 1. */

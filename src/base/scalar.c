@@ -172,3 +172,9 @@ int value_compare(treadle_value a, treadle_value b)
     uint64_t p = treadle_value_convert(a, common).natural, q = treadle_value_convert(b, common).natural;
     return (p > q) - (p < q);
 }
+
+treadle_type numbers_type(const char *name, treadle_scalar scalar, uint32_t count)
+{
+    treadle_shape shape = count > 1 ? TREADLE_SHAPE_VECTOR : TREADLE_SHAPE_SCALAR;
+    return (treadle_type){name, shape, count * scalar_size(scalar), count, scalar, .rows = 1, .columns = count};
+}

@@ -45,6 +45,31 @@ static inline bool scalar_is_signed(treadle_scalar type)
     return scalar_table[type].kind == TREADLE_NUMBER_SIGNED;
 }
 
+/* The type of one scalar, or of a vector of them. */
+treadle_type numbers_type(const char *name, treadle_scalar scalar, uint32_t count);
+
+/* What a shader reads a format's channels as. */
+static inline treadle_scalar channel_scalar(const treadle_format_info *format)
+{
+    bool is_signed = format->encoding == TREADLE_ENCODING_SINT, is_unsigned = format->encoding == TREADLE_ENCODING_UINT;
+    return is_signed ? TREADLE_SCALAR_INT : is_unsigned ? TREADLE_SCALAR_UINT : TREADLE_SCALAR_FLOAT;
+}
+
+static inline bool format_is_integer(const treadle_format_info *format)
+{
+    return channel_scalar(format) != TREADLE_SCALAR_FLOAT;
+}
+
+/* Where scalar `index` of a scalar, vector or matrix lies, counting row by row. */
+static inline uint32_t component_offset(const treadle_type *type, uint32_t index)
+{
+    uint32_t size = scalar_size(type->scalar);
+    if (type->shape != TREADLE_SHAPE_MATRIX)
+        return index * size;
+    uint32_t row = index / type->columns, column = index % type->columns;
+    return type->row_major ? row * type->stride_bytes + column * size : column * type->stride_bytes + row * size;
+}
+
 static inline float float_from_bits(uint32_t bits)
 {
     float real;

@@ -154,7 +154,7 @@ bool text_is_semantic(const char *given, const char *indexed)
 bool text_take(const char **at, const char *token)
 {
     *at += strspn(*at, " \t");
-    bool is_there = strncmp(*at, token, strlen(token)) == 0;
+    bool is_there = text_starts_with(*at, token);
     *at += is_there ? strlen(token) : 0;
     return is_there;
 }

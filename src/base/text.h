@@ -2,6 +2,8 @@
 #ifndef TREADLE_BASE_TEXT_H
 #define TREADLE_BASE_TEXT_H
 
+#include <string.h>
+
 #include "base/arena.h"
 
 /* A growing string on the heap; {0} is empty. Once memory has run out, appending does nothing. */
@@ -26,6 +28,16 @@ bool text_equal_ignoring_case(const char *a, const char *b);
 static inline bool text_is_digit(char c)
 {
     return c >= '0' && c <= '9';
+}
+
+static inline bool text_is_in_word(char c)
+{
+    return text_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_';
+}
+
+static inline bool text_starts_with(const char *whole, const char *prefix)
+{
+    return strncmp(whole, prefix, strlen(prefix)) == 0;
 }
 
 /* Passes spaces and tabs, and then the token if it comes next. */

@@ -1,7 +1,6 @@
 /* info.c: `treadle info`, which compiles a shader and describes it. */
 #include <string.h>
 
-#include "base/os.h"
 #include "cli/cli.h"
 #include "cli/session.h"
 

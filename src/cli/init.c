@@ -97,8 +97,8 @@ static const char *describe_contents(const treadle_resource_info *resource)
     if (resource->kind == TREADLE_RESOURCE_SAMPLER)
         return "filter: linear, address: clamp";
     if (resource->has_counter)
-        return strncmp(resource->declaration, "Consume", 7) == 0 ? "count: $n, fill: zeros, counter: $n"
-                                                                 : "count: $n, fill: zeros, counter: 0";
+        return text_starts_with(resource->declaration, "Consume") ? "count: $n, fill: zeros, counter: $n"
+                                                                  : "count: $n, fill: zeros, counter: 0";
     bool is_one = resource->padded_bytes || resource->stride_bytes > LARGE_ELEMENT_BYTES ||
                   resource->kind == TREADLE_RESOURCE_CONSTANTS;
     return is_one ? "count: 1, fill: zeros" : "count: $n, fill: zeros";

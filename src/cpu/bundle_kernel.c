@@ -29,8 +29,8 @@ static void compile(void *context)
 static bool add_code(bundling *job, bool keeps_groups)
 {
     job->keeps_groups = keeps_groups;
-    if (!failed(&job->error) && !arena_protect(&job->passing, compile, job))
-        report_out_of_memory(&job->error);
+    if (!failed(&job->error))
+        arena_attempt(&job->passing, compile, job, &job->error);
     cpu_bundled *added = failed(&job->error) ? NULL : arena_copy(job->memory, &job->wanted, sizeof *added);
     if (added) {
         added->image.plan = arena_copy(job->memory, added->image.plan, added->image.size_bytes);

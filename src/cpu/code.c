@@ -1,10 +1,8 @@
 /* code.c: from IR to an image. */
 #include "cpu/code.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/report.h"
 #include "cpu/codegen/codegen.h"
 
 typedef struct memory_use {
@@ -95,11 +93,4 @@ bool cpu_code_compile(ir_kernel *kernel, const cpu_code_options *options, cpu_im
     memcpy((char *)plan + cpu_plan_bytes(plan), generated.object, generated.object_bytes);
     image->plan = plan;
     return true;
-}
-
-bool cpu_code_build(ir_kernel *kernel, const cpu_code_options *options, cpu_code *code, treadle_error *error)
-{
-    cpu_image image;
-    *code = (cpu_code){0};
-    return cpu_code_compile(kernel, options, &image, error) && cpu_code_load(image, code, error);
 }

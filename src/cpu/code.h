@@ -53,8 +53,6 @@ typedef struct cpu_code_options {
 /* Optimises the kernel in place and compiles it, under arena_protect. The image lies in the kernel's arena. */
 bool cpu_code_compile(ir_kernel *kernel, const cpu_code_options *options, cpu_image *image, treadle_error *error);
 bool cpu_code_load(cpu_image image, cpu_code *code, treadle_error *error);
-/* Both of those. */
-bool cpu_code_build(ir_kernel *kernel, const cpu_code_options *options, cpu_code *code, treadle_error *error);
 void cpu_code_release(cpu_code *code);
 
 /* Rounded, since an image's object file follows its plan and is read in place. */

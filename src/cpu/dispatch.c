@@ -123,12 +123,12 @@ static bool run_kernel(observation *seen, treadle_error *error)
         return false;
     cpu_run run = {
         .code = &variant->code,
-        .arguments = {variant->memories, &device->cancel_requested, observers_hook, &cpu->watching, {0}, NULL},
+        .arguments =
+            {variant->memories, &device->cancel_requested, observers_hook, &cpu->watching, {0}, variant->notes},
+        .note_count = variant->note_count,
         .order = seen->order,
         .progress_per_million = &device->progress_per_million};
     memcpy(run.arguments.group_count, seen->group_count, sizeof seen->group_count);
-    run.arguments.notes = variant->notes;
-    run.note_count = variant->note_count;
     if (seen->locate_own)
         seen->locate_own(seen->locate_context, variant->memories);
     seen->memories = variant->memories;
@@ -175,13 +175,11 @@ void cpu_dispatch(treadle_device *device, const device_dispatch *dispatch, tread
         check_arguments_written(device, dispatch, error);
     if (!read_group_count(device, dispatch, seen.group_count, error))
         return;
-    if (device->desc.check) {
+    if (device->desc.check || seen.record)
         observe_list_elements(&seen, error);
+    if (device->desc.check)
         check_run(&seen, &(check_runner){find_observed, run_kernel, cpu->scheduler, &cpu->room}, error);
-    } else {
-        if (seen.record)
-            observe_list_elements(&seen, error);
+    else
         run_kernel(&seen, error);
-    }
     arena_release(&lasting);
 }

@@ -9,11 +9,9 @@
 bool cpu_code_load(cpu_image image, cpu_code *code, treadle_error *error)
 {
     size_t plan_bytes = cpu_plan_bytes(image.plan);
-    *code = (cpu_code){.plan = malloc(plan_bytes)};
-    if (!code->plan) {
-        report_out_of_memory(error);
+    *code = (cpu_code){.plan = heap_allocate(1, plan_bytes, error)};
+    if (!code->plan)
         return false;
-    }
     memcpy(code->plan, image.plan, plan_bytes);
     return object_load((const char *)image.plan + plan_bytes, CODEGEN_ENTRY_NAME, &code->object, error);
 }

@@ -46,12 +46,12 @@ uint32_t cpu_find_state(const import_binding *bindings, uint32_t array, const im
     return 0;
 }
 
-static bool fill_directory(cpu_variant *variant, uint32_t id, const device_stage *stage)
+static bool fill_directory(cpu_variant *variant, uint32_t id, const device_stage *stage, treadle_error *error)
 {
     const cpu_memory_plan *plan = &variant->code.plan->memories[id + 1];
     const device_binding *array = &stage->bindings[plan->binding];
     uint32_t length = array->element_count ? array->elements[array->element_count - 1].index + 1 : 0;
-    cpu_memory *entries = calloc(length + 1, sizeof *entries);
+    cpu_memory *entries = heap_allocate(length + 1, sizeof *entries, error);
     if (!entries)
         return false;
     for (uint32_t i = 0; i < array->element_count; i++) {
@@ -71,10 +71,8 @@ bool cpu_locate_memories(cpu_variant *variant, const device_stage *stage, treadl
     for (uint32_t id = 0; id < plan->memory_count; id++) {
         const cpu_memory_plan *memory = &plan->memories[id];
         if (memory->space == IR_SPACE_DIRECTORY) {
-            if (!cpu_knows_array(variant, stage, memory->binding) && !fill_directory(variant, id, stage)) {
-                report_out_of_memory(error);
+            if (!cpu_knows_array(variant, stage, memory->binding) && !fill_directory(variant, id, stage, error))
                 return false;
-            }
             id++;
         } else if (memory->space < IR_SPACE_TABLE && memory->binding < stage->kernel->binding_count) {
             variant->memories[id] = locate(memory, &stage->bindings[memory->binding]);
@@ -87,7 +85,7 @@ bool cpu_locate_memories(cpu_variant *variant, const device_stage *stage, treadl
 
 void cpu_release_directories(cpu_variant *variant)
 {
-    for (uint32_t id = 0; variant->memories && id < variant->code.plan->memory_count; id++) {
+    for (uint32_t id = 0; variant->memories && variant->code.plan && id < variant->code.plan->memory_count; id++) {
         if (variant->code.plan->memories[id].space == IR_SPACE_DIRECTORY)
             free(variant->memories[id].data);
     }

@@ -154,12 +154,12 @@ static bool compile(request *r, const import_options *options, cpu_image *image)
     kernel->shuffles_batches = desc->shuffle;
     kernel->shuffle_seed = desc->shuffle_seed;
     bool has_fixed_lanes = desc->shuffle || (options->is_checked && needs == SCREEN_FIXED_LANES);
-    cpu_code_options code_options = {cpu->target,
-                                     r->variant->keeps_groups || has_fixed_lanes,
-                                     cpu_has_fast_gather(cpu->target),
-                                     cpu->dump_folder ? dump_pass : NULL,
-                                     r,
-                                     has_fixed_lanes};
+    cpu_code_options code_options = {.target = cpu->target,
+                                     .keeps_groups = r->variant->keeps_groups || has_fixed_lanes,
+                                     .has_fast_gather = cpu_has_fast_gather(cpu->target),
+                                     .watch = cpu->dump_folder ? dump_pass : NULL,
+                                     .watch_context = r,
+                                     .is_observed = has_fixed_lanes};
     if (!cpu_code_compile(kernel, &code_options, image, r->error))
         return false;
     if (cpu->dump_folder)
@@ -191,20 +191,15 @@ static cpu_variant *create_variant(treadle_device *device, const device_stage *s
                                    cpu_purpose purpose, treadle_error *error)
 {
     const program_kernel *kernel = stage->kernel;
-    cpu_variant *variant = calloc(1, sizeof *variant);
-    if (!variant || !arena_protect(&variant->memory, collect_states, &(request){.stage = stage, .variant = variant})) {
+    cpu_variant *variant = heap_allocate(1, sizeof *variant, error);
+    if (!variant ||
+        !arena_attempt(&variant->memory, collect_states, &(request){.stage = stage, .variant = variant}, error) ||
+        (device->desc.coverage && !(variant->covered = coverage_find_kernel(device->desc.coverage, kernel, error)))) {
         cpu_release_variants(device, variant);
-        report_out_of_memory(error);
         return NULL;
     }
     variant->keeps_groups = keeps_groups;
     variant->purpose = purpose;
-
-    if (device->desc.coverage && !(variant->covered = coverage_find_kernel(device->desc.coverage, kernel, error))) {
-        cpu_release_variants(device, variant);
-        return NULL;
-    }
-
     arena passing = {0};
     bool keeps_ir = purpose.is_recorded || observers_want(&device->desc, kernel);
     request r = {device, device->state, stage, variant, keeps_ir ? &variant->memory : &passing, 0, error, NULL};

@@ -207,7 +207,7 @@ static uint32_t match_header(csv_table *table)
 /* Whether a word is more likely a number gone wrong than a name. */
 static bool looks_like_data(const char *cell)
 {
-    bool is_wide_digit = !strncmp(cell, "\xef\xbc", 2) && (uint8_t)cell[2] >= 0x90 && (uint8_t)cell[2] <= 0x99;
+    bool is_wide_digit = text_starts_with(cell, "\xef\xbc") && (uint8_t)cell[2] >= 0x90 && (uint8_t)cell[2] <= 0x99;
     return is_wide_digit || strchr("0123456789+-.#(", cell[0]) || text_equal_ignoring_case(cell, "n/a") ||
            text_equal_ignoring_case(cell, "na") || text_equal_ignoring_case(cell, "null");
 }

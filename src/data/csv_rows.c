@@ -134,8 +134,8 @@ static void end_row(int terminator, void *context)
 /* Returns how many bytes at the start are no part of the table: a byte order mark, and Excel's "sep=;". */
 static size_t start_table(splitter *self, const char *sample)
 {
-    size_t skipped = strncmp(sample, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    bool is_declared = strncmp(sample + skipped, "sep=", 4) == 0 && sample[skipped + 4];
+    size_t skipped = text_starts_with(sample, "\xef\xbb\xbf") ? 3 : 0;
+    bool is_declared = text_starts_with(sample + skipped, "sep=") && sample[skipped + 4];
     self->separator = (char)(is_declared ? sample[skipped + 4] : guess_separator(sample + skipped));
     csv_set_delim(&self->parser, (unsigned char)self->separator);
     /* libcsv takes both blanks for padding. */

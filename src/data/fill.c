@@ -1,6 +1,5 @@
 /* fill.c: constant, counting and random contents. A random scalar depends only on the seed and its own index. */
 #include <math.h>
-#include <string.h>
 
 #include "data/block.h"
 

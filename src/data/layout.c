@@ -89,9 +89,7 @@ void data_layout_set_format(arena *memory, data_layout *layout, treadle_format f
         bool is_narrow = info->bits[i] < 32;
         columns[i] = (data_column){.name = info->channel_count == 1 ? "" : channel_names[i],
                                    .type = types_of_encodings[info->encoding],
-                                   .scalar = info->encoding == TREADLE_ENCODING_UINT   ? TREADLE_SCALAR_UINT
-                                             : info->encoding == TREADLE_ENCODING_SINT ? TREADLE_SCALAR_INT
-                                                                                       : TREADLE_SCALAR_FLOAT,
+                                   .scalar = channel_scalar(info),
                                    .offset_bytes = is_narrow ? 0 : info->bit_offset[i] / 8u,
                                    .bits = info->bits[i],
                                    .bit_offset = is_narrow ? info->bit_offset[i] : 0,

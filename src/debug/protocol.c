@@ -12,7 +12,7 @@ cJSON *debug_receive(adapter *self)
     static const char header[] = "Content-Length:";
     char line[256];
     for (size_t length = 0; fgets(line, sizeof line, self->in);) {
-        if (strncmp(line, header, strlen(header)) == 0)
+        if (text_starts_with(line, header))
             length = strtoull(line + strlen(header), NULL, 10);
         if (line[strspn(line, "\r\n")] || !length)
             continue;

@@ -21,17 +21,6 @@ const char *debug_thread_name(arena *memory, const treadle_recording *recording,
     return arena_format(memory, "(%u,%u,%u)", id[0], id[1], id[2]);
 }
 
-static treadle_type numbers_type(treadle_scalar scalar, uint32_t count)
-{
-    return (treadle_type){.name = "",
-                          .shape = count > 1 ? TREADLE_SHAPE_VECTOR : TREADLE_SHAPE_SCALAR,
-                          .size_bytes = count * scalar_size(scalar),
-                          .scalar_count = count,
-                          .scalar = scalar,
-                          .rows = 1,
-                          .columns = count};
-}
-
 debug_value debug_whole(const treadle_variable *variable)
 {
     const char *name = variable->name ? variable->name : "";
@@ -40,7 +29,7 @@ debug_value debug_whole(const treadle_variable *variable)
 
 debug_value debug_computed(const treadle_value *numbers, uint32_t count)
 {
-    debug_value value = {.name = "", .path = "", .type = numbers_type(numbers[0].type, count)};
+    debug_value value = {.name = "", .path = "", .type = numbers_type("", numbers[0].type, count)};
     memcpy(value.numbers, numbers, count * sizeof *numbers);
     return value;
 }
@@ -82,12 +71,12 @@ debug_value debug_part(const debug_view *view, const debug_value *value, uint32_
         part.offset_bytes += (size_t)index * type->stride_bytes;
     } else if (type->shape == TREADLE_SHAPE_MATRIX) {
         part.name = arena_format(view->memory, "[%u]", index);
-        part.type = numbers_type(type->scalar, type->columns);
+        part.type = numbers_type("", type->scalar, type->columns);
         part.offset_bytes += (size_t)index * (type->row_major ? type->stride_bytes : scalar_size(type->scalar));
         part.step_bytes = type->row_major ? 0 : type->stride_bytes;
     } else {
         part.name = arena_format(view->memory, "%c", (is_texel ? "rgba" : "xyzw")[index % 4]);
-        part.type = numbers_type(type->scalar, 1);
+        part.type = numbers_type("", type->scalar, 1);
         part.numbers[0] = value->numbers[index % 4];
         part.channel = index;
         if (!is_texel)

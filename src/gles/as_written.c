@@ -43,13 +43,12 @@ typedef struct place {
 static const spirv_instruction *block_of(const inspection *job, const program_binding *binding)
 {
     const spirv_module *module = &job->module;
-    for (const spirv_instruction *each = module->instructions; each < module->instructions + module->first_function;
-         each++) {
+    SPIRV_FOR_EACH_GLOBAL (each, module) {
         uint32_t set = 0, number;
         spirv_decoration(module, each->result, SpvDecorationDescriptorSet, &set);
         if (each->opcode == SpvOpVariable && spirv_decoration(module, each->result, SpvDecorationBinding, &number) &&
             number == binding->binding && set == binding->set)
-            return spirv_definition(module, spirv_word(spirv_definition(module, each->type), 3));
+            return spirv_pointee(module, each);
     }
     return spirv_definition(module, 0);
 }
@@ -81,7 +80,7 @@ static bool find_place(const spirv_module *module, const spirv_instruction *bloc
             spirv_decoration(module, at->type->result, SpvDecorationArrayStride, &at->array_stride_bytes);
             at->offset_bytes += (uint32_t)strtoul(path + 1, NULL, 10) * at->array_stride_bytes;
             at->outer_stride_bytes = step == 1 ? at->array_stride_bytes : at->outer_stride_bytes;
-            at->type = spirv_definition(module, spirv_word(at->type, 2));
+            at->type = spirv_operand(module, at->type, 2);
         } else if (!enter_member(module, at, path + (*path == '.'), length - (*path == '.'))) {
             return false;
         }

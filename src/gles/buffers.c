@@ -2,7 +2,6 @@
 #include "gles/state.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/os.h"
 

@@ -34,7 +34,7 @@ static void check_version(gles_state *gl, treadle_error *error)
     static const char prefix[] = "OpenGL ES ";
     const treadle_device_info *info = &gl->owner->info;
     long major = 0, minor = 0;
-    if (!strncmp(info->version, prefix, strlen(prefix))) {
+    if (text_starts_with(info->version, prefix)) {
         char *rest;
         major = strtol(info->version + strlen(prefix), &rest, 10);
         minor = strtol(rest + (*rest == '.'), NULL, 10);
@@ -113,8 +113,8 @@ static void read_limits(gles_state *gl)
 static void describe(gles_state *gl)
 {
     gl->owner->info.can_draw = true;
-    gl->owner->guards =
-        (program_guards){.arithmetic = true, .buffer_bounds = true, .image_bounds = true, .standard_layout = true};
+    gl->owner->guards = (program_guards){
+        .arithmetic = true, .portable = true, .buffer_bounds = true, .image_bounds = true, .standard_layout = true};
     gl->traits = (gpu_traits){.lacks_lod_bias = true, .compile = gles_compile, .release = gles_release};
     size_t *alignment = gl->traits.alignment_bytes;
     alignment[SLOT_UNIFORM_BUFFER] = alignment[SLOT_PUSH_CONSTANTS] =

@@ -35,7 +35,7 @@ static const spirv_instruction *line_type(const editor *edit, uint32_t value)
     if (type->opcode == SpvOpTypePointer)
         type = editor_pointee(edit, value);
     if (type->opcode == SpvOpTypeSampledImage)
-        type = spirv_definition(&edit->module, spirv_word(type, 2));
+        type = spirv_operand(&edit->module, type, 2);
     return type->opcode == SpvOpTypeImage && spirv_word(type, DIMENSION_WORD) == SpvDim1D ? type : NULL;
 }
 
@@ -86,7 +86,7 @@ static uint32_t bias_of(const editor *edit, const spirv_instruction *lookup)
 {
     if (lookup->opcode < SpvOpImageSampleImplicitLod || lookup->opcode > SpvOpImageSampleDrefExplicitLod)
         return 0;
-    const spirv_instruction *pair = spirv_definition(&edit->module, spirv_word(lookup, 3));
+    const spirv_instruction *pair = spirv_operand(&edit->module, lookup, 3);
     const editor_resource *sampler =
         editor_resource_of(edit, pair->opcode == SpvOpSampledImage ? spirv_word(pair, 4) : pair->result);
     return sampler ? edit->options->bindings[sampler->index].lod_bias_bits : 0;
@@ -101,8 +101,7 @@ static uint32_t add_bias(editor *edit, const spirv_instruction *lookup, uint32_t
     if (words[at] & (SpvImageOperandsBiasMask | SpvImageOperandsLodMask)) {
         words[at + 1] = builder_value(edit->out, SpvOpFAdd, real, WORDS(words[at + 1], bias));
     } else if (words[at] & SpvImageOperandsGradMask) {
-        uint32_t scale =
-            builder_value(edit->out, SpvOpExtInst, real, WORDS(editor_math_set(edit), GLSLstd450Exp2, bias));
+        uint32_t scale = editor_math(edit, GLSLstd450Exp2, real, WORDS(bias));
         uint32_t type = editor_type_of(edit, lookup->words[at + 1])->result;
         type = type == real ? builder_type(edit->out, SpvOpTypeVector, WORDS(real, 2)) : type; /* it was widened */
         for (uint32_t i = at + 1; i <= at + 2; i++)

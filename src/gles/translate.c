@@ -102,8 +102,7 @@ static bool check(const translation *job, spvc_result result)
 
 static bool is_precise(const spirv_module *module)
 {
-    for (const spirv_instruction *each = module->instructions; each < module->instructions + module->first_function;
-         each++)
+    SPIRV_FOR_EACH_GLOBAL (each, module)
         if (each->opcode == SpvOpDecorate && spirv_word(each, 2) == SpvDecorationNoContraction)
             return true;
     return false;
@@ -220,9 +219,9 @@ static bool place_resources(translation *job)
         !check(job, spvc_compiler_build_combined_image_samplers(job->compiler)) ||
         !check(job, spvc_compiler_get_combined_image_samplers(job->compiler, &pairs, &pair_count)))
         return false;
-    for (uint32_t i = 0; i < job->module.first_function; i++)
-        if (job->module.instructions[i].opcode == SpvOpVariable)
-            place_variable(job, &job->module.instructions[i]);
+    SPIRV_FOR_EACH_GLOBAL (each, &job->module)
+        if (each->opcode == SpvOpVariable)
+            place_variable(job, each);
     for (size_t i = 0; i < pair_count; i++)
         assign_unit(job, pairs[i].combined_id, UNIT_TEXTURE, slot_of(job, pairs[i].image_id),
                     slot_of(job, pairs[i].sampler_id));

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "glsl/glslang.h"
 #include "spirv/builder.h"
 
@@ -35,9 +36,7 @@ static const spirv_instruction *counter_block(const spirv_module *module, const 
 {
     uint32_t block = spirv_word(spirv_definition(module, variable->type), 3);
     const char *name = variable->opcode == SpvOpVariable ? spirv_name(module, block) : NULL;
-    return name && strncmp(name, GLSL_COUNTER_BLOCK_NAME, strlen(GLSL_COUNTER_BLOCK_NAME)) == 0
-               ? spirv_definition(module, block)
-               : NULL;
+    return name && text_starts_with(name, GLSL_COUNTER_BLOCK_NAME) ? spirv_definition(module, block) : NULL;
 }
 
 static uint32_t add_counter(spirv_builder *out, const char *name, uint32_t type, uint32_t storage, uint32_t binding)
@@ -90,15 +89,15 @@ static void rewrite(splitter *pass, const spirv_instruction *each)
 bool glsl_split_counters(program *target, spirv_module *module, treadle_error *error)
 {
     splitter pass = {.module = module, .out = builder_start_copy(&target->memory, module)};
-    for (uint32_t i = 0; i < module->first_function; i++) {
-        const spirv_instruction *block = counter_block(module, &module->instructions[i]);
+    SPIRV_FOR_EACH_GLOBAL (each, module) {
+        const spirv_instruction *block = counter_block(module, each);
         if (block)
-            split(&pass, &module->instructions[i], block);
+            split(&pass, each, block);
     }
     if (!pass.counters.count)
         return true;
 
-    for (uint32_t i = 0; i < module->instruction_count; i++)
-        rewrite(&pass, &module->instructions[i]);
+    SPIRV_FOR_EACH (each, module)
+        rewrite(&pass, each);
     return builder_finish_into(pass.out, module, target->desc.path, error) && !pass.shares_binding;
 }

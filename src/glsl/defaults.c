@@ -4,13 +4,7 @@
 
 #include <string.h>
 
-static void write_scalar(const spirv_module *module, uint32_t id, char *bytes)
-{
-    const spirv_instruction *constant = spirv_definition(module, id);
-    uint32_t words[2] = {0, spirv_word(constant, 4)};
-    spirv_constant(module, id, &words[0]);
-    memcpy(bytes, words, constant->word_count > 4 ? sizeof words : sizeof words[0]);
-}
+#include "base/scalar.h"
 
 static uint32_t part_of(const spirv_module *module, uint32_t id, uint32_t index)
 {
@@ -19,28 +13,23 @@ static uint32_t part_of(const spirv_module *module, uint32_t id, uint32_t index)
 
 static void write_constant(const spirv_module *module, uint32_t id, const treadle_type *type, char *bytes)
 {
-    uint32_t scalar_bytes = type->scalar == TREADLE_SCALAR_DOUBLE ? 8 : 4;
-    if (type->shape == TREADLE_SHAPE_SCALAR)
-        write_scalar(module, id, bytes);
     for (uint32_t i = 0; i < type->element_count; i++)
         write_constant(module, part_of(module, id, i), type->element, bytes + (size_t)i * type->stride_bytes);
     for (uint32_t i = 0; i < type->member_count; i++)
         write_constant(module, part_of(module, id, i), type->members[i]->type, bytes + type->members[i]->offset_bytes);
-    for (uint32_t column = 0; type->shape == TREADLE_SHAPE_VECTOR && column < type->columns; column++)
-        write_scalar(module, part_of(module, id, column), bytes + column * scalar_bytes);
-    for (uint32_t i = 0; type->shape == TREADLE_SHAPE_MATRIX && i < type->scalar_count; i++) {
-        uint32_t column = i / type->rows, row = i % type->rows;
-        uint32_t offset = type->row_major ? row * type->stride_bytes + column * scalar_bytes
-                                          : column * type->stride_bytes + row * scalar_bytes;
-        write_scalar(module, part_of(module, part_of(module, id, column), row), bytes + offset);
+    for (uint32_t i = 0; i < type->rows * type->columns; i++) {
+        uint32_t column = type->shape == TREADLE_SHAPE_SCALAR ? id : part_of(module, id, i % type->columns);
+        uint32_t scalar = type->shape == TREADLE_SHAPE_MATRIX ? part_of(module, column, i / type->columns) : column;
+        uint32_t words[2] = {0, spirv_word(spirv_definition(module, scalar), 4)};
+        spirv_constant(module, scalar, &words[0]);
+        memcpy(bytes + component_offset(type, i), words, scalar_size(type->scalar));
     }
 }
 
 void glsl_read_defaults(program *target, const spirv_module *module, treadle_resource_info *globals)
 {
     map initializers = {0};
-    for (uint32_t i = 0; i < module->first_function; i++) {
-        const spirv_instruction *each = &module->instructions[i];
+    SPIRV_FOR_EACH_GLOBAL (each, module) {
         const char *name = each->opcode == SpvOpVariable ? spirv_name(module, each->result) : NULL;
         if (name && spirv_word(each, 3) == SpvStorageClassUniformConstant && each->word_count > 4)
             map_set(&target->memory, &initializers, name, (void *)each);

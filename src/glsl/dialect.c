@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "spirv/defines.h"
 
 static bool is_opaque(const hlsl_token *type)
 {
@@ -31,7 +32,7 @@ glsl_marks glsl_find_marks(hlsl_tokens tokens)
         is_in_layout = hlsl_token_is(token, "layout") || (is_in_layout && token->kind != TOKEN_RIGHT_PAREN);
         if (token->kind != TOKEN_IDENTIFIER)
             continue;
-        bool is_size = is_in_layout && !strncmp(token->text, "local_size_", strlen("local_size_"));
+        bool is_size = is_in_layout && text_starts_with(token->text, "local_size_");
         marks.has_group_size |= is_size;
         marks.of_vulkan |= is_in_layout && (hlsl_token_is(token, "set") || hlsl_token_is(token, "push_constant") ||
                                             hlsl_token_is(token, "buffer_reference"));
@@ -73,14 +74,6 @@ void glsl_find_loose_blocks(program *target, hlsl_tokens tokens, const glsl_outl
 
 /* ---- Godot ---- */
 
-static bool is_asked_for(const program *target, const char *name, size_t length)
-{
-    for (const char *const *define = target->desc.defines; define && *define; define++)
-        if (strcspn(*define, "=") == length && !memcmp(*define, name, length))
-            return true;
-    return false;
-}
-
 /* A line of #[versions] is `name = "text";`, with C's escapes. The first holds, unless a define names another. */
 static void read_version(program *target, const char *line, glsl_outline *outline)
 {
@@ -89,7 +82,7 @@ static void read_version(program *target, const char *line, glsl_outline *outlin
     if (*at != '"' || !(isalpha((unsigned char)*line) || *line == '_'))
         return;
     map_put(&target->memory, &outline->godot_versions, line, name_length, outline);
-    if (outline->godot_defines && !is_asked_for(target, line, name_length))
+    if (outline->godot_defines && !program_is_defined(target, arena_substring(&target->memory, line, name_length)))
         return;
     char *out = ARENA_ARRAY(&target->memory, char, strcspn(at, "\n") + 1);
     outline->godot_defines = out;
@@ -106,15 +99,15 @@ void glsl_hide_godot_sections(program *target, char *source, glsl_outline *outli
     for (char *line = source; *line; line += strspn(line, "\n")) {
         line += strspn(line, " \t");
         size_t length = strcspn(line, "\n");
-        bool is_heading = !strncmp(line, "#[", 2);
+        bool is_heading = text_starts_with(line, "#[");
         if (is_heading)
-            section = !strncmp(line, "#[compute]", 10)    ? KEPT
-                      : !strncmp(line, "#[versions]", 11) ? VERSIONS
-                                                          : OTHER_STAGE;
+            section = text_starts_with(line, "#[compute]")    ? KEPT
+                      : text_starts_with(line, "#[versions]") ? VERSIONS
+                                                              : OTHER_STAGE;
         else if (section == VERSIONS)
             read_version(target, line, outline);
         outline->is_godot |= is_heading;
-        if (is_heading || section != KEPT || !strncmp(line, "#VERSION_DEFINES", strlen("#VERSION_DEFINES")))
+        if (is_heading || section != KEPT || text_starts_with(line, "#VERSION_DEFINES"))
             memset(line, ' ', length);
         line += length;
     }

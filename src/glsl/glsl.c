@@ -198,8 +198,8 @@ static bool suits_gles_driver(const compilation *job, const spirv_module *module
     bool suits = job->outline.is_es && job->outline.group_size.file && !job->outline.late_version.file &&
                  !job->outline.has_driver_layout && target->sources.count == 1 &&
                  !job->outline.specialization_constants.count && !map_find(&job->outline.declarations, "include");
-    for (uint32_t i = 0; i < module->first_function; i++)
-        suits &= module->instructions[i].opcode != SpvOpSpecConstant;
+    SPIRV_FOR_EACH_GLOBAL (each, module)
+        suits &= each->opcode != SpvOpSpecConstant;
     for (uint32_t i = 0; i < target->kernels.items[0]->binding_count; i++) {
         const program_binding *binding = &target->kernels.items[0]->bindings[i];
         const treadle_resource_info *resource = binding->resource;

@@ -30,17 +30,12 @@ static bool is_noise(const char *line, bool is_first)
     return false;
 }
 
-static bool is_word_character(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 static void place_caret(treadle_location *where, const char *token)
 {
     const char *line = where->source_line;
     size_t length = strlen(token);
     for (const char *at = line && length ? strstr(line, token) : NULL; at; at = strstr(at + 1, token)) {
-        if (is_word_character(*token) && ((at > line && is_word_character(at[-1])) || is_word_character(at[length])))
+        if (text_is_in_word(*token) && ((at > line && text_is_in_word(at[-1])) || text_is_in_word(at[length])))
             continue;
         where->column = (uint32_t)(at - line) + 1;
         where->length = (uint32_t)length;
@@ -54,7 +49,7 @@ static log_line parse_line(program *target, char *line)
     log_line parsed = {{.file = target->desc.path}, "", line};
     for (char *colon = strchr(line, ':'), *end; colon; colon = strchr(colon + 1, ':')) {
         unsigned long number = strtoul(colon + 1, &end, 10);
-        if (!isdigit((unsigned char)colon[1]) || strncmp(end, ": ", 2) != 0)
+        if (!isdigit((unsigned char)colon[1]) || !text_starts_with(end, ": "))
             continue;
         *colon = '\0';
         const char *path =
@@ -88,15 +83,14 @@ static void suggest_name(program *target, diagnostic *fault, const char *wanted)
         const program_source *source = &target->sources.items[i];
         for (const char *at = source->text; *at && source->size_bytes < SEARCH_LIMIT_BYTES; at += *at != '\0') {
             const char *start = at;
-            while (is_word_character(*at))
+            while (text_is_in_word(*at))
                 at++;
             const char *word = at > start ? arena_substring(&target->memory, start, (size_t)(at - start)) : wanted;
             if (strcmp(word, wanted) != 0 && !isdigit((unsigned char)*word))
                 suggestion_offer(&search, word);
         }
     }
-    if (search.best)
-        diagnostic_help(fault, "did you mean '%s'?", search.best);
+    diagnostic_suggest(fault, search.best);
 }
 
 static void report_line(program *target, const log_line *line, bool is_error, treadle_error *error)
@@ -128,8 +122,7 @@ void glsl_report_log(program *target, const char *log, bool has_failed, treadle_
         const char *name = strncmp(log + length, indent, strlen(indent)) ? "" : log + length + strlen(indent);
         char *line = arena_format(&target->memory, "%.*s%.*s", (int)length, log, (int)strcspn(name, "(\n"), name);
         char *after_severity = strstr(line, ": ");
-        bool is_error =
-            strncmp(line, "WARNING", strlen("WARNING")) != 0 && strncmp(line, "warning", strlen("warning")) != 0;
+        bool is_error = !text_starts_with(line, "WARNING") && !text_starts_with(line, "warning");
         if (!after_severity || is_noise(line, !failed(error)))
             continue;
         log_line parsed = parse_line(target, after_severity + 2);

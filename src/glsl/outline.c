@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 enum { BLOCK_UNIFORM = 1, BLOCK_BUFFER = 2 };
 
 typedef struct scanner {
@@ -26,11 +28,6 @@ typedef struct scanner {
     int block_kind;     /* and is a BLOCK_UNIFORM or a BLOCK_BUFFER, or 0 */
     int laid_out_kinds; /* those for which a default has been named */
 } scanner;
-
-static bool is_word_character(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
 
 static void step(scanner *in)
 {
@@ -66,7 +63,7 @@ static void read_word(scanner *in, size_t length)
     }
     if (last_word_is(in, "offset") && in->last_mark == '=' && (length > 1 || *in->at != '0'))
         outline->has_nonzero_offset = true;
-    if (!outline->group_size.file && strncmp(in->at, "local_size_", strlen("local_size_")) == 0)
+    if (!outline->group_size.file && text_starts_with(in->at, "local_size_"))
         outline->group_size = locate(in, length);
     if (!in->bracket_depth && !map_get(&outline->declarations, in->at, length)) {
         treadle_location where = locate(in, length);
@@ -116,7 +113,7 @@ static void scan(scanner *in)
 {
     while (*in->at) {
         size_t length = 0;
-        while (is_word_character(in->at[length]))
+        while (text_is_in_word(in->at[length]))
             length++;
         if (length) {
             if (!in->body_depth)
@@ -137,18 +134,18 @@ static void scan(scanner *in)
 }
 
 /* Only comments come before the #version, so they can make way for it, and every later line keeps its number. */
-static void raise_version(char *text, const treadle_location *version)
+static void raise_version(char *copy, const treadle_location *version)
 {
     const char *directive = version->source_line + strspn(version->source_line, " \t");
     if (*directive != '#' || strstr(directive, "/*"))
         return;
-    char *line = text;
+    char *line = copy;
     for (uint32_t i = 1; i < version->line; i++)
         line = strchr(line, '\n') + 1;
     size_t length = strlen(version->source_line);
-    memmove(text + length + 1, text, (size_t)(line - text) - 1);
-    memcpy(text, version->source_line, length);
-    text[length] = '\n';
+    memmove(copy + length + 1, copy, (size_t)(line - copy) - 1);
+    memcpy(copy, version->source_line, length);
+    copy[length] = '\n';
 }
 
 glsl_outline glsl_read_outline(program *target)
@@ -157,11 +154,11 @@ glsl_outline glsl_read_outline(program *target)
                             .text_count = target->sources.count};
     for (uint32_t i = 0; i < target->sources.count; i++) {
         const program_source *source = &target->sources.items[i];
-        char *text = arena_substring(&target->memory, source->text, source->size_bytes);
-        outline.texts[i] = text;
+        char *copy = arena_substring(&target->memory, source->text, source->size_bytes);
+        outline.texts[i] = copy;
         if (i == 0)
-            glsl_hide_godot_sections(target, text, &outline);
-        scan(&(scanner){.text = text,
+            glsl_hide_godot_sections(target, copy, &outline);
+        scan(&(scanner){.text = copy,
                         .memory = &target->memory,
                         .outline = &outline,
                         .source = source,
@@ -169,7 +166,7 @@ glsl_outline glsl_read_outline(program *target)
                         .line_start = source->text,
                         .line = 1});
         if (i == 0 && outline.late_version.file)
-            raise_version(text, &outline.late_version);
+            raise_version(copy, &outline.late_version);
     }
     return outline;
 }

@@ -33,7 +33,7 @@ static bool is_opaque(const spirv_module *module, uint32_t id)
 {
     const spirv_instruction *type = spirv_definition(module, id);
     while (type->opcode == SpvOpTypeArray)
-        type = spirv_definition(module, spirv_word(type, 2));
+        type = spirv_operand(module, type, 2);
     return type->opcode == SpvOpTypeImage || type->opcode == SpvOpTypeSampler || type->opcode == SpvOpTypeSampledImage;
 }
 
@@ -50,8 +50,7 @@ static const char *find_unsupported(const spirv_module *module, const spirv_inst
 bool glsl_repair(program *target, spirv_module *module, treadle_error *error)
 {
     spirv_builder *out = builder_start_copy(&target->memory, module);
-    for (uint32_t i = 0; i < module->instruction_count; i++) {
-        const spirv_instruction *each = &module->instructions[i];
+    SPIRV_FOR_EACH (each, module) {
         const char *cause = find_unsupported(module, each);
         if (cause) {
             report_error(error, KIND_UNSUPPORTED, &(treadle_location){.file = target->desc.path}, "%s", cause);

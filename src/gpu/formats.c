@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/scalar.h"
+
 treadle_format gpu_stored_format(treadle_format format)
 {
     switch (format) {
@@ -45,8 +47,7 @@ void gpu_load_texels(treadle_format format, void *texels, const void *stored, si
 
 bool gpu_format_is_integer(treadle_format format)
 {
-    treadle_encoding encoding = treadle_format_get_info(format)->encoding;
-    return encoding == TREADLE_ENCODING_UINT || encoding == TREADLE_ENCODING_SINT;
+    return format_is_integer(treadle_format_get_info(format));
 }
 
 bool gpu_format_is_widened(treadle_format format)

@@ -246,8 +246,7 @@ static void warn_of_debugging(const program_kernel *kernel, arena *memory, tread
     spirv_module module;
     if (!spirv_module_read(&module, memory, kernel->words, kernel->word_count, kernel->info.name, error))
         return;
-    for (uint32_t i = module.first_function; i < module.instruction_count; i++) {
-        const spirv_instruction *call = &module.instructions[i];
+    SPIRV_FOR_EACH_IN_CODE (call, &module) {
         const char *set = call->opcode == SpvOpExtInst ? spirv_string(&module, spirv_word(call, 3)) : NULL;
         if (set && (!strcmp(set, PROGRAM_ASSERT_SET) || !strcmp(set, "NonSemantic.DebugPrintf"))) {
             report_warning(error, KIND_UNSUPPORTED, &kernel->info.location,

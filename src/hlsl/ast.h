@@ -29,6 +29,8 @@ typedef struct hlsl_register {
     const hlsl_token *token; /* of the last `register` or `packoffset` that gave any of this */
 } hlsl_register;
 
+#define HLSL_NO_REGISTER ((hlsl_register){.slot = -1, .space = -1, .offset_bytes = -1})
+
 typedef struct hlsl_variable {
     const hlsl_token *name;
     const char *full_name; /* with its namespaces */

@@ -16,7 +16,7 @@ typedef struct evaluator {
     uint32_t skipping; /* inside an operand that &&, || or ?: leaves out, where division by zero is no fault */
 } evaluator;
 
-static const uint8_t precedences[TOKEN_KIND_COUNT] = {
+const uint8_t hlsl_precedences[TOKEN_KIND_COUNT] = {
     [TOKEN_QUESTION] = 1,   [TOKEN_OR_OR] = 2,       [TOKEN_AND_AND] = 3,     [TOKEN_PIPE] = 4,
     [TOKEN_CARET] = 5,      [TOKEN_AMPERSAND] = 6,   [TOKEN_EQUAL_EQUAL] = 7, [TOKEN_NOT_EQUAL] = 7,
     [TOKEN_LESS] = 8,       [TOKEN_GREATER] = 8,     [TOKEN_LESS_EQUAL] = 8,  [TOKEN_GREATER_EQUAL] = 8,
@@ -170,13 +170,13 @@ static value evaluate(evaluator *in, int least_precedence)
     }
     in->depth++;
     value left = evaluate_operand(in);
-    while (precedences[peek(in)] >= least_precedence) {
+    while (hlsl_precedences[peek(in)] >= least_precedence) {
         const hlsl_token *sign = &in->tokens.items[in->next++];
         bool is_decided = sign->kind == (left.bits ? TOKEN_OR_OR : TOKEN_AND_AND);
         if (sign->kind == TOKEN_QUESTION)
             left = evaluate_choice(in, left.bits != 0);
         else
-            left = combine(in, sign, left, evaluate_unless(in, precedences[sign->kind] + 1, is_decided));
+            left = combine(in, sign, left, evaluate_unless(in, hlsl_precedences[sign->kind] + 1, is_decided));
     }
     in->depth--;
     return left;

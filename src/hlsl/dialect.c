@@ -11,7 +11,7 @@
 static bool starts_with_any(const char *name, const char *const *prefixes)
 {
     for (; *prefixes; prefixes++) {
-        if (**prefixes == *name && !strncmp(name, *prefixes, strlen(*prefixes)))
+        if (**prefixes == *name && text_starts_with(name, *prefixes))
             return true;
     }
     return false;
@@ -61,15 +61,15 @@ static bool is_newer_name(const char *name)
 static bool is_newer_construct(const hlsl_token *at)
 {
     if (at->kind == TOKEN_NUMBER)
-        return strstr(at->text, "ll") || strstr(at->text, "LL") || !strncmp(at->text, "0b", 2) ||
-               (!strncmp(at->text, "0x", 2) && strpbrk(at->text, "pP"));
+        return strstr(at->text, "ll") || strstr(at->text, "LL") || text_starts_with(at->text, "0b") ||
+               (text_starts_with(at->text, "0x") && strpbrk(at->text, "pP"));
     if (at->kind == TOKEN_LEFT_BRACKET)
         return at[1].kind == TOKEN_LEFT_BRACKET || hlsl_token_is(at + 1, "WaveSize") ||
                (at[1].kind == TOKEN_IDENTIFIER && text_equal_ignoring_case(at[1].text, "shader") &&
                 at[2].kind == TOKEN_LEFT_PAREN && at[3].kind == TOKEN_STRING);
     if (at->kind == TOKEN_COLON_COLON)
-        return !strncmp(at[1].text, "RawBuffer", strlen("RawBuffer")) || hlsl_token_is(at + 1, "BufferPointer") ||
-               !strncmp(at[1].text, "SampledTexture", strlen("SampledTexture"));
+        return text_starts_with(at[1].text, "RawBuffer") || hlsl_token_is(at + 1, "BufferPointer") ||
+               text_starts_with(at[1].text, "SampledTexture");
     if (at->kind == TOKEN_DOT)
         return (hlsl_token_is(at + 1, "Load") || hlsl_token_is(at + 1, "Store")) && at[2].kind == TOKEN_LESS &&
                at[3].kind == TOKEN_IDENTIFIER;
@@ -204,7 +204,7 @@ static const char *const *spare_constants(program *target, hlsl_tokens tokens, c
             continue;
         const char *name = declared_spelling(&target->memory, at);
         has_constants = true;
-        if (*name && program_find_define(target, name, UINT32_MAX))
+        if (*name && program_is_defined(target, name))
             ARRAY_PUSH(&target->memory, list, arena_format(&target->memory, HLSL_UNDEFINE "%s", name));
     }
     for (const char *const *define = target->desc.defines; !has_constants && !failed(error) && define && *define;

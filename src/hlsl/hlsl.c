@@ -48,7 +48,8 @@ static hlsl_function *find_function(const hlsl_unit *unit, const char *name, con
             suggestion_offer(&search, unit->functions.items[i]->full_name);
     }
     if (!found)
-        hlsl_suggest(report_error(error, KIND_NAME, where, "the shader defines no function named '%s'", name), &search);
+        diagnostic_suggest(report_error(error, KIND_NAME, where, "the shader defines no function named '%s'", name),
+                           search.best);
     return found;
 }
 
@@ -67,10 +68,7 @@ static void expose_uniforms(hlsl_unit *unit, hlsl_entry *entry)
         if (global->type->holds_resource)
             ARRAY_PUSH(memory, unit->resource_variables, global);
         if (global->storage == STORAGE_UNIFORM && !block) {
-            block = arena_copy(
-                memory,
-                &(hlsl_block){"$Params", parameter->name, .given = {.slot = -1, .space = -1, .offset_bytes = -1}},
-                sizeof *block);
+            block = ARENA_MAKE(memory, hlsl_block, "$Params", parameter->name, .given = HLSL_NO_REGISTER);
             ARRAY_PUSH(memory, unit->blocks, block);
         }
         if (global->storage == STORAGE_UNIFORM) {
@@ -177,12 +175,11 @@ void hlsl_compile(program *target, treadle_error *error)
     for (uint32_t i = 0; i < self->units.count && !failed(error); i++)
         hlsl_reflect(self->units.items[i], &reflection);
     for (uint32_t i = 0; i < self->kernels.count && !failed(error); i++) {
-        program_kernel *kernel =
-            hlsl_emit_entry(self->kernels.items[i].unit, &self->kernels.items[i].entry, STAGE_COMPUTE);
+        const found_kernel *found = &self->kernels.items[i];
+        program_kernel *kernel = hlsl_emit_entry(found->unit, &found->entry, STAGE_COMPUTE);
         if (!kernel)
             continue;
-        hlsl_rehearse(self->kernels.items[i].unit, &self->kernels.items[i].entry, kernel);
-        const found_kernel *found = &self->kernels.items[i];
+        hlsl_rehearse(found->unit, &found->entry, kernel);
         kernel->function = found->entry.function->full_name;
         if (found->entry.pass && found->entry.uniforms.count)
             write_caller(&target->memory, &found->entry, kernel);

@@ -255,7 +255,7 @@ intrinsic_signature hlsl_intrinsic_signature(const hlsl_intrinsic *row)
     for (const char *at = row->signature; at && *at; at += strspn(at, "(, )")) {
         size_t length = strcspn(at, "(, )");
         part = part ? part : &out.parameters[out.count++];
-        part->is_output |= !strncmp(at, "out ", 4);
+        part->is_output |= text_starts_with(at, "out ");
         if (at[length] != ' ') {
             part->takes_shape = at[length - 1] == 'N' || (length == 1 && *at == 'T');
             memcpy(part->type, at, length - (at[length - 1] == 'N'));

@@ -7,15 +7,6 @@
 
 enum { ROW_BYTES = 16 };
 
-uint32_t hlsl_component_offset(const treadle_type *layout, uint32_t index)
-{
-    uint32_t size = scalar_size(layout->scalar);
-    if (layout->shape != TREADLE_SHAPE_MATRIX)
-        return index * size;
-    uint32_t row = index / layout->columns, column = index % layout->columns;
-    return layout->row_major ? row * layout->stride_bytes + column * size : column * layout->stride_bytes + row * size;
-}
-
 /* A layout, with what its neighbours need to know. */
 typedef struct placed_type {
     treadle_type type;

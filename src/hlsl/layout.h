@@ -18,7 +18,4 @@ const treadle_type *hlsl_layout_variables(hlsl_unit *unit, const char *name, con
 /* Compilers mind them only in a constant buffer that is used. */
 void hlsl_refuse_overlaps(hlsl_unit *unit, const hlsl_variables *variables, const treadle_type *layout);
 
-/* Where scalar `index` of a scalar, vector or matrix lies, counting row by row. */
-uint32_t hlsl_component_offset(const treadle_type *layout, uint32_t index);
-
 #endif

@@ -61,14 +61,9 @@ hlsl_file hlsl_file_make(arena *memory, const program_source *source)
     return (hlsl_file){{source->path, lines, 1, line_count}, joined, size, starts};
 }
 
-static bool is_word_character(char c)
-{
-    return text_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_';
-}
-
 static const char *skip_word(const char *at)
 {
-    while (is_word_character(*at))
+    while (text_is_in_word(*at))
         at++;
     return at;
 }
@@ -98,7 +93,7 @@ static const char *skip_number(const char *at)
     at = skip_digits(at);
     /* No suffix or exponent starts with a swizzle's letter. */
     if (*at == '.' && !(at[1] && strchr("xyzwrgba", at[1])))
-        at = strncmp(at, ".#INF", 5) == 0 ? at + 5 : skip_digits(at + 1);
+        at = text_starts_with(at, ".#INF") ? at + 5 : skip_digits(at + 1);
     if ((*at | 0x20) == 'e' && (at[1] == '+' || at[1] == '-') && text_is_digit(at[2]))
         at += 2;
     return skip_word(at);
@@ -138,7 +133,7 @@ uint32_t hlsl_measure_token(const char *start, hlsl_token_kind *kind)
     if (text_is_digit(*start) || (*start == '.' && text_is_digit(start[1]))) {
         *kind = TOKEN_NUMBER;
         end = skip_number(start);
-    } else if (is_word_character(*start)) {
+    } else if (text_is_in_word(*start)) {
         *kind = TOKEN_IDENTIFIER;
         end = skip_word(start);
     } else {
@@ -252,7 +247,6 @@ void hlsl_lexer_renumber(hlsl_lexer *lexer, arena *memory, const char *path, uin
     const hlsl_source *whole = &lexer->file->source;
     find_line(lexer);
     uint32_t next = lexer->line_index + 1;
-    hlsl_source *rest = ARENA_NEW(memory, hlsl_source);
-    *rest = (hlsl_source){path, whole->lines + next, line, whole->line_count - next};
+    hlsl_source *rest = ARENA_MAKE(memory, hlsl_source, path, whole->lines + next, line, whole->line_count - next);
     lexer->source = rest;
 }

@@ -6,10 +6,7 @@
 static bool is_new(hlsl_messages *messages, const treadle_location *where, const char *message)
 {
     const char *key = arena_format(messages->memory, "%s:%u:%u:%s", where->file, where->line, where->column, message);
-    if (map_find(&messages->given, key))
-        return false;
-    map_set(messages->memory, &messages->given, key, messages);
-    return true;
+    return map_claim(messages->memory, &messages->given, key, messages);
 }
 
 diagnostic *hlsl_verror(hlsl_messages *messages, diagnostic_kind kind, const hlsl_token *at, const char *format,
@@ -55,11 +52,4 @@ void hlsl_note(diagnostic *subject, const hlsl_token *at, const char *message)
 {
     treadle_location where = hlsl_token_location(at);
     diagnostic_note(subject, &where, "%s", message);
-}
-
-bool hlsl_suggest(diagnostic *subject, const suggestion *search)
-{
-    if (search->best)
-        diagnostic_help(subject, "did you mean '%s'?", search->best);
-    return search->best != NULL;
 }

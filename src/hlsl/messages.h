@@ -22,7 +22,5 @@ diagnostic *hlsl_error(hlsl_messages *messages, diagnostic_kind kind, const hlsl
 diagnostic *hlsl_warning(hlsl_messages *messages, diagnostic_kind kind, const hlsl_token *at, const char *format, ...)
     PRINTF_LIKE(4, 5);
 void hlsl_note(diagnostic *subject, const hlsl_token *at, const char *message);
-/* Adds "did you mean" where the search found something, and tells whether it did. */
-bool hlsl_suggest(diagnostic *subject, const suggestion *search);
 
 #endif

@@ -46,7 +46,7 @@ static void add_resource(hlsl_unit *unit, hlsl_reflection *reflection, const tre
     while (same && !resources_agree(&same->info, info))
         same = same->next;
     if (!same) {
-        same = arena_copy(memory, &(namesake){*info, first}, sizeof *same);
+        same = ARENA_MAKE(memory, namesake, *info, first);
         map_set(memory, &reflection->resources_by_name, info->name, same);
         ARRAY_PUSH(memory, reflection->resources, &same->info);
     }
@@ -72,7 +72,7 @@ static const treadle_value *write_numbers(const treadle_type *layout, const trea
     for (uint32_t i = 0; i < layout->element_count; i++)
         numbers = write_numbers(layout->element, numbers, out + (size_t)i * layout->stride_bytes);
     for (uint32_t i = 0; i < layout->rows * layout->columns; i++)
-        treadle_value_store(treadle_value_convert(*numbers++, layout->scalar), out + hlsl_component_offset(layout, i));
+        treadle_value_store(treadle_value_convert(*numbers++, layout->scalar), out + component_offset(layout, i));
     return numbers;
 }
 
@@ -264,14 +264,6 @@ const char *hlsl_signature(arena *memory, const hlsl_function *function)
     return signature;
 }
 
-static bool is_first_of_name(hlsl_unit *unit, hlsl_reflection *reflection, const char *name)
-{
-    if (map_find(&reflection->names_listed, name))
-        return false;
-    map_set(&unit->target->memory, &reflection->names_listed, name, unit);
-    return true;
-}
-
 static void add_function(hlsl_unit *unit, hlsl_reflection *reflection, hlsl_function *function)
 {
     arena *memory = &unit->target->memory;
@@ -286,13 +278,12 @@ static void add_function(hlsl_unit *unit, hlsl_reflection *reflection, hlsl_func
     if (part_count > HLSL_TYPE_PART_LIMIT)
         return;
     const char *signature = hlsl_signature(memory, function);
-    if (!is_first_of_name(unit, reflection, signature))
+    if (!map_claim(memory, &reflection->names_listed, signature, unit))
         return;
-    hlsl_callable *callable = ARENA_NEW(memory, hlsl_callable);
-    *callable = (hlsl_callable){{function->full_name, signature, hlsl_token_location(function->name),
-                                 hlsl_layout_variables(unit, function->full_name, &row, PACKING_TIGHT)},
-                                unit,
-                                function};
+    hlsl_callable *callable = ARENA_MAKE(memory, hlsl_callable,
+                                         {function->full_name, signature, hlsl_token_location(function->name),
+                                          hlsl_layout_variables(unit, function->full_name, &row, PACKING_TIGHT)},
+                                         unit, function);
     ARRAY_PUSH(memory, reflection->functions, &callable->info);
 }
 
@@ -305,7 +296,7 @@ void hlsl_reflect(hlsl_unit *unit, hlsl_reflection *reflection)
     }
     for (uint32_t i = 0; i < unit->structs.count; i++) {
         const hlsl_type *type = unit->structs.items[i];
-        if (type_is_data(type) && is_first_of_name(unit, reflection, type->name))
+        if (type_is_data(type) && map_claim(&unit->target->memory, &reflection->names_listed, type->name, unit))
             ARRAY_PUSH(&unit->target->memory, reflection->structs, hlsl_layout(unit, type, PACKING_TIGHT));
     }
     treadle_shader_info *info = &unit->target->info;

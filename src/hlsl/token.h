@@ -68,6 +68,8 @@ static inline bool hlsl_token_is(const hlsl_token *token, const char *word)
 /* A punctuator's spelling, or a phrase such as "a name" or "the end of the file". */
 const char *hlsl_token_kind_spelling(hlsl_token_kind kind);
 
+/* How tightly a binary operator binds, from 2 up; 1 for '?', and 0 for any other token. */
+extern const uint8_t hlsl_precedences[TOKEN_KIND_COUNT];
 /* Takes constant time, and `source_line` is set. It allocates nothing: the result lives in the program's memory. */
 treadle_location hlsl_token_location(const hlsl_token *token);
 

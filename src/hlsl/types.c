@@ -12,55 +12,48 @@ static const struct {
 #undef X
 };
 
-#define BUFFER(name, kind, traits)                                                                                     \
-    {                                                                                                                  \
-        name, TREADLE_RESOURCE_##kind, TREADLE_DIMENSION_2D, traits                                                    \
-    }
-#define TEXTURE(name, dimension, traits)                                                                               \
-    {                                                                                                                  \
-        name, TREADLE_RESOURCE_TEXTURE, TREADLE_DIMENSION_##dimension, traits                                          \
-    }
-
+#define BUFFER(name, kind, traits) name, TREADLE_RESOURCE_##kind, TREADLE_DIMENSION_2D, traits
+#define TEXTURE(name, dimension, traits) name, TREADLE_RESOURCE_TEXTURE, TREADLE_DIMENSION_##dimension, traits
 const hlsl_object hlsl_objects[] = {
-    BUFFER("StructuredBuffer", STRUCTURED_BUFFER, 0),
-    BUFFER("RWStructuredBuffer", STRUCTURED_BUFFER, OBJECT_WRITABLE),
-    BUFFER("AppendStructuredBuffer", STRUCTURED_BUFFER, OBJECT_WRITABLE | OBJECT_APPEND),
-    BUFFER("ConsumeStructuredBuffer", STRUCTURED_BUFFER, OBJECT_WRITABLE | OBJECT_CONSUME),
-    BUFFER("ByteAddressBuffer", RAW_BUFFER, 0),
-    BUFFER("RWByteAddressBuffer", RAW_BUFFER, OBJECT_WRITABLE),
-    BUFFER("Buffer", TYPED_BUFFER, 0),
-    BUFFER("RWBuffer", TYPED_BUFFER, OBJECT_WRITABLE),
-    BUFFER("ConstantBuffer", CONSTANTS, 0),
-    BUFFER("TextureBuffer", CONSTANTS, 0),
-    BUFFER("SamplerState", SAMPLER, 0),
-    BUFFER("SamplerComparisonState", SAMPLER, OBJECT_COMPARISON),
-    TEXTURE("Texture1D", 1D, 0),
-    TEXTURE("Texture1DArray", 1D_ARRAY, 0),
-    TEXTURE("Texture2D", 2D, 0),
-    TEXTURE("Texture2DArray", 2D_ARRAY, 0),
-    TEXTURE("Texture2DMS", 2D, OBJECT_MULTISAMPLED),
-    TEXTURE("Texture2DMSArray", 2D_ARRAY, OBJECT_MULTISAMPLED),
-    TEXTURE("Texture3D", 3D, 0),
-    TEXTURE("TextureCube", CUBE, 0),
-    TEXTURE("TextureCubeArray", CUBE_ARRAY, 0),
-    TEXTURE("RWTexture1D", 1D, OBJECT_WRITABLE),
-    TEXTURE("RWTexture1DArray", 1D_ARRAY, OBJECT_WRITABLE),
-    TEXTURE("RWTexture2D", 2D, OBJECT_WRITABLE),
-    TEXTURE("RWTexture2DArray", 2D_ARRAY, OBJECT_WRITABLE),
-    TEXTURE("RWTexture2DMS", 2D, OBJECT_WRITABLE | OBJECT_MULTISAMPLED),
-    TEXTURE("RWTexture2DMSArray", 2D_ARRAY, OBJECT_WRITABLE | OBJECT_MULTISAMPLED),
-    TEXTURE("RWTexture3D", 3D, OBJECT_WRITABLE),
-    TEXTURE("sampler1D", 1D, OBJECT_HAS_SAMPLER | OBJECT_LEGACY),
-    TEXTURE("sampler2D", 2D, OBJECT_HAS_SAMPLER | OBJECT_LEGACY),
-    TEXTURE("sampler3D", 3D, OBJECT_HAS_SAMPLER | OBJECT_LEGACY),
-    TEXTURE("samplerCUBE", CUBE, OBJECT_HAS_SAMPLER | OBJECT_LEGACY),
-    TEXTURE("vk::SampledTexture1D", 1D, OBJECT_HAS_SAMPLER),
-    TEXTURE("vk::SampledTexture1DArray", 1D_ARRAY, OBJECT_HAS_SAMPLER),
-    TEXTURE("vk::SampledTexture2D", 2D, OBJECT_HAS_SAMPLER),
-    TEXTURE("vk::SampledTexture2DArray", 2D_ARRAY, OBJECT_HAS_SAMPLER),
-    TEXTURE("vk::SampledTexture3D", 3D, OBJECT_HAS_SAMPLER),
-    TEXTURE("vk::SampledTextureCUBE", CUBE, OBJECT_HAS_SAMPLER),
-    TEXTURE("vk::SampledTextureCUBEArray", CUBE_ARRAY, OBJECT_HAS_SAMPLER),
+    {BUFFER("StructuredBuffer", STRUCTURED_BUFFER, 0)},
+    {BUFFER("RWStructuredBuffer", STRUCTURED_BUFFER, OBJECT_WRITABLE)},
+    {BUFFER("AppendStructuredBuffer", STRUCTURED_BUFFER, OBJECT_WRITABLE | OBJECT_APPEND)},
+    {BUFFER("ConsumeStructuredBuffer", STRUCTURED_BUFFER, OBJECT_WRITABLE | OBJECT_CONSUME)},
+    {BUFFER("ByteAddressBuffer", RAW_BUFFER, 0)},
+    {BUFFER("RWByteAddressBuffer", RAW_BUFFER, OBJECT_WRITABLE)},
+    {BUFFER("Buffer", TYPED_BUFFER, 0)},
+    {BUFFER("RWBuffer", TYPED_BUFFER, OBJECT_WRITABLE)},
+    {BUFFER("ConstantBuffer", CONSTANTS, 0)},
+    {BUFFER("TextureBuffer", CONSTANTS, 0)},
+    {BUFFER("SamplerState", SAMPLER, 0)},
+    {BUFFER("SamplerComparisonState", SAMPLER, OBJECT_COMPARISON)},
+    {TEXTURE("Texture1D", 1D, 0)},
+    {TEXTURE("Texture1DArray", 1D_ARRAY, 0)},
+    {TEXTURE("Texture2D", 2D, 0)},
+    {TEXTURE("Texture2DArray", 2D_ARRAY, 0)},
+    {TEXTURE("Texture2DMS", 2D, OBJECT_MULTISAMPLED)},
+    {TEXTURE("Texture2DMSArray", 2D_ARRAY, OBJECT_MULTISAMPLED)},
+    {TEXTURE("Texture3D", 3D, 0)},
+    {TEXTURE("TextureCube", CUBE, 0)},
+    {TEXTURE("TextureCubeArray", CUBE_ARRAY, 0)},
+    {TEXTURE("RWTexture1D", 1D, OBJECT_WRITABLE)},
+    {TEXTURE("RWTexture1DArray", 1D_ARRAY, OBJECT_WRITABLE)},
+    {TEXTURE("RWTexture2D", 2D, OBJECT_WRITABLE)},
+    {TEXTURE("RWTexture2DArray", 2D_ARRAY, OBJECT_WRITABLE)},
+    {TEXTURE("RWTexture2DMS", 2D, OBJECT_WRITABLE | OBJECT_MULTISAMPLED)},
+    {TEXTURE("RWTexture2DMSArray", 2D_ARRAY, OBJECT_WRITABLE | OBJECT_MULTISAMPLED)},
+    {TEXTURE("RWTexture3D", 3D, OBJECT_WRITABLE)},
+    {TEXTURE("sampler1D", 1D, OBJECT_HAS_SAMPLER | OBJECT_LEGACY)},
+    {TEXTURE("sampler2D", 2D, OBJECT_HAS_SAMPLER | OBJECT_LEGACY)},
+    {TEXTURE("sampler3D", 3D, OBJECT_HAS_SAMPLER | OBJECT_LEGACY)},
+    {TEXTURE("samplerCUBE", CUBE, OBJECT_HAS_SAMPLER | OBJECT_LEGACY)},
+    {TEXTURE("vk::SampledTexture1D", 1D, OBJECT_HAS_SAMPLER)},
+    {TEXTURE("vk::SampledTexture1DArray", 1D_ARRAY, OBJECT_HAS_SAMPLER)},
+    {TEXTURE("vk::SampledTexture2D", 2D, OBJECT_HAS_SAMPLER)},
+    {TEXTURE("vk::SampledTexture2DArray", 2D_ARRAY, OBJECT_HAS_SAMPLER)},
+    {TEXTURE("vk::SampledTexture3D", 3D, OBJECT_HAS_SAMPLER)},
+    {TEXTURE("vk::SampledTextureCUBE", CUBE, OBJECT_HAS_SAMPLER)},
+    {TEXTURE("vk::SampledTextureCUBEArray", CUBE_ARRAY, OBJECT_HAS_SAMPLER)},
     {0},
 };
 
@@ -161,13 +154,12 @@ static scalar_run repeated(scalar_run run, uint32_t count)
 
 static hlsl_type *make(hlsl_types *types, hlsl_type_kind kind, const char *name)
 {
-    hlsl_type *type = ARENA_NEW(types->memory, hlsl_type);
-    *type = (hlsl_type){.kind = kind, .name = name, .plain = type, .part_count = 1, .scalars.scale = 1};
+    hlsl_type *type = ARENA_MAKE(types->memory, hlsl_type, kind, name, .part_count = 1, .scalars.scale = 1);
+    type->plain = type;
     return type;
 }
 
-/* A size of 0 stands for a dimension that the type lacks. */
-static const hlsl_type *numeric(hlsl_types *types, hlsl_scalar scalar, uint32_t rows, uint32_t columns)
+const hlsl_type *type_matrix(hlsl_types *types, hlsl_scalar scalar, uint32_t rows, uint32_t columns)
 {
     const hlsl_type **known = &types->numeric[scalar][rows][columns];
     if (*known)
@@ -187,40 +179,30 @@ static const hlsl_type *numeric(hlsl_types *types, hlsl_scalar scalar, uint32_t 
 
 const hlsl_type *type_scalar(hlsl_types *types, hlsl_scalar scalar)
 {
-    return numeric(types, scalar, 0, 0);
+    return type_matrix(types, scalar, 0, 0);
 }
 
 const hlsl_type *type_vector(hlsl_types *types, hlsl_scalar scalar, uint32_t size)
 {
-    return numeric(types, scalar, 0, size);
+    return type_matrix(types, scalar, 0, size);
 }
 
 const hlsl_type *type_row(hlsl_types *types, hlsl_scalar scalar, uint32_t size)
 {
-    return numeric(types, scalar, 0, size == 1 ? 0 : size);
-}
-
-const hlsl_type *type_matrix(hlsl_types *types, hlsl_scalar scalar, uint32_t rows, uint32_t columns)
-{
-    return numeric(types, scalar, rows, columns);
+    return type_matrix(types, scalar, 0, size == 1 ? 0 : size);
 }
 
 const hlsl_type *type_with_scalar(hlsl_types *types, const hlsl_type *shape, hlsl_scalar scalar)
 {
-    return numeric(types, scalar, shape->kind == TYPE_MATRIX ? shape->rows : 0,
-                   shape->kind == TYPE_SCALAR ? 0 : shape->columns);
+    return type_matrix(types, scalar, shape->kind == TYPE_MATRIX ? shape->rows : 0,
+                       shape->kind == TYPE_SCALAR ? 0 : shape->columns);
 }
 
 /* The slot for the type that is made from `base` in the way that the other two say. */
 static const hlsl_type **derived(hlsl_types *types, const hlsl_type *base, hlsl_type_kind kind, uintptr_t detail)
 {
     const uintptr_t key[] = {(uintptr_t)base, kind, detail};
-    const hlsl_type **slot = (const hlsl_type **)map_get(&types->derived, key, sizeof key);
-    if (!slot) {
-        slot = ARENA_NEW(types->memory, const hlsl_type *);
-        map_put(types->memory, &types->derived, key, sizeof key, (void *)slot);
-    }
-    return slot;
+    return (const hlsl_type **)map_ensure(types->memory, &types->derived, key, sizeof key, sizeof(void *));
 }
 
 /* Counts stop just past the limit, which the parser then reports. */

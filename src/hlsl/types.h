@@ -143,6 +143,7 @@ const hlsl_type *type_scalar(hlsl_types *types, hlsl_scalar scalar);
 const hlsl_type *type_vector(hlsl_types *types, hlsl_scalar scalar, uint32_t size);
 /* A scalar for a size of 1. */
 const hlsl_type *type_row(hlsl_types *types, hlsl_scalar scalar, uint32_t size);
+/* A size of 0 stands for a dimension that the type lacks. */
 const hlsl_type *type_matrix(hlsl_types *types, hlsl_scalar scalar, uint32_t rows, uint32_t columns);
 const hlsl_type *type_with_scalar(hlsl_types *types, const hlsl_type *shape, hlsl_scalar scalar);
 const hlsl_type *type_array(hlsl_types *types, const hlsl_type *element, uint32_t length);
@@ -191,6 +192,11 @@ static inline uint32_t type_bits(const hlsl_type *type)
 static inline bool type_is_unbounded(const hlsl_type *type)
 {
     return type->kind == TYPE_ARRAY && !type->length;
+}
+
+static inline bool type_is_incomplete(const hlsl_type *type)
+{
+    return type->kind == TYPE_STRUCT && !type->is_complete;
 }
 
 /* Numbers only, at any depth. */

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/report.h"
 #include "hlsl/preprocess.h"
+#include "spirv/defines.h"
 
 enum { KERNEL_LIMIT = 1024, KEYWORD_SET_LIMIT = 256 };
 
@@ -55,14 +56,6 @@ static void read_kernel(pragma_scan *scan, const hlsl_token *name)
     }
 }
 
-static bool is_given(const program *target, const char *keyword)
-{
-    for (const char *const *define = target->desc.defines; define && *define; define++)
-        if (strcspn(*define, "=") == strlen(keyword) && strncmp(*define, keyword, strlen(keyword)) == 0)
-            return true;
-    return false;
-}
-
 typedef enum keyword_kind { KEYWORD_COMPILED, KEYWORD_FEATURE, KEYWORD_DYNAMIC } keyword_kind;
 
 static void read_keywords(pragma_scan *scan, const hlsl_token *at, keyword_kind kind)
@@ -80,7 +73,7 @@ static void read_keywords(pragma_scan *scan, const hlsl_token *at, keyword_kind 
         ARRAY_PUSH(scan->memory, keywords, "");
     for (; at->kind == TOKEN_IDENTIFIER; at++) {
         ARRAY_PUSH(scan->memory, keywords, at->text[strspn(at->text, "_")] ? at->text : "");
-        has_choice = has_choice || is_given(scan->target, at->text);
+        has_choice = has_choice || program_is_defined(scan->target, at->text);
         if (*keywords.items[keywords.count - 1])
             ARRAY_PUSH(scan->memory, scan->keyword_defines,
                        arena_format(scan->memory, "%s_KEYWORD_DECLARED", at->text));
@@ -91,8 +84,7 @@ static void read_keywords(pragma_scan *scan, const hlsl_token *at, keyword_kind 
         return;
     if (!has_choice && *keywords.items[0] && kind != KEYWORD_DYNAMIC)
         ARRAY_PUSH(scan->memory, scan->keyword_defines, keywords.items[0]);
-    treadle_keyword_set *set = ARENA_NEW(scan->memory, treadle_keyword_set);
-    *set = (treadle_keyword_set){keywords.items, keywords.count};
+    treadle_keyword_set *set = ARENA_MAKE(scan->memory, treadle_keyword_set, keywords.items, keywords.count);
     ARRAY_PUSH(scan->memory, scan->keyword_sets, set);
 }
 
@@ -152,9 +144,9 @@ bool unity_find_keyword(const program *target, const char *name, bool *is_on)
         bool has_name = false, has_choice = false;
         for (uint32_t k = 0; k < set->keyword_count; k++) {
             has_name |= !strcmp(set->keywords[k], name);
-            has_choice |= is_given(target, set->keywords[k]);
+            has_choice |= program_is_defined(target, set->keywords[k]);
         }
-        *is_on = has_choice ? is_given(target, name) : !strcmp(set->keywords[0], name);
+        *is_on = has_choice ? program_is_defined(target, name) : !strcmp(set->keywords[0], name);
         if (has_name)
             return true;
     }

@@ -84,7 +84,7 @@ static int32_t search_manifest(package_search *search, const char *project)
     const char *packages = os_path_join(search->memory, project, "Packages");
     const char *place = read_json_string(search->memory, os_path_join(search->memory, packages, "manifest.json"),
                                          "dependencies", search->package);
-    if (strncmp(place, "file:", strlen("file:")) != 0)
+    if (!text_starts_with(place, "file:"))
         return SOURCE_NONE;
     return try_package(search, os_path_join(search->memory, packages, place + strlen("file:")));
 }
@@ -152,7 +152,7 @@ const char *const *unity_predefined_macros(const char *const *defines)
                                          "UNITY_VERSION=202230",
                                          NULL};
     for (; defines && *defines; defines++)
-        if (strncmp(*defines, "SHADER_API_", strlen("SHADER_API_")) == 0)
+        if (text_starts_with(*defines, "SHADER_API_"))
             return macros + PLATFORM_MACRO_COUNT;
     return macros;
 }

@@ -99,8 +99,7 @@ static double real_remainder(double a, double b)
 /* Too large a result need only stay too large. */
 static whole multiply(whole a, whole b)
 {
-    whole product;
-    return __builtin_mul_overflow(a, b, &product) ? (whole)1 << 100 : product;
+    return fabs((double)a * (double)b) > 0x1p100 ? (whole)1 << 100 : a * b;
 }
 
 static operand apply(char code, operand a, operand b)

@@ -17,7 +17,7 @@ static void list_allowances(text *list, const plan_action *action, const plan_al
         list_allowance(list, kind, resource ? resource : "");
         for (uint32_t j = 0; resource && j < action->bindings.count; j++) {
             const char *bound = action->bindings.items[j].resource->text;
-            if (strncmp(bound, resource, strlen(resource)) == 0 && strchr("@", bound[strlen(resource)]))
+            if (text_starts_with(bound, resource) && strchr("@", bound[strlen(resource)]))
                 list_allowance(list, kind, action->bindings.items[j].variable->text);
         }
     }

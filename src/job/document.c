@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "base/os.h"
+#include "base/text.h"
 
 #define SHOWN_LINE_LIMIT 400u
 
@@ -59,10 +60,8 @@ const node *node_find(const node *entries, const char *key)
 
 node *node_create(arena *memory, const node *place, const char *spelling)
 {
-    node *result = ARENA_NEW(memory, node);
-    *result = (node){
-        .kind = NODE_TEXT, .text = spelling, .line = place ? place->line : 0, .column = place ? place->column : 0};
-    return result;
+    return ARENA_MAKE(memory, node, .kind = NODE_TEXT, .text = spelling, .line = place ? place->line : 0,
+                      .column = place ? place->column : 0);
 }
 
 node *node_create_list(arena *memory, const node *place, const node **items, uint32_t count)
@@ -113,7 +112,7 @@ static void report_syntax(const builder *self)
     const char *previous = where.source_line && where.line > 1 ? self->file->lines.items[where.line - 2] : "";
     if (line[strspn(line, " ")] == '\t')
         diagnostic_help(report, "indent with spaces: YAML does not take tabs");
-    else if (strncmp(line, "```", 3) == 0)
+    else if (text_starts_with(line, "```"))
         diagnostic_help(report, "remove the lines of ```, which are Markdown's");
     else if (strstr(line, "\xc2\xa0") || strstr(previous, "\xc2\xa0"))
         diagnostic_help(report, "this line or the one above has a no-break space; replace it by a plain one");
@@ -302,7 +301,7 @@ static void split_lines(arena *memory, document *file, const char *source)
 {
     char *line = arena_allocate(memory, strlen(source) + SHOWN_LINE_LIMIT, 1);
     memcpy(line, source, strlen(source) + 1);
-    line += strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    line += text_starts_with(line, "\xef\xbb\xbf") ? 3 : 0;
     while (*line) {
         ARRAY_PUSH(memory, file->lines, line);
         char *end = line + strcspn(line, "\r\n");

@@ -342,7 +342,7 @@ const node *read_list(const job_reader *reader, const node *value)
 const char *address_suffix(const char *spelling, uint64_t *offset_bytes)
 {
     const char *suffix = strrchr(spelling, '.');
-    if (!suffix || strncmp(suffix, ".address", strlen(".address")) != 0)
+    if (!suffix || !text_starts_with(suffix, ".address"))
         return NULL;
     const char *rest = suffix + strlen(".address");
     treadle_value offset = value_of_int64(0);

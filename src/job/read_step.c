@@ -393,8 +393,7 @@ static void read_entries(const job_reader *reader, const node *step, plan_action
 
 plan_action *plan_read_action(const job_reader *reader, const node *step, job_section kind, const node *place)
 {
-    plan_action *action = ARENA_NEW(reader->memory, plan_action);
-    *action = (plan_action){.kind = kind, .place = place};
+    plan_action *action = ARENA_MAKE(reader->memory, plan_action, .kind = kind, .place = place);
     switch (kind) {
     case SECTION_DISPATCH: read_dispatch(reader, step, action); break;
     case SECTION_DRAW: read_draw(reader, step, action); break;

@@ -157,7 +157,7 @@ run_variable run_find_variable(job_run *run, const treadle_resource_info *info, 
 
 static bool names_element(const char *name, const char *array)
 {
-    return array && strncmp(name, array, strlen(array)) == 0 && name[strlen(array)] == '[';
+    return array && text_starts_with(name, array) && name[strlen(array)] == '[';
 }
 
 void run_visit_variables(job_run *run, const run_shader *shader,

@@ -45,7 +45,7 @@ static void survey_variable(job_run *run, const run_shader *shader, const run_va
         return;
     resource->is_named |= binding || variable->is_array;
     resource->has_counter |= variable->has_counter;
-    resource->is_appended |= variable->declaration && strncmp(variable->declaration, "Append", 6) == 0;
+    resource->is_appended |= variable->declaration && text_starts_with(variable->declaration, "Append");
     int rank = rank_declaration(run, resource, variable, binding);
     if (rank == resource->rank && variable->is_array && run_role_of(variable) == ROLE_BUFFER &&
         !resource->plan->format && resource->declaration->element &&

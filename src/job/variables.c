@@ -32,7 +32,7 @@ static reference parse_reference(const char *dollar)
 
 const plan_variable *plan_add_variable(arena *memory, const plan_variable *outer, const char *name, const node *value)
 {
-    return arena_copy(memory, &(plan_variable){name, value, outer}, sizeof(plan_variable));
+    return ARENA_MAKE(memory, plan_variable, name, value, outer);
 }
 
 static const node *look_up(const plan_variable *variables, const char *name)
@@ -53,7 +53,7 @@ const node *plan_find_variable(const job_reader *reader, const node *place, cons
     const char *prefix = NULL;
     for (; variables; variables = variables->outer) {
         ARRAY_PUSH(reader->memory, names, variables->name);
-        if (strncmp(name, variables->name, strlen(variables->name)) == 0)
+        if (text_starts_with(name, variables->name))
             prefix = variables->name;
     }
     ARRAY_PUSH(reader->memory, names, NULL);

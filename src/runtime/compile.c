@@ -31,9 +31,9 @@ typedef struct compilation {
 /* No HLSL starts with SPIR-V's magic number or with #version. */
 static treadle_language language_of_source(const char *source)
 {
-    if (!strncmp(source, "\x03\x02\x23\x07", 4))
+    if (text_starts_with(source, "\x03\x02\x23\x07"))
         return TREADLE_LANGUAGE_SPIRV;
-    if (!strncmp(source, BUNDLE_MAGIC, strlen(BUNDLE_MAGIC)))
+    if (text_starts_with(source, BUNDLE_MAGIC))
         return TREADLE_LANGUAGE_BUNDLE;
     source += strspn(source, " \t\r\n");
     return strncmp(source, "#version", strlen("#version")) ? TREADLE_LANGUAGE_HLSL : TREADLE_LANGUAGE_GLSL;
@@ -108,7 +108,7 @@ static void compile(void *context)
     const char *source = read_source(memory, job->desc, &desc->source_size, job->error);
     if (!source)
         return;
-    if (!strncmp(source, "\xef\xbb\xbf", 3)) {
+    if (text_starts_with(source, "\xef\xbb\xbf")) {
         source += 3;
         desc->source_size -= 3;
     }

@@ -21,12 +21,7 @@ typedef void place_action(const place *found, void *context, treadle_error *erro
 
 static const treadle_type scalar_types[] = {
 #define X(id, spelling, glsl_name, glsl_prefix, size, kind, fraction_bits)                                             \
-    {.name = (spelling),                                                                                               \
-     .size_bytes = (size),                                                                                             \
-     .scalar_count = 1,                                                                                                \
-     .scalar = TREADLE_SCALAR_##id,                                                                                    \
-     .rows = 1,                                                                                                        \
-     .columns = 1},
+    {spelling, TREADLE_SHAPE_SCALAR, size, 1, TREADLE_SCALAR_##id, .rows = 1, .columns = 1},
     SCALAR_TYPES(X)
 #undef X
 };

@@ -37,6 +37,7 @@ static const program_kernel *recompile(treadle_shader *shader, const entry_point
 {
     /* Vulkan can ask for robust buffers and images, but OpenGL ES has to be told everything. */
     program_guards guards = {.arithmetic = true,
+                             .portable = true,
                              .buffer_bounds = is_glsl,
                              .image_bounds = is_glsl,
                              .standard_layout = true,

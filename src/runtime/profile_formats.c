@@ -75,7 +75,7 @@ static uint32_t find_binding(const audit *job, uint32_t id, uint32_t side)
     const spirv_instruction *step = spirv_definition(&job->module, id);
     while (step->opcode == SpvOpLoad || step->opcode == SpvOpImage || step->opcode == SpvOpSampledImage ||
            step->opcode == SpvOpCopyObject)
-        step = spirv_definition(&job->module, spirv_word(step, step->opcode == SpvOpSampledImage ? 3 + side : 3));
+        step = spirv_operand(&job->module, step, step->opcode == SpvOpSampledImage ? 3 + side : 3);
     uint32_t set = 0, binding = 0, i = 0;
     spirv_decoration(&job->module, step->result, SpvDecorationDescriptorSet, &set);
     if (!spirv_decoration(&job->module, step->result, SpvDecorationBinding, &binding))
@@ -101,8 +101,7 @@ static void audit_code(void *context)
     if (!spirv_module_read(&job->module, &job->memory, job->kernel->words, job->kernel->word_count, NULL, job->error))
         return;
     const spirv_instruction *line = NULL;
-    for (uint32_t i = job->module.first_function; i < job->module.instruction_count; i++) {
-        const spirv_instruction *each = &job->module.instructions[i];
+    SPIRV_FOR_EACH_IN_CODE (each, &job->module) {
         line = each->opcode == SpvOpLine ? each : line;
         if (each->opcode < SpvOpImageSampleImplicitLod || each->opcode > SpvOpImageWrite)
             continue;

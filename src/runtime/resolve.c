@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/scalar.h"
 #include "runtime/runtime.h"
 
 typedef struct resolution {
@@ -41,8 +42,7 @@ static void check_format(const resolution *job, const treadle_resource_info *res
     const treadle_format_info *declared = treadle_format_get_info(resource->format);
     if (!declared || format == resource->format)
         return;
-    bool has_integers = bound->encoding == TREADLE_ENCODING_UINT || bound->encoding == TREADLE_ENCODING_SINT;
-    bool wants_integers = declared->encoding == TREADLE_ENCODING_UINT || declared->encoding == TREADLE_ENCODING_SINT;
+    bool has_integers = format_is_integer(bound), wants_integers = format_is_integer(declared);
     diagnostic *subject = NULL;
     if (resource->format_is_required)
         subject = report_error(job->error, KIND_USAGE, &resource->location,

@@ -37,8 +37,7 @@ static void add_constants(treadle_shader *shader, slot *block)
     clear_constants(shader, block);
     for (uint32_t i = 0; i < type->member_count; i++) {
         const char *name = type->members[i]->name;
-        constant_member *member = ARENA_NEW(memory, constant_member);
-        *member = (constant_member){block, i, NULL};
+        constant_member *member = ARENA_MAKE(memory, constant_member, block, i, NULL);
         constant_member *first = map_find(&shader->constants_by_name, name);
         if (first) {
             member->next = first->next;
@@ -260,8 +259,7 @@ static void report_missing_slot(const treadle_shader *shader, const char *name, 
         if (info->resources[i]->name[0] != '$')
             name_search_offer(&search, info->resources[i]->name);
         suggestion_offer(&search.nearest, info->resources[i]->other_name);
-        if (!strncmp(info->resources[i]->name, name, strlen(name)) &&
-            !strcmp(info->resources[i]->name + strlen(name), "[0]"))
+        if (text_starts_with(info->resources[i]->name, name) && !strcmp(info->resources[i]->name + strlen(name), "[0]"))
             search.nearest = (suggestion){name, info->resources[i]->name, 0};
     }
     name_search_finish(&search, "resources",

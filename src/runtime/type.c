@@ -3,16 +3,6 @@
 
 #include "runtime/runtime.h"
 
-/* Where scalar `index` of a scalar, vector or matrix lies. */
-static uint32_t component_offset(const treadle_type *type, uint32_t index)
-{
-    uint32_t size = scalar_size(type->scalar);
-    if (type->shape != TREADLE_SHAPE_MATRIX)
-        return index * size;
-    uint32_t row = index / type->columns, column = index % type->columns;
-    return type->row_major ? row * type->stride_bytes + column * size : column * type->stride_bytes + row * size;
-}
-
 bool type_visit_scalars(const treadle_type *type, uint32_t offset_bytes, scalar_visitor *visit, void *context)
 {
     bool go_on = true;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/scalar.h"
 #include "spirv/module.h"
 
 enum { WORD_BYTES = 4, STRIDE_LIMIT_BYTES = 2048 };
@@ -21,20 +22,14 @@ typedef struct reflection {
 
 static const treadle_type *input_type(arena *memory, const spirv_module *module, const spirv_instruction *variable)
 {
-    const spirv_instruction *type = spirv_definition(module, spirv_word(spirv_definition(module, variable->type), 3));
+    const spirv_instruction *type = spirv_pointee(module, variable);
     uint32_t count = type->opcode == SpvOpTypeVector ? spirv_word(type, 3) : 1;
-    const spirv_instruction *number = count > 1 ? spirv_definition(module, spirv_word(type, 2)) : type;
+    const spirv_instruction *number = count > 1 ? spirv_operand(module, type, 2) : type;
     treadle_scalar scalar = number->opcode == SpvOpTypeFloat ? TREADLE_SCALAR_FLOAT
                             : spirv_word(number, 3)          ? TREADLE_SCALAR_INT
                                                              : TREADLE_SCALAR_UINT;
     const char *name = treadle_scalar_get_info(scalar)->name;
-    const treadle_type made = {count > 1 ? arena_format(memory, "%s%u", name, count) : name,
-                               count > 1 ? TREADLE_SHAPE_VECTOR : TREADLE_SHAPE_SCALAR,
-                               count * WORD_BYTES,
-                               count,
-                               scalar,
-                               .rows = 1,
-                               .columns = count};
+    const treadle_type made = numbers_type(count > 1 ? arena_format(memory, "%s%u", name, count) : name, scalar, count);
     return spirv_word(number, 2) == 32 ? arena_copy(memory, &made, sizeof made) : NULL;
 }
 
@@ -48,8 +43,7 @@ static void reflect_inputs(void *context)
         return;
     const treadle_member **members = ARENA_ARRAY(memory, const treadle_member *, DEVICE_ATTRIBUTE_LIMIT);
     treadle_type whole = {.name = "vertex", .shape = TREADLE_SHAPE_STRUCT, .members = members};
-    for (const spirv_instruction *each = module.instructions; each < module.instructions + module.first_function;
-         each++) {
+    SPIRV_FOR_EACH_GLOBAL (each, &module) {
         if (each->opcode != SpvOpVariable || spirv_word(each, 3) != SpvStorageClassInput ||
             !spirv_decoration(&module, each->result, SpvDecorationLocation, NULL))
             continue;
@@ -143,11 +137,8 @@ static size_t stride_of(const treadle_view *view, size_t element_bytes)
 static void check_attribute(const device_attribute *each, const treadle_member *input, treadle_error *error)
 {
     const treadle_format_info *format = treadle_format_get_info(each->format);
-    treadle_scalar gives = format->encoding == TREADLE_ENCODING_UINT   ? TREADLE_SCALAR_UINT
-                           : format->encoding == TREADLE_ENCODING_SINT ? TREADLE_SCALAR_INT
-                                                                       : TREADLE_SCALAR_FLOAT;
     size_t alignment_bytes = format->bits[0] % 8 ? WORD_BYTES : format->bits[0] / 8U;
-    if (gives != input->type->scalar)
+    if (channel_scalar(format) != input->type->scalar)
         report_error(error, KIND_USAGE, &input->location, "%s is a %s, so it cannot come from %s", input->name,
                      input->type->name, format->name);
     else if (each->stride < format->size_bytes || each->stride > STRIDE_LIMIT_BYTES ||

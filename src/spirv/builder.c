@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 enum { VERSION_1_3 = 0x00010300, INSTRUCTION_WORD_LIMIT = 0xFFFF };
 
 uint32_t builder_id(spirv_builder *builder)
@@ -67,12 +69,8 @@ static uint32_t *known_id(spirv_builder *builder, SpvOp opcode, uint32_t type, b
     key->count = 0;
     push_words(builder, key, WORDS(opcode, type));
     push_words(builder, key, operands);
-    uint32_t *id = map_get(&builder->written_once, key->items, key->count * sizeof(uint32_t));
-    if (!id) {
-        id = ARENA_NEW(builder->memory, uint32_t);
-        map_put(builder->memory, &builder->written_once, key->items, key->count * sizeof(uint32_t), id);
-    }
-    return id;
+    return map_ensure(builder->memory, &builder->written_once, key->items, key->count * sizeof(uint32_t),
+                      sizeof(uint32_t));
 }
 
 static uint32_t write_once(spirv_builder *builder, builder_section section, SpvOp opcode, uint32_t type,
@@ -93,10 +91,9 @@ static uint32_t write_once(spirv_builder *builder, builder_section section, SpvO
 
 spirv_builder *builder_start_copy(arena *memory, const spirv_module *module)
 {
-    spirv_builder *builder = ARENA_NEW(memory, spirv_builder);
-    *builder = (spirv_builder){.memory = memory, .version = module->version, .last_id = module->id_bound - 1};
-    for (const spirv_instruction *each = module->instructions; each < module->instructions + module->first_function;
-         each++) {
+    spirv_builder *builder = ARENA_MAKE(memory, spirv_builder, .memory = memory, .version = module->version,
+                                        .last_id = module->id_bound - 1);
+    SPIRV_FOR_EACH_GLOBAL (each, module) {
         bool is_undecorated_type = (each->opcode >= SpvOpTypeVoid && each->opcode <= SpvOpTypeSampledImage) ||
                                    each->opcode == SpvOpTypePointer || each->opcode == SpvOpTypeFunction;
         if (is_undecorated_type || each->opcode == SpvOpExtInstImport)
@@ -185,7 +182,7 @@ uint32_t builder_string(spirv_builder *builder, const char *content)
 
 uint32_t builder_import(spirv_builder *builder, const char *set)
 {
-    if (!strncmp(set, "NonSemantic.", strlen("NonSemantic.")))
+    if (text_starts_with(set, "NonSemantic."))
         builder_extension(builder, "SPV_KHR_non_semantic_info");
     return write_once(builder, SECTION_IMPORTS, SpvOpExtInstImport, 0, with_text(builder, BUILDER_NO_WORDS, set));
 }
@@ -258,4 +255,12 @@ bool builder_finish_into(spirv_builder *builder, spirv_module *module, const cha
     size_t word_count;
     const uint32_t *words = builder_finish(builder, &word_count);
     return spirv_module_read(module, builder->memory, words, word_count, path, error);
+}
+
+builder_words builder_join(arena *memory, builder_words first, builder_words rest)
+{
+    uint32_t count = first.count + rest.count, *words = ARENA_ARRAY(memory, uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        words[i] = i < first.count ? first.items[i] : rest.items[i - first.count];
+    return (builder_words){words, count};
 }

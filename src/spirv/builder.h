@@ -72,6 +72,8 @@ static inline builder_words builder_operands(const spirv_instruction *instructio
     return (builder_words){instruction->words + first, instruction->word_count - first};
 }
 
+builder_words builder_join(arena *memory, builder_words first, builder_words rest);
+
 /* Asking twice for the same thing gives the same id, or does nothing. */
 uint32_t builder_type(spirv_builder *builder, SpvOp opcode, builder_words operands);
 uint32_t builder_constant(spirv_builder *builder, SpvOp opcode, uint32_t type, builder_words operands);

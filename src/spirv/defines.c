@@ -9,11 +9,9 @@
 #include "base/scalar.h"
 #include "base/text.h"
 
-const char *program_find_define(const program *owner, const char *name, uint32_t id)
+static const char *last_define(const program *owner, const char *name, const char *other_name)
 {
-    char digits[16];
-    snprintf(digits, sizeof digits, "%u", id);
-    const char *names[] = {name, digits}, *found = NULL;
+    const char *names[] = {name, other_name}, *found = NULL;
     for (const char *const *define = owner->desc.defines; define && *define; define++) {
         size_t length = strcspn(*define, "=");
         for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -24,13 +22,25 @@ const char *program_find_define(const program *owner, const char *name, uint32_t
     return found;
 }
 
+bool program_is_defined(const program *owner, const char *name)
+{
+    return last_define(owner, name, NULL);
+}
+
+const char *program_find_define(const program *owner, const char *name, uint32_t id)
+{
+    char digits[16];
+    snprintf(digits, sizeof digits, "%u", id);
+    return last_define(owner, name, digits);
+}
+
 static bool parse_value(const char *spelling, treadle_value *out)
 {
     static const char raw[] = "bits:";
     treadle_scalar type = out->type;
     char *end;
     errno = 0;
-    if (strncmp(spelling, raw, strlen(raw)) == 0) {
+    if (text_starts_with(spelling, raw)) {
         *out = value_from_bits(type, strtoull(spelling + strlen(raw), &end, 0));
         return end != spelling + strlen(raw) && !*end && !errno;
     }

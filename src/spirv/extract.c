@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "spirv/opcodes.h"
 
 enum { KERNEL_LIMIT = 256, TOTAL_WORD_LIMIT = 1 << 26 };
@@ -68,8 +69,7 @@ static bool is_mode_of_entry(const extractor *pass, const spirv_instruction *ins
 static void find_group_size(extractor *pass, uint32_t size[3])
 {
     const spirv_module *module = pass->module;
-    for (uint32_t i = 0; i < module->first_function; i++) {
-        const spirv_instruction *each = &module->instructions[i];
+    SPIRV_FOR_EACH_GLOBAL (each, module) {
         uint32_t mode = is_mode_of_entry(pass, each) ? spirv_word(each, 2) : 0, built_in = 0;
         spirv_decoration(module, each->result, SpvDecorationBuiltIn, &built_in);
         bool has_ids = mode == SpvExecutionModeLocalSizeId ||
@@ -107,8 +107,7 @@ static void read_descriptor(const spirv_reflection *state, uint32_t variable, pr
 /* Whether the kernel's code computes a pointer to follow. A block that only holds addresses does not count. */
 static bool has_addresses(const extractor *pass)
 {
-    for (uint32_t i = pass->module->first_function; i < pass->module->instruction_count; i++) {
-        const spirv_instruction *each = &pass->module->instructions[i];
+    SPIRV_FOR_EACH_IN_CODE (each, pass->module) {
         const spirv_instruction *type = spirv_definition(pass->module, each->type);
         if (pass->uses[each->result].is_live && type->opcode == SpvOpTypePointer &&
             spirv_word(type, 2) == SpvStorageClassPhysicalStorageBuffer)
@@ -123,8 +122,7 @@ static void find_bindings(extractor *pass, program_kernel *kernel)
     ARRAY(program_binding) bindings = {0};
     ARRAY(const treadle_resource_info *) resources = {0};
     uint64_t shared_bytes = 0;
-    for (uint32_t i = 0; i < pass->module->first_function; i++) {
-        const spirv_instruction *each = &pass->module->instructions[i];
+    SPIRV_FOR_EACH_GLOBAL (each, pass->module) {
         const reflected_variable *variable = &pass->state->variables[each->result];
         if (each->opcode != SpvOpVariable || !pass->uses[each->result].is_live)
             continue;
@@ -224,7 +222,7 @@ static bool keeps_global(extractor *pass, const spirv_instruction *instruction)
     case SpvOpCapability:
     case SpvOpMemoryModel: return true;
     case SpvOpExtension: /* drivers refuse those that only carry reflection, whose decorations are left out too */
-        return strncmp(extension, "SPV_GOOGLE_", strlen("SPV_GOOGLE_")) != 0;
+        return !text_starts_with(extension, "SPV_GOOGLE_");
     case SpvOpExecutionMode:
         return is_mode_of_entry(pass, instruction) && spirv_word(instruction, 2) != SpvExecutionModeLocalSize;
     case SpvOpExecutionModeId:
@@ -266,7 +264,7 @@ static void copy_module(extractor *pass, program_kernel *kernel)
 
 static treadle_location locate_entry(extractor *pass)
 {
-    const spirv_instruction *line = spirv_definition(pass->module, spirv_word(pass->entry, 2)) - 1;
+    const spirv_instruction *line = spirv_operand(pass->module, pass->entry, 2) - 1;
     const char *path = line->opcode == SpvOpLine ? spirv_string(pass->module, spirv_word(line, 1)) : NULL;
     if (!path)
         return (treadle_location){.file = pass->state->target->desc.path};

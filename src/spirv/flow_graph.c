@@ -34,8 +34,7 @@ static label_facts *facts_of(const reader *r, uint32_t id)
 static void number_blocks(reader *r)
 {
     label_facts *block = r->labels;
-    for (uint32_t i = r->module.first_function; i < r->module.instruction_count; i++) {
-        const spirv_instruction *each = &r->module.instructions[i];
+    SPIRV_FOR_EACH_IN_CODE (each, &r->module) {
         if (each->opcode == SpvOpFunction) {
             facts_of(r, each->result)->block = r->graph->block_count;
         } else if (each->opcode == SpvOpLabel) {
@@ -101,7 +100,7 @@ static void add_two_ways(const reader *r, uint32_t yes, uint32_t no)
 
 static void add_cases(const reader *r, const spirv_instruction *instruction)
 {
-    const spirv_instruction *selector = spirv_definition(&r->module, spirv_word(instruction, 1));
+    const spirv_instruction *selector = spirv_operand(&r->module, instruction, 1);
     uint32_t step = spirv_word(spirv_definition(&r->module, selector->type), 2) == 64 ? 3 : 2;
     for (uint32_t at = 2 + step; at < instruction->word_count + step; at += step) {
         uint32_t to = spirv_word(instruction, at < instruction->word_count ? at : 2);
@@ -144,7 +143,7 @@ static bool read_debug_instruction(reader *r, const spirv_instruction *each)
     if (spirv_word(each, 4) == NonSemanticShaderDebugInfo100DebugLine &&
         spirv_constant(&r->module, spirv_word(each, 6), &line) &&
         spirv_constant(&r->module, spirv_word(each, 8), &column))
-        move_to(r, spirv_word(spirv_definition(&r->module, spirv_word(each, 5)), 5), line, column);
+        move_to(r, spirv_word(spirv_operand(&r->module, each, 5), 5), line, column);
     return true;
 }
 

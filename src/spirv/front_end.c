@@ -69,8 +69,7 @@ static void read_origin(spirv_reflection *state, uint32_t *words)
     enum { GENERATOR_WORD = 2, DXC = 14, SLANG = 40 };
     uint32_t generator = words[GENERATOR_WORD] >> 16;
     state->is_from_hlsl = generator == DXC || generator == SLANG;
-    for (uint32_t i = 0; i < state->module.first_function; i++) {
-        const spirv_instruction *each = &state->module.instructions[i];
+    SPIRV_FOR_EACH_GLOBAL (each, &state->module) {
         if (each->opcode != SpvOpSource)
             continue;
         uint32_t language = spirv_word(each, 1);
@@ -83,8 +82,9 @@ static void read_origin(spirv_reflection *state, uint32_t *words)
     }
 }
 
-static void compile(program *target, uint32_t *words, size_t word_count, treadle_error *error)
+void spirv_compile_words(program *target, const uint32_t *given, size_t word_count, treadle_error *error)
 {
+    uint32_t *words = arena_copy(&target->memory, given, word_count * sizeof *words);
     spirv_reflection state = {.target = target, .memory = &target->memory, .error = error};
     if (!spirv_module_read(&state.module, state.memory, words, word_count, target->desc.path, error))
         return;
@@ -97,16 +97,6 @@ static void compile(program *target, uint32_t *words, size_t word_count, treadle
         spirv_extract_kernels(&state);
 }
 
-void spirv_compile_words(program *target, const uint32_t *words, size_t word_count, treadle_error *error)
-{
-    compile(target, arena_copy(&target->memory, words, word_count * sizeof *words), word_count, error);
-}
-
-static uint32_t swap_bytes(uint32_t word)
-{
-    return word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24;
-}
-
 void spirv_compile(program *target, treadle_error *error)
 {
     treadle_location where = {.file = target->desc.path};
@@ -117,9 +107,9 @@ void spirv_compile(program *target, treadle_error *error)
         return;
     }
     uint32_t *words = arena_copy(&target->memory, target->desc.source, size_bytes);
-    if (word_count && words[0] == swap_bytes(SpvMagicNumber))
+    if (word_count && words[0] == __builtin_bswap32(SpvMagicNumber))
         for (size_t i = 0; i < word_count; i++)
-            words[i] = swap_bytes(words[i]);
+            words[i] = __builtin_bswap32(words[i]);
     target->sources.items[0].text = NULL; /* it has no lines to show */
     target->sources.items[0].size_bytes = 0;
 
@@ -130,5 +120,5 @@ void spirv_compile(program *target, treadle_error *error)
         report_error(error, KIND_SPIRV, &where, "this is not valid SPIR-V: its %zu bytes are not whole words",
                      size_bytes);
     else
-        compile(target, words, word_count, error);
+        spirv_compile_words(target, words, word_count, error);
 }

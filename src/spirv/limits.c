@@ -29,7 +29,7 @@ typedef struct meter {
 
 static uint32_t id_in(const spirv_module *module, const spirv_instruction *instruction, uint32_t word)
 {
-    return spirv_definition(module, spirv_word(instruction, word))->result;
+    return spirv_operand(module, instruction, word)->result;
 }
 
 static void measure_type(meter *pass, const spirv_instruction *type)
@@ -92,7 +92,7 @@ static extent measure_function(meter *pass, const spirv_instruction *function, u
     for (; each->word_count && each->opcode != SpvOpFunction && !failed(pass->state->error); each++) {
         extent callee = {0, each->opcode != SpvOpLine};
         if (each->opcode == SpvOpFunctionCall && caller_count < CALL_DEPTH_LIMIT)
-            callee = measure_function(pass, spirv_definition(pass->module, spirv_word(each, 3)), caller_count + 1);
+            callee = measure_function(pass, spirv_operand(pass->module, each, 3), caller_count + 1);
         whole.depth = MAX(whole.depth, callee.depth + 1);
         whole.part_count += callee.part_count;
         if (caller_count + whole.depth > CALL_DEPTH_LIMIT)

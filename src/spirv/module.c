@@ -123,8 +123,8 @@ bool spirv_module_read(spirv_module *module, arena *memory, const uint32_t *word
     module->id_bound = words[3];
     if (!frame_instructions(module, memory, path, error))
         return false;
-    for (uint32_t i = 0; i < module->first_function; i++)
-        file_facts(module, memory, &module->instructions[i]);
+    SPIRV_FOR_EACH_GLOBAL (each, module)
+        file_facts(module, memory, each);
     return true;
 }
 
@@ -175,11 +175,6 @@ bool spirv_member_decoration(const spirv_module *module, uint32_t id, uint32_t m
 bool spirv_decoration(const spirv_module *module, uint32_t id, SpvDecoration decoration, uint32_t *value)
 {
     return spirv_member_decoration(module, id, WHOLE, decoration, value);
-}
-
-const char *spirv_decoration_string(const spirv_module *module, uint32_t id, SpvDecoration decoration)
-{
-    return fact_string(find_fact(module, id, WHOLE, decoration));
 }
 
 bool spirv_constant(const spirv_module *module, uint32_t id, uint32_t *value)

@@ -20,11 +20,20 @@ typedef struct spirv_module {
     const uint32_t *words; /* borrowed */
     size_t word_count;
     uint32_t version, id_bound;
-    const spirv_instruction *instructions;
+    const spirv_instruction *instructions; /* and after them one of no words */
     uint32_t instruction_count;
     uint32_t first_function; /* index of the first OpFunction, or `instruction_count` */
     struct spirv_index *index;
 } spirv_module;
+
+/* Every instruction; those before the first function; and those from there on. */
+#define SPIRV_FOR_EACH(each, module)                                                                                   \
+    for (const spirv_instruction *each = (module)->instructions; each->word_count; each++)
+#define SPIRV_FOR_EACH_GLOBAL(each, module)                                                                            \
+    for (const spirv_instruction *each = (module)->instructions;                                                       \
+         each < (module)->instructions + (module)->first_function; each++)
+#define SPIRV_FOR_EACH_IN_CODE(each, module)                                                                           \
+    for (const spirv_instruction *each = (module)->instructions + (module)->first_function; each->word_count; each++)
 
 /* Call it under arena_protect. It checks the header, the framing and the range of result ids, and no more. */
 bool spirv_module_read(spirv_module *module, arena *memory, const uint32_t *words, size_t word_count, const char *path,
@@ -41,6 +50,19 @@ const char *spirv_literal_string(const spirv_instruction *instruction, uint32_t 
 
 /* Never NULL: an id that nothing defines gives an OpNop of no words. */
 const spirv_instruction *spirv_definition(const spirv_module *module, uint32_t id);
+/* The definition of the id in that word. */
+static inline const spirv_instruction *spirv_operand(const spirv_module *module, const spirv_instruction *instruction,
+                                                     uint32_t index)
+{
+    return spirv_definition(module, spirv_word(instruction, index));
+}
+
+/* The type that a variable or another pointer points to. */
+static inline const spirv_instruction *spirv_pointee(const spirv_module *module, const spirv_instruction *pointer)
+{
+    return spirv_operand(module, spirv_definition(module, pointer->type), 3);
+}
+
 /* The text of an OpString or an OpExtInstImport. These three give NULL where there is none. */
 const char *spirv_string(const spirv_module *module, uint32_t id);
 const char *spirv_name(const spirv_module *module, uint32_t id);
@@ -51,8 +73,6 @@ const char *spirv_member_name(const spirv_module *module, uint32_t id, uint32_t 
 bool spirv_decoration(const spirv_module *module, uint32_t id, SpvDecoration decoration, uint32_t *value);
 bool spirv_member_decoration(const spirv_module *module, uint32_t id, uint32_t member, SpvDecoration decoration,
                              uint32_t *value);
-/* The operand of an OpDecorateString, or NULL. */
-const char *spirv_decoration_string(const spirv_module *module, uint32_t id, SpvDecoration decoration);
 
 /* Whether an access chain into an array of resources may pick a different one in each thread of a wave. */
 bool spirv_is_non_uniform(const spirv_module *module, const spirv_instruction *chain);

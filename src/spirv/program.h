@@ -11,6 +11,7 @@ typedef struct program_guards {
     bool buffer_bounds;   /* structured, raw and constant buffers; groupshared and local arrays */
     bool image_bounds;    /* textures and typed buffers */
     bool standard_layout; /* give storage buffers types that std430 lays out as Direct3D does */
+    bool portable;        /* leave out marks for observers, and instructions that few GPUs have */
     bool single_sample;   /* declare a multisampled texture as an ordinary one */
 } program_guards;
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/scalar.h"
+#include "base/text.h"
 
 enum { RESOURCE_LIMIT = 1024 };
 
@@ -216,7 +217,7 @@ static int32_t decoration_or_none(const spirv_module *module, uint32_t id, SpvDe
 static void reflect_variable(spirv_reflection *state, const spirv_instruction *variable, map *by_name)
 {
     const spirv_module *module = &state->module;
-    const spirv_instruction *type = spirv_definition(module, spirv_word(spirv_definition(module, variable->type), 3));
+    const spirv_instruction *type = spirv_pointee(module, variable);
     SpvStorageClass storage = (SpvStorageClass)spirv_word(variable, 3);
     reflected_variable *out = &state->variables[variable->result];
     treadle_resource_info *resource = out->resource = ARENA_NEW(state->memory, treadle_resource_info);
@@ -226,7 +227,7 @@ static void reflect_variable(spirv_reflection *state, const spirv_instruction *v
     resource->writable = !spirv_decoration(module, variable->result, SpvDecorationNonWritable, NULL);
     if ((resource->is_array = type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray)) {
         spirv_constant(module, spirv_word(type, 3), &resource->array_length);
-        type = spirv_definition(module, spirv_word(type, 2));
+        type = spirv_operand(module, type, 2);
     }
     if ((int)type->opcode == SpvOpTypeAccelerationStructureKHR) { /* refused only in a kernel that uses it */
         out->resource = NULL;
@@ -241,7 +242,7 @@ static void reflect_variable(spirv_reflection *state, const spirv_instruction *v
         out->role = storage == SpvStorageClassPushConstant ? BINDING_PUSH_CONSTANTS : BINDING_RESOURCE;
         (out->is_storage ? reflect_storage : reflect_constants)(state, resource, type);
     } else if (type->opcode == SpvOpTypeSampledImage) {
-        const spirv_instruction *image = spirv_definition(module, spirv_word(type, 2));
+        const spirv_instruction *image = spirv_operand(module, type, 2);
         out->role = spirv_word(image, 3) == SpvDimBuffer ? BINDING_RESOURCE : BINDING_TEXTURE_SAMPLER;
         reflect_image(state, out, image);
     } else if (type->opcode == SpvOpTypeImage) {
@@ -307,7 +308,7 @@ static void find_counter(spirv_reflection *state, uint32_t id, const map *by_nam
         return;
     if (spirv_decoration(&state->module, id, SpvDecorationCounterBuffer, &counter) && counter < state->module.id_bound)
         attach_counter(&state->variables[counter], variable->resource);
-    else if (strncmp(name, prefix, strlen(prefix)) == 0)
+    else if (text_starts_with(name, prefix))
         owner = map_get(by_name, name + strlen(prefix), strlen(name) - strlen(prefix));
     else if (strcmp(name + strcspn(name, "@"), suffix) == 0)
         owner = map_get(by_name, name, strcspn(name, "@"));
@@ -379,7 +380,7 @@ bool spirv_reflect_resources(spirv_reflection *state)
     for (uint32_t i = 0; i < module->first_function && !failed(state->error); i++) {
         const spirv_instruction *type = &module->instructions[i];
         const char *name = type->opcode == SpvOpTypeStruct ? spirv_name(module, type->result) : NULL;
-        if (name && strncmp(name, PROGRAM_LAYOUT_PREFIX, strlen(PROGRAM_LAYOUT_PREFIX)) == 0)
+        if (name && text_starts_with(name, PROGRAM_LAYOUT_PREFIX))
             apply_layout(state, name + strlen(PROGRAM_LAYOUT_PREFIX), type->result, &by_name);
     }
     if (failed(state->error))

@@ -23,22 +23,17 @@ static bool set_size(spirv_reflection *state, treadle_type *type, uint64_t size_
     return !failed(state->error);
 }
 
-static const struct {
-    const char *name, *glsl_prefix;
-} scalar_names[] = {
-#define X(id, hlsl, glsl, prefix, ...) [TREADLE_SCALAR_##id] = {hlsl, prefix},
-    SCALAR_TYPES(X)
-#undef X
-};
-
 const char *spirv_glsl_prefix(treadle_scalar scalar)
 {
-    return scalar_names[scalar].glsl_prefix;
+#define X(id, hlsl, glsl, prefix, ...) [TREADLE_SCALAR_##id] = (prefix),
+    static const char *const prefixes[] = {SCALAR_TYPES(X)};
+#undef X
+    return prefixes[scalar];
 }
 
 const char *spirv_numeric_name(spirv_reflection *state, const treadle_type *type)
 {
-    const char *name = scalar_names[type->scalar].name, *prefix = spirv_glsl_prefix(type->scalar);
+    const char *name = scalar_table[type->scalar].name, *prefix = spirv_glsl_prefix(type->scalar);
     if (type->shape == TREADLE_SHAPE_SCALAR)
         return name;
     if (!state->is_glsl)
@@ -167,10 +162,7 @@ static bool fill(spirv_reflection *state, treadle_type *type, laid_out_type key,
         return inner && fill_array(state, type, source, inner);
     case SpvOpTypeStruct: return fill_struct(state, type, source, depth);
     case SpvOpTypePointer:
-        *type = (treadle_type){.name = spirv_name(&state->module, spirv_word(source, 3)),
-                               .scalar = TREADLE_SCALAR_UINT64,
-                               .rows = 1,
-                               .columns = 1};
+        *type = numbers_type(spirv_name(&state->module, spirv_word(source, 3)), TREADLE_SCALAR_UINT64, 1);
         return set_size(state, type, sizeof(uint64_t), 1);
     default:
         spirv_refuse(state, KIND_UNSUPPORTED, "a buffer holds something other than numbers, which is not supported");

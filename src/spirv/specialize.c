@@ -92,8 +92,7 @@ static constant *part_of(specializer *pass, constant *whole, uint32_t index)
         return whole;
     if (whole->parts)
         return whole->parts[index];
-    return create(pass,
-                  spirv_definition(pass->module, spirv_word(type, type->opcode == SpvOpTypeStruct ? 2 + index : 2)), 0);
+    return create(pass, spirv_operand(pass->module, type, type->opcode == SpvOpTypeStruct ? 2 + index : 2), 0);
 }
 
 /* With parts that the caller may change; NULL past the limit. */
@@ -162,15 +161,14 @@ static void warn_of_unused_defines(specializer *pass)
         suggestion search = {.wanted = arena_substring(pass->out->memory, *define, strcspn(*define, "="))};
         if (desc->language != TREADLE_LANGUAGE_SPIRV || map_find(&pass->used_defines, search.wanted))
             continue;
-        for (uint32_t i = 0; i < pass->module->first_function; i++) {
-            uint32_t id = pass->module->instructions[i].result;
+        SPIRV_FOR_EACH_GLOBAL (each, pass->module) {
+            uint32_t id = each->result;
             if (spirv_decoration(pass->module, id, SpvDecorationSpecId, NULL) && spirv_name(pass->module, id))
                 suggestion_offer(&search, spirv_name(pass->module, id));
         }
         diagnostic *warning = report_warning(pass->state->error, KIND_NAME, &(treadle_location){.file = desc->path},
                                              "no specialisation constant has the name or id '%s'", search.wanted);
-        if (search.best)
-            diagnostic_help(warning, "did you mean '%s'?", search.best);
+        diagnostic_suggest(warning, search.best);
     }
 }
 
@@ -331,8 +329,8 @@ spirv_builder *spirv_specialize(spirv_reflection *state)
     const spirv_module *module = &state->module;
     specializer pass = {.state = state, .module = module};
     bool has_any = false;
-    for (uint32_t i = 0; i < module->first_function; i++)
-        has_any |= is_specialized(module->instructions[i].opcode);
+    SPIRV_FOR_EACH_GLOBAL (each, module)
+        has_any |= is_specialized(each->opcode);
     pass.out = builder_start_copy(state->memory, module);
     pass.constants = ARENA_ARRAY(state->memory, constant *, has_any ? module->id_bound : 1);
     for (uint32_t i = 0; has_any && i < module->instruction_count && !failed(state->error); i++)

@@ -36,11 +36,6 @@ static id_facts *operand_facts(const splitter *pass, const spirv_instruction *in
     return &pass->facts[spirv_id_operand(pass->state, instruction, word)];
 }
 
-static const spirv_instruction *pointee(const spirv_module *module, const spirv_instruction *pointer)
-{
-    return spirv_definition(module, spirv_word(spirv_definition(module, pointer->type), 3));
-}
-
 static const char *array_name(const splitter *pass, uint32_t id)
 {
     uint32_t binding = 0;
@@ -52,7 +47,7 @@ static const char *array_name(const splitter *pass, uint32_t id)
 
 static void add_elements(splitter *pass, const spirv_instruction *variable)
 {
-    const spirv_instruction *array = pointee(pass->module, variable);
+    const spirv_instruction *array = spirv_pointee(pass->module, variable);
     id_facts *facts = &pass->facts[variable->result];
     uint32_t storage = spirv_word(variable, 3), element = spirv_word(array, 2);
     spirv_constant(pass->module, spirv_word(array, 3), &facts->length);
@@ -65,7 +60,7 @@ static void add_elements(splitter *pass, const spirv_instruction *variable)
 
 static bool is_resource_array(const spirv_module *module, const spirv_instruction *instruction, SpvOp kind)
 {
-    return instruction->opcode == SpvOpVariable && pointee(module, instruction)->opcode == kind &&
+    return instruction->opcode == SpvOpVariable && spirv_pointee(module, instruction)->opcode == kind &&
            spirv_decoration(module, instruction->result, SpvDecorationBinding, NULL);
 }
 
@@ -269,8 +264,7 @@ static void name_elements(splitter *pass)
 static void copy_declarations(splitter *pass)
 {
     name_elements(pass);
-    for (uint32_t i = 0; i < pass->module->first_function; i++) {
-        const spirv_instruction *each = &pass->module->instructions[i];
+    SPIRV_FOR_EACH_GLOBAL (each, pass->module) {
         bool decorates =
             each->opcode == SpvOpDecorate || each->opcode == SpvOpDecorateString || each->opcode == SpvOpDecorateId;
         const id_facts *subject =
@@ -292,13 +286,12 @@ bool spirv_split_resource_arrays(spirv_reflection *state)
     state->first_split_id = state->module.id_bound;
     const spirv_module *module = &state->module;
     uint64_t element_count = 0;
-    for (const spirv_instruction *each = module->instructions; each < module->instructions + module->first_function;
-         each++) {
+    SPIRV_FOR_EACH_GLOBAL (each, module) {
         uint32_t length = 0;
         if (is_resource_array(module, each, SpvOpTypeRuntimeArray))
             return true;
         if (is_resource_array(module, each, SpvOpTypeArray))
-            spirv_constant(module, spirv_word(pointee(module, each), 3), &length);
+            spirv_constant(module, spirv_word(spirv_pointee(module, each), 3), &length);
         element_count += length;
     }
     if (!element_count || element_count > ELEMENT_LIMIT)
@@ -307,9 +300,9 @@ bool spirv_split_resource_arrays(spirv_reflection *state)
     splitter pass = {state, module, ARENA_ARRAY(state->memory, id_facts, module->id_bound),
                      .out = builder_start_copy(state->memory, module)};
     pass.code = &pass.out->sections[SECTION_FUNCTIONS];
-    for (uint32_t i = 0; i < module->first_function; i++)
-        if (is_resource_array(module, &module->instructions[i], SpvOpTypeArray))
-            add_elements(&pass, &module->instructions[i]);
+    SPIRV_FOR_EACH_GLOBAL (each, module)
+        if (is_resource_array(module, each, SpvOpTypeArray))
+            add_elements(&pass, each);
     for (uint32_t i = module->first_function; i < module->instruction_count && !pass.has_given_up; i++)
         if (!spirv_is_debug_information(module, &module->instructions[i]))
             rewrite_code(&pass, &module->instructions[i]);

@@ -6,8 +6,11 @@
 #include "base/report.h"
 #include "spirv/tools.h"
 
-static void report_fault(const char *message, const char *path, treadle_error *error)
+bool spirv_validate(const uint32_t *words, size_t word_count, const char *path, treadle_error *error)
 {
+    char message[2048];
+    if (spirv_tools_validate(words, word_count, message, sizeof message))
+        return true;
     /* The validator puts the instruction at fault on a second line. */
     size_t length = strcspn(message, "\n");
     diagnostic *fault = report_error(error, KIND_SPIRV, &(treadle_location){.file = path},
@@ -15,13 +18,5 @@ static void report_fault(const char *message, const char *path, treadle_error *e
     const char *instruction = message + length + strspn(message + length, "\n ");
     if (*instruction)
         diagnostic_note(fault, NULL, "at %.*s", (int)MIN(strcspn(instruction, "\n"), 1000), instruction);
-}
-
-bool spirv_validate(const uint32_t *words, size_t word_count, const char *path, treadle_error *error)
-{
-    char message[2048];
-    bool is_valid = spirv_tools_validate(words, word_count, message, sizeof message);
-    if (!is_valid)
-        report_fault(message, path, error);
-    return is_valid;
+    return false;
 }

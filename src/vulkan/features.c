@@ -100,8 +100,10 @@ static void choose_bounds(vulkan_state *vk, const offer *has, treadle_error *err
     own->robust = is_robust;
     own->robustness.robustBufferAccess2 = own->robustness.robustImageAccess2 = is_robust;
     bool forwards_stores = strstr(own->properties_12.driverInfo, "Mesa") && !(wanted && *wanted);
-    vk->owner->guards = (program_guards){
-        .arithmetic = true, .buffer_bounds = !is_robust || forwards_stores, .image_bounds = !is_robust};
+    vk->owner->guards = (program_guards){.arithmetic = true,
+                                         .portable = true,
+                                         .buffer_bounds = !is_robust || forwards_stores,
+                                         .image_bounds = !is_robust};
 }
 
 /* Keeps what shaders can use, and turns off the rest, some of which costs time. */

@@ -124,3 +124,12 @@ def test_a_cubes_faces_stay_top_row_first(treadle):
         "void main() { seen[0] = textureLod(Sky, vec3(1, 0.5, 0.5), 0).r; }"
     )
     assert treadle("run", "look.comp", "Sky=sky.png", "Out=iota:1", "-o", "Out").stdout.split()[-1] == "0"
+
+
+def test_a_vector_of_64_bit_integers_keeps_its_initialiser(treadle):
+    Path("wide.comp").write_text(
+        "#version 450\n#extension GL_ARB_gpu_shader_int64 : require\nlayout(local_size_x = 1) in;\n"
+        "uniform i64vec2 pair = i64vec2(5, 7);\nbuffer Out { int sum; };\n"
+        "void main() { sum = int(pair.x * 10 + pair.y); }\n"
+    )
+    assert treadle("run", "wide.comp", "--groups", 1, "Out=0", "-o", "Out").stdout.split()[-1] == "57"

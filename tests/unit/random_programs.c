@@ -172,7 +172,10 @@ static void build_soiler(void *context)
     args[IR_VALUE] = ir_access(&b, IR_LOAD, shared, args);
     ir_access(&b, IR_STORE, sink, args);
     treadle_error error = {0};
-    cpu_code_build(kernel, &(cpu_code_options){.target = t->target}, t->soiler, &error);
+    cpu_image image;
+    *t->soiler = (cpu_code){0};
+    if (cpu_code_compile(kernel, &(cpu_code_options){.target = t->target}, &image, &error))
+        cpu_code_load(image, t->soiler, &error);
     assert_clean(&error);
 }
 

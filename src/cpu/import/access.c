@@ -50,6 +50,14 @@ static ir_memory *find_elements(importer *im, const import_pointer *block, uint3
     return import_binding_memory(im, block->resource, desc);
 }
 
+static uint32_t packed_member_offset(const import_type *type, uint64_t member)
+{
+    uint32_t offset = 0;
+    for (uint32_t i = 0; i < member; i++)
+        offset += type->members[i]->packed_bytes;
+    return offset;
+}
+
 static void step_to_member(importer *im, import_pointer *pointer, uint32_t member)
 {
     const import_type *type = pointer->type;
@@ -64,8 +72,7 @@ static void step_to_member(importer *im, import_pointer *pointer, uint32_t membe
         }
         offset = member_offset(im, type, member);
     } else {
-        for (uint32_t i = 0; i < member; i++)
-            offset += type->members[i]->packed_bytes;
+        offset = packed_member_offset(type, member);
     }
     if (offset)
         import_advance(im, pointer, integer(im, 1), offset);
@@ -181,12 +188,8 @@ static import_pointer step_to_neighbour(importer *im)
 
 static ir_node *packed_offset(importer *im, const import_type *type, ir_node *index)
 {
-    if (!type->members)
-        return with_integer(im, IR_MUL, index, type->element->packed_bytes);
-    uint32_t offset = 0;
-    for (uint32_t i = 0; i < index->bits; i++)
-        offset += type->members[i]->packed_bytes;
-    return integer(im, offset);
+    return type->members ? integer(im, packed_member_offset(type, index->bits))
+                         : with_integer(im, IR_MUL, index, type->element->packed_bytes);
 }
 
 static void import_chain(importer *im, import_pointer pointer, uint32_t first_word)

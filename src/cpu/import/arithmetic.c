@@ -207,11 +207,8 @@ static void import_wide(importer *im)
     for (uint32_t i = 0; i < count; i++) {
         ir_node *x = import_extend(im, type, a->scalars[i], opcode == SpvOpSMulExtended);
         ir_node *y = import_extend(im, type, b->scalars[i], opcode == SpvOpSMulExtended);
-        ir_node *whole = binary(im,
-                                opcode == SpvOpIAddCarry    ? IR_ADD
-                                : opcode == SpvOpISubBorrow ? IR_SUB
-                                                            : IR_MUL,
-                                x, y);
+        ir_op op = opcode == SpvOpIAddCarry ? IR_ADD : opcode == SpvOpISubBorrow ? IR_SUB : IR_MUL;
+        ir_node *whole = binary(im, op, x, y);
         low[i] = import_fit(im, type, whole);
         if (opcode == SpvOpIAddCarry)
             import_to_words(im, binary(im, IR_ULT, low[i], x), &high[i]);

@@ -135,6 +135,14 @@ ir_node *import_begin(importer *im, ir_op op, ir_node *condition)
     return node;
 }
 
+void import_end_loop(importer *im, ir_node *loop, ir_node *is_done)
+{
+    import_begin(im, IR_IF, is_done);
+    ir_break(&im->b, loop);
+    import_leave(im);
+    import_leave(im);
+}
+
 bool import_real_constant(const ir_node *node, double *value)
 {
     if (node->op != IR_CONSTANT || (node->type != IR_F32 && node->type != IR_F64))

@@ -170,11 +170,11 @@ static void test_channel(suspect *s, uint32_t channel)
     const import_resource *image = operand(im, 1)->image.resource;
     const treadle_format_info *format = image ? treadle_format_get_info(image->state->format) : NULL;
     uint32_t bits = format && channel < format->channel_count ? format->bits[channel] : 32;
-    if (bits == 32 || s->types[0]->bits != 32 || texel_is_integer(format) == s->types[0]->is_real)
+    if (bits == 32 || s->types[0]->bits != 32 || format_is_integer(format) == s->types[0]->is_real)
         return;
     if (format->encoding == TREADLE_ENCODING_FLOAT) {
         mark(s, IR_HAZARD_NARROW_FORMAT, overflows_half(im, s->x[0], bits == 16 ? LEAST_OVER_HALF : 65536), 0, 1);
-    } else if (texel_is_integer(format)) {
+    } else if (format_is_integer(format)) {
         /* All ones, as a sign for "none", are all ones at any width. */
         uint32_t bias = format->encoding == TREADLE_ENCODING_SINT ? 1u << (bits - 1) : 1;
         ir_node *end = integer(im, (1u << bits) + (format->encoding == TREADLE_ENCODING_UINT));
@@ -193,7 +193,7 @@ static const spirv_instruction *pointer_root(const importer *im, uint32_t id)
 {
     const spirv_instruction *root = spirv_definition(&im->module, id);
     while (root->opcode == SpvOpAccessChain || root->opcode == SpvOpInBoundsAccessChain)
-        root = spirv_definition(&im->module, spirv_word(root, 3));
+        root = spirv_operand(&im->module, root, 3);
     return root;
 }
 

@@ -220,11 +220,11 @@ static void write_texel(importer *im, const image_access *image)
     for (uint32_t i = 0; i < format->channel_count; i++) {
         ir_node *x = is_long(value->type) ? (i % 2 ? long_high : long_low)(im, value->scalars[0])
                                           : import_extend(im, value->type, component(value, i), value->type->is_signed);
-        channels[i] = reinterpret(im, x, texel_is_integer(format) ? IR_I32 : IR_F32);
+        channels[i] = reinterpret(im, x, format_is_integer(format) ? IR_I32 : IR_F32);
     }
     import_pointer texel = locate_texel(im, image);
     texel_encode(im, format, channels, words);
-    if (!texel_is_integer(format))
+    if (!format_is_integer(format))
         import_mark(im, IR_MARK_TEXEL, NULL, channels, format->channel_count, NULL);
     for (uint32_t i = 0; i < texel_word_count(format); i++) {
         texel.offset = integer(im, 4 * i);

@@ -5,11 +5,10 @@
 
 static void import_instruction_of_set(importer *im)
 {
-    static const char non_semantic[] = "NonSemantic.";
     const char *set = spirv_string(&im->module, word(im, 3));
     if (strcmp(set, "GLSL.std.450") == 0)
         import_extended(im);
-    else if (strncmp(set, non_semantic, strlen(non_semantic)) == 0)
+    else if (text_starts_with(set, "NonSemantic."))
         import_non_semantic(im, set);
     else if (!strstr(set, "DebugInfo"))
         import_refuse(im, KIND_UNSUPPORTED, "the CPU device does not support the instruction set '%s'", set);
@@ -52,8 +51,7 @@ void import_instruction(importer *im)
 
 static uint32_t find_entry_point(importer *im)
 {
-    for (uint32_t i = 0; i < im->module.first_function; i++) {
-        const spirv_instruction *each = &im->module.instructions[i];
+    SPIRV_FOR_EACH_GLOBAL (each, &im->module) {
         if (each->opcode == SpvOpEntryPoint && spirv_word(each, 1) == SpvExecutionModelGLCompute &&
             strcmp(spirv_literal_string(each, 3), im->source->entry_name) == 0)
             return spirv_word(each, 2);
@@ -78,14 +76,12 @@ ir_kernel *import_kernel(arena *memory, const program_kernel *source, const impo
                          treadle_error *error)
 {
     const treadle_shader_desc *desc = &source->program->desc;
-    importer *im = ARENA_NEW(memory, importer);
-    *im = (importer){.memory = memory, .source = source, .options = options, .error = error};
+    importer *im = ARENA_MAKE(memory, importer, .memory = memory, .source = source, .options = options, .error = error);
     if (!spirv_module_read(&im->module, memory, source->words, source->word_count, desc->path, error))
         return NULL;
 
     im->is_glsl = desc->language == TREADLE_LANGUAGE_GLSL;
-    for (uint32_t i = 0; i < im->module.first_function; i++) {
-        const spirv_instruction *each = &im->module.instructions[i];
+    SPIRV_FOR_EACH_GLOBAL (each, &im->module) {
         im->is_glsl |= each->opcode == SpvOpSource &&
                        (spirv_word(each, 1) == SpvSourceLanguageGLSL || spirv_word(each, 1) == SpvSourceLanguageESSL);
         if (each->opcode == SpvOpExecutionMode && (spirv_word(each, 2) == SpvExecutionModeDerivativeGroupQuadsNV ||

@@ -139,6 +139,8 @@ void import_enter(importer *im, ir_list *list);
 void import_leave(importer *im);
 /* Builds a BLOCK, LOOP or (with a condition) IF, and enters its body. */
 ir_node *import_begin(importer *im, ir_op op, ir_node *condition);
+/* Ends a loop's body, and leaves the loop where the condition holds. */
+void import_end_loop(importer *im, ir_node *loop, ir_node *is_done);
 /* These fuse a product into the sum unless `is_exact`, or the product was. */
 ir_node *import_multiply(importer *im, ir_node *x, ir_node *y, bool is_exact);
 ir_node *import_add(importer *im, ir_node *x, ir_node *y, bool is_exact);

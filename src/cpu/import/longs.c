@@ -144,10 +144,7 @@ static void divide_by_bits(importer *im, const import_cell results[2], ir_node *
 
     ir_node *done = binary(im, IR_ADD, ir_get(&im->b, trips), one);
     set_variable(im, trips, done);
-    import_begin(im, IR_IF, with_integer(im, IR_EQ, done, 64));
-    ir_break(&im->b, loop);
-    import_leave(im);
-    import_leave(im);
+    import_end_loop(im, loop, with_integer(im, IR_EQ, done, 64));
 }
 
 static pair divide_unsigned(importer *im, pair x, pair y, bool wants_rest)

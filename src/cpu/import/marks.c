@@ -211,10 +211,9 @@ static void describe_members(importer *im, const import_type *type, treadle_type
     const treadle_member **members = ARENA_ARRAY(im->memory, const treadle_member *, type->length);
     for (uint32_t i = 0, offset = 0; i < type->length; offset += type->members[i++]->packed_bytes) {
         const char *name = spirv_member_name(&im->module, type->id, i);
-        treadle_member member = {.name = name ? name : arena_format(im->memory, "member%u", i),
-                                 .type = import_describe_type(im, type->members[i]),
-                                 .offset_bytes = offset};
-        members[i] = arena_copy(im->memory, &member, sizeof member);
+        name = name ? name : arena_format(im->memory, "member%u", i);
+        members[i] = ARENA_MAKE(im->memory, treadle_member, name, import_describe_type(im, type->members[i]),
+                                .offset_bytes = offset);
     }
     described->members = members;
     described->member_count = type->length;
@@ -223,16 +222,12 @@ static void describe_members(importer *im, const import_type *type, treadle_type
 const treadle_type *import_describe_type(importer *im, const import_type *type)
 {
     import_spend(im, sizeof(treadle_type) / sizeof(ir_node *));
-    treadle_type *described = ARENA_NEW(im->memory, treadle_type);
     import_type held = *type;
     held.bits = MAX(type->bits, 32);
-    *described = (treadle_type){.name = "",
-                                .size_bytes = type->packed_bytes,
-                                .scalar_count = type->scalar_count,
-                                .scalar = scalar_of(&held),
-                                .rows = 1,
-                                .columns = MAX(type->length, 1),
-                                .stride_bytes = type->element ? type->element->packed_bytes : 0};
+    treadle_type *described =
+        ARENA_MAKE(im->memory, treadle_type, .name = "", .size_bytes = type->packed_bytes,
+                   .scalar_count = type->scalar_count, .scalar = scalar_of(&held), .rows = 1,
+                   .columns = MAX(type->length, 1), .stride_bytes = type->element ? type->element->packed_bytes : 0);
     if (type->kind == SpvOpTypeVector) {
         described->shape = TREADLE_SHAPE_VECTOR;
     } else if (type->kind == SpvOpTypeMatrix) {

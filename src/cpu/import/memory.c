@@ -28,13 +28,9 @@ ir_memory *import_binding_memory(importer *im, const import_resource *resource, 
 {
     desc.element_bytes = desc.element_bytes ? desc.element_bytes : desc.stride_bytes;
     desc.unit_bytes = desc.unit_bytes ? desc.unit_bytes : 4;
-    const uint32_t key[] = {resource->index,
-                            desc.space,
-                            desc.start_bytes,
-                            desc.stride_bytes,
-                            desc.element_bytes,
-                            desc.unit_bytes,
-                            desc.count ? desc.count : UINT32_MAX};
+    uint32_t count = desc.count ? desc.count : UINT32_MAX;
+    const uint32_t key[] = {resource->index, desc.space, desc.start_bytes, desc.stride_bytes, desc.element_bytes,
+                            desc.unit_bytes, count};
     ir_memory *memory = map_get(&im->memories, key, sizeof key);
     if (!memory) {
         desc.binding = resource->index;

@@ -320,7 +320,7 @@ static colour filter_level(const sampling *s, ir_node *number, treadle_filter fi
     image_level level = image_read_level(s->im, s->image, number);
     axis axes[3] = {0};
     for (uint32_t i = 0; i < s->image->axis_count; i++)
-        axes[i] = find_texels(s, i, level.size[i], filter == TREADLE_FILTER_LINEAR && !texel_is_integer(s->format));
+        axes[i] = find_texels(s, i, level.size[i], filter == TREADLE_FILTER_LINEAR && !format_is_integer(s->format));
     colour taps[MAX_TAPS];
     for (uint32_t count = load_taps(s, &level, axes, taps), i = 0; count > 1; count /= 2, i++) {
         for (size_t pair = 0; pair < count / 2; pair++)
@@ -361,7 +361,7 @@ static colour filter_mips(const sampling *s, ir_node *lod, treadle_filter filter
     if (!s->image->state->has_mips || ir_is_constant(with_real(im, IR_FLE, lod, 0), true))
         return filter_level(s, integer(im, 0), filter);
     ir_node *last = last_of(im, image_level_count(im, s->image));
-    if (s->sampler->mip_filter == TREADLE_FILTER_POINT || texel_is_integer(s->format))
+    if (s->sampler->mip_filter == TREADLE_FILTER_POINT || format_is_integer(s->format))
         return filter_level(s, truncate_within(im, with_real(im, IR_FADD, lod, 0.5), last), filter);
 
     ir_node *upper = truncate_within(im, lod, last), *weight = binary(im, IR_FSUB, lod, to_real(im, upper));

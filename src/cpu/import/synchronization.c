@@ -79,10 +79,7 @@ static ir_node *real_atomic(importer *im, const import_pointer *pointer, ir_op o
     ir_node *wanted = import_fit(im, pointer->type, binary(im, op, decode(im, pointer, expected), value));
     ir_node *old = update_bits(im, *pointer, IR_ATOMIC_COMPARE_EXCHANGE, encode(im, pointer, wanted), expected);
     set_variable(im, seen, old);
-    import_begin(im, IR_IF, binary(im, IR_EQ, old, expected));
-    ir_break(&im->b, loop);
-    import_leave(im);
-    import_leave(im);
+    import_end_loop(im, loop, binary(im, IR_EQ, old, expected));
     return decode(im, pointer, ir_get(&im->b, seen));
 }
 

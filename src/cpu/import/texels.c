@@ -61,7 +61,7 @@ static ir_node *signed_code(importer *im, const treadle_format_info *format, ir_
 ir_node *texel_unpack(importer *im, const treadle_format_info *format, ir_node *const *words, uint32_t channel)
 {
     if (channel >= format->channel_count)
-        return texel_is_integer(format) ? integer(im, channel == 3) : real(im, channel == 3);
+        return format_is_integer(format) ? integer(im, channel == 3) : real(im, channel == 3);
     uint32_t bits = format->bits[channel];
     switch (encoding_of(format, channel)) {
     case TREADLE_ENCODING_UINT: return unsigned_code(im, format, words, channel);

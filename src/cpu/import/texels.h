@@ -2,6 +2,7 @@
 #ifndef TREADLE_CPU_IMPORT_TEXELS_H
 #define TREADLE_CPU_IMPORT_TEXELS_H
 
+#include "base/scalar.h"
 #include "cpu/import/importer.h"
 
 enum { TEXEL_MAX_WORDS = 4 };
@@ -9,11 +10,6 @@ enum { TEXEL_MAX_WORDS = 4 };
 static inline uint32_t texel_word_count(const treadle_format_info *format)
 {
     return (format->size_bytes + 3) / 4;
-}
-
-static inline bool texel_is_integer(const treadle_format_info *format)
-{
-    return format->encoding == TREADLE_ENCODING_UINT || format->encoding == TREADLE_ENCODING_SINT;
 }
 
 /* What a shader sees: an I32 for an integer format, else an F32. A channel that the format lacks gets its default. */

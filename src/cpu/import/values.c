@@ -88,8 +88,7 @@ static const import_type *find_type(importer *im, uint32_t id, uint32_t depth)
     if (depth > IMPORT_TYPE_DEPTH_LIMIT)
         import_refuse(im, KIND_TOO_LARGE, "types nest past the limit of %d levels", IMPORT_TYPE_DEPTH_LIMIT);
 
-    import_type *type = ARENA_NEW(im->memory, import_type);
-    *type = (import_type){.kind = definition->opcode, .id = id};
+    import_type *type = ARENA_MAKE(im->memory, import_type, .kind = definition->opcode, .id = id);
     switch (type->kind) {
     case SpvOpTypeBool:
     case SpvOpTypeInt:

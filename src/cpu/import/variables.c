@@ -69,14 +69,13 @@ static ir_memory *create_memory(importer *im, ir_space space, const import_type 
     while (element->kind == SpvOpTypeArray)
         element = element->element;
     uint32_t stride = type->kind == SpvOpTypeStruct ? 4 : MAX(element->packed_bytes, 4);
-    return ir_memory_create(im->b.kernel, &(ir_memory){
-                                              .space = space,
-                                              .stride_bytes = stride,
-                                              .count = MAX(type->packed_bytes / stride, 1),
-                                              .name = name,
-                                              .type = im->options->is_checked ? import_describe_type(im, type) : NULL,
-                                              .location = im->b.location,
-                                          });
+    ir_memory desc = {.space = space,
+                      .stride_bytes = stride,
+                      .count = MAX(type->packed_bytes / stride, 1),
+                      .name = name,
+                      .type = im->options->is_checked ? import_describe_type(im, type) : NULL,
+                      .location = im->b.location};
+    return ir_memory_create(im->b.kernel, &desc);
 }
 
 static ir_node *undefined(importer *im, ir_type type, const char *name)
@@ -84,7 +83,7 @@ static ir_node *undefined(importer *im, ir_type type, const char *name)
     if (!im->options->is_checked)
         return ir_constant(im->b.kernel, type, 0);
     ir_node *node = ir_build(&im->b, IR_UNDEFINED, type, NULL, 0);
-    node->mark = arena_copy(im->memory, &(ir_mark){.text = name}, sizeof(ir_mark));
+    node->mark = ARENA_MAKE(im->memory, ir_mark, .text = name);
     return node;
 }
 

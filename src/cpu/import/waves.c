@@ -112,10 +112,7 @@ static void partition(importer *im, const import_value *value, ir_node **out)
         mask[i] = ir_variable_create(im->b.kernel, IR_I32);
         set_variable(im, mask[i], ballot(im, matches, i));
     }
-    import_begin(im, IR_IF, matches);
-    ir_break(&im->b, loop);
-    import_leave(im);
-    import_leave(im);
+    import_end_loop(im, loop, matches);
     for (uint32_t i = 0; i < MASK_WORDS; i++)
         out[i] = ir_get(&im->b, mask[i]);
 }

@@ -42,7 +42,7 @@ static void add_bindings(void *context)
     program_kernel *kernel = arena_copy(seen->lasting, given->kernel, sizeof *kernel);
     kernel->bindings = declared.items;
     kernel->binding_count = declared.count;
-    seen->stage = arena_copy(seen->lasting, &(device_stage){kernel, given->compiled, bound.items}, sizeof *given);
+    seen->stage = ARENA_MAKE(seen->lasting, device_stage, kernel, given->compiled, bound.items);
 }
 
 void observe_list_elements(observation *seen, treadle_error *error)
@@ -50,8 +50,8 @@ void observe_list_elements(observation *seen, treadle_error *error)
     bool has_arrays = false;
     for (uint32_t i = 0; i < seen->dispatched->kernel->binding_count; i++)
         has_arrays |= seen->dispatched->kernel->bindings[i].resource->is_array;
-    if (has_arrays && !arena_protect(seen->lasting, add_bindings, seen))
-        report_out_of_memory(error);
+    if (has_arrays)
+        arena_attempt(seen->lasting, add_bindings, seen, error);
 }
 
 static void add_memories(void *context)
@@ -89,8 +89,8 @@ static void add_memories(void *context)
 
 void observe_copy_memories(observation *seen, treadle_error *error)
 {
-    if (seen->first_elements && !arena_protect(seen->lasting, add_memories, seen))
-        report_out_of_memory(error);
+    if (seen->first_elements)
+        arena_attempt(seen->lasting, add_memories, seen, error);
 }
 
 const ir_memory *observe_chosen_memory(const observation *seen, const ir_memory *memory, uint32_t choice)

@@ -20,7 +20,7 @@ static formula formula_like(editor *edit, uint32_t value)
     const spirv_instruction *type = editor_type_of(edit, value), *scalar = type;
     formula f = {edit, type->result, builder_type(edit->out, SpvOpTypeBool, BUILDER_NO_WORDS), .length = 1};
     if (type->opcode == SpvOpTypeVector) {
-        scalar = spirv_definition(&edit->module, spirv_word(type, 2));
+        scalar = spirv_operand(&edit->module, type, 2);
         f.length = spirv_word(type, 3);
         f.test_type = builder_type(edit->out, SpvOpTypeVector, WORDS(f.test_type, f.length));
     }
@@ -72,7 +72,7 @@ static uint32_t test(const formula *f, SpvOp opcode, builder_words operands)
 
 static uint32_t math(const formula *f, enum GLSLstd450 function, uint32_t x)
 {
-    return builder_value(f->edit->out, SpvOpExtInst, f->type, WORDS(editor_math_set(f->edit), function, x));
+    return editor_math(f->edit, function, f->type, WORDS(x));
 }
 
 static uint32_t choose(const formula *f, uint32_t condition, uint32_t then, uint32_t otherwise)
@@ -149,8 +149,7 @@ static uint32_t angle(const formula *f, uint32_t y, uint32_t x)
 
 static uint32_t clamped(const formula *f, uint32_t x, double least, double most)
 {
-    return builder_value(f->edit->out, SpvOpExtInst, f->type,
-                         WORDS(editor_math_set(f->edit), GLSLstd450FClamp, x, number(f, least), number(f, most)));
+    return editor_math(f->edit, GLSLstd450FClamp, f->type, WORDS(x, number(f, least), number(f, most)));
 }
 
 /* NVIDIA's Vulkan driver flushes denormals everywhere else, and would round a narrowed double before narrowing it. */

@@ -23,13 +23,10 @@ static bool is_about_indexing(uint32_t capability)
 
 static void ask_for_indexing(editor *edit, const program_binding *binding)
 {
-#define BOTH(kind)                                                                                                     \
-    {                                                                                                                  \
-        SpvCapability##kind##ArrayDynamicIndexing, SpvCapability##kind##ArrayNonUniformIndexing                        \
-    }
-    static const SpvCapability needs[][2][2] = {{BOTH(UniformBuffer), BOTH(StorageBuffer)},
-                                                {BOTH(UniformTexelBuffer), BOTH(StorageTexelBuffer)},
-                                                {BOTH(SampledImage), BOTH(StorageImage)}};
+#define BOTH(kind) SpvCapability##kind##ArrayDynamicIndexing, SpvCapability##kind##ArrayNonUniformIndexing
+    static const SpvCapability needs[][2][2] = {{{BOTH(UniformBuffer)}, {BOTH(StorageBuffer)}},
+                                                {{BOTH(UniformTexelBuffer)}, {BOTH(StorageTexelBuffer)}},
+                                                {{BOTH(SampledImage)}, {BOTH(StorageImage)}}};
 #undef BOTH
     treadle_resource_kind kind =
         binding->role == BINDING_COUNTER ? TREADLE_RESOURCE_RAW_BUFFER : binding->resource->kind;
@@ -48,8 +45,7 @@ static bool is_array(const spirv_instruction *type)
 
 static void declare(editor *edit, const spirv_instruction *variable, editor_resource *resource)
 {
-    const spirv_instruction *element =
-        spirv_definition(&edit->module, spirv_word(editor_pointee(edit, variable->result), 2));
+    const spirv_instruction *element = spirv_operand(&edit->module, editor_pointee(edit, variable->result), 2);
     if (is_array(element))
         editor_refuse(edit, resource, "is an array of arrays, which Vulkan does not have");
     ask_for_indexing(edit, &edit->kernel->bindings[resource->index]);
@@ -70,9 +66,7 @@ static void pick(editor *edit, const spirv_instruction *chain, const editor_reso
     } else {
         if (spirv_word(editor_type_of(edit, index), 2) != 32)
             index = builder_value(edit->out, SpvOpUConvert, word, WORDS(index));
-        limited =
-            builder_value(edit->out, SpvOpExtInst, word,
-                          WORDS(editor_math_set(edit), GLSLstd450UMin, index, builder_word(edit->out, word, last)));
+        limited = editor_math(edit, GLSLstd450UMin, word, WORDS(index, builder_word(edit->out, word, last)));
     }
     if (spirv_decoration(&edit->module, chain->words[4], SpvDecorationNonUniform, NULL))
         builder_decorate(edit->out, limited, WORDS(SpvDecorationNonUniform));

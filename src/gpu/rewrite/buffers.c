@@ -15,7 +15,7 @@ static void limit_chain(editor *edit, const spirv_instruction *chain)
     uint32_t at = 4, member = 0, offset = 0, stride = 0;
     if (type->opcode == SpvOpTypeStruct && spirv_constant(&edit->module, spirv_word(chain, at), &member)) {
         spirv_member_decoration(&edit->module, type->result, member, SpvDecorationOffset, &offset);
-        type = spirv_definition(&edit->module, spirv_word(type, 2 + member));
+        type = spirv_operand(&edit->module, type, 2 + member);
         at++;
     }
     uint32_t index = spirv_word(chain, at);
@@ -31,8 +31,7 @@ void rewrite_buffers_begin(editor *edit)
     if (edit->options->for_gles ? edit->options->for_export
                                 : !edit->options->limit_indices || edit->kernel->program->rules.defines_bounds)
         return;
-    for (uint32_t i = edit->module.first_function; i < edit->module.instruction_count; i++) {
-        const spirv_instruction *chain = &edit->module.instructions[i];
+    SPIRV_FOR_EACH_IN_CODE (chain, &edit->module) {
         if (chain->opcode == SpvOpAccessChain || chain->opcode == SpvOpInBoundsAccessChain)
             limit_chain(edit, chain);
     }
@@ -59,7 +58,7 @@ bool rewrite_buffer(editor *edit, const spirv_instruction *instruction)
         index = hide(edit, type, index);
     } else {
         uint32_t most = builder_word(edit->out, type, limit.most);
-        index = builder_value(edit->out, SpvOpExtInst, type, WORDS(editor_math_set(edit), GLSLstd450UMin, index, most));
+        index = editor_math(edit, GLSLstd450UMin, type, WORDS(index, most));
     }
     builder_copy_with(edit->out, instruction, limit.word, index);
     return true;

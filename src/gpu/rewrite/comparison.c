@@ -69,8 +69,7 @@ static uint32_t look_up(const comparison *job, SpvOp opcode)
 
 static uint32_t mix(const comparison *job, uint32_t a, uint32_t b, uint32_t weight)
 {
-    return builder_value(job->edit->out, SpvOpExtInst, job->scalar,
-                         WORDS(editor_math_set(job->edit), GLSLstd450FMix, a, b, weight));
+    return editor_math(job->edit, GLSLstd450FMix, job->scalar, WORDS(a, b, weight));
 }
 
 /* The bilinear weights of the top mip, which is the one that a gather reads. */
@@ -90,8 +89,7 @@ static void find_weights(const comparison *job, const spirv_instruction *image_t
         uint32_t at = component(job, job->instruction->words[COORDINATE_WORD], axis);
         at = builder_value(edit->out, SpvOpFMul, job->scalar, WORDS(at, length));
         at = builder_value(edit->out, SpvOpFSub, job->scalar, WORDS(at, constant(job, HALF_BITS)));
-        weights[axis] =
-            builder_value(edit->out, SpvOpExtInst, job->scalar, WORDS(editor_math_set(edit), GLSLstd450Fract, at));
+        weights[axis] = editor_math(edit, GLSLstd450Fract, job->scalar, WORDS(at));
     }
 }
 
@@ -115,9 +113,8 @@ bool rewrite_comparison(editor *edit, const spirv_instruction *instruction)
         opcode != SpvOpImageDrefGather)
         return false;
 
-    const spirv_instruction *pair = spirv_definition(&edit->module, spirv_word(instruction, SAMPLED_WORD));
-    const spirv_instruction *image_type =
-        spirv_definition(&edit->module, spirv_word(editor_type_of(edit, pair->result), 2));
+    const spirv_instruction *pair = spirv_operand(&edit->module, instruction, SAMPLED_WORD);
+    const spirv_instruction *image_type = spirv_operand(&edit->module, editor_type_of(edit, pair->result), 2);
     const editor_resource *sampler =
         editor_resource_of(edit, pair->opcode == SpvOpSampledImage ? spirv_word(pair, 4) : pair->result);
     if (!sampler) {

@@ -9,9 +9,10 @@ uint32_t editor_add_uniform(editor *edit, uint32_t type, const char *name)
     return variable;
 }
 
-uint32_t editor_math_set(editor *edit)
+uint32_t editor_math(editor *edit, uint32_t function, uint32_t type, builder_words operands)
 {
-    return builder_import(edit->out, "GLSL.std.450");
+    builder_words first = WORDS(builder_import(edit->out, "GLSL.std.450"), function);
+    return builder_value(edit->out, SpvOpExtInst, type, builder_join(edit->memory, first, operands));
 }
 
 const spirv_instruction *editor_type_of(const editor *edit, uint32_t id)
@@ -21,7 +22,7 @@ const spirv_instruction *editor_type_of(const editor *edit, uint32_t id)
 
 const spirv_instruction *editor_pointee(const editor *edit, uint32_t id)
 {
-    return spirv_definition(&edit->module, spirv_word(editor_type_of(edit, id), 3));
+    return spirv_operand(&edit->module, editor_type_of(edit, id), 3);
 }
 
 editor_resource *editor_resource_of(const editor *edit, uint32_t id)
@@ -90,8 +91,8 @@ bool editor_open(editor *edit)
     for (uint32_t i = 0; i < kernel->binding_count; i++)
         edit->resources[i].index = i;
 
-    for (uint32_t i = 0; i < edit->module.instruction_count; i++)
-        trace_resource(edit, &edit->module.instructions[i]);
+    SPIRV_FOR_EACH (each, &edit->module)
+        trace_resource(edit, each);
     return true;
 }
 

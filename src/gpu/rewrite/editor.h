@@ -39,7 +39,8 @@ bool editor_open(editor *edit);
 void editor_walk(editor *edit, const editor_part *parts, size_t part_count);
 bool editor_close(editor *edit, spirv_module *result);
 
-uint32_t editor_math_set(editor *edit);
+/* An instruction of GLSL.std.450. */
+uint32_t editor_math(editor *edit, uint32_t function, uint32_t type, builder_words operands);
 /* A variable outside any block, which only OpenGL has. */
 uint32_t editor_add_uniform(editor *edit, uint32_t type, const char *name);
 

@@ -35,11 +35,6 @@ typedef struct layout {
     uint32_t size, alignment; /* both 0 where the type's decorations are not GLSL's own */
 } layout;
 
-static const spirv_instruction *operand_type(const editor *edit, const spirv_instruction *type, uint32_t word)
-{
-    return spirv_definition(&edit->module, spirv_word(type, word));
-}
-
 static uint32_t part_count(const editor *edit, const spirv_instruction *type)
 {
     uint32_t count = type->opcode == SpvOpTypeStruct ? type->word_count - 2 : spirv_word(type, 3);
@@ -57,7 +52,7 @@ static layout vector_layout(uint32_t length, uint32_t scalar_bytes)
 static layout standard_layout(const editor *edit, const spirv_instruction *type, uint32_t least_alignment,
                               uint32_t owner, uint32_t member)
 {
-    const spirv_instruction *inner = operand_type(edit, type, 2);
+    const spirv_instruction *inner = spirv_operand(&edit->module, type, 2);
     layout whole = {0, least_alignment}, part;
     uint32_t given = 0, count = part_count(edit, type);
     switch (type->opcode) {
@@ -82,7 +77,7 @@ static layout standard_layout(const editor *edit, const spirv_instruction *type,
         break;
     case SpvOpTypeStruct:
         for (uint32_t i = 0; i < count; i++) {
-            part = standard_layout(edit, operand_type(edit, type, 2 + i), least_alignment, type->result, i);
+            part = standard_layout(edit, spirv_operand(&edit->module, type, 2 + i), least_alignment, type->result, i);
             spirv_member_decoration(&edit->module, type->result, i, SpvDecorationOffset, &given);
             if (!part.alignment || given != ROUND_UP(whole.size, part.alignment))
                 return (layout){0};
@@ -131,8 +126,8 @@ static bool choose_buffers(editor *edit)
     }
     bool is_narrow =
         gpu_module_declares(&edit->module, SpvOpCapability, SpvCapabilityUniformAndStorageBuffer16BitAccess);
-    for (uint32_t i = edit->module.first_function; i < edit->module.instruction_count; i++)
-        note_use(edit, &edit->module.instructions[i], is_narrow);
+    SPIRV_FOR_EACH_IN_CODE (each, &edit->module)
+        note_use(edit, each, is_narrow);
     bool has_any = false;
     for (uint32_t i = 0; i < edit->kernel->binding_count; i++)
         has_any |= pass->buffers[i].is_flat;
@@ -177,19 +172,18 @@ static void declare_view(editor *edit, const flat_buffer *buffer, uint32_t varia
         array = builder_distinct_type(edit->out, SpvOpTypeRuntimeArray, WORDS(word_type));
     }
     uint32_t block = builder_distinct_type(edit->out, SpvOpTypeStruct, WORDS(array));
-    builder_emit(edit->out, SpvOpDecorate,
-                 WORDS(array, SpvDecorationArrayStride, buffer->is_constants ? ROW_BYTES : WORD_BYTES));
-    builder_emit(edit->out, SpvOpDecorate, WORDS(block, SpvDecorationBlock));
-    builder_emit(edit->out, SpvOpMemberDecorate, WORDS(block, 0, SpvDecorationOffset, 0));
+    builder_decorate(edit->out, array, WORDS(SpvDecorationArrayStride, buffer->is_constants ? ROW_BYTES : WORD_BYTES));
+    builder_decorate(edit->out, block, WORDS(SpvDecorationBlock));
+    builder_decorate_member(edit->out, block, 0, WORDS(SpvDecorationOffset, 0));
     if (!buffer->is_constants && !binding->is_written)
-        builder_emit(edit->out, SpvOpMemberDecorate, WORDS(block, 0, SpvDecorationNonWritable));
+        builder_decorate_member(edit->out, block, 0, WORDS(SpvDecorationNonWritable));
 
     const spirv_instruction *old = editor_pointee(edit, buffer->resource->variable);
     bool is_coherent = buffer->compares_signed;
     for (uint32_t i = 0; i < part_count(edit, old); i++)
         is_coherent |= spirv_member_decoration(&edit->module, old->result, i, SpvDecorationCoherent, NULL);
     if (is_coherent)
-        builder_emit(edit->out, SpvOpMemberDecorate, WORDS(block, 0, SpvDecorationCoherent));
+        builder_decorate_member(edit->out, block, 0, WORDS(SpvDecorationCoherent));
     uint32_t pointer = builder_type(edit->out, SpvOpTypePointer, WORDS(buffer->storage, block));
     builder_emit(edit->out, SpvOpVariable, WORDS(pointer, variable, buffer->storage));
 }
@@ -208,8 +202,8 @@ static bool declare(editor *edit, const spirv_instruction *variable)
     if (buffer->compares_signed) {
         const program_binding *binding = &edit->kernel->bindings[resource->index];
         declare_view(edit, buffer, buffer->signed_view = builder_id(edit->out), pass->int_type);
-        builder_emit(edit->out, SpvOpDecorate, WORDS(buffer->signed_view, SpvDecorationDescriptorSet, binding->set));
-        builder_emit(edit->out, SpvOpDecorate, WORDS(buffer->signed_view, SpvDecorationBinding, binding->binding));
+        builder_decorate(edit->out, buffer->signed_view, WORDS(SpvDecorationDescriptorSet, binding->set));
+        builder_decorate(edit->out, buffer->signed_view, WORDS(SpvDecorationBinding, binding->binding));
     }
     address start = {.buffer = buffer, .type = editor_pointee(edit, variable->result)};
     pass->addresses[variable->result] = arena_copy(edit->memory, &start, sizeof start);
@@ -232,7 +226,7 @@ static address part_of(const editor *edit, address at, uint32_t index)
 {
     if (at.type->opcode != SpvOpTypeStruct) {
         at.offset += index * stride_of(edit, &at);
-        at.type = operand_type(edit, at.type, 2);
+        at.type = spirv_operand(&edit->module, at.type, 2);
         return at;
     }
     uint32_t offset_bytes = 0, matrix_bytes = WORD_BYTES;
@@ -242,7 +236,7 @@ static address part_of(const editor *edit, address at, uint32_t index)
     at.offset += offset_bytes / WORD_BYTES;
     at.column_stride = is_row_major ? 1 : matrix_bytes / WORD_BYTES;
     at.component_stride = is_row_major ? matrix_bytes / WORD_BYTES : 1;
-    at.type = operand_type(edit, at.type, 2 + index);
+    at.type = spirv_operand(&edit->module, at.type, 2 + index);
     return at;
 }
 
@@ -284,9 +278,7 @@ static uint32_t word_pointer(editor *edit, const address *at, uint32_t word_type
     }
     /* Compilers refuse an index that they work out to be outside, even where it is never reached. */
     if (at->varying_offset)
-        row =
-            builder_value(edit->out, SpvOpExtInst, word_type,
-                          WORDS(editor_math_set(edit), GLSLstd450UMin, row, number(edit, row_count(edit, buffer) - 1)));
+        row = editor_math(edit, GLSLstd450UMin, word_type, WORDS(row, number(edit, row_count(edit, buffer) - 1)));
     return builder_value(edit->out, SpvOpAccessChain, pointer, WORDS(variable, member, row, component));
 }
 

@@ -18,21 +18,16 @@ bool gpu_image_format_is_basic(SpvImageFormat format)
            (format >= SpvImageFormatRgba32ui && format <= SpvImageFormatR32ui);
 }
 
-static void note_use(editor *edit, const spirv_instruction *instruction)
-{
-    editor_resource *resource =
-        editor_resource_of(edit, spirv_word(instruction, instruction->opcode == SpvOpImageWrite ? 1 : 3));
-    if (resource) {
-        resource->is_read |= instruction->opcode == SpvOpImageRead;
-        resource->is_written |= instruction->opcode == SpvOpImageWrite;
-        resource->is_atomic |= instruction->opcode == SpvOpImageTexelPointer;
-    }
-}
-
 void rewrite_images_begin(editor *edit)
 {
-    for (uint32_t i = edit->module.first_function; i < edit->module.instruction_count; i++)
-        note_use(edit, &edit->module.instructions[i]);
+    SPIRV_FOR_EACH_IN_CODE (each, &edit->module) {
+        editor_resource *resource = editor_resource_of(edit, spirv_word(each, each->opcode == SpvOpImageWrite ? 1 : 3));
+        if (resource) {
+            resource->is_read |= each->opcode == SpvOpImageRead;
+            resource->is_written |= each->opcode == SpvOpImageWrite;
+            resource->is_atomic |= each->opcode == SpvOpImageTexelPointer;
+        }
+    }
 }
 
 static void add_twin(editor *edit, editor_resource *resource, uint32_t image_type)
@@ -40,10 +35,9 @@ static void add_twin(editor *edit, editor_resource *resource, uint32_t image_typ
     const program_kernel *kernel = edit->kernel;
     resource->twin =
         editor_add_uniform(edit, image_type, arena_format(edit->memory, "treadle_twin_%u", resource->index));
-    builder_emit(edit->out, SpvOpDecorate, WORDS(resource->twin, SpvDecorationCoherent));
-    builder_emit(edit->out, SpvOpDecorate,
-                 WORDS(resource->twin, SpvDecorationBinding,
-                       edit->options->first_slot + kernel->binding_count + resource->index));
+    builder_decorate(edit->out, resource->twin, WORDS(SpvDecorationCoherent));
+    builder_decorate(edit->out, resource->twin,
+                     WORDS(SpvDecorationBinding, edit->options->first_slot + kernel->binding_count + resource->index));
 }
 
 uint32_t rewrite_image_type(editor *edit, const spirv_instruction *image, editor_resource *resource)
@@ -155,8 +149,7 @@ static bool answer_query(editor *edit, const spirv_instruction *query)
             continue;
         uint32_t halved = builder_value(edit->out, SpvOpShiftRightLogical, word, WORDS(parts[i], query->words[4]));
         uint32_t one = builder_word(edit->out, word, 1);
-        parts[i] =
-            builder_value(edit->out, SpvOpExtInst, word, WORDS(editor_math_set(edit), GLSLstd450UMax, halved, one));
+        parts[i] = editor_math(edit, GLSLstd450UMax, word, WORDS(halved, one));
     }
     uint32_t whole_type = count > 1 ? builder_type(edit->out, SpvOpTypeVector, WORDS(word, count)) : word;
     uint32_t whole = count > 1

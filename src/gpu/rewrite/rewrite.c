@@ -4,20 +4,17 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 bool gpu_module_declares(const spirv_module *module, SpvOp opcode, uint32_t operand)
 {
-    for (uint32_t i = 0; i < module->first_function; i++)
-        if (module->instructions[i].opcode == opcode && spirv_word(&module->instructions[i], 1) == operand)
+    SPIRV_FOR_EACH_GLOBAL (each, module)
+        if (each->opcode == opcode && spirv_word(each, 1) == operand)
             return true;
     return false;
 }
 
-static bool starts_with(const char *string, const char *prefix)
-{
-    return string && !strncmp(string, prefix, strlen(prefix));
-}
-
-static bool is_non_semantic(const editor *edit, const spirv_instruction *instruction)
+static bool is_non_semantic(editor *edit, const spirv_instruction *instruction)
 {
     switch (instruction->opcode) {
     case SpvOpLine:
@@ -31,18 +28,13 @@ static bool is_non_semantic(const editor *edit, const spirv_instruction *instruc
     case SpvOpDecorateString:
     case SpvOpMemberDecorateString: return true;
     case SpvOpExtension:
-        return starts_with(spirv_literal_string(instruction, 1), "SPV_KHR_non_semantic_info") ||
-               starts_with(spirv_literal_string(instruction, 1), "SPV_GOOGLE_");
-    case SpvOpExtInstImport: return starts_with(spirv_literal_string(instruction, 2), "NonSemantic.");
-    case SpvOpExtInst: return starts_with(spirv_string(&edit->module, spirv_word(instruction, 3)), "NonSemantic.");
-    case SpvOpName: return is_non_semantic(edit, spirv_definition(&edit->module, spirv_word(instruction, 1)));
+        return text_starts_with(spirv_literal_string(instruction, 1), "SPV_KHR_non_semantic_info") ||
+               text_starts_with(spirv_literal_string(instruction, 1), "SPV_GOOGLE_");
+    case SpvOpExtInstImport: return text_starts_with(spirv_literal_string(instruction, 2), "NonSemantic.");
+    case SpvOpExtInst: return text_starts_with(spirv_string(&edit->module, spirv_word(instruction, 3)), "NonSemantic.");
+    case SpvOpName: return is_non_semantic(edit, spirv_operand(&edit->module, instruction, 1));
     default: return false;
     }
-}
-
-static bool drop_non_semantic(editor *edit, const spirv_instruction *instruction)
-{
-    return is_non_semantic(edit, instruction);
 }
 
 static bool renumber(editor *edit, const spirv_instruction *instruction)
@@ -76,8 +68,7 @@ static bool fix_alpha(editor *edit, const spirv_instruction *instruction)
 
 static bool has_device_barrier(const spirv_module *module)
 {
-    for (uint32_t i = module->first_function; i < module->instruction_count; i++) {
-        const spirv_instruction *barrier = &module->instructions[i];
+    SPIRV_FOR_EACH_IN_CODE (barrier, module) {
         uint32_t semantics;
         if ((barrier->opcode == SpvOpControlBarrier || barrier->opcode == SpvOpMemoryBarrier) &&
             spirv_constant(module, spirv_word(barrier, barrier->word_count - 1), &semantics) &&
@@ -92,12 +83,12 @@ static bool has_device_barrier(const spirv_module *module)
 static void make_coherent(editor *edit)
 {
     bool has_barrier = edit->kernel->program->rules.barriers_make_coherent && has_device_barrier(&edit->module);
-    for (uint32_t i = 0; i < edit->module.first_function; i++) {
-        uint32_t variable = edit->module.instructions[i].result;
+    SPIRV_FOR_EACH_GLOBAL (each, &edit->module) {
+        uint32_t variable = each->result;
         const editor_resource *resource = editor_resource_of(edit, variable);
         if (resource && ((has_barrier && edit->kernel->bindings[resource->index].is_written) || resource->twin) &&
             !spirv_decoration(&edit->module, variable, SpvDecorationCoherent, NULL))
-            builder_emit(edit->out, SpvOpDecorate, WORDS(variable, SpvDecorationCoherent));
+            builder_decorate(edit->out, variable, WORDS(SpvDecorationCoherent));
     }
 }
 
@@ -114,8 +105,8 @@ bool gpu_rewrite(spirv_module *result, arena *memory, const program_kernel *kern
                  treadle_error *error)
 {
     static const editor_part parts[] = {
-        drop_non_semantic, rewrite_array, rewrite_image,  rewrite_comparison, rewrite_varying,
-        renumber,          fix_alpha,     rewrite_buffer, rewrite_arithmetic, rewrite_loops,
+        is_non_semantic, rewrite_array, rewrite_image,  rewrite_comparison, rewrite_varying,
+        renumber,        fix_alpha,     rewrite_buffer, rewrite_arithmetic, rewrite_loops,
     };
     editor edit = {
         .memory = memory, .error = error, .kernel = gpu_flatten(memory, kernel, options, error), .options = options};

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#include "base/scalar.h"
+
 static bool is_varying(const spirv_module *module, const spirv_instruction *variable, SpvStorageClass storage)
 {
     return variable->opcode == SpvOpVariable && spirv_word(variable, 3) == (uint32_t)storage &&
@@ -26,10 +28,9 @@ static const spirv_instruction *find_partner(editor *edit, const spirv_module *o
 {
     SpvStorageClass storage = edit->kernel->stage == STAGE_PIXEL ? SpvStorageClassOutput : SpvStorageClassInput;
     const char *wanted = label(edit, &edit->module, variable->result);
-    for (uint32_t i = 0; i < other->first_function; i++)
-        if (is_varying(other, &other->instructions[i], storage) &&
-            !strcmp(label(edit, other, other->instructions[i].result), wanted))
-            return &other->instructions[i];
+    SPIRV_FOR_EACH_GLOBAL (each, other)
+        if (is_varying(other, each, storage) && !strcmp(label(edit, other, each->result), wanted))
+            return each;
     return NULL;
 }
 
@@ -37,9 +38,9 @@ static const spirv_instruction *find_partner(editor *edit, const spirv_module *o
 static uint32_t split_type(const spirv_module *module, const spirv_instruction *variable,
                            const spirv_instruction **scalar)
 {
-    const spirv_instruction *type = spirv_definition(module, spirv_word(spirv_definition(module, variable->type), 3));
+    const spirv_instruction *type = spirv_pointee(module, variable);
     bool is_vector = type->opcode == SpvOpTypeVector;
-    *scalar = is_vector ? spirv_definition(module, spirv_word(type, 2)) : type;
+    *scalar = is_vector ? spirv_operand(module, type, 2) : type;
     return is_vector ? spirv_word(type, 3) : 1;
 }
 
@@ -65,7 +66,7 @@ static void link_input(editor *edit, const spirv_module *vertex, const spirv_ins
         return;
     }
     spirv_decoration(vertex, output->result, SpvDecorationLocation, &location);
-    builder_emit(edit->out, SpvOpDecorate, WORDS(input->result, SpvDecorationLocation, location));
+    builder_decorate(edit->out, input->result, WORDS(SpvDecorationLocation, location));
     if (wanted < given)
         edit->linked_types[input->result] =
             builder_type(edit->out, SpvOpTypeVector, WORDS(wanted_scalar->result, given));
@@ -77,12 +78,12 @@ static void link_output(editor *edit, const spirv_module *pixel, const spirv_ins
     const spirv_instruction *input = find_partner(edit, pixel, output), *scalar;
     split_type(&edit->module, output, &scalar);
     if (scalar->opcode == SpvOpTypeInt) {
-        builder_emit(edit->out, SpvOpDecorate, WORDS(output->result, SpvDecorationFlat));
+        builder_decorate(edit->out, output->result, WORDS(SpvDecorationFlat));
         return;
     }
     for (size_t i = 0; input && i < COUNT_OF(modes); i++)
         if (spirv_decoration(pixel, input->result, modes[i], NULL))
-            builder_emit(edit->out, SpvOpDecorate, WORDS(output->result, modes[i]));
+            builder_decorate(edit->out, output->result, WORDS(modes[i]));
 }
 
 static bool is_linked(const editor *edit, const spirv_instruction *variable)
@@ -108,7 +109,7 @@ static void load_narrowed(editor *edit, const spirv_instruction *load, uint32_t 
 static bool is_replaced(const editor *edit, const spirv_instruction *decoration)
 {
     uint32_t kind = spirv_word(decoration, 2);
-    if (!is_linked(edit, spirv_definition(&edit->module, spirv_word(decoration, 1))))
+    if (!is_linked(edit, spirv_operand(&edit->module, decoration, 1)))
         return false;
     return edit->kernel->stage == STAGE_PIXEL ? kind == SpvDecorationLocation
                                               : kind == SpvDecorationFlat || kind == SpvDecorationNoPerspective;
@@ -139,9 +140,7 @@ static void check_color(editor *edit, const spirv_instruction *output)
     split_type(&edit->module, output, &scalar);
     spirv_decoration(&edit->module, output->result, SpvDecorationLocation, &location);
     const char *returned = scalar->opcode != SpvOpTypeInt ? "float" : spirv_word(scalar, 3) ? "int" : "uint";
-    const char *wanted = format->encoding == TREADLE_ENCODING_UINT   ? "uint"
-                         : format->encoding == TREADLE_ENCODING_SINT ? "int"
-                                                                     : "float";
+    const char *wanted = scalar_table[channel_scalar(format)].name;
     if (location == 0 && strcmp(returned, wanted) != 0)
         report_error(edit->error, KIND_USAGE, &edit->kernel->info.location,
                      "the pixel shader '%s' returns %s, but a target of %s takes %s", edit->kernel->info.name, returned,

@@ -89,7 +89,8 @@ static hlsl_expr *struct_member(hlsl_parser *p, hlsl_expr *object, const hlsl_to
         return symbol->bits ? expr_bit_field(p, member, symbol->bits) : member;
     suggestion search = {.wanted = name->text};
     scope_offer_names(object->type->scope, WANT_VALUE, &search);
-    hlsl_suggest(parser_error(p, KIND_NAME, name, "%s has no member '%s'", object->type->name, name->text), &search);
+    diagnostic_suggest(parser_error(p, KIND_NAME, name, "%s has no member '%s'", object->type->name, name->text),
+                       search.best);
     return expr_unknown(p, name);
 }
 

@@ -135,14 +135,12 @@ int conversion_cost_of(const hlsl_parser *p, const hlsl_expr *from, const hlsl_t
 }
 
 /* The scalars and resources of some values, in order. */
-typedef struct leaf_list {
-    ARRAY(const hlsl_type *) types;
-} leaf_list;
+typedef ARRAY(const hlsl_type *) leaf_list;
 
 static void list_leaves(hlsl_parser *p, const hlsl_type *type, leaf_list *out)
 {
     if (type->kind == TYPE_SCALAR || type->kind == TYPE_RESOURCE) {
-        ARRAY_PUSH(p->memory, out->types, type);
+        ARRAY_PUSH(p->memory, *out, type);
         return;
     }
     for (uint32_t i = 0; type->scalar_count && i < type_length(type); i++)
@@ -153,8 +151,8 @@ static bool leaves_line_up(hlsl_parser *p, const leaf_list *given, const hlsl_ty
 {
     leaf_list wanted = {0};
     list_leaves(p, type->plain, &wanted);
-    for (uint32_t i = 0; i < wanted.types.count; i++) {
-        if (i == given->types.count || conversion_cost(p, given->types.items[i], wanted.types.items[i]) < 0)
+    for (uint32_t i = 0; i < wanted.count; i++) {
+        if (i == given->count || conversion_cost(p, given->items[i], wanted.items[i]) < 0)
             return false;
     }
     return true;
@@ -250,7 +248,7 @@ static void take_from_heaps(hlsl_parser *p, const hlsl_type *type, hlsl_exprs ar
     list_leaves(p, type->plain, &wanted);
     for (uint32_t i = 0, leaf = 0; i < arguments.count; leaf += arguments.items[i++]->type->scalar_count) {
         if (type_has_trait(arguments.items[i]->type, OBJECT_IN_HEAP))
-            arguments.items[i] = expr_convert(p, arguments.items[i], wanted.types.items[leaf]);
+            arguments.items[i] = expr_convert(p, arguments.items[i], wanted.items[leaf]);
     }
 }
 
@@ -258,7 +256,7 @@ hlsl_expr *expr_construct(hlsl_parser *p, const hlsl_type *type, hlsl_exprs argu
 {
     if (type->kind == TYPE_UNKNOWN || type->unsupported || expr_any_unknown(arguments.items, arguments.count))
         return expr_new(p, EXPR_UNKNOWN, type->unsupported ? type : &hlsl_unknown_type, token, NULL, 0);
-    if (type->kind > TYPE_RESOURCE || (type->kind == TYPE_STRUCT && !type->is_complete))
+    if (type->kind > TYPE_RESOURCE || type_is_incomplete(type))
         return expr_error(p, token, "a %s cannot be made from a list", type->name);
     uint64_t given = 0;
     bool has_resource = type->holds_resource;

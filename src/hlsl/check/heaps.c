@@ -35,8 +35,7 @@ hlsl_expr *expr_from_heap(hlsl_parser *p, const hlsl_expr *element, const hlsl_t
     const hlsl_object *heap = element->type->object;
     if (element->kind != EXPR_CONVERT)
         return expr_error(p, element->token, "cast each element of %s to its type first", heap->name);
-    hlsl_variable model = {element->token, heap->name, .storage = STORAGE_RESOURCE,
-                           .given = {.slot = -1, .space = -1, .offset_bytes = -1}};
+    hlsl_variable model = {element->token, heap->name, .storage = STORAGE_RESOURCE, .given = HLSL_NO_REGISTER};
     hlsl_variable *view = find_view(p, heap, &model, type_array(p->types, type, 0));
     view->is_coherent |= p->context.declaring && p->context.declaring->is_coherent;
     return expr_index(p, expr_variable(p, view, element->token), element->operands[0]);

@@ -333,10 +333,10 @@ static hlsl_expr *report_no_method(hlsl_parser *p, const hlsl_type *type, const 
             suggestion_offer(&search, methods[i].name);
     }
     diagnostic *subject = parser_error(p, KIND_NAME, name, "%s has no method '%s'", type->name, name->text);
-    if (type_has_trait(type, OBJECT_WRITABLE) && !strncmp(name->text, "Sample", strlen("Sample")))
+    if (type_has_trait(type, OBJECT_WRITABLE) && text_starts_with(name->text, "Sample"))
         diagnostic_help(subject, "only a read-only texture can be sampled; a writable one is indexed, as in image[xy]");
     else
-        hlsl_suggest(subject, &search);
+        diagnostic_suggest(subject, search.best);
     return expr_unknown(p, name);
 }
 
@@ -357,7 +357,7 @@ hlsl_expr *expr_method(hlsl_parser *p, hlsl_expr *object, const hlsl_token *name
                                            : expr_error(p, name, "the size of %s is not known", type->pointee->name);
     if (!type->object || type_has_trait(type, OBJECT_LEGACY))
         return report_no_method(p, type, name);
-    if (family_of(type->object) == RW_RAW && !strncmp(name->text, "Interlocked", strlen("Interlocked"))) {
+    if (family_of(type->object) == RW_RAW && text_starts_with(name->text, "Interlocked")) {
         size_t length = hlsl_token_is(name, "InterlockedExchangeFloat") ? strlen("InterlockedExchange") : name->length;
         length -= strcmp(name->text + length - 2, "64") != 0 || strstr(name->text, "Float") ? 0 : 2;
         const hlsl_intrinsic *row = hlsl_intrinsic_find(arena_substring(p->memory, name->text, length));

@@ -6,8 +6,8 @@
 hlsl_expr *expr_new(hlsl_parser *p, hlsl_expr_kind kind, const hlsl_type *type, const hlsl_token *token,
                     hlsl_expr *const *operands, uint32_t count)
 {
-    hlsl_expr *expr = ARENA_NEW(p->memory, hlsl_expr);
-    *expr = (hlsl_expr){.kind = kind, .type = type->plain, .token = token, .count = count};
+    hlsl_expr *expr =
+        ARENA_MAKE(p->memory, hlsl_expr, .kind = kind, .type = type->plain, .token = token, .count = count);
     expr->has_effects = kind == EXPR_ASSIGN || kind == EXPR_CALL;
     expr->operands = count ? ARENA_ARRAY(p->memory, hlsl_expr *, count) : NULL;
     for (uint32_t i = 0; i < count; i++) {

@@ -44,9 +44,6 @@ static value on_double_words(emitter *e, unsigned formula, value x)
 value emit_bit_formula(emitter *e, unsigned formula, const hlsl_type *type, value x)
 {
     uint32_t bits = type_bits(x.type);
-    return value_convert(e,
-                         (bits == 16   ? on_half_words
-                          : bits == 32 ? on_words
-                                       : on_double_words)(e, formula, x),
-                         type);
+    x = (bits == 16 ? on_half_words : bits == 32 ? on_words : on_double_words)(e, formula, x);
+    return value_convert(e, x, type);
 }

@@ -115,7 +115,7 @@ static uint32_t describe_scalars(emitter *e, const treadle_type *matrix)
     builder_name(&e->builder, id, matrix->name);
     for (uint32_t i = 0; i < matrix->scalar_count; i++) {
         const char *name = arena_format(e->memory, "_m%u%u", i / matrix->columns, i % matrix->columns);
-        decorate_member(e, id, i, &(treadle_member){.name = name, .offset_bytes = hlsl_component_offset(matrix, i)}, 0);
+        decorate_member(e, id, i, &(treadle_member){.name = name, .offset_bytes = component_offset(matrix, i)}, 0);
     }
     return id;
 }
@@ -197,12 +197,10 @@ static uint32_t describe_block(emitter *e, const treadle_resource_info *info, un
 uint32_t block_type(emitter *e, const treadle_resource_info *info, unsigned form)
 {
     if (e->unit->target->is_exported && info->kind != TREADLE_RESOURCE_RAW_BUFFER && info->element->size_bytes) {
-        treadle_type *elements = ARENA_NEW(e->memory, treadle_type), source = *info->element;
-        *elements = (treadle_type){.shape = TREADLE_SHAPE_ARRAY,
-                                   .size_bytes = info->stride_bytes,
-                                   .element = info->element,
-                                   .element_count = 1,
-                                   .stride_bytes = info->stride_bytes};
+        treadle_type source = *info->element;
+        treadle_type *elements =
+            ARENA_MAKE(e->memory, treadle_type, .shape = TREADLE_SHAPE_ARRAY, .size_bytes = info->stride_bytes,
+                       .element = info->element, .element_count = 1, .stride_bytes = info->stride_bytes);
         const treadle_member *only = &(treadle_member){.name = "data", .type = elements};
         if (info->kind != TREADLE_RESOURCE_CONSTANTS)
             source = (treadle_type){.members = &only, .member_count = 1};

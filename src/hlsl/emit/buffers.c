@@ -61,15 +61,9 @@ static access begin_access(emitter *e, const place *at, const choice *each, bool
 /* `type` is what the place holds in the buffer. */
 static uint32_t typed_pointer(emitter *e, const access *way, const place *at, const hlsl_type *type)
 {
-    bool is_constants = way->kind == TREADLE_RESOURCE_CONSTANTS;
-    builder_stream words = {0};
     builder_words first = WORDS(way->block, value_word(e, 0).id, way->start);
-    for (uint32_t i = 0; i < (is_constants ? 1 : first.count); i++)
-        ARRAY_PUSH(e->memory, words, first.items[i]);
-    for (uint32_t i = 0; i < at->path.count; i++)
-        ARRAY_PUSH(e->memory, words, at->path.items[i]);
-    return emit_id(e, SpvOpAccessChain, emit_pointer_type(e, way->bound->storage, emit_type(e, type)),
-                   (builder_words){words.items, words.count});
+    first.count = way->kind == TREADLE_RESOURCE_CONSTANTS ? 1 : first.count;
+    return emit_chain(e, way->bound->storage, type, builder_join(e->memory, first, at->path));
 }
 
 static const hlsl_type *unit_type(emitter *e, uint32_t unit_bytes)
@@ -113,8 +107,7 @@ static uint32_t unit_pointer(emitter *e, const access *way, const place *at, con
         index = value_select(e, *is_inside, index, value_word(e, 0));
     }
     uint32_t block = unit == e->word ? way->block : choice_view(e, way->chosen, way->bound, unit);
-    return emit_id(e, SpvOpAccessChain, emit_pointer_type(e, way->bound->storage, emit_type(e, unit)),
-                   WORDS(block, value_word(e, 0).id, index.id));
+    return emit_chain(e, way->bound->storage, unit, WORDS(block, value_word(e, 0).id, index.id));
 }
 
 static unsigned form_of(const access *way)
@@ -158,7 +151,7 @@ static void store_raw(emitter *e, const access *way, const place *at, value cont
 {
     uint32_t size_bytes = scalar_size(at->type->machine), unit_bytes = MIN(size_bytes, 4);
     /* On the CPU device a store keeps its type, for a trace to show. */
-    bool keeps_type = !e->guards.arithmetic && size_bytes < 8 && at->type->scalar != SCALAR_BOOL;
+    bool keeps_type = !e->guards.portable && size_bytes < 8 && at->type->scalar != SCALAR_BOOL;
     const hlsl_type *unit =
         keeps_type ? type_scalar(e->types, hlsl_scalar_for(at->type->machine)) : unit_type(e, unit_bytes);
     value units = size_bytes == 8 ? value_to_words(e, content) : reinterpret(e, content, unit);
@@ -228,7 +221,7 @@ static uint8_t scalar_of_rank(const place *at, uint32_t rank)
 {
     uint32_t offsets[16], count = at->type->scalar_count;
     for (uint32_t i = 0; i < count; i++)
-        offsets[i] = hlsl_component_offset(at->layout, at->picked_count ? at->picked[i] : i);
+        offsets[i] = component_offset(at->layout, at->picked_count ? at->picked[i] : i);
     for (uint8_t i = 0;; i++) {
         uint32_t before = 0;
         for (uint32_t j = 0; j < count; j++)
@@ -351,9 +344,7 @@ value buffer_count(emitter *e, value resource, int step)
         binding *counter = resources_bind(e, each.resource, BINDING_COUNTER);
         counter->info.is_written = true;
         uint32_t block = choice_pointer(e, &each, counter);
-        uint32_t pointer =
-            emit_id(e, SpvOpAccessChain, emit_pointer_type(e, SpvStorageClassStorageBuffer, emit_type(e, e->word)),
-                    WORDS(block, value_word(e, 0).id));
+        uint32_t pointer = emit_chain(e, SpvStorageClassStorageBuffer, e->word, WORDS(block, value_word(e, 0).id));
         each.result = place_atomic_at(e, pointer, SpvScopeDevice, step > 0 ? SpvOpAtomicIAdd : SpvOpAtomicISub,
                                       value_word(e, 1), (value){0});
     }

@@ -91,18 +91,15 @@ static void report_unassigned(emitter *e)
 static program_kernel *finish(emitter *e, uint32_t id, const hlsl_entry *entry, bool has_rows)
 {
     const hlsl_function *function = entry->function;
-    program_kernel *kernel = ARENA_NEW(e->memory, program_kernel);
-    *kernel = (program_kernel){
-        .info = {function->full_name,
-                 entry->pass,
-                 hlsl_token_location(function->group_size_token ? function->group_size_token : function->name),
-                 {ROWS_GROUP_SIZE, 1, 1},
-                 .shared_bytes = (uint32_t)MIN(e->shared_bytes, UINT32_MAX)},
-        .program = e->unit->target,
-        .stage = e->stage,
-        .entry_name = "main",
-        .uses_waves = e->uses_waves,
-        .wave_size = function->wave_size};
+    const hlsl_token *at = function->group_size_token ? function->group_size_token : function->name;
+    treadle_kernel_info info = {function->full_name,
+                                entry->pass,
+                                hlsl_token_location(at),
+                                {ROWS_GROUP_SIZE, 1, 1},
+                                .shared_bytes = (uint32_t)MIN(e->shared_bytes, UINT32_MAX)};
+    program_kernel *kernel =
+        ARENA_MAKE(e->memory, program_kernel, .info = info, .program = e->unit->target, .stage = e->stage,
+                   .entry_name = "main", .uses_waves = e->uses_waves, .wave_size = function->wave_size);
     if (!has_rows && e->stage == STAGE_COMPUTE)
         memcpy(kernel->info.group_size, function->group_size, sizeof function->group_size);
     declare_entry_point(e, id, kernel);

@@ -117,6 +117,8 @@ uint32_t emit_pointer_type(emitter *e, SpvStorageClass storage, uint32_t type);
 void emit_void(emitter *e, SpvOp opcode, builder_words operands);
 uint32_t emit_id(emitter *e, SpvOp opcode, uint32_t type, builder_words operands);
 value emit_op(emitter *e, SpvOp opcode, const hlsl_type *type, builder_words operands);
+/* An OpAccessChain to a part of that type. */
+uint32_t emit_chain(emitter *e, SpvStorageClass storage, const hlsl_type *type, builder_words operands);
 value emit_extended(emitter *e, const char *set, uint32_t instruction, const hlsl_type *type, builder_words operands);
 value emit_math(emitter *e, uint32_t instruction, const hlsl_type *type, builder_words operands);
 /* The name and the initialiser are optional. */
@@ -183,7 +185,6 @@ void export_resources(emitter *e);
 
 /* ---- resources.c ---- */
 
-const resource_set *resources_range(emitter *e, uint32_t first, uint32_t count);
 const resource_set *resources_unite(emitter *e, const resource_set *a, const resource_set *b);
 /* The set that a variable, a member or a result holds. `owner` is the instance, for what is local to one. */
 const resource_set *resources_held(emitter *e, const void *owner, const void *holder);
@@ -312,8 +313,7 @@ value emit_method(emitter *e, const hlsl_expr *expr);
 /* ---- expressions.c, statements.c, functions.c, intrinsics.c, formulas.c, bits.c, waves.c, stages.c ---- */
 
 value emit_expression(emitter *e, const hlsl_expr *expr);
-void emit_place(emitter *e, const hlsl_expr *expr, place *out);
-/* The same for what is written, which may have a cast around it. */
+/* The place that is written, which may have a cast around it. */
 void emit_target(emitter *e, const hlsl_expr *expr, place *out);
 void emit_statement(emitter *e, const hlsl_statement *statement);
 /* Inside a loop, says that a local starts each trip with no value. */

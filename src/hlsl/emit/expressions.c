@@ -4,6 +4,8 @@
 #include "hlsl/emit/emitter.h"
 #include "hlsl/layout.h"
 
+static void emit_place(emitter *e, const hlsl_expr *expr, place *out);
+
 static void emit_element(emitter *e, const hlsl_expr *expr, place *out)
 {
     value resource = emit_expression(e, expr->operands[0]);
@@ -31,7 +33,7 @@ static value emit_resource_index(emitter *e, const hlsl_expr *expr)
     value index = emit_expression(e, expr->operands[1]);
     e->index_is_marked = outer;
     e->token = expr->token;
-    if (!index.numbers && !is_marked && !e->known->has_loose_marks && !e->guards.arithmetic)
+    if (!index.numbers && !is_marked && !e->known->has_loose_marks && !e->guards.portable)
         emit_extended(e, PROGRAM_ASSERT_SET, PROGRAM_UNIFORM_INSTRUCTION, &hlsl_void_type,
                       WORDS(index.id, builder_string(&e->builder, expr->token->text)));
     return index;
@@ -85,7 +87,7 @@ static bool find_fixed_resource(const emitter *e, const hlsl_expr *expr, uint32_
     return index && index->natural < whole->length;
 }
 
-void emit_place(emitter *e, const hlsl_expr *expr, place *out)
+static void emit_place(emitter *e, const hlsl_expr *expr, place *out)
 {
     /* Such a resource needs none of its neighbours bound. */
     uint32_t first;
@@ -140,7 +142,7 @@ static value mark_precision(emitter *e, const hlsl_expr *expr, value result)
     hlsl_scalar scalar = result.type->scalar;
     bool is_relaxed = type_is_numeric(result.type) && type_bits(result.type) == 32 && scalar != SCALAR_BOOL &&
                       (scalar < SCALAR_INT || (scalar > SCALAR_LITERAL && scalar < SCALAR_FLOAT));
-    if (!is_relaxed || result.numbers || e->guards.arithmetic || emitter_has_failed(e))
+    if (!is_relaxed || result.numbers || e->guards.portable || emitter_has_failed(e))
         return result;
     e->token = expr->token;
     result = emit_op(e, SpvOpCopyObject, result.type, WORDS(result.id));

@@ -276,7 +276,7 @@ static value bytes_of(emitter *e, value word, hlsl_scalar scalar)
 /* Not every GPU has the instruction. */
 static value dot_bytes(emitter *e, const hlsl_type *type, value x, value y)
 {
-    if (e->guards.arithmetic || (x.numbers && y.numbers)) {
+    if (e->guards.portable || (x.numbers && y.numbers)) {
         x = bytes_of(e, x, type->scalar);
         return dot(e, x, bytes_of(e, y, type->scalar));
     }

@@ -30,12 +30,8 @@ static void schedule(emitter *e, instance *callee)
 static instance *find_instance(emitter *e, specialisation *key, uint32_t count, const void *subject)
 {
     key[count].alias = subject;
-    instance *found = map_get(&e->known->instances, key, (count + 1) * sizeof *key);
-    if (!found) {
-        found = ARENA_NEW(e->memory, instance);
-        found->arguments = key;
-        map_put(e->memory, &e->known->instances, key, (count + 1) * sizeof *key, found);
-    }
+    instance *found = map_ensure(e->memory, &e->known->instances, key, (count + 1) * sizeof *key, sizeof *found);
+    found->arguments = key;
     return found;
 }
 

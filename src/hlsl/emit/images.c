@@ -187,7 +187,7 @@ void texel_store(emitter *e, const place *at, value content)
 
 value texel_atomic(emitter *e, const place *at, SpvOp opcode, value operand, value comparand)
 {
-    if (comparand.id && type_is_real(operand.type) && e->guards.arithmetic)
+    if (comparand.id && type_is_real(operand.type) && e->guards.portable)
         emitter_error(e, KIND_UNSUPPORTED, "only the CPU device can compare and exchange a float in a %s",
                       at->base.type->object->name);
     if (at->base.type->element->columns > 1)

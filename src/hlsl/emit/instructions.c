@@ -5,12 +5,7 @@
 uint32_t *emitter_id(emitter *e, const void *owner, uintptr_t subject)
 {
     const uintptr_t key[] = {(uintptr_t)owner, subject};
-    uint32_t *id = map_get(&e->ids, key, sizeof key);
-    if (!id) {
-        id = ARENA_NEW(e->memory, uint32_t);
-        map_put(e->memory, &e->ids, key, sizeof key, id);
-    }
-    return id;
+    return map_ensure(e->memory, &e->ids, key, sizeof key, sizeof(uint32_t));
 }
 
 diagnostic *emitter_error(emitter *e, diagnostic_kind kind, const char *format, ...)
@@ -141,13 +136,16 @@ value emit_op(emitter *e, SpvOp opcode, const hlsl_type *type, builder_words ope
     return (value){emit_id(e, opcode, emit_type(e, type), operands), .type = type};
 }
 
+uint32_t emit_chain(emitter *e, SpvStorageClass storage, const hlsl_type *type, builder_words operands)
+{
+    return emit_id(e, SpvOpAccessChain, emit_pointer_type(e, storage, emit_type(e, type)), operands);
+}
+
 value emit_extended(emitter *e, const char *set, uint32_t instruction, const hlsl_type *type, builder_words operands)
 {
-    uint32_t *words = ARENA_ARRAY(e->memory, uint32_t, operands.count + 2), *set_id = emitter_id(e, set, 0);
-    words[0] = *set_id = *set_id ? *set_id : builder_import(&e->builder, set);
-    words[1] = instruction;
-    memcpy(words + 2, operands.items, operands.count * sizeof(uint32_t));
-    return emit_op(e, SpvOpExtInst, type, (builder_words){words, operands.count + 2});
+    uint32_t *set_id = emitter_id(e, set, 0);
+    *set_id = *set_id ? *set_id : builder_import(&e->builder, set);
+    return emit_op(e, SpvOpExtInst, type, builder_join(e->memory, WORDS(*set_id, instruction), operands));
 }
 
 value emit_math(emitter *e, uint32_t instruction, const hlsl_type *type, builder_words operands)

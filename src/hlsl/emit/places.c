@@ -29,12 +29,7 @@ place place_of_element(emitter *e, value resource, const hlsl_type *type, uint32
 /* Only integers can be compared and exchanged, so a groupshared variable whose floats are keeps them as their bits. */
 static bool *holds_bits(emitter *e, const hlsl_variable *shared)
 {
-    bool *fact = map_get(&e->known->held_as_bits, (const void *)&shared, sizeof shared);
-    if (!fact) {
-        fact = ARENA_NEW(e->memory, bool);
-        map_put(e->memory, &e->known->held_as_bits, (const void *)&shared, sizeof shared, fact);
-    }
-    return fact;
+    return map_ensure(e->memory, &e->known->held_as_bits, (const void *)&shared, sizeof shared, sizeof(bool));
 }
 
 static const hlsl_type *held_type(emitter *e, const place *at, const hlsl_type *type)
@@ -113,11 +108,7 @@ place place_of_variable(emitter *e, const hlsl_variable *variable, const hlsl_to
 
 static void extend_path(emitter *e, place *at, uint32_t index)
 {
-    uint32_t *path = ARENA_ARRAY(e->memory, uint32_t, at->path.count + 1);
-    for (uint32_t i = 0; i < at->path.count; i++)
-        path[i] = at->path.items[i];
-    path[at->path.count] = index;
-    at->path = (builder_words){path, at->path.count + 1};
+    at->path = builder_join(e->memory, at->path, WORDS(index));
 }
 
 /* Parts of a texel that is a struct or a matrix can be read, but not written. */
@@ -305,18 +296,15 @@ void place_index(emitter *e, place *at, value index)
 static uint32_t pointer_to(emitter *e, const place *at, const uint8_t *component)
 {
     const hlsl_type *type = at->picked_count ? at->whole : at->type;
-    uint32_t *words = ARENA_ARRAY(e->memory, uint32_t, at->path.count + 3), count = 1;
-    words[0] = at->base.id;
-    for (uint32_t i = 0; i < at->path.count; i++)
-        words[count++] = at->path.items[i];
+    place inner = *at;
     if (component && type->kind == TYPE_MATRIX)
-        words[count++] = value_word(e, *component / type->columns).id;
+        extend_path(e, &inner, value_word(e, *component / type->columns).id);
     if (component && type->columns > 1)
-        words[count++] = value_word(e, *component % type->columns).id;
-    if (count == 1)
+        extend_path(e, &inner, value_word(e, *component % type->columns).id);
+    if (!inner.path.count)
         return at->base.id;
-    uint32_t pointee = emit_type(e, held_type(e, at, component ? type_scalar(e->types, type->scalar) : type));
-    return emit_id(e, SpvOpAccessChain, emit_pointer_type(e, at->storage, pointee), (builder_words){words, count});
+    type = held_type(e, at, component ? type_scalar(e->types, type->scalar) : type);
+    return emit_chain(e, at->storage, type, builder_join(e->memory, WORDS(at->base.id), inner.path));
 }
 
 static value load_pointer(emitter *e, const place *at, const hlsl_type *type, const uint8_t *component)

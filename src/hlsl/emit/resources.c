@@ -15,7 +15,7 @@ static const resource_set *intern(emitter *e, resource_set *set)
     return known ? known : set;
 }
 
-const resource_set *resources_range(emitter *e, uint32_t first, uint32_t count)
+static const resource_set *resources_range(emitter *e, uint32_t first, uint32_t count)
 {
     resource_set *set = new_set(e, count);
     for (; set->count < count; set->count++)
@@ -45,12 +45,7 @@ typedef struct holding {
 static holding *find_holding(emitter *e, const void *owner, const void *holder)
 {
     const void *key[] = {owner, holder};
-    holding *found = map_get(&e->known->holders, (const void *)key, sizeof key);
-    if (!found) {
-        found = ARENA_NEW(e->memory, holding);
-        map_put(e->memory, &e->known->holders, (const void *)key, sizeof key, found);
-    }
-    return found;
+    return map_ensure(e->memory, &e->known->holders, (const void *)key, sizeof key, sizeof(holding));
 }
 
 const resource_set *resources_held(emitter *e, const void *owner, const void *holder)

@@ -53,8 +53,8 @@ static semantic *read_semantic(emitter *e, const hlsl_token *token)
     size_t length = token->length;
     while (isdigit((unsigned char)token->text[length - 1]))
         length--;
-    semantic read = {token, arena_substring(e->memory, token->text, length), strtoul(token->text + length, NULL, 10)};
-    return arena_copy(e->memory, &read, sizeof read);
+    return ARENA_MAKE(e->memory, semantic, token, arena_substring(e->memory, token->text, length),
+                      strtoul(token->text + length, NULL, 10));
 }
 
 static const system_value *find_system_value(const emitter *e, const signature *side, const char *name)
@@ -77,7 +77,8 @@ static void report_semantic(emitter *e, const signature *side, diagnostic *subje
         suggestion_offer(&search, system_values[i].name);
         list = arena_format(e->memory, "%s%s%s", list, list[0] ? ", " : "", system_values[i].name);
     }
-    if (!hlsl_suggest(subject, &search) && list[0])
+    diagnostic_suggest(subject, search.best);
+    if (!search.best && list[0])
         diagnostic_help(subject, "a %s can %s %s", stage_names[e->stage], side->is_output ? "give" : "take", list);
 }
 
@@ -155,7 +156,7 @@ static value pass_vector(emitter *e, signature *side, semantic *meaning, unsigne
         *at = (char)toupper((unsigned char)*at);
     const system_value *row = find_system_value(e, side, meaning->name);
     bool is_between_stages = e->stage == (side->is_output ? STAGE_VERTEX : STAGE_PIXEL);
-    bool is_system = !strncmp(name, "SV_", 3) && strncmp(name, "SV_INSTANCEID", 13) != 0;
+    bool is_system = text_starts_with(name, "SV_") && !text_starts_with(name, "SV_INSTANCEID");
     bool is_attribute = e->stage == STAGE_VERTEX && !side->is_output && (!is_system || !strcmp(name, "SV_POSITION0"));
     e->token = meaning->token;
     if (e->stage != STAGE_COMPUTE && map_find(&side->used, name))

@@ -8,8 +8,7 @@ static jump_target new_target(emitter *e)
 
 void emit_forget(emitter *e, uint32_t variable, const hlsl_type *type)
 {
-    /* Only the CPU device's checker needs this, and it asks for no guards. */
-    if (e->on_continue && !e->guards.arithmetic)
+    if (e->on_continue && !e->guards.portable)
         emit_void(e, SpvOpStore, WORDS(variable, emit_op(e, SpvOpUndef, type, BUILDER_NO_WORDS).id));
 }
 

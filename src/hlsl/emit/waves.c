@@ -1,5 +1,5 @@
 /* waves.c: wave and quad intrinsics, as subgroup instructions, and derivatives. Few GPUs take those in a kernel,
- * so where the device asks for guards they are spelled out across quads. */
+ * so in portable code they are spelled out across quads. */
 #include "hlsl/dialect.h"
 #include "hlsl/emit/emitter.h"
 #include "hlsl/intrinsics.h"
@@ -16,11 +16,9 @@ static SpvCapability capability_for(SpvOp opcode)
 
 static value across(emitter *e, SpvOp opcode, const hlsl_type *type, builder_words operands)
 {
-    uint32_t words[4] = {value_word(e, SpvScopeSubgroup).id};
-    for (uint32_t i = 0; i < operands.count; i++)
-        words[1 + i] = operands.items[i];
+    builder_words scope = WORDS(value_word(e, SpvScopeSubgroup).id);
     builder_capability(&e->builder, capability_for(opcode));
-    return emit_op(e, opcode, type, (builder_words){words, 1 + operands.count});
+    return emit_op(e, opcode, type, builder_join(e->memory, scope, operands));
 }
 
 static value lane_index(emitter *e)
@@ -92,7 +90,7 @@ static bool orders_by_quads(const emitter *e)
 
 bool emitter_has_derivatives(const emitter *e)
 {
-    return e->stage == STAGE_PIXEL || !e->guards.arithmetic;
+    return e->stage == STAGE_PIXEL || !e->guards.portable;
 }
 
 void emit_group_modes(emitter *e, uint32_t entry, const uint32_t *size)
@@ -219,7 +217,7 @@ value emit_wave_intrinsic(emitter *e, const hlsl_intrinsic *row, uint32_t code, 
     value x = operands[0], y = operands[1];
     uint32_t detail = row->codes[1];
     use_waves(e);
-    if (!strncmp(row->name, "Quad", 4) && has_square_quads(e->group_size))
+    if (text_starts_with(row->name, "Quad") && has_square_quads(e->group_size))
         emitter_learn(e, &e->known->uses_quads);
     if (row->lowering == LOWER_PARTITION) {
         y = value_binary(e, TOKEN_AMPERSAND, y, ballot(e, value_number(e, e->boolean, 1)));

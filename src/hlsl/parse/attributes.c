@@ -131,15 +131,17 @@ static void parse_plain_attribute(hlsl_parser *p, const hlsl_token *name, hlsl_a
     }
     /* Other stages have many more, so only a near miss is worth a word. Without numthreads there is no kernel. */
     if (search.best && !strcmp(search.best, "numthreads") && !p->function)
-        hlsl_suggest(parser_error(p, KIND_NAME, name, "there is no attribute named '%s'", name->text), &search);
+        diagnostic_suggest(parser_error(p, KIND_NAME, name, "there is no attribute named '%s'", name->text),
+                           search.best);
     else if (search.best)
-        hlsl_suggest(hlsl_warning(p->unit->messages, KIND_NAME, name, "there is no attribute named '%s'", name->text),
-                     &search);
+        diagnostic_suggest(
+            hlsl_warning(p->unit->messages, KIND_NAME, name, "there is no attribute named '%s'", name->text),
+            search.best);
 }
 
 hlsl_attributes parse_attributes(hlsl_parser *p)
 {
-    hlsl_attributes out = {.binding = {.slot = -1, .space = -1, .offset_bytes = -1}};
+    hlsl_attributes out = {.binding = HLSL_NO_REGISTER};
     attribute_history history = {0};
     while (parser_accept(p, TOKEN_LEFT_BRACKET)) {
         if (parser_accept(p, TOKEN_RIGHT_BRACKET))

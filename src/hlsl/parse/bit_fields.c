@@ -31,13 +31,11 @@ static hlsl_bit_field *place_field(hlsl_parser *p, hlsl_type *structure, const h
         last->first + last->count + field->count <= bit_count_of(p, holder)) {
         field->first = last->first + last->count;
         last->next = field;
-        hlsl_token *joined = arena_copy(p->memory, member->name, sizeof *joined);
-        joined->text =
-            name->kind == TOKEN_IDENTIFIER ? arena_format(p->memory, "%s_%s", joined->text, name->text) : joined->text;
-        member->name = joined;
+        if (name->kind == TOKEN_IDENTIFIER)
+            member->name =
+                parser_make_name(p, member->name, arena_format(p->memory, "%s_%s", member->name->text, name->text));
     } else if (field->count) {
-        hlsl_token *first = arena_copy(p->memory, name, sizeof *name);
-        first->text = name->kind == TOKEN_IDENTIFIER ? name->text : "padding";
+        const hlsl_token *first = name->kind == TOKEN_IDENTIFIER ? name : parser_make_name(p, name, "padding");
         map_put(p->memory, &structure->scope->bit_fields, &structure->members.count, sizeof(uint32_t), field);
         type_add_member(p->types, structure, (hlsl_member){.name = first, .type = holder});
     }

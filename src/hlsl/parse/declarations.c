@@ -3,19 +3,12 @@
 
 hlsl_variable *parser_new_variable(hlsl_parser *p, const hlsl_token *name, const hlsl_specifiers *specifiers)
 {
-    hlsl_variable *variable = ARENA_NEW(p->memory, hlsl_variable);
     unsigned modifiers = specifiers->modifiers;
-    *variable = (hlsl_variable){.name = name,
-                                .full_name = scope_full_name(p, p->scope, name->text),
-                                .type = specifiers->type,
-                                .interpolation = specifiers->interpolation,
-                                .is_const = modifiers & MODIFIER_CONST,
-                                .is_precise = modifiers & MODIFIER_PRECISE,
-                                .is_coherent = modifiers & MODIFIER_COHERENT,
-                                .is_uniform = modifiers & MODIFIER_UNIFORM,
-                                .is_in_function = p->function != NULL,
-                                .given = {.slot = -1, .space = -1, .offset_bytes = -1}};
-    return variable;
+    return ARENA_MAKE(p->memory, hlsl_variable, .name = name, .full_name = scope_full_name(p, p->scope, name->text),
+                      .type = specifiers->type, .interpolation = specifiers->interpolation,
+                      .is_const = modifiers & MODIFIER_CONST, .is_precise = modifiers & MODIFIER_PRECISE,
+                      .is_coherent = modifiers & MODIFIER_COHERENT, .is_uniform = modifiers & MODIFIER_UNIFORM,
+                      .is_in_function = p->function != NULL, .given = HLSL_NO_REGISTER);
 }
 
 /* Inner braces mean nothing in HLSL: only the order of the scalars counts. */
@@ -71,8 +64,7 @@ hlsl_expr *parse_initializer(hlsl_parser *p, const hlsl_type **type)
 
 static hlsl_block *add_block(hlsl_parser *p, const char *name, const hlsl_token *token, hlsl_register given)
 {
-    hlsl_block *block = ARENA_NEW(p->memory, hlsl_block);
-    *block = (hlsl_block){.name = name, .token = token, .given = given};
+    hlsl_block *block = ARENA_MAKE(p->memory, hlsl_block, .name = name, .token = token, .given = given);
     ARRAY_PUSH(p->memory, p->unit->blocks, block);
     return block;
 }
@@ -87,8 +79,7 @@ static void add_uniform(hlsl_parser *p, hlsl_variable *variable)
         return;
     }
     if (!p->block && !p->loose_uniforms)
-        p->loose_uniforms =
-            add_block(p, "$Globals", variable->name, (hlsl_register){.slot = -1, .space = -1, .offset_bytes = -1});
+        p->loose_uniforms = add_block(p, "$Globals", variable->name, HLSL_NO_REGISTER);
     variable->block = p->block ? p->block : p->loose_uniforms;
     variable->member = variable->block->members.count;
     ARRAY_PUSH(p->memory, variable->block->members, variable);
@@ -118,12 +109,12 @@ static void check_variable(hlsl_parser *p, hlsl_variable *variable)
 {
     const hlsl_type *type = variable->type;
     const hlsl_token *name = variable->name;
-    bool lacks_length = type->kind == TYPE_ARRAY && !type->length;
+    bool lacks_length = type_is_unbounded(type);
     if (lacks_length && variable->storage == STORAGE_RESOURCE)
         hlsl_remark(p->unit, CONCERN_NEWER_MODEL, name, "an array of resources with no length needs Shader Model 5.1");
     else if (lacks_length)
         variable->type = expr_error(p, name, "the array '%s' needs a length or an initialiser", name->text)->type;
-    else if (type->kind == TYPE_VOID || (type->kind == TYPE_STRUCT && !type->is_complete))
+    else if (type->kind == TYPE_VOID || type_is_incomplete(type))
         variable->type = expr_error(p, name, "a variable cannot be %s, whose size is not known", type->name)->type;
     else if (variable->storage == STORAGE_SHARED && p->function)
         diagnostic_help(parser_error(p, KIND_TYPE, name, "a groupshared variable cannot be declared in a function"),

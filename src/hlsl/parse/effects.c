@@ -64,7 +64,7 @@ static int parse_choice(hlsl_parser *p, const char *const *words, const char *wh
             return i;
         suggestion_offer(&search, words[i]);
     }
-    hlsl_suggest(report_state(p, word, what), &search);
+    diagnostic_suggest(report_state(p, word, what), search.best);
     return 0;
 }
 
@@ -145,7 +145,7 @@ static void parse_sampler_setting(hlsl_parser *p, treadle_sampler *state)
         suggestion search = {.wanted = key->text};
         for (const char *const *known = keys; *known; known++)
             suggestion_offer(&search, *known);
-        hlsl_suggest(report_state(p, key, "a sampler's setting"), &search);
+        diagnostic_suggest(report_state(p, key, "a sampler's setting"), search.best);
         break;
     }
     default: break;
@@ -280,9 +280,8 @@ static void parse_shader_variables(hlsl_parser *p)
 {
     do {
         hlsl_symbol *symbol = scope_declare(p, p->scope, parser_expect(p, TOKEN_IDENTIFIER, "for the shader"));
-        hlsl_variable suffixes = {0};
         parse_dimensions(p, &hlsl_unknown_type);
-        parse_suffixes(p, &suffixes, OF_GLOBAL);
+        parse_suffixes(p, &(hlsl_variable){0}, OF_GLOBAL);
         if (!parser_accept(p, TOKEN_ASSIGN))
             continue;
         bool is_list = parser_accept(p, TOKEN_LEFT_BRACE);
@@ -301,8 +300,7 @@ static const char *parse_heading(hlsl_parser *p, uint32_t index)
 {
     parser_take(p);
     const char *name = parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p)->text : arena_format(p->memory, "%u", index);
-    hlsl_variable suffixes = {0};
-    parse_suffixes(p, &suffixes, OF_GLOBAL);
+    parse_suffixes(p, &(hlsl_variable){0}, OF_GLOBAL);
     parser_expect(p, TOKEN_LEFT_BRACE, "here");
     return name;
 }
@@ -420,8 +418,7 @@ bool parse_effect(hlsl_parser *p)
     } else if (find_word(word, skipped_objects) >= 0 || parser_is_among(word->text, subobjects)) {
         parser_take(p);
         parser_expect(p, TOKEN_IDENTIFIER, "for the variable");
-        hlsl_variable suffixes = {0};
-        parse_suffixes(p, &suffixes, OF_GLOBAL);
+        parse_suffixes(p, &(hlsl_variable){0}, OF_GLOBAL);
         skip_state(p);
     } else {
         return false;

@@ -3,16 +3,6 @@
 #include "hlsl/layout.h"
 #include "hlsl/unity.h"
 
-enum { PRECEDENCE_LOWEST = 1 };
-
-static const uint8_t precedences[TOKEN_KIND_COUNT] = {
-    [TOKEN_OR_OR] = 1,       [TOKEN_AND_AND] = 2,     [TOKEN_PIPE] = 3,          [TOKEN_CARET] = 4,
-    [TOKEN_AMPERSAND] = 5,   [TOKEN_EQUAL_EQUAL] = 6, [TOKEN_NOT_EQUAL] = 6,     [TOKEN_LESS] = 7,
-    [TOKEN_GREATER] = 7,     [TOKEN_LESS_EQUAL] = 7,  [TOKEN_GREATER_EQUAL] = 7, [TOKEN_SHIFT_LEFT] = 8,
-    [TOKEN_SHIFT_RIGHT] = 8, [TOKEN_PLUS] = 9,        [TOKEN_MINUS] = 9,         [TOKEN_STAR] = 10,
-    [TOKEN_SLASH] = 10,      [TOKEN_PERCENT] = 10,
-};
-
 /* The operator that each kind of assignment applies. */
 static const uint8_t assignments[TOKEN_KIND_COUNT] = {
     [TOKEN_ASSIGN] = TOKEN_ASSIGN,
@@ -187,7 +177,7 @@ static hlsl_expr *parse_size_of(hlsl_parser *p, const hlsl_token *keyword)
         return expr_unsupported(p, keyword, type->unsupported);
     if (type->kind == TYPE_UNKNOWN)
         return expr_unknown(p, keyword);
-    if (!type_is_data(type) || (type->kind == TYPE_STRUCT && !type->is_complete))
+    if (!type_is_data(type) || type_is_incomplete(type))
         return expr_error(p, keyword, "%s has no size", type->name);
     return expr_number(p, SCALAR_UINT, keyword, hlsl_layout(p->unit, type, PACKING_TIGHT)->size_bytes);
 }
@@ -341,12 +331,12 @@ static hlsl_expr *parse_unary(hlsl_parser *p)
 static hlsl_expr *parse_binary(hlsl_parser *p, int least_precedence)
 {
     hlsl_expr *left = parse_unary(p);
-    while (precedences[parser_peek(p, 0)->kind] >= least_precedence &&
+    while (hlsl_precedences[parser_peek(p, 0)->kind] >= least_precedence &&
            !(p->context.is_in_angles && parser_closes_list(p->next))) {
         const hlsl_token *op = parser_take(p);
         if (op->kind == TOKEN_SHIFT_RIGHT)
             parser_take(p);
-        left = apply_operator(p, op, left, parse_binary(p, precedences[op->kind] + 1));
+        left = apply_operator(p, op, left, parse_binary(p, hlsl_precedences[op->kind] + 1));
     }
     return left;
 }
@@ -362,7 +352,7 @@ hlsl_expr *parse_template_number(hlsl_parser *p)
 
 hlsl_expr *parse_conditional(hlsl_parser *p)
 {
-    hlsl_expr *condition = parse_binary(p, PRECEDENCE_LOWEST);
+    hlsl_expr *condition = parse_binary(p, hlsl_precedences[TOKEN_OR_OR]);
     if (!parser_at(p, TOKEN_QUESTION))
         return condition;
     const hlsl_token *token = parser_take(p);

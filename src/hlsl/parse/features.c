@@ -76,36 +76,28 @@ const char *parser_find_absent(hlsl_parser *p, const char *name, bool is_type)
     return NULL;
 }
 
-static const hlsl_token *make_name(hlsl_parser *p, const char *spelling)
-{
-    hlsl_token *name = arena_copy(p->memory, p->first, sizeof *name);
-    name->kind = TOKEN_IDENTIFIER;
-    name->text = spelling;
-    return name;
-}
-
 /* Each member is a type and a name. */
 static void declare_struct(hlsl_parser *p, const char *name, const char *const *members)
 {
     hlsl_type *structure = parser_new_struct(p, name, p->scope);
     for (; *members; members += 2) {
-        const hlsl_token *member = make_name(p, members[1]);
+        const hlsl_token *member = parser_make_name(p, p->first, members[1]);
         parser_declare_member(p, structure, member, structure->members.count);
         type_add_member(p->types, structure, (hlsl_member){.name = member, .type = parser_find_numeric(p, members[0])});
     }
     structure->is_complete = true;
-    scope_declare(p, p->scope, make_name(p, name))->type = structure;
+    scope_declare(p, p->scope, parser_make_name(p, p->first, name))->type = structure;
 }
 
 void parser_declare_ray_data(hlsl_parser *p)
 {
     const hlsl_type *word = type_scalar(p->types, SCALAR_UINT);
     for (size_t i = 0; i < COUNT_OF(constants); i++)
-        parser_declare_constant(p, make_name(p, constants[i].name), word, constants[i].number);
+        parser_declare_constant(p, parser_make_name(p, p->first, constants[i].name), word, constants[i].number);
     for (const char *const *name =
              (const char *const[]){"RAY_FLAG", "RAYQUERY_FLAG", "COMMITTED_STATUS", "CANDIDATE_TYPE", NULL};
          *name; name++)
-        scope_declare(p, p->scope, make_name(p, *name))->type = word;
+        scope_declare(p, p->scope, parser_make_name(p, p->first, *name))->type = word;
     declare_struct(
         p, "RayDesc",
         (const char *const[]){"float3", "Origin", "float", "TMin", "float3", "Direction", "float", "TMax", NULL});

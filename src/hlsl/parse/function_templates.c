@@ -153,8 +153,7 @@ void template_parse_function_specialisation(hlsl_parser *p)
         parser_expect(p, TOKEN_SEMICOLON, "after the function");
     hlsl_exprs arguments = {0};
     for (uint32_t i = 0; i < special->parameters.count; i++)
-        ARRAY_PUSH(p->memory, arguments,
-                   arena_copy(p->memory, &(hlsl_expr){.type = special->parameters.items[i]->type}, sizeof(hlsl_expr)));
+        ARRAY_PUSH(p->memory, arguments, ARENA_MAKE(p->memory, hlsl_expr, .type = special->parameters.items[i]->type));
     const hlsl_symbol *symbol = scope_find_inside(scope_home(special->scope), special->name->text, WANT_TEMPLATE);
     bool is_found = false;
     for (hlsl_template *each = symbol ? symbol->template : NULL; template_is_function(each) && !p->is_lost;

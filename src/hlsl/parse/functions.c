@@ -18,10 +18,8 @@ static hlsl_variable *parse_parameter(hlsl_parser *p)
     parser_check_modifiers(p, &specifiers, OF_PARAMETER);
     if (!parser_at(p, TOKEN_IDENTIFIER))
         parser_fxc_refuses(p, start, "a parameter with no name");
-    hlsl_token *unnamed = arena_copy(p->memory, start, sizeof *start);
-    unnamed->text = "";
-    hlsl_variable *parameter =
-        parser_new_variable(p, parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p) : unnamed, &specifiers);
+    const hlsl_token *name = parser_at(p, TOKEN_IDENTIFIER) ? parser_take(p) : parser_make_name(p, start, "");
+    hlsl_variable *parameter = parser_new_variable(p, name, &specifiers);
     parameter->full_name = parameter->name->text;
     parameter->is_const |=
         hlsl_token_is(specifiers.type_start, "InputPatch") || hlsl_token_is(specifiers.type_start, "OutputPatch");
@@ -79,8 +77,7 @@ bool parser_are_same_function(const hlsl_function *a, const hlsl_function *b)
 
 static void add_this(hlsl_parser *p, hlsl_function *function, const hlsl_type *owner)
 {
-    hlsl_token *name = arena_copy(p->memory, function->name, sizeof *name);
-    name->text = "this";
+    const hlsl_token *name = parser_make_name(p, function->name, "this");
     hlsl_variable *self = parser_new_variable(p, name, &(hlsl_specifiers){.type = owner});
     self->full_name = name->text;
     self->is_input = self->is_output = true;

@@ -134,8 +134,8 @@ hlsl_scope *template_bind(hlsl_parser *p, const hlsl_template *template, templat
     if (given > count && blame)
         parser_error(p, KIND_TYPE, blame, "'%s' takes %u argument%s, but is given %u", template->name->text, count,
                      count == 1 ? "" : "s", given);
-    hlsl_scope *scope = ARENA_NEW(p->memory, hlsl_scope);
-    *scope = (hlsl_scope){template->scope, .prefix = template->scope->prefix, .binds_parameters = true};
+    hlsl_scope *scope =
+        ARENA_MAKE(p->memory, hlsl_scope, template->scope, .prefix = template->scope->prefix, .binds_parameters = true);
     bool suits = given <= count;
     for (uint32_t i = 0; i < count && suits; i++) {
         if (i == arguments->count)
@@ -168,9 +168,8 @@ template_instance *template_find_instance(hlsl_parser *p, hlsl_template *templat
     *is_new = !instance;
     if (instance)
         return instance;
-    instance = ARENA_NEW(p->memory, template_instance);
-    *instance = (template_instance){template, arguments, spell_instance(p, template, arguments), at,
-                                    .asked_by = p->context.instance};
+    instance = ARENA_MAKE(p->memory, template_instance, template, arguments, spell_instance(p, template, arguments), at,
+                          .asked_by = p->context.instance);
     map_put(p->memory, &template->instances_by_arguments, arguments.items, size_bytes, instance);
     ARRAY_PUSH(p->memory, template->instances, instance);
     return instance;
@@ -259,8 +258,7 @@ static hlsl_symbol *instantiate(hlsl_parser *p, hlsl_template *template, const h
     if (is_new && template->kind == TEMPLATE_STRUCT) {
         hlsl_type *type = parser_new_struct(p, instance->name, template->scope);
         type->scope->instance = instance;
-        instance->symbol =
-            arena_copy(p->memory, &(hlsl_symbol){name->text, template->name, .type = type}, sizeof(hlsl_symbol));
+        instance->symbol = ARENA_MAKE(p->memory, hlsl_symbol, name->text, template->name, .type = type);
     } else if (is_new) {
         hlsl_scope *scope = choose_definition(p, instance);
         if (scope)

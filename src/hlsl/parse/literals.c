@@ -72,7 +72,7 @@ static hlsl_expr *parse_real(hlsl_parser *p, const hlsl_token *token, bool is_he
     double number = strtod(arena_format(p->memory, "%s%.*s%.*s%c%ld", prefix, (int)whole_length, whole,
                                         (int)fraction_length, fraction, mark, exponent),
                            NULL);
-    if (!strncmp(suffix, "#INF", 4) || !strncmp(suffix, "#IND", 4) || !strncmp(suffix, "#QNAN", 5)) {
+    if (text_starts_with(suffix, "#INF") || text_starts_with(suffix, "#IND") || text_starts_with(suffix, "#QNAN")) {
         if (number != 1)
             return malformed(p, token);
         number = suffix[3] == 'F' ? INFINITY : NAN;

@@ -3,13 +3,8 @@
 
 static const hlsl_token *make_name(hlsl_parser *p, const hlsl_token *at, hlsl_token_kind op)
 {
-    hlsl_token *name = arena_copy(p->memory, at, sizeof *at);
-    name->kind = TOKEN_IDENTIFIER;
-    name->text = arena_format(p->memory, "operator%s%s", hlsl_token_kind_spelling(op),
-                              op == TOKEN_LEFT_PAREN     ? ")"
-                              : op == TOKEN_LEFT_BRACKET ? "]"
-                                                         : "");
-    return name;
+    const char *closer = op == TOKEN_LEFT_PAREN ? ")" : op == TOKEN_LEFT_BRACKET ? "]" : "";
+    return parser_make_name(p, at, arena_format(p->memory, "operator%s%s", hlsl_token_kind_spelling(op), closer));
 }
 
 const hlsl_token *parser_operator_name(hlsl_parser *p, const hlsl_token *keyword, const hlsl_token **end)

@@ -35,6 +35,14 @@ bool parser_accept_word(hlsl_parser *p, const char *word)
     return hlsl_token_is(parser_peek(p, 0), word) && parser_take(p);
 }
 
+const hlsl_token *parser_make_name(hlsl_parser *p, const hlsl_token *at, const char *spelling)
+{
+    hlsl_token *name = arena_copy(p->memory, at, sizeof *at);
+    name->kind = TOKEN_IDENTIFIER;
+    name->text = spelling;
+    return name;
+}
+
 diagnostic *parser_error(hlsl_parser *p, diagnostic_kind kind, const hlsl_token *at, const char *format, ...)
 {
     p->is_lost |= p->context.is_tentative;
@@ -260,10 +268,7 @@ static void take_tokens(hlsl_parser *p, hlsl_tokens tokens)
 
 hlsl_unit *hlsl_parse(program *target, hlsl_tokens tokens, hlsl_messages *messages)
 {
-    hlsl_unit *unit = ARENA_NEW(&target->memory, hlsl_unit);
-    unit->target = target;
-    unit->messages = messages;
-    unit->types.memory = &target->memory;
+    hlsl_unit *unit = ARENA_MAKE(&target->memory, hlsl_unit, target, messages, .types.memory = &target->memory);
     hlsl_parser parser = {
         .unit = unit, .memory = &target->memory, .types = &unit->types, .is_2021 = target->is_hlsl_2021};
     const hlsl_token *newer = hlsl_find_dxc_syntax(tokens);
@@ -279,7 +284,7 @@ hlsl_unit *hlsl_parse(program *target, hlsl_tokens tokens, hlsl_messages *messag
     unit->needs_dxc = newer || parser.is_2021;
     hlsl_parser *p = &parser;
     take_tokens(p, tokens);
-    p->vulkan = arena_copy(p->memory, &(hlsl_scope){.prefix = "vk::"}, sizeof(hlsl_scope));
+    p->vulkan = ARENA_MAKE(p->memory, hlsl_scope, .prefix = "vk::");
     hlsl_scope *predeclared = scope_push(p);
     if (unit->needs_dxc)
         parser_declare_ray_data(p);

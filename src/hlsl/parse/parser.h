@@ -105,6 +105,8 @@ void parser_recover(hlsl_parser *p, const hlsl_token *start);
 bool parser_enter(hlsl_parser *p);
 void parser_leave(hlsl_parser *p);
 
+/* A name that the source does not spell, at the place of that token. */
+const hlsl_token *parser_make_name(hlsl_parser *p, const hlsl_token *at, const char *spelling);
 diagnostic *parser_error(hlsl_parser *p, diagnostic_kind kind, const hlsl_token *at, const char *format, ...)
     PRINTF_LIKE(4, 5);
 diagnostic *parser_expected(hlsl_parser *p, const char *wanted);

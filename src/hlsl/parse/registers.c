@@ -40,7 +40,7 @@ static bool is_profile(const char *word)
 
 static bool parse_space(hlsl_parser *p, hlsl_register *out)
 {
-    if (!parser_at(p, TOKEN_IDENTIFIER) || strncmp(p->next->text, "space", 5) != 0 ||
+    if (!parser_at(p, TOKEN_IDENTIFIER) || !text_starts_with(p->next->text, "space") ||
         number_after(p->next->text, 5) < 0)
         return false;
     hlsl_remark(p->unit, CONCERN_NEWER_MODEL, p->next, "a register space needs Shader Model 5.1");
@@ -141,8 +141,9 @@ static void parse_placement(hlsl_parser *p, const hlsl_token *word, hlsl_variabl
         suggestion search = {.wanted = word->text};
         suggestion_offer(&search, "register");
         suggestion_offer(&search, "packoffset");
-        hlsl_suggest(parser_error(p, KIND_SYNTAX, word, "expected register or packoffset, but found '%s'", word->text),
-                     &search);
+        diagnostic_suggest(
+            parser_error(p, KIND_SYNTAX, word, "expected register or packoffset, but found '%s'", word->text),
+            search.best);
     }
     parser_expect(p, TOKEN_RIGHT_PAREN, "after the register");
 }

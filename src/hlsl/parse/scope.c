@@ -4,10 +4,7 @@
 
 hlsl_scope *scope_push(hlsl_parser *p)
 {
-    hlsl_scope *scope = ARENA_NEW(p->memory, hlsl_scope);
-    scope->parent = p->scope;
-    scope->prefix = "";
-    return p->scope = scope;
+    return p->scope = ARENA_MAKE(p->memory, hlsl_scope, p->scope, .prefix = "");
 }
 
 void scope_pop(hlsl_parser *p)
@@ -26,8 +23,7 @@ hlsl_scope *scope_inside(hlsl_parser *p, hlsl_scope *home)
 {
     if (!home || !p->scope->binds_parameters)
         return home ? home : p->scope;
-    hlsl_scope *scope = ARENA_NEW(p->memory, hlsl_scope);
-    *scope = (hlsl_scope){home, .prefix = home->prefix, .binds_parameters = true};
+    hlsl_scope *scope = ARENA_MAKE(p->memory, hlsl_scope, home, .prefix = home->prefix, .binds_parameters = true);
     for (hlsl_scope *each = p->scope; each->binds_parameters; each = each->parent)
         ARRAY_PUSH(p->memory, scope->imports, each);
     return scope;
@@ -44,8 +40,7 @@ hlsl_symbol *scope_declare(hlsl_parser *p, hlsl_scope *scope, const hlsl_token *
     if (symbol)
         return symbol;
     parser_check_name(p, name);
-    symbol = ARENA_NEW(p->memory, hlsl_symbol);
-    *symbol = (hlsl_symbol){.name = name->text, .token = name, .next = scope->first};
+    symbol = ARENA_MAKE(p->memory, hlsl_symbol, .name = name->text, .token = name, .next = scope->first);
     map_set(p->memory, &scope->symbols, name->text, symbol);
     return scope->first = symbol;
 }
@@ -62,7 +57,7 @@ static bool is_predeclared(const hlsl_parser *p, const char *name)
     if (!strcmp(name, "string") || !strcmp(name, "matrix") || !strcmp(name, "vector"))
         return true;
     return parser_find_numeric(p, name) && !strchr(name, '_') && name[0] >= 'a' &&
-           (strncmp(name, "dword", 5) != 0 || !name[5]);
+           (!text_starts_with(name, "dword") || !name[5]);
 }
 
 hlsl_symbol *scope_claim(hlsl_parser *p, hlsl_scope *scope, const hlsl_token *name, unsigned meaning)
@@ -277,5 +272,5 @@ void scope_report_unknown(hlsl_parser *p, hlsl_path path, unsigned wanted)
             return;
         }
     }
-    hlsl_suggest(subject, &search);
+    diagnostic_suggest(subject, search.best);
 }

@@ -5,10 +5,7 @@ static hlsl_statement *parse_statement(hlsl_parser *p);
 
 hlsl_statement *parser_new_statement(hlsl_parser *p, hlsl_statement_kind kind, const hlsl_token *token)
 {
-    hlsl_statement *statement = ARENA_NEW(p->memory, hlsl_statement);
-    statement->kind = kind;
-    statement->token = token;
-    return statement;
+    return ARENA_MAKE(p->memory, hlsl_statement, kind, .token = token);
 }
 
 /* The labels that a switch has had so far. */
@@ -159,8 +156,7 @@ static void parse_for(hlsl_parser *p, hlsl_statement *block)
     if (p->is_2021)
         scope_push(p);
     parser_expect(p, TOKEN_LEFT_PAREN, "after 'for'");
-    block->body =
-        parse_simple_statement(p, &(hlsl_attributes){.binding = {.slot = -1, .space = -1, .offset_bytes = -1}}, true);
+    block->body = parse_simple_statement(p, &(hlsl_attributes){.binding = HLSL_NO_REGISTER}, true);
     block->body->next = loop;
     if (!parser_at(p, TOKEN_SEMICOLON))
         loop->expression = expr_condition(p, parse_expression(p));

@@ -12,8 +12,8 @@ typedef ARRAY(pending_body) pending_bodies;
 hlsl_type *parser_new_struct(hlsl_parser *p, const char *name, hlsl_scope *parent)
 {
     hlsl_type *structure = type_begin_struct(p->types, name);
-    structure->scope = ARENA_NEW(p->memory, hlsl_scope);
-    *structure->scope = (hlsl_scope){parent, .prefix = arena_format(p->memory, "%s::", name), .owner = structure};
+    structure->scope =
+        ARENA_MAKE(p->memory, hlsl_scope, parent, .prefix = arena_format(p->memory, "%s::", name), .owner = structure);
     return structure;
 }
 
@@ -36,8 +36,7 @@ static void add_member(hlsl_parser *p, hlsl_type *structure, const hlsl_variable
         empty->is_complete = true;
         type = empty;
     }
-    if (type->kind == TYPE_VOID || (type->kind == TYPE_STRUCT && !type->is_complete) ||
-        (type->kind == TYPE_ARRAY && !type->length))
+    if (type->kind == TYPE_VOID || type_is_incomplete(type) || type_is_unbounded(type))
         type = expr_error(p, member->name, "a member cannot be %s, whose size is not known", type->name)->type;
     parser_declare_member(p, structure, member->name, structure->members.count);
     type_add_member(p->types, structure,

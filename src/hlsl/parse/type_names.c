@@ -48,9 +48,7 @@ const hlsl_type *parser_find_numeric(const hlsl_parser *p, const char *name)
         const char *base = i < SCALAR_COUNT ? hlsl_scalar_name(scalar) : scalar_aliases[i - SCALAR_COUNT].name;
         scalar = parser_sized_scalar(p, scalar);
         if (scalar != SCALAR_LITERAL && has_base(name, base, &rows, &columns))
-            return rows      ? type_matrix(p->types, scalar, rows, columns)
-                   : columns ? type_vector(p->types, scalar, columns)
-                             : type_scalar(p->types, scalar);
+            return type_matrix(p->types, scalar, rows, columns);
     }
     return NULL;
 }
@@ -76,8 +74,8 @@ static const hlsl_object *find_object(const char *name)
 static const hlsl_object *find_ordered_view(const char *name)
 {
     static const char prefix[] = "RasterizerOrdered";
-    for (const hlsl_object *object = hlsl_objects; !strncmp(name, prefix, strlen(prefix)) && object->name; object++) {
-        if (!strncmp(object->name, "RW", 2) && !strcmp(object->name + 2, name + strlen(prefix)))
+    for (const hlsl_object *object = hlsl_objects; text_starts_with(name, prefix) && object->name; object++) {
+        if (text_starts_with(object->name, "RW") && !strcmp(object->name + 2, name + strlen(prefix)))
             return object;
     }
     return NULL;
@@ -197,7 +195,7 @@ static const hlsl_type *check_element(hlsl_parser *p, const hlsl_object *object,
     bool has_format = object->kind == TREADLE_RESOURCE_TEXTURE || object->kind == TREADLE_RESOURCE_TYPED_BUFFER;
     if (element->unsupported || element->kind == TYPE_UNKNOWN)
         return element->unsupported ? type_unsupported(p->types, object->name, element->unsupported) : element;
-    if (!type_is_data(element) || (element->kind == TYPE_STRUCT && !element->is_complete))
+    if (!type_is_data(element) || type_is_incomplete(element))
         return expr_error(p, at, "a %s cannot hold %s", object->name, element->name)->type;
     if (object->kind == TREADLE_RESOURCE_CONSTANTS && element->kind != TYPE_STRUCT)
         return expr_error(p, at, "a %s holds a struct, not %s", object->name, element->name)->type;
@@ -434,8 +432,7 @@ const hlsl_type *parse_dimensions(hlsl_parser *p, const hlsl_type *type)
     parser_expect(p, TOKEN_RIGHT_BRACKET, "after the array's length");
     const hlsl_type *element = parse_dimensions(p, type);
     parser_leave(p);
-    if (element->kind == TYPE_VOID || (element->kind == TYPE_STRUCT && !element->is_complete) ||
-        (element->kind == TYPE_ARRAY && !element->length))
+    if (element->kind == TYPE_VOID || type_is_incomplete(element) || type_is_unbounded(element))
         return expr_error(p, bracket, "an array cannot hold %s, whose size is not known", element->name)->type;
     if (element->kind == TYPE_STRING)
         return element;

@@ -6,11 +6,10 @@
 
 static treadle_format find_vulkan_format(hlsl_parser *p, const char *quoted)
 {
-    static const char *const renamed[][2] = {{"r11g11b10f", "rg11b10f"}};
     const char *name = arena_substring(p->memory, quoted + 1, strlen(quoted) - 2), *snorm = strstr(name, "snorm");
     if (snorm)
         name = arena_format(p->memory, "%.*s-snorm", (int)(snorm - name), name);
-    name = strcmp(name, renamed[0][0]) ? name : renamed[0][1];
+    name = strcmp(name, "r11g11b10f") ? name : "rg11b10f";
     const treadle_format_info *info;
     for (int format = 1; (info = treadle_format_get_info((treadle_format)format)); format++) {
         if (!strcmp(info->name, name))

@@ -23,12 +23,7 @@ void rehearsal_leave(rehearsal *r)
 
 cell *rehearsal_cell(rehearsal *r, const hlsl_variable *variable)
 {
-    cell *found = map_get(&r->cells, (const void *)&variable, sizeof variable);
-    if (!found) {
-        found = ARENA_NEW(r->p->memory, cell);
-        map_put(r->p->memory, &r->cells, (const void *)&variable, sizeof variable, found);
-    }
-    return found;
+    return map_ensure(r->p->memory, &r->cells, (const void *)&variable, sizeof variable, sizeof(cell));
 }
 
 static fact read_variable(rehearsal *r, const hlsl_variable *variable)

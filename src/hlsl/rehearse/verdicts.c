@@ -68,7 +68,7 @@ static void judge_intrinsic(rehearsal *r, const hlsl_expr *expr)
                     "FXC refuses a barrier that some of a group's threads might not reach");
     if (!strcmp(row->name, "NonUniformResourceIndex"))
         hlsl_remark(r->p->unit, CONCERN_NEWER_MODEL, expr->token, "%s needs Shader Model 5.1", row->name);
-    if (!strncmp(row->name, "EvaluateAttribute", strlen("EvaluateAttribute")))
+    if (text_starts_with(row->name, "EvaluateAttribute"))
         parser_error(r->p, KIND_COMPILE, expr->token, "'%s' works only in a pixel shader, but a kernel reaches it",
                      row->name);
 }

@@ -223,8 +223,7 @@ static void watch_barrier(checker *watcher, uint32_t site)
 
 static void watch_address(checker *watcher, const cpu_hook_call *call)
 {
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         tally sample = {.kind = KIND_MISALIGNED, .event = lane_event(watcher, call, lane)};
         sample.event.offset = hook_argument(call, 0, lane);
         count_finding(watcher, call->site, &sample);
@@ -253,12 +252,12 @@ static void hook(void *context, const cpu_hook_call *call)
     case SITE_UNIFORM: watch_uniform(watcher, call); break;
     case SITE_NON_FINITE: watch_non_finite(watcher, call); break;
     case SITE_GUARD:
-        FOR_EACH_LANE(lane, call)
-        watcher->now.work.is_guarded[site->axis] = true;
+        FOR_EACH_LANE (lane, call)
+            watcher->now.work.is_guarded[site->axis] = true;
         break;
     case SITE_DEPARTURE:
-        FOR_EACH_LANE(lane, call)
-        watcher->departures[call->first_thread + lane] = call->site;
+        FOR_EACH_LANE (lane, call)
+            watcher->departures[call->first_thread + lane] = call->site;
         break;
     case SITE_ARRIVAL: watch_arrival(watcher, call); break;
     case SITE_BARRIER: watch_barrier(watcher, call->site); break;

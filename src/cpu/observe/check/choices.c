@@ -60,8 +60,7 @@ static void find_copy(void *context)
 
 static void report_unbound(checker *watcher, const cpu_hook_call *call, uint32_t choice)
 {
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         tally sample = {.kind = KIND_UNBOUND, .event = lane_event(watcher, call, lane)};
         sample.event.index = choice;
         count_finding(watcher, call->site, &sample);
@@ -73,8 +72,7 @@ void choices_split(checker *watcher, const cpu_hook_call *call, cpu_hook *hook)
     const check_site *site = site_at(watcher, call->site);
     const uint32_t *choices = hook_arguments(call, site->arg_count);
     cpu_hook_call rest = *call;
-    FOR_EACH_LANE(first, &rest)
-    {
+    FOR_EACH_LANE (first, &rest) {
         cpu_hook_call same = *call;
         memset(same.active, 0, sizeof same.active);
         for (uint32_t lane = first; lane < call->lane_count; lane++)

@@ -42,6 +42,7 @@ static const dialect glsl_words = {
 
 typedef struct explanation {
     checker *watcher;
+    observation *seen;
     const tally *found;
     const dialect *words;
     const check_event *event, *other; /* the finding stands at the first; the second may be NULL */
@@ -50,7 +51,7 @@ typedef struct explanation {
     diagnostic *finding;
 } explanation;
 
-#define FORMAT(e, ...) arena_format(&(e)->watcher->now.seen->memory, __VA_ARGS__)
+#define FORMAT(e, ...) arena_format(&(e)->seen->memory, __VA_ARGS__)
 
 static const check_site *site_of(const explanation *e, const check_event *event)
 {
@@ -59,17 +60,17 @@ static const check_site *site_of(const explanation *e, const check_event *event)
 
 static const char *thread_of(const explanation *e, const check_event *event)
 {
-    return describe_thread(e->watcher->now.seen, event->thread);
+    return describe_thread(e->seen, event->thread);
 }
 
 static const char *element_of(const explanation *e, const check_event *event)
 {
-    return describe_element(e->watcher->now.seen, site_of(e, event)->memory, event->index, event->offset, 0);
+    return describe_element(e->seen, site_of(e, event)->memory, event->index, event->offset, 0);
 }
 
 static const char *name_of(const explanation *e, const check_event *event)
 {
-    return describe_memory(e->watcher->now.seen, site_of(e, event)->memory);
+    return describe_memory(e->seen, site_of(e, event)->memory);
 }
 
 static const char *verb_of(const explanation *e, const check_event *event)
@@ -94,19 +95,20 @@ static bool is_race(const tally *found)
 
 static void add_thread(const explanation *e, const check_event *event)
 {
-    describe_add_thread(e->watcher->now.seen, e->finding, event->thread);
+    describe_add_thread(e->seen, e->finding, event->thread);
 }
 
 static void begin(explanation *e, const char *resource, const char *message)
 {
     const ir_location *location = site_of(e, e->event)->location;
-    e->place = describe_place(e->watcher->now.seen, location);
+    e->place = describe_place(e->seen, location);
     if (e->other)
-        e->other_place = describe_place(e->watcher->now.seen, site_of(e, e->other)->location);
-    e->finding = observe_report(e->watcher->now.seen, e->severity, e->found->kind, &e->place,
-                                e->other ? &e->other_place : NULL, resource, e->found->count, "%s", message);
-    describe_calls(e->watcher->now.seen, e->finding, location);
-    const char *instruction = describe_instruction(e->watcher->now.seen, location);
+        e->other_place = describe_place(e->seen, site_of(e, e->other)->location);
+    e->finding = observe_report(e->seen, e->severity, e->found->kind, &e->place, e->other ? &e->other_place : NULL,
+                                resource, e->found->count, "%s", message);
+    add_thread(e, e->event);
+    describe_calls(e->seen, e->finding, location);
+    const char *instruction = describe_instruction(e->seen, location);
     if (!e->place.line)
         diagnostic_note(e->finding, NULL, "%sthe SPIR-V names no lines: compile it with glslang's -g or DXC's -Zi",
                         instruction ? FORMAT(e, "this is at %s; ", instruction) : "");
@@ -117,14 +119,14 @@ static void note_other(const explanation *e, const char *message)
     const ir_location *location = site_of(e, e->other)->location, *first = site_of(e, e->event)->location;
     diagnostic_note(e->finding, location == first && !is_race(e->found) ? NULL : &e->other_place, "%s", message);
     if (location && (!first || location->caller != first->caller))
-        describe_calls(e->watcher->now.seen, e->finding, location);
+        describe_calls(e->seen, e->finding, location);
 }
 
 /* ---- Races ------------------------------------------------------------------------------------------------------ */
 
 static const char *group_of(const explanation *e, const check_event *event)
 {
-    return describe_triple(e->watcher->now.seen, thread_id(e->watcher->now.seen, event->thread).group);
+    return describe_triple(e->seen, thread_id(e->seen, event->thread).group);
 }
 
 /* A thread reads back its own store, and no two writes to that memory race, so the other stores the same value. */
@@ -249,7 +251,6 @@ static void explain_race(explanation *e)
           FORMAT(e, "%s %s %s while %s %s", thread_of(e, e->event), verb_of(e, e->event), element,
                  thread_of(e, e->other),
                  both_store ? "writes another value to it" : FORMAT(e, "%s it", verb_of(e, e->other))));
-    add_thread(e, e->event);
     add_thread(e, e->other);
     note_other(e,
                FORMAT(e, "the %s%s is here; %s", both_store ? "other " : "", noun_of(e, e->other), why_unordered(e)));
@@ -274,7 +275,6 @@ static void explain_coherence(explanation *e)
     begin(e, name,
           FORMAT(e, "%s %s %s, which another group handed over, but %s is not %s", thread_of(e, e->event),
                  verb_of(e, e->event), element_of(e, e->event), name, e->words->coherent));
-    add_thread(e, e->event);
     add_thread(e, e->other);
     note_other(e, FORMAT(e, "%s of group %s wrote it here; a GPU may keep that in a cache that other groups do not see",
                          thread_of(e, e->other), group_of(e, e->other)));
@@ -288,7 +288,6 @@ static void explain_divergence(explanation *e)
           FORMAT(e, "only %u of the %u threads of group %s reach this barrier: %s does and %s does not",
                  e->found->arrived_count, ir_thread_count(e->watcher->now.kernel->code), group_of(e, e->event),
                  thread_of(e, e->event), thread_of(e, absent)));
-    add_thread(e, e->event);
     add_thread(e, absent);
     if (site_of(e, absent)->op == IR_LOOP) {
         note_other(e, FORMAT(e, "%s leaves the loop here", thread_of(e, absent)));
@@ -320,11 +319,11 @@ static const char *describe_overrun(const explanation *e)
     const check_kernel *kernel = e->watcher->now.kernel;
     const check_event *event = e->event;
     const check_site *site = site_of(e, event);
-    const char *name = describe_array(e->watcher->now.seen, site->memory);
+    const char *name = describe_array(e->seen, site->memory);
     uint64_t count = e->watcher->now.memories[site->memory->id].count;
 
     if (memory_is(kernel, site->memory, TREADLE_RESOURCE_TEXTURE)) {
-        uint32_t axis_count = MIN(site->bound_count, describe_axis_count(e->watcher->now.seen, site->memory)), axis = 0;
+        uint32_t axis_count = MIN(site->bound_count, describe_axis_count(e->seen, site->memory)), axis = 0;
         while (axis < axis_count && event->subscripts[axis] < event->lengths[axis])
             axis++;
         if (axis == axis_count || !event->lengths[0])
@@ -353,7 +352,6 @@ static void explain_out_of_bounds(explanation *e)
     e->other = NULL;
     begin(e, name_of(e, e->event),
           FORMAT(e, "%s %s %s", thread_of(e, e->event), verb_of(e, e->event), describe_overrun(e)));
-    add_thread(e, e->event);
     if (e->found->severity == TREADLE_SEVERITY_WARNING)
         diagnostic_note(e->finding, NULL, "Direct3D %s, but Vulkan, Metal and OpenGL ES need not",
                         site->op == IR_LOAD ? "reads zero there" : "drops the write");
@@ -381,7 +379,6 @@ static void explain_counter(explanation *e)
         diagnostic_help(e->finding,
                         "the counter keeps its value between dispatches: reset it, or make the buffer larger");
     }
-    add_thread(e, e->event);
 }
 
 static void explain_unbound(explanation *e)
@@ -402,7 +399,6 @@ static void explain_unbound(explanation *e)
                            : "a null address"));
         diagnostic_help(e->finding, "store the address of a buffer that still exists, and stay inside that buffer");
     }
-    add_thread(e, e->event);
 }
 
 static void explain_misaligned(explanation *e)
@@ -411,7 +407,6 @@ static void explain_misaligned(explanation *e)
     begin(e, name_of(e, e->event),
           FORMAT(e, "%s %s %s at byte %u, which is not a multiple of 4", thread_of(e, e->event), verb_of(e, e->event),
                  name_of(e, e->event), e->event->offset));
-    add_thread(e, e->event);
     diagnostic_help(e->finding, "a raw buffer takes addresses in bytes: multiply a word's index by 4");
 }
 
@@ -440,14 +435,13 @@ static void explain_unwritten(const explanation *e, const char *value)
 static const char *describe_use(const explanation *e)
 {
     const check_site *use = site_of(e, e->event);
-    return use->memory ? FORMAT(e, "%s %s", use->text, describe_array(e->watcher->now.seen, use->memory)) : use->text;
+    return use->memory ? FORMAT(e, "%s %s", use->text, describe_array(e->seen, use->memory)) : use->text;
 }
 
 static void explain_idle_lane(explanation *e)
 {
     begin(e, NULL,
           FORMAT(e, "%s uses a value from a lane that is not active, in %s", thread_of(e, e->event), describe_use(e)));
-    add_thread(e, e->event);
     note_other(e, "it is read here; that lane has returned, has taken another branch, or lies past the group's end");
     diagnostic_help(e->finding, "read the lane before the threads part, or read the first active lane");
 }
@@ -459,7 +453,7 @@ static bool is_out_parameter(const treadle_location *declared)
     size_t at = line ? MIN(declared->column, strlen(line)) : 0;
     while (at > 0 && !strchr("(,;", line[at - 1])) {
         at--;
-        if (strncmp(line + at, "out", 3) == 0 && isspace((unsigned char)line[at + 3]) &&
+        if (text_starts_with(line + at, "out") && isspace((unsigned char)line[at + 3]) &&
             (!at || strchr("(, \t", line[at - 1])))
             return true;
     }
@@ -470,7 +464,7 @@ static void explain_uninitialized(explanation *e)
 {
     const check_site *use = site_of(e, e->event), *origin = site_of(e, e->other);
     /* glslang passes each `out` argument through a copy of this name. */
-    bool is_copy = e->words == &glsl_words && origin->text && strncmp(origin->text, "param", 5) == 0 &&
+    bool is_copy = e->words == &glsl_words && origin->text && text_starts_with(origin->text, "param") &&
                    strchr(".[", origin->text[5]);
     bool is_variable = origin->kind == SITE_VARIABLE,
          is_named = !is_variable || (origin->text && origin->text[0] && !is_copy);
@@ -485,7 +479,6 @@ static void explain_uninitialized(explanation *e)
         begin(e, name, FORMAT(e, "%s atomically updates %s, which nothing has written", thread, value));
     else
         begin(e, name, FORMAT(e, "%s uses %s, which nothing has written, in %s", thread, value, describe_use(e)));
-    add_thread(e, e->event);
     if (!is_variable) {
         explain_unwritten(e, value);
         return;
@@ -530,7 +523,6 @@ static void explain_hazard(explanation *e)
     e->other = use;
     bool is_stored = site_of(e, use)->memory && !site_of(e, use)->is_index;
     begin(e, is_stored ? name_of(e, use) : NULL, FORMAT(e, "%s %s", thread_of(e, &origin), describe_deed(e)));
-    add_thread(e, &origin);
     if (site->hazard != IR_HAZARD_NARROW_FORMAT)
         note_other(e, FORMAT(e, "the result reaches %s here", where));
     diagnostic_help(e->finding, "%s", hazard_get_info(site->hazard)->help);
@@ -544,7 +536,6 @@ static void explain_nonuniform(explanation *e)
     begin(e, name,
           FORMAT(e, "%s uses %s[%u] and %s, in the same wave, %s[%u], but the index is not marked as nonuniform",
                  thread_of(e, e->event), name, e->event->index, thread_of(e, other), name, other->index));
-    add_thread(e, e->event);
     add_thread(e, other);
     diagnostic_help(e->finding, "put %s around the index, or a GPU may give a whole wave one of the resources",
                     e->words->nonuniform);
@@ -567,7 +558,7 @@ static const char *advise_on_operation(const char *operation)
         {"acos", "clamp the argument between -1 and 1: rounding can take a dot product past them"},
     };
     for (size_t i = 0; operation && i < COUNT_OF(advice); i++) {
-        if (strncmp(operation, advice[i].prefix, strlen(advice[i].prefix)) == 0)
+        if (text_starts_with(operation, advice[i].prefix))
             return advice[i].advice;
     }
     return "keep the values within the range that it can take";
@@ -575,17 +566,16 @@ static const char *advise_on_operation(const char *operation)
 
 static void explain_non_finite(explanation *e)
 {
-    const check_event *store = e->event;
+    const check_event *store = e->event, origin = {store->thread, .site = e->other->site};
     const char *operation = site_of(e, e->other)->text;
     const char *what = e->found->detail == DETAIL_INFINITY ? "an infinity" : "a NaN";
-    e->event = e->other;
+    e->event = &origin;
     e->other = store;
     begin(e, name_of(e, store),
           FORMAT(e, "%s stores %s to %s, which began with this %s", thread_of(e, store), what, element_of(e, store),
                  !operation                        ? "overflow"
                  : strcmp(operation, "rsqrt") == 0 ? e->words->rsqrt
                                                    : operation));
-    add_thread(e, store);
     note_other(e, "the store is here");
     diagnostic_help(e->finding, "%s", advise_on_operation(operation));
 }
@@ -639,6 +629,7 @@ static void explain(checker *watcher, const tally *found)
 {
     explanation e = {
         .watcher = watcher,
+        .seen = watcher->now.seen,
         .found = found,
         .severity = rereads_equal_stores(watcher, found) ? TREADLE_SEVERITY_WARNING : found->severity,
         .words = kernel_is_hlsl(watcher->now.kernel) ? &hlsl_words : &glsl_words,

@@ -233,13 +233,15 @@ const ir_node *flow_source(const flow *facts, const ir_node *node)
     return copied.source && !copied.has_many_sources ? copied.source : node;
 }
 
+/* With no facts, it takes nothing on trust that may have changed between the two. */
 static bool same_value(const flow *facts, const ir_node *a, const ir_node *b, uint32_t depth)
 {
-    a = flow_source(facts, a);
-    b = flow_source(facts, b);
+    a = facts ? flow_source(facts, a) : a;
+    b = facts ? flow_source(facts, b) : b;
     if (a == b)
         return true;
-    if (depth == MAX_COMPARED_DEPTH || a->op != b->op || a->bits != b->bits || a->arg_count != b->arg_count)
+    if (depth == MAX_COMPARED_DEPTH || a->op != b->op || a->bits != b->bits || a->arg_count != b->arg_count ||
+        (!facts && (a->op == IR_UNDEFINED || !ir_op_has(a->op, IR_TRAIT_PURE))))
         return false;
     if (a->op == IR_GET)
         return a->variable == b->variable;
@@ -257,21 +259,7 @@ bool flow_same_value(const flow *facts, const ir_node *a, const ir_node *b)
     return same_value(facts, a, b, 0);
 }
 
-static bool is_equal(const ir_node *a, const ir_node *b, uint32_t depth)
-{
-    if (a == b)
-        return true;
-    if (depth == MAX_COMPARED_DEPTH || a->op != b->op || a->bits != b->bits || a->op == IR_UNDEFINED ||
-        !ir_op_has(a->op, IR_TRAIT_PURE) || (a->op == IR_COUNT && a->memory != b->memory))
-        return false;
-    for (uint32_t i = 0; i < a->arg_count; i++) {
-        if (!is_equal(a->args[i], b->args[i], depth + 1))
-            return false;
-    }
-    return true;
-}
-
 bool flow_is_equal(const ir_node *a, const ir_node *b)
 {
-    return is_equal(a, b, 0);
+    return same_value(NULL, a, b, 0);
 }

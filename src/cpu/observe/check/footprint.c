@@ -23,13 +23,10 @@ void footprint_note(checker *watcher, const cpu_hook_call *call)
         *touched = (touched_units){os_pages_allocate(unit_count(watched, memory) * sizeof(uint32_t)), SIZE_MAX, 0};
         watcher->now.seen->is_out_of_memory |= !touched->sites;
     }
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         if (!touched->sites || !hook_argument(call, ACCESS_INSIDE, lane))
             continue;
-        size_t first = ((size_t)hook_argument(call, ACCESS_INDEX, lane) * memory->stride_bytes +
-                        hook_argument(call, ACCESS_OFFSET, lane)) /
-                       memory->unit_bytes;
+        size_t first = accessed_byte(call, memory, lane) / memory->unit_bytes;
         for (size_t unit = first; unit < first + site->word_count; unit++)
             touched->sites[unit] = touched->sites[unit] ? touched->sites[unit] : call->site;
         touched->first = MIN(touched->first, first);
@@ -48,11 +45,10 @@ static void report_units(checker *watcher, const ir_memory *memory, device_acces
             end++;
         if (!site)
             continue;
-        if (!places[site]) {
-            const ir_location *location = site_at(watcher, site)->location;
-            device_place place = {describe_place(seen, location), describe_instruction(seen, location)};
-            places[site] = arena_copy(&seen->memory, &place, sizeof place);
-        }
+        const ir_location *location = site_at(watcher, site)->location;
+        if (!places[site])
+            places[site] = ARENA_MAKE(&seen->memory, device_place, describe_place(seen, location),
+                                      describe_instruction(seen, location));
         device_touch touch = {
             &seen->stage->kernel->bindings[memory->binding],   &seen->stage->bindings[memory->binding], how,
             watched->start_bytes + first * memory->unit_bytes, (end - first) * memory->unit_bytes,      places[site]};

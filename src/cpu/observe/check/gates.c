@@ -33,8 +33,7 @@ typedef struct gate_search {
 
 static const region *behind(const gate_search *search, const region *parent, const ir_node *node, bool is_true)
 {
-    region added = {{node, is_true}, parent, parent->depth + 1};
-    return arena_copy(search->facts->kernel->code->memory, &added, sizeof(added));
+    return ARENA_MAKE(search->facts->kernel->code->memory, region, {node, is_true}, parent, parent->depth + 1);
 }
 
 /* Where `&&` or `||` short-circuits, a block just before the condition sets it, and a branch in that skips the rest. */

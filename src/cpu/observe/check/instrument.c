@@ -42,6 +42,15 @@ ir_node *greater(instrumenter *in, ir_node *a, ir_node *b)
     return ir_binary(&in->b, IR_UMAX, a, b);
 }
 
+ir_node *across_wave(instrumenter *in, const ir_node *node, ir_node *shadow)
+{
+    if (!shadow || node->op == IR_WAVE_FIRST)
+        return shadow ? ir_unary(&in->b, IR_WAVE_FIRST, shadow) : NULL;
+    ir_node *combined = ir_binary(&in->b, node->op, ir_int(&in->b, 0), shadow);
+    combined->bits = IR_UMAX;
+    return combined;
+}
+
 bool on_same_line(const ir_node *a, const ir_node *b)
 {
     const ir_location *x = a->location, *y = b->location;
@@ -293,9 +302,8 @@ static void prepare_to_check(instrumenter *in)
 static check_kernel *instrument(ir_kernel *kernel, const program_kernel *source, const treadle_device_desc *options,
                                 screen_mode mode)
 {
-    check_kernel *result = ARENA_NEW(kernel->memory, check_kernel);
-    *result =
-        (check_kernel){.source = source, .code = kernel, .memory_count = kernel->memories.count, .screen_mode = mode};
+    check_kernel *result = ARENA_MAKE(kernel->memory, check_kernel, .source = source, .code = kernel,
+                                      .memory_count = kernel->memories.count, .screen_mode = mode);
     instrumenter in = {
         .options = options, .kernel = result, .b = {.kernel = kernel}, .screen.is_fresh = mode == SCREEN_FRESH};
     add_site(&in, &(check_site){.kind = SITE_START}); /* so no blame or token is zero */

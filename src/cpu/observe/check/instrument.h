@@ -95,6 +95,8 @@ ir_node *is_zero(instrumenter *in, ir_node *value);
 ir_node *or_zero(instrumenter *in, ir_node *shadow);
 /* The greater of two tokens or blames, either of which may be NULL. */
 ir_node *greater(instrumenter *in, ir_node *a, ir_node *b);
+/* What a WAVE_FIRST, a reduction or a prefix makes of its operand's token or blame, which may be NULL. */
+ir_node *across_wave(instrumenter *in, const ir_node *node, ir_node *shadow);
 bool on_same_line(const ir_node *a, const ir_node *b);
 
 /* instrument_access.c. The builder stands in front of the node. */

@@ -236,11 +236,8 @@ static void wait_at_gate(instrumenter *in, access_hook *hook)
             return;
     }
     hook->site.kind = SITE_GATED_LOAD;
-    gated_load *load = ARENA_NEW(in->b.kernel->memory, gated_load);
-    *load = (gated_load){add_site(in, &hook->site),
-                         way.is_true,
-                         {hook->args[0], hook->args[1], hook->args[2]},
-                         in->values[way.node->id].waiting};
+    gated_load *load = ARENA_MAKE(in->b.kernel->memory, gated_load, add_site(in, &hook->site), way.is_true,
+                                  {hook->args[0], hook->args[1], hook->args[2]}, in->values[way.node->id].waiting);
     in->values[way.node->id].waiting = load;
     note_site(in, hook->run, load->site);
     hook->site.is_gated = true;

@@ -56,12 +56,9 @@ static ir_node *blame_operation(instrumenter *in, ir_node *result, ir_node *inhe
         const ir_location *location;
         const char *name;
     } key = {in->b.location, name};
-    uint32_t *site = map_get(&in->operations, &key, sizeof(key));
-    if (!site) {
-        site = ARENA_NEW(in->b.kernel->memory, uint32_t);
+    uint32_t *site = map_ensure(in->b.kernel->memory, &in->operations, &key, sizeof key, sizeof *site);
+    if (!*site)
         *site = add_site(in, &(check_site){.kind = SITE_OPERATION, .text = name});
-        map_put(in->b.kernel->memory, &in->operations, &key, sizeof(key), site);
-    }
     return settle_blame(in, result, inherited, *site);
 }
 
@@ -82,13 +79,10 @@ static ir_node *follow_plain(instrumenter *in, ir_node *node)
 static ir_node *follow_wave(instrumenter *in, ir_node *node)
 {
     ir_node *blame = or_zero(in, blame_of(in, node->args[node->arg_count - 1]));
-    if (node->op == IR_WAVE_FIRST)
-        return ir_unary(&in->b, IR_WAVE_FIRST, blame);
     if (node->op == IR_WAVE_READ)
         return ir_binary(&in->b, IR_WAVE_READ, node->args[0], blame);
-    ir_node *combined = ir_binary(&in->b, node->op, ir_int(&in->b, 0), blame);
-    combined->bits = IR_UMAX;
-    return settle_blame(in, node, combined, BLAME_INPUT);
+    blame = across_wave(in, node, blame);
+    return node->op == IR_WAVE_FIRST ? blame : settle_blame(in, node, blame, BLAME_INPUT);
 }
 
 /* NULL for a variable that only ever holds copies. */

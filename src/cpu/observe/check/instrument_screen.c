@@ -5,7 +5,6 @@
  * both find no owner, but each then counts a claim, and afterwards there are more claims than owned units. Loads and
  * atomics by others only raise flags, which cannot be lost. In groupshared memory, batches take turns, so one word
  * holds the number of barriers so far, and who has touched the word since. */
-#include <float.h>
 
 #include "cpu/observe/check/instrument.h"
 
@@ -356,9 +355,9 @@ static ir_node *find_position_signs(instrumenter *in)
         ir_node *last = with(in, IR_SUB, with(in, IR_MUL, groups, size), 1);
         ir_node *far = with(in, IR_MUL, with(in, IR_UDIV, with(in, IR_MUL, groups, 4), 5), size);
         signs = ir_binary(&in->b, IR_OR, signs,
-                          bits_if(in, ir_binary(&in->b, IR_EQ, thread, last), (uint32_t)(uint32_t)SIGN_EDGE_X << axis));
+                          bits_if(in, ir_binary(&in->b, IR_EQ, thread, last), (uint32_t)SIGN_EDGE_X << axis));
         signs = ir_binary(&in->b, IR_OR, signs,
-                          bits_if(in, ir_binary(&in->b, IR_ULE, far, thread), (uint32_t)(uint32_t)SIGN_FAR_X << axis));
+                          bits_if(in, ir_binary(&in->b, IR_ULE, far, thread), (uint32_t)SIGN_FAR_X << axis));
     }
     return ir_ternary(&in->b, IR_SELECT, ir_get(&in->b, in->screen.has_written), signs, ir_int(&in->b, 0));
 }

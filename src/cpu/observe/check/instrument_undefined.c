@@ -95,18 +95,6 @@ static ir_node *follow_lane_read(instrumenter *in, const ir_node *node)
                       ir_binary(b, IR_SUB, read, ir_int(b, 1)));
 }
 
-static ir_node *follow_wave(instrumenter *in, const ir_node *node)
-{
-    ir_node *token = token_of(in, node->args[node->arg_count - 1]);
-    if (!token)
-        return NULL;
-    if (node->op == IR_WAVE_FIRST)
-        return ir_unary(&in->b, IR_WAVE_FIRST, token);
-    ir_node *combined = ir_binary(&in->b, node->op, ir_int(&in->b, 0), token);
-    combined->bits = IR_UMAX;
-    return combined;
-}
-
 static ir_node *find_token(instrumenter *in, const ir_node *node)
 {
     switch (node->op) {
@@ -127,7 +115,7 @@ static ir_node *find_token(instrumenter *in, const ir_node *node)
     case IR_WAVE_READ: return follow_lane_read(in, node);
     case IR_WAVE_FIRST:
     case IR_WAVE_REDUCE:
-    case IR_WAVE_PREFIX: return follow_wave(in, node);
+    case IR_WAVE_PREFIX: return across_wave(in, node, token_of(in, node->args[node->arg_count - 1]));
     default: return drop_weak(in, node, 0, node->type == IR_BOOL ? TOKEN_HARMLESS : 0);
     }
 }

@@ -66,12 +66,7 @@ static uint32_t walk(interval_search *search, const ir_list *list, uint32_t now)
 static uint32_t *operations_beside(interval_search *search, map *seen, const ir_node *access)
 {
     const uint32_t key[] = {find_root(search, search->intervals[access->id]), access->memory->id};
-    uint32_t *operations = map_get(seen, key, sizeof(key));
-    if (!operations) {
-        operations = ARENA_NEW(search->memory, uint32_t);
-        map_put(search->memory, seen, key, sizeof(key), operations);
-    }
-    return operations;
+    return map_ensure(search->memory, seen, key, sizeof key, sizeof(uint32_t));
 }
 
 static uint32_t operation_bit(const flow *facts, const ir_node *access)

@@ -134,8 +134,8 @@ static void follow_write(checker *watcher, const cpu_hook_call *call, uint32_t l
 void reach_note_loads(checker *watcher, const cpu_hook_call *call)
 {
     watched_memory *memory = &watcher->now.memories[site_at(watcher, call->site)->memory->id];
-    FOR_EACH_LANE(lane, call)
-    memory->written.is_followed &= hook_argument(call, ACCESS_INDEX, lane) != memory->count - 1;
+    FOR_EACH_LANE (lane, call)
+        memory->written.is_followed &= hook_argument(call, ACCESS_INDEX, lane) != memory->count - 1;
 }
 
 void reach_note_writes(checker *watcher, const cpu_hook_call *call)
@@ -143,8 +143,7 @@ void reach_note_writes(checker *watcher, const cpu_hook_call *call)
     check_dispatch *now = &watcher->now;
     const write_pattern *written = &now->memories[site_at(watcher, call->site)->memory->id].written;
     activity *work = &now->work;
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         if (!written->is_followed && work->group_is_busy && work->has_many_writers)
             return;
         if (!hook_argument(call, ACCESS_INSIDE, lane))
@@ -202,21 +201,21 @@ static void report_too_few(checker *watcher, const watched_memory *memory)
         return;
 
     const check_site *site = site_at(watcher, memory->written.site);
-    const char *name = describe_memory(watcher->now.seen, site->memory);
+    const char *name = describe_memory(now->seen, site->memory);
     uint32_t width = least_stride(&memory->written);
     const char *units = memory->levels ? "texels" : "elements";
     if (width > 1)
-        units = arena_format(&watcher->now.seen->memory, "runs of %u %s", width,
+        units = arena_format(&now->seen->memory, "runs of %u %s", width,
                              memory_is(now->kernel, site->memory, TREADLE_RESOURCE_RAW_BUFFER) ? "words" : units);
-    treadle_location place = describe_place(watcher->now.seen, site->location);
+    treadle_location place = describe_place(now->seen, site->location);
     diagnostic *finding = observe_report(
-        watcher->now.seen, is_short_by_groups ? TREADLE_SEVERITY_WARNING : TREADLE_SEVERITY_ERROR, KIND_TOO_FEW_THREADS,
-        &place, NULL, name, 1, "each thread writes %s at its dispatch id, but %s groups reach only %s of its %s %s",
-        describe_array(watcher->now.seen, site->memory), describe_triple(watcher->now.seen, now->seen->group_count),
+        now->seen, is_short_by_groups ? TREADLE_SEVERITY_WARNING : TREADLE_SEVERITY_ERROR, KIND_TOO_FEW_THREADS, &place,
+        NULL, name, 1, "each thread writes %s at its dispatch id, but %s groups reach only %s of its %s %s",
+        describe_array(now->seen, site->memory), describe_triple(now->seen, now->seen->group_count),
         describe_size(watcher, reached, axis_count), describe_size(watcher, size, axis_count), units);
-    describe_calls(watcher->now.seen, finding, site->location);
+    describe_calls(now->seen, finding, site->location);
     diagnostic_help(finding, "dispatch %s groups: divide by the group size and round up",
-                    describe_triple(watcher->now.seen, needed));
+                    describe_triple(now->seen, needed));
 }
 
 /* As when a brush paints one corner of a picture that the dispatch covers, or a search finds its match early on. */
@@ -253,12 +252,12 @@ static void report_too_many(checker *watcher)
 
     const treadle_kernel_info *info = &now->kernel->source->info;
     diagnostic *finding =
-        observe_report(watcher->now.seen, TREADLE_SEVERITY_WARNING, KIND_TOO_MANY_GROUPS, &info->location, NULL, NULL,
-                       1, "only %" PRIu64 " of the %" PRIu64 " groups of %s write anything", box, total, info->name);
-    diagnostic_help(
-        finding, "a dispatch counts groups of %s threads, not threads: %s groups are enough, in place of %s",
-        describe_triple(watcher->now.seen, info->group_size), describe_triple(watcher->now.seen, work->busy_reach),
-        describe_triple(watcher->now.seen, now->seen->group_count));
+        observe_report(now->seen, TREADLE_SEVERITY_WARNING, KIND_TOO_MANY_GROUPS, &info->location, NULL, NULL, 1,
+                       "only %" PRIu64 " of the %" PRIu64 " groups of %s write anything", box, total, info->name);
+    diagnostic_help(finding,
+                    "a dispatch counts groups of %s threads, not threads: %s groups are enough, in place of %s",
+                    describe_triple(now->seen, info->group_size), describe_triple(now->seen, work->busy_reach),
+                    describe_triple(now->seen, now->seen->group_count));
 }
 
 static void report_all(void *context)

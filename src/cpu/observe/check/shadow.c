@@ -8,8 +8,7 @@
 
 void cell_table_release(cell_table *table)
 {
-    if (table->cells)
-        os_pages_release(table->cells, table->count * sizeof(race_cell));
+    os_pages_release(table->cells, table->count * sizeof(race_cell));
     *table = (cell_table){0};
 }
 
@@ -28,24 +27,18 @@ static bool make_bits(check_shadow *shadow, size_t size_bytes, treadle_error *er
 {
     if (shadow->written)
         return true;
-    shadow->written = calloc(size_bytes / 8 + 1, 1);
-    if (!shadow->written)
-        report_out_of_memory(error);
-    else if (!shadow->unwritten_bytes)
+    shadow->written = heap_allocate(size_bytes / 8 + 1, 1, error);
+    if (shadow->written && !shadow->unwritten_bytes)
         memset(shadow->written, 0xff, size_bytes / 8 + 1);
     return shadow->written != NULL;
 }
 
 check_shadow *shadow_of(cpu_storage *storage, treadle_error *error)
 {
-    if (!storage->shadow) {
-        storage->shadow = heap_allocate(1, sizeof(check_shadow), error);
-        if (!storage->shadow)
-            return NULL;
+    if (!storage->shadow && (storage->shadow = heap_allocate(1, sizeof(check_shadow), error)))
         storage->shadow->unwritten_bytes = storage->is_borrowed ? 0 : storage->size_bytes;
-    }
     check_shadow *shadow = storage->shadow;
-    return !shadow->unwritten_bytes || make_bits(shadow, storage->size_bytes, error) ? shadow : NULL;
+    return !shadow || !shadow->unwritten_bytes || make_bits(shadow, storage->size_bytes, error) ? shadow : NULL;
 }
 
 static bool is_written(const check_shadow *shadow, size_t byte)

@@ -128,6 +128,13 @@ static inline check_event lane_event(const checker *watcher, const cpu_hook_call
     return (check_event){.thread = {watcher->now.seen->group_number, call->first_thread + lane}, .site = call->site};
 }
 
+/* Where the first unit of a lane's access lies, from the memory's element 0. */
+static inline size_t accessed_byte(const cpu_hook_call *call, const ir_memory *memory, uint32_t lane)
+{
+    size_t element = (size_t)hook_argument(call, ACCESS_INDEX, lane) * memory->stride_bytes;
+    return element + (hook_argument(call, ACCESS_OFFSET, lane) & ~(memory->unit_bytes - 1));
+}
+
 /* check.c. Counts a finding that is filed under `site`; `sample` tells it from the others there, and is kept if it is
  * the first. NULL when memory runs out. */
 tally *count_finding(checker *watcher, uint32_t site, const tally *sample);

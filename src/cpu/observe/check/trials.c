@@ -35,8 +35,7 @@ static void read_column(const trial *t, const cpu_storage *from, uint32_t column
         treadle_scalar scalar;
         if (bound->format) {
             treadle_format_decode(bound->format, element, channels, 1);
-            treadle_encoding encoding = treadle_format_get_info(bound->format)->encoding;
-            bool is_whole = encoding == TREADLE_ENCODING_UINT || encoding == TREADLE_ENCODING_SINT;
+            bool is_whole = format_is_integer(treadle_format_get_info(bound->format));
             values[i] = is_whole ? value_of_int64((int64_t)channels[column]) : value_of_double(channels[column]);
         } else {
             bool starts_here = describe_scalar(t->seen, t->memory, i, column, &scalar);
@@ -150,11 +149,9 @@ void check_run(observation *seen, const check_runner *runner, treadle_error *err
         screen_run(seen, runner, error);
         return;
     }
-    cpu_storage **kept = (cpu_storage **)calloc(2 * source->binding_count + 1, sizeof *kept);
-    if (!kept) {
-        report_out_of_memory(error);
+    cpu_storage **kept = (cpu_storage **)heap_allocate(2 * source->binding_count + 1, sizeof *kept, error);
+    if (!kept)
         return;
-    }
     trial t = {.seen = seen, .before = kept, .after = kept + source->binding_count, .takes_turns = kernel->takes_turns};
     keep(seen, t.before, false, error);
     screen_run(seen, runner, error);

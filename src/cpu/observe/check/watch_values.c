@@ -92,8 +92,7 @@ static uint32_t watch_written(checker *watcher, const cpu_hook_call *call, uint3
     const check_site *site = site_at(watcher, call->site);
     const watched_memory *memory = &watcher->now.memories[site->memory->id];
     uint32_t unit_bytes = site->memory->unit_bytes, unwritten = 0;
-    size_t byte = memory->start_bytes + (size_t)hook_argument(call, ACCESS_INDEX, lane) * site->memory->stride_bytes +
-                  (hook_argument(call, ACCESS_OFFSET, lane) & ~(unit_bytes - 1));
+    size_t byte = memory->start_bytes + accessed_byte(call, site->memory, lane);
     for (uint32_t word = 0; word < site->word_count; word++, byte += unit_bytes) {
         unwritten |= shadow_missing_bits(memory->shadow, byte, unit_bytes) ? token_word_bit(word) : 0;
         if (site->op != IR_LOAD && !(site->write_back_words >> word & 1))
@@ -136,8 +135,7 @@ void watch_access(checker *watcher, const cpu_hook_call *call)
     bool has_unwritten = memory->shadow && memory->shadow->unwritten_bytes;
     if (!has_unwritten && all_are_inside(call))
         return;
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         if (!hook_argument(call, ACCESS_INSIDE, lane))
             call->result[lane] = watch_outside(watcher, call, lane);
         else if (has_unwritten)
@@ -147,8 +145,7 @@ void watch_access(checker *watcher, const cpu_hook_call *call)
 
 void watch_unwritten(checker *watcher, const cpu_hook_call *call)
 {
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         check_event event = access_event(watcher, call, lane);
         call->result[lane] = make_token(watcher, &event, TOKEN_WORDS);
     }
@@ -157,8 +154,7 @@ void watch_unwritten(checker *watcher, const cpu_hook_call *call)
 void watch_hazard(checker *watcher, const cpu_hook_call *call)
 {
     const check_site *site = site_at(watcher, call->site);
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         check_event event = lane_event(watcher, call, lane);
         for (uint32_t i = 0; i < site->arg_count; i++)
             event.subscripts[i] = hook_argument(call, i, lane);
@@ -176,8 +172,7 @@ void watch_uniform(checker *watcher, const cpu_hook_call *call)
     wave_size = wave_size ? wave_size : WIDEST_COMMON_WAVE;
     if (site_at(watcher, call->site)->outer_loop)
         last->site = 0;
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         check_event event = lane_event(watcher, call, lane);
         event.index = hook_argument(call, 0, lane);
         if (!last->site || last->thread.group != event.thread.group ||
@@ -200,8 +195,7 @@ static check_event *find_origin(checker *watcher, uint32_t token)
 
 void watch_use(checker *watcher, const cpu_hook_call *call)
 {
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         uint32_t token = hook_argument(call, 0, lane);
         check_event *origin = find_origin(watcher, token);
         if (origin->is_outside) {
@@ -230,8 +224,7 @@ void watch_non_finite(checker *watcher, const cpu_hook_call *call)
 {
     const check_site *site = site_at(watcher, call->site);
     watcher->now.access_count++;
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         for (uint32_t word = 0; word < site->word_count; word++) {
             uint32_t blame = hook_argument(call, 2 + 2 * word, lane);
             if (blame == 0 || blame == BLAME_INPUT)

@@ -11,15 +11,12 @@ void watch_waits(checker *watcher, const cpu_hook_call *call)
     check_dispatch *now = &watcher->now;
     const check_site *site = site_at(watcher, call->site);
     const watched_memory *memory = &now->memories[site->memory->id];
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         if (!site->polls || !hook_argument(call, ACCESS_INSIDE, lane)) {
             now->idle_polls = 0;
             return;
         }
-        size_t byte = memory->start_bytes +
-                      (size_t)hook_argument(call, ACCESS_INDEX, lane) * site->memory->stride_bytes +
-                      (hook_argument(call, ACCESS_OFFSET, lane) & ~(site->memory->unit_bytes - 1));
+        size_t byte = memory->start_bytes + accessed_byte(call, site->memory, lane);
         uint32_t value = 0;
         memcpy(&value, memory->contents + byte, site->memory->unit_bytes);
         uint64_t sight = (uint64_t)byte << 32 | value;

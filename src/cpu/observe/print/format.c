@@ -55,7 +55,7 @@ void format_list(text *out, format_values values)
 static int parse_number(const char **at)
 {
     int value = 0;
-    for (; **at >= '0' && **at <= '9'; ++*at)
+    for (; text_is_digit(**at); ++*at)
         value = MIN(value * 10 + (**at - '0'), MAX_WIDTH);
     return value;
 }

@@ -129,8 +129,7 @@ static void hook(void *state, const cpu_hook_call *call)
 {
     printer *self = state;
     const mark_site *site = &self->table->sites.items[call->site];
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         uint32_t thread = call->first_thread + lane;
         self->wanted += site->mark->kind == IR_MARK_PRINT;
         if (site->mark->kind == IR_MARK_ASSERT) {

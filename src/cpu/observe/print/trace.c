@@ -105,8 +105,7 @@ static void hook(void *state, const cpu_hook_call *call)
 {
     tracer *self = state;
     self->site = &self->table->sites.items[call->site];
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         if (self->line_count++ >= TRACE_LIMIT)
             return;
         if (self->line_count == 1)

@@ -1,6 +1,7 @@
 /* names.c: a recording's frames, sites and variables, from the kernel's marks and from what is bound. */
 #include <string.h>
 
+#include "base/scalar.h"
 #include "cpu/observe/record/record.h"
 
 typedef struct naming {
@@ -37,22 +38,19 @@ static const treadle_site *find_site(naming *n, const ir_location *location)
     treadle_site *site = map_get(&n->sites, (const void *)&location, sizeof(void *));
     if (site)
         return site;
-    site = ARENA_NEW(n->memory, treadle_site);
-    *site = (treadle_site){describe_place(n->seen, location), find_frame(n, location)};
-    if (site->frame) {
+    site = ARENA_MAKE(n->memory, treadle_site, describe_place(n->seen, location), find_frame(n, location));
+    if (site->frame)
         ARRAY_PUSH(n->memory, n->site_list, site);
-    } else {
-        treadle_frame outside = {.function = n->seen->stage->kernel->info.name};
-        site->frame = arena_copy(n->memory, &outside, sizeof outside);
-    }
+    else
+        site->frame = ARENA_MAKE(n->memory, treadle_frame, .function = n->seen->stage->kernel->info.name);
     map_put(n->memory, &n->sites, (const void *)&location, sizeof(void *), site);
     return site;
 }
 
 static record_variable *add_variable(naming *n, treadle_variable shown, size_t size_bytes)
 {
-    record_variable *variable = ARENA_NEW(n->memory, record_variable);
-    *variable = (record_variable){.shown = shown, .storage = variable, .size_bytes = size_bytes};
+    record_variable *variable = ARENA_MAKE(n->memory, record_variable, shown, .size_bytes = size_bytes);
+    variable->storage = variable;
     ARRAY_PUSH(n->memory, n->self->variables, variable);
     return variable;
 }
@@ -74,26 +72,15 @@ static record_variable *find_own(naming *n, const ir_named *named)
 static const treadle_type *array_of(naming *n, const treadle_type *element, uint32_t stride_bytes, size_t size_bytes)
 {
     uint32_t count = (uint32_t)MIN((size_bytes + stride_bytes - element->size_bytes) / stride_bytes, UINT32_MAX);
-    treadle_type array = {.name = "",
-                          .shape = TREADLE_SHAPE_ARRAY,
-                          .size_bytes = (uint32_t)MIN(size_bytes, UINT32_MAX),
-                          .stride_bytes = stride_bytes,
-                          .element = element,
-                          .element_count = count};
-    return arena_copy(n->memory, &array, sizeof array);
+    return ARENA_MAKE(n->memory, treadle_type, .name = "", .shape = TREADLE_SHAPE_ARRAY,
+                      .size_bytes = (uint32_t)MIN(size_bytes, UINT32_MAX), .stride_bytes = stride_bytes,
+                      .element = element, .element_count = count);
 }
 
 static const treadle_type *texel_type(naming *n, const treadle_format_info *format)
 {
-    treadle_type texel = {.name = "",
-                          .shape = format->channel_count > 1 ? TREADLE_SHAPE_VECTOR : TREADLE_SHAPE_SCALAR,
-                          .size_bytes = format->size_bytes,
-                          .scalar_count = format->channel_count,
-                          .scalar = format->encoding == TREADLE_ENCODING_UINT   ? TREADLE_SCALAR_UINT
-                                    : format->encoding == TREADLE_ENCODING_SINT ? TREADLE_SCALAR_INT
-                                                                                : TREADLE_SCALAR_FLOAT,
-                          .rows = 1,
-                          .columns = format->channel_count};
+    treadle_type texel = numbers_type("", channel_scalar(format), format->channel_count);
+    texel.size_bytes = format->size_bytes;
     return arena_copy(n->memory, &texel, sizeof texel);
 }
 
@@ -128,13 +115,9 @@ static record_variable *describe_binding(naming *n, const ir_memory *memory)
     const treadle_format_info *format = treadle_format_get_info(bound->format);
     if (!storage_of(bound) && !bound->constants)
         return NULL;
-    record_variable *variable = add_variable(n,
-                                             (treadle_variable){.name = describe_memory(n->seen, memory),
-                                                                .scope = TREADLE_SCOPE_RESOURCE,
-                                                                .buffer = bound->buffer,
-                                                                .texture = bound->texture,
-                                                                .start_bytes = bound->offset_bytes},
-                                             bound->size_bytes);
+    treadle_variable whole = {describe_memory(n->seen, memory), .scope = TREADLE_SCOPE_RESOURCE,
+                              .buffer = bound->buffer, .texture = bound->texture, .start_bytes = bound->offset_bytes};
+    record_variable *variable = add_variable(n, whole, bound->size_bytes);
     treadle_variable *shown = &variable->shown;
     if (bound->texture)
         measure_texture(n, variable, memory, format->size_bytes);

@@ -220,8 +220,7 @@ static void hook(void *state, const cpu_hook_call *call)
     if (self->seen->record->only_writes &&
         (point->mark || point->op == IR_LOAD || point->memory->space != IR_SPACE_DEVICE))
         return;
-    FOR_EACH_LANE(lane, call)
-    {
+    FOR_EACH_LANE (lane, call) {
         treadle_event event = {.site = self->sites[call->site], .thread = (uint16_t)(call->first_thread + lane)};
         (point->mark ? record_mark : record_access)(self, point, call, lane, event);
     }
