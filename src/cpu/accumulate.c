@@ -2,7 +2,11 @@
  * line passing between processors until the end. */
 #include "cpu/accumulate.h"
 
-enum { THREADS_PER_WORD = 4 };
+enum {
+    WORD_NS = 3,           /* of a worker's time, for each word that it may fill and merge: a third of that is spent */
+    MOST_WORDS = 16 << 20, /* of all helpers together */
+    BLOCK_WORDS = 16,
+};
 
 static size_t extent_bytes(const cpu_memory_plan *plan, const cpu_memory *memory)
 {
@@ -21,46 +25,72 @@ static bool overlaps_another(const cpu_plan *plan, const cpu_memory *memories, u
     return false;
 }
 
-void accumulate_begin(const cpu_plan *plan, cpu_memory *own, char *room, uint64_t thread_count)
+accumulation accumulate_choose(const cpu_plan *plan, const cpu_memory *memories, uint32_t worker_count, double work_ns)
 {
-    size_t used_bytes = 0;
+    accumulation chosen = {0};
+    double most_words = MIN(work_ns / WORD_NS, (double)MOST_WORDS / (worker_count - 1));
     for (uint32_t id = 0; id < plan->memory_count; id++) {
         const cpu_memory_plan *memory = &plan->memories[id];
-        size_t word_count = memory->is_accumulated ? extent_bytes(memory, &own[id]) / 4 : 0;
-        if (!word_count || word_count * THREADS_PER_WORD > thread_count ||
-            used_bytes + word_count * 4 > ACCUMULATE_ROOM_BYTES || overlaps_another(plan, own, id))
+        size_t word_count = memory->is_accumulated ? extent_bytes(memory, &memories[id]) / 4 : 0;
+        if (!word_count || chosen.count == ACCUMULATE_MOST_MEMORIES || overlaps_another(plan, memories, id))
             continue;
-        uint32_t *copy = (void *)(room + used_bytes), identity = ir_atomic_identity(memory->accumulation);
-        for (size_t i = 0; i < word_count; i++)
-            copy[i] = identity;
-        own[id] = (cpu_memory){.data = copy, .count = own[id].count, .is_exclusive = true};
-        used_bytes += word_count * 4;
-    }
-}
-
-static void merge_word(_Atomic uint32_t *into, ir_atomic kind, uint32_t word)
-{
-    if (kind == IR_ATOMIC_ADD) {
-        atomic_fetch_add_explicit(into, word, memory_order_relaxed);
-        return;
-    }
-    uint32_t old = atomic_load_explicit(into, memory_order_relaxed);
-    while (!atomic_compare_exchange_weak(
-        into, &old, (uint32_t)ir_evaluate(ir_atomic_op(kind), IR_I32, IR_I32, (uint64_t[]){old, word})))
-        continue;
-}
-
-void accumulate_end(const cpu_plan *plan, const cpu_memory *own, const cpu_memory *shared)
-{
-    for (uint32_t id = 0; id < plan->memory_count; id++) {
-        if (!own[id].is_exclusive)
+        if ((double)(chosen.word_count + word_count) > most_words) {
+            chosen.leaves_some = true;
             continue;
-        ir_atomic kind = plan->memories[id].accumulation;
-        const uint32_t *copy = own[id].data;
-        uint32_t identity = ir_atomic_identity(kind);
-        for (size_t i = 0, count = extent_bytes(&plan->memories[id], &own[id]) / 4; i < count; i++) {
-            if (copy[i] != identity)
-                merge_word((_Atomic uint32_t *)shared[id].data + i, kind, copy[i]);
         }
+        chosen.memories[chosen.count++] =
+            (accumulated_memory){id, memory->accumulation, memories[id].data, word_count, chosen.word_count};
+        chosen.word_count += ROUND_UP(word_count, BLOCK_WORDS);
+    }
+    return chosen;
+}
+
+void accumulate_begin(const accumulation *chosen, cpu_memory *own, uint32_t *room)
+{
+    for (const accumulated_memory *memory = chosen->memories; memory < chosen->memories + chosen->count; memory++) {
+        own[memory->id].is_exclusive = true;
+        if (!room)
+            continue;
+        uint32_t *copy = own[memory->id].data = room + memory->first_word, identity = ir_atomic_identity(memory->kind);
+        for (size_t block = 0; block < memory->word_count; block += BLOCK_WORDS) {
+            for (size_t i = 0; i < BLOCK_WORDS; i++)
+                copy[block + i] = identity;
+        }
+    }
+}
+
+static uint32_t combine(ir_atomic kind, uint32_t x, uint32_t y)
+{
+    switch (kind) {
+    case IR_ATOMIC_AND: return x & y;
+    case IR_ATOMIC_OR: return x | y;
+    case IR_ATOMIC_XOR: return x ^ y;
+    case IR_ATOMIC_UMIN: return MIN(x, y);
+    case IR_ATOMIC_UMAX: return MAX(x, y);
+    case IR_ATOMIC_SMIN: return (uint32_t)MIN((int32_t)x, (int32_t)y);
+    case IR_ATOMIC_SMAX: return (uint32_t)MAX((int32_t)x, (int32_t)y);
+    default: return x + y;
+    }
+}
+
+/* A word that the kernel left alone stays untouched, since the host may be writing it. */
+static void merge_block(const accumulated_memory *memory, const uint32_t *copy, uint32_t *words, uint32_t identity)
+{
+    uint32_t changes = 0, spare[BLOCK_WORDS] = {0};
+    for (size_t i = 0; i < BLOCK_WORDS; i++)
+        changes |= copy[i] ^ identity;
+    for (size_t i = 0; changes && i < BLOCK_WORDS; i++) {
+        uint32_t *word = (uint32_t *[]){spare, words}[copy[i] != identity] + i;
+        *word = combine(memory->kind, *word, copy[i]);
+    }
+}
+
+void accumulate_merge(const accumulation *chosen, const uint32_t *room, size_t first, size_t end)
+{
+    for (const accumulated_memory *memory = chosen->memories; memory < chosen->memories + chosen->count; memory++) {
+        uint32_t identity = ir_atomic_identity(memory->kind);
+        for (size_t at = MAX(first, memory->first_word); at < MIN(end, memory->first_word + memory->word_count);
+             at += BLOCK_WORDS)
+            merge_block(memory, room + at, memory->words + (at - memory->first_word), identity);
     }
 }

@@ -13,9 +13,19 @@ typedef struct memory_use {
 
 typedef struct survey {
     memory_use *uses;
-    bool has_coherent_memory;
+    uint32_t atomic_count;
+    bool scatters_atomics, has_coherent_memory;
     bool chooses_buffers; /* so any buffer may also be reached another way */
 } survey;
+
+static uint32_t guess_trips(const ir_node *node)
+{
+    enum { USUAL_TRIPS = 4, MOST_TRIPS = 64 };
+    uint32_t trips = 1;
+    for (; node && trips < MOST_TRIPS; node = node->list->parent)
+        trips *= node->op == IR_LOOP ? USUAL_TRIPS : 1;
+    return trips;
+}
 
 static void survey_node(ir_node *node, void *context)
 {
@@ -28,6 +38,10 @@ static void survey_node(ir_node *node, void *context)
         return;
     found->has_coherent_memory |= node->memory->is_coherent;
     found->chooses_buffers |= node->memory->is_chosen && node->memory->is_written;
+    if (node->op == IR_ATOMIC && node->memory->space == IR_SPACE_DEVICE) {
+        found->atomic_count += guess_trips(node);
+        found->scatters_atomics |= node->args[IR_INDEX]->facts.spread == IR_VARYING;
+    }
     memory_use *use = &found->uses[node->memory->id];
     use->is_other |= node->op != IR_ATOMIC || node->type == IR_F64 || node->bits >= IR_ATOMIC_EXCHANGE ||
                      (use->has_atomic && use->kind != node->bits);
@@ -39,8 +53,10 @@ static void survey_node(ir_node *node, void *context)
 
 static void plan_memories(ir_kernel *kernel, cpu_plan *plan)
 {
-    survey found = {ARENA_ARRAY(kernel->memory, memory_use, kernel->memories.count), false, false};
+    survey found = {.uses = ARENA_ARRAY(kernel->memory, memory_use, kernel->memories.count)};
     ir_walk(kernel->body, survey_node, &found);
+    plan->atomic_count = found.atomic_count;
+    plan->scatters_atomics = found.scatters_atomics;
     plan->groups_may_wait = found.has_coherent_memory;
     for (uint32_t id = 0; id < plan->memory_count; id++) {
         const ir_memory *memory = kernel->memories.items[id];
@@ -63,14 +79,15 @@ static void plan_memories(ir_kernel *kernel, cpu_plan *plan)
 bool cpu_code_compile(ir_kernel *kernel, const cpu_code_options *options, cpu_image *image, treadle_error *error)
 {
     const cpu_target *target = options->target;
-    ir_lanes lanes = ir_run_pipeline(kernel, &(ir_pipeline_options){
-                                                 .target = target,
-                                                 .is_observed = options->is_observed,
-                                                 .has_fast_gather = options->has_fast_gather && target->isa <= CPU_AVX2,
-                                                 .keeps_groups = options->keeps_groups,
-                                                 .watch = options->watch,
-                                                 .watch_context = options->watch_context,
-                                             });
+    ir_lanes lanes =
+        ir_run_pipeline(kernel, &(ir_pipeline_options){
+                                    .target = target,
+                                    .is_observed = options->is_observed,
+                                    .gathered_words = target->isa <= CPU_AVX2 ? options->gathered_words : 0,
+                                    .keeps_groups = options->keeps_groups,
+                                    .watch = options->watch,
+                                    .watch_context = options->watch_context,
+                                });
     codegen_result generated;
     if (!codegen_kernel(kernel, lanes, target, &generated, error))
         return false;

@@ -24,7 +24,9 @@ typedef struct cpu_plan {
     uint32_t width, along_rows, row_count; /* as in ir_lanes */
     ir_axes axes;
     uint32_t flushes_denormals;
-    uint32_t groups_may_wait; /* for earlier groups, so none should queue behind another on one worker */
+    uint32_t groups_may_wait;  /* for earlier groups, so none should queue behind another on one worker */
+    uint32_t atomic_count;     /* a guess at how many each thread makes on the device's memory */
+    uint32_t scatters_atomics; /* so workers may lose more, by taking cache lines from each other, than they gain */
     uint32_t memory_count;
     cpu_memory_plan memories[];
 } cpu_plan;
@@ -37,13 +39,17 @@ typedef struct cpu_image {
 typedef struct cpu_code {
     cpu_plan *plan;
     loaded_object object;
-    double item_ns; /* what a group, or along rows a batch, took last time; 0 before the first run */
+    double item_ns;        /* what a group, or along rows a batch, took last time; 0 before the first run */
+    double locked_item_ns; /* the same, when an accumulated memory last went without copies */
+    double alone_item_ns, shared_item_ns; /* by the clock, when it last ran each way */
+    uint64_t shared_item_count;
+    uint32_t loss_count; /* of runs in a row for which sharing seemed the slower */
 } cpu_code;
 
 typedef struct cpu_code_options {
     const cpu_target *target;
     bool keeps_groups;
-    bool has_fast_gather;
+    uint32_t gathered_words;
     /* Optional, as in ir_pipeline_options. */
     void (*watch)(void *context, ir_kernel *kernel, const char *pass);
     void *watch_context;

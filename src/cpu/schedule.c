@@ -21,11 +21,15 @@ enum {
     BLOCK_THREADS = 64,           /* of each row of a block, in turn */
     CALLER_STACK_BYTES = 2 << 20, /* a kernel that might need more gets a thread of its own */
     CACHE_LINE_BYTES = 64,
+    LOCKED_ATOMIC_NS = 6,
+    LONE_RUNS = 64,      /* between two tries at sharing */
+    MERGED_WORDS = 4096, /* at a time */
 };
 
 typedef struct worker {
     void *scratch;
     size_t scratch_bytes;
+    uint32_t *copies; /* in the scratch, until they are merged */
     bool stopped_in_loop;
     uint32_t y, z; /* of the row that it stopped in */
 } worker;
@@ -36,6 +40,7 @@ struct cpu_scheduler {
 
     cpu_run *run;
     cpu_outcome outcome;
+    accumulation copied;
     uint64_t item_count, shortest_chunk, longest_chunk;
     uint32_t group_count[3]; /* along the kernel's own axes */
     uint32_t row_items, row_count_y, item_width, item_height, height;
@@ -89,7 +94,7 @@ static bool run_span(const cpu_scheduler *s, worker *w, const cpu_arguments *arg
     uint32_t x = item[0] * s->item_width, top = item[1] * s->item_height;
     for (uint32_t y = top; y < MIN(top + s->item_height, s->height); y += s->run->code->plan->row_count) {
         if (kernel(arguments, w->scratch, x, x + count * s->item_width, y, item[2])) {
-            *w = (worker){w->scratch, w->scratch_bytes, true, y, item[2]};
+            *w = (worker){w->scratch, w->scratch_bytes, w->copies, true, y, item[2]};
             return false;
         }
     }
@@ -175,18 +180,14 @@ static cpu_arguments own_arguments(const cpu_scheduler *s, const worker *w, bool
 static void work_with_others(cpu_scheduler *s, worker *w)
 {
     const cpu_plan *plan = s->run->code->plan;
-    const cpu_memory *shared = s->run->arguments.memories;
-    uint64_t thread_share = s->item_count / s->worker_count *
-                            (plan->along_rows ? s->item_width * s->item_height
-                                              : plan->group_size[0] * plan->group_size[1] * plan->group_size[2]);
+    size_t copy_bytes = w == s->workers ? 0 : 4 * s->copied.word_count;
     if (atomic_load_explicit(&s->next_item, memory_order_relaxed) >= s->item_count ||
-        !reserve_scratch(w, copies_offset(plan) + ACCUMULATE_ROOM_BYTES))
+        !reserve_scratch(w, copies_offset(plan) + copy_bytes))
         return;
     cpu_arguments arguments = own_arguments(s, w, false);
-    cpu_memory *own = (void *)((char *)w->scratch + memories_offset(plan));
-    accumulate_begin(plan, own, (char *)w->scratch + copies_offset(plan), thread_share);
+    w->copies = copy_bytes ? (void *)((char *)w->scratch + copies_offset(plan)) : NULL;
+    accumulate_begin(&s->copied, (void *)((char *)w->scratch + memories_offset(plan)), w->copies);
     claim_chunks(s, w, &arguments);
-    accumulate_end(plan, own, shared);
 }
 
 static void help(void *context, uint32_t helper)
@@ -293,6 +294,41 @@ void cpu_scheduler_share(cpu_scheduler *scheduler, void (*work)(void *context, s
         pool_close(scheduler->helpers);
 }
 
+/* What an item takes with locked atomics. A guess from the code may be far too high, where few threads reach them. */
+static double locked_item_ns(const cpu_scheduler *s)
+{
+    const cpu_code *code = s->run->code;
+    const uint32_t *size = code->plan->group_size;
+    uint32_t threads = code->plan->along_rows ? s->item_width * s->item_height : size[0] * size[1] * size[2];
+    double guess = (double)LOCKED_ATOMIC_NS * threads * code->plan->atomic_count;
+    return code->locked_item_ns > 0 ? code->locked_item_ns : code->item_ns > 0 ? MIN(guess, 2 * code->item_ns) : guess;
+}
+
+static void merge_piece(void *context, size_t piece)
+{
+    const cpu_scheduler *s = context;
+    for (const worker *w = s->workers; w < s->workers + s->worker_count; w++) {
+        if (w->copies)
+            accumulate_merge(&s->copied, w->copies, piece * MERGED_WORDS, (piece + 1) * MERGED_WORDS);
+    }
+}
+
+static void share_items(cpu_scheduler *s, uint64_t first)
+{
+    double work_ns = locked_item_ns(s) * (double)(s->item_count - first) / s->worker_count;
+    s->copied = accumulate_choose(s->run->code->plan, s->run->arguments.memories, s->worker_count, work_ns);
+    start_pool(s);
+    atomic_store_explicit(&s->next_item, first, memory_order_relaxed);
+    if (s->helpers)
+        pool_open(s->helpers, help, s);
+    work_with_others(s, s->workers);
+    if (s->helpers)
+        pool_close(s->helpers);
+    cpu_scheduler_share(s, merge_piece, s, (s->copied.word_count + MERGED_WORDS - 1) / MERGED_WORDS);
+    for (uint32_t i = 0; s->copied.count && i < s->worker_count; i++)
+        s->workers[i].copies = NULL;
+}
+
 static void describe_stop(const worker *w, cpu_run *run)
 {
     const cpu_stop_site *site = w->scratch;
@@ -337,39 +373,69 @@ static void divide_into_items(cpu_scheduler *s, const cpu_run *run)
                                              : FIRST_RUN_CHUNK;
 }
 
+/* Times the first few items on the caller alone. Returns how many are done. */
+static uint64_t try_alone(cpu_scheduler *s, uint64_t start_ns)
+{
+    cpu_arguments arguments = own_arguments(s, s->workers, true);
+    uint64_t count = MAX(s->item_count / (4ULL * s->worker_count), 1);
+    if (!run_items(s, s->workers, &arguments, 0, count))
+        return s->item_count;
+    s->run->code->alone_item_ns = (double)(os_time_ns() - start_ns + 1) / (double)count;
+    return count;
+}
+
+/* Sharing gets another try after 1, 4 and 16 losses and then now and again, and whenever the work grows. */
+static bool is_faster_alone(const cpu_scheduler *s)
+{
+    cpu_code *code = s->run->code;
+    bool loses = code->alone_item_ns > 0 && code->alone_item_ns < code->shared_item_ns &&
+                 s->item_count <= 2 * code->shared_item_count;
+    uint32_t count = code->loss_count = loses ? code->loss_count + 1 : 0;
+    return count % LONE_RUNS && count != 1 && count != 4 && count != 16;
+}
+
+static void note_time(const cpu_scheduler *s, uint64_t taken_ns, bool is_shared)
+{
+    cpu_code *code = s->run->code;
+    uint64_t busy_count = is_shared ? MIN(s->worker_count, s->item_count) : 1;
+    code->item_ns = (double)((taken_ns + 1) * busy_count) / (double)s->item_count;
+    if (is_shared) {
+        code->shared_item_ns = code->item_ns / (double)busy_count;
+        code->shared_item_count = s->item_count;
+    } else if (code->loss_count) {
+        code->alone_item_ns = code->item_ns;
+    }
+    if (is_shared && s->copied.leaves_some)
+        code->locked_item_ns = code->item_ns;
+    /* Sharing has a cost of its own, which must not make brief work look long for ever. */
+    if (is_shared && taken_ns < ALONE_NS)
+        code->item_ns /= (double)busy_count;
+}
+
 static cpu_outcome run_on_this_thread(cpu_scheduler *s, cpu_run *run)
 {
     cpu_code *code = run->code;
-    if (!reserve_scratch(s->workers, copies_offset(code->plan) + ACCUMULATE_ROOM_BYTES))
+    if (!reserve_scratch(s->workers, copies_offset(code->plan)))
         return CPU_OUT_OF_MEMORY;
 
     divide_into_items(s, run);
     bool may_share = s->worker_count > 1 && !run->begin_group && !run->order.is_serial && s->item_count > 1 &&
-                     code->plan->stack_bytes < OS_THREAD_STACK_BYTES;
+                     code->plan->stack_bytes < OS_THREAD_STACK_BYTES && !is_faster_alone(s);
+    bool is_untried = code->plan->scatters_atomics && code->shared_item_ns > 0 && code->alone_item_ns == 0;
     bool is_brief =
         code->item_ns > 0 ? code->item_ns * (double)s->item_count < ALONE_NS : s->item_count <= SMALL_ITEM_COUNT;
 
     uint64_t caller_mode = float_mode_enter(code->plan->flushes_denormals), start_ns = os_time_ns();
     uint64_t done = run->order.way != CPU_ASCENDING || run->order.wanted ? work_in_order(s)
                     : is_brief || !may_share                             ? work_alone(s, start_ns, may_share)
+                    : is_untried                                         ? try_alone(s, start_ns)
                                                                          : 0;
     bool is_shared = done < s->item_count;
-    if (is_shared) {
-        start_pool(s);
-        atomic_store_explicit(&s->next_item, done, memory_order_relaxed);
-        if (s->helpers)
-            pool_open(s->helpers, help, s);
-        work_with_others(s, s->workers);
-        if (s->helpers)
-            pool_close(s->helpers);
-    }
+    if (is_shared)
+        share_items(s, done);
     cpu_finish_stores();
     float_mode_restore(caller_mode);
-    uint64_t busy_count = is_shared ? MIN(s->worker_count, s->item_count) : 1;
-    code->item_ns = (double)((os_time_ns() - start_ns + 1) * busy_count) / (double)s->item_count;
-    /* Sharing has a cost of its own, which must not make brief work look long for ever. */
-    if (is_shared && os_time_ns() - start_ns < ALONE_NS)
-        code->item_ns /= (double)busy_count;
+    note_time(s, os_time_ns() - start_ns, is_shared);
     show_progress(s, 0);
 
     if (!atomic_load(run->arguments.stop))

@@ -11,8 +11,8 @@
 
 /* Objects are ELF on every system, since treadle loads them itself. Widest first. */
 static const cpu_target targets[] = {
-    {CPU_AVX512, "avx512", "X86", "x86_64-unknown-linux-gnu", "x86-64-v4", "-prefer-256-bit,+fast-gather,+slow-incdec",
-     16},
+    {CPU_AVX512, "avx512", "X86", "x86_64-unknown-linux-gnu", "x86-64-v4",
+     "+prfchw,-prefer-256-bit,+fast-gather,+slow-incdec", 16},
     {CPU_AVX2, "avx2", "X86", "x86_64-unknown-linux-gnu", "x86-64-v3", "+fast-gather,+slow-incdec", 8},
     {CPU_SSE2, "sse2", "X86", "x86_64-unknown-linux-gnu", "x86-64", "", 4},
     {CPU_NEON, "neon", "AArch64", "aarch64-unknown-linux-gnu", "generic", "+neon,+reserve-x18", 8},
@@ -66,7 +66,7 @@ __attribute__((target("avx2"))) static uint64_t time_trial(bool gathers)
 }
 #endif
 
-bool cpu_has_fast_gather(const cpu_target *target)
+uint32_t cpu_gathered_words(const cpu_target *target)
 {
     uint64_t least_ns[2] = {UINT64_MAX, UINT64_MAX};
 #if defined(__x86_64__)
@@ -75,7 +75,8 @@ bool cpu_has_fast_gather(const cpu_target *target)
         least_ns[trial % 2] = MIN(least_ns[trial % 2], taken_ns);
     }
 #endif
-    return target->isa <= CPU_AVX2 && least_ns[1] < least_ns[0];
+    /* Even where it is a little slower alone, it needs fewer registers and less of the processor's window. */
+    return target->isa > CPU_AVX2 ? 0 : least_ns[1] < least_ns[0] ? 2 : least_ns[1] * 2 < least_ns[0] * 3;
 }
 
 void cpu_finish_stores(void)

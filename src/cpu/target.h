@@ -17,9 +17,9 @@ typedef struct cpu_target {
 /* NULL for an unknown name. A NULL name gives the widest that this processor runs. */
 const cpu_target *cpu_target_find(const char *name);
 bool cpu_target_runs_here(const cpu_target *target);
-/* Whether the gather instruction beats the same loads written out. It is timed, in some microseconds, since that
- * depends on the microcode as much as on the model. No result depends on the answer. */
-bool cpu_has_fast_gather(const cpu_target *target);
+/* For up to how many words a lane the gather instruction beats loads written out: 0, 1 or 2. It is timed, in some
+ * microseconds, since that depends on the microcode as much as on the model. No result depends on the answer. */
+uint32_t cpu_gathered_words(const cpu_target *target);
 
 /* Orders streaming stores before whatever this thread stores next. */
 void cpu_finish_stores(void);

@@ -156,7 +156,7 @@ static bool compile(request *r, const import_options *options, cpu_image *image)
     bool has_fixed_lanes = desc->shuffle || (options->is_checked && needs == SCREEN_FIXED_LANES);
     cpu_code_options code_options = {.target = cpu->target,
                                      .keeps_groups = r->variant->keeps_groups || has_fixed_lanes,
-                                     .has_fast_gather = cpu_has_fast_gather(cpu->target),
+                                     .gathered_words = cpu_gathered_words(cpu->target),
                                      .watch = cpu->dump_folder ? dump_pass : NULL,
                                      .watch_context = r,
                                      .is_observed = has_fixed_lanes};

@@ -166,11 +166,12 @@ static ir_node *make_load(generator *g, uint32_t depth)
     if (limit)
         args[IR_INDEX] = ir_binary(&g->b, limiting, unlimited, limit);
     ir_node *sum = ir_access(&g->b, IR_LOAD, memory, args);
+    uint32_t word_step = memory->unit_bytes * ONE_OF(g, 1, 1, 2);
     for (uint32_t i = 0, more = one_in(g, 2) ? below(g, 5) : 0; i < more; i++) {
         if (first_offset->op != IR_CONSTANT)
             args[IR_OFFSET] = with(g, IR_ADD, first_offset, (more - i) * memory->unit_bytes);
-        else if (memory->element_bytes > memory->unit_bytes || is_own)
-            args[IR_OFFSET] = ir_int(&g->b, i * memory->unit_bytes);
+        else if (is_own || (memory->element_bytes > memory->unit_bytes && !one_in(g, 4)))
+            args[IR_OFFSET] = ir_int(&g->b, i * word_step);
         else if (limit)
             args[IR_INDEX] = ir_binary(&g->b, limiting, with(g, IR_ADD, unlimited, i + 1), limit);
         else
@@ -860,7 +861,7 @@ static void add_memories(generator *g)
     for (uint32_t i = 0; i < INPUTS + OUTPUTS; i++) {
         uint32_t stride = i == 0        ? 4
                           : i == INPUTS ? 4 * VARIABLES
-                                        : ONE_OF(g, 1, 2, 4, 4, 4, 8, 12, 16, 16, 24, 36, 64);
+                                        : ONE_OF(g, 1, 2, 4, 4, 4, 8, 12, 12, 16, 16, 20, 24, 36, 64);
         ir_memory *memory = add_device_memory(g, stride, i == 0 || i == INPUTS ? g->thread_total + 4 : make_count(g));
         *(i < INPUTS ? &g->inputs[i] : &g->outputs[i - INPUTS]) = memory;
     }

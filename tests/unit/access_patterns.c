@@ -68,6 +68,10 @@ static const pattern patterns[] = {
      "tile[0][k];"
      " if (x > y) { tile[0][i] = y; tile[0][k] = x; } } barrier(); a[id.x] = tile[0][i];",
      false, 2, "UMAX"},
+    {"local_size_x = 64", "atomicMax(a[b[id.x].v[0]], id.x);", true, 1, "LOGGED"},
+    {"local_size_x = 64",
+     "uint s = 0u; for (uint k = id.x; k != 1u; k = c[k]) { if (k % 3u == 0u) continue; s += c[k + n]; } a[id.x] = s;",
+     true, 1, "[WHOLE]"},
     {"local_size_x = 64", "a[id.x] = uint(normalize(vec2(a[id.x], n)).x);", true, 16, "[not negative]"},
     {"local_size_x = 256", "tile[0][0] = 1u; barrier(); if (local.x < n) a[id.x] = tile[0][0];", false, 16,
      "[first threads]"},

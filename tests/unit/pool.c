@@ -82,7 +82,8 @@ static cpu_code code_of(cpu_kernel_function *function)
 {
     cpu_plan *plan = calloc(1, sizeof *plan + 2 * sizeof(cpu_memory_plan));
     assert_non_null(plan);
-    *plan = (cpu_plan){.scratch_bytes = 64, .group_size = {8, 8, 1}, .width = 8, .row_count = 1, .memory_count = 2};
+    *plan = (cpu_plan){
+        .scratch_bytes = 64, .group_size = {8, 8, 1}, .width = 8, .row_count = 1, .atomic_count = 1, .memory_count = 2};
     plan->memories[0] = plan->memories[1] = (cpu_memory_plan){.stride_bytes = 4, .element_bytes = 4};
     plan->memories[1].is_accumulated = true;
     return (cpu_code){.plan = plan, .object.entry = (os_function)function};

@@ -120,8 +120,7 @@ static void load_uniform(const emitter *e, access *a)
         else
             address = choose(e, valid, offset_by_constant(e, address, byte), e->zeros);
         value loaded = load(e, integer_type(e, 8 * a->unit, 0), address);
-        /* A thread may be polling it. */
-        llvm.SetVolatile(loaded, a->memory->is_coherent || (a->memory->is_written && !ir_is_fixed(a->memory)));
+        llvm.SetVolatile(loaded, may_be_polled(a));
         if (a->memory->is_planar)
             confine(e, loaded, a->memory->id);
         a->values[i] = choose(e, scalar.enable ? NULL : a->enable, resize(e, loaded, 32), int32(e, 0));

@@ -22,6 +22,11 @@ typedef struct access {
     value values[IR_MAX_ACCESS_WORDS]; /* vectors of words: what is to be stored, or what was loaded */
 } access;
 
+static inline bool may_be_polled(const access *a)
+{
+    return a->memory->is_coherent || (a->memory->is_written && !ir_is_fixed(a->memory));
+}
+
 /* access.c */
 access resolve_access(emitter *e, const ir_access_plan *plan);
 value index_vector(const emitter *e, const access *a);

@@ -6,6 +6,8 @@
 enum { LANES_AT_ONCE = 8 };
 /* Past this many addresses, one that only a single lane wants suggests that the rest are all different. */
 enum { PATIENT_ROUNDS = 4 };
+/* Lanes that differ from their neighbours seldom meet among more elements than this. */
+enum { FEW_ELEMENTS = 256 };
 
 static const LLVMAtomicRMWBinOp locked_operations[] = {
     [IR_ATOMIC_ADD] = LLVMAtomicRMWBinOpAdd,       [IR_ATOMIC_AND] = LLVMAtomicRMWBinOpAnd,
@@ -113,6 +115,25 @@ static value update_in_turn(const emitter *e, const lane_update *u, value mask)
     return load(e, type_of(e, IR_I32, e->width), temporary(e, 3));
 }
 
+static value may_meet(const emitter *e, const lane_update *u, value mask)
+{
+    uint32_t neighbours[CPU_MAX_LANES];
+    for (uint32_t lane = 0; lane < e->width; lane++)
+        neighbours[lane] = lane ^ 1;
+    value is_alike = compare(e, LLVMIntEQ, u->operands[0], shuffle(e, u->operands[0], NULL, neighbours, e->width));
+    value is_paired = mask_and(e, mask, shuffle(e, mask, NULL, neighbours, e->width));
+    value is_few = compare(e, LLVMIntULE, u->a->count, int32(e, FEW_ELEMENTS));
+    return binary(e, LLVMOr, is_few, mask_any(e, mask_and(e, is_paired, is_alike)));
+}
+
+/* Locked operations wait for their cache lines one after another, and prefetches all at once. */
+static void claim_lines(const emitter *e, const lane_update *u, value mask)
+{
+    lane_loop loop = each_lane_begin(e, mask, e->width);
+    prefetch(e, word_address(e, u, offset_of_lane(e, u, loop.lane)), true);
+    each_lane_end(e, &loop);
+}
+
 /* One locked operation for each address, since a few counters, as for buckets or draw calls, pass between processors
  * at every one. */
 static value update_by_address(const emitter *e, const lane_update *u, value mask)
@@ -123,6 +144,7 @@ static value update_by_address(const emitter *e, const lane_update *u, value mas
     store(e, zero_like(offsets), old_slot);
     stage(e, offsets, temporary(e, 0));
 
+    fork meeting = fork_begin(e, may_meet(e, u, waiting), false);
     counted_loop round = count_from(e, int32(e, 0));
     waiting = load(e, llvm.TypeOf(waiting), waiting_slot);
     value offset = lane_of(e, offsets, 0, first_active_lane(e, waiting));
@@ -134,7 +156,12 @@ static value update_by_address(const emitter *e, const lane_update *u, value mas
     value was_shared = compare(e, LLVMIntUGT, mask_count(e, same, e->width), int32(e, 1));
     value rounds = choose(e, was_shared, int32(e, e->width), int32(e, PATIENT_ROUNDS));
     count_until(e, &round, 1, choose(e, mask_any(e, waiting), rounds, int32(e, 0)));
+    fork_otherwise(e, &meeting, NULL, 0);
+    claim_lines(e, u, mask);
+    fork_end(e, &meeting, NULL, 0);
 
+    waiting = load(e, llvm.TypeOf(waiting), waiting_slot);
+    old = load(e, llvm.TypeOf(offsets), old_slot);
     fork rest = fork_begin(e, mask_any(e, waiting), false);
     value all = choose(e, waiting, update_in_turn(e, u, waiting), old);
     fork_otherwise(e, &rest, &all, 1);

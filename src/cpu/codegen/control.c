@@ -44,6 +44,16 @@ static value lanes_to_set(const emitter *e, const ir_node *set)
     return set->list == around->body || !around->body->first ? state_of(e, around)->entry : e->mask;
 }
 
+/* One part of the condition at a time, so that each comparison can take the mask along. */
+static value lanes_where(emitter *e, value mask, const ir_node *condition, bool wanted)
+{
+    if (condition->op == (wanted ? IR_AND : IR_OR) && condition->plan.region == e->region && !condition->plan.table &&
+        !is_uniform(condition->args[0]) && !is_uniform(condition->args[1]) && condition->args[1]->op != condition->op)
+        return mask_and(e, lanes_where(e, mask, condition->args[0], wanted),
+                        wanted ? fetch(e, condition->args[1]) : mask_not(e, fetch(e, condition->args[1])));
+    return mask_and(e, mask, wanted ? fetch(e, condition) : mask_not(e, fetch(e, condition)));
+}
+
 static void emit_set(emitter *e, const ir_node *node)
 {
     const ir_variable *variable = node->variable;
@@ -52,10 +62,20 @@ static void emit_set(emitter *e, const ir_node *node)
         bool is_vector = !is_scalar(&set->variable->facts);
         state_of(e, set)->result = is_vector ? fetch_vector(e, set->args[0]) : fetch(e, set->args[0]);
     }
-    value x = state_of(e, node)->result;
-    if (!variable->is_carried && diverges(variable->owner))
-        x = choose(e, lanes_to_set(e, node), x, read_variable(e, variable));
-    write_variable(e, variable, x);
+    value x = state_of(e, node)->result, mask = NULL;
+    switch (node->plan.blend) {
+    case IR_BLEND_IMPLIED: return;
+    case IR_BLEND_WHOLE: break;
+    case IR_BLEND_MASKED: mask = e->mask; break;
+    case IR_BLEND_ANY: mask = !variable->is_carried && diverges(variable->owner) ? lanes_to_set(e, node) : NULL; break;
+    case IR_BLEND_WHERE_TRUE:
+    case IR_BLEND_WHERE_FALSE: {
+        bool wanted = node->plan.blend == IR_BLEND_WHERE_TRUE;
+        mask = lanes_where(e, e->mask, node->args[0]->args[0], wanted);
+        x = fetch_vector(e, node->args[0]->args[wanted ? 1 : 2]);
+    }
+    }
+    write_variable(e, variable, mask ? choose(e, mask, x, read_variable(e, variable)) : x);
 }
 
 static void emit_masked_arm(emitter *e, const ir_node *node, const ir_list *arm, value mask)
@@ -74,16 +94,6 @@ static void emit_masked_arm(emitter *e, const ir_node *node, const ir_list *arm,
     e->skip = outer_skip;
 }
 
-/* One part of the condition at a time, so that each comparison can take the mask along. */
-static value lanes_where(emitter *e, value mask, const ir_node *condition, bool wanted)
-{
-    if (condition->op == (wanted ? IR_AND : IR_OR) && condition->plan.region == e->region && !condition->plan.table &&
-        !is_uniform(condition->args[0]) && !is_uniform(condition->args[1]) && condition->args[1]->op != condition->op)
-        return mask_and(e, lanes_where(e, mask, condition->args[0], wanted),
-                        wanted ? fetch(e, condition->args[1]) : mask_not(e, fetch(e, condition->args[1])));
-    return mask_and(e, mask, wanted ? fetch(e, condition) : mask_not(e, fetch(e, condition)));
-}
-
 /* An arm that only leaves may set every lane that comes to the if. Done first, that frees the mask's register. */
 static void emit_sets_early(emitter *e, const ir_node *node)
 {
@@ -93,8 +103,9 @@ static void emit_sets_early(emitter *e, const ir_node *node)
         last = last->next;
     state_of(e, node)->arm_mask = e->mask;
     for (const ir_node *set = arm->first; last && last->op == IR_BREAK && set != last; set = set->next) {
-        emit_set(e, set);
-        state_of(e, set)->is_done = true;
+        state_of(e, set)->is_done = set->plan.blend == IR_BLEND_ANY || set->plan.is_early;
+        if (state_of(e, set)->is_done)
+            emit_set(e, set);
     }
 }
 
@@ -165,8 +176,11 @@ static void emit_construct(emitter *e, const ir_node *node)
     }
     /* The analysis bounds idle lanes too, so they must hold something known. */
     for (const variable_state *merged = state->variables; merged && diverges(node); merged = merged->next) {
-        if (!merged->variable->is_carried)
-            store(e, llvm.ConstNull(type_of(e, merged->variable->type, e->width)), merged->slot);
+        const ir_variable *variable = merged->variable;
+        if (variable->start)
+            write_variable(e, variable, fetch_vector(e, variable->start));
+        else if (!variable->is_carried && !variable->home)
+            write_variable(e, variable, llvm.ConstNull(type_of(e, variable->type, e->width)));
     }
 
     uint32_t width = e->width;

@@ -105,7 +105,7 @@ void prefetch_ahead(const emitter *e, const access *a, value address, uint32_t s
 
     uint32_t ahead_bytes = is_tiled ? MAX(size[0] * a->stride, 2 * CACHE_LINE_BYTES) : STREAM_AHEAD_BYTES;
     for (uint32_t byte = 0; byte < size_bytes; byte += CACHE_LINE_BYTES)
-        prefetch(e, offset_by_constant(e, address, ahead_bytes + byte));
+        prefetch(e, offset_by_constant(e, address, ahead_bytes + byte), false);
 }
 
 static access take_run(const emitter *e, const access *a, uint32_t first)

@@ -116,7 +116,7 @@ value store(const emitter *e, value x, value pointer);
 void stage(const emitter *e, value x, value pointer); /* stores a vector whose lanes are about to be loaded singly */
 /* Tells LLVM that a load or store touches only this part of the scratch, so that others can move past it. */
 value confine(const emitter *e, value instruction, uint64_t part);
-void prefetch(const emitter *e, value pointer);
+void prefetch(const emitter *e, value pointer, bool will_write);
 value new_slot(const emitter *e, value_type type);
 value temporary(const emitter *e, uint32_t slot); /* room for two words a lane, until the next operation */
 value constant_bytes(const emitter *e, const void *data, size_t size_bytes);

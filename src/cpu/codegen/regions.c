@@ -28,7 +28,9 @@ static void make_room_for_variable(emitter *e, const ir_variable *variable)
     node_state *owner = state_of(e, variable->owner);
     *state = (variable_state){.variable = variable, .next = owner->variables};
     owner->variables = state;
-    if (outlives_regions(variable) && !is_group_uniform(&variable->facts))
+    if (variable->home)
+        state->slot = e->variables[variable->home->id].slot;
+    else if (outlives_regions(variable) && !is_group_uniform(&variable->facts))
         state->scratch_offset =
             reserve_scratch(e, e->batch_count * bytes_per_batch(e, variable->type, &variable->facts));
     else

@@ -1,7 +1,7 @@
 /* scattered.c: accesses with no pattern that the analysis can see, and the guesses that are tested first. */
 #include "cpu/codegen/access.h"
 
-enum { BLOCK_WORDS = 4, MAX_PERMUTED_ROWS = 16, LANES_A_TRIP = 8 };
+enum { BLOCK_WORDS = 4, PIECE_WORDS = 8, MAX_PERMUTED_ROWS = 16, LANES_A_TRIP = 8 };
 
 static value gather_by_instruction(const emitter *e, value base, value offsets, value mask, value_type element)
 {
@@ -11,6 +11,26 @@ static value gather_by_instruction(const emitter *e, value base, value offsets, 
     const char *name = arena_format(e->kernel->memory, "llvm.masked.gather.%s.%s", type_suffix(e, type),
                                     type_suffix(e, llvm.TypeOf(addresses)));
     return call(e, name, type, (value[]){addresses, int32(e, 1), bits, llvm.ConstNull(type)}, 4);
+}
+
+/* By x86's own name, since LLVM widens the offsets of its general gather to 64 bits once they come from another block.
+ */
+static value gather_words(const emitter *e, value base, value offsets, value mask)
+{
+    uint32_t lanes = lanes_of(offsets), native = e->target->lane_count;
+    if (lanes % native)
+        return gather_by_instruction(e, base, offsets, mask, e->i32);
+    bool is_avx512 = e->target->isa == CPU_AVX512;
+    value_type type = type_of(e, IR_I32, native);
+    value parts[CPU_MAX_LANES / 8], scale = llvm.ConstInt(is_avx512 ? e->i32 : e->i8, 1, false);
+    for (uint32_t first = 0; first < lanes; first += native) {
+        value args[] = {llvm.ConstNull(type), base, slice(e, offsets, first, native),
+                        slice(e, mask_or_all(e, mask, lanes), first, native), scale};
+        parts[first / native] =
+            call(e, is_avx512 ? "llvm.x86.avx512.mask.gather.dpi.512" : "llvm.x86.avx2.gather.d.d.256", type, args,
+                 COUNT_OF(args));
+    }
+    return concatenate(e, parts, lanes / native);
 }
 
 static bool is_pair(const access *a, uint32_t i)
@@ -53,41 +73,79 @@ void gather_compactly(const emitter *e, access *a)
         else if (is_pair(a, i) && a->lanes >= e->target->lane_count)
             gather_pair(e, a, i++, offsets, mask);
         else
-            a->values[i] = gather_by_instruction(e, base, offsets, mask, e->i32);
+            a->values[i] = gather_words(e, base, offsets, mask);
     }
 }
 
-/* The offset is read as volatile, or LLVM would extract it from the register, which is slower. */
-static value staged_address(const emitter *e, value base, uint32_t lane)
+/* Where several pieces share the offsets they are staged, and read as volatile so that LLVM keeps none in a register.
+ * Otherwise they leave the vector two at a time. */
+static value lane_offset(const emitter *e, value offsets, uint32_t lane)
 {
+    if (offsets) {
+        value pair = extract(e, reinterpret(e, offsets, integer_type(e, 64, lanes_of(offsets) / 2)), lane / 2);
+        pair = llvm.BuildFreeze(e->builder, pair, ""); /* or LLVM would move each half alone */
+        return lane % 2 ? binary_int(e, LLVMLShr, pair, 32) : binary_int(e, LLVMAnd, pair, UINT32_MAX);
+    }
     value offset = load(e, e->i32, offset_by_constant(e, temporary(e, 0), 4 * (uint64_t)lane));
     llvm.SetVolatile(offset, true);
-    return offset_by(e, base, resize(e, offset, 64));
+    return resize(e, offset, 64);
+}
+
+static value load_lane(const emitter *e, const access *a, value_type type, value base, value offset)
+{
+    value loaded = load(e, type, offset_by(e, base, offset));
+    llvm.SetVolatile(loaded, may_be_polled(a));
+    return loaded;
 }
 
 /* Loads so many bytes from each lane's address, as a vector for each word. They are built so that the transpose stays
  * inside 128-bit blocks, where shuffles are cheapest. */
-static void load_pieces(const emitter *e, const access *a, value base, uint32_t bytes, value *fields)
+static void load_pieces(const emitter *e, const access *a, value base, value offsets, uint32_t bytes, value *fields)
 {
     uint32_t size = MAX(bytes / 4, 1);
-    value_type piece = bytes < 4 ? integer_type(e, 8 * bytes, 0) : size == 1 ? e->f32 : e->f64;
-    value_type block_type = llvm.VectorType(bytes < 4 ? e->i32 : piece, BLOCK_WORDS / size);
+    value_type part = bytes < 4 ? integer_type(e, 8 * bytes, 0) : size == 1 ? e->f32 : e->f64;
+    value_type block_type = llvm.VectorType(bytes < 4 ? e->i32 : part, BLOCK_WORDS / size);
     value_type words = type_of(e, IR_F32, BLOCK_WORDS);
-    for (uint32_t k = 0; k < size; k++) {
-        value blocks[CPU_MAX_LANES / BLOCK_WORDS];
-        for (uint32_t q = 0; q < a->lanes / BLOCK_WORDS; q++) {
-            uint32_t lane = q * BLOCK_WORDS + k * (BLOCK_WORDS / size);
-            value block =
-                size == BLOCK_WORDS ? load(e, words, staged_address(e, base, lane)) : llvm.GetUndef(block_type);
-            for (uint32_t j = 0; size < BLOCK_WORDS && j < BLOCK_WORDS / size; j++) {
-                value x = load(e, piece, staged_address(e, base, lane + j));
-                block = llvm.BuildInsertElement(e->builder, block, bytes < 4 ? resize(e, x, 32) : x, int32(e, j), "");
+    value blocks[BLOCK_WORDS][CPU_MAX_LANES / BLOCK_WORDS];
+    for (uint32_t q = 0, lane = 0; q < a->lanes / BLOCK_WORDS; q++) {
+        for (uint32_t k = 0; k < size; k++) {
+            value block = llvm.GetUndef(block_type);
+            for (uint32_t j = 0; j < BLOCK_WORDS / size; j++) {
+                value x = load_lane(e, a, size == BLOCK_WORDS ? words : part, base, lane_offset(e, offsets, lane++));
+                block =
+                    size == BLOCK_WORDS
+                        ? x
+                        : llvm.BuildInsertElement(e->builder, block, bytes < 4 ? resize(e, x, 32) : x, int32(e, j), "");
             }
-            blocks[q] = reinterpret(e, block, words);
+            blocks[k][q] = reinterpret(e, block, words);
         }
-        fields[k] = concatenate(e, blocks, a->lanes / BLOCK_WORDS);
     }
+    for (uint32_t k = 0; k < size; k++)
+        fields[k] = concatenate(e, blocks[k], a->lanes / BLOCK_WORDS);
     deinterleave(e, fields, size, BLOCK_WORDS);
+}
+
+/* The same for two blocks from each lane, which are parted before they are transposed. */
+static void load_wide_pieces(const emitter *e, const access *a, value base, value offsets, value *fields)
+{
+    uint32_t native = e->target->lane_count, picks[2][CPU_MAX_LANES];
+    for (uint32_t i = 0; i < 2 * native; i++)
+        picks[i / BLOCK_WORDS % 2][i / PIECE_WORDS * BLOCK_WORDS + i % BLOCK_WORDS] = i;
+    value parts[PIECE_WORDS][CPU_MAX_LANES / PIECE_WORDS], pieces[BLOCK_WORDS][BLOCK_WORDS];
+    for (uint32_t first = 0; first < a->lanes; first += native) {
+        for (uint32_t lane = 0; lane < native; lane++)
+            pieces[lane % BLOCK_WORDS][lane / BLOCK_WORDS] =
+                load_lane(e, a, type_of(e, IR_F32, PIECE_WORDS), base, lane_offset(e, offsets, first + lane));
+        for (uint32_t k = 0, count = native / PIECE_WORDS; k < PIECE_WORDS; k++) {
+            const value *row = pieces[k % BLOCK_WORDS];
+            parts[k][first / native] = shuffle(e, concatenate(e, row, count), concatenate(e, row + count, count),
+                                               picks[k / BLOCK_WORDS], native);
+        }
+    }
+    for (uint32_t k = 0; k < PIECE_WORDS; k++)
+        fields[k] = concatenate(e, parts[k], a->lanes / native);
+    deinterleave(e, fields, BLOCK_WORDS, BLOCK_WORDS);
+    deinterleave(e, fields + BLOCK_WORDS, BLOCK_WORDS, BLOCK_WORDS);
 }
 
 /* The byte or half that lies at `byte`, from the word around it. */
@@ -99,35 +157,79 @@ static value cut_unit(const emitter *e, const access *a, value word, value byte)
     return binary_int(e, LLVMAnd, binary(e, LLVMLShr, word, shift), (1u << 8 * a->unit) - 1);
 }
 
+/* From a lane's address, where its access is valid. */
+static uint32_t readable_bytes(const access *a)
+{
+    uint32_t whole = a->offset ? 0 : a->plan->last_delta * a->stride + a->memory->element_bytes;
+    return MAX(whole, a->words[a->word_count - 1].byte + a->unit) / a->unit * a->unit;
+}
+
+/* What one load takes from each lane, for the words from `first` up to `end`. */
+typedef struct piece {
+    uint32_t first, end, start_byte, size_bytes;
+    uint32_t excess_bytes; /* past what is readable, as a float3 has in 16 */
+} piece;
+
+static piece cut_piece(const emitter *e, const access *a, uint32_t first)
+{
+    uint32_t readable = readable_bytes(a), start = a->words[first].byte, native = e->target->lane_count;
+    uint32_t most = 4 * (can_permute(e, native) && a->lanes % native == 0 ? PIECE_WORDS : BLOCK_WORDS);
+    while (most > readable && (most / 2 >= readable || a->unit < 4 || a->offset))
+        most /= 2;
+    piece cut = {first, first + 1, .size_bytes = MIN(most, 4)};
+    while (cut.end < a->word_count && a->words[cut.end].byte + a->unit <= start + most)
+        cut.end++;
+    while (cut.size_bytes < a->words[cut.end - 1].byte + a->unit - start)
+        cut.size_bytes *= 2;
+    cut.excess_bytes = cut.size_bytes - MIN(cut.size_bytes, readable);
+    cut.start_byte = MIN(start, readable + cut.excess_bytes - cut.size_bytes);
+    return cut;
+}
+
+static value memory_bytes(const emitter *e, const access *a)
+{
+    return binary_int(e, LLVMAdd, binary_int(e, LLVMMul, a->count, a->stride), a->memory->element_bytes - a->stride);
+}
+
+static void load_piece(const emitter *e, access *a, value base, value offsets, piece cut, value is_moved, value valid)
+{
+    value fields[PIECE_WORDS], start = offset_by_constant(e, base, cut.start_byte);
+    if (cut.size_bytes == 4 * PIECE_WORDS)
+        load_wide_pieces(e, a, start, offsets, fields);
+    else
+        load_pieces(e, a, start, offsets, cut.size_bytes, fields);
+    for (uint32_t i = cut.first; i < cut.end; i++) {
+        uint32_t byte = a->words[i].byte - cut.start_byte;
+        value field = choose(e, is_moved, fields[(byte + cut.excess_bytes) / 4], fields[byte / 4]);
+        value word = cast(e, LLVMBitCast, choose(e, valid, field, zero_like(field)), e->i32);
+        a->values[i] = cut.size_bytes > a->unit ? cut_unit(e, a, word, int32(e, byte)) : word;
+    }
+}
+
 /* Every lane of `valid` has all its words inside the memory. The other lanes read element 0, or zeros. */
 static void gather_by_loads(const emitter *e, access *a, value valid)
 {
-    uint32_t readable = MAX(a->offset ? 0 : a->memory->element_bytes, a->words[a->word_count - 1].byte + a->unit);
-    value wanted = mask_and(e, a->mask, valid), base = a->base;
+    piece cut = cut_piece(e, a, 0);
+    value wanted = mask_and(e, a->mask, valid), base = a->base, is_moved = NULL;
     value offsets = splat(e, element_offsets(e, a), a->lanes);
     if (valid)
         offsets = choose(e, wanted, offsets, int32(e, 0));
     fork any = {0};
-    if (readable > ZERO_BYTES && valid)
+    if (cut.excess_bytes) { /* at the memory's end, the piece starts that much earlier */
+        is_moved = compare(e, LLVMIntUGT, offsets, binary_int(e, LLVMSub, memory_bytes(e, a), cut.size_bytes));
+        offsets = choose(e, is_moved, binary_int(e, LLVMSub, offsets, cut.excess_bytes), offsets);
+    } else if (readable_bytes(a) > ZERO_BYTES && valid) {
         any = fork_begin(e, mask_any(e, wanted), true);
-    else if (valid)
+    } else if (valid) {
         base = choose(e, compare(e, LLVMIntUGT, a->count, int32(e, a->plan->last_delta)), base, e->zeros);
-
-    stage(e, offsets, temporary(e, 0));
-    for (uint32_t i = 0, next; i < a->word_count; i = next) {
-        uint32_t start = readable < 4 ? a->words[i].byte : MIN(a->words[i].byte, readable - 4), room = readable - start;
-        uint32_t most = room >= 16 ? 16 : room >= 8 ? 8 : room >= 4 ? 4 : a->unit;
-        for (next = i + 1; next < a->word_count && a->words[next].byte + a->unit <= start + most;)
-            next++;
-        uint32_t span = (a->words[next - 1].byte - start) / 4 + 1, bytes = MIN(most, span == 3 ? 16 : 4 * span);
-        value fields[BLOCK_WORDS];
-        load_pieces(e, a, offset_by_constant(e, base, start), bytes, fields);
-        for (uint32_t j = i; j < next; j++) {
-            uint32_t byte = a->words[j].byte - start;
-            value word = choose(e, valid, cast(e, LLVMBitCast, fields[byte / 4], e->i32), int32(e, 0));
-            a->values[j] = bytes > a->unit ? cut_unit(e, a, word, int32(e, byte)) : word;
-        }
     }
+
+    bool is_staged = cut.end < a->word_count;
+    if (is_staged)
+        stage(e, offsets, temporary(e, 0));
+    load_piece(e, a, base, is_staged ? NULL : offsets, cut, is_moved, valid);
+    while (cut.end < a->word_count)
+        load_piece(e, a, base, NULL, cut = cut_piece(e, a, cut.end), NULL, valid);
     if (!any.end)
         return;
     fork_otherwise(e, &any, a->values, a->word_count);
@@ -142,19 +244,26 @@ static void gather_anywhere(const emitter *e, access *a)
         gather_compactly(e, a);
         return;
     }
-    value valid = is_valid(e, a, 0);
-    if (!a->plan->last_delta) {
+    value valid = is_valid(e, a, 0), is_usual = NULL;
+    if (a->plan->last_delta) { /* each element has its own bounds, so a lane may be partly outside */
+        valid = mask_and(e, valid, is_valid(e, a, a->plan->last_delta));
+        if (valid)
+            is_usual = mask_not(e, mask_any(e, mask_and(e, mask_and(e, a->mask, a->enable), mask_not(e, valid))));
+    }
+    piece cut = cut_piece(e, a, 0);
+    if (cut.excess_bytes) {
+        uint32_t least_count = (cut.size_bytes + cut.excess_bytes + a->stride - 1) / a->stride;
+        is_usual = mask_and(e, is_usual, compare(e, LLVMIntUGE, a->count, int32(e, least_count)));
+    }
+    if (!is_usual) {
         gather_by_loads(e, a, valid);
         return;
     }
-    /* Each element has its own bounds, so a lane may be partly outside. */
-    valid = mask_and(e, valid, is_valid(e, a, a->plan->last_delta));
-    value stray = valid ? mask_and(e, mask_and(e, a->mask, a->enable), mask_not(e, valid)) : llvm.ConstNull(e->i1);
-    fork whole = fork_begin(e, mask_not(e, mask_any(e, stray)), true);
+    fork usual = fork_begin(e, is_usual, true);
     gather_by_loads(e, a, valid);
-    fork_otherwise(e, &whole, a->values, a->word_count);
+    fork_otherwise(e, &usual, a->values, a->word_count);
     gather_compactly(e, a);
-    fork_end(e, &whole, a->values, a->word_count);
+    fork_end(e, &usual, a->values, a->word_count);
 }
 
 void permute_table(const emitter *e, access *a)
@@ -178,7 +287,7 @@ static void prefetch_neighbours(const emitter *e, const access *a)
     for (uint32_t lane = 0; row_bytes && lane < a->lanes; lane += MIN(a->lanes, e->target->lane_count) / 2) {
         value address = lane_address(e, a->base, extract(e, a->index, lane), a->stride);
         if (e->along_rows)
-            prefetch(e, offset_by(e, address, binary_int(e, LLVMMul, row_bytes, 2)));
+            prefetch(e, offset_by(e, address, binary_int(e, LLVMMul, row_bytes, 2)), false);
         else
             prefetch_ahead(e, a, address, MIN(e->target->lane_count * a->stride / 2, 128));
     }
@@ -277,6 +386,21 @@ static void gather_from_window(const emitter *e, access *a)
     fork_end(e, &near, a->values, a->word_count);
 }
 
+/* The two texels of a pair, one after the other. */
+static void load_elements(const emitter *e, access *a)
+{
+    for (uint32_t first = 0, end = 0; first < a->word_count; first = end) {
+        while (end < a->word_count && a->words[end].byte / a->stride == a->words[first].byte / a->stride)
+            end++;
+        access part = *a;
+        part.words += first;
+        part.word_count = end - first;
+        load_dense(e, &part);
+        for (uint32_t i = first; i < end; i++)
+            a->values[i] = part.values[i - first];
+    }
+}
+
 static void access_if_consecutive(const emitter *e, access *a)
 {
     bool loads = a->plan->leader->op == IR_LOAD;
@@ -294,7 +418,7 @@ static void access_if_consecutive(const emitter *e, access *a)
     value counted = binary(e, LLVMAdd, shuffle(e, a->index, NULL, firsts, a->lanes),
                            binary_int(e, LLVMAnd, lane_steps(e, a->lanes, 1), run - 1));
     fork ways = fork_begin(e, mask_all(e, compare(e, LLVMIntEQ, a->index, counted)), false);
-    (loads ? load_dense : store_dense)(e, &dense);
+    (loads ? load_elements : store_dense)(e, &dense);
     fork_otherwise(e, &ways, dense.values, loads ? a->word_count : 0);
     if (loads)
         prefetch_neighbours(e, a);
@@ -315,11 +439,14 @@ void gather(const emitter *e, access *a)
 
 static void scatter_by_instruction(const emitter *e, const access *a, uint32_t word, value mask)
 {
-    value offsets = splat(e, element_offsets(e, a), a->lanes), x = a->values[word];
-    value addresses = offset_by(e, offset_by_constant(e, a->base, a->words[word].byte), offsets);
-    const char *name = arena_format(e->kernel->memory, "llvm.masked.scatter.%s.%s", type_suffix(e, llvm.TypeOf(x)),
-                                    type_suffix(e, llvm.TypeOf(addresses)));
-    call(e, name, NULL, (value[]){x, addresses, int32(e, 1), mask_bits(e, mask_or_all(e, mask, a->lanes))}, 4);
+    uint32_t lanes = e->target->lane_count;
+    value offsets = splat(e, element_offsets(e, a), a->lanes);
+    value base = offset_by_constant(e, a->base, a->words[word].byte);
+    for (uint32_t first = 0; first < a->lanes; first += lanes) {
+        value args[] = {base, slice(e, mask_or_all(e, mask, a->lanes), first, lanes), slice(e, offsets, first, lanes),
+                        slice(e, a->values[word], first, lanes), int32(e, 1)};
+        call(e, "llvm.x86.avx512.mask.scatter.dpi.512", NULL, args, COUNT_OF(args));
+    }
 }
 
 static void store_lane(const emitter *e, const access *a, const uint32_t *sizes, uint32_t first, uint32_t end,
@@ -328,9 +455,9 @@ static void store_lane(const emitter *e, const access *a, const uint32_t *sizes,
     value offset = load(e, e->i32, lane_address(e, temporary(e, 0), lane, 4));
     llvm.SetVolatile(offset, true);
     for (uint32_t i = first; i < end; i += sizes[i]) {
-        value_type piece = sizes[i] == 4 ? type_of(e, IR_I32, 4) : integer_type(e, 8 * a->unit * sizes[i], 0);
+        value_type part = sizes[i] == 4 ? type_of(e, IR_I32, 4) : integer_type(e, 8 * a->unit * sizes[i], 0);
         value x = load(
-            e, piece, lane_address(e, offset_by_constant(e, temporary(e, 1), 4ULL * i * a->lanes), lane, 4 * sizes[i]));
+            e, part, lane_address(e, offset_by_constant(e, temporary(e, 1), 4ULL * i * a->lanes), lane, 4 * sizes[i]));
         llvm.SetVolatile(x, true);
         store(e, x, offset_by_constant(e, offset_by(e, a->base, offset), a->words[i].byte));
     }
@@ -340,7 +467,7 @@ static void store_lane(const emitter *e, const access *a, const uint32_t *sizes,
 static void scatter_words(const emitter *e, const access *a, uint32_t first, uint32_t end, value mask)
 {
     if (e->target->isa == CPU_AVX512 && a->unit == 4 && (e->kernel->is_compact || a->plan->way == IR_WAY_GATHERED) &&
-        end - first == 1) {
+        end - first == 1 && a->lanes % e->target->lane_count == 0) {
         scatter_by_instruction(e, a, first, mask);
         return;
     }

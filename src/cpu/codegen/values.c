@@ -235,10 +235,11 @@ value confine(const emitter *e, value instruction, uint64_t part)
     return instruction;
 }
 
-void prefetch(const emitter *e, value pointer)
+void prefetch(const emitter *e, value pointer, bool will_write)
 {
-    enum { READ = 0, FIRST_LEVEL = 3, DATA = 1 };
-    call(e, "llvm.prefetch.p0", NULL, (value[]){pointer, int32(e, READ), int32(e, FIRST_LEVEL), int32(e, DATA)}, 4);
+    enum { FIRST_LEVEL = 3, DATA = 1 };
+    call(e, "llvm.prefetch.p0", NULL, (value[]){pointer, int32(e, will_write), int32(e, FIRST_LEVEL), int32(e, DATA)},
+         4);
 }
 
 value new_slot(const emitter *e, value_type type)

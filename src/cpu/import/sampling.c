@@ -250,8 +250,7 @@ static import_pointer locate_tap(const sampling *s, const image_level *level, co
 static bool can_load_pairs(const sampling *s)
 {
     return s->image->state->has_pairs && !s->im->options->is_checked && !s->is_gather && !s->face &&
-           s->sampler->address[0] == TREADLE_ADDRESS_CLAMP && !s->offsets[0] &&
-           (s->format->size_bytes == 4 || s->format->size_bytes == 8);
+           s->sampler->address[0] == TREADLE_ADDRESS_CLAMP && !s->offsets[0] && s->format->size_bytes % 4 == 0;
 }
 
 /* Only three faces meet at a cube's corner, so the fourth tap there is the mean of the others. */
@@ -279,7 +278,7 @@ static uint32_t load_taps(const sampling *s, const image_level *level, const axi
     uint32_t tap_count = axes[0].weight ? 1u << s->image->axis_count : 1, word_count = texel_word_count(s->format);
     uint32_t taps_per_load = axes[0].weight && can_load_pairs(s) ? 2 : 1;
     for (uint32_t tap = 0; tap < tap_count; tap += taps_per_load) {
-        ir_node *words[TEXEL_MAX_WORDS];
+        ir_node *words[2 * TEXEL_MAX_WORDS];
         import_pointer texel = locate_tap(s, level, axes, tap, taps_per_load == 2);
         ir_node *wanted = texel.index;
         if (taps_per_load == 2)
@@ -288,10 +287,6 @@ static uint32_t load_taps(const sampling *s, const image_level *level, const axi
         /* The very last texel starts no pair, but ends one. */
         for (uint32_t i = 0; taps_per_load == 2 && i < word_count; i++)
             words[i] = choose(im, binary(im, IR_EQ, wanted, texel.index), words[i], words[word_count + i]);
-        /* Even with no weight, an infinity from the next row would spoil the result. */
-        for (uint32_t i = 0; taps_per_load == 2 && s->format->encoding == TREADLE_ENCODING_FLOAT && i < word_count; i++)
-            words[word_count + i] =
-                choose(im, binary(im, IR_EQ, axes[0].texels[0], axes[0].texels[1]), words[i], words[word_count + i]);
         for (uint32_t i = 0; i < taps_per_load; i++)
             taps[tap + i] = decode_tap(s, words + i * word_count, texel.enable);
     }

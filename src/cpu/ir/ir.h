@@ -131,6 +131,9 @@ typedef struct ir_variable {
     ir_node *owner;
     bool is_carried;
     ir_facts facts;
+    /* Planned, where the owner diverges: its value on entry, or the carried variable whose place it takes. */
+    const ir_node *start;
+    const struct ir_variable *home;
 } ir_variable;
 
 typedef enum ir_mark_kind {

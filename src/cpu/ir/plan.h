@@ -78,12 +78,27 @@ typedef enum ir_keeping { IR_NOT_KEPT, IR_RECOMPUTED, IR_SAVED, IR_TABULATED, IR
 /* What is known of a float, if it is no NaN. Not negative rules out -0, and positive rules out denormals. */
 typedef enum ir_sign { IR_ANY_SIGN, IR_NOT_NEGATIVE, IR_POSITIVE } ir_sign;
 
+/* Which lanes a SET writes. */
+#define IR_BLENDS(X)                                                                                                   \
+    X(ANY)         /* those that are on, and any that a later way out will set again */                                \
+    X(IMPLIED)     /* none, since they hold the value already */                                                       \
+    X(WHOLE)       /* all, since it has in the others what they hold */                                                \
+    X(MASKED)      /* just those that are on */                                                                        \
+    X(WHERE_TRUE)  /* those of them for which a SELECT takes its first value, since they hold its second */            \
+    X(WHERE_FALSE) /* or the other way round */
+
+#define X(id) IR_BLEND_##id,
+typedef enum ir_blend { IR_BLENDS(X) } ir_blend;
+#undef X
+
 typedef struct ir_plan {
     ir_access_plan *access;
     uint32_t region;
     ir_keeping keeping;
     ir_sign sign;          /* of an RSQRT's argument */
     const uint32_t *table; /* a word for each thread of the group */
+    ir_blend blend;
+    bool is_early; /* a SET is made in front of its if, for the lanes that go on too */
     bool is_used;
     bool is_group_level; /* it runs once for the group, outside the loops over batches */
     bool skips[2];       /* a divergent if jumps over this arm when no lane takes it */

@@ -32,6 +32,7 @@ static void print_plan(const ir_node *node, text *out)
 {
 #define X(id) #id,
     static const char *const ways[] = {IR_WAYS(X)}, *const guesses[] = {IR_GUESSES(X)};
+    static const char *const blends[] = {IR_BLENDS(X)};
 #undef X
     const ir_plan *plan = &node->plan;
     const ir_access_plan *access = plan->access;
@@ -42,6 +43,8 @@ static void print_plan(const ir_node *node, text *out)
                     access->guess ? " or " : "", ways[access->way], access->word_count,
                     node->memory->is_planar ? " planar" : "", node->memory->needs_zeros ? " zeroed" : "",
                     access->prefetches ? " prefetch" : "");
+    if (plan->blend)
+        text_format(out, "  [%s%s]", blends[plan->blend], plan->is_early ? " early" : "");
     text_format(out, "%s", (const char *[]){"", "  [not negative]", "  [positive]"}[plan->sign]);
     text_format(out, "%s%s%s%s", plan->is_group_level ? "  [once]" : "",
                 plan->skips[0] || plan->skips[1] ? "  [skips]" : "", plan->thread_limit ? "  [first threads]" : "",

@@ -9,6 +9,7 @@
 enum {
     LOOKAHEAD_NODES = 200,
     MAX_DELTA = 32,
+    JOINED_BYTES = 48,
     SHORTEST_RUN = 4,
     MAX_PLANES = 64,
     MAX_PACKED_WORDS = 4,
@@ -144,7 +145,7 @@ static ir_guess choose_guess(const planner *p, const ir_access_plan *plan, const
         if (is_sampled || plan->run == p->native)
             return IR_GUESS_NEARBY;
     }
-    if (plan->last_delta || last_byte >= plan->stride_bytes)
+    if (plan->last_delta || (last_byte >= plan->stride_bytes && plan->stride_bytes <= 4))
         return IR_GUESS_NONE;
     if (node->op == IR_STORE && !index->is_smooth && p->options->target->isa == CPU_AVX512 && has_vectors &&
         dense_words == plan->word_count && dense_words <= MAX_PACKED_WORDS)
@@ -181,9 +182,9 @@ static void find_rival(ir_node *node, void *context)
 static bool can_wait(const planner *p, const ir_node *node)
 {
     rivalry r = {node, false};
-    if (node->plan.is_used || node->args[IR_VALUE]->op != IR_CONSTANT || node->memory->is_coherent ||
-        node->memory->is_chosen || node->memory->space == IR_SPACE_LOCAL || node->args[IR_INDEX]->facts.run > 1 ||
-        !p->kernel->is_small || p->options->is_observed || p->width % p->native || !can_permute(p, p->native))
+    if (node->plan.is_used || node->memory->is_coherent || node->memory->is_chosen ||
+        node->memory->space == IR_SPACE_LOCAL || node->args[IR_INDEX]->facts.run > 1 || !p->kernel->is_small ||
+        p->options->is_observed || p->width % p->native || !can_permute(p, p->native))
         return false;
     ir_walk(p->kernel->body, find_rival, &r);
     return !r.is_found;
@@ -269,8 +270,7 @@ static void choose_way(const planner *p, ir_access_plan *plan)
         plan->way = IR_WAY_DENSE;
     } else if (!plan_by_rows(p, plan, index)) {
         bool is_rare = loads && is_for_strays(node);
-        bool is_fast =
-            (p->options->has_fast_gather || is_rare) && node->memory->unit_bytes == 4 && plan->word_count <= 2;
+        bool is_fast = node->memory->unit_bytes == 4 && plan->word_count <= (is_rare ? 2 : p->options->gathered_words);
         plan->way = is_compact || is_fast ? IR_WAY_GATHERED : IR_WAY_PIECES;
         plan->run = loads ? guess_run(node->args[IR_INDEX], GUESS_DEPTH) : p->width;
         plan->run = MIN(MAX(plan->run, SHORTEST_RUN), loads ? MIN(p->width, p->native) : p->width);
@@ -342,10 +342,13 @@ static bool can_join(const group *joined, const ir_node *node)
     /* Words of one lane stay clear of the next lane's. Different elements are joined only where they are small. */
     const ir_facts *facts = &index_base(first)->facts;
     int64_t reach = (int32_t)facts->step > 0 ? (int64_t)facts->step * node->memory->stride_bytes : INT64_MAX;
+    uint32_t most_delta = node->memory->stride_bytes <= 8    ? MAX_DELTA
+                          : facts->is_smooth && !facts->step ? 0 /* each may prove to be consecutive */
+                                                             : JOINED_BYTES / node->memory->stride_bytes;
     for (uint32_t i = 0; i < joined->count; i++) {
         int64_t distance = byte_distance(joined->members[i], node);
         uint32_t delta = index_constant(node) - index_constant(joined->members[i]);
-        bool is_near = !delta || (node->memory->stride_bytes <= 8 && delta + MAX_DELTA <= 2 * MAX_DELTA);
+        bool is_near = !delta || delta + most_delta <= 2 * most_delta;
         if (!distance || distance >= reach || -distance >= reach || !is_near)
             return false;
     }

@@ -76,7 +76,8 @@ static void merge_into(analyser *a, ir_variable *variable, const ir_facts *value
 
     const ir_facts *known = &variable->facts;
     a->change_count += merged.spread != known->spread || merged.run != known->run || merged.low != known->low ||
-                       merged.high != known->high || merged.zero_bits != known->zero_bits;
+                       merged.high != known->high || merged.zero_bits != known->zero_bits ||
+                       merged.is_smooth != known->is_smooth;
     variable->facts = merged;
 }
 

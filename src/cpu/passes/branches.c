@@ -42,7 +42,7 @@ static uint32_t idle_cost(const ir_list *list, uint32_t limit, uint32_t depth)
         else if (node->op == IR_TALLY)
             cost++;
         else if (node->op == IR_GET || node->op == IR_SET || node->op == IR_BREAK)
-            cost += node->op == IR_SET;
+            cost += node->op == IR_SET && node->plan.blend != IR_BLEND_IMPLIED;
         else
             cost += ir_is_access(node) && is_cheap(node) ? 2 : limit + 1;
     }

@@ -26,9 +26,9 @@ typedef struct ir_lanes {
 
 typedef struct ir_pipeline_options {
     const cpu_target *target;
-    bool has_fast_gather;
-    bool is_observed;  /* so its batches are the same on every processor */
-    bool keeps_groups; /* run group by group even where rows would do */
+    uint32_t gathered_words; /* see cpu_gathered_words */
+    bool is_observed;        /* so its batches are the same on every processor */
+    bool keeps_groups;       /* run group by group even where rows would do */
     /* Optional: sees the kernel after each pass. */
     void (*watch)(void *context, ir_kernel *kernel, const char *pass);
     void *watch_context;
@@ -72,6 +72,7 @@ bool ir_pool_append(ir_kernel *kernel);
 void ir_plan_regions(ir_kernel *kernel, ir_lanes lanes);
 struct thread_table;
 void ir_plan_accesses(struct thread_table *threads, const ir_pipeline_options *options);
+void ir_plan_blends(ir_kernel *kernel);
 void ir_plan_branches(ir_kernel *kernel);
 void ir_plan_signs(ir_kernel *kernel);
 

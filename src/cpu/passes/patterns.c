@@ -140,7 +140,7 @@ static uint64_t smooth_step(const ir_node *node)
 
 static bool guess_smooth(const ir_node *node)
 {
-    for (uint32_t i = node->op == IR_SELECT; i < node->arg_count; i++) {
+    for (uint32_t i = 0; i < node->arg_count; i++) {
         const ir_facts *arg = &node->args[i]->facts;
         if (!arg->is_smooth || MIN(arg->step, 0 - arg->step) > smooth_step(node))
             return false;

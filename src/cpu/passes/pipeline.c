@@ -128,6 +128,7 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
     kernel->is_compact = size > COMPACT_NODES;
     ir_plan_regions(kernel, lanes);
     ir_plan_accesses(&threads, options);
+    ir_plan_blends(kernel);
     ir_plan_branches(kernel);
     ir_plan_signs(kernel);
     watch(&p, "final");

@@ -12,6 +12,7 @@ enum {
     UNROLL_NODES_WANTED = 2500, /* where the source asks, or an array would move into registers */
     UNROLL_NODES_STAGED = 1200, /* for the stages of an exchange in groupshared memory, whose indices become known */
     UNROLL_TRIPS = 65,
+    UNROLL_PICKS = 8,
 };
 
 typedef struct assignment {
@@ -40,10 +41,11 @@ typedef struct simplifier {
     folder folding;
     ir_builder *b;
     lifetimes lives;
-    ir_node **new_value;     /* by old node */
-    construct **open;        /* by old node */
-    ir_node **current;       /* by old variable */
-    uint32_t *stamps, *rows; /* by old variable */
+    ir_node **new_value;                      /* by old node */
+    construct **open;                         /* by old node */
+    ir_node **current;                        /* by old variable */
+    uint32_t *stamps, *rows;                  /* by old variable */
+    uint32_t *followers, *variable_followers; /* by old node and variable: a stamp */
     uint32_t stamp;
     assignments trail; /* the values that were overwritten */
     /* A load's version is the time of the last thing that could have changed its memory. */
@@ -244,16 +246,36 @@ static bool rebuild_block(simplifier *s, const ir_node *old)
 
 typedef struct loop_survey {
     simplifier *s;
-    uint32_t start, node_count;
-    bool indexes_locals, has_loop, has_barrier, touches_device;
+    const ir_node *loop;
+    uint32_t start, node_count, pick_count;
+    bool indexes_locals, has_locals, steers_loop, has_loop, has_barrier, touches_device;
     ARRAY(const ir_variable *) carried;
 } loop_survey;
+
+/* Finds what would become a constant if the loop were unrolled. A short array is a row of tests and selects. */
+static void follow_counter(loop_survey *survey, const ir_node *node)
+{
+    simplifier *s = survey->s;
+    bool is_local = ir_is_access(node) && node->memory->space == IR_SPACE_LOCAL, follows = false;
+    for (uint32_t i = 0; i < (is_local ? IR_VALUE : node->arg_count); i++)
+        follows |= node->args[i]->op != IR_CONSTANT && s->followers[node->args[i]->id] == s->stamp;
+    if (node->op == IR_GET)
+        follows = node->variable->owner == survey->loop || s->variable_followers[node->variable->id] == s->stamp;
+    if (node->op == IR_SET && follows)
+        s->variable_followers[node->variable->id] = s->stamp;
+    if (follows && !is_local && node->type != IR_F32 && (node->op != IR_LOAD || node->memory->space == IR_SPACE_TABLE))
+        s->followers[node->id] = s->stamp;
+    survey->has_locals |= is_local;
+    survey->indexes_locals |= is_local && follows;
+    survey->pick_count += follows && node->op == IR_EQ && node->args[1]->op == IR_CONSTANT;
+    survey->steers_loop |= follows && node->op == IR_IF && node->list->parent != survey->loop;
+}
 
 static void survey_loop_node(ir_node *node, void *context)
 {
     loop_survey *survey = context;
     survey->node_count += node->op != IR_GET && node->op != IR_SET && node->op != IR_BITCAST;
-    survey->indexes_locals |= ir_is_access(node) && node->memory->space == IR_SPACE_LOCAL;
+    follow_counter(survey, node);
     survey->touches_device |=
         ir_is_access(node) && node->memory->space == IR_SPACE_DEVICE && node->args[IR_INDEX]->op != IR_CONSTANT;
     survey->has_loop |= node->op == IR_LOOP;
@@ -309,14 +331,16 @@ static const ir_node *resolve_at_entry(void *context, const ir_node *old)
 
 static bool rebuild_loop(simplifier *s, const ir_node *old)
 {
-    loop_survey survey = {.s = s, .start = s->lives.of_node[old->id].start};
+    loop_survey survey = {.s = s, .loop = old, .start = s->lives.of_node[old->id].start};
     s->stamp++;
     ir_walk(old->body, survey_loop_node, &survey);
 
+    bool frees_array =
+        survey.indexes_locals || (survey.has_locals && survey.steers_loop) || survey.pick_count >= UNROLL_PICKS;
     bool is_staged = survey.has_barrier && !survey.has_loop && !survey.touches_device;
-    uint32_t most_nodes = old->bits & IR_LOOP_UNROLL || survey.indexes_locals ? UNROLL_NODES_WANTED
-                          : is_staged                                         ? UNROLL_NODES_STAGED
-                                                                              : UNROLL_NODES;
+    uint32_t most_nodes = old->bits & IR_LOOP_UNROLL || frees_array ? UNROLL_NODES_WANTED
+                          : is_staged                               ? UNROLL_NODES_STAGED
+                                                                    : UNROLL_NODES;
     uint32_t most_trips = MIN(UNROLL_TRIPS, MIN(most_nodes, s->unroll_budget) / MAX(survey.node_count, 1) + 1);
     /* Copies of an inner loop gain nothing. Where that one unrolls, this one can in the next round. */
     bool pays = !survey.has_loop || survey.has_barrier || most_nodes == UNROLL_NODES_WANTED;
@@ -420,6 +444,8 @@ bool ir_simplify(ir_kernel *kernel, uint32_t *unroll_budget)
         .open = ARENA_ARRAY(memory, construct *, kernel->node_count),
         .current = ARENA_ARRAY(memory, ir_node *, kernel->variable_count),
         .stamps = ARENA_ARRAY(memory, uint32_t, kernel->variable_count),
+        .followers = ARENA_ARRAY(memory, uint32_t, kernel->node_count),
+        .variable_followers = ARENA_ARRAY(memory, uint32_t, kernel->variable_count),
         .rows = ARENA_ARRAY(memory, uint32_t, kernel->variable_count),
         .memory_changed = ARENA_ARRAY(memory, uint32_t, kernel->memories.count),
         .unroll_budget = *unroll_budget,
