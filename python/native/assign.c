@@ -137,4 +137,4 @@ static PyObject *assign(PyObject *Py_UNUSED(module), PyObject *arguments)
     return Py_NewRef(Py_None);
 }
 
-PyMethodDef assign_methods[] = {METHOD(assign), {0}};
+PyMethodDef assign_methods[] = {{METHOD(assign)}, {0}};

@@ -45,4 +45,4 @@ static PyObject *device_line_times(PyObject *Py_UNUSED(module), PyObject *argume
     return reflect_line_times(lines, (uint32_t)count);
 }
 
-PyMethodDef coverage_methods[] = {METHOD(coverage_create), METHOD(coverage_lcov), METHOD(device_line_times), {0}};
+PyMethodDef coverage_methods[] = {{METHOD(coverage_create)}, {METHOD(coverage_lcov)}, {METHOD(device_line_times)}, {0}};

@@ -85,9 +85,8 @@ static PyObject *device_list(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ar
 }
 
 static PyMethodDef device_methods[] = {
-    METHOD(device_create), METHOD(device_can_observe), METHOD(device_info), METHOD(device_finish),
-    METHOD(device_cancel), METHOD(device_allow),       METHOD(device_list), {0},
-};
+    {METHOD(device_create)}, {METHOD(device_can_observe)}, {METHOD(device_info)}, {METHOD(device_finish)},
+    {METHOD(device_cancel)}, {METHOD(device_allow)},       {METHOD(device_list)}, {0}};
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "treadle._native", .m_size = -1,
                                  .m_methods = device_methods};

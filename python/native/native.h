@@ -86,7 +86,7 @@ PyObject *call_return_handle(call *current, handle_kind kind, void *object, cons
 bool call_find_main_thread(void);
 
 PyObject *reflect_shader(const treadle_shader_info *info);
-PyObject *reflect_type(const treadle_type *type);
+PyObject *reflect_type(const void *item); /* a treadle_type, or NULL */
 PyObject *reflect_line_times(const treadle_line_time *const *lines, uint32_t count);
 PyObject *reflect_events(const treadle_recording *recording);
 PyObject *reflect_device(const treadle_device_info *info);
@@ -94,9 +94,6 @@ PyObject *reflect_device(const treadle_device_info *info);
 void list_append(PyObject **list, PyObject *item);
 
 extern PyMethodDef assign_methods[], coverage_methods[], resource_methods[], shader_methods[];
-#define METHOD(name)                                                                                                   \
-    {                                                                                                                  \
-#name, name, METH_VARARGS, NULL                                                                                \
-    }
+#define METHOD(name) #name, name, METH_VARARGS, NULL
 
 #endif

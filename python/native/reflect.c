@@ -65,19 +65,15 @@ static PyObject *reflect_member(const void *item)
                 flag(member->is_input), flag(member->is_output));
 }
 
-PyObject *reflect_type(const treadle_type *type)
+PyObject *reflect_type(const void *item)
 {
+    const treadle_type *type = item;
     if (!type)
         return Py_NewRef(Py_None);
     return make("Type", "(ssIsIIOININ)", type->name, NAME_OF(SHAPE, type->shape), type->size_bytes,
                 treadle_scalar_get_info(type->scalar)->name, type->rows, type->columns, flag(type->row_major),
                 type->stride_bytes, reflect_type(type->element), type->element_count,
                 EACH(type->members, type->member_count, reflect_member));
-}
-
-static PyObject *reflect_struct(const void *item)
-{
-    return reflect_type(item);
 }
 
 static PyObject *reflect_resource(const void *item)
@@ -112,7 +108,7 @@ PyObject *reflect_shader(const treadle_shader_info *info)
                 EACH(info->kernels, info->kernel_count, reflect_kernel),
                 EACH(info->resources, info->resource_count, reflect_resource),
                 EACH(info->functions, info->function_count, reflect_function),
-                EACH(info->structs, info->struct_count, reflect_struct));
+                EACH(info->structs, info->struct_count, reflect_type));
 }
 
 PyObject *reflect_device(const treadle_device_info *info)

@@ -162,20 +162,18 @@ static PyObject *scalar_types(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(a
     return types;
 }
 
-PyMethodDef resource_methods[] = {
-    METHOD(scalar_types),
-    METHOD(buffer_address),
-    METHOD(buffer_create),
-    METHOD(upload),
-    METHOD(download),
-    METHOD(buffer_copy),
-    METHOD(buffer_map),
-    METHOD(buffer_set_counter),
-    METHOD(buffer_get_counter),
-    METHOD(texture_create),
-    METHOD(texture_copy),
-    METHOD(texture_generate_mips),
-    METHOD(texture_level_size),
-    METHOD(format_info),
-    {0},
-};
+PyMethodDef resource_methods[] = {{METHOD(scalar_types)},
+                                  {METHOD(buffer_address)},
+                                  {METHOD(buffer_create)},
+                                  {METHOD(upload)},
+                                  {METHOD(download)},
+                                  {METHOD(buffer_copy)},
+                                  {METHOD(buffer_map)},
+                                  {METHOD(buffer_set_counter)},
+                                  {METHOD(buffer_get_counter)},
+                                  {METHOD(texture_create)},
+                                  {METHOD(texture_copy)},
+                                  {METHOD(texture_generate_mips)},
+                                  {METHOD(texture_level_size)},
+                                  {METHOD(format_info)},
+                                  {0}};

@@ -281,19 +281,17 @@ static PyObject *draw(PyObject *Py_UNUSED(module), PyObject *arguments)
     return call_return(&current);
 }
 
-PyMethodDef shader_methods[] = {
-    METHOD(shader_create),
-    METHOD(shader_info),
-    METHOD(shader_find_kernel),
-    METHOD(shader_find_constant),
-    METHOD(bind_view),
-    METHOD(bind_sampler),
-    METHOD(set_values),
-    METHOD(set_bytes),
-    METHOD(dispatch),
-    METHOD(shader_find_function),
-    METHOD(suggest_name),
-    METHOD(call_function),
-    METHOD(draw),
-    {0},
-};
+PyMethodDef shader_methods[] = {{METHOD(shader_create)},
+                                {METHOD(shader_info)},
+                                {METHOD(shader_find_kernel)},
+                                {METHOD(shader_find_constant)},
+                                {METHOD(bind_view)},
+                                {METHOD(bind_sampler)},
+                                {METHOD(set_values)},
+                                {METHOD(set_bytes)},
+                                {METHOD(dispatch)},
+                                {METHOD(shader_find_function)},
+                                {METHOD(suggest_name)},
+                                {METHOD(call_function)},
+                                {METHOD(draw)},
+                                {0}};

@@ -139,9 +139,8 @@ bool os_output_open(os_output *output, const char *path, treadle_error *error)
         report_errno(error, "write", path);
         free(output->path);
         output->path = NULL;
-        return false;
     }
-    return true;
+    return output->stream != NULL;
 }
 
 bool os_output_close(os_output *output, treadle_error *error)

@@ -21,15 +21,12 @@ static const struct {
 #undef X
 };
 
-bool diagnostic_kind_find(const char *name, diagnostic_kind *kind)
+diagnostic_kind diagnostic_kind_named(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (!strcmp(kinds[i].name, name)) {
-            *kind = (diagnostic_kind)i;
-            return true;
-        }
-    }
-    return false;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (!strcmp(kinds[i].name, name))
+            return (diagnostic_kind)i;
+    return KIND_USAGE;
 }
 
 const char *diagnostic_kind_name(diagnostic_kind kind)
@@ -42,7 +39,7 @@ bool diagnostic_kind_is_finding(diagnostic_kind kind)
     return kinds[kind].is_finding;
 }
 
-static treadle_location copy_location(arena *memory, const treadle_location *where)
+treadle_location location_copy(arena *memory, const treadle_location *where)
 {
     if (!where)
         return (treadle_location){0};
@@ -73,7 +70,7 @@ diagnostic *report_vadd(treadle_report **report, treadle_severity severity, diag
     added->record = (treadle_diagnostic){
         .severity = severity,
         .kind = kinds[kind].name,
-        .location = copy_location(memory, where),
+        .location = location_copy(memory, where),
         .message = message,
         .count = 1,
     };
@@ -117,8 +114,7 @@ diagnostic *report_warning(treadle_error *error, diagnostic_kind kind, const tre
 
 diagnostic *report_add_copy(treadle_report **report, const treadle_diagnostic *original)
 {
-    diagnostic_kind kind = KIND_USAGE;
-    diagnostic_kind_find(original->kind, &kind);
+    diagnostic_kind kind = diagnostic_kind_named(original->kind);
     diagnostic *copy = report_add(report, original->severity, kind, &original->location, "%s", original->message);
     if (!copy)
         return NULL;
@@ -178,7 +174,7 @@ void diagnostic_note(diagnostic *subject, const treadle_location *where, const c
                    &subject->note_capacity, sizeof *notes);
     if (!notes)
         return;
-    *note = (treadle_note){.location = copy_location(subject->memory, where), .message = message};
+    *note = (treadle_note){.location = location_copy(subject->memory, where), .message = message};
     notes[subject->record.note_count++] = note;
     subject->record.notes = subject->notes = notes;
 }

@@ -80,15 +80,18 @@ void report_destroy(treadle_report *report);
 
 void diagnostic_note(diagnostic *subject, const treadle_location *where, const char *format, ...) PRINTF_LIKE(3, 4);
 void diagnostic_help(diagnostic *subject, const char *format, ...) PRINTF_LIKE(2, 3);
-/* "did you mean", unless `nearest` is NULL. */
+/* "did you mean", in place of any help so far, unless `nearest` is NULL. */
 void diagnostic_suggest(diagnostic *subject, const char *nearest);
 void diagnostic_set_resource(diagnostic *subject, const char *name);
 void diagnostic_add_thread(diagnostic *subject, const treadle_thread_id *thread);
 /* The count starts at 1. */
 void diagnostic_add_count(diagnostic *subject, uint64_t more);
 
-/* False where no kind has that name. */
-bool diagnostic_kind_find(const char *name, diagnostic_kind *kind);
+/* With its strings. NULL gives no location. */
+treadle_location location_copy(arena *memory, const treadle_location *where);
+
+/* KIND_USAGE, which is no finding, where no kind has that name. */
+diagnostic_kind diagnostic_kind_named(const char *name);
 const char *diagnostic_kind_name(diagnostic_kind kind);
 bool diagnostic_kind_is_finding(diagnostic_kind kind);
 

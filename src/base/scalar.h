@@ -60,6 +60,19 @@ static inline bool format_is_integer(const treadle_format_info *format)
     return channel_scalar(format) != TREADLE_SCALAR_FLOAT;
 }
 
+/* 1, 2 or 3: how many of width, height and depth a texture has. */
+static inline uint32_t dimension_axis_count(treadle_dimension dimension)
+{
+    bool is_flat = dimension == TREADLE_DIMENSION_2D || dimension == TREADLE_DIMENSION_1D_ARRAY;
+    return dimension == TREADLE_DIMENSION_1D ? 1 : is_flat ? 2 : 3;
+}
+
+/* sRGB leaves alpha linear. */
+static inline treadle_encoding channel_encoding(const treadle_format_info *format, uint32_t channel)
+{
+    return format->encoding == TREADLE_ENCODING_SRGB && channel == 3 ? TREADLE_ENCODING_UNORM : format->encoding;
+}
+
 /* Where scalar `index` of a scalar, vector or matrix lies, counting row by row. */
 static inline uint32_t component_offset(const treadle_type *type, uint32_t index)
 {

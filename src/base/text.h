@@ -35,6 +35,12 @@ static inline bool text_is_in_word(char c)
     return text_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_';
 }
 
+/* Either may be NULL. */
+static inline bool text_equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
 static inline bool text_starts_with(const char *whole, const char *prefix)
 {
     return strncmp(whole, prefix, strlen(prefix)) == 0;

@@ -35,10 +35,9 @@ static const char *find_kind(const char *word, const treadle_location *where, tr
     DIAGNOSTIC_KINDS(X)
 #undef X
     diagnostic *problem = report_error(error, KIND_USAGE, where, "'%s' is not a kind of finding", word);
-    if (nearest.best)
-        diagnostic_help(problem, "did you mean '%s'?", nearest.best);
-    else
-        diagnostic_help(problem, "a line is a kind, then perhaps a resource and a place: race Counts sum.comp:12");
+
+    diagnostic_help(problem, "a line is a kind, then perhaps a resource and a place: race Counts sum.comp:12");
+    diagnostic_suggest(problem, nearest.best);
     return word;
 }
 

@@ -60,12 +60,10 @@ const command *command_find(const char *name, treadle_error *error)
         suggestion_offer(&nearest, entry->name);
     }
     diagnostic *problem = report_error(error, KIND_USAGE, NULL, "there is no command '%s'", name);
+    diagnostic_help(problem, "'treadle --help' lists the commands");
+    diagnostic_suggest(problem, nearest.best);
     if (*os_path_extension(name))
         diagnostic_help(problem, "did you mean 'treadle run %s'?", name);
-    else if (nearest.best)
-        diagnostic_help(problem, "did you mean '%s'?", nearest.best);
-    else
-        diagnostic_help(problem, "'treadle --help' lists the commands");
     return NULL;
 }
 
@@ -89,10 +87,8 @@ static void report_unknown_option(arena *memory, const command *chosen, const ch
             suggestion_offer(&nearest, arena_format(memory, "--%s", entry->name));
     diagnostic *problem = exists ? report_error(error, KIND_USAGE, NULL, "'%s' does not take %s", chosen->name, word)
                                  : report_error(error, KIND_USAGE, NULL, "there is no option %s", word);
-    if (nearest.best)
-        diagnostic_help(problem, "did you mean '%s'?", nearest.best);
-    else
-        diagnostic_help(problem, "'treadle %s --help' lists its options", chosen->name);
+    diagnostic_help(problem, "'treadle %s --help' lists its options", chosen->name);
+    diagnostic_suggest(problem, nearest.best);
 }
 
 static bool parse_range(const char *value, uint32_t range[2])
@@ -145,7 +141,7 @@ static uint32_t parse_choice(arena *memory, const option *entry, const char *val
 static void store_option(arena *memory, const option *entry, const char *value, arguments *parsed, treadle_error *error)
 {
     void *field = (char *)parsed + entry->offset;
-    uint32_t least = entry->type == OPTION_COUNTS;
+    uint32_t least = entry->type == OPTION_COUNTS || entry->type == OPTION_COUNT;
     switch (entry->type) {
     case OPTION_FLAG: *(bool *)field = true; break;
     case OPTION_TEXT: *(const char **)field = value; break;
@@ -170,14 +166,13 @@ static void store_option(arena *memory, const option *entry, const char *value, 
         break;
     }
     case OPTION_SEED:
-        if (strpbrk(value, ",x") || !parse_triple(value, 0, field))
-            report_error(error, KIND_USAGE, NULL, "--%s takes a whole number, not '%s'", entry->name, value);
-        break;
     case OPTION_COUNT: {
         triple count = {0};
-        if (strpbrk(value, ",x") || !parse_triple(value, 1, &count))
-            report_error(error, KIND_USAGE, NULL, "--%s takes a whole number from 1, not '%s'", entry->name, value);
-        *(uint32_t *)field = count.values[0];
+        if (strpbrk(value, ",x") || !parse_triple(value, least, entry->type == OPTION_SEED ? field : &count))
+            report_error(error, KIND_USAGE, NULL, "--%s takes a whole number%s, not '%s'", entry->name,
+                         least ? " from 1" : "", value);
+        if (entry->type == OPTION_COUNT)
+            *(uint32_t *)field = count.values[0];
         break;
     }
     case OPTION_NUMBER:

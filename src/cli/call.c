@@ -8,9 +8,7 @@
 #include "data/number.h"
 
 /* One argument or constant, as typed. */
-typedef struct literal {
-    ARRAY(treadle_value) scalars;
-} literal;
+typedef ARRAY(treadle_value) literal;
 
 typedef ARRAY(literal) literal_list;
 
@@ -23,7 +21,7 @@ static literal parse_literal(arena *memory, const char *spelling, treadle_error 
         treadle_value scalar = {0};
         if (!number_parse(part, false, &scalar))
             report_error(error, KIND_USAGE, NULL, "'%s' is not a number, in '%s'", part, spelling);
-        ARRAY_PUSH(memory, parsed.scalars, scalar);
+        ARRAY_PUSH(memory, parsed, scalar);
     }
     return parsed;
 }
@@ -31,8 +29,8 @@ static literal parse_literal(arena *memory, const char *spelling, treadle_error 
 /* With the type that HLSL would give it. */
 static treadle_argument outline(const literal *given)
 {
-    const treadle_value *scalars = given->scalars.items;
-    uint32_t count = given->scalars.count;
+    const treadle_value *scalars = given->items;
+    uint32_t count = given->count;
     treadle_argument argument = {
         .scalar = TREADLE_SCALAR_BOOL, .axis_count = count > 1, .axes = {count}, .is_flat = true};
     for (const treadle_value *each = scalars; each < scalars + count; each++) {
@@ -49,13 +47,13 @@ static treadle_argument outline(const literal *given)
 /* One number stands for a whole vector or matrix, as in HLSL. */
 static bool pack_argument(const literal *argument, const treadle_type *type, char *place)
 {
-    uint32_t count = argument->scalars.count;
+    uint32_t count = argument->count;
     bool fits = count == type->scalar_count ||
                 (count == 1 && (type->shape == TREADLE_SHAPE_VECTOR || type->shape == TREADLE_SHAPE_MATRIX));
     treadle_field field;
     for (uint32_t i = 0; fits && treadle_type_get_field(type, i, &field); i++) {
-        fits = value_fits(argument->scalars.items[i % count], field.scalar);
-        treadle_value_store(treadle_value_convert(argument->scalars.items[i % count], field.scalar),
+        fits = value_fits(argument->items[i % count], field.scalar);
+        treadle_value_store(treadle_value_convert(argument->items[i % count], field.scalar),
                             place + field.offset_bytes);
     }
     return fits;
@@ -124,8 +122,8 @@ static literal_list take_operands(cli *call, treadle_shader *shader)
         const char *operand = operands->items[i], *equals = strchr(operand, '=');
         literal value = parse_literal(call->memory, equals ? equals + 1 : operand, &call->error);
         if (equals)
-            treadle_set_values(shader, arena_substring(call->memory, operand, (size_t)(equals - operand)),
-                               value.scalars.items, value.scalars.count, &call->error);
+            treadle_set_values(shader, arena_substring(call->memory, operand, (size_t)(equals - operand)), value.items,
+                               value.count, &call->error);
         else
             ARRAY_PUSH(call->memory, given, value);
     }

@@ -58,8 +58,8 @@ exit_code findings_code(const treadle_error *error, bool strict);
 /* Copies each diagnostic of `from`, unless `to` already has it. Fails nothing. */
 void merge_diagnostics(treadle_error *to, const treadle_report *from);
 diagnostic *merge_diagnostic(treadle_error *to, const treadle_diagnostic *entry); /* NULL if it was there */
-/* Merges the diagnostics and the status, and clears `from`. */
-void merge_error(treadle_error *to, treadle_error *from);
+/* Merges the diagnostics and the status, clears `from`, and returns the code that it had. */
+exit_code merge_error(treadle_error *to, treadle_error *from);
 
 /* ---- Output ---- */
 

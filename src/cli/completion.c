@@ -12,12 +12,8 @@ static bool takes_path(const option *entry)
 /* Inside single quotes, for zsh and fish alike. */
 static void print_quoted(const char *words)
 {
-    for (; *words; words++) {
-        if (*words == '\'')
-            fputs("'\\''", stdout);
-        else
-            putchar(*words);
-    }
+    for (; *words; words++)
+        printf(*words == '\'' ? "'\\%c'" : "%c", *words);
 }
 
 static void print_bash(void)

@@ -1,7 +1,6 @@
 /* exec.c: `treadle exec`. Points Vulkan's loader at the driver, runs the program, and gathers the reports that the
  * devices in it and in its children have left in a scratch folder. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/os.h"
@@ -61,19 +60,15 @@ static treadle_diagnostic read_diagnostic(arena *memory, const cJSON *entry)
         .resource = json_text(entry, "resource"),
         .count = (uint64_t)fmax(cJSON_GetNumberValue(cJSON_GetObjectItem(entry, "count")), 1),
     };
-    cJSON_ArrayForEach(each, notes)
-    {
-        const treadle_note note = {location_in(each), json_text(each, "message")};
-        read_notes[out.note_count++] = arena_copy(memory, &note, sizeof note);
-    }
-    const cJSON *threads = cJSON_GetObjectItem(entry, "threads");
-    for (; out.thread_count < COUNT_OF(out.threads) && (each = cJSON_GetArrayItem(threads, (int)out.thread_count));
-         out.thread_count++) {
+    cJSON_ArrayForEach (each, notes)
+        read_notes[out.note_count++] = ARENA_MAKE(memory, treadle_note, location_in(each), json_text(each, "message"));
+    cJSON_ArrayForEach (each, cJSON_GetObjectItem(entry, "threads")) {
+        if (out.thread_count == COUNT_OF(out.threads))
+            break;
+        treadle_thread_id *id = &out.threads[out.thread_count++];
         for (int axis = 0; axis < 3; axis++) {
-            out.threads[out.thread_count].group[axis] =
-                count_of(cJSON_GetArrayItem(cJSON_GetObjectItem(each, "group"), axis));
-            out.threads[out.thread_count].thread[axis] =
-                count_of(cJSON_GetArrayItem(cJSON_GetObjectItem(each, "thread"), axis));
+            id->group[axis] = count_of(cJSON_GetArrayItem(cJSON_GetObjectItem(each, "group"), axis));
+            id->thread[axis] = count_of(cJSON_GetArrayItem(cJSON_GetObjectItem(each, "thread"), axis));
         }
     }
     return out;
@@ -90,10 +85,9 @@ static void add_diagnostic(gathering *all, const treadle_diagnostic *entry)
 #define X(id, name, status, ...) status,
     static const treadle_status statuses[] = {DIAGNOSTIC_KINDS(X)};
 #undef X
-    diagnostic_kind kind;
-    if (!entry->kind || !entry->message || !diagnostic_kind_find(entry->kind, &kind) ||
-        allow_list_has(&all->allowed, entry))
+    if (!entry->kind || !entry->message || allow_list_has(&all->allowed, entry))
         return;
+    diagnostic_kind kind = diagnostic_kind_named(entry->kind);
     treadle_error *error = &all->call->error;
     merge_diagnostic(error, entry);
     /* The device was lost, or a pipeline was refused, whatever the program then made of that. */
@@ -106,8 +100,7 @@ static void read_report(gathering *all, const char *path)
     cJSON *report = cJSON_Parse(os_file_read(all->call->memory, path, REPORT_LIMIT_BYTES, NULL, &all->call->error));
     const cJSON *each;
     all->has_dispatched |= cJSON_IsTrue(cJSON_GetObjectItem(report, "has_dispatched")) != 0;
-    cJSON_ArrayForEach(each, cJSON_GetObjectItem(report, "diagnostics"))
-    {
+    cJSON_ArrayForEach (each, cJSON_GetObjectItem(report, "diagnostics")) {
         const treadle_diagnostic entry = read_diagnostic(all->call->memory, each);
         add_diagnostic(all, &entry);
     }

@@ -82,11 +82,8 @@ static void print_command(const cli *call, const command *chosen)
 static void print_roff(const char *before, const char *words)
 {
     printf("%s\\&", before);
-    for (; *words; words++) {
-        if (*words == '-' || *words == '\\')
-            putchar('\\');
-        putchar(*words);
-    }
+    for (; *words; words++)
+        printf(*words == '-' || *words == '\\' ? "\\%c" : "%c", *words);
     putchar('\n');
 }
 

@@ -74,10 +74,9 @@ static void report_answer(cli *call, const cJSON *answer, const char *host, int 
     const treadle_location capture = {.file = call->arguments->operands.items[0]};
     const char *refusal = json_text(answer, "error");
     const cJSON *each, *count = cJSON_GetObjectItem(answer, "dispatch_count");
-    cJSON_ArrayForEach(each, cJSON_GetObjectItem(answer, "warnings"))
-    {
+    cJSON_ArrayForEach (each, cJSON_GetObjectItem(answer, "warnings"))
         report_warning(&call->error, KIND_UNSUPPORTED, &capture, "%s", cJSON_GetStringValue(each));
-    }
+
     if (cJSON_HasObjectItem(answer, "lacks_renderdoc"))
         diagnostic_help(report_error(&call->error, KIND_DEVICE, NULL, "%s has no module of RenderDoc's", host),
                         INSTALL_HELP);

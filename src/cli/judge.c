@@ -117,7 +117,7 @@ void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdic
     treadle_error_clear(&failures);
 }
 
-void json_add_verdict(cJSON *array, const job_verdict *verdict)
+void json_add_verdict(void *array, const job_verdict *verdict)
 {
     cJSON *entry = json_append_object(array);
     cJSON_AddStringToObject(entry, "subject", verdict->subject);

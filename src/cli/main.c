@@ -26,9 +26,7 @@ static exit_code write_sarif(cli *call)
     const char *sarif = treadle_report_format(placed, TREADLE_REPORT_SARIF);
     write_file(call->arguments->sarif_file, sarif, strlen(sarif), &problem);
     report_destroy(placed);
-    exit_code code = failure_code(&problem);
-    merge_error(&call->error, &problem);
-    return code;
+    return merge_error(&call->error, &problem);
 }
 
 /* A command that failed before it compiled anything leaves the last report alone. */
@@ -40,9 +38,7 @@ static exit_code write_coverage(cli *call, exit_code outcome)
         write_file(call->arguments->coverage_file, lcov, strlen(lcov), &problem);
     treadle_coverage_destroy(call->coverage);
     call->coverage = NULL;
-    exit_code code = failure_code(&problem);
-    merge_error(&call->error, &problem);
-    return code;
+    return merge_error(&call->error, &problem);
 }
 
 static void print_json(cli *call, exit_code code)

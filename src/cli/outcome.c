@@ -14,13 +14,6 @@ exit_code failure_code(const treadle_error *error)
     }
 }
 
-static diagnostic_kind kind_of(const treadle_diagnostic *entry)
-{
-    diagnostic_kind kind = KIND_USAGE;
-    diagnostic_kind_find(entry->kind, &kind);
-    return kind;
-}
-
 exit_code findings_code(const treadle_error *error, bool strict)
 {
     if (failed(error) && error->status != TREADLE_INVALID)
@@ -29,7 +22,8 @@ exit_code findings_code(const treadle_error *error, bool strict)
     for (size_t i = 0; i < treadle_report_count(error->report); i++) {
         const treadle_diagnostic *entry = treadle_report_get(error->report, i);
         bool is_error = entry->severity == TREADLE_SEVERITY_ERROR;
-        if (is_error && kind_of(entry) != KIND_EXPECT && !diagnostic_kind_is_finding(kind_of(entry)))
+        diagnostic_kind kind = diagnostic_kind_named(entry->kind);
+        if (is_error && kind != KIND_EXPECT && !diagnostic_kind_is_finding(kind))
             return EXIT_BAD_INPUT;
         if (is_error || strict)
             code = EXIT_FOUND;
@@ -37,17 +31,13 @@ exit_code findings_code(const treadle_error *error, bool strict)
     return code;
 }
 
-static bool same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 /* The checker gives one finding for a place, whichever thread it names; anything else differs by its words. */
 static bool same_diagnostic(const treadle_diagnostic *a, const treadle_diagnostic *b)
 {
     return a->location.line == b->location.line && a->location.column == b->location.column &&
-           a->severity == b->severity && same_text(a->kind, b->kind) && same_text(a->location.file, b->location.file) &&
-           same_text(a->resource, b->resource) && (a->thread_count > 0 || same_text(a->message, b->message));
+           a->severity == b->severity && text_equal(a->kind, b->kind) &&
+           text_equal(a->location.file, b->location.file) && text_equal(a->resource, b->resource) &&
+           (a->thread_count > 0 || text_equal(a->message, b->message));
 }
 
 static diagnostic *add_unless_among(treadle_error *to, size_t known_count, const treadle_diagnostic *entry)
@@ -71,10 +61,12 @@ void merge_diagnostics(treadle_error *to, const treadle_report *from)
         add_unless_among(to, known_count, treadle_report_get(from, i));
 }
 
-void merge_error(treadle_error *to, treadle_error *from)
+exit_code merge_error(treadle_error *to, treadle_error *from)
 {
+    exit_code code = failure_code(from);
     merge_diagnostics(to, from->report);
     if (!failed(to))
         to->status = from->status;
     treadle_error_clear(from);
+    return code;
 }

@@ -1,16 +1,11 @@
 /* run.c: `treadle run` and `treadle check`, which differ in the device's mode and in what a refusal counts as. */
 #include "cli/session.h"
 
-static void add_verdict(void *array, const job_verdict *verdict)
-{
-    json_add_verdict(array, verdict);
-}
-
 static void run_job(cli *call)
 {
     loaded_job loaded = {.call = call, .json = call->json};
     load_job(&loaded, call->arguments->operands.items[0], &call->error);
-    judge_job(&loaded, add_verdict, cJSON_AddArrayToObject(call->json, "expectations"), &call->error);
+    judge_job(&loaded, json_add_verdict, cJSON_AddArrayToObject(call->json, "expectations"), &call->error);
     unload_job(&loaded);
 }
 

@@ -66,6 +66,6 @@ void judge_job(loaded_job *loaded, void (*visit)(void *context, const job_verdic
 /* As a listing and in the JSON, for a device with `time_lines`. */
 void print_line_times(cli *call, treadle_device *device);
 
-void json_add_verdict(cJSON *array, const job_verdict *verdict);
+void json_add_verdict(void *array, const job_verdict *verdict);
 
 #endif

@@ -1,9 +1,6 @@
 /* test.c: `treadle test` finds job files, runs each on a device of its own, and tallies the outcomes. */
 #include "cli/test.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/map.h"
 #include "base/names.h"
 #include "base/os.h"

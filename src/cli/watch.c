@@ -1,5 +1,4 @@
 /* watch.c: --watch. The job names each file as it reads it; between runs, their sizes and times are polled. */
-#include <string.h>
 
 #include "base/map.h"
 #include "base/os.h"

@@ -1,5 +1,4 @@
 /* variants.c: finds a kernel's code for what is bound to it: in memory, then in the cache, and else by compiling. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "cpu/cache.h"

@@ -43,7 +43,7 @@ uint64_t data_texel_count(const uint32_t size[3])
 
 const char *data_size_text(arena *memory, const data_layout *layout, const uint32_t size[3])
 {
-    uint32_t axis_count = data_axis_count(layout->dimension);
+    uint32_t axis_count = dimension_axis_count(layout->dimension);
     if (axis_count == 3 || size[2] > 1)
         return arena_format(memory, "%ux%ux%u", size[0], size[1], size[2]);
     if (axis_count == 2 || size[1] > 1)

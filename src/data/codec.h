@@ -17,6 +17,14 @@ typedef struct data_input {
     treadle_error *error;
 } data_input;
 
+/* A fault of the file as a whole. */
+#define report_input(input, kind, ...) report_error((input)->error, kind, &(input)->where, __VA_ARGS__)
+/* The same for bad data, as a false result. */
+#define refuse_input(input, ...) (report_input(input, KIND_DATA, __VA_ARGS__), false)
+
+/* Reports a file that ends sooner. */
+bool input_read(data_input *input, void *bytes, size_t size_bytes);
+
 typedef struct data_output {
     arena *memory;
     FILE *stream;

@@ -63,12 +63,12 @@ bool container_check(data_input *input, const container *file)
     uint32_t longest = MAX(size[0], MAX(size[1], size[2]));
     if (!data_texel_count(size) || longest > IMAGE_SIDE_LIMIT || !file->slice_count ||
         file->slice_count > IMAGE_SIDE_LIMIT || (size[2] > 1 && file->slice_count > 1))
-        report_error(input->error, KIND_DATA, &input->where,
+        report_input(input, KIND_DATA,
                      "the header says %ux%ux%u in %llu slices; treadle reads 1 to %u each way, and no array of volumes",
                      size[0], size[1], size[2], (unsigned long long)file->slice_count, IMAGE_SIDE_LIMIT);
     else if (file->level_count > 16 || !(longest >> (file->level_count - 1)))
-        report_error(input->error, KIND_DATA, &input->where, "the header says %u mip levels, too many for %ux%u",
-                     file->level_count, size[0], size[1]);
+        report_input(input, KIND_DATA, "the header says %u mip levels, too many for %ux%u", file->level_count, size[0],
+                     size[1]);
     return !failed(input->error);
 }
 

@@ -38,14 +38,9 @@ typedef struct csv_table {
     bool may_be_split_decimals;
 } csv_table;
 
-static treadle_location at_line(const csv_table *table, uint32_t line)
-{
-    return (treadle_location){.file = table->input->where.file, .line = line};
-}
+#define AT_LINE(table, number) (&(treadle_location){.file = (table)->input->where.file, .line = (number)})
 
-#define report_line(table, number, ...)                                                                                \
-    report_error((table)->input->error, KIND_DATA,                                                                     \
-                 &(treadle_location){.file = (table)->input->where.file, .line = (number)}, __VA_ARGS__)
+#define report_line(table, line, ...) report_error((table)->input->error, KIND_DATA, AT_LINE(table, line), __VA_ARGS__)
 
 static remembered_cell remember(const csv_table *table, const csv_row *row, uint32_t index)
 {
@@ -108,15 +103,14 @@ static void check_decimal_marks(const csv_table *table)
 static bool read_cell(csv_table *table, const csv_row *row, uint32_t index, const data_column *column,
                       treadle_value *value)
 {
-    treadle_location where = at_line(table, row->line);
     if (index >= row->count || !row->cells[index][0]) {
-        report_error(table->input->error, KIND_DATA, &where, "column %u is empty, and '%s' needs a number there",
-                     index + 1, data_column_title(table->layout, column));
+        report_line(table, row->line, "column %u is empty, and '%s' needs a number there", index + 1,
+                    data_column_title(table->layout, column));
     } else if (!parse_cell(row->cells[index], data_column_is_single(column), value)) {
         report_cell(table, remember(table, row, index), "is not a number");
     } else if (!data_column_holds(column, *value)) {
         data_report_misfit(table->layout, column, *value, arena_format(table->input->memory, "column %u", index + 1),
-                           &where, table->input->error);
+                           AT_LINE(table, row->line), table->input->error);
     } else {
         note_decimal_mark(table, row, index);
         return true;
@@ -128,7 +122,7 @@ static bool append_cell(csv_table *table, const csv_row *row, uint32_t index)
 {
     const data_block *block = table->input->block;
     if (table->scalar_count == data_block_scalar_count(block)) {
-        report_error(table->input->error, KIND_FILE, &table->input->where, "the file grew while it was being read");
+        report_input(table->input, KIND_FILE, "the file grew while it was being read");
         return false;
     }
     data_cursor at = data_block_scalar(block, (size_t)table->scalar_count++);
@@ -291,16 +285,14 @@ static void check_unnamed_header(const csv_table *table)
     if (!is_in_order && !is_raw) {
         report_missing_column(table);
     } else if (table->field_count > 1) {
-        treadle_location where = at_line(table, table->header.line);
         report_warning(
-            table->input->error, KIND_DATA, &where,
+            table->input->error, KIND_DATA, AT_LINE(table, table->header.line),
             "the header does not name the fields of '%s', so the columns are taken in order, as '%s' to '%s'",
             table->layout->name, data_column_title(table->layout, data_layout_column(table->layout, 0)),
             data_column_title(table->layout, data_layout_column(table->layout, table->field_count - 1)));
     } else if (table->may_be_lone_value) {
-        treadle_location where = at_line(table, table->header.line);
-        report_warning(table->input->error, KIND_DATA, &where, "'%.40s' is not a number, so it is taken for the header",
-                       table->header.cells[0]);
+        report_warning(table->input->error, KIND_DATA, AT_LINE(table, table->header.line),
+                       "'%.40s' is not a number, so it is taken for the header", table->header.cells[0]);
     }
 }
 
@@ -416,13 +408,6 @@ static void note_gap(csv_table *table, const csv_row *row)
         table->gap_line = row->line - row->empty_count;
 }
 
-static void report_gap(const csv_table *table)
-{
-    diagnostic *report =
-        report_line(table, table->gap_line, "this row is empty, which in a table of one column may be a missing value");
-    diagnostic_help(report, "give it a number, or remove the row");
-}
-
 static void take_row(void *context, const csv_row *row)
 {
     csv_table *table = context;
@@ -447,7 +432,9 @@ static void take_row(void *context, const csv_row *row)
     if (failed(table->input->error) || is_comment(row) || strcmp(row->cells[0], "```") == 0)
         return;
     if (table->width == 1 && table->gap_line)
-        report_gap(table);
+        diagnostic_help(report_line(table, table->gap_line,
+                                    "this row is empty, which in a table of one column may be a missing value"),
+                        "give it a number, or remove the row");
     else
         (table->is_named ? take_named_row : take_plain_row)(table, row);
     table->row_count++;
@@ -459,20 +446,19 @@ static void check_plain_shape(csv_table *table)
     const data_layout *layout = table->layout;
     uint32_t width = table->width - table->first_cell, columns = layout->column_count;
     bool is_line = width == 1 || table->row_count == 1;
-    treadle_location where = at_line(table, table->first_line);
 
     if (table->may_be_split_decimals && (table->header.count || table->row_count > 1)) {
-        diagnostic *report = report_error(table->input->error, KIND_DATA, &where,
-                                          "these may be two columns, or one column with decimal commas");
+        diagnostic *report =
+            report_line(table, table->first_line, "these may be two columns, or one column with decimal commas");
         diagnostic_help(report,
                         "for one column, put 'sep=;' on the first line; for two, write a decimal point in any number");
     } else if (layout->is_texture && is_grid(table) && width > columns && table->row_count <= UINT32_MAX) {
         uint32_t size[3] = {width / columns, (uint32_t)table->row_count, 1};
-        if (!block->size[0] && data_axis_count(layout->dimension) == 2)
+        if (!block->size[0] && dimension_axis_count(layout->dimension) == 2)
             memcpy(block->size, size, sizeof(size));
         else if (block->size[0] && block->size[0] != size[0] && !is_line)
-            report_error(table->input->error, KIND_DATA, &where, "the rows have %u texels, but '%s' is %u wide",
-                         size[0], layout->name, block->size[0]);
+            report_line(table, table->first_line, "the rows have %u texels, but '%s' is %u wide", size[0], layout->name,
+                        block->size[0]);
     }
 }
 
@@ -491,7 +477,7 @@ void csv_file_read(data_input *input)
     if (table.row_count == 0 && table.doubtful_word.spelling && !table.is_named)
         report_cell(&table, table.doubtful_word, "is not a number");
     else if (table.row_count == 0)
-        report_error(input->error, KIND_DATA, &input->where, "the file has no rows of numbers");
+        report_input(input, KIND_DATA, "the file has no rows of numbers");
     else if (!table.is_named)
         check_plain_shape(&table);
     if (!failed(input->error))

@@ -94,8 +94,7 @@ static void end_cell(void *cell, size_t length, void *context)
         return;
     for (size_t i = 0; i < length; i++)
         self->breaks_in_cells += start[i] == '\n';
-    if (length)
-        text_append(&self->cell_text, start, length);
+    text_append(&self->cell_text, start, length);
     text_append(&self->cell_text, "", 1);
 }
 

@@ -78,19 +78,18 @@ void dds_file_read(data_input *input, const data_block *bytes, data_block *pixel
                       .slice_count = (uint64_t)(is_extended ? MAX(header.layer_count, 1) : 1) * (is_cube ? 6 : 1),
                       .level_count = MAX(header.level_count, 1)};
     if (bytes->count < start || memcmp(header.magic, "DDS ", 4) != 0 || header.size_bytes != 124)
-        report_error(input->error, KIND_DATA, &input->where, "the first %" PRIu64 " bytes are no DDS header", start);
+        report_input(input, KIND_DATA, "the first %" PRIu64 " bytes are no DDS header", start);
     else if (!read_format(&header, is_extended, &file.format))
-        report_error(input->error, KIND_UNSUPPORTED, &input->where, "byte %zu: treadle does not read this DDS format",
+        report_input(input, KIND_UNSUPPORTED, "byte %zu: treadle does not read this DDS format",
                      is_extended ? offsetof(dds_header, dxgi) : offsetof(dds_header, format_flags));
     else if (is_cube && !is_extended && (header.more_caps & CAPS_FACES) != CAPS_FACES)
-        report_error(input->error, KIND_UNSUPPORTED, &input->where, "the cube lacks some of its faces");
+        report_input(input, KIND_UNSUPPORTED, "the cube lacks some of its faces");
     if (failed(input->error) || !container_check(input, &file))
         return;
     for (uint32_t level = 0; level < file.level_count; level++)
         end += file.slice_count * container_slice_bytes(&file, level);
     if (end > bytes->count)
-        report_error(input->error, KIND_DATA, &input->where, "the image is cut off at byte %zu of %" PRIu64,
-                     bytes->count, end);
+        report_input(input, KIND_DATA, "the image is cut off at byte %zu of %" PRIu64, bytes->count, end);
     if (failed(input->error) || !container_allocate(input, &file, pixels))
         return;
     for (uint32_t slice = 0; slice < file.slice_count; slice++) {

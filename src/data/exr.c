@@ -69,13 +69,12 @@ static void decode(data_input *input, const data_block *file, EXRHeader *header,
             header->requested_pixel_types[i] = type;
     }
     if (!channel_count) {
-        report_error(input->error, KIND_UNSUPPORTED, &input->where,
+        report_input(input, KIND_UNSUPPORTED,
                      "treadle reads the channels R, G, B and A, or one alone, at full size and all real or all whole");
         return;
     }
     if (MIN(width, height) < 1 || MAX(width, height) > IMAGE_SIDE_LIMIT) {
-        report_error(input->error, KIND_TOO_LARGE, &input->where, "treadle reads images of 1 to %u each way",
-                     IMAGE_SIDE_LIMIT);
+        report_input(input, KIND_TOO_LARGE, "treadle reads images of 1 to %u each way", IMAGE_SIDE_LIMIT);
         return;
     }
     *pixels = (data_block){.layout.name = input->where.file, .size = {(uint32_t)width, (uint32_t)height, 1}};
@@ -137,18 +136,17 @@ void exr_file_read(data_input *input, const data_block *file, data_block *pixels
     bool is_exr = ParseEXRVersionFromMemory(&version, file->bytes, file->count) == TINYEXR_SUCCESS;
     size_t bad_byte = is_exr ? find_bad_attribute(file, version.tiled) : 0;
     if (is_exr && (version.multipart || version.non_image))
-        report_error(input->error, KIND_UNSUPPORTED, &input->where,
-                     "treadle reads no deep or multi-part OpenEXR image");
+        report_input(input, KIND_UNSUPPORTED, "treadle reads no deep or multi-part OpenEXR image");
     else if (bad_byte)
-        report_error(input->error, KIND_DATA, &input->where, "byte %zu: the header is damaged or cut off", bad_byte);
+        report_input(input, KIND_DATA, "byte %zu: the header is damaged or cut off", bad_byte);
     else if (is_exr &&
              ParseEXRHeaderFromMemory(&header, &version, file->bytes, file->count, &problem) == TINYEXR_SUCCESS)
         decode(input, file, &header, pixels, &problem);
     if (!pixels->bytes && !failed(input->error))
-        diagnostic_help(
-            report_error(input->error, KIND_DATA, &input->where, "the image is damaged or cannot be read: %.*s",
-                         (int)strcspn(problem ? problem : "no header", "\n"), problem ? problem : "no header"),
-            "treadle reads OpenEXR with no compression, RLE, ZIP or PIZ");
+        diagnostic_help(report_input(input, KIND_DATA, "the image is damaged or cannot be read: %.*s",
+                                     (int)strcspn(problem ? problem : "no header", "\n"),
+                                     problem ? problem : "no header"),
+                        "treadle reads OpenEXR with no compression, RLE, ZIP or PIZ");
     FreeEXRErrorMessage(problem);
     FreeEXRHeader(&header);
 }

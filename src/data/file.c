@@ -42,17 +42,20 @@ bool data_file_check_writable(const data_layout *layout, const char *path, const
     if (!check_kind(path, where, error))
         return false;
     data_file_kind kind = data_file_kind_of(path);
-    if (!data_file_is_image(kind))
-        return true;
-    if (layout->is_texture) {
-        if (data_file_has_mips(kind) && layout->column_count != treadle_format_get_info(layout->format)->channel_count)
-            report_error(error, KIND_FILE, where, "'%s' holds whole texels, not some of their channels", path);
-        return !failed(error);
-    }
-    diagnostic *report = report_error(error, KIND_FILE, where, "'%s' is not a texture, so it has no picture for '%s'",
-                                      layout->name, path);
-    diagnostic_help(report, "use .csv, .npy or .bin");
-    return false;
+    if (data_file_is_image(kind) && !layout->is_texture)
+        diagnostic_help(report_error(error, KIND_FILE, where, "'%s' is not a texture, so it has no picture for '%s'",
+                                     layout->name, path),
+                        "use .csv, .npy or .bin");
+    else if (data_file_has_mips(kind) && layout->column_count != treadle_format_get_info(layout->format)->channel_count)
+        report_error(error, KIND_FILE, where, "'%s' holds whole texels, not some of their channels", path);
+    return !failed(error);
+}
+
+bool input_read(data_input *input, void *bytes, size_t size_bytes)
+{
+    if (fread(bytes, 1, size_bytes, input->stream) != size_bytes)
+        report_input(input, KIND_FILE, "the file could not be read to its end");
+    return !failed(input->error);
 }
 
 static void bin_file_read(data_input *input)
@@ -65,15 +68,14 @@ static void bin_file_read(data_input *input)
     if (input->size_bytes < layout->header_bytes || body_bytes % layout->stride_bytes) {
         const char *header =
             layout->header_bytes ? arena_format(input->memory, ", after a header of %u", layout->header_bytes) : "";
-        report_error(input->error, KIND_DATA, &input->where,
-                     "%" PRIu64 " bytes are no whole number of %s: each of '%s' has %u bytes%s", input->size_bytes,
-                     layout->is_texture ? "texels" : "elements", layout->name, layout->stride_bytes, header);
+        report_input(input, KIND_DATA, "%" PRIu64 " bytes are no whole number of %s: each of '%s' has %u bytes%s",
+                     input->size_bytes, layout->is_texture ? "texels" : "elements", layout->name, layout->stride_bytes,
+                     header);
         return;
     }
     uint64_t scalar_count = layout->header_column_count + body_bytes / layout->stride_bytes * layout->column_count;
-    if (data_block_allocate_scalars(input->memory, block, scalar_count, &input->where, input->error) &&
-        fread(block->bytes, 1, data_block_size_bytes(block), input->stream) != data_block_size_bytes(block))
-        report_error(input->error, KIND_FILE, &input->where, "the file could not be read to its end");
+    if (data_block_allocate_scalars(input->memory, block, scalar_count, &input->where, input->error))
+        input_read(input, block->bytes, data_block_size_bytes(block));
 }
 
 static void read_by_kind(void *context)

@@ -42,8 +42,8 @@ size_t image_row_start(const data_block *block, uint32_t width, uint32_t row)
 bool image_allocate(data_input *input, image *picture, uint32_t width, uint32_t height, uint32_t bits)
 {
     if (width == 0 || height == 0 || width > IMAGE_SIDE_LIMIT || height > IMAGE_SIDE_LIMIT) {
-        report_error(input->error, KIND_TOO_LARGE, &input->where, "the image is %ux%u; treadle reads 1 to %u each way",
-                     width, height, IMAGE_SIDE_LIMIT);
+        report_input(input, KIND_TOO_LARGE, "the image is %ux%u; treadle reads 1 to %u each way", width, height,
+                     IMAGE_SIDE_LIMIT);
         return false;
     }
     bool has_codes = data_column_is_integer(input->block->layout.columns);
@@ -59,9 +59,8 @@ bool image_allocate(data_input *input, image *picture, uint32_t width, uint32_t 
 data_block image_read_bytes(data_input *input)
 {
     data_block file = {.layout = {.name = input->where.file, .stride_bytes = 1}};
-    if (data_block_allocate(&file, input->size_bytes, input->error) &&
-        fread(file.bytes, 1, file.count, input->stream) != file.count)
-        report_error(input->error, KIND_FILE, &input->where, "the file could not be read to its end");
+    if (data_block_allocate(&file, input->size_bytes, input->error))
+        input_read(input, file.bytes, file.count);
     return file;
 }
 
@@ -71,17 +70,16 @@ static bool fit_size(data_input *input, const uint32_t size[3])
     const data_layout *layout = &block->layout;
     if (!layout->is_texture &&
         (layout->column_count > 4 || layout->header_bytes || layout->columns[0].type == DATA_WORD)) {
-        report_error(input->error, KIND_DATA, &input->where,
+        report_input(input, KIND_DATA,
                      "an image fills a texture, or a buffer of scalars or vectors, and '%s' is neither", layout->name);
-    } else if (layout->is_texture && size[2] > 1 && data_axis_count(layout->dimension) < 3) {
-        report_error(input->error, KIND_DATA, &input->where, "the file has %u slices or faces, but '%s' has one",
-                     size[2], layout->name);
+    } else if (layout->is_texture && size[2] > 1 && dimension_axis_count(layout->dimension) < 3) {
+        report_input(input, KIND_DATA, "the file has %u slices or faces, but '%s' has one", size[2], layout->name);
     } else if (layout->is_texture && !block->size[0]) {
         bool is_cube = size[2] == 1 && layout->dimension >= TREADLE_DIMENSION_CUBE && size[1] % size[0] == 0;
         memcpy(block->size, is_cube ? (uint32_t[3]){size[0], size[0], size[1] / size[0]} : size, sizeof(block->size));
     } else if (layout->is_texture && (block->size[0] != size[0] || (size[2] > 1 && block->size[2] != size[2]) ||
                                       (uint64_t)block->size[1] * block->size[2] != (uint64_t)size[1] * size[2])) {
-        report_error(input->error, KIND_DATA, &input->where, "the image is %s, but '%s' is %s",
+        report_input(input, KIND_DATA, "the image is %s, but '%s' is %s",
                      data_size_text(input->memory, &(data_layout){0}, size), layout->name,
                      data_size_text(input->memory, layout, block->size));
     }
@@ -158,9 +156,7 @@ void image_file_read(data_input *input)
         data_block_release(&file);
         break;
     }
-    default:
-        report_error(input->error, KIND_DATA, &input->where,
-                     "this is not a PNG, JPEG, Radiance HDR, OpenEXR, DDS or KTX2 image");
+    default: report_input(input, KIND_DATA, "this is not a PNG, JPEG, Radiance HDR, OpenEXR, DDS or KTX2 image");
     }
     if (!failed(input->error) && fit_size(input, pixels->size)) {
         data_layout *layout = &input->block->layout;

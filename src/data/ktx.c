@@ -50,8 +50,7 @@ static void read_level(data_input *input, const ktx_header *header, const contai
     bytes += place->offset;
     if (header->scheme && data_block_allocate(&unpacked, place->unpacked_bytes, input->error) &&
         !inflate_level(header->scheme, bytes, (size_t)place->size_bytes, &unpacked))
-        report_error(input->error, KIND_DATA, &input->where, "byte %" PRIu64 ": mip level %u is damaged", place->offset,
-                     number);
+        report_input(input, KIND_DATA, "byte %" PRIu64 ": mip level %u is damaged", place->offset, number);
     for (uint32_t slice = 0; slice < file->slice_count && !failed(input->error); slice++)
         container_unpack(file, (header->scheme ? unpacked.bytes : bytes) + slice * slice_bytes, level, slice);
     data_block_release(&unpacked);
@@ -64,9 +63,9 @@ void ktx_file_read(data_input *input, const data_block *bytes, data_block *pixel
     const container_format *format = container_find_format(0, 0, header.vulkan);
     if (bytes->count < offsetof(ktx_header, levels) ||
         memcmp(header.magic, (const uint8_t[]){KTX_MAGIC}, sizeof header.magic) != 0)
-        report_error(input->error, KIND_DATA, &input->where, "the first 80 bytes are no KTX2 header");
+        report_input(input, KIND_DATA, "the first 80 bytes are no KTX2 header");
     else if (!format || header.scheme == SCHEME_BASIS || header.scheme > SCHEME_ZLIB)
-        diagnostic_help(report_error(input->error, KIND_UNSUPPORTED, &input->where,
+        diagnostic_help(report_input(input, KIND_UNSUPPORTED,
                                      "treadle does not read Vulkan's format %u with supercompression %u", header.vulkan,
                                      header.scheme),
                         "it reads plain formats and BC1 to BC7; `ktx transcode` converts from Basis Universal");
@@ -80,12 +79,10 @@ void ktx_file_read(data_input *input, const data_block *bytes, data_block *pixel
     for (uint32_t i = 0; !failed(input->error) && container_check(input, &file) && i < file.level_count; i++) {
         const struct ktx_level *place = &header.levels[i];
         if (place->offset > bytes->count || place->size_bytes > bytes->count - place->offset)
-            report_error(input->error, KIND_DATA, &input->where, "the image is cut off at byte %zu, in mip level %u",
-                         bytes->count, i);
+            report_input(input, KIND_DATA, "the image is cut off at byte %zu, in mip level %u", bytes->count, i);
         else if ((header.scheme ? place->unpacked_bytes : place->size_bytes) !=
                  file.slice_count * container_slice_bytes(&file, i))
-            report_error(input->error, KIND_DATA, &input->where,
-                         "byte %zu: the size of mip level %u does not fit the image's",
+            report_input(input, KIND_DATA, "byte %zu: the size of mip level %u does not fit the image's",
                          offsetof(ktx_header, levels) + i * sizeof *place, i);
     }
     if (failed(input->error) || !container_allocate(input, &file, pixels))
@@ -100,7 +97,6 @@ static uint32_t describe_format(const treadle_format_info *info, uint32_t words[
     enum { ALPHA = 15, LINEAR = 0x10, SIGNED = 0x40, REAL = 0x80 };
     treadle_encoding encoding = info->encoding;
     bool is_real = encoding == TREADLE_ENCODING_FLOAT, is_srgb = encoding == TREADLE_ENCODING_SRGB;
-    bool is_whole = encoding == TREADLE_ENCODING_UINT || encoding == TREADLE_ENCODING_SINT;
     bool is_signed =
         encoding == TREADLE_ENCODING_SNORM || encoding == TREADLE_ENCODING_SINT || (is_real && info->bits[0] >= 16);
     uint32_t size_bytes = 28 + 16 * info->channel_count;
@@ -116,7 +112,7 @@ static uint32_t describe_format(const treadle_format_info *info, uint32_t words[
                                       : ALPHA) |
                            (is_signed ? SIGNED : 0u) | (is_real ? REAL : 0u);
         sample[0] = info->bit_offset[i] | (info->bits[i] - 1u) << 16 | channel << 24;
-        sample[3] = is_real ? 0x3f800000 : is_whole ? 1 : UINT32_MAX >> (32 - info->bits[i] + is_signed);
+        sample[3] = is_real ? 0x3f800000 : format_is_integer(info) ? 1 : UINT32_MAX >> (32 - info->bits[i] + is_signed);
         sample[2] = !is_signed ? 0 : is_real ? 0xbf800000 : 0 - sample[3];
     }
     return size_bytes;

@@ -123,13 +123,6 @@ treadle_format data_format_with(treadle_encoding encoding, uint32_t bits, uint32
     return TREADLE_FORMAT_NONE;
 }
 
-uint32_t data_axis_count(treadle_dimension dimension)
-{
-    if (dimension == TREADLE_DIMENSION_1D)
-        return 1;
-    return dimension == TREADLE_DIMENSION_2D || dimension == TREADLE_DIMENSION_1D_ARRAY ? 2 : 3;
-}
-
 /* The other spelling of a vector's component, as in a swizzle. */
 static char other_component(char letter)
 {

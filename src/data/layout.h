@@ -66,8 +66,6 @@ bool data_layout_set_header(arena *memory, data_layout *layout, const treadle_ty
 
 /* The format with that encoding and shape, or TREADLE_FORMAT_NONE. */
 treadle_format data_format_with(treadle_encoding encoding, uint32_t bits, uint32_t channel_count);
-/* 1, 2 or 3: how many of width, height and depth the texture has. */
-uint32_t data_axis_count(treadle_dimension dimension);
 
 typedef struct data_range {
     uint32_t first, count;

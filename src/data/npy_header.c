@@ -11,7 +11,8 @@
 /* A string, a bare word such as True or 12, or a tuple, list or dictionary, whose keys and values alternate. */
 typedef struct literal {
     const char *word; /* NULL for a collection */
-    ARRAY(const struct literal *) items;
+    const struct literal **items;
+    uint32_t count, capacity;
 } literal;
 
 typedef struct header_parser {
@@ -40,7 +41,7 @@ static const literal *parse_literal(header_parser *parser, uint32_t depth)
             const literal *item = parse_literal(parser, depth + 1);
             if (!item)
                 return NULL;
-            ARRAY_PUSH(memory, result->items, item);
+            ARRAY_PUSH(memory, *result, item);
         }
         parser->next++;
     } else {
@@ -55,19 +56,19 @@ static const literal *parse_literal(header_parser *parser, uint32_t depth)
 
 static const literal *find_entry(const literal *dictionary, const char *key)
 {
-    for (uint32_t i = 0; dictionary && i + 1 < dictionary->items.count; i += 2)
-        if (dictionary->items.items[i]->word && strcmp(dictionary->items.items[i]->word, key) == 0)
-            return dictionary->items.items[i + 1];
+    for (uint32_t i = 0; dictionary && i + 1 < dictionary->count; i += 2)
+        if (dictionary->items[i]->word && strcmp(dictionary->items[i]->word, key) == 0)
+            return dictionary->items[i + 1];
     return NULL;
 }
 
 static bool read_shape(const literal *tuple, uint64_t shape[NPY_AXIS_LIMIT], uint64_t *product)
 {
-    if (tuple->word || tuple->items.count > NPY_AXIS_LIMIT)
+    if (tuple->word || tuple->count > NPY_AXIS_LIMIT)
         return false;
     *product = 1;
-    for (uint32_t i = 0; i < tuple->items.count; i++) {
-        const char *word = tuple->items.items[i]->word;
+    for (uint32_t i = 0; i < tuple->count; i++) {
+        const char *word = tuple->items[i]->word;
         if (!word || *word < '0' || *word > '9')
             return false;
         shape[i] = strtoull(word, NULL, 10);
@@ -81,8 +82,8 @@ static bool read_shape(const literal *tuple, uint64_t shape[NPY_AXIS_LIMIT], uin
 static bool spend(header_parser *parser, uint64_t work)
 {
     if (work > parser->work_left) {
-        report_error(parser->input->error, KIND_TOO_LARGE, &parser->input->where,
-                     "the dtype is over the limit of %u numbers in one item", DATA_COLUMN_LIMIT);
+        report_input(parser->input, KIND_TOO_LARGE, "the dtype is over the limit of %u numbers in one item",
+                     DATA_COLUMN_LIMIT);
         return false;
     }
     parser->work_left -= work;
@@ -113,11 +114,9 @@ static bool add_plain(header_parser *parser, const char *dtype, const char *path
         size_bytes /= 2;
         count *= 2;
     }
-    if (!is_numeric(scalar.kind, size_bytes)) {
-        report_error(parser->input->error, KIND_DATA, &parser->input->where, "the dtype '%s'%s%s%s is not a number",
-                     dtype, path ? " of '" : "", path ? path : "", path ? "'" : "");
-        return false;
-    }
+    if (!is_numeric(scalar.kind, size_bytes))
+        return refuse_input(parser->input, "the dtype '%s'%s%s%s is not a number", dtype, path ? " of '" : "",
+                            path ? path : "", path ? "'" : "");
     if (!spend(parser, count))
         return false;
     if (path)
@@ -150,18 +149,18 @@ static bool add_structs(header_parser *parser, const literal *list, const char *
 /* Each field is (name, dtype) or (name, dtype, shape), and a name may be (title, name). */
 static bool add_fields(header_parser *parser, const literal *list, const char *prefix)
 {
-    for (uint32_t i = 0; i < list->items.count; i++) {
-        const literal *field = list->items.items[i];
+    for (uint32_t i = 0; i < list->count; i++) {
+        const literal *field = list->items[i];
         uint64_t shape[NPY_AXIS_LIMIT], count = 1;
-        if (field->items.count < 2 || (field->items.count > 2 && !read_shape(field->items.items[2], shape, &count)))
+        if (field->count < 2 || (field->count > 2 && !read_shape(field->items[2], shape, &count)))
             return false;
-        const literal *name = field->items.items[0], *dtype = field->items.items[1];
-        if (name->items.count == 2)
-            name = name->items.items[1];
+        const literal *name = field->items[0], *dtype = field->items[1];
+        if (name->count == 2)
+            name = name->items[1];
         if (!name->word)
             return false;
         const char *path = arena_format(parser->input->memory, "%s%s", prefix, name->word);
-        uint32_t axis_count = field->items.count > 2 ? field->items.items[2]->items.count : 0;
+        uint32_t axis_count = field->count > 2 ? field->items[2]->count : 0;
         if (!spend(parser, strlen(path) / 16 + (count == 0)) ||
             !(dtype->word ? add_plain(parser, dtype->word, path, count)
                           : add_structs(parser, dtype, path, shape, axis_count)))
@@ -178,7 +177,7 @@ static bool parse_header(data_input *input, const char *source, npy_header *head
                   *shape = find_entry(dictionary, "shape");
     if (!dtype || !order || !order->word || !shape || !read_shape(shape, header->shape, &header->item_count))
         return false;
-    header->axis_count = shape->items.count;
+    header->axis_count = shape->count;
     header->is_fortran_order = strcmp(order->word, "True") == 0;
     return (dtype->word ? add_plain(&parser, dtype->word, NULL, 1) : add_fields(&parser, dtype, "")) &&
            header->scalars.count;
@@ -187,14 +186,13 @@ static bool parse_header(data_input *input, const char *source, npy_header *head
 static bool check_length(data_input *input, const npy_header *header, uint64_t data_bytes)
 {
     if (header->item_count == 0)
-        report_error(input->error, KIND_DATA, &input->where, "the array is empty");
+        report_input(input, KIND_DATA, "the array is empty");
     else if (data_bytes / header->item_bytes < header->item_count)
-        report_error(input->error, KIND_DATA, &input->where,
+        report_input(input, KIND_DATA,
                      "the file is cut off: it holds %" PRIu64 " of the %" PRIu64 " items that its header promises",
                      data_bytes / header->item_bytes, header->item_count);
     else if (data_bytes > header->item_count * header->item_bytes)
-        report_error(input->error, KIND_DATA, &input->where,
-                     "%" PRIu64 " bytes follow the array; were several arrays saved into one file?",
+        report_input(input, KIND_DATA, "%" PRIu64 " bytes follow the array; were several arrays saved into one file?",
                      data_bytes - header->item_count * header->item_bytes);
     return !failed(input->error);
 }
@@ -204,7 +202,7 @@ bool npy_header_read(data_input *input, npy_header *header)
     uint8_t start[NPY_MAGIC_BYTES + 2] = {0};
     size_t start_bytes = fread(start, 1, sizeof(start), input->stream);
     if (memcmp(start, NPY_MAGIC, MIN(start_bytes, NPY_MAGIC_BYTES)) != 0) {
-        diagnostic *report = report_error(input->error, KIND_DATA, &input->where, "this is not a .npy file");
+        diagnostic *report = report_input(input, KIND_DATA, "this is not a .npy file");
         if (memcmp(start, "PK", 2) == 0)
             diagnostic_help(report, "it is an archive, as numpy.savez writes; save one array with numpy.save");
         return false;
@@ -213,18 +211,16 @@ bool npy_header_read(data_input *input, npy_header *header)
     size_t length_bytes = start[NPY_MAGIC_BYTES] == 1 ? 2 : 4;
     bool has_length = fread(&header_bytes, length_bytes, 1, input->stream) == 1;
     uint64_t data_offset = sizeof(start) + length_bytes + header_bytes;
-    if (!has_length || data_offset > input->size_bytes) {
-        report_error(input->error, KIND_DATA, &input->where, "the file is cut off inside its header");
-        return false;
-    }
+    if (!has_length || data_offset > input->size_bytes)
+        return refuse_input(input, "the file is cut off inside its header");
     if (header_bytes > HEADER_LIMIT_BYTES) {
-        report_error(input->error, KIND_TOO_LARGE, &input->where, "the header is over the limit of 1 MiB");
+        report_input(input, KIND_TOO_LARGE, "the header is over the limit of 1 MiB");
         return false;
     }
     char *source = arena_allocate(input->memory, header_bytes + 1, 1);
     if (fread(source, 1, header_bytes, input->stream) == header_bytes && parse_header(input, source, header))
         return check_length(input, header, input->size_bytes - data_offset);
     if (!failed(input->error))
-        report_error(input->error, KIND_DATA, &input->where, "the header is damaged");
+        report_input(input, KIND_DATA, "the header is damaged");
     return false;
 }

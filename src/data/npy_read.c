@@ -26,10 +26,9 @@ static const char *shape_text(arena *memory, const uint64_t *shape, uint32_t axi
 static bool refuse_shape(const npy_reader *reader, const char *wanted)
 {
     data_input *input = reader->input;
-    report_error(input->error, KIND_DATA, &input->where, "the array has the shape %s, but '%s' %s",
-                 shape_text(input->memory, reader->header.shape, reader->header.axis_count, "()"),
-                 input->block->layout.name, wanted);
-    return false;
+    return refuse_input(input, "the array has the shape %s, but '%s' %s",
+                        shape_text(input->memory, reader->header.shape, reader->header.axis_count, "()"),
+                        input->block->layout.name, wanted);
 }
 
 /* Fields go by name. A dtype that names none of the shader's, such as NumPy's own f0, f1, ..., goes by order. */
@@ -44,11 +43,9 @@ static bool match_fields(npy_reader *reader)
 
     for (const npy_field *field = header->fields.items; field < header->fields.items + header->fields.count; field++) {
         data_range found = data_columns_find(layout->columns, layout->column_count, field->path, hint);
-        if (found.count && found.count != field->scalars.count) {
-            report_error(input->error, KIND_DATA, &input->where, "the field '%s' has %u numbers here, but %u in '%s'",
-                         field->path, field->scalars.count, found.count, layout->name);
-            return false;
-        }
+        if (found.count && found.count != field->scalars.count)
+            return refuse_input(input, "the field '%s' has %u numbers here, but %u in '%s'", field->path,
+                                field->scalars.count, found.count, layout->name);
         for (uint32_t i = 0; i < found.count; i++) {
             columns[field->scalars.first + i] = found.first + i;
             has_match = is_given[found.first + i] = true;
@@ -58,11 +55,9 @@ static bool match_fields(npy_reader *reader)
     if (!has_match && (header->scalars.count == layout->column_count || layout->columns[0].type == DATA_WORD))
         return true;
     for (uint32_t i = 0; i < layout->column_count; i++) {
-        if (!is_given[i]) {
-            report_error(input->error, KIND_DATA, &input->where, "the dtype has no field for '%s', which '%s' needs",
-                         data_column_title(layout, &layout->columns[i]), layout->name);
-            return false;
-        }
+        if (!is_given[i])
+            return refuse_input(input, "the dtype has no field for '%s', which '%s' needs",
+                                data_column_title(layout, &layout->columns[i]), layout->name);
     }
     reader->column_of_scalar = columns;
     reader->run_length = header->scalars.count;
@@ -107,7 +102,7 @@ static bool fit_texture_shape(npy_reader *reader)
     const npy_header *header = &reader->header;
     data_block *block = reader->input->block;
     uint64_t texel_count = data_texel_count(block->size), scalar_count = header->item_count * header->scalars.count;
-    uint32_t wanted_axes = data_axis_count(block->layout.dimension), axis_count = header->axis_count;
+    uint32_t wanted_axes = dimension_axis_count(block->layout.dimension), axis_count = header->axis_count;
     bool is_list = texel_count && ((axis_count == 1 && scalar_count % texel_count == 0) ||
                                    (axis_count == 2 && header->shape[0] == texel_count));
     uint64_t channel_count = is_list ? scalar_count / texel_count : header->scalars.count;
@@ -254,7 +249,7 @@ static bool store_item(const npy_reader *reader, const position *at, const uint8
     return true;
 }
 
-static bool convert_items(const npy_reader *reader)
+static void convert_items(const npy_reader *reader)
 {
     const npy_header *header = &reader->header;
     size_t chunk_items = MAX(CHUNK_BYTES / header->item_bytes, 1);
@@ -264,14 +259,13 @@ static bool convert_items(const npy_reader *reader)
         at.steps[axis] = axis + 1 < header->axis_count ? at.steps[axis + 1] * header->shape[axis + 1] : 1;
     for (uint64_t left = header->item_count; left;) {
         size_t count = (size_t)MIN(left, chunk_items);
-        if (fread(chunk, header->item_bytes, count, reader->input->stream) != count)
-            return false;
+        if (!input_read(reader->input, chunk, count * header->item_bytes))
+            return;
         for (size_t i = 0; i < count; i++, advance(header, &at))
             if (!store_item(reader, &at, chunk + i * header->item_bytes))
-                return false;
+                return;
         left -= count;
     }
-    return true;
 }
 
 void npy_file_read(data_input *input)
@@ -296,8 +290,8 @@ void npy_file_read(data_input *input)
                         &(data_fill){.values = &(treadle_value){TREADLE_SCALAR_INT, .integer = 1}, .value_count = 1},
                         NULL, input->error);
     }
-    bool is_whole = is_in_place(&reader) ? fread(block->bytes, data_block_size_bytes(block), 1, input->stream) == 1
-                                         : convert_items(&reader);
-    if (!is_whole && !failed(input->error))
-        report_error(input->error, KIND_FILE, &input->where, "the file could not be read to its end");
+    if (is_in_place(&reader))
+        input_read(input, block->bytes, data_block_size_bytes(block));
+    else
+        convert_items(&reader);
 }

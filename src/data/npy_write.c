@@ -89,7 +89,7 @@ static void describe_array(text *out, const data_block *block, bool as_doubles)
     text_format(out, ", 'fortran_order': False, 'shape': (");
 
     if (layout->is_texture)
-        for (uint32_t axis = data_axis_count(layout->dimension); axis-- > 0;)
+        for (uint32_t axis = dimension_axis_count(layout->dimension); axis-- > 0;)
             text_format(out, "%u, ", block->size[axis]);
     else
         text_format(out, "%zu, ", layout->header_column_count ? data_block_scalar_count(block) : block->count);

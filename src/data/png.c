@@ -7,9 +7,9 @@ static void stop_reading(png_struct *decoder, const char *cause)
 {
     data_input *input = png_get_error_ptr(decoder);
     if (feof(input->stream))
-        report_error(input->error, KIND_DATA, &input->where, "the image is cut off");
+        report_input(input, KIND_DATA, "the image is cut off");
     else
-        report_error(input->error, KIND_DATA, &input->where, "the image is damaged: %s", cause);
+        report_input(input, KIND_DATA, "the image is damaged: %s", cause);
     png_longjmp(decoder, 1);
 }
 

@@ -53,10 +53,9 @@ void stb_file_read(data_input *input, data_file_kind kind, image *picture)
                         : (void *)stbi_load_from_callbacks(&callbacks, &source, &width, &height, &channel_count, 4);
     }
     if (source.is_cut_off)
-        report_error(input->error, KIND_DATA, &input->where, "the image is cut off");
+        report_input(input, KIND_DATA, "the image is cut off");
     else if (!pixels || (size_t)width * (size_t)height != picture->pixels.count)
-        report_error(input->error, KIND_DATA, &input->where,
-                     "the image is damaged, or of a kind that treadle cannot read");
+        report_input(input, KIND_DATA, "the image is damaged, or of a kind that treadle cannot read");
     else
         memcpy(picture->pixels.bytes, pixels, data_block_size_bytes(&picture->pixels));
     stbi_image_free(pixels);

@@ -89,10 +89,10 @@ static void stop(adapter *self, const char *reason, const char *description, deb
     cJSON_AddStringToObject(body, "reason", breakpoint ? "breakpoint" : reason);
     cJSON_AddNumberToObject(body, "threadId", self->thread + 1);
     cJSON_AddTrueToObject(body, "allThreadsStopped");
-    if (description) {
-        cJSON_AddStringToObject(body, "description", description);
-        cJSON_AddStringToObject(body, "text", description);
-    }
+
+    cJSON_AddStringToObject(body, "description", description);
+    cJSON_AddStringToObject(body, "text", description);
+
     if (breakpoint) {
         breakpoint->hit_in = self->dispatch;
         cJSON_AddItemToObject(body, "hitBreakpointIds", cJSON_CreateIntArray(&(int){(int)breakpoint->id}, 1));

@@ -117,16 +117,19 @@ static void describe(adapter *self, const debug_view *view, const debug_value *v
         cJSON_AddNumberToObject(entry, "indexedVariables", MIN(count, INT32_MAX));
 }
 
+static void list_value(adapter *self, const debug_view *view, debug_value value, cJSON *list)
+{
+    cJSON *entry = json_append_object(list);
+    cJSON_AddStringToObject(entry, "name", value.name);
+    cJSON_AddStringToObject(entry, "evaluateName", value.path);
+    describe(self, view, &value, "value", entry);
+}
+
 static void list_parts(adapter *self, const debug_view *view, const debug_value *value, uint32_t first, uint32_t count,
                        cJSON *list)
 {
-    for (uint32_t i = first; i < debug_part_count(value) && i - first < count; i++) {
-        debug_value part = debug_part(view, value, i);
-        cJSON *entry = json_append_object(list);
-        cJSON_AddStringToObject(entry, "name", part.name);
-        cJSON_AddStringToObject(entry, "evaluateName", part.path);
-        describe(self, view, &part, "value", entry);
-    }
+    for (uint32_t i = first; i < debug_part_count(value) && i - first < count; i++)
+        list_value(self, view, debug_part(view, value, i), list);
 }
 
 const char *debug_list_variables(adapter *self, const cJSON *arguments, cJSON *body)
@@ -148,14 +151,10 @@ const char *debug_list_variables(adapter *self, const cJSON *arguments, cJSON *b
         debug_value whole = debug_whole(variable);
         if (variable->scope != handle.scope || !debug_is_visible(&handle.view, variable))
             continue;
-        if (variable->is_block) {
+        if (variable->is_block)
             list_parts(self, &handle.view, &whole, 0, LISTED_LIMIT, list);
-            continue;
-        }
-        cJSON *entry = json_append_object(list);
-        cJSON_AddStringToObject(entry, "name", whole.name);
-        cJSON_AddStringToObject(entry, "evaluateName", whole.name);
-        describe(self, &handle.view, &whole, "value", entry);
+        else
+            list_value(self, &handle.view, whole, list);
     }
     return NULL;
 }

@@ -45,8 +45,7 @@ void debug_respond(adapter *self, const cJSON *request, cJSON *body, const char 
     cJSON_AddNumberToObject(message, "request_seq", debug_number(cJSON_GetObjectItem(request, "seq"), 1));
     cJSON_AddStringToObject(message, "command", command ? command : "");
     cJSON_AddBoolToObject(message, "success", !failure);
-    if (failure)
-        cJSON_AddStringToObject(message, "message", failure);
+    cJSON_AddStringToObject(message, "message", failure);
     send_message(self, "response", message, body);
 }
 

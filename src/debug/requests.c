@@ -19,11 +19,10 @@ static const char *const *read_words(adapter *self, const cJSON *array)
 {
     const char **words = ARENA_ARRAY(self->memory, const char *, (size_t)cJSON_GetArraySize(array) + 1), **next = words;
     const cJSON *item;
-    cJSON_ArrayForEach(item, array)
-    {
+    cJSON_ArrayForEach (item, array)
         if (cJSON_IsString(item))
             *next++ = arena_string(self->memory, item->valuestring);
-    }
+
     return words;
 }
 
@@ -67,8 +66,7 @@ static const char *set_breakpoints(adapter *self, const cJSON *arguments, cJSON 
     self->breakpoints.count = kept;
     cJSON *answers = cJSON_AddArrayToObject(body, "breakpoints");
     const cJSON *item;
-    cJSON_ArrayForEach(item, cJSON_GetObjectItem(arguments, "breakpoints"))
-    {
+    cJSON_ArrayForEach (item, cJSON_GetObjectItem(arguments, "breakpoints")) {
         const char *condition = json_text(item, "condition");
         uint32_t line = debug_number(cJSON_GetObjectItem(item, "line"), 0);
         debug_breakpoint breakpoint = {path, condition && condition[0] ? arena_string(self->memory, condition) : NULL,

@@ -107,10 +107,9 @@ void gles_context_open(gles_state *gl, treadle_error *error)
         if (!gl->context)
             diagnostic_help(report_error(error, KIND_DEVICE, NULL, "this thread has no current EGL context"),
                             "call eglMakeCurrent first, or open 'gles', which makes its own");
-    } else {
-        if (!try_devices(gl) && !try_display(gl, gl->egl.GetDisplay(EGL_DEFAULT_DISPLAY)))
-            diagnostic_help(report_error(error, KIND_DEVICE, NULL, "no EGL driver offers OpenGL ES 3 without a window"),
-                            INSTALL_HELP);
+    } else if (!try_devices(gl) && !try_display(gl, gl->egl.GetDisplay(EGL_DEFAULT_DISPLAY))) {
+        diagnostic_help(report_error(error, KIND_DEVICE, NULL, "no EGL driver offers OpenGL ES 3 without a window"),
+                        INSTALL_HELP);
     }
 #define X(name, type) gl->api.name = (PFNGL##type##PROC)gl->egl.GetProcAddress("gl" #name);
     GLES_FUNCTIONS(X)

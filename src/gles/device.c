@@ -74,16 +74,14 @@ static void find_features(gles_state *gl)
     gl->is_software =
         strstr(gl->owner->info.description, "llvmpipe") || strstr(gl->owner->info.description, "SwiftShader");
     const char *timer = gl->is_software ? NULL : suffix_of(gl, "disjoint_timer_query", false);
-    gles_api *api = &gl->api;
-    api->QueryCounter = (PFNGLQUERYCOUNTEREXTPROC)find_function(gl, "QueryCounter", timer);
-    api->GetQueryObjectui64v = (PFNGLGETQUERYOBJECTUI64VEXTPROC)find_function(gl, "GetQueryObjectui64v", timer);
-    api->BufferStorage =
-        (PFNGLBUFFERSTORAGEEXTPROC)find_function(gl, "BufferStorage", suffix_of(gl, "buffer_storage", false));
-    api->CopyImageSubData =
-        (PFNGLCOPYIMAGESUBDATAPROC)find_function(gl, "CopyImageSubData", suffix_of(gl, "copy_image", true));
-    api->TexBufferRange =
-        (PFNGLTEXBUFFERRANGEPROC)find_function(gl, "TexBufferRange", suffix_of(gl, "texture_buffer", true));
-    api->TextureView = (PFNGLTEXTUREVIEWEXTPROC)find_function(gl, "TextureView", suffix_of(gl, "texture_view", false));
+
+#define FIND(name, type, suffix) gl->api.name = (PFNGL##type##PROC)find_function(gl, #name, suffix)
+    FIND(QueryCounter, QUERYCOUNTEREXT, timer);
+    FIND(GetQueryObjectui64v, GETQUERYOBJECTUI64VEXT, timer);
+    FIND(BufferStorage, BUFFERSTORAGEEXT, suffix_of(gl, "buffer_storage", false));
+    FIND(CopyImageSubData, COPYIMAGESUBDATA, suffix_of(gl, "copy_image", true));
+    FIND(TexBufferRange, TEXBUFFERRANGE, suffix_of(gl, "texture_buffer", true));
+    FIND(TextureView, TEXTUREVIEWEXT, suffix_of(gl, "texture_view", false));
     gl->has_border = suffix_of(gl, "texture_border_clamp", true) != NULL;
     gl->has_cube_arrays = suffix_of(gl, "texture_cube_map_array", true) != NULL;
     gl->has_mirror_once = suffix_of(gl, "texture_mirror_clamp_to_edge", false) != NULL;

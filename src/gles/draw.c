@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "base/os.h"
 #include "gpu/formats.h"
 
 /* A primitive has `corners` vertices, and the next starts `step` later. */

@@ -168,8 +168,6 @@ void gles_texture_copy(treadle_texture *to, treadle_texture *from, treadle_error
 {
     gles_state *gl = to->device->state;
     const gles_resource *resource = to->state;
-    if (to == from)
-        return;
     gles_before_use(gl, &resource->history, USER_TRANSFER, true);
     gles_copy_levels(resource->name, to, from, 0, error);
 }

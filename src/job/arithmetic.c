@@ -176,11 +176,9 @@ static operand parse_call(parser *self, const char *start, const char *name)
 static operand parse_variable(parser *self, const char *start, const char *name)
 {
     static const node pi = {.kind = NODE_TEXT, .text = "3.141592653589793"};
-    const plan_variable built_in = {"pi", &pi, NULL}, *known = self->variables;
-    while (known && strcmp(known->name, name) != 0)
-        known = known->outer;
-    const node *value = plan_find_variable(self->reader, place_at(self, start, self->at), name,
-                                           !known && !strcmp(name, "pi") ? &built_in : self->variables);
+    bool is_pi = !strcmp(name, "pi") && !plan_look_up(self->variables, name);
+    const node *value =
+        is_pi ? &pi : plan_find_variable(self->reader, place_at(self, start, self->at), name, self->variables);
     self->has_failed |= !value;
     while (value && take(self, "[")) {
         operand index = parse(self, 0);

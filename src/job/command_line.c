@@ -31,17 +31,14 @@ static void add_value(job *work, const job_reader *reader, const char *argument)
 {
     const node *value, *name = split(reader, argument, &value);
     plan_resource *known = find_resource(work, name->text);
-    if (!value || !name->text[0]) {
+    if (!value || !name->text[0])
         job_fault(reader, NULL, "'%s' is not of the form NAME=VALUE", argument);
-    } else if (known && known->name->line == 0) {
+    else if (known && known->name->line == 0)
         job_fault(reader, NULL, "'%s' is given twice", name->text);
-    } else {
-        plan_resource resource = plan_read_resource(reader, name, value);
-        if (known)
-            *known = resource;
-        else
-            ARRAY_PUSH(reader->memory, work->resources, resource);
-    }
+    else if (known)
+        *known = plan_read_resource(reader, name, value);
+    else
+        ARRAY_PUSH(reader->memory, work->resources, plan_read_resource(reader, name, value));
 }
 
 static void add_reading(job *work, const job_reader *reader, const char *argument)
@@ -60,8 +57,7 @@ static void add_reading(job *work, const job_reader *reader, const char *argumen
 
 static plan_action *add_step(job *work, const job_reader *reader, job_section kind)
 {
-    plan_action *action = ARENA_NEW(reader->memory, plan_action);
-    action->kind = kind;
+    plan_action *action = ARENA_MAKE(reader->memory, plan_action, .kind = kind);
     plan_step step = {.kind = kind, .index = work->step_count++, .action = action};
     ARRAY_PUSH(reader->memory, work->steps, step);
     return action;

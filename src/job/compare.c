@@ -23,9 +23,9 @@ static const char *element_text(const comparison *self, size_t element)
 {
     arena *memory = &self->run->scratch;
     const uint32_t *size = self->got.size;
-    if (!size[0] || data_axis_count(self->got.layout.dimension) == 1)
+    if (!size[0] || dimension_axis_count(self->got.layout.dimension) == 1)
         return arena_format(memory, "[%zu]", element);
-    if (data_axis_count(self->got.layout.dimension) == 2)
+    if (dimension_axis_count(self->got.layout.dimension) == 2)
         return arena_format(memory, "[%zu,%zu]", element % size[0], element / size[0]);
     return arena_format(memory, "[%zu,%zu,%zu]", element % size[0], element / size[0] % size[1],
                         element / size[0] / size[1]);

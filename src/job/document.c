@@ -80,8 +80,7 @@ const node *node_split(arena *memory, const node *whole, char separator)
         size_t length = (size_t)(end - start);
         while (length && start[length - 1] == ' ')
             length--;
-        const node *part = node_create(memory, whole, arena_substring(memory, start, length));
-        ARRAY_PUSH(memory, parts, part);
+        ARRAY_PUSH(memory, parts, node_create(memory, whole, arena_substring(memory, start, length)));
     }
     return node_create_list(memory, whole, parts.items, parts.count);
 }
@@ -265,10 +264,9 @@ static const node *build(builder *self, uint32_t depth)
         if (!build_items(self, result, depth))
             return NULL;
     }
-    if (name) {
-        anchor named = {result, self->node_count - nodes_before, self->deepest - depth};
-        map_set(self->memory, &self->anchors, name, arena_copy(self->memory, &named, sizeof(named)));
-    }
+    if (name)
+        map_set(self->memory, &self->anchors, name,
+                ARENA_MAKE(self->memory, anchor, result, self->node_count - nodes_before, self->deepest - depth));
     self->deepest = MAX(self->deepest, deepest_before);
     return result;
 }

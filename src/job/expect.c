@@ -62,7 +62,7 @@ static bool load_wanted(judgement *self)
     data_block *wanted = run_temporary(run);
     wanted->layout = got->layout;
     /* Where the file can have another size, that is a failed expectation rather than a bad file. */
-    if (kind == DATA_FILE_NPY || (data_file_is_image(kind) && data_axis_count(got->layout.dimension) == 3))
+    if (kind == DATA_FILE_NPY || (data_file_is_image(kind) && dimension_axis_count(got->layout.dimension) == 3))
         memcpy(wanted->size, got->size, sizeof(wanted->size));
     else if (!data_file_is_image(kind))
         wanted->layout.is_texture = false;

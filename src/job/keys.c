@@ -368,7 +368,7 @@ static void gather_numbers(const job_reader *reader, const node *value, const ch
     } else {
         diagnostic *report = job_fault_type(
             reader, value, what, value == numbers->whole ? "a number or a list of numbers" : "made of numbers");
-        if (strchr(value->text, ' ') && value->text[0] >= '0' && value->text[0] <= '9')
+        if (strchr(value->text, ' ') && text_is_digit(value->text[0]))
             diagnostic_help(report, "put commas between the numbers");
     }
 }

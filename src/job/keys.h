@@ -64,6 +64,9 @@ diagnostic *job_fault_type(const job_reader *reader, const node *value, const ch
 /* Reports a value that is no map, and each key that belongs in none of the sections. */
 bool job_check_keys(const job_reader *reader, const node *entries, uint32_t sections);
 
+/* The value under a key and its name in messages, as the readers below take them. */
+#define UNDER(entries, key) node_find(entries, key), key
+
 /* These take NULL for a key that is not there. Then, and after reporting a wrong value, they give `otherwise`,
  * NULL, false or 0. `what` names the value in messages. */
 const char *read_text(const job_reader *reader, const node *value, const char *what);

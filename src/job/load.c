@@ -52,21 +52,21 @@ static void read_steps(job *work, const job_reader *reader, const node *owner, b
 static void read_device(job *work, const job_reader *reader, const node *root)
 {
     treadle_device_desc *device = &work->device;
-    const char *name = read_text(reader, node_find(root, "device"), "device");
+    const char *name = read_text(reader, UNDER(root, "device"));
     if (device_kind_of(name) < 0)
         names_suggest(job_fault(reader, node_find(root, "device"), "there is no device '%.60s'", name),
                       arena_substring(reader->memory, name, strcspn(name, ":")), device_names);
-    int profile = read_choice(reader, node_find(root, "profile"), "profile", TREADLE_PROFILE_NONE);
+    int profile = read_choice(reader, UNDER(root, "profile"), TREADLE_PROFILE_NONE);
     treadle_dispatch_options options = plan_read_options(reader, root);
-    uint32_t workers = (uint32_t)read_whole(reader, node_find(root, "workers"), "workers", 1, UINT16_MAX);
+    uint32_t workers = (uint32_t)read_whole(reader, UNDER(root, "workers"), 1, UINT16_MAX);
     device->name = device->name ? device->name : name;
     device->profile = device->profile ? device->profile : (treadle_profile)profile;
     device->timeout_seconds = device->timeout_seconds > 0 ? device->timeout_seconds : options.timeout_seconds;
 
     /* These mean something only to the CPU device, and the job should still run on the others. */
-    bool is_serial = read_flag(reader, node_find(root, "serial"), "serial");
-    bool is_low = read_choice(reader, node_find(root, "precision"), "precision", 0);
-    uint32_t seed = (uint32_t)read_whole(reader, node_find(root, "schedule"), "schedule", 0, UINT32_MAX);
+    bool is_serial = read_flag(reader, UNDER(root, "serial"));
+    bool is_low = read_choice(reader, UNDER(root, "precision"), 0);
+    uint32_t seed = (uint32_t)read_whole(reader, UNDER(root, "schedule"), 0, UINT32_MAX);
     const node *checks = read_list(reader, node_find(root, "checks"));
     for (uint32_t i = 0; i < checks->count; i++)
         device->check_overflow |= read_choice(reader, checks->items[i], "checks", -1) == 0;
@@ -101,7 +101,7 @@ static const node *apply_variables(job *work, const job_reader *reader, const no
 static void read_job(job *work, const job_reader *reader, const node *root)
 {
     /* First, since a later version's keys would only confuse. */
-    uint64_t version = read_whole(reader, node_find(root, "version"), "version", 1, UINT32_MAX);
+    uint64_t version = read_whole(reader, UNDER(root, "version"), 1, UINT32_MAX);
     if (version > JOB_VERSION) {
         diagnostic_help(
             job_fault(reader, node_find(root, "version"), "this treadle reads job files up to version %u", JOB_VERSION),
@@ -123,15 +123,13 @@ static void read_job(job *work, const job_reader *reader, const node *root)
         work->shader = node_create(reader->memory, NULL, work->options.shader);
     work->defines = plan_read_defines(reader, node_find(root, "defines"));
     work->allowances = plan_read_allowances(reader, node_find(root, "allow"));
-    work->hlsl_2021 |= read_flag(reader, node_find(root, "hlsl_2021"), "hlsl_2021");
-    work->types_16bit |= read_flag(reader, node_find(root, "16bit_types"), "16bit_types");
-    int language = read_choice(reader, node_find(root, "language"), "language", TREADLE_LANGUAGE_AUTO);
+    work->hlsl_2021 |= read_flag(reader, UNDER(root, "hlsl_2021"));
+    work->types_16bit |= read_flag(reader, UNDER(root, "16bit_types"));
+    int language = read_choice(reader, UNDER(root, "language"), TREADLE_LANGUAGE_AUTO);
     work->language = work->language ? work->language : (treadle_language)language;
     const node *folders = read_list(reader, node_find(root, "include"));
-    for (uint32_t i = 0; i < folders->count; i++) {
-        const char *folder = read_path(reader, folders->items[i], "include");
-        ARRAY_PUSH(reader->memory, work->include_folders, folder);
-    }
+    for (uint32_t i = 0; i < folders->count; i++)
+        ARRAY_PUSH(reader->memory, work->include_folders, read_path(reader, folders->items[i], "include"));
 
     const node *resources = node_find(root, "resources");
     resources = read_map(reader, resources && resources->kind == NODE_EMPTY ? NULL : resources, "resources");

@@ -80,10 +80,7 @@ typedef struct plan_allowance {
     const char *kind, *resource;
 } plan_allowance;
 
-typedef struct plan_allowances {
-    plan_allowance *items;
-    uint32_t count, capacity;
-} plan_allowances;
+typedef ARRAY(plan_allowance) plan_allowances;
 
 typedef struct plan_expectation {
     const node *subject;
@@ -145,10 +142,7 @@ const node *plan_read_defines(const job_reader *reader, const node *value);
 typedef struct plan_step plan_step;
 typedef struct plan_variable plan_variable;
 
-typedef struct plan_steps {
-    plan_step *items;
-    uint32_t count, capacity;
-} plan_steps;
+typedef ARRAY(plan_step) plan_steps;
 
 struct plan_step {
     job_section kind;
@@ -214,7 +208,8 @@ struct plan_variable {
     const plan_variable *outer;
 };
 
-const plan_variable *plan_add_variable(arena *memory, const plan_variable *outer, const char *name, const node *value);
+/* NULL where it is none of theirs. */
+const node *plan_look_up(const plan_variable *variables, const char *name);
 /* Reports a name that is none of theirs. */
 const node *plan_find_variable(const job_reader *reader, const node *place, const char *name,
                                const plan_variable *variables);

@@ -106,16 +106,14 @@ static size_t path_length(const job_reader *reader, const char *spelling)
 
 static void report_unknown_value(const job_reader *reader, const plan_resource *resource, const char *first_part)
 {
-    const char *nearest = treadle_suggest_name(first_part, fill_names);
     diagnostic *report = job_fault(reader, resource->value, "'%.200s' is no value that '%s' can have",
                                    resource->value->text, resource->name->text);
-    if (nearest)
-        diagnostic_help(report, "did you mean '%s'?", nearest);
-    else if (os_path_extension(first_part)[0])
+    if (os_path_extension(first_part)[0])
         diagnostic_help(report, "treadle reads " DATA_FILE_EXTENSIONS " files");
     else
         diagnostic_help(report, "give numbers; zeros:N, iota:N or random:N; a data file or an image; "
                                 "or a sampler such as linear,clamp");
+    diagnostic_suggest(report, treadle_suggest_name(first_part, fill_names));
 }
 
 /* "[1, 2]" and "(1, 2)" are "1, 2". */
@@ -159,17 +157,13 @@ static void read_sampler(const job_reader *reader, plan_resource *resource, cons
         resource->has_sampler |= node_find(entries, state_keys[i]) != NULL;
 
     treadle_sampler *sampler = &resource->sampler;
-    sampler->min_filter =
-        (treadle_filter)read_choice(reader, node_find(entries, "filter"), "filter", TREADLE_FILTER_LINEAR);
-    sampler->mag_filter =
-        (treadle_filter)read_choice(reader, node_find(entries, "mag_filter"), "mag_filter", (int)sampler->min_filter);
-    sampler->mip_filter =
-        (treadle_filter)read_choice(reader, node_find(entries, "mip_filter"), "mip_filter", (int)sampler->min_filter);
-    sampler->compare =
-        (treadle_compare)read_choice(reader, node_find(entries, "compare"), "compare", TREADLE_COMPARE_NEVER);
-    sampler->lod_bias = (float)read_number(reader, node_find(entries, "lod_bias"), "lod_bias", 0);
-    sampler->min_lod = (float)read_number(reader, node_find(entries, "min_lod"), "min_lod", 0);
-    sampler->max_lod = (float)read_number(reader, node_find(entries, "max_lod"), "max_lod", 0);
+    sampler->min_filter = (treadle_filter)read_choice(reader, UNDER(entries, "filter"), TREADLE_FILTER_LINEAR);
+    sampler->mag_filter = (treadle_filter)read_choice(reader, UNDER(entries, "mag_filter"), (int)sampler->min_filter);
+    sampler->mip_filter = (treadle_filter)read_choice(reader, UNDER(entries, "mip_filter"), (int)sampler->min_filter);
+    sampler->compare = (treadle_compare)read_choice(reader, UNDER(entries, "compare"), TREADLE_COMPARE_NEVER);
+    sampler->lod_bias = (float)read_number(reader, UNDER(entries, "lod_bias"), 0);
+    sampler->min_lod = (float)read_number(reader, UNDER(entries, "min_lod"), 0);
+    sampler->max_lod = (float)read_number(reader, UNDER(entries, "max_lod"), 0);
     sampler->has_max_lod = node_find(entries, "max_lod") != NULL;
 
     const node *addresses = read_list(reader, node_find(entries, "address"));
@@ -180,7 +174,7 @@ static void read_sampler(const job_reader *reader, plan_resource *resource, cons
                                   ? (treadle_address)read_choice(reader, addresses->items[i], "address", 0)
                                   : sampler->address[i - 1];
 
-    read_color(reader, node_find(entries, "border"), "border", "one number, or [r, g, b, a]", sampler->border);
+    read_color(reader, UNDER(entries, "border"), "one number, or [r, g, b, a]", sampler->border);
 }
 
 static void read_contents(const job_reader *reader, plan_resource *resource, const node *entries)
@@ -196,7 +190,7 @@ static void read_contents(const job_reader *reader, plan_resource *resource, con
     resource->file = read_path(reader, file, "file");
     if (fill)
         add_fill(reader, resource, NULL, fill);
-    const node *fields = read_map(reader, node_find(entries, "fields"), "fields");
+    const node *fields = read_map(reader, UNDER(entries, "fields"));
     for (uint32_t i = 0; i < fields->count; i++)
         add_fill(reader, resource, node_key(fields, i), node_value(fields, i));
     resource->seed = node_find(entries, "seed");
@@ -207,15 +201,15 @@ static void read_long_form(const job_reader *reader, plan_resource *resource, co
 {
     job_check_keys(reader, entries, IN(RESOURCE));
     resource->has_count = node_find(entries, "count") != NULL;
-    resource->count = read_whole(reader, node_find(entries, "count"), "count", 0, DATA_SIZE_LIMIT);
-    if (read_extent(reader, node_find(entries, "size"), "size", 1, resource->size) && resource->has_count)
+    resource->count = read_whole(reader, UNDER(entries, "count"), 0, DATA_SIZE_LIMIT);
+    if (read_extent(reader, UNDER(entries, "size"), 1, resource->size) && resource->has_count)
         job_fault(reader, resource->name,
                   "'%s' has both 'count', which is for a buffer, and 'size', which is for a texture",
                   resource->name->text);
-    resource->stride = (uint32_t)read_whole(reader, node_find(entries, "stride"), "stride", 1, UINT32_MAX);
+    resource->stride = (uint32_t)read_whole(reader, UNDER(entries, "stride"), 1, UINT32_MAX);
     resource->format = read_format(reader, node_find(entries, "format"));
-    resource->mip_count = (uint32_t)read_whole(reader, node_find(entries, "mips"), "mips", 1, JOB_MIP_LIMIT);
-    resource->sample_count = (uint32_t)read_whole(reader, node_find(entries, "samples"), "samples", 1, 64);
+    resource->mip_count = (uint32_t)read_whole(reader, UNDER(entries, "mips"), 1, JOB_MIP_LIMIT);
+    resource->sample_count = (uint32_t)read_whole(reader, UNDER(entries, "samples"), 1, 64);
     resource->reading = node_find(entries, "as");
     read_text(reader, resource->reading, "as");
     resource->counter = node_find(entries, "counter");

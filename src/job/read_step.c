@@ -54,7 +54,7 @@ static const node *read_name(const job_reader *reader, const node *value, const 
 
 static uint64_t read_bytes(const job_reader *reader, const node *entries, const char *key, uint64_t lowest)
 {
-    return read_whole(reader, node_find(entries, key), key, lowest, DATA_SIZE_LIMIT);
+    return read_whole(reader, UNDER(entries, key), lowest, DATA_SIZE_LIMIT);
 }
 
 /* ---- What a shader is given ------------------------------------------------------------------------------------- */
@@ -96,10 +96,9 @@ plan_allowances plan_read_allowances(const job_reader *reader, const node *value
                        : NULL;
         if (!read_text(reader, kind, "kind"))
             continue;
-        diagnostic_kind known;
-        if (!diagnostic_kind_find(kind->text, &known) || !diagnostic_kind_is_finding(known))
+        if (!diagnostic_kind_is_finding(diagnostic_kind_named(kind->text)))
             finding_kinds_suggest(job_fault(reader, kind, "'%.60s' is not a kind of finding", kind->text), kind->text);
-        plan_allowance allowance = {kind->text, read_text(reader, node_find(entry, "resource"), "resource")};
+        plan_allowance allowance = {kind->text, read_text(reader, UNDER(entry, "resource"))};
         ARRAY_PUSH(reader->memory, result, allowance);
     }
     return result;
@@ -134,11 +133,10 @@ static void read_settings(const job_reader *reader, const node *step, plan_actio
     /* `raw` comes first, so that `set` can change one constant of what it packed. */
     for (int is_raw = 1; is_raw >= 0; is_raw--) {
         const char *key = is_raw ? "raw" : "set";
-        const node *entries = read_map(reader, node_find(step, key), key);
-        for (uint32_t i = 0; i < entries->count; i++) {
-            plan_setting setting = read_setting(reader, node_key(entries, i), node_value(entries, i), is_raw);
-            ARRAY_PUSH(reader->memory, action->settings, setting);
-        }
+        const node *entries = read_map(reader, UNDER(step, key));
+        for (uint32_t i = 0; i < entries->count; i++)
+            ARRAY_PUSH(reader->memory, action->settings,
+                       read_setting(reader, node_key(entries, i), node_value(entries, i), is_raw));
     }
 }
 
@@ -153,7 +151,7 @@ static plan_binding read_binding(const job_reader *reader, const node *variable,
             binding.resource = read_name(reader, require(reader, value, variable, "resource"), "resource");
         binding.offset_bytes = read_bytes(reader, value, "offset", 0);
         binding.size_bytes = read_bytes(reader, value, "size", 1);
-        binding.stride = (uint32_t)read_whole(reader, node_find(value, "stride"), "stride", 1, UINT32_MAX);
+        binding.stride = (uint32_t)read_whole(reader, UNDER(value, "stride"), 1, UINT32_MAX);
         binding.format = read_format(reader, node_find(value, "format"));
     }
     return binding;
@@ -163,7 +161,7 @@ static void read_shader_inputs(const job_reader *reader, const node *step, plan_
 {
     action->defines = plan_read_defines(reader, node_find(step, "defines"));
     read_settings(reader, step, action);
-    const node *bindings = read_map(reader, node_find(step, "bind"), "bind");
+    const node *bindings = read_map(reader, UNDER(step, "bind"));
     for (uint32_t i = 0; i < bindings->count; i++) {
         const node *name = node_key(bindings, i), *list = read_list(reader, node_value(bindings, i));
         for (uint32_t j = 0; j < list->count; j++) {
@@ -171,8 +169,7 @@ static void read_shader_inputs(const job_reader *reader, const node *step, plan_
                 list != node_value(bindings, i)
                     ? name
                     : node_create(reader->memory, name, arena_format(reader->memory, "%s[%u]", name->text, j));
-            plan_binding binding = read_binding(reader, variable, list->items[j], false);
-            ARRAY_PUSH(reader->memory, action->bindings, binding);
+            ARRAY_PUSH(reader->memory, action->bindings, read_binding(reader, variable, list->items[j], false));
         }
     }
     const node *indirect = node_find(step, "indirect");
@@ -189,21 +186,21 @@ static void read_shader_inputs(const job_reader *reader, const node *step, plan_
 
 treadle_dispatch_options plan_read_options(const job_reader *reader, const node *entries)
 {
-    uint32_t wave_size = (uint32_t)read_whole(reader, node_find(entries, "wave_size"), "wave_size", 4, 128);
+    uint32_t wave_size = (uint32_t)read_whole(reader, UNDER(entries, "wave_size"), 4, 128);
     if (wave_size & (wave_size - 1))
-        job_fault_type(reader, node_find(entries, "wave_size"), "wave_size", "a power of two");
-    return (treadle_dispatch_options){
-        .timeout_seconds = read_amount(reader, node_find(entries, "timeout"), "timeout", 0), .wave_size = wave_size};
+        job_fault_type(reader, UNDER(entries, "wave_size"), "a power of two");
+    return (treadle_dispatch_options){.timeout_seconds = read_amount(reader, UNDER(entries, "timeout"), 0),
+                                      .wave_size = wave_size};
 }
 
 static void read_dispatch(const job_reader *reader, const node *step, plan_action *action)
 {
     const node *kernel = node_find(step, "dispatch");
     action->stage_count = 1;
-    action->stages[0].shader = read_name(reader, node_find(step, "shader"), "shader");
+    action->stages[0].shader = read_name(reader, UNDER(step, "shader"));
     action->stages[0].entry = kernel->kind == NODE_EMPTY ? NULL : read_name(reader, kernel, "dispatch");
-    action->has_threads = read_extent(reader, node_find(step, "threads"), "threads", 0, action->counts);
-    action->has_groups = read_extent(reader, node_find(step, "groups"), "groups", 0, action->counts);
+    action->has_threads = read_extent(reader, UNDER(step, "threads"), 0, action->counts);
+    action->has_groups = read_extent(reader, UNDER(step, "groups"), 0, action->counts);
     action->options = plan_read_options(reader, step);
     action->allowances = plan_read_allowances(reader, node_find(step, "allow"));
     read_shader_inputs(reader, step, action);
@@ -218,8 +215,8 @@ static plan_stage read_stage(const job_reader *reader, const node *value, const 
     if (value && value->kind != NODE_MAP) {
         stage.entry = read_name(reader, value, what);
     } else if (value && job_check_keys(reader, value, IN(STAGE))) {
-        const node *shader = read_name(reader, node_find(value, "shader"), "shader");
-        stage = (plan_stage){shader ? shader : step_shader, read_name(reader, node_find(value, "entry"), "entry")};
+        const node *shader = read_name(reader, UNDER(value, "shader"));
+        stage = (plan_stage){shader ? shader : step_shader, read_name(reader, UNDER(value, "entry"))};
     }
     return stage;
 }
@@ -234,19 +231,18 @@ static void read_vertices(const job_reader *reader, const node *step, plan_actio
 {
     action->vertex_buffer = read_source(reader, step, "vertex_buffer");
     action->index_buffer = read_source(reader, step, "index_buffer");
-    const node *attributes = read_map(reader, node_find(step, "attributes"), "attributes");
+    const node *attributes = read_map(reader, UNDER(step, "attributes"));
     for (uint32_t i = 0; i < attributes->count; i++) {
         const node *value = node_value(attributes, i);
         plan_attribute attribute = {read_binding(reader, node_key(attributes, i), value, true),
-                                    value->kind == NODE_MAP &&
-                                        read_flag(reader, node_find(value, "per_instance"), "per_instance")};
+                                    value->kind == NODE_MAP && read_flag(reader, UNDER(value, "per_instance"))};
         ARRAY_PUSH(reader->memory, action->attributes, attribute);
     }
 }
 
 static void read_draw(const job_reader *reader, const node *step, plan_action *action)
 {
-    const node *shader = read_name(reader, node_find(step, "shader"), "shader");
+    const node *shader = read_name(reader, UNDER(step, "shader"));
     action->stage_count = 2;
     action->stages[0] = read_stage(reader, require(reader, step, action->place, "vertex"), "vertex", shader);
     action->stages[1] = read_stage(reader, require(reader, step, action->place, "pixel"), "pixel", shader);
@@ -260,17 +256,17 @@ static void read_draw(const job_reader *reader, const node *step, plan_action *a
     if (node_find(step, "indirect") ? vertices || instances : !vertices && !action->draws_all)
         job_fault(reader, action->place,
                   "a draw takes its counts from either 'vertices' and 'instances', or 'indirect'");
-    draw->topology = (treadle_topology)read_choice(reader, node_find(step, "draw"), "draw", 0);
+    draw->topology = (treadle_topology)read_choice(reader, UNDER(step, "draw"), 0);
     draw->vertex_count = (uint32_t)read_whole(reader, vertices, "vertices", 0, UINT32_MAX);
     draw->instance_count = (uint32_t)read_whole(reader, instances, "instances", 0, UINT32_MAX);
     if (instances && draw->instance_count == 0) { /* which to the library means 1 */
         draw->vertex_count = 0;
         action->draws_all = false;
     }
-    draw->depth_test = read_flag(reader, node_find(step, "depth_test"), "depth_test");
-    draw->blend = (treadle_blend)read_choice(reader, node_find(step, "blend"), "blend", TREADLE_BLEND_NONE);
+    draw->depth_test = read_flag(reader, UNDER(step, "depth_test"));
+    draw->blend = (treadle_blend)read_choice(reader, UNDER(step, "blend"), TREADLE_BLEND_NONE);
 
-    draw->clear = read_color(reader, node_find(step, "clear"), "clear", "a colour, [r, g, b, a]", draw->clear_color);
+    draw->clear = read_color(reader, UNDER(step, "clear"), "a colour, [r, g, b, a]", draw->clear_color);
 }
 
 static void read_swap(const job_reader *reader, const node *names, plan_action *action)
@@ -311,16 +307,16 @@ static void read_properties(const job_reader *reader, const node *entries, plan_
     const node *data = node_find(entries, "data"), *file = node_find(entries, "file");
     if (data || file)
         read_wanted(reader, data ? data : file, expectation);
-    expectation->tolerance = read_amount(reader, node_find(entries, "tolerance"), "tolerance", expectation->tolerance);
+    expectation->tolerance = read_amount(reader, UNDER(entries, "tolerance"), expectation->tolerance);
     if (node_find(entries, "unordered"))
-        expectation->is_unordered = read_flag(reader, node_find(entries, "unordered"), "unordered");
-    read_amount(reader, expectation->rmse = node_find(entries, "rmse"), "rmse", 0);
-    read_number(reader, expectation->min = node_find(entries, "min"), "min", 0);
-    read_number(reader, expectation->max = node_find(entries, "max"), "max", 0);
-    read_number(reader, expectation->sum = node_find(entries, "sum"), "sum", 0);
-    read_number(reader, expectation->mean = node_find(entries, "mean"), "mean", 0);
-    read_flag(reader, expectation->finite = node_find(entries, "finite"), "finite");
-    read_flag(reader, expectation->sorted = node_find(entries, "sorted"), "sorted");
+        expectation->is_unordered = read_flag(reader, UNDER(entries, "unordered"));
+    read_amount(reader, expectation->rmse = UNDER(entries, "rmse"), 0);
+    read_number(reader, expectation->min = UNDER(entries, "min"), 0);
+    read_number(reader, expectation->max = UNDER(entries, "max"), 0);
+    read_number(reader, expectation->sum = UNDER(entries, "sum"), 0);
+    read_number(reader, expectation->mean = UNDER(entries, "mean"), 0);
+    read_flag(reader, expectation->finite = UNDER(entries, "finite"));
+    read_flag(reader, expectation->sorted = UNDER(entries, "sorted"));
 
     if (data && file)
         job_fault(reader, expectation->subject, "an expectation takes either 'data' or 'file'");
@@ -333,8 +329,8 @@ static void read_properties(const job_reader *reader, const node *entries, plan_
 
 static void read_expect(const job_reader *reader, const node *step, const node *entries, plan_action *action)
 {
-    plan_expectation common = {.tolerance = read_amount(reader, node_find(step, "tolerance"), "tolerance", 0),
-                               .is_unordered = read_flag(reader, node_find(step, "unordered"), "unordered")};
+    plan_expectation common = {.tolerance = read_amount(reader, UNDER(step, "tolerance"), 0),
+                               .is_unordered = read_flag(reader, UNDER(step, "unordered"))};
     for (uint32_t i = 0; i < entries->count; i++) {
         plan_expectation expectation = common;
         expectation.subject = node_key(entries, i);
@@ -378,16 +374,13 @@ static void read_entries(const job_reader *reader, const node *step, plan_action
         job_fault(reader, action->place, "'%s' names no resource", key);
     if (action->kind == SECTION_EXPECT)
         read_expect(reader, step, entries, action);
-    if (action->kind == SECTION_COUNTER)
-        action->counters = entries;
-    for (uint32_t i = 0; action->kind != SECTION_EXPECT && i < entries->count; i++) {
+    action->counters = action->kind == SECTION_COUNTER ? entries : NULL;
+    for (uint32_t i = 0; i < entries->count; i++) {
         const node *name = node_key(entries, i), *given = node_value(entries, i);
-        if (action->kind == SECTION_COUNTER) {
+        if (action->kind == SECTION_COUNTER)
             read_whole(reader, given, name->text, 0, UINT32_MAX);
-        } else {
-            plan_output output = read_output(reader, step, name, given);
-            ARRAY_PUSH(reader->memory, action->outputs, output);
-        }
+        else if (action->kind == SECTION_SAVE)
+            ARRAY_PUSH(reader->memory, action->outputs, read_output(reader, step, name, given));
     }
 }
 

@@ -237,9 +237,7 @@ static void foresee_save(job_run *run)
 
 static void save(job_run *run)
 {
-    if (run->outputs.are_off)
-        return;
-    for (uint32_t i = 0; i < run->step.action->outputs.count && !failed(run->error); i++) {
+    for (uint32_t i = 0; !run->outputs.are_off && i < run->step.action->outputs.count && !failed(run->error); i++) {
         const plan_output *output = &run->step.action->outputs.items[i];
         run_subject subject;
         if (!run_subject_read(run, output->subject, &subject))

@@ -12,7 +12,7 @@ static int rank_element(const plan_resource *plan, const treadle_resource_info *
         return 0;
     if (is_texture)
         return 16 +
-               8 * ((plan->size[2] > 1) == (data_axis_count(view->dimension) == 3) &&
+               8 * ((plan->size[2] > 1) == (dimension_axis_count(view->dimension) == 3) &&
                     view->dimension != TREADLE_DIMENSION_1D) +
                (view->element->scalar == TREADLE_SCALAR_FLOAT ? (int)view->element->columns : 0);
     return 16 + 8 * (plan->reading && strcmp(plan->reading->text, view->element->name) == 0) +

@@ -30,12 +30,7 @@ static reference parse_reference(const char *dollar)
                        true};
 }
 
-const plan_variable *plan_add_variable(arena *memory, const plan_variable *outer, const char *name, const node *value)
-{
-    return ARENA_MAKE(memory, plan_variable, name, value, outer);
-}
-
-static const node *look_up(const plan_variable *variables, const char *name)
+const node *plan_look_up(const plan_variable *variables, const char *name)
 {
     for (; variables; variables = variables->outer)
         if (strcmp(variables->name, name) == 0)
@@ -46,7 +41,7 @@ static const node *look_up(const plan_variable *variables, const char *name)
 const node *plan_find_variable(const job_reader *reader, const node *place, const char *name,
                                const plan_variable *variables)
 {
-    const node *value = look_up(variables, name);
+    const node *value = plan_look_up(variables, name);
     if (value)
         return value;
     ARRAY(const char *) names = {0};
@@ -76,7 +71,7 @@ static const node *substitute_text(const job_reader *reader, const node *source,
     for (const char *dollar; (dollar = strchr(rest, '$')) && strlen(result) <= TEXT_LIMIT;) {
         reference found = parse_reference(dollar);
         const char *name = arena_substring(memory, found.start, (size_t)(found.stop - found.start));
-        const node *value = look_up(variables, name);
+        const node *value = plan_look_up(variables, name);
         if (!value && found.is_braced) {
             const char *result_text = plan_evaluate(reader, source, found.start, found.stop, variables);
             value = node_create(memory, source, result_text ? result_text : "1");
@@ -166,13 +161,13 @@ const plan_variable *plan_read_variables(const job_reader *reader, const node *e
         for (uint32_t j = 0; j < value->count && !failed(reader->error); j++)
             if (value->kind == NODE_MAP || value->items[j]->kind != NODE_TEXT)
                 job_fault_type(reader, value, name->text, "a number, a text or a list of those");
-        variables = plan_add_variable(reader->memory, variables, names[i] = name->text, value);
+        variables = ARENA_MAKE(reader->memory, plan_variable, names[i] = name->text, value, variables);
     }
     for (; overrides && *overrides && !failed(reader->error); overrides++) {
         const char *name = arena_substring(reader->memory, *overrides, strcspn(*overrides, "="));
         if (!strchr(*overrides, '='))
             job_fault(reader, NULL, "--var takes NAME=VALUE, not '%s'", name);
-        else if (!look_up(variables, name))
+        else if (!plan_look_up(variables, name))
             names_suggest(job_fault(reader, NULL, "--var names '%s', which is not among a job's 'vars'", name), name,
                           names);
     }

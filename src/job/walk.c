@@ -20,14 +20,15 @@ static const plan_variable *current_variables(const plan_walk *walk, const job_r
     for (const plan_frame *frame = walk->frames + 1; frame <= walk->frames + walk->depth; frame++) {
         const node *name = node_find(frame->loop->source, "as");
         if (name)
-            variables = plan_add_variable(memory, variables, name->text,
-                                          node_create(memory, name, arena_format(memory, "%" PRIu64, frame->round)));
+            variables =
+                ARENA_MAKE(memory, plan_variable, name->text,
+                           node_create(memory, name, arena_format(memory, "%" PRIu64, frame->round)), variables);
         if (frame->loop->kind != SECTION_FOR)
             continue;
         const node *lists = loop_header(reader, frame->loop, variables);
         for (uint32_t i = 0; i < lists->count; i++)
-            variables = plan_add_variable(memory, variables, node_key(lists, i)->text,
-                                          node_value(lists, i)->items[frame->round]);
+            variables = ARENA_MAKE(memory, plan_variable, node_key(lists, i)->text,
+                                   node_value(lists, i)->items[frame->round], variables);
     }
     return variables;
 }

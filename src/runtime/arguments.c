@@ -5,11 +5,6 @@
 
 #include "runtime/runtime.h"
 
-void report_null_argument(const char *what, treadle_error *error)
-{
-    report_error(error, KIND_USAGE, NULL, "the %s is NULL", what);
-}
-
 bool bytes_are_zero(const void *data, size_t size_bytes)
 {
     const uint8_t *bytes = data;

@@ -196,19 +196,19 @@ static void mark_set(const place *found)
 }
 
 typedef struct numbers {
-    const treadle_value *values;
-    const uint8_t *packed; /* in their place: an array of `scalar` */
-    treadle_scalar scalar;
+    const void *values; /* each a treadle_value if they are tagged, and otherwise of `scalar` */
     size_t count, next;
+    bool are_tagged;
+    treadle_scalar scalar;
     uint8_t *destination; /* NULL while they are only being checked */
     bool is_refused;
 } numbers;
 
 static treadle_value number_at(const numbers *source)
 {
-    return source->values
-               ? source->values[source->next]
-               : treadle_value_load(source->scalar, source->packed + source->next * scalar_size(source->scalar));
+    const uint8_t *packed = source->values;
+    return source->are_tagged ? ((const treadle_value *)source->values)[source->next]
+                              : treadle_value_load(source->scalar, packed + source->next * scalar_size(source->scalar));
 }
 
 static bool fits(treadle_value number, treadle_scalar to)
@@ -269,12 +269,10 @@ static void write_numbers(const place *found, void *context, treadle_error *erro
     mark_set(found);
 }
 
-static void set_numbers(treadle_shader *shader, const char *name, const void *values, treadle_scalar scalar,
-                        size_t count, treadle_error *error)
+static void set_numbers(treadle_shader *shader, const char *name, numbers source, treadle_error *error)
 {
-    if (given(shader, "shader", error) && given(name, "name", error) && given(values, "array of values", error))
-        for_each_place(shader, name, write_numbers, &(numbers){.packed = values, .scalar = scalar, .count = count},
-                       error);
+    if (given(shader, "shader", error) && given(name, "name", error) && given(source.values, "array of values", error))
+        for_each_place(shader, name, write_numbers, &source, error);
 }
 
 void treadle_set_values(treadle_shader *shader, const char *name, const treadle_value *values, size_t count,
@@ -284,32 +282,31 @@ void treadle_set_values(treadle_shader *shader, const char *name, const treadle_
         if (!treadle_scalar_get_info(values[i].type))
             report_error(error, KIND_USAGE, NULL, "the type of value %zu is no treadle_scalar", i);
     }
-    if (given(shader, "shader", error) && given(name, "name", error) && given(values, "array of values", error))
-        for_each_place(shader, name, write_numbers, &(numbers){.values = values, .count = count}, error);
+    set_numbers(shader, name, (numbers){values, count, .are_tagged = true}, error);
 }
 
 void treadle_set_floats(treadle_shader *shader, const char *name, const float *values, size_t count,
                         treadle_error *error)
 {
-    set_numbers(shader, name, values, TREADLE_SCALAR_FLOAT, count, error);
+    set_numbers(shader, name, (numbers){values, count, .scalar = TREADLE_SCALAR_FLOAT}, error);
 }
 
 void treadle_set_doubles(treadle_shader *shader, const char *name, const double *values, size_t count,
                          treadle_error *error)
 {
-    set_numbers(shader, name, values, TREADLE_SCALAR_DOUBLE, count, error);
+    set_numbers(shader, name, (numbers){values, count, .scalar = TREADLE_SCALAR_DOUBLE}, error);
 }
 
 void treadle_set_ints(treadle_shader *shader, const char *name, const int32_t *values, size_t count,
                       treadle_error *error)
 {
-    set_numbers(shader, name, values, TREADLE_SCALAR_INT, count, error);
+    set_numbers(shader, name, (numbers){values, count, .scalar = TREADLE_SCALAR_INT}, error);
 }
 
 void treadle_set_uints(treadle_shader *shader, const char *name, const uint32_t *values, size_t count,
                        treadle_error *error)
 {
-    set_numbers(shader, name, values, TREADLE_SCALAR_UINT, count, error);
+    set_numbers(shader, name, (numbers){values, count, .scalar = TREADLE_SCALAR_UINT}, error);
 }
 
 typedef struct packed_bytes {

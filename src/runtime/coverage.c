@@ -106,9 +106,9 @@ static void enter_kernel(void *context)
         return;
     for (uint32_t i = 0; i < graph->functions.count; i++)
         settle_places(e, &graph->functions.items[i]);
-    covered_kernel added = {graph, ARENA_ARRAY(&coverage->memory, uint64_t, graph->counter_count + 1),
-                            e->compiled->desc.language != TREADLE_LANGUAGE_GLSL};
-    e->found = arena_copy(&coverage->memory, &added, sizeof added);
+    e->found = ARENA_MAKE(&coverage->memory, covered_kernel, graph,
+                          ARENA_ARRAY(&coverage->memory, uint64_t, graph->counter_count + 1),
+                          e->compiled->desc.language != TREADLE_LANGUAGE_GLSL);
     ARRAY_PUSH(&coverage->memory, coverage->kernels, e->found);
     map_put(&coverage->memory, &coverage->known, key->data, key->length, e->found);
 }

@@ -13,18 +13,14 @@ static device_stage stage_of(entry_point *entry)
 static bool make_ready(treadle_shader *shader, entry_point *entry, treadle_error *error)
 {
     treadle_device *device = shader->device;
-    if (!device->functions->dispatch) {
+    if (!device->functions->dispatch)
         report_error(error, KIND_UNSUPPORTED, NULL, "the device '%s' only compiles, and cannot run anything",
                      device->info.name);
-        return false;
-    }
-    if (atomic_load(&device->cancel_requested)) {
-        atomic_store(&device->cancel_requested, false);
+    else if (atomic_load(&device->cancel_requested) && atomic_exchange(&device->cancel_requested, false))
         report_error(error, KIND_CANCELLED, NULL, "the dispatch of '%s' was cancelled", entry->kernel->info.name);
-        return false;
-    }
-    return (entry->is_resolved && entry->generation == shader->generation) ||
-           entry_point_resolve(shader, entry, false, error);
+    else if (!entry->is_resolved || entry->generation != shader->generation)
+        entry_point_resolve(shader, entry, false, error);
+    return !failed(error);
 }
 
 static bool is_traced(const entry_point *entry, const treadle_trace_limits *limits, uint64_t step)

@@ -78,17 +78,22 @@ static void make_bundle(void *context)
         job->result = bundle_write(memory, &shader->program, codes, &job->size_bytes);
 }
 
-static const void *export_bundle(treadle_shader *shader, size_t *size_bytes, treadle_error *error)
+static void export_bundle(translation *job)
 {
-    translation job = {.shader = shader, .error = error};
+    treadle_shader *shader = job->shader;
     arena_release(&shader->exported.memory);
     if (!shader->device->features.has_bundles)
-        report_error(error, KIND_USAGE, NULL, "a bundle is made on the device 'cpu', not on '%s'",
+        report_error(job->error, KIND_USAGE, NULL, "a bundle is made on the device 'cpu', not on '%s'",
                      shader->device->info.name);
-    else if (shader->program.kernels.count || shader_find_kernel(shader, NULL, error))
-        compile_step(shader->device, &shader->exported, make_bundle, &job, error);
-    *size_bytes = job.size_bytes;
-    return job.result;
+    else if (shader->program.kernels.count || shader_find_kernel(shader, NULL, job->error))
+        compile_step(shader->device, &shader->exported, make_bundle, job, job->error);
+}
+
+static void export_kernel(translation *job, const char *name, bool is_glsl)
+{
+    const entry_point *entry = shader_find_kernel(job->shader, name, job->error);
+    if (entry && (job->kernel = recompile(job->shader, entry, is_glsl, job->error)))
+        compile_step(job->shader->device, &job->shader->exported, is_glsl ? translate : flatten, job, job->error);
 }
 
 const void *treadle_shader_export(treadle_shader *shader, const char *kernel, treadle_language language,
@@ -96,25 +101,16 @@ const void *treadle_shader_export(treadle_shader *shader, const char *kernel, tr
 {
     if (!given(shader, "shader", error) || !given(size_bytes, "place for the size", error))
         return NULL;
-    *size_bytes = 0;
-    if (shader->program.is_bundle) {
+    translation job = {.shader = shader, .error = error};
+    if (shader->program.is_bundle)
         report_error(error, KIND_UNSUPPORTED, &(treadle_location){.file = shader->program.desc.path},
                      "a bundle has no source to compile again");
-        return NULL;
-    }
-    if (language == TREADLE_LANGUAGE_BUNDLE)
-        return export_bundle(shader, size_bytes, error);
-    bool is_glsl = language == TREADLE_LANGUAGE_GLSL;
-    if (!is_glsl && language != TREADLE_LANGUAGE_SPIRV) {
+    else if (language == TREADLE_LANGUAGE_BUNDLE)
+        export_bundle(&job);
+    else if (language == TREADLE_LANGUAGE_GLSL || language == TREADLE_LANGUAGE_SPIRV)
+        export_kernel(&job, kernel, language == TREADLE_LANGUAGE_GLSL);
+    else
         report_error(error, KIND_USAGE, NULL, "a kernel can be exported only as SPIR-V or GLSL, or in a bundle");
-        return NULL;
-    }
-    const entry_point *entry = shader_find_kernel(shader, kernel, error);
-    const program_kernel *fresh = entry ? recompile(shader, entry, is_glsl, error) : NULL;
-    if (!fresh)
-        return NULL;
-    translation job = {shader, fresh, error, NULL, 0};
-    compile_step(shader->device, &shader->exported, is_glsl ? translate : flatten, &job, error);
     *size_bytes = failed(error) ? 0 : job.size_bytes;
     return failed(error) ? NULL : job.result;
 }

@@ -19,8 +19,7 @@ static bool comment_allows(const treadle_location *where, const char *kind)
         char word[32] = {0};
         size_t length = strspn(at, "abcdefghijklmnopqrstuvwxyz-");
         memcpy(word, at, MIN(length, sizeof word - 1));
-        diagnostic_kind named;
-        if (!diagnostic_kind_find(word, &named))
+        if (strcmp(word, diagnostic_kind_name(diagnostic_kind_named(word))) != 0)
             return false;
         if (!strcmp(word, kind))
             return true;
@@ -191,22 +190,21 @@ void treadle_device_allow(treadle_device *device, const char *kind, const char *
 {
     if (!given(device, "device", error) || !given(kind, "kind", error))
         return;
-    diagnostic_kind found;
-    if (!diagnostic_kind_find(kind, &found) || !diagnostic_kind_is_finding(found)) {
+    diagnostic_kind found = diagnostic_kind_named(kind);
+    if (!diagnostic_kind_is_finding(found)) {
         finding_kinds_suggest(report_error(error, KIND_USAGE, NULL, "'%s' is not a kind of finding", kind), kind);
         return;
     }
     device_private *owner = device->private_state;
     for (allowance *old = owner->allowances; old; old = old->next) {
-        if (old->kind == SPARE_RULE &&
-            (old->resource && resource ? !strcmp(old->resource, resource) : old->resource == resource)) {
+        if (old->kind == SPARE_RULE && text_equal(old->resource, resource)) {
             old->kind = found;
             return;
         }
     }
-    allowance rule = {found, arena_string(&owner->memory, resource), owner->allowances};
-    allowance *added = arena_copy(&owner->memory, &rule, sizeof rule);
-    if (!added || (resource && !rule.resource))
+    allowance *added =
+        ARENA_MAKE(&owner->memory, allowance, found, arena_string(&owner->memory, resource), owner->allowances);
+    if (!added || (resource && !added->resource))
         report_out_of_memory(error);
     else
         owner->allowances = added;

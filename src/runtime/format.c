@@ -134,11 +134,6 @@ static double round_half_away(double value)
     return value + (value < 0 ? -0.5 : 0.5); /* the conversion to an integer then truncates */
 }
 
-static treadle_encoding channel_encoding(const treadle_format_info *format, uint32_t channel)
-{
-    return format->encoding == TREADLE_ENCODING_SRGB && channel == 3 ? TREADLE_ENCODING_UNORM : format->encoding;
-}
-
 #define EACH(statement)                                                                                                \
     for (size_t i = 0; i < count; i++)                                                                                 \
     statement
@@ -192,11 +187,6 @@ static uint32_t load_word(const uint8_t *at)
     return word;
 }
 
-static void store_word(uint8_t *at, uint32_t word)
-{
-    memcpy(at, &word, sizeof word);
-}
-
 static void load_codes(const treadle_format_info *format, uint32_t channel, const uint8_t *texels, uint32_t *codes,
                        size_t count)
 {
@@ -220,9 +210,10 @@ static void store_codes(const treadle_format_info *format, uint32_t channel, con
     switch (bits) {
     case 8: EACH(at[i * step] = (uint8_t)codes[i]); break;
     case 16: EACH(memcpy(at + i * step, &(uint16_t){(uint16_t)codes[i]}, 2)); break;
-    case 32: EACH(store_word(at + i * step, codes[i])); break;
+    case 32: EACH(memcpy(at + i * step, &codes[i], 4)); break;
     default:
-        EACH(store_word(texels + i * step, (channel ? load_word(texels + i * step) : 0) | codes[i] << shift));
+        EACH(memcpy(texels + i * step, &(uint32_t){(channel ? load_word(texels + i * step) : 0) | codes[i] << shift},
+                    4));
         break;
     }
 }

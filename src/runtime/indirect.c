@@ -36,9 +36,7 @@ static void remember_kernel(void *context)
             return;
     }
     treadle_kernel_info copy = {.name = arena_string(&guard->memory, guard->next->name),
-                                .location = guard->next->location};
-    copy.location.file = arena_string(&guard->memory, copy.location.file);
-    copy.location.source_line = arena_string(&guard->memory, copy.location.source_line);
+                                .location = location_copy(&guard->memory, &guard->next->location)};
     ARRAY_PUSH(&guard->memory, guard->kernels, copy);
 }
 

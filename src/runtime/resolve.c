@@ -18,13 +18,16 @@ static diagnostic *about(const treadle_resource_info *resource, diagnostic *subj
     return subject;
 }
 
+/* An error at a resource's declaration. */
+#define REPORT(job, resource, kind, ...)                                                                               \
+    about(resource, report_error((job)->error, kind, &(resource)->location, __VA_ARGS__))
+
 static void report_unbound(const resolution *job, const slot *source)
 {
     const treadle_resource_info *resource = source->resource;
     const char *name = resource->name;
-    diagnostic *subject = about(resource, report_error(job->error, KIND_UNBOUND, &resource->location,
-                                                       "'%s' uses '%s', but nothing is bound to it",
-                                                       job->entry->kernel->info.name, name));
+    diagnostic *subject = REPORT(job, resource, KIND_UNBOUND, "'%s' uses '%s', but nothing is bound to it",
+                                 job->entry->kernel->info.name, name);
     if (source->sampler_texture)
         diagnostic_help(subject, "it takes its state from '%s', so bind that texture", resource->sampler_texture);
     else if (resource->kind == TREADLE_RESOURCE_SAMPLER)
@@ -45,14 +48,13 @@ static void check_format(const resolution *job, const treadle_resource_info *res
     bool has_integers = format_is_integer(bound), wants_integers = format_is_integer(declared);
     diagnostic *subject = NULL;
     if (resource->format_is_required)
-        subject = report_error(job->error, KIND_USAGE, &resource->location,
-                               "'%s' is declared as %s, but what is bound to it is %s", resource->name, declared->name,
-                               bound->name);
+        subject = REPORT(job, resource, KIND_USAGE, "'%s' is declared as %s, but what is bound to it is %s",
+                         resource->name, declared->name, bound->name);
     else if (has_integers != wants_integers)
-        subject = report_error(job->error, KIND_USAGE, &resource->location,
-                               "'%s' is a %s, but what is bound to it is %s, which holds %s", resource->name,
-                               resource->declaration, bound->name, has_integers ? "integers" : "real numbers");
-    diagnostic_help(about(resource, subject), "give it the format %s, or change the declaration", declared->name);
+        subject =
+            REPORT(job, resource, KIND_USAGE, "'%s' is a %s, but what is bound to it is %s, which holds %s",
+                   resource->name, resource->declaration, bound->name, has_integers ? "integers" : "real numbers");
+    diagnostic_help(subject, "give it the format %s, or change the declaration", declared->name);
 }
 
 static bool dimension_suits(treadle_dimension bound, const treadle_resource_info *resource)
@@ -76,13 +78,11 @@ static void resolve_texture(const resolution *job, const slot *source, device_bi
     out->first_mip = view->first_mip;
     out->mip_count = view->mip_count ? view->mip_count : resource->writable ? 1 : desc->mip_count - view->first_mip;
     if (!dimension_suits(desc->dimension, resource))
-        about(resource, report_error(job->error, KIND_USAGE, &resource->location,
-                                     "'%s' is a %s, but the texture bound to it is %s", resource->name,
-                                     resource->declaration, dimension_name(desc->dimension)));
+        REPORT(job, resource, KIND_USAGE, "'%s' is a %s, but the texture bound to it is %s", resource->name,
+               resource->declaration, dimension_name(desc->dimension));
     else if (resource->writable && out->mip_count > 1)
-        about(resource,
-              report_error(job->error, KIND_USAGE, &resource->location,
-                           "'%s' is writable, so it takes one mip level, not %u", resource->name, out->mip_count));
+        REPORT(job, resource, KIND_USAGE, "'%s' is writable, so it takes one mip level, not %u", resource->name,
+               out->mip_count);
     else
         check_format(job, resource, out->format);
 }
@@ -104,17 +104,16 @@ static void report_ragged_end(const resolution *job, const treadle_resource_info
     size_t header = resource->header_bytes;
     diagnostic *subject;
     if (size_bytes < header)
-        subject =
-            report_error(job->error, KIND_STRIDE, &resource->location,
-                         "'%s' needs at least %zu bytes, but the host gave %zu", resource->name, header, size_bytes);
+        subject = REPORT(job, resource, KIND_STRIDE, "'%s' needs at least %zu bytes, but the host gave %zu",
+                         resource->name, header, size_bytes);
     else
-        subject = report_error(job->error, KIND_STRIDE, &resource->location,
-                               "the %zu bytes bound to '%s' do not make whole elements of %zu bytes", size_bytes,
-                               resource->name, stride);
+        subject =
+            REPORT(job, resource, KIND_STRIDE, "the %zu bytes bound to '%s' do not make whole elements of %zu bytes",
+                   size_bytes, resource->name, stride);
     if (header && stride)
         diagnostic_note(subject, NULL, "its array starts at byte %zu", header);
     size_t count = size_bytes < header || !stride ? 0 : (size_bytes - header) / stride + 1;
-    diagnostic_help(about(resource, subject), "the next size that fits is %zu bytes", header + count * stride);
+    diagnostic_help(subject, "the next size that fits is %zu bytes", header + count * stride);
 }
 
 static void check_stride(const resolution *job, const slot *source, const device_binding *bound)
@@ -171,9 +170,8 @@ static void resolve_buffer(const resolution *job, const slot *source, device_bin
         check_stride(job, source, out);
     uint64_t limit = job->shader->device->info.limits.buffer_bytes;
     if (out->size_bytes > limit)
-        diagnostic_help(about(resource, report_error(job->error, KIND_LIMIT, &resource->location,
-                                                     "%zu bytes are bound to '%s', but the limit is %llu",
-                                                     out->size_bytes, resource->name, (unsigned long long)limit)),
+        diagnostic_help(REPORT(job, resource, KIND_LIMIT, "%zu bytes are bound to '%s', but the limit is %llu",
+                               out->size_bytes, resource->name, (unsigned long long)limit),
                         "bind one part of the buffer at a time");
 }
 
@@ -337,10 +335,9 @@ static void report_alias(const resolution *job, const treadle_resource_info *wri
         finding_is_allowed(device, KIND_ALIAS, NULL, NULL, other->name))
         return;
     const char *noun = written->kind == TREADLE_RESOURCE_TEXTURE ? "texture" : "buffer";
-    diagnostic *subject = report_error(job->error, KIND_ALIAS, &written->location,
-                                       "one %s is bound to '%s' for writing and to '%s' for %s", noun, written->name,
-                                       other->name, other->writable ? "writing too" : "reading");
-    diagnostic_note(about(written, subject), &other->location,
+    diagnostic *subject = REPORT(job, written, KIND_ALIAS, "one %s is bound to '%s' for writing and to '%s' for %s",
+                                 noun, written->name, other->name, other->writable ? "writing too" : "reading");
+    diagnostic_note(subject, &other->location,
                     other->writable ? "'%s' is declared here; Direct3D 11 would ignore such a binding"
                                     : "'%s' is declared here; Direct3D 11 would unbind it, so it would read as zero",
                     other->name);

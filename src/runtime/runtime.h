@@ -10,15 +10,13 @@
 
 /* ---- Arguments -------------------------------------------------------------------------------------------------- */
 
-void report_null_argument(const char *what, treadle_error *error);
-
 /* How every public call starts: false if it has to do nothing. */
 static inline bool given(const void *argument, const char *what, treadle_error *error)
 {
     if (!error || failed(error))
         return false;
     if (!argument)
-        report_null_argument(what, error);
+        report_error(error, KIND_USAGE, NULL, "the %s is NULL", what);
     return argument != NULL;
 }
 

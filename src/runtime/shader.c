@@ -61,8 +61,7 @@ static slot *find_or_add_slot(treadle_shader *shader, const treadle_resource_inf
     slot *added = map_get(&shader->slots_by_resource, (const void *)&resource, sizeof resource);
     if (added)
         return added;
-    added = ARENA_NEW(memory, slot);
-    added->resource = resource;
+    added = ARENA_MAKE(memory, slot, .resource = resource);
     if (resource->kind == TREADLE_RESOURCE_CONSTANTS && !resource->is_array)
         add_constants(shader, added);
     ARRAY_PUSH(memory, shader->slots, added);
@@ -85,11 +84,9 @@ static slot *find_or_add_slot(treadle_shader *shader, const treadle_resource_inf
 entry_point *shader_add_entry_point(treadle_shader *shader, const program_kernel *kernel)
 {
     arena *memory = &shader->program.memory;
-    entry_point *entry = ARENA_NEW(memory, entry_point);
-    entry->shader = shader;
-    entry->kernel = kernel;
-    entry->slots = ARENA_ARRAY(memory, slot *, kernel->binding_count);
-    entry->bindings = ARENA_ARRAY(memory, device_binding, kernel->binding_count);
+    entry_point *entry =
+        ARENA_MAKE(memory, entry_point, shader, kernel, .slots = ARENA_ARRAY(memory, slot *, kernel->binding_count),
+                   .bindings = ARENA_ARRAY(memory, device_binding, kernel->binding_count));
     for (uint32_t i = 0; i < kernel->binding_count; i++)
         entry->slots[i] = find_or_add_slot(shader, kernel->bindings[i].resource);
     ARRAY_PUSH(memory, shader->entry_points, entry);

@@ -1,20 +1,20 @@
 /* texture.c: textures and the sizes of their levels. */
 #include <stdlib.h>
 
+#include "base/scalar.h"
 #include "runtime/runtime.h"
 
 static const struct {
     const char *name;
-    uint32_t axis_count;      /* the axes that may be longer than 1 */
-    uint32_t shrinking_count; /* those of them that halve with each level; the other counts slices */
+    uint32_t shrinking_count; /* the axes that halve with each level; the other counts slices */
 } dimensions[] = {
-    [TREADLE_DIMENSION_1D] = {"1-D", 1, 1},
-    [TREADLE_DIMENSION_2D] = {"2-D", 2, 2},
-    [TREADLE_DIMENSION_3D] = {"3-D", 3, 3},
-    [TREADLE_DIMENSION_1D_ARRAY] = {"1-D array", 2, 1},
-    [TREADLE_DIMENSION_2D_ARRAY] = {"2-D array", 3, 2},
-    [TREADLE_DIMENSION_CUBE] = {"cube", 3, 2},
-    [TREADLE_DIMENSION_CUBE_ARRAY] = {"cube array", 3, 2},
+    [TREADLE_DIMENSION_1D] = {"1-D", 1},
+    [TREADLE_DIMENSION_2D] = {"2-D", 2},
+    [TREADLE_DIMENSION_3D] = {"3-D", 3},
+    [TREADLE_DIMENSION_1D_ARRAY] = {"1-D array", 1},
+    [TREADLE_DIMENSION_2D_ARRAY] = {"2-D array", 2},
+    [TREADLE_DIMENSION_CUBE] = {"cube", 2},
+    [TREADLE_DIMENSION_CUBE_ARRAY] = {"cube array", 2},
 };
 
 const char *dimension_name(treadle_dimension dimension)
@@ -41,7 +41,7 @@ static bool is_cube(treadle_dimension dimension)
 static void check_shape(const treadle_device *device, const treadle_texture_desc *desc, treadle_error *error)
 {
     uint32_t width = desc->width, height = desc->height, depth = desc->depth;
-    uint32_t axis_count = dimensions[desc->dimension].axis_count, limit = device->info.limits.texture_size;
+    uint32_t axis_count = dimension_axis_count(desc->dimension), limit = device->info.limits.texture_size;
     bool has_cube_faces = desc->dimension == TREADLE_DIMENSION_CUBE ? depth == 6 : depth % 6 == 0;
     if (!width)
         report_error(error, KIND_USAGE, NULL, "a texture's width cannot be 0");

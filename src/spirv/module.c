@@ -42,8 +42,7 @@ static const fact *find_fact(const spirv_module *module, uint32_t id, uint32_t m
 static void add_fact(spirv_module *module, arena *memory, fact_key key, const spirv_instruction *instruction,
                      uint32_t operand)
 {
-    fact added = {instruction, operand};
-    map_put(memory, &module->index->facts, &key, sizeof key, arena_copy(memory, &added, sizeof added));
+    map_put(memory, &module->index->facts, &key, sizeof key, ARENA_MAKE(memory, fact, instruction, operand));
 }
 
 static void file_facts(spirv_module *module, arena *memory, const spirv_instruction *instruction)

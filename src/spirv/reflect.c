@@ -142,7 +142,7 @@ static void reflect_storage(spirv_reflection *state, treadle_resource_info *reso
     if (!fixed)
         return;
     if (tail->opcode == SpvOpTypeRuntimeArray || (tail->opcode == SpvOpTypeArray && last == 0)) {
-        resource->element = spirv_reflect_member(state, block->result, last, true);
+        resource->element = spirv_reflect_element(state, block->result, last);
         resource->header = last ? fixed : NULL;
         spirv_member_decoration(module, block->result, last, SpvDecorationOffset, &resource->header_bytes);
         spirv_decoration(module, tail->result, SpvDecorationArrayStride, &resource->stride_bytes);

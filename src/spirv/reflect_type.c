@@ -191,10 +191,9 @@ const treadle_type *spirv_reflect_type(spirv_reflection *state, uint32_t id)
     return reflect(state, (laid_out_type){id, 0, 0}, 0);
 }
 
-const treadle_type *spirv_reflect_member(spirv_reflection *state, uint32_t id, uint32_t member, bool wants_element)
+const treadle_type *spirv_reflect_element(spirv_reflection *state, uint32_t id, uint32_t member)
 {
     laid_out_type key = member_key(&state->module, id, member);
-    if (wants_element)
-        key.id = spirv_word(spirv_definition(&state->module, key.id), 2);
+    key.id = spirv_word(spirv_definition(&state->module, key.id), 2);
     return reflect(state, key, 1);
 }

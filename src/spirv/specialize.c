@@ -2,7 +2,6 @@
  * since a constant is always defined before its uses. Back ends then see only plain constants. */
 #include "spirv/stages.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/scalar.h"
@@ -60,8 +59,7 @@ static treadle_scalar scalar_of(const spirv_instruction *type)
 
 static constant *create(specializer *pass, const spirv_instruction *type, uint64_t bits)
 {
-    constant made = {.type = type, .bits = bits & UINT64_MAX >> (64 - width_of(type))};
-    return arena_copy(pass->out->memory, &made, sizeof made);
+    return ARENA_MAKE(pass->out->memory, constant, .type = type, .bits = bits & UINT64_MAX >> (64 - width_of(type)));
 }
 
 static constant *operand(specializer *pass, const spirv_instruction *instruction, uint32_t word)

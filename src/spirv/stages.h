@@ -52,8 +52,8 @@ bool spirv_split_resource_arrays(spirv_reflection *state);
 
 /* reflect_type.c: these give NULL on failure. A struct's final array of no length is left out of it. */
 const treadle_type *spirv_reflect_type(spirv_reflection *state, uint32_t id);
-/* The type of a struct's member or, with `wants_element`, of that array's elements. */
-const treadle_type *spirv_reflect_member(spirv_reflection *state, uint32_t id, uint32_t member, bool wants_element);
+/* The type of the elements of a struct's member that is an array. */
+const treadle_type *spirv_reflect_element(spirv_reflection *state, uint32_t id, uint32_t member);
 
 const char *spirv_numeric_name(spirv_reflection *state, const treadle_type *type);
 const char *spirv_glsl_prefix(treadle_scalar scalar); /* as in "u16vec2" */

@@ -94,8 +94,8 @@ void import_name_variable(importer *im, import_pointer *pointer, const char *nam
 {
     if (!im->options->marks_variables)
         return;
-    ir_named named = {name, import_describe_type(im, pointer->type), is_global ? NULL : im->b.location};
-    pointer->named = arena_copy(im->memory, &named, sizeof named);
+    pointer->named = ARENA_MAKE(im->memory, ir_named, name, import_describe_type(im, pointer->type),
+                                is_global ? NULL : im->b.location);
     pointer->named_offset = integer(im, 0);
 }
 

@@ -6,11 +6,6 @@
 
 #include "cpu/import/maths.h"
 
-static treadle_encoding encoding_of(const treadle_format_info *format, uint32_t channel)
-{
-    return format->encoding == TREADLE_ENCODING_SRGB && channel == 3 ? TREADLE_ENCODING_UNORM : format->encoding;
-}
-
 static uint32_t largest_code(uint32_t bits)
 {
     return UINT32_MAX >> (32 - bits);
@@ -40,7 +35,8 @@ static ir_node *decode_srgb(importer *im, ir_node *code)
 static uint32_t unshifted_bits(const treadle_format_info *format, uint32_t channel)
 {
     uint32_t shift = format->bit_offset[channel] % 32;
-    return encoding_of(format, channel) == TREADLE_ENCODING_UNORM && shift + format->bits[channel] < 32 ? shift : 0;
+    return channel_encoding(format, channel) == TREADLE_ENCODING_UNORM && shift + format->bits[channel] < 32 ? shift
+                                                                                                             : 0;
 }
 
 static ir_node *unsigned_code(importer *im, const treadle_format_info *format, ir_node *const *words, uint32_t channel)
@@ -63,7 +59,7 @@ ir_node *texel_unpack(importer *im, const treadle_format_info *format, ir_node *
     if (channel >= format->channel_count)
         return format_is_integer(format) ? integer(im, channel == 3) : real(im, channel == 3);
     uint32_t bits = format->bits[channel];
-    switch (encoding_of(format, channel)) {
+    switch (channel_encoding(format, channel)) {
     case TREADLE_ENCODING_UINT: return unsigned_code(im, format, words, channel);
     case TREADLE_ENCODING_SINT: return signed_code(im, format, words, channel);
     case TREADLE_ENCODING_SRGB: return decode_srgb(im, unsigned_code(im, format, words, channel));
@@ -82,7 +78,7 @@ ir_node *texel_unpack(importer *im, const treadle_format_info *format, ir_node *
 
 ir_node *texel_scale(importer *im, const treadle_format_info *format, ir_node *unpacked, uint32_t channel)
 {
-    treadle_encoding encoding = encoding_of(format, channel);
+    treadle_encoding encoding = channel_encoding(format, channel);
     if (channel >= format->channel_count || (encoding != TREADLE_ENCODING_UNORM && encoding != TREADLE_ENCODING_SNORM))
         return unpacked;
     uint32_t largest = largest_code(format->bits[channel]) >> (encoding == TREADLE_ENCODING_SNORM);
@@ -139,7 +135,7 @@ void texel_encode(importer *im, const treadle_format_info *format, ir_node *cons
     for (uint32_t i = 0; i < texel_word_count(format); i++)
         words[i] = integer(im, 0);
     for (uint32_t i = 0; i < format->channel_count; i++) {
-        ir_node *code = encode_channel(im, encoding_of(format, i), format->bits[i], channels[i]);
+        ir_node *code = encode_channel(im, channel_encoding(format, i), format->bits[i], channels[i]);
         ir_node **target = &words[format->bit_offset[i] / 32];
         *target = binary(im, IR_OR, *target, with_integer(im, IR_SHL, code, format->bit_offset[i] % 32));
     }

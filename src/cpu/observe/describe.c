@@ -134,10 +134,7 @@ static const char *describe_field(arena *memory, const char *path, const treadle
 
 uint32_t describe_axis_count(const observation *seen, const ir_memory *texture)
 {
-    treadle_dimension dimension = binding_of(seen, texture)->resource->dimension;
-    if (dimension == TREADLE_DIMENSION_1D)
-        return 1;
-    return dimension == TREADLE_DIMENSION_2D || dimension == TREADLE_DIMENSION_1D_ARRAY ? 2 : 3;
+    return dimension_axis_count(binding_of(seen, texture)->resource->dimension);
 }
 
 static const char *describe_texel(observation *seen, const ir_memory *memory, uint32_t index)

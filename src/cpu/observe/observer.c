@@ -51,28 +51,32 @@ void observe_protect(observation *seen, void (*work)(void *context), void *conte
         seen->is_out_of_memory = true;
 }
 
+/* A bit for each observer that the device and the kernel ask for. */
+static uint32_t find_wanted(const treadle_device_desc *options, const program_kernel *source)
+{
+    uint32_t wanted = 0;
+    for (uint32_t id = 0; id < OBSERVER_COUNT; id++)
+        wanted |= table[id]->is_wanted && table[id]->is_wanted(options, source) ? 1u << id : 0;
+    return wanted;
+}
+
 bool observers_want(const treadle_device_desc *options, const program_kernel *source)
 {
-    bool is_wanted = false;
-    for (uint32_t id = 0; id < OBSERVER_COUNT; id++)
-        is_wanted |= table[id]->is_wanted(options, source);
-    return is_wanted;
+    return find_wanted(options, source) != 0;
 }
 
 bool observers_want_every_group(const treadle_device_desc *options, const program_kernel *source)
 {
-    bool is_wanted = false;
-    for (uint32_t id = 0; id < OBSERVER_COUNT; id++)
-        is_wanted |= id != OBSERVER_CHECKER && id != OBSERVER_PRINTER && table[id]->is_wanted(options, source);
-    return is_wanted;
+    return find_wanted(options, source) & ~(1u << OBSERVER_CHECKER | 1u << OBSERVER_PRINTER);
 }
 
 observed_kernel observers_instrument(ir_kernel *code, const program_kernel *source, const treadle_device_desc *options,
                                      bool is_recorded)
 {
     observed_kernel kernel = {.code = code};
+    uint32_t wanted = find_wanted(options, source) | (is_recorded ? 1u << OBSERVER_RECORDER : 0);
     for (uint32_t id = 0; id < OBSERVER_COUNT; id++) {
-        if (id == OBSERVER_RECORDER ? is_recorded : table[id]->is_wanted(options, source))
+        if (wanted >> id & 1)
             kernel.sites[id] = table[id]->instrument(code, source, options);
     }
     return kernel;

@@ -48,6 +48,7 @@ typedef struct observation {
 
 /* `state` is the observer's own for the device's life, and starts as zeros. */
 typedef struct observer {
+    /* NULL where a dispatch asks for it, and a device never does. */
     bool (*is_wanted)(const treadle_device_desc *options, const program_kernel *source);
     /* Under arena_protect. The result, its table of sites, lives in the kernel's arena. The optimiser runs afterwards,
      * and keeps each memory and its id. */

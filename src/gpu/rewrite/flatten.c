@@ -205,8 +205,8 @@ static bool declare(editor *edit, const spirv_instruction *variable)
         builder_decorate(edit->out, buffer->signed_view, WORDS(SpvDecorationDescriptorSet, binding->set));
         builder_decorate(edit->out, buffer->signed_view, WORDS(SpvDecorationBinding, binding->binding));
     }
-    address start = {.buffer = buffer, .type = editor_pointee(edit, variable->result)};
-    pass->addresses[variable->result] = arena_copy(edit->memory, &start, sizeof start);
+    pass->addresses[variable->result] =
+        ARENA_MAKE(edit->memory, address, .buffer = buffer, .type = editor_pointee(edit, variable->result));
     return true;
 }
 

@@ -2,8 +2,6 @@
  * renumbering bindings, and the parts of Direct3D's rules that depend on the device. */
 #include "gpu/rewrite/editor.h"
 
-#include <string.h>
-
 #include "base/text.h"
 
 bool gpu_module_declares(const spirv_module *module, SpvOp opcode, uint32_t operand)

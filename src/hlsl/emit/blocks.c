@@ -1,7 +1,6 @@
 /* blocks.c: the SPIR-V types of buffers. They are the source's types, with its offsets and strides as decorations.
  * A bool is a uint there, and what takes no room is left out. */
 #include "hlsl/emit/emitter.h"
-#include "hlsl/layout.h"
 
 static uint32_t stored_length(const treadle_type *layout)
 {

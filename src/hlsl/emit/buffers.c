@@ -2,7 +2,6 @@
  * time, since its type in a buffer is not its type elsewhere. A raw buffer is an array of words, with a
  * view of its own for 16-bit numbers and for 64-bit atomics. What lies at a device address is packed as in one. */
 #include "hlsl/emit/emitter.h"
-#include "hlsl/layout.h"
 
 enum { LARGEST_RAW_ACCESS_BYTES = 4096 };
 

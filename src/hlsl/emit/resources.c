@@ -306,9 +306,8 @@ binding *resources_bind(emitter *e, uint32_t resource, binding_role role)
     const hlsl_resource *source = &e->unit->resources.items[resource];
     uint32_t *number = emitter_id(e, source->info, role);
     if (!*number) {
-        binding *bound = ARENA_NEW(e->memory, binding);
-        bound->index = e->bindings.count;
-        bound->info = (program_binding){source->info, role, .binding = bound->index};
+        uint32_t index = e->bindings.count;
+        binding *bound = ARENA_MAKE(e->memory, binding, .info = {source->info, role, .binding = index}, .index = index);
         ARRAY_PUSH(e->memory, e->bindings, bound);
         *number = e->bindings.count;
         declare(e, bound, resource);

@@ -7,7 +7,7 @@
 #include "cpu/observe/print/marks.h"
 #include "spirv/module.h"
 
-enum { PRINT_LIMIT = 1000, HEADER_WORDS = 5 };
+enum { PRINT_LIMIT = 1000 };
 
 typedef struct queued_line {
     uint32_t thread;
@@ -62,7 +62,7 @@ static bool is_wanted(const treadle_device_desc *options, const program_kernel *
 {
     (void)options;
     const uint32_t *words = source->words;
-    for (size_t i = HEADER_WORDS; i < source->word_count && (words[i] & SpvOpCodeMask) != SpvOpMemoryModel;
+    for (size_t i = SPIRV_HEADER_WORDS; i < source->word_count && (words[i] & SpvOpCodeMask) != SpvOpMemoryModel;
          i += words[i] >> SpvWordCountShift) {
         const char *name = (words[i] & SpvOpCodeMask) == SpvOpExtInstImport ? (const char *)&words[i + 2] : "";
         if (strcmp(name, "NonSemantic.DebugPrintf") == 0 || strcmp(name, PROGRAM_ASSERT_SET) == 0)

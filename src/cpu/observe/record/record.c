@@ -61,13 +61,6 @@ static void *instrument(ir_kernel *code, const program_kernel *source, const tre
     return arena_copy(code->memory, &points, sizeof points);
 }
 
-/* A dispatch asks for a recording, and a device never does. */
-static bool is_wanted(const treadle_device_desc *options, const program_kernel *source)
-{
-    (void)options, (void)source;
-    return false;
-}
-
 /* ---- Recording ---- */
 
 static void list_writes(void *context)
@@ -258,8 +251,8 @@ static void end_dispatch(void *state, bool completed, treadle_error *error)
     free(self->events);
 }
 
-const observer recorder_observer = {is_wanted, instrument,   begin_dispatch, begin_group,
-                                    hook,      end_dispatch, NULL,           sizeof(recorder)};
+const observer recorder_observer = {NULL, instrument,   begin_dispatch, begin_group,
+                                    hook, end_dispatch, NULL,           sizeof(recorder)};
 
 /* ---- Reading ---- */
 
