@@ -47,6 +47,7 @@ static void add_variant(bundling *job, const cpu_variant *variant, bool takes_an
     bool has_texture = false;
     for (uint32_t i = 0; i < job->kernel->binding_count; i++) {
         const treadle_resource_info *resource = job->kernel->bindings[i].resource;
+        states[i].is_apart = false;
         if (!takes_any_size || resource->kind != TREADLE_RESOURCE_TEXTURE || resource->is_array)
             continue;
         has_texture = true;

@@ -72,6 +72,7 @@ bool cpu_variant_suits(const cpu_variant *variant, const device_stage *stage, bo
 void cpu_release_variants(treadle_device *device, void *compiled);
 
 /* locate.c */
+bool cpu_binding_is_apart(const device_stage *stage, uint32_t binding); /* as in import_binding */
 bool cpu_locate_memories(cpu_variant *variant, const device_stage *stage, treadle_error *error);
 void cpu_release_directories(cpu_variant *variant);
 import_binding cpu_element_state(const program_binding *binding, const device_binding *element);

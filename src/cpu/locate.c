@@ -8,6 +8,32 @@
 /* Smaller outputs are likely to be in the cache still when the next dispatch reads them. */
 enum { STREAMED_BYTES = 7 << 20 };
 
+static const uint8_t *find_bytes(const device_binding *bound, size_t *size_bytes)
+{
+    const treadle_texture *texture = bound->texture;
+    const cpu_storage *storage = storage_of(bound);
+    size_t offset_bytes = texture ? cpu_level_offset(texture, bound->first_mip) : bound->offset_bytes;
+    *size_bytes =
+        texture ? cpu_level_offset(texture, bound->first_mip + bound->mip_count) - offset_bytes : bound->size_bytes;
+    return storage ? storage->data + offset_bytes : bound->constants;
+}
+
+bool cpu_binding_is_apart(const device_stage *stage, uint32_t binding)
+{
+    const program_binding *all = stage->kernel->bindings;
+    bool is_apart = all[binding].is_written && !all[binding].resource->is_array;
+    for (uint32_t other = 0; is_apart && other < stage->kernel->binding_count; other++) {
+        if (other == binding || !all[other].is_written)
+            continue;
+        size_t size_bytes, other_bytes;
+        uintptr_t start = (uintptr_t)find_bytes(&stage->bindings[binding], &size_bytes),
+                  other_start = (uintptr_t)find_bytes(&stage->bindings[other], &other_bytes);
+        is_apart =
+            !all[other].resource->is_array && (start >= other_start + other_bytes || other_start >= start + size_bytes);
+    }
+    return is_apart;
+}
+
 static cpu_memory locate(const cpu_memory_plan *plan, const device_binding *bound)
 {
     const treadle_texture *texture = bound->texture;
@@ -16,10 +42,8 @@ static cpu_memory locate(const cpu_memory_plan *plan, const device_binding *boun
         return texture ? (cpu_memory){.data = storage->levels + bound->first_mip, .count = bound->mip_count}
                        : (cpu_memory){0};
 
-    size_t offset_bytes = texture ? cpu_level_offset(texture, bound->first_mip) : bound->offset_bytes;
-    size_t size_bytes =
-        texture ? cpu_level_offset(texture, bound->first_mip + bound->mip_count) - offset_bytes : bound->size_bytes;
-    const uint8_t *data = storage ? storage->data + offset_bytes : bound->constants;
+    size_t size_bytes;
+    const uint8_t *data = find_bytes(bound, &size_bytes);
     if (!data || size_bytes < (size_t)plan->start_bytes + plan->element_bytes)
         return (cpu_memory){0};
     size_t count = (size_bytes - plan->start_bytes - plan->element_bytes) / plan->stride_bytes + 1;

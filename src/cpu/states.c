@@ -23,6 +23,7 @@ import_binding cpu_binding_state(const device_stage *stage, uint32_t binding)
         .sampler = bound->sampler,
         .has_mips = bound->mip_count > 1,
         .has_pairs = is_texture && (!first || first->width > 1 || first->height > 1),
+        .is_apart = cpu_binding_is_apart(stage, binding),
     };
 }
 
@@ -44,8 +45,9 @@ bool cpu_binding_suits(const cpu_variant *variant, const device_stage *stage, ui
     if (compiled->state_count)
         return has_every_state(variant, stage, binding);
     if (!bound->format && !compiled->format && (bound->buffer || bound->constants))
-        return true;
+        return !compiled->is_apart || cpu_binding_is_apart(stage, binding);
     import_binding wanted = cpu_binding_state(stage, binding);
+    wanted.is_apart &= compiled->is_apart;
     if (variant->takes_any_size) {
         wanted.has_mips = compiled->has_mips;
         wanted.has_pairs = compiled->has_pairs;

@@ -412,6 +412,26 @@ static void make_write(generator *g)
     }
 }
 
+/* Fields of the thread's own elements, each from another, as in `Particles[id].position += Particles[id].speed`. */
+static void make_updates(generator *g)
+{
+    ir_list *outer = g->b.list;
+    for (uint32_t count = 2 + below(g, 4); count > 0; count--) {
+        uint32_t to = 1 + below(g, OUTPUTS - 1), from = one_in(g, 3) ? 1 + below(g, OUTPUTS - 1) : to;
+        ir_node *args[IR_MAX_ACCESS_ARGUMENTS];
+        if (one_in(g, 3)) {
+            ir_node *choice = ir_unary(&g->b, IR_IF, with(g, IR_ULT, with(g, IR_AND, g->linear_id, 7), below(g, 9)));
+            g->b.list = one_in(g, 2) ? choice->body : choice->otherwise;
+        }
+        make_address(g, g->outputs[from], g->own[from], 0, args);
+        args[IR_VALUE] = with(g, IR_ADD, ir_access(&g->b, IR_LOAD, g->outputs[from], args), make_number(g));
+        make_address(g, g->outputs[to], g->own[to], 0, args);
+        store_words(g, g->outputs[to], args);
+        g->b.list = one_in(g, 2) ? outer : g->b.list;
+    }
+    g->b.list = outer;
+}
+
 /* Whatever the order, each ticket is drawn once. */
 static void make_append(generator *g)
 {
@@ -813,7 +833,7 @@ static void make_statement(generator *g)
     } else if (pick < 10 && g->uses_groups && g->is_uniform) {
         make_exchange(g);
     } else if (pick >= 10 && pick < 14) {
-        make_write(g);
+        (one_in(g, 3) ? make_updates : make_write)(g);
     } else if (pick == 14 || pick == 15) {
         (one_in(g, 6) ? make_append : make_exit)(g);
     } else {
@@ -845,6 +865,7 @@ static ir_memory *add_device_memory(generator *g, uint32_t stride_bytes, uint32_
     ir_kernel *kernel = g->b.kernel;
     g->program->element_counts[kernel->memories.count] = count;
     return ir_memory_create(kernel, &(ir_memory){.stride_bytes = stride_bytes,
+                                                 .is_apart = !one_in(g, 4),
                                                  .unit_bytes = MIN(stride_bytes, 4),
                                                  .binding = kernel->memories.count});
 }

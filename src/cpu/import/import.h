@@ -13,6 +13,7 @@ typedef struct import_binding {
     treadle_sampler sampler;
     uint32_t has_mips;  /* the view has more than one level */
     uint32_t has_pairs; /* the view has two texels or more, so neighbours can be fetched together */
+    uint32_t is_apart;  /* it is written, and shares no byte with another binding that is */
     /* An array has no state of its own, but a run of those that its elements have. */
     uint32_t first_state, state_count;
 } import_binding;

@@ -24,6 +24,15 @@ uint32_t import_find_family(const program_kernel *source, const program_binding 
     return index + 1;
 }
 
+static bool has_kin(const program_kernel *source, const program_binding *binding)
+{
+    for (const program_binding *other = source->bindings; other < source->bindings + source->binding_count; other++) {
+        if (other != binding && program_descriptor_of(other->resource) == program_descriptor_of(binding->resource))
+            return true;
+    }
+    return false;
+}
+
 ir_memory *import_binding_memory(importer *im, const import_resource *resource, ir_memory desc)
 {
     desc.element_bytes = desc.element_bytes ? desc.element_bytes : desc.stride_bytes;
@@ -35,6 +44,7 @@ ir_memory *import_binding_memory(importer *im, const import_resource *resource, 
     if (!memory) {
         desc.binding = resource->index;
         desc.family = import_find_family(im->source, resource->binding);
+        desc.is_apart = resource->state->is_apart && !has_kin(im->source, resource->binding);
         desc.is_chosen = resource->binding->resource->is_array;
         desc.name = desc.name ? desc.name : resource->binding->resource->name;
         memory = ir_memory_create(im->b.kernel, &desc);

@@ -90,6 +90,7 @@ typedef struct ir_memory {
     bool is_coherent;       /* other groups may watch it while they run */
     bool is_chosen;         /* the binding is an array of resources, and each access picks one */
     uint32_t family;        /* bindings with the same one, unless it is 0, may hold the same bytes */
+    bool is_apart;          /* no other binding that is written holds any of them */
     bool is_queue;          /* a pass's own: only what was stored is read, and pushes may write past its length */
     const uint32_t *data;
     const char *name;
@@ -241,6 +242,14 @@ static inline bool ir_is_access(const ir_node *node)
 static inline ir_node *ir_choice(const ir_node *access)
 {
     return access->memory->is_chosen ? access->args[access->arg_count - 1] : NULL;
+}
+
+/* For two memories that are written. */
+static inline bool ir_may_alias(const ir_memory *x, const ir_memory *y)
+{
+    return x == y ||
+           (x->space == IR_SPACE_DEVICE && y->space == IR_SPACE_DEVICE &&
+            (x->binding == y->binding || (x->family && x->family == y->family) || !(x->is_apart || y->is_apart)));
 }
 
 static inline bool ir_is_constant(const ir_node *node, uint64_t bits)

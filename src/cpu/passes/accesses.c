@@ -2,6 +2,8 @@
  *
  * A processor's gather instruction takes several times as long as the same loads written out, and moves one word a
  * lane where a load moves four. So it serves only where it has proved fast, or code must be short. */
+#include <stdlib.h>
+
 #include "cpu/abi.h"
 #include "cpu/passes/threads.h"
 #include "cpu/passes/windows.h"
@@ -10,6 +12,7 @@ enum {
     LOOKAHEAD_NODES = 200,
     MAX_DELTA = 32,
     JOINED_BYTES = 48,
+    PIECE_BYTES = 16,
     SHORTEST_RUN = 4,
     MAX_PLANES = 64,
     MAX_PACKED_WORDS = 4,
@@ -171,8 +174,7 @@ static void find_rival(ir_node *node, void *context)
     const ir_memory *memory = r->atomic->memory;
     if (!ir_is_access(node) || node->plan.region != r->atomic->plan.region)
         return;
-    bool may_meet = node->memory == memory || (memory->space == IR_SPACE_DEVICE &&
-                                               node->memory->space == IR_SPACE_DEVICE && node->memory->is_written);
+    bool may_meet = node->memory->is_written && ir_may_alias(node->memory, memory);
     bool commutes = node->op == IR_ATOMIC && node->bits == r->atomic->bits && node->type == IR_I32 &&
                     node->memory->unit_bytes == 4 && !node->plan.is_used;
     r->is_found |= may_meet && !commutes;
@@ -358,8 +360,7 @@ static bool can_join(const group *joined, const ir_node *node)
 static bool may_overlap(const ir_node *x, const ir_node *y)
 {
     if (x->memory != y->memory)
-        return x->memory->space == IR_SPACE_DEVICE && y->memory->space == IR_SPACE_DEVICE && x->memory->is_written &&
-               y->memory->is_written;
+        return x->memory->is_written && y->memory->is_written && ir_may_alias(x->memory, y->memory);
     bool is_same_element = x->args[IR_INDEX] == y->args[IR_INDEX] && ir_choice(x) == ir_choice(y) &&
                            has_plain_offset(x) && has_plain_offset(y);
     return !is_same_element || x->memory->is_coherent || x->memory->element_bytes != x->memory->stride_bytes ||
@@ -373,6 +374,36 @@ static bool overlaps_any(const ir_node *node, const group *others)
             return true;
     }
     return false;
+}
+
+static void find_fixture(ir_node *node, void *is_found)
+{
+    *(bool *)is_found |= node->op == IR_LOOP || node->has_barrier || node->plan.is_group_level;
+}
+
+/* A load of memory that never changes may also move up past an if, or out of one. */
+static bool can_pass(const ir_node *first, ir_node *node)
+{
+    bool is_fixed = first->op != IR_LOAD || first->memory->is_written || first->memory->is_coherent;
+    find_fixture(node, &is_fixed);
+    for (ir_list *arm = node->body; arm && !is_fixed; arm = arm == node->body ? node->otherwise : NULL)
+        ir_walk(arm, find_fixture, &is_fixed);
+    return !is_fixed;
+}
+
+/* The arm may seldom run, so only a word that lies within the same piece comes out of it. */
+static void join_from_arm(group *joined, const ir_list *list)
+{
+    IR_FOR_EACH (node, list) {
+        bool is_close =
+            node->op == IR_LOAD && can_join(joined, node) && node->args[IR_INDEX] == joined->members[0]->args[IR_INDEX];
+        for (uint32_t i = 0; is_close && i < joined->count; i++)
+            is_close = llabs(byte_distance(joined->members[i], node)) < PIECE_BYTES;
+        if (is_close)
+            joined->members[joined->count++] = node;
+        IR_FOR_EACH_ARM (arm, node)
+            join_from_arm(joined, arm);
+    }
 }
 
 /* Later loads move up to the first, past stores that they cannot overlap. A store waits for the rest of its element. */
@@ -392,7 +423,11 @@ static void plan_access(ir_node *first, void *context)
         if (node->op != IR_LOAD && node->op != IR_STORE) {
             if (ir_op_has(node->op, IR_TRAIT_PURE))
                 continue;
-            break;
+            if (!can_pass(first, node))
+                break;
+            IR_FOR_EACH_ARM (arm, node)
+                join_from_arm(&joined, arm);
+            continue;
         }
         bool is_blocked = node->op == IR_LOAD && overlaps_any(node, &stores);
         if (!is_blocked && can_join(&joined, node))

@@ -78,10 +78,12 @@ static const ir_node *find_start(const tracked *own, const ir_node *owner)
 /* Whether `value` equals `base` in every lane that is off at `place`. */
 static bool spares_idle_lanes(const ir_node *value, const ir_node *base, const ir_node *place)
 {
-    for (const ir_node *node = place->previous; node && value != base && !node->loses_lanes; node = node->previous) {
+    for (const ir_node *node = place->previous; node && value != base; node = node->previous) {
         const ir_variable *variable = value && value->op == IR_GET ? value->variable : NULL;
         if (!variable || variable->is_carried)
             return false;
+        if (node->loses_lanes) /* those that break out of an if set none of its variables */
+            return node == variable->owner && node->op == IR_IF && variable->start == base;
         if (node == variable->owner)
             value = variable->home ? loop_first_value(variable->home) : variable->start;
     }

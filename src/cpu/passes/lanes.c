@@ -65,7 +65,7 @@ static uint32_t survey_access(survey *found, const ir_node *node)
     }
     found->has_slow_access |=
         node->op == IR_ATOMIC || (is_scattered && node->op != IR_LOAD && !ir_is_fixed(node->memory));
-    found->follows_rows |= is_scattered;
+    found->follows_rows |= is_scattered && index->is_smooth;
     found->has_counter |= node->op == IR_ATOMIC && node->memory->space == IR_SPACE_DEVICE &&
                           (index->spread <= IR_SAME_IN_GROUP || index->high < FEW_COUNTERS);
     found->weight +=

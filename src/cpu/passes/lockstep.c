@@ -8,7 +8,7 @@
 
 enum { TRIP_OPERATIONS = 6, MAX_LOOP_NODES = 300, MAX_KERNEL_NODES = 2000, FAR = 1 << 30, TRIPS_TO_A_BREAK = 8 };
 /* Beyond what the operations show, a gather delays the tests that follow it, and ranges differ in length. */
-enum { SPARED_TRIPS = 3 };
+enum { SPARED_TRIPS = 3, MOST_TRIPS = 12 };
 
 typedef struct walk {
     ir_node *loop;
@@ -38,7 +38,9 @@ static void weigh_node(ir_node *node, void *context)
     const ir_node *index = ir_is_access(node) ? node->args[IR_INDEX] : NULL;
     if (index && index != w->last_index && is_scattered(index)) {
         w->last_index = node->memory->stride_bytes > 4 ? index : NULL;
-        if (node->op != IR_ATOMIC && node->memory->space != IR_SPACE_LOCAL && w->is_shared[index->id])
+        /* A store at every trip does better in strips. */
+        bool is_saved = node->op == IR_LOAD || (node->op == IR_STORE && node->list != w->loop->body);
+        if (is_saved && node->memory->space != IR_SPACE_LOCAL && w->is_shared[index->id])
             w->saved_count += GATHER_OPERATIONS;
         else
             w->operation_count += GATHER_OPERATIONS;
@@ -76,7 +78,7 @@ static uint32_t find_walk(walk *w)
     if (w->position)
         ir_walk(w->loop->body, weigh_node, w);
     uint32_t cost = TRIP_OPERATIONS + w->operation_count;
-    return w->saved_count >= cost / 2 ? w->saved_count / cost + SPARED_TRIPS : 0;
+    return w->saved_count >= cost / 2 ? MIN(w->saved_count / cost + SPARED_TRIPS, MOST_TRIPS) : 0;
 }
 
 static ir_node *over_batch(ir_builder *b, ir_op op, uint32_t identity, ir_node *counts, ir_node *x)

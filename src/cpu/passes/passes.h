@@ -60,6 +60,7 @@ bool ir_has_packable_loop(ir_kernel *kernel);
 /* These need the analysis, and spoil it. */
 bool ir_apply_ranges(ir_kernel *kernel);
 bool ir_predicate_barriers(ir_kernel *kernel, ir_lanes lanes);
+bool ir_keep_elements(ir_kernel *kernel);
 bool ir_pair_gathers(ir_kernel *kernel);
 bool ir_split_exits(ir_kernel *kernel);
 bool ir_walk_in_lockstep(ir_kernel *kernel);

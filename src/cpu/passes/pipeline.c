@@ -101,6 +101,7 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
     lanes.axes = axes;
     ir_analyse(kernel, lanes);
     refine(&p, lanes, ir_apply_ranges(kernel), "ranges");
+    refine(&p, lanes, !options->is_observed && ir_keep_elements(kernel), "elements");
     while (ir_predicate_barriers(kernel, lanes))
         refine(&p, lanes, true, "barriers");
     refine(&p, lanes, !kernel->wave_size && ir_split_exits(kernel), "exits");

@@ -49,7 +49,7 @@ typedef struct simplifier {
     uint32_t stamp;
     assignments trail; /* the values that were overwritten */
     /* A load's version is the time of the last thing that could have changed its memory. */
-    uint32_t clock, any_changed, device_changed, *memory_changed;
+    uint32_t clock, any_changed, device_changed, apart_changed[16], *memory_changed;
     uint32_t unroll_budget;
     bool changed;
 } simplifier;
@@ -365,8 +365,9 @@ static bool rebuild_loop(simplifier *s, const ir_node *old)
 
 static uint32_t *change_time(simplifier *s, const ir_memory *memory)
 {
-    /* One buffer may be bound twice for writing. */
-    return memory->space == IR_SPACE_DEVICE ? &s->device_changed : &s->memory_changed[memory->id];
+    if (memory->space != IR_SPACE_DEVICE)
+        return &s->memory_changed[memory->id];
+    return memory->is_apart ? &s->apart_changed[memory->binding % COUNT_OF(s->apart_changed)] : &s->device_changed;
 }
 
 static uint32_t load_version(simplifier *s, const ir_memory *memory)
