@@ -128,12 +128,14 @@ VkResult unless_lost(VkDevice device, VkResult result)
 
 void vkGetDeviceQueue(VkDevice device, uint32_t family, uint32_t index, VkQueue *out)
 {
-    *out = &device->queues[index];
+    *out = &device->queues[family * GRAPHICS_QUEUE_COUNT + index];
 }
 
 void vkGetDeviceQueue2(VkDevice device, const VkDeviceQueueInfo2 *info, VkQueue *out)
 {
-    *out = info->flags ? NULL : &device->queues[info->queueIndex];
+    *out = NULL;
+    if (!info->flags)
+        vkGetDeviceQueue(device, info->queueFamilyIndex, info->queueIndex, out);
 }
 
 void vkGetDeviceGroupPeerMemoryFeatures(VkDevice device, uint32_t heap, uint32_t local, uint32_t remote,

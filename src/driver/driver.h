@@ -20,7 +20,8 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 enum {
-    QUEUE_COUNT = 4,
+    GRAPHICS_QUEUE_COUNT = 4, /* in the first family; the rest are in the second */
+    QUEUE_COUNT = 12,
     MAX_SETS = 8,
     MAX_PUSH_BYTES = 256,
     MAX_PUSH_DESCRIPTORS = 32,

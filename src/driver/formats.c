@@ -79,7 +79,8 @@ static VkFormatProperties3 features_of(VkFormat vulkan)
         image |= VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT;
     } else if (info->encoding != TREADLE_ENCODING_SRGB) {
         image |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | without_format;
-        out.bufferFeatures = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT |
+        /* libplacebo describes even a compute shader's coordinates by a vertex format. */
+        out.bufferFeatures = VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT | VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT |
                              VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | without_format;
         if (info->bits[0] == 32 && info->channel_count == 1) {
             image |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;

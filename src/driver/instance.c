@@ -136,19 +136,24 @@ VkResult vkEnumeratePhysicalDeviceGroups(VkInstance instance, uint32_t *count, V
     return enumerate(&group, 1, sizeof group, count, out);
 }
 
-/* Libraries that also draw, such as wgpu, take no device without a graphics queue. graphics.c refuses that work. */
-static const VkQueueFamilyProperties queue_family = {
-    VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT, QUEUE_COUNT, 64, {1, 1, 1}};
+/* Libraries that also draw, such as wgpu, take no device without a graphics queue. graphics.c refuses that work. The
+ * second family is the larger, which tells those that can work either way, such as libplacebo, to compute. */
+static const VkQueueFamilyProperties queue_families[] = {
+    {VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT, GRAPHICS_QUEUE_COUNT, 64, {1, 1, 1}},
+    {VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT, QUEUE_COUNT - GRAPHICS_QUEUE_COUNT, 64, {1, 1, 1}},
+};
 
 void vkGetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice physical, uint32_t *count, VkQueueFamilyProperties *out)
 {
-    enumerate(&queue_family, 1, sizeof queue_family, count, out);
+    enumerate(queue_families, COUNT_OF(queue_families), sizeof *out, count, out);
 }
 
 void vkGetPhysicalDeviceQueueFamilyProperties2(VkPhysicalDevice physical, uint32_t *count,
                                                VkQueueFamilyProperties2 *out)
 {
-    enumerate(&queue_family, 1, sizeof queue_family, count, out ? &out->queueFamilyProperties : NULL);
+    *count = out ? MIN(*count, COUNT_OF(queue_families)) : COUNT_OF(queue_families);
+    for (uint32_t i = 0; out && i < *count; i++)
+        out[i].queueFamilyProperties = queue_families[i];
 }
 
 void vkGetPhysicalDeviceMemoryProperties(VkPhysicalDevice physical, VkPhysicalDeviceMemoryProperties *out)
