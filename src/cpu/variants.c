@@ -91,6 +91,7 @@ static cache_key key_for(const request *r, const import_options *options)
     cache_key_add(&key, kernel->words, kernel->word_count * sizeof(uint32_t));
     cache_key_add(&key, kernel->entry_name, strlen(kernel->entry_name));
     cache_key_add(&key, kernel->first_group, sizeof kernel->first_group);
+    cache_key_add(&key, &kernel->most_groups, sizeof kernel->most_groups);
     cache_key_add(&key, kernel->info.group_size, sizeof kernel->info.group_size);
     cache_key_add(&key, options->bindings, r->variant->state_count * sizeof(import_binding));
     for (const program_binding *binding = kernel->bindings; binding < kernel->bindings + kernel->binding_count;

@@ -50,6 +50,8 @@ static bool open_engine(VkDevice device)
     treadle_error error = {0};
     const treadle_device_desc desc = engine_desc(&error);
     device->engine = treadle_device_create(&desc, &error);
+    if (device->engine)
+        device->engine->info.limits = device->physical->limits;
     device->reporter = reporter_create(&error);
     if (desc.check)
         device->hazards = hazards_create(&error);

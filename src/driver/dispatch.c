@@ -18,13 +18,16 @@ typedef struct request {
     const char *name; /* the pipeline's label */
 } request;
 
-/* The first group is part of the code, so that no other dispatch pays for it. */
+/* The first group and an unusual count are part of the code, so that no other dispatch pays for them. */
 static pipeline_code *find_code(request *job)
 {
     VkPipeline pipeline = job->command->state.pipeline;
     const uint32_t *first_group = job->command->first_group;
+    bool is_usual = job->run.work.group_count[0] <= treadle_profile_limits(TREADLE_PROFILE_VULKAN)->group_count[0];
+    uint32_t most_groups = is_usual ? 0 : MAX_GROUPS;
     pipeline_code *code = pipeline->codes;
-    while (code && memcmp(code->kernel.first_group, first_group, sizeof code->kernel.first_group) != 0)
+    while (code && (code->kernel.most_groups != most_groups ||
+                    memcmp(code->kernel.first_group, first_group, sizeof code->kernel.first_group) != 0))
         code = code->next;
     if (code)
         return code;
@@ -35,6 +38,7 @@ static pipeline_code *find_code(request *job)
     }
     *code = (pipeline_code){.next = pipeline->codes, .kernel = *pipeline->kernel};
     memcpy(code->kernel.first_group, first_group, sizeof code->kernel.first_group);
+    code->kernel.most_groups = most_groups;
     code->kernel.info.name = job->name ? job->name : code->kernel.info.name;
     return pipeline->codes = code;
 }
@@ -45,11 +49,11 @@ static void dispatch(void *context)
     running_dispatch *run = &job->run;
     VkDevice device = run->queue->device;
     const dispatch_command *command = job->command;
+    uint32_t *count = run->work.group_count;
+    memcpy(count, command->arguments ? (const void *)command->arguments : command->group_count, 3 * sizeof *count);
     pipeline_code *code = find_code(job);
     if (!code)
         return;
-    uint32_t *count = run->work.group_count;
-    memcpy(count, command->arguments ? (const void *)command->arguments : command->group_count, 3 * sizeof *count);
     run->work.stage = (device_stage){&code->kernel, &code->compiled, NULL};
     check_group_count(device->engine, &code->kernel, count, false, &run->error);
     run->work.stage.bindings = bindings_resolve(run);

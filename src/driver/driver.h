@@ -27,6 +27,8 @@ enum {
     MAX_PUSH_DESCRIPTORS = 32,
     MAX_DESCRIPTORS = 1 << 20,
     MEMORY_ALIGNMENT = 64,
+    /* Along x, where desktop GPUs pass the usual limit and programs rely on it. A thread's id still fits 31 bits. */
+    MAX_GROUPS = INT32_MAX / 1024,
 };
 
 #define PIPELINE_CACHE_UUID "treadle"
@@ -280,7 +282,7 @@ struct VkPipelineLayout_T {
     set_layout sets[MAX_SETS];
 };
 
-/* A pipeline's kernel, for dispatches that start at one group. */
+/* A pipeline's kernel, for dispatches that start at one group, and all do or do not pass the usual count. */
 typedef struct pipeline_code {
     struct pipeline_code *next;
     program_kernel kernel;

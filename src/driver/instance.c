@@ -88,6 +88,7 @@ static bool describe_engine(VkPhysicalDevice physical)
     treadle_device *engine = treadle_device_create(&desc, &error);
     if (engine) {
         physical->limits = engine->info.limits;
+        physical->limits.group_count[0] = MAX_GROUPS;
         physical->wave_size = desc.wave_size;
         snprintf(physical->name, sizeof physical->name, "treadle (%s)", engine->info.description);
     }

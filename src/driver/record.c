@@ -83,6 +83,8 @@ static const char *find_obstacle(const recording *job)
     const program_kernel *kernel = job->run->work.stage.kernel;
     if (!bytes_are_zero(kernel->first_group, sizeof kernel->first_group))
         return "a job cannot start from a group other than the first";
+    if (kernel->most_groups)
+        return "a job cannot have that many groups";
     for (uint32_t i = 0; i < job->uses.count; i++) {
         const recorded_use *use = &job->uses.items[i];
         if (use->binding->role == BINDING_ADDRESSES)

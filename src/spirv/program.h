@@ -93,6 +93,7 @@ typedef struct program_kernel {
     bool uses_waves;
     uint32_t wave_size;                /* from [WaveSize]; 0 leaves it to the device */
     uint32_t first_group[3];           /* added to every group's id, on the CPU device alone */
+    uint32_t most_groups;              /* along an axis, where that may pass 65535; likewise */
     const struct cpu_bundled *bundled; /* in a bundle, which has no `words` */
     const char *function;              /* in HLSL: the entry point that another compiler is to be given */
     const char *caller;                /* likewise: its definition, where the source lacks it; or NULL */

@@ -336,6 +336,50 @@ static void dispatches_indirectly_from_a_base_and_in_secondaries(void **state)
     assert_words(out, 4, 4, 24, 24, 0, 0, 62, 62);
 }
 
+static void runs_as_many_groups_as_it_reports(void **state)
+{
+    client *app = *state;
+    VkPhysicalDeviceProperties properties;
+    vkGetPhysicalDeviceProperties(app->device->physical, &properties);
+    uint32_t most = properties.limits.maxComputeWorkGroupCount[0];
+    kernel used = client_kernel(
+        app, (kernel_desc){"layout(local_size_x = 2) in;\n" OUT "void main() { uint x = gl_GlobalInvocationID.x;\n"
+                           "if (gl_NumWorkGroups.x > 65535 && x >= 2 * 65536) atomicAdd(words[0], 1);\n"
+                           "atomicMax(words[1], gl_WorkGroupID.x); words[2 + x] = x; }",
+                           .binding_count = 1});
+    mapped_buffer out = client_buffer(app, 20);
+    VkCommandBuffer commands = client_begin(app, PRIMARY);
+    client_bind(app, commands, &used, BUFFERS(out.handle));
+    vkCmdDispatch(commands, 1, 1, 1);
+    vkCmdDispatch(commands, most, 1, 1);
+    assert_success(client_run(app, commands));
+    assert_true(most > 1 << 20);
+    assert_words(out, 2 * (most - 65536), most - 1, 0, 1, 2);
+}
+
+static void has_more_queues_that_only_compute(void **state)
+{
+    client *app = *state;
+    VkQueueFamilyProperties2 families[3] = {0};
+    uint32_t count = COUNT_OF(families);
+    vkGetPhysicalDeviceQueueFamilyProperties2(app->device->physical, &count, families);
+    const VkQueueFamilyProperties *computing = &families[1].queueFamilyProperties;
+    assert_int_equal(count, 2);
+    assert_int_equal(computing->queueFlags, VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT);
+    assert_true(computing->queueCount > families[0].queueFamilyProperties.queueCount);
+    client *other = client_share(app, 0);
+    mapped_buffer out = client_buffer(app, 4);
+    for (uint32_t i = 0; i < computing->queueCount; i++) {
+        vkGetDeviceQueue2(app->device, &(VkDeviceQueueInfo2){.queueFamilyIndex = 1, .queueIndex = i}, &other->queue);
+        assert_ptr_not_equal(other->queue, app->queue);
+        VkCommandBuffer commands = client_begin(other, PRIMARY);
+        vkCmdFillBuffer(commands, out.handle, 0, 4, i + 1);
+        assert_success(client_run(other, commands));
+        assert_words(out, i + 1);
+    }
+    client_close(other);
+}
+
 static void runs_at_the_subgroup_size_that_is_required(void **state)
 {
     client *app = *state;
@@ -623,6 +667,8 @@ int main(void)
         cmocka_unit_test(reaches_the_end_of_the_largest_buffer),
         cmocka_unit_test(follows_device_addresses),
         cmocka_unit_test(dispatches_indirectly_from_a_base_and_in_secondaries),
+        cmocka_unit_test(runs_as_many_groups_as_it_reports),
+        cmocka_unit_test(has_more_queues_that_only_compute),
         cmocka_unit_test(runs_at_the_subgroup_size_that_is_required),
         cmocka_unit_test(fills_and_copies_buffers),
         cmocka_unit_test(copies_clears_and_blits_images),

@@ -91,6 +91,7 @@ ir_kernel *import_kernel(arena *memory, const program_kernel *source, const impo
             import_float_mode(im, each);
     }
     im->b.kernel = ir_kernel_create(memory, source->info.group_size);
+    im->b.kernel->most_groups = source->most_groups;
     im->ids = ARENA_ARRAY(memory, import_id, im->module.id_bound);
     im->resources = ARENA_ARRAY(memory, import_resource, source->binding_count);
     for (uint32_t i = 0; i < source->binding_count; i++)

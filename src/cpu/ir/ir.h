@@ -203,8 +203,9 @@ struct ir_node {
 typedef struct ir_kernel {
     arena *memory;
     uint32_t group_size[3];
-    uint32_t wave_size; /* 0 where nothing depends on waves */
-    uint32_t pool_size; /* along rows, the threads that barriers and shared memory span; 0 where there are none */
+    uint32_t most_groups; /* along an axis, where that may pass 65535 */
+    uint32_t wave_size;   /* 0 where nothing depends on waves */
+    uint32_t pool_size;   /* along rows, the threads that barriers and shared memory span; 0 where there are none */
     ir_list *body;
     ARRAY(ir_memory *) memories;
     uint32_t node_count, variable_count;

@@ -24,9 +24,10 @@ static ir_facts unknown(ir_spread spread)
 
 static ir_facts input_facts(const analyser *a, ir_input input)
 {
-    uint32_t width = a->lanes.width, threads = MAX_GROUP_COUNT * a->kernel->group_size[input % 3];
+    uint32_t groups = MAX(MAX_GROUP_COUNT, a->kernel->most_groups);
+    uint32_t width = a->lanes.width, threads = groups * a->kernel->group_size[input % 3];
     ir_facts facts = unknown(input >= IR_INPUT_GROUP_COUNT_X ? IR_SAME_IN_DISPATCH : IR_SAME_IN_GROUP);
-    facts.high = input <= IR_INPUT_THREAD_Z ? threads : MAX_GROUP_COUNT;
+    facts.high = input <= IR_INPUT_THREAD_Z ? threads : groups;
     uint32_t row_lanes = input == IR_INPUT_LOCAL_INDEX ? width : width / MAX(a->lanes.row_count, 1);
     if (input == IR_INPUT_THREAD_X || input == IR_INPUT_LOCAL_INDEX) {
         facts.step = 1;
