@@ -29,8 +29,13 @@ static const feature_set supported = {
         .pipelineStatisticsQuery = 1, .textureCompressionBC = 1,
         /* Without these, wgpu refuses a compute pipeline whose layout also names a stage that draws. */
         .vertexPipelineStoresAndAtomics = 1, .fragmentStoresAndAtomics = 1,
+        /* And without these, Dawn takes no device. */
+        .fullDrawIndexUint32 = 1, .independentBlend = 1, .sampleRateShading = 1, .depthBiasClamp = 1,
     },
-    .v11 = {.storageBuffer16BitAccess = 1, .uniformAndStorageBuffer16BitAccess = 1, .storagePushConstant16 = 1},
+    .v11 = {
+        .storageBuffer16BitAccess = 1, .uniformAndStorageBuffer16BitAccess = 1, .storagePushConstant16 = 1,
+        .storageInputOutput16 = 1, /* or older WebGPU libraries offer no halves */
+    },
     .v12 = {
         .samplerMirrorClampToEdge = 1, .storageBuffer8BitAccess = 1, .uniformAndStorageBuffer8BitAccess = 1,
         .storagePushConstant8 = 1, .shaderBufferInt64Atomics = 1, .shaderSharedInt64Atomics = 1, .shaderFloat16 = 1,

@@ -21,6 +21,9 @@ enum {
     MAX_INLINE_BLOCKS = 32,
     OFFSET_ALIGNMENT = 16,
     ONE_SAMPLE = VK_SAMPLE_COUNT_1_BIT,
+    DRAWN_SAMPLES = VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_4_BIT,
+    /* WebGPU libraries offer subgroups to no stage unless both have them. */
+    WAVE_STAGES = VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_FRAGMENT_BIT,
     WAVE_OPERATIONS = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
                       VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
                       VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
@@ -61,12 +64,12 @@ static VkPhysicalDeviceLimits limits_of(const treadle_limits *cpu)
         .maxVertexInputAttributes = 16, .maxVertexInputBindings = 16, .maxVertexInputAttributeOffset = 2047,
         .maxVertexInputBindingStride = 2048, .maxVertexOutputComponents = 128, .maxFragmentInputComponents = 128,
         .maxFragmentOutputAttachments = 8, .maxFragmentCombinedOutputResources = MANY, .subPixelPrecisionBits = 4,
-        .maxDrawIndexedIndexValue = (1 << 24) - 1, .maxDrawIndirectCount = 1, .maxViewports = 1,
+        .maxDrawIndexedIndexValue = UINT32_MAX, .maxDrawIndirectCount = 1, .maxViewports = 1,
         .maxViewportDimensions = {cpu->texture_size, cpu->texture_size}, .viewportBoundsRange = {-32768, 32767},
         .maxFramebufferWidth = cpu->texture_size, .maxFramebufferHeight = cpu->texture_size,
-        .maxFramebufferLayers = 256, .framebufferColorSampleCounts = ONE_SAMPLE,
-        .framebufferDepthSampleCounts = ONE_SAMPLE, .framebufferStencilSampleCounts = ONE_SAMPLE,
-        .framebufferNoAttachmentsSampleCounts = ONE_SAMPLE, .maxColorAttachments = 8, .maxSampleMaskWords = 1,
+        .maxFramebufferLayers = 256, .framebufferColorSampleCounts = DRAWN_SAMPLES,
+        .framebufferDepthSampleCounts = DRAWN_SAMPLES, .framebufferStencilSampleCounts = DRAWN_SAMPLES,
+        .framebufferNoAttachmentsSampleCounts = DRAWN_SAMPLES, .maxColorAttachments = 8, .maxSampleMaskWords = 1,
         .pointSizeRange = {1, 1}, .lineWidthRange = {1, 1},
     };
 }
@@ -77,7 +80,7 @@ static property_set properties_of(const struct VkPhysicalDevice_T *physical)
     return (property_set){
         .v11 = {
             .deviceUUID = "treadle cpu", .driverUUID = "treadle " TREADLE_VERSION, .subgroupSize = physical->wave_size,
-            .subgroupSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT, .subgroupSupportedOperations = WAVE_OPERATIONS,
+            .subgroupSupportedStages = WAVE_STAGES, .subgroupSupportedOperations = WAVE_OPERATIONS,
             .maxPerSetDescriptors = MANY, .maxMemoryAllocationSize = cpu->buffer_bytes,
         },
         .v12 = {

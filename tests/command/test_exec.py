@@ -15,7 +15,7 @@ CLIENT = """
 import sys, wgpu
 adapters = [a for a in wgpu.gpu.enumerate_adapters_sync() if a.info["backend_type"] == "Vulkan"]
 assert [a.info["device"].split()[0] for a in adapters] == ["treadle"]
-device = adapters[0].request_device_sync()
+device = adapters[0].request_device_sync(required_features=["subgroup", "shader-f16"])
 module = device.create_shader_module(code='''
     @group(0) @binding(0) var<storage, read_write> values: array<u32>;
     @compute @workgroup_size(8) fn main(@builtin(global_invocation_id) id: vec3<u32>) { %s }''' % sys.argv[1])
@@ -48,6 +48,11 @@ def test_a_program_sees_one_device_and_gets_its_results(treadle, wgpu):
     done = treadle("exec", "--check", *wgpu(COUNT))
     assert json.loads(done.stdout) == [3 * i for i in range(8)] + [2 * i for i in range(8, 16)]
     assert "[race]" not in done.stderr
+
+
+def test_webgpu_gets_subgroups(treadle, wgpu):
+    done = treadle("exec", *wgpu("values[id.x] = subgroupAdd(id.x);"))
+    assert json.loads(done.stdout) == [sum(range(8))] * 8 + [sum(range(8, 16))] * 8
 
 
 def test_a_race_is_one_finding_for_the_whole_run(treadle, wgpu):

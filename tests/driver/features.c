@@ -87,6 +87,29 @@ static void refuses_what_it_does_not_report(void **state)
                 (PFN_vkVoidFunction)vkCmdPipelineBarrier2);
 }
 
+static void lists_what_webgpu_requires_and_refuses_its_use(void **state)
+{
+    client *app = *state;
+    const VkPhysicalDeviceFeatures required = {.robustBufferAccess = VK_TRUE,
+                                               .textureCompressionBC = VK_TRUE,
+                                               .depthBiasClamp = VK_TRUE,
+                                               .fragmentStoresAndAtomics = VK_TRUE,
+                                               .fullDrawIndexUint32 = VK_TRUE,
+                                               .imageCubeArray = VK_TRUE,
+                                               .independentBlend = VK_TRUE,
+                                               .sampleRateShading = VK_TRUE};
+    VkDevice device;
+    assert_success(
+        vkCreateDevice(app->device->physical, &(VkDeviceCreateInfo){.pEnabledFeatures = &required}, NULL, &device));
+    vkDestroyDevice(device, NULL);
+    VkPhysicalDeviceProperties properties;
+    vkGetPhysicalDeviceProperties(app->device->physical, &properties);
+    assert_true(properties.limits.framebufferColorSampleCounts & properties.limits.framebufferDepthSampleCounts &
+                VK_SAMPLE_COUNT_4_BIT);
+    const VkImageCreateInfo drawn = {.format = VK_FORMAT_R8G8B8A8_UNORM, .samples = VK_SAMPLE_COUNT_4_BIT};
+    assert_int_equal(vkCreateImage(app->device, &drawn, NULL, &(VkImage){0}), VK_ERROR_FEATURE_NOT_PRESENT);
+}
+
 static void answers_old_and_new_structs_alike(void **state)
 {
     VkPhysicalDevice physical = ((client *)*state)->device->physical;
@@ -657,6 +680,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(refuses_what_it_does_not_report),
+        cmocka_unit_test(lists_what_webgpu_requires_and_refuses_its_use),
         cmocka_unit_test(answers_old_and_new_structs_alike),
         cmocka_unit_test(applies_push_and_specialisation_constants),
         cmocka_unit_test(keeps_a_shader_inside_its_range),
