@@ -79,6 +79,8 @@ static device_binding bind_element(running_dispatch *run, const treadle_resource
     } else {
         uint32_t shift = descriptor_is_dynamic(type) ? bound->dynamic_offsets[binding->first_dynamic + element] : 0;
         bind_range(run, target, held->offset_bytes + shift, held->size_bytes, &out);
+        if (resource->stride_bytes % RANGE_ALIGNMENT == 0) /* an array of narrower numbers keeps its length */
+            out.size_bytes = ROUND_UP(out.size_bytes, RANGE_ALIGNMENT);
     }
     return out;
 }

@@ -27,6 +27,7 @@ enum {
     MAX_PUSH_DESCRIPTORS = 32,
     MAX_DESCRIPTORS = 1 << 20,
     MEMORY_ALIGNMENT = 64,
+    RANGE_ALIGNMENT = 4, /* a shader may reach all of the word that its range ends in */
     /* Along x, where desktop GPUs pass the usual limit and programs rely on it. A thread's id still fits 31 bits. */
     MAX_GROUPS = INT32_MAX / 1024,
 };

@@ -146,7 +146,8 @@ treadle_buffer *buffer_for_engine(VkDevice device, VkBuffer buffer, treadle_erro
     VkDeviceMemory memory = buffer ? reference_get(buffer->memory) : NULL;
     if (!memory || buffer->engine_buffer)
         return memory ? buffer->engine_buffer : NULL;
-    const treadle_buffer_desc desc = {.count = buffer->size_bytes, .stride = 1, .memory = buffer->data};
+    const treadle_buffer_desc desc = {
+        .count = ROUND_UP(buffer->size_bytes, RANGE_ALIGNMENT), .stride = 1, .memory = buffer->data};
     buffer->engine_buffer = treadle_buffer_create(device->engine, &desc, error);
     if (buffer->engine_buffer)
         LIST_ADD(memory->used_buffers, buffer);

@@ -122,7 +122,8 @@ static property_set properties_of(const struct VkPhysicalDevice_T *physical)
         },
         .borders.maxCustomBorderColorSamplers = MANY,
         .push.maxPushDescriptors = MAX_PUSH_DESCRIPTORS,
-        .robustness = {.robustStorageBufferAccessSizeAlignment = 4, .robustUniformBufferAccessSizeAlignment = 4},
+        .robustness = {.robustStorageBufferAccessSizeAlignment = RANGE_ALIGNMENT,
+                       .robustUniformBufferAccessSizeAlignment = RANGE_ALIGNMENT},
     };
 }
 

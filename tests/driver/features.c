@@ -170,6 +170,23 @@ static void keeps_a_shader_inside_its_range(void **state)
     assert_words(out, 0, 0, 0, 0, 1, 2, 1, 2, 0, 0, 0, 0);
 }
 
+static void reaches_the_word_that_a_range_ends_in(void **state)
+{
+    client *app = *state;
+    kernel used = client_kernel(app, (kernel_desc){"#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
+                                                   "layout(local_size_x = 4) in;\n" OUT
+                                                   "layout(binding = 1) buffer B { uint8_t bytes[]; };\n"
+                                                   "void main() { words[gl_LocalInvocationIndex] += bytes.length(); }",
+                                                   .binding_count = 2});
+    mapped_buffer out = client_buffer(app, 5);
+    out.words[1] = 10;
+    VkCommandBuffer commands = client_begin(app, PRIMARY);
+    client_bind(app, commands, &used, BUFFERS(out.handle, client_buffer(app, 7).handle));
+    vkCmdDispatch(commands, 1, 1, 1);
+    assert_success(client_run(app, commands));
+    assert_words(out, 7, 17, 0);
+}
+
 static void binds_dynamic_inline_and_texel_buffers(void **state)
 {
     client *app = *state;
@@ -684,6 +701,7 @@ int main(void)
         cmocka_unit_test(answers_old_and_new_structs_alike),
         cmocka_unit_test(applies_push_and_specialisation_constants),
         cmocka_unit_test(keeps_a_shader_inside_its_range),
+        cmocka_unit_test(reaches_the_word_that_a_range_ends_in),
         cmocka_unit_test(binds_dynamic_inline_and_texel_buffers),
         cmocka_unit_test(pushes_descriptors_a_few_at_a_time),
         cmocka_unit_test(indexes_arrays_with_holes_and_stale_descriptors),
