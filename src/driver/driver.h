@@ -15,6 +15,7 @@
 #include "base/os_thread.h"
 #include "data/compressed.h"
 #include "runtime/runtime.h"
+#include "spirv/module.h"
 
 /* Vulkan fixes the parameters, and a device that is one processor needs few of them. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -296,6 +297,9 @@ struct VkPipeline_T {
     program_kernel *kernel;
     pipeline_code *codes; /* under `engine_lock` */
 };
+
+/* A copy of the module with more capabilities and extensions. Call it under arena_protect. */
+const uint32_t *declare_everything(arena *memory, const spirv_module *module, size_t *word_count);
 
 /* A program may destroy a layout while what was made from it lives. These are false where memory ran out. */
 bool set_layout_copy(arena *memory, set_layout *to, const set_layout *from);

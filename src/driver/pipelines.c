@@ -8,7 +8,6 @@
 #include "base/os.h"
 #include "driver/driver.h"
 #include "driver/reports.h"
-#include "spirv/module.h"
 
 struct VkShaderModule_T {
     object base;
@@ -40,6 +39,7 @@ void vkDestroyShaderModule(VkDevice device, VkShaderModule module, const VkAlloc
 typedef struct preparation {
     arena memory;
     const VkPipelineShaderStageCreateInfo *stage;
+    bool declares_everything;
     treadle_shader_desc desc;
     treadle_error *error;
 } preparation;
@@ -94,10 +94,15 @@ static void prepare_source(void *context)
         .language = TREADLE_LANGUAGE_SPIRV,
     };
     spirv_module module;
-    if (spirv_module_read(&module, &job->memory, words, source->size_bytes / sizeof *words, job->desc.path,
-                          job->error) &&
-        job->stage->pSpecializationInfo)
+    size_t word_count = source->size_bytes / sizeof *words;
+    if (!spirv_module_read(&module, &job->memory, words, word_count, job->desc.path, job->error))
+        return;
+    if (job->stage->pSpecializationInfo)
         specialise(&module, job->stage->pSpecializationInfo);
+    if (job->declares_everything) {
+        job->desc.source = declare_everything(&job->memory, &module, &word_count);
+        job->desc.source_size = word_count * sizeof *words;
+    }
 }
 
 static void choose_kernel(VkDevice device, VkPipeline pipeline, const VkPipelineShaderStageCreateInfo *stage,
@@ -118,9 +123,9 @@ static void choose_kernel(VkDevice device, VkPipeline pipeline, const VkPipeline
 }
 
 static void compile(VkDevice device, VkPipeline pipeline, const VkPipelineShaderStageCreateInfo *stage,
-                    treadle_error *error)
+                    bool declares_everything, treadle_error *error)
 {
-    preparation job = {.stage = stage, .error = error};
+    preparation job = {.stage = stage, .declares_everything = declares_everything, .error = error};
     if (!arena_protect(&job.memory, prepare_source, &job))
         report_out_of_memory(error);
     /* A device of its own lets pipelines compile side by side, and while a dispatch runs. */
@@ -137,6 +142,28 @@ static void compile(VkDevice device, VkPipeline pipeline, const VkPipelineShader
         pipeline->base.name = arena_string(&pipeline->base.memory, stage->module->base.name);
     treadle_device_destroy(compiler);
     arena_release(&job.memory);
+}
+
+/* Turns the error into a warning, where declarations were all that the module lacked. */
+static void try_declaring(VkDevice device, VkPipeline pipeline, const VkPipelineShaderStageCreateInfo *stage,
+                          treadle_error *error)
+{
+    const treadle_diagnostic *fault = treadle_report_get(error->report, 0);
+    if (!fault || strcmp(fault->kind, diagnostic_kind_name(KIND_SPIRV)) != 0)
+        return;
+    arena_release(&pipeline->program.memory);
+    pipeline->program = (program){0};
+    pipeline->kernel = NULL;
+    treadle_error again = {0};
+    compile(device, pipeline, stage, true, &again);
+    if (failed(&again)) {
+        treadle_error_clear(&again);
+        return;
+    }
+    diagnostic_help(report_warning(&again, KIND_SPIRV, &fault->location, "%s", fault->message),
+                    "it runs all the same; its compiler should declare each capability and extension that it uses");
+    treadle_error_clear(error);
+    *error = again;
 }
 
 static void give_feedback(const VkComputePipelineCreateInfo *info, uint64_t duration_ns)
@@ -159,7 +186,9 @@ static VkResult create_pipeline(VkDevice device, const VkComputePipelineCreateIn
     if (!pipeline)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     treadle_error error = {0};
-    compile(device, pipeline, &info->stage, &error);
+    compile(device, pipeline, &info->stage, false, &error);
+    if (failed(&error))
+        try_declaring(device, pipeline, &info->stage, &error);
     VkResult result = !failed(&error)                         ? VK_SUCCESS
                       : error.status == TREADLE_OUT_OF_MEMORY ? VK_ERROR_OUT_OF_HOST_MEMORY
                                                               : VK_ERROR_UNKNOWN;

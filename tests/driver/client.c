@@ -132,7 +132,7 @@ VkSampler client_sampler(client *app, VkSamplerCreateInfo info)
     return sampler;
 }
 
-static VkShaderModule compile(client *app, const char *glsl)
+static VkShaderModule compile(client *app, const kernel_desc *desc)
 {
     glslang_initialize_process();
     const glslang_input_t input = {.language = GLSLANG_SOURCE_GLSL,
@@ -141,7 +141,7 @@ static VkShaderModule compile(client *app, const char *glsl)
                                    .client_version = GLSLANG_TARGET_VULKAN_1_2,
                                    .target_language = GLSLANG_TARGET_SPV,
                                    .target_language_version = GLSLANG_TARGET_SPV_1_5,
-                                   .code = arena_format(&app->memory, "#version 460\n%s", glsl),
+                                   .code = arena_format(&app->memory, "#version 460\n%s", desc->glsl),
                                    .default_version = 460,
                                    .resource = glslang_default_resource()};
     glslang_shader_t *shader = glslang_shader_create(&input);
@@ -151,9 +151,12 @@ static VkShaderModule compile(client *app, const char *glsl)
     glslang_program_add_shader(linked, shader);
     assert_true(glslang_program_link(linked, GLSLANG_MSG_SPV_RULES_BIT | GLSLANG_MSG_VULKAN_RULES_BIT));
     glslang_program_SPIRV_generate(linked, GLSLANG_STAGE_COMPUTE);
-    const VkShaderModuleCreateInfo info = {TYPE(SHADER_MODULE_CREATE_INFO),
-                                           .codeSize = glslang_program_SPIRV_get_size(linked) * sizeof(uint32_t),
-                                           .pCode = glslang_program_SPIRV_get_ptr(linked)};
+    uint32_t *words = glslang_program_SPIRV_get_ptr(linked);
+    size_t word_count = glslang_program_SPIRV_get_size(linked);
+    for (size_t at = SPIRV_HEADER_WORDS; desc->spoil && at < word_count; at += words[at] >> SpvWordCountShift)
+        desc->spoil(words + at);
+    const VkShaderModuleCreateInfo info = {TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = word_count * sizeof *words,
+                                           .pCode = words};
     VkShaderModule module;
     assert_success(vkCreateShaderModule(app->device, &info, NULL, &module));
     glslang_program_delete(linked);
@@ -194,7 +197,7 @@ kernel client_kernel(client *app, kernel_desc desc)
     const VkComputePipelineCreateInfo info = {
         TYPE(COMPUTE_PIPELINE_CREATE_INFO), .layout = made.layout,
         .stage = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .pNext = desc.subgroup_size ? &size : NULL,
-                  .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = compile(app, desc.glsl), .pName = "main",
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = compile(app, &desc), .pName = "main",
                   .pSpecializationInfo = desc.constants}};
     made.result = vkCreateComputePipelines(app->device, NULL, 1, &info, NULL, &made.pipeline);
     own(app, VK_OBJECT_TYPE_PIPELINE, made.pipeline);

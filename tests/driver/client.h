@@ -34,6 +34,7 @@ typedef struct kernel_desc {
     bool pushes_descriptors;
     const VkSpecializationInfo *constants;
     uint32_t subgroup_size;
+    void (*spoil)(uint32_t *instruction); /* sees each, and may change it; or NULL */
 } kernel_desc;
 
 typedef struct kernel {

@@ -151,6 +151,39 @@ static void applies_push_and_specialisation_constants(void **state)
     assert_words(out, (uint32_t)-5, (uint32_t)-7, 0, 0, (uint32_t)-5, (uint32_t)-7, 4);
 }
 
+static void forget_capability(uint32_t *instruction)
+{
+    if ((instruction[0] & SpvOpCodeMask) == SpvOpCapability)
+        instruction[1] = SpvCapabilityShader;
+}
+
+static void store_to_nothing(uint32_t *instruction)
+{
+    if ((instruction[0] & SpvOpCodeMask) == SpvOpStore)
+        instruction[1] = instruction[2];
+}
+
+static void forgives_missing_declarations_and_nothing_else(void **state)
+{
+    client *app = *state;
+    const uint32_t seven = 7;
+    kernel_desc desc = {"#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+                        "layout(local_size_x = 8) in; layout(constant_id = 0) const uint each = 1;\n" OUT
+                        "void main() { words[0] = uint(subgroupAdd(double(each))); }",
+                        .binding_count = 1,
+                        .constants = &(VkSpecializationInfo){1, &(VkSpecializationMapEntry){0, 0, 4}, 4, &seven},
+                        .spoil = forget_capability};
+    kernel used = client_kernel(app, desc);
+    mapped_buffer out = client_buffer(app, 4);
+    VkCommandBuffer commands = client_begin(app, PRIMARY);
+    client_bind(app, commands, &used, BUFFERS(out.handle));
+    vkCmdDispatch(commands, 1, 1, 1);
+    assert_success(client_run(app, commands));
+    assert_words(out, 56);
+    desc.spoil = store_to_nothing;
+    assert_int_equal(client_kernel(app, desc).result, VK_ERROR_UNKNOWN);
+}
+
 static void keeps_a_shader_inside_its_range(void **state)
 {
     client *app = *state;
@@ -700,6 +733,7 @@ int main(void)
         cmocka_unit_test(lists_what_webgpu_requires_and_refuses_its_use),
         cmocka_unit_test(answers_old_and_new_structs_alike),
         cmocka_unit_test(applies_push_and_specialisation_constants),
+        cmocka_unit_test(forgives_missing_declarations_and_nothing_else),
         cmocka_unit_test(keeps_a_shader_inside_its_range),
         cmocka_unit_test(reaches_the_word_that_a_range_ends_in),
         cmocka_unit_test(binds_dynamic_inline_and_texel_buffers),
