@@ -35,6 +35,7 @@ bool os_folder_is_private(const char *path);
 size_t os_path_root_length(const char *path);          /* of "/", "C:\" or the like; 0 for a relative path */
 char *os_path_folder(arena *memory, const char *path); /* "." where it has none */
 char *os_path_join(arena *memory, const char *folder, const char *path); /* an absolute `path` wins */
+/* For what exists, the same however it was reached. */
 char *os_path_absolute(arena *memory, const char *path);
 const char *os_path_extension(const char *path); /* with the dot, or "" */
 char *os_user_cache_folder(arena *memory);       /* NULL where there is none */

@@ -44,6 +44,19 @@ static void a_path_may_be_longer_than_260_characters(void **state)
     arena_release(&memory);
 }
 
+static void a_file_has_one_absolute_path_in_any_letter_case(void **state)
+{
+    (void)state;
+    arena memory = {0};
+    char *root = scratch_folder_create(&memory), *folder = os_path_join(&memory, root, "Shaders");
+    assert_true(os_folder_create(folder, false));
+    char *other = _strlwr(os_path_absolute(&memory, folder));
+    assert_string_equal(os_path_absolute(&memory, other), os_path_absolute(&memory, folder));
+    assert_string_equal(strrchr(os_path_absolute(&memory, other), '/'), "/Shaders");
+    scratch_folder_remove(root);
+    arena_release(&memory);
+}
+
 static void the_cache_is_in_the_local_application_data(void **state)
 {
     (void)state;
@@ -81,6 +94,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(paths_take_drives_shares_and_either_slash),
         cmocka_unit_test(a_path_may_be_longer_than_260_characters),
+        cmocka_unit_test(a_file_has_one_absolute_path_in_any_letter_case),
         cmocka_unit_test(the_cache_is_in_the_local_application_data),
         cmocka_unit_test(fused_multiply_adds_agree_with_the_processor),
     };

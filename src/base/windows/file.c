@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <io.h>
 #include <string.h>
+#include <wchar.h>
 
 #include "base/os_private.h"
 #include "base/text.h"
@@ -59,12 +60,17 @@ static FILE *open_stream(const char *path, const char *mode, DWORD disposition, 
     return stream;
 }
 
+/* To open a pipe only to ask about it would use up its server's connection. */
+static bool is_device(const char *path)
+{
+    return strncmp(path, "\\\\.\\", 4) == 0;
+}
+
 bool os_file_get_info(const char *path, os_file_info *info)
 {
     static const int64_t ticks_before_1970 = 116444736000000000;
-    /* To open a pipe would use up its server's connection. */
     *info = (os_file_info){.is_stream = true};
-    if (_strnicmp(path, "\\\\.\\", 4) == 0)
+    if (is_device(path))
         return true;
     HANDLE file = open_handle(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
     if (!file)
@@ -110,20 +116,39 @@ FILE *os_stream_open(const char *path)
     return open_stream(path, "wb", OPEN_EXISTING, 0);
 }
 
+static wchar_t *find_real_path(const char *path)
+{
+    HANDLE file = is_device(path) ? NULL : open_handle(path, 0, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
+    DWORD room = file ? GetFinalPathNameByHandleW(file, NULL, 0, 0) : 0;
+    wchar_t *real = room ? calloc(room + 1, sizeof *real) : NULL;
+    bool is_found = real && GetFinalPathNameByHandleW(file, real, room + 1, 0) && *real;
+    if (file)
+        CloseHandle(file);
+    if (is_found)
+        return real;
+    free(real);
+    return win32_path(path);
+}
+
+char *win32_real_path(const char *path)
+{
+    wchar_t *wide = find_real_path(path), *plain = wide;
+    if (wide && wcsncmp(wide, L"\\\\?\\UNC\\", 8) == 0)
+        *(plain += 6) = L'\\';
+    else if (wide && wcsncmp(wide, L"\\\\?\\", 4) == 0)
+        plain += 4;
+    char *real = wide ? win32_narrow(plain) : NULL;
+    free(wide);
+    return real;
+}
+
 char *os_file_resolve_writable(const char *path)
 {
     HANDLE file = open_handle(path, GENERIC_WRITE, OPEN_EXISTING, 0);
     if (!file)
         return NULL;
-    wchar_t *wide = win32_path(path);
-    bool is_link = wide && GetFileAttributesW(wide) & FILE_ATTRIBUTE_REPARSE_POINT;
-    free(wide);
-    DWORD room = is_link ? GetFinalPathNameByHandleW(file, NULL, 0, 0) : 0;
-    wide = room ? calloc(room + 1, sizeof *wide) : NULL;
-    char *resolved = wide && GetFinalPathNameByHandleW(file, wide, room + 1, 0) ? win32_narrow(wide) : _strdup(path);
-    free(wide);
     CloseHandle(file);
-    return resolved;
+    return win32_real_path(path);
 }
 
 bool os_file_replace(const char *from, const char *to)

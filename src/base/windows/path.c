@@ -57,14 +57,9 @@ wchar_t *win32_path(const char *path)
 
 char *os_path_absolute(arena *memory, const char *path)
 {
-    wchar_t *wide = win32_path(path);
-    char *full = wide ? win32_narrow(wide) : NULL;
-    char *copy = os_path_copy(memory, full ? full : path);
-    free(full);
-    free(wide);
-    if (strncmp(copy, "//?/UNC/", 8) == 0)
-        return memcpy(copy + 6, "//", 2);
-    return strncmp(copy, "//?/", 4) == 0 ? copy + 4 : copy;
+    char *real = win32_real_path(path), *copy = os_path_copy(memory, real ? real : path);
+    free(real);
+    return copy;
 }
 
 char *os_user_cache_folder(arena *memory)

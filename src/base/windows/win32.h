@@ -28,5 +28,7 @@ static inline char *win32_narrow(const wchar_t *wide)
 
 /* Absolute, and in the form that has no limit of 260 characters where it needs that. */
 wchar_t *win32_path(const char *path);
+/* Absolute, and for what exists its one name: past links, junctions and short names, and in its own letter case. */
+char *win32_real_path(const char *path);
 
 #endif
