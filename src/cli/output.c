@@ -25,7 +25,8 @@ void say(const cli *call, const char *format, ...)
         return;
     va_list values;
     va_start(values, format);
-    vprintf(format, values);
+    /* In one piece: MinGW's printf gives a console one byte at a time, which splits letters. */
+    fputs(arena_vformat(call->memory, format, values), stdout);
     va_end(values);
 }
 

@@ -16,15 +16,16 @@ static void draw(void *context)
     if (seconds == 0)
         return;
     line->is_shown = true;
-    if (number == 0) {
-        fprintf(stderr, ERASE_LINE "loading, %" PRIu64 " s", seconds);
-        return;
-    }
-    uint64_t total = line->step_total;
+    uint64_t total = MAX(line->step_total, 1);
     double within = line->is_dispatching ? treadle_device_progress(line->device) : 0;
-    double done = ((double)(number - 1) + within) / (double)total;
-    fprintf(stderr, ERASE_LINE "[%-*.*s] %2d%%  step %" PRIu64 " of %" PRIu64 ", %" PRIu64 " s", width,
-            (int)(done * width), filled, (int)(done * 100), number, total, seconds);
+    double done = ((double)number - 1 + within) / (double)total;
+    char whole[128]; /* written at once, or it flickers */
+    if (number == 0)
+        snprintf(whole, sizeof whole, ERASE_LINE "loading, %" PRIu64 " s", seconds);
+    else
+        snprintf(whole, sizeof whole, ERASE_LINE "[%-*.*s] %2d%%  step %" PRIu64 " of %" PRIu64 ", %" PRIu64 " s",
+                 width, (int)(done * width), filled, (int)(done * 100), number, total, seconds);
+    fputs(whole, stderr);
 }
 
 void progress_start(progress *line, const treadle_device *device)

@@ -90,7 +90,7 @@ def test_a_timeout_names_the_thread_whichever_axis_is_fastest(treadle, index):
 def test_progress_shows_on_a_terminal_and_ctrl_c_stops(start):
     screen, terminal = pty.openpty()
     process = start("run", *ENDLESS, "-o", "Values=out.csv", stderr=terminal, env=os.environ | {"TERM": "xterm"})
-    read_until(screen, b"step 1 of")
+    read_until(screen, b"step")  # wine's console draws a space as a move of the cursor
     process.send_signal(signal.SIGINT)
     assert process.wait(120) == 130
     assert not Path("out.csv").exists()
