@@ -52,7 +52,8 @@ static const opened_file *open_file(compilation *job, int32_t source, const open
     bool is_once = job->source->desc.language == TREADLE_LANGUAGE_UNITY && strstr(contents, "#pragma once");
     for (uint32_t i = 0; is_once && i < job->files.count; i++)
         contents = job->files.items[i]->source == source ? "" : contents;
-    opened_file file = {arena_format(&job->passing, "%s\n", contents), source, parent};
+    /* FXC respells paths, and in the old code page, so it knows each file by its number. */
+    opened_file file = {arena_format(&job->passing, "#line 1 \"%d\"\n%s\n", source, contents), source, parent};
     const opened_file *kept = arena_copy(&job->passing, &file, sizeof file);
     ARRAY_PUSH(&job->passing, job->files, kept);
     return kept;
@@ -121,8 +122,8 @@ static const char *declare_keywords(compilation *job, const char *source)
         for (uint32_t k = 0; k < info->keyword_sets[i]->keyword_count; k++) {
             const char *name = info->keyword_sets[i]->keywords[k];
             if (*name)
-                source = arena_format(&job->passing, "#ifndef %s\nstatic const bool %s = %d;\n#endif\n#line 1\n%s",
-                                      name, name, is_listed(job->source->desc.defines, "", name, strlen(name)), source);
+                source = arena_format(&job->passing, "#ifndef %s\nstatic const bool %s = %d;\n#endif\n%s", name, name,
+                                      is_listed(job->source->desc.defines, "", name, strlen(name)), source);
         }
     }
     return source;
@@ -165,7 +166,10 @@ static void report_refusal(compilation *job)
         if (numbers) {
             *numbers = '\0';
             uint32_t row = strtoul(numbers + 1, &end, 10), column = *end == ',' ? strtoul(end + 1, NULL, 10) : 0;
-            where = program_locate(job->source, &job->passing, whole, row, column);
+            uint32_t file = strtoul(whole, &end, 10);
+            bool is_numbered = end > whole && !*end && file < job->source->sources.count;
+            const char *path = is_numbered ? job->source->sources.items[file].path : whole;
+            where = program_locate(job->source, &job->passing, path, row, column);
         }
         report_error(job->error, KIND_COMPILE, &where, "FXC refuses this: %s", message + strlen("error "));
     }
