@@ -68,7 +68,7 @@ static void run_and_wait(void *context)
         os_sleep_ns(POLL_NS); /* after a change too: an editor may save in several steps */
     }
     if (changed)
-        fprintf(stderr, "\n%s changed\n", changed);
+        fputs(arena_format(&self->memory, "\n%s changed\n", changed), stderr);
 }
 
 exit_code invoke_on_change(const arguments *given)
