@@ -578,7 +578,7 @@ TREADLE_API void treadle_kernel_dispatch_indirect(treadle_kernel *kernel, treadl
 /* A thread for each element or texel of what is bound for the kernel to write. Fails where that does not say. */
 TREADLE_API void treadle_kernel_infer_threads(const treadle_kernel *kernel, uint32_t threads[3], treadle_error *error);
 
-/* Generates the device's code now instead of at the first dispatch, and checks the kernel against the limits.
+/* Generates the device's fastest code now instead of at the first dispatch, and checks the kernel against the limits.
  * What is not bound yet is taken to have its declared format. */
 TREADLE_API void treadle_shader_prepare(treadle_shader *shader, const char *kernel, treadle_error *error);
 

@@ -5,6 +5,7 @@ set(TREADLE_PYTHON "" CACHE FILEPATH "A Python with tools/requirements.txt; with
 # The driver's and LLVM's own leaks are not ours to fix. ASan's guess at the thread-local storage of a library that was
 # opened late is wrong at some addresses, and crashes its search for leaks.
 set(environment TREADLE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache ASAN_OPTIONS=intercept_tls_get_addr=0
+                TREADLE_DRAFTS=0 # or the tests, which are small, would seldom see the full code
                 LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0)
 if(CMAKE_CROSSCOMPILING)
     # Windows looks for a program's libraries beside it, and then on the path.
@@ -86,6 +87,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 else()
     treadle_add_jobs(cpu cpu)
 endif()
+treadle_add_jobs(drafts cpu TREADLE_DRAFTS=1)
 treadle_add_jobs(vulkan vulkan ${vulkan_validation} TREADLE_VULKAN_BOUNDS=device)
 # The guards are the same on every system. Wine has a Vulkan loader of its own, which takes no driver for Windows.
 if(NOT WIN32)

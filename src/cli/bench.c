@@ -47,6 +47,8 @@ static uint32_t sample_step(session *self, const job_step_info *step, bool warms
     job_mark(self->run, step->number < step->total, error);
     if (warms_up)
         session_execute(self, step, error);
+    if (warms_up && step->kernel) /* a small dispatch would start on a draft */
+        treadle_shader_prepare(step->shader, step->kernel->name, error);
     treadle_device_finish(self->device, error);
 
     uint64_t deadline_ns = os_time_ns() + BUDGET_NS / step->total;

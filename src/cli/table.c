@@ -208,6 +208,7 @@ const term environment_variables[] = {
     {"TREADLE_CACHE", "where the CPU device keeps compiled kernels; empty keeps none"},
     {"TREADLE_WORKERS", "the default for --workers"},
     {"TREADLE_ISA", "the CPU device's instruction set: avx512, avx2, sse2 or neon"},
+    {"TREADLE_DRAFTS", "0 gives even a small first dispatch on the CPU its fastest code"},
     {"TREADLE_RENDERDOC", "the program that replays a capture: qrenderdoc, or a Python with its module"},
     {"NO_COLOR", "turns colour off"},
     {0},

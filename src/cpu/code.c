@@ -85,6 +85,7 @@ bool cpu_code_compile(ir_kernel *kernel, const cpu_code_options *options, cpu_im
                                     .is_observed = options->is_observed,
                                     .gathered_words = target->isa <= CPU_AVX2 ? options->gathered_words : 0,
                                     .keeps_groups = options->keeps_groups,
+                                    .draft_threads = options->draft_threads,
                                     .watch = options->watch,
                                     .watch_context = options->watch_context,
                                 });
@@ -100,6 +101,7 @@ bool cpu_code_compile(ir_kernel *kernel, const cpu_code_options *options, cpu_im
         .row_count = lanes.row_count,
         .axes = lanes.axes,
         .flushes_denormals = generated.flushes_denormals,
+        .draft_threads = kernel->draft_threads,
         .memory_count = kernel->memories.count,
     };
     memcpy(head.group_size, kernel->group_size, sizeof head.group_size);

@@ -27,6 +27,7 @@ typedef struct cpu_plan {
     uint32_t groups_may_wait;  /* for earlier groups, so none should queue behind another on one worker */
     uint32_t atomic_count;     /* a guess at how many each thread makes on the device's memory */
     uint32_t scatters_atomics; /* so workers may lose more, by taking cache lines from each other, than they gain */
+    uint32_t draft_threads;    /* as in ir_kernel */
     uint32_t memory_count;
     cpu_memory_plan memories[];
 } cpu_plan;
@@ -51,6 +52,7 @@ typedef struct cpu_code_options {
     bool keeps_groups;
     uint32_t gathered_words;
     /* Optional, as in ir_pipeline_options. */
+    uint32_t draft_threads;
     void (*watch)(void *context, ir_kernel *kernel, const char *pass);
     void *watch_context;
     bool is_observed; /* so its batches are the same on every processor, and with them the order of its hooks */

@@ -23,6 +23,7 @@ typedef struct cpu_device {
     const cpu_target *target;
     const char *cache_folder; /* or NULL */
     const char *dump_folder;  /* or NULL */
+    bool makes_drafts;
     cpu_scheduler *scheduler;
     uint32_t worker_count;
     cpu_line_times times;
@@ -49,6 +50,7 @@ typedef struct cpu_variant {
     bool keeps_groups;
     bool takes_any_size; /* as in cpu_bundled */
     cpu_purpose purpose;
+    uint64_t drafted_threads; /* that it has run, if it is a draft */
     cpu_code code;            /* has no plan where the screen declines the kernel */
     observed_kernel observed; /* its `code` is NULL where it has no hooks */
     cpu_memory *memories;     /* filled for each dispatch */

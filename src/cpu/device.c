@@ -56,6 +56,8 @@ static void keep_strings(void *context)
     size_t id_bytes;
     if (!os_build_id(&id_bytes))
         cpu->cache_folder = NULL;
+    const char *drafts = setting(NULL, "TREADLE_DRAFTS");
+    cpu->makes_drafts = !drafts || strcmp(drafts, "0") != 0;
     cpu->dump_folder = arena_string(&cpu->memory, setting(NULL, "TREADLE_DUMP"));
     o->device->info.description =
         arena_format(&cpu->memory, "%s, %u lanes, %u worker%s", cpu->target->name, cpu->target->lane_count,

@@ -6,6 +6,8 @@
 #include "runtime/coverage.h"
 
 enum { MAX_VARIANTS = 32, COMPILE_LIMIT_MIB = 1536 };
+/* A draft runs so many times its most threads in all, and each such share lasts at most so many dispatches. */
+enum { DRAFT_SHARES = 3, DRAFT_DISPATCHES = 256 };
 
 typedef struct request {
     treadle_device *device;
@@ -16,6 +18,7 @@ typedef struct request {
     uint32_t dump_count;
     treadle_error *error;
     const ir_kernel *timed;
+    uint32_t draft_threads; /* as in ir_pipeline_options */
 } request;
 
 /* An array that is still empty is taken to hold its declared format. */
@@ -157,6 +160,7 @@ static bool compile(request *r, const import_options *options, cpu_image *image)
     cpu_code_options code_options = {.target = cpu->target,
                                      .keeps_groups = r->variant->keeps_groups || has_fixed_lanes,
                                      .gathered_words = cpu_gathered_words(cpu->target),
+                                     .draft_threads = r->draft_threads,
                                      .watch = cpu->dump_folder ? dump_pass : NULL,
                                      .watch_context = r,
                                      .is_observed = has_fixed_lanes};
@@ -177,18 +181,25 @@ static void find_code(void *context)
         options.is_checked || r->device->desc.time_lines || r->cpu->dump_folder ? NULL : r->cpu->cache_folder;
     cache_key key = folder ? key_for(r, &options) : (cache_key){0};
     cpu_image image = {0};
+    cache_key draft_key = key;
+    cache_key_add(&draft_key, "draft", sizeof "draft");
     image.plan = folder ? cache_read(r->memory, folder, key, &image.size_bytes) : NULL;
+    if (!image.plan && folder && r->draft_threads) {
+        image.plan = cache_read(r->memory, folder, draft_key, &image.size_bytes);
+        image.plan = image.plan && image.plan->draft_threads >= r->draft_threads ? image.plan : NULL;
+    }
     if (!image.plan) {
         if (!compile(r, &options, &image))
             return;
         if (folder)
-            cache_write(r->memory, folder, key, image.plan, image.size_bytes, CACHE_LIMIT_BYTES);
+            cache_write(r->memory, folder, image.plan->draft_threads ? draft_key : key, image.plan, image.size_bytes,
+                        CACHE_LIMIT_BYTES);
     }
     cpu_code_load(image, &r->variant->code, r->error);
 }
 
 static cpu_variant *create_variant(treadle_device *device, const device_stage *stage, bool keeps_groups,
-                                   cpu_purpose purpose, treadle_error *error)
+                                   uint32_t draft_threads, cpu_purpose purpose, treadle_error *error)
 {
     const program_kernel *kernel = stage->kernel;
     cpu_variant *variant = heap_allocate(1, sizeof *variant, error);
@@ -202,7 +213,8 @@ static cpu_variant *create_variant(treadle_device *device, const device_stage *s
     variant->purpose = purpose;
     arena passing = {0};
     bool keeps_ir = purpose.is_recorded || observers_want(&device->desc, kernel);
-    request r = {device, device->state, stage, variant, keeps_ir ? &variant->memory : &passing, 0, error, NULL};
+    request r = {device, device->state, stage, variant,      keeps_ir ? &variant->memory : &passing,
+                 0,      error,         NULL,  draft_threads};
     r.memory->limit_bytes = (size_t)COMPILE_LIMIT_MIB << 20;
     if (!arena_protect(r.memory, find_code, &r))
         report_error(error, KIND_TOO_LARGE, &kernel->info.location,
@@ -221,16 +233,48 @@ static cpu_variant *create_variant(treadle_device *device, const device_stage *s
     return NULL;
 }
 
+static bool is_draft(const cpu_variant *variant)
+{
+    return variant->code.plan && variant->code.plan->draft_threads;
+}
+
+/* 0 where no draft will do: a kernel that has had its full code, which stays in front, never goes back. */
+static uint32_t count_draft_threads(const treadle_device *device, const device_stage *stage,
+                                    const uint32_t *group_count, cpu_purpose purpose)
+{
+    const cpu_device *cpu = device->state;
+    const cpu_variant *latest = *stage->compiled;
+    if ((latest && !is_draft(latest)) || !group_count || !cpu->makes_drafts || cpu->dump_folder ||
+        purpose.is_recorded || device->desc.time_lines || observers_want(&device->desc, stage->kernel))
+        return 0;
+    uint64_t count = 1;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        count = MIN(count * group_count[axis] * stage->kernel->info.group_size[axis], UINT32_MAX);
+    return (uint32_t)count;
+}
+
+/* A draft serves until it has taken about as long as it saved. */
+static bool spend_draft(cpu_variant *draft, uint32_t thread_count)
+{
+    uint32_t most = draft->code.plan->draft_threads;
+    draft->drafted_threads += MAX(thread_count, most / DRAFT_DISPATCHES + 1);
+    return thread_count && thread_count <= most && draft->drafted_threads <= DRAFT_SHARES * (uint64_t)most;
+}
+
 cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage, const uint32_t *group_count,
                               cpu_purpose purpose, treadle_error *error)
 {
     if (stage->kernel->program->is_bundle)
         return cpu_find_bundled(device, stage, error);
     bool keeps_groups = should_keep_groups(device, stage->kernel, group_count);
-    uint32_t count = 0;
+    uint32_t count = 0, draft_threads = count_draft_threads(device, stage, group_count, purpose);
     for (cpu_variant *variant = *stage->compiled, *before = NULL; variant; before = variant, variant = variant->next) {
         if (variant->purpose.trial_wave_size == purpose.trial_wave_size && variant->purpose.screen == purpose.screen &&
             variant->purpose.is_recorded == purpose.is_recorded && cpu_variant_suits(variant, stage, keeps_groups)) {
+            if (is_draft(variant) && !spend_draft(variant, draft_threads)) {
+                draft_threads = 0;
+                continue;
+            }
             /* It goes to the front, where the checker's later runs of this dispatch cannot push it out. */
             if (before) {
                 before->next = variant->next;
@@ -245,7 +289,7 @@ cpu_variant *cpu_find_variant(treadle_device *device, const device_stage *stage,
         }
     }
     uint64_t start_ns = os_time_ns();
-    cpu_variant *variant = create_variant(device, stage, keeps_groups, purpose, error);
+    cpu_variant *variant = create_variant(device, stage, keeps_groups, draft_threads, purpose, error);
     device->statistics.compile_ms += (double)(os_time_ns() - start_ns) / 1e6;
     if (variant) {
         variant->next = *stage->compiled;

@@ -196,6 +196,7 @@ static void try_code(trial *t, const random_program *program, const random_progr
     cpu_code_options options = {.target = t->target,
                                 .keeps_groups = t->seed % 5 == 0,
                                 .gathered_words = (uint32_t)(t->seed % 3),
+                                .draft_threads = t->seed % 7 == 0,
                                 .watch = watch,
                                 .watch_context = t};
     cpu_image image;

@@ -92,7 +92,8 @@ static void generate(void *context)
                      MAX_SCRATCH_BYTES >> 20);
         return;
     }
-    bool optimises = size + BLOCK_WEIGHT * llvm.CountBasicBlocks(e->function) <= OPTIMISED_WEIGHT;
+    bool optimises =
+        !kernel->draft_threads && size + BLOCK_WEIGHT * llvm.CountBasicBlocks(e->function) <= OPTIMISED_WEIGHT;
     if (!create_machine(j, optimises) || !make_object(j, optimises))
         return;
     size_t object_bytes = llvm.GetBufferSize(j->object);

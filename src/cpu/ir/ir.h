@@ -218,6 +218,7 @@ typedef struct ir_kernel {
     /* Planned. A small kernel's accesses may have several forms to choose from as they run; a compact one is so
      * large that they take their shortest. */
     bool is_small, is_compact, has_regions;
+    uint32_t draft_threads; /* for a draft, the most that it should run; else 0 */
 } ir_kernel;
 
 const char *ir_op_name(ir_op op);

@@ -179,6 +179,9 @@ ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, 
         return lanes;
     }
 
+    if (kernel->draft_threads)
+        return lanes;
+
     survey found = {threads_tabulate(kernel, lanes), .waits = ARENA_ARRAY(kernel->memory, wait, kernel->node_count),
                     .along_rows = along_rows};
     ir_analyse(kernel, lanes);

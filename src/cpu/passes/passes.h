@@ -29,6 +29,7 @@ typedef struct ir_pipeline_options {
     uint32_t gathered_words; /* see cpu_gathered_words */
     bool is_observed;        /* so its batches are the same on every processor */
     bool keeps_groups;       /* run group by group even where rows would do */
+    uint32_t draft_threads;  /* those of the dispatch, if a draft may serve it; else 0 */
     /* Optional: sees the kernel after each pass. */
     void (*watch)(void *context, ir_kernel *kernel, const char *pass);
     void *watch_context;
@@ -77,7 +78,8 @@ void ir_plan_blends(ir_kernel *kernel);
 void ir_plan_branches(ir_kernel *kernel);
 void ir_plan_signs(ir_kernel *kernel);
 
-bool ir_is_unlikely(const ir_node *node); /* it lies in the second arm of an IR_IF_LIKELY */
+uint32_t ir_count_draft_threads(const ir_kernel *kernel); /* the most for which a draft pays */
+bool ir_is_unlikely(const ir_node *node);                 /* it lies in the second arm of an IR_IF_LIKELY */
 uint32_t ir_count_nodes(ir_list *list);
 /* About how many operations the analysed list becomes, with so many vectors to a batch. */
 uint32_t ir_weigh(ir_list *list, uint32_t vector_count);

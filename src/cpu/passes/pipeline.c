@@ -80,6 +80,25 @@ static void refine(pipeline *p, ir_lanes lanes, bool changed, const char *pass)
         ir_analyse(p->kernel, lanes);
 }
 
+/* These make the code faster and longer. */
+static void rework_accesses_and_loops(pipeline *p, ir_lanes lanes)
+{
+    ir_kernel *kernel = p->kernel;
+    const ir_pipeline_options *options = p->options;
+    ir_hoist_loads(kernel);
+    refine(p, lanes, !options->is_observed && lanes.width <= 32 && ir_walk_in_lockstep(kernel), "lockstep");
+    refine(p, lanes, ir_strip_loops(kernel), "strips");
+    bool may_pool = lanes.along_rows && !options->is_observed;
+    for (uint32_t i = 0;
+         may_pool && options->target->isa <= CPU_AVX2 && i < MAX_QUEUES && ir_pack_loop(kernel, lanes, options->target);
+         i++)
+        refine(p, lanes, true, "packing");
+    refine(p, lanes, !kernel->pool_size && ir_version_interior(kernel, lanes), "interior");
+    refine(p, lanes, !options->is_observed && ir_pair_gathers(kernel), "pairs");
+    for (uint32_t i = 0; may_pool && i < MAX_QUEUES && ir_pool_append(kernel); i++)
+        refine(p, lanes, true, "appends");
+}
+
 ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
 {
     pipeline p = {kernel, options, UNROLL_BUDGET};
@@ -93,7 +112,10 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
 
     reshape(&p, ir_roll_stores(kernel), "roll");
     reshape(&p, !along_rows && ir_unroll_tiles(kernel), "tiles");
-    reshape(&p, !along_rows && ir_order_pairs(kernel), "swaps");
+    uint32_t draft_threads = options->draft_threads ? ir_count_draft_threads(kernel) : 0;
+    kernel->draft_threads = options->draft_threads <= draft_threads ? draft_threads : 0;
+    bool is_draft = kernel->draft_threads > 0;
+    reshape(&p, !along_rows && !is_draft && ir_order_pairs(kernel), "swaps");
     ir_axes axes = along_rows ? ir_choose_axes(kernel) : (ir_axes){0};
     reshape(&p, axes.lane_axis != 0, "axes");
 
@@ -105,18 +127,8 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
     while (ir_predicate_barriers(kernel, lanes))
         refine(&p, lanes, true, "barriers");
     refine(&p, lanes, !kernel->wave_size && ir_split_exits(kernel), "exits");
-    ir_hoist_loads(kernel);
-    refine(&p, lanes, !options->is_observed && lanes.width <= 32 && ir_walk_in_lockstep(kernel), "lockstep");
-    refine(&p, lanes, ir_strip_loops(kernel), "strips");
-    bool may_pool = along_rows && !options->is_observed;
-    for (uint32_t i = 0;
-         may_pool && options->target->isa <= CPU_AVX2 && i < MAX_QUEUES && ir_pack_loop(kernel, lanes, options->target);
-         i++)
-        refine(&p, lanes, true, "packing");
-    refine(&p, lanes, !kernel->pool_size && ir_version_interior(kernel, lanes), "interior");
-    refine(&p, lanes, !options->is_observed && ir_pair_gathers(kernel), "pairs");
-    for (uint32_t i = 0; may_pool && i < MAX_QUEUES && ir_pool_append(kernel); i++)
-        refine(&p, lanes, true, "appends");
+    if (!is_draft)
+        rework_accesses_and_loops(&p, lanes);
 
     thread_table threads = threads_tabulate(kernel, lanes);
     ir_plan_clearing(&threads);
@@ -125,8 +137,8 @@ ir_lanes ir_run_pipeline(ir_kernel *kernel, const ir_pipeline_options *options)
     ir_plan_tables(&threads);
 
     uint32_t size = ir_weigh(kernel->body, lanes.width / options->target->lane_count);
-    kernel->is_small = size <= SMALL_NODES;
-    kernel->is_compact = size > COMPACT_NODES;
+    kernel->is_small = size <= SMALL_NODES && !is_draft;
+    kernel->is_compact = size > COMPACT_NODES || is_draft;
     ir_plan_regions(kernel, lanes);
     ir_plan_accesses(&threads, options);
     ir_plan_blends(kernel);
