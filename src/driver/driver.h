@@ -14,6 +14,7 @@
 #include "base/map.h"
 #include "base/os_thread.h"
 #include "data/compressed.h"
+#include "driver/maintenance5.h"
 #include "runtime/runtime.h"
 #include "spirv/module.h"
 

@@ -56,7 +56,8 @@
     X(CmdCopyBufferToImage2) X(CmdCopyImageToBuffer2) X(CmdBlitImage2) X(GetDeviceBufferMemoryRequirements)            \
     X(GetDeviceImageMemoryRequirements) X(GetDeviceImageSparseMemoryRequirements) X(CmdPushDescriptorSetKHR)           \
     X(CmdPushDescriptorSetWithTemplateKHR) X(SetDebugUtilsObjectNameEXT) X(CmdBeginRenderPass) X(CmdBeginRenderPass2)  \
-    X(CmdEndRenderPass) X(CmdEndRenderPass2) X(CreateSwapchainKHR)
+    X(CmdEndRenderPass) X(CmdEndRenderPass2) X(CreateSwapchainKHR) X(GetRenderingAreaGranularityKHR)                   \
+    X(GetImageSubresourceLayout2KHR) X(GetDeviceImageSubresourceLayoutKHR)
 
 #define GRAPHICS_COMMANDS(X)                                                                                           \
     X(CmdDraw) X(CmdDrawIndexed) X(CmdDrawIndirect) X(CmdDrawIndexedIndirect) X(CmdClearAttachments)                   \
@@ -70,7 +71,7 @@
     X(CmdSetFrontFace) X(CmdSetPrimitiveTopology) X(CmdSetViewportWithCount) X(CmdSetScissorWithCount)                 \
     X(CmdBindVertexBuffers2) X(CmdSetDepthTestEnable) X(CmdSetDepthWriteEnable) X(CmdSetDepthCompareOp)                \
     X(CmdSetDepthBoundsTestEnable) X(CmdSetStencilTestEnable) X(CmdSetStencilOp) X(CmdSetRasterizerDiscardEnable)      \
-    X(CmdSetDepthBiasEnable) X(CmdSetPrimitiveRestartEnable) X(DestroySwapchainKHR)
+    X(CmdSetDepthBiasEnable) X(CmdSetPrimitiveRestartEnable) X(CmdBindIndexBuffer2) X(DestroySwapchainKHR)
 
 #define SURFACE_QUERIES(X)                                                                                             \
     X(GetPhysicalDeviceSurfaceCapabilitiesKHR) X(GetPhysicalDeviceSurfaceFormatsKHR)                                   \

@@ -15,6 +15,9 @@ typedef struct feature_set {
     VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT more_float_atomics;
     VkPhysicalDeviceTexelBufferAlignmentFeaturesEXT texel_alignment;
     VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR shared_layout;
+    struct {
+        VkBool32 is_there;
+    } maintenance5;
 } feature_set;
 
 /* Those that Vulkan 1.3 requires for drawing are left out, since they would not work. */
@@ -60,6 +63,7 @@ static const feature_set supported = {
         .maintenance4 = 1,
     },
     .borders = {.customBorderColors = 1, .customBorderColorWithoutFormat = 1},
+    .maintenance5.is_there = 1,
     .mutable_types.mutableDescriptorType = 1,
     .robustness = {.robustBufferAccess2 = 1, .robustImageAccess2 = 1, .nullDescriptor = 1},
     .float_atomics = {
@@ -127,6 +131,7 @@ static const feature_run runs[] = {
     ONE(DYNAMIC_RENDERING_FEATURES, v13, dynamicRendering),
     ONE(SHADER_INTEGER_DOT_PRODUCT_FEATURES, v13, shaderIntegerDotProduct),
     ONE(MAINTENANCE_4_FEATURES, v13, maintenance4),
+    ONE(MAINTENANCE_5_FEATURES_KHR, maintenance5, is_there),
     RUN(CUSTOM_BORDER_COLOR_FEATURES_EXT, borders, customBorderColors, customBorderColorWithoutFormat),
     ONE(MUTABLE_DESCRIPTOR_TYPE_FEATURES_EXT, mutable_types, mutableDescriptorType),
     RUN(ROBUSTNESS_2_FEATURES_EXT, robustness, robustBufferAccess2, nullDescriptor),

@@ -108,6 +108,20 @@ void vkGetImageSubresourceLayout(VkDevice device, VkImage image, const VkImageSu
                                  level.row_bytes, level.layer_bytes, level.slice_bytes};
 }
 
+void vkGetImageSubresourceLayout2KHR(VkDevice device, VkImage image, const VkImageSubresource2KHR *part,
+                                     VkSubresourceLayout2KHR *out)
+{
+    vkGetImageSubresourceLayout(device, image, &part->imageSubresource, &out->subresourceLayout);
+}
+
+void vkGetDeviceImageSubresourceLayoutKHR(VkDevice device, const VkDeviceImageSubresourceInfoKHR *info,
+                                          VkSubresourceLayout2KHR *out)
+{
+    struct VkImage_T image = {0};
+    describe_image(&image, info->pCreateInfo);
+    vkGetImageSubresourceLayout2KHR(device, &image, info->pSubresource, out);
+}
+
 VkResult vkBindImageMemory(VkDevice device, VkImage image, VkDeviceMemory memory, VkDeviceSize offset_bytes)
 {
     if (!memory_holds(memory, offset_bytes, image_bytes(image)))

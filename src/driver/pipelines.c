@@ -177,18 +177,28 @@ static void give_feedback(const VkComputePipelineCreateInfo *info, uint64_t dura
         feedback->pPipelineStageCreationFeedbacks[i] = *feedback->pPipelineCreationFeedback;
 }
 
+static VkFlags64 flags_of(const VkComputePipelineCreateInfo *info)
+{
+    const VkPipelineCreateFlags2CreateInfoKHR *wide = FIND_IN_CHAIN(info, PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
+    return wide ? wide->flags : info->flags;
+}
+
 static VkResult create_pipeline(VkDevice device, const VkComputePipelineCreateInfo *info, VkPipeline *out)
 {
-    if (info->flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT)
+    if (flags_of(info) & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT)
         return VK_PIPELINE_COMPILE_REQUIRED;
     uint64_t started_ns = os_time_ns();
     VkPipeline pipeline = OBJECT_NEW(device, VkPipeline);
     if (!pipeline)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     treadle_error error = {0};
-    compile(device, pipeline, &info->stage, false, &error);
+    VkPipelineShaderStageCreateInfo stage = info->stage;
+    const VkShaderModuleCreateInfo *code = FIND_IN_CHAIN(&stage, SHADER_MODULE_CREATE_INFO);
+    struct VkShaderModule_T chained = {.words = code ? code->pCode : NULL, .size_bytes = code ? code->codeSize : 0};
+    stage.module = stage.module ? stage.module : &chained;
+    compile(device, pipeline, &stage, false, &error);
     if (failed(&error))
-        try_declaring(device, pipeline, &info->stage, &error);
+        try_declaring(device, pipeline, &stage, &error);
     VkResult result = !failed(&error)                         ? VK_SUCCESS
                       : error.status == TREADLE_OUT_OF_MEMORY ? VK_ERROR_OUT_OF_HOST_MEMORY
                                                               : VK_ERROR_UNKNOWN;
@@ -212,7 +222,7 @@ VkResult vkCreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32
         VkResult result = create_pipeline(device, &infos[i], &out[i]);
         if (result != VK_SUCCESS && worst >= VK_SUCCESS)
             worst = result;
-        if (result != VK_SUCCESS && (infos[i].flags & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT))
+        if (result != VK_SUCCESS && (flags_of(&infos[i]) & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT))
             break;
     }
     return worst;

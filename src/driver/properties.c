@@ -11,6 +11,9 @@ typedef struct property_set {
     VkPhysicalDeviceCustomBorderColorPropertiesEXT borders;
     VkPhysicalDevicePushDescriptorPropertiesKHR push;
     VkPhysicalDeviceRobustness2PropertiesEXT robustness;
+    struct {
+        VkBool32 of_drawing[6];
+    } maintenance5;
 } property_set;
 
 enum {
@@ -162,6 +165,7 @@ static const property_run runs[] = {
     RUN(TEXEL_BUFFER_ALIGNMENT_PROPERTIES, v13, storageTexelBufferOffsetAlignmentBytes,
         uniformTexelBufferOffsetSingleTexelAlignment),
     ONE(MAINTENANCE_4_PROPERTIES, v13, maxBufferSize),
+    ONE(MAINTENANCE_5_PROPERTIES_KHR, maintenance5, of_drawing),
     ONE(CUSTOM_BORDER_COLOR_PROPERTIES_EXT, borders, maxCustomBorderColorSamplers),
     ONE(PUSH_DESCRIPTOR_PROPERTIES_KHR, push, maxPushDescriptors),
     RUN(ROBUSTNESS_2_PROPERTIES_EXT, robustness, robustStorageBufferAccessSizeAlignment,

@@ -48,6 +48,11 @@ void vkGetRenderAreaGranularity(VkDevice device, VkRenderPass pass, VkExtent2D *
     *out = (VkExtent2D){1, 1};
 }
 
+void vkGetRenderingAreaGranularityKHR(VkDevice device, const VkRenderingAreaInfoKHR *info, VkExtent2D *out)
+{
+    vkGetRenderAreaGranularity(device, NULL, out);
+}
+
 VkResult vkCreateFramebuffer(VkDevice device, const VkFramebufferCreateInfo *info,
                              const VkAllocationCallbacks *allocator, VkFramebuffer *out)
 {

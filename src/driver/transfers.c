@@ -132,10 +132,15 @@ static box box_in_image(VkImage image, const VkImageSubresourceLayers *layers, V
     return (box){image->data + offset_bytes, level.row_bytes, level.slice_bytes};
 }
 
+static uint32_t count_layers(VkImage image, const VkImageSubresourceLayers *layers)
+{
+    return MIN(layers->layerCount, image->layer_count - layers->baseArrayLayer);
+}
+
 /* Either the depth or the count of layers is 1, unless a copy is from one to the other, and then they are equal. */
 static box_size size_in_image(VkImage image, const VkImageSubresourceLayers *layers, VkExtent3D extent)
 {
-    extent.depth = MAX(extent.depth, MIN(layers->layerCount, image->layer_count - layers->baseArrayLayer));
+    extent.depth = MAX(extent.depth, count_layers(image, layers));
     return size_of_extent(image->format, extent);
 }
 
@@ -350,7 +355,7 @@ void vkCmdBlitImage(VkCommandBuffer commands, VkImage from, VkImageLayout from_l
                     VkImageLayout to_layout, uint32_t count, const VkImageBlit *regions, VkFilter filter)
 {
     for (const VkImageBlit *each = regions; each < regions + count; each++) {
-        for (uint32_t layer = 0; layer < each->srcSubresource.layerCount; layer++)
+        for (uint32_t layer = 0; layer < count_layers(from, &each->srcSubresource); layer++)
             COMMANDS_ADD(commands, run_blit, blit, side_of(to, each->dstSubresource, layer, each->dstOffsets),
                          side_of(from, each->srcSubresource, layer, each->srcOffsets), filter == VK_FILTER_LINEAR);
     }

@@ -132,7 +132,7 @@ VkSampler client_sampler(client *app, VkSamplerCreateInfo info)
     return sampler;
 }
 
-static VkShaderModule compile(client *app, const kernel_desc *desc)
+static VkShaderModuleCreateInfo compile(client *app, const kernel_desc *desc)
 {
     glslang_initialize_process();
     const glslang_input_t input = {.language = GLSLANG_SOURCE_GLSL,
@@ -156,13 +156,11 @@ static VkShaderModule compile(client *app, const kernel_desc *desc)
     for (size_t at = SPIRV_HEADER_WORDS; desc->spoil && at < word_count; at += words[at] >> SpvWordCountShift)
         desc->spoil(words + at);
     const VkShaderModuleCreateInfo info = {TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = word_count * sizeof *words,
-                                           .pCode = words};
-    VkShaderModule module;
-    assert_success(vkCreateShaderModule(app->device, &info, NULL, &module));
+                                           .pCode = arena_copy(&app->memory, words, word_count * sizeof *words)};
     glslang_program_delete(linked);
     glslang_shader_delete(shader);
     glslang_finalize_process();
-    return module;
+    return info;
 }
 
 static void create_layouts(client *app, const kernel_desc *desc, kernel *made)
@@ -194,14 +192,19 @@ kernel client_kernel(client *app, kernel_desc desc)
     create_layouts(app, &desc, &made);
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfo size = {
         TYPE(PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO), .requiredSubgroupSize = desc.subgroup_size};
+    VkShaderModuleCreateInfo code = compile(app, &desc);
+    VkShaderModule module = NULL;
+    if (!desc.chains_code)
+        assert_success(vkCreateShaderModule(app->device, &code, NULL, &module));
+    code.pNext = desc.subgroup_size ? &size : NULL;
     const VkComputePipelineCreateInfo info = {
-        TYPE(COMPUTE_PIPELINE_CREATE_INFO), .layout = made.layout,
-        .stage = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .pNext = desc.subgroup_size ? &size : NULL,
-                  .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = compile(app, &desc), .pName = "main",
+        TYPE(COMPUTE_PIPELINE_CREATE_INFO), .pNext = desc.chain, .layout = made.layout,
+        .stage = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .pNext = module ? code.pNext : &code,
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = module, .pName = "main",
                   .pSpecializationInfo = desc.constants}};
     made.result = vkCreateComputePipelines(app->device, NULL, 1, &info, NULL, &made.pipeline);
     own(app, VK_OBJECT_TYPE_PIPELINE, made.pipeline);
-    vkDestroyShaderModule(app->device, info.stage.module, NULL);
+    vkDestroyShaderModule(app->device, module, NULL);
     return made;
 }
 

@@ -34,6 +34,8 @@ typedef struct kernel_desc {
     bool pushes_descriptors;
     const VkSpecializationInfo *constants;
     uint32_t subgroup_size;
+    bool chains_code;                     /* in place of a module */
+    const void *chain;                    /* for the pipeline */
     void (*spoil)(uint32_t *instruction); /* sees each, and may change it; or NULL */
 } kernel_desc;
 

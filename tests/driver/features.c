@@ -701,6 +701,41 @@ static void answers_queries(void **state)
     vkDestroyQueryPool(app->device, threads, NULL);
 }
 
+static void has_the_fifth_maintenance_extension(void **state)
+{
+    client *app = *state;
+    kernel_desc desc = {OUT "void main() { words[0] = 5; }", .binding_count = 1, .chains_code = true};
+    kernel used = client_kernel(app, desc);
+    mapped_buffer out = client_buffer(app, 16);
+    VkImage from = client_image(app, VK_FORMAT_R32_UINT, (VkExtent3D){1, 1, 1}, 1, 3);
+    VkImage to = client_image(app, VK_FORMAT_R32_UINT, (VkExtent3D){1, 1, 1}, 1, 3);
+    const VkImageSubresourceLayers rest = {COLOUR, 0, 1, VK_REMAINING_ARRAY_LAYERS};
+    const VkImageBlit region = {rest, {{0}, {1, 1, 1}}, rest, {{0}, {1, 1, 1}}};
+    const VkImageLayout general = VK_IMAGE_LAYOUT_GENERAL;
+    VkCommandBuffer commands = client_begin(app, PRIMARY);
+    client_bind(app, commands, &used, BUFFERS(out.handle));
+    vkCmdDispatch(commands, 1, 1, 1);
+    vkCmdClearColorImage(commands, from, general, &(VkClearColorValue){.uint32 = {9}}, 1,
+                         &(VkImageSubresourceRange){COLOUR, 0, 1, 0, 3});
+    vkCmdBlitImage(commands, from, general, to, general, 1, &region, VK_FILTER_NEAREST);
+    vkCmdCopyImageToBuffer(commands, to, general, out.handle, 1, &(VkBufferImageCopy){4, 0, 0, rest, {0}, {1, 1, 1}});
+    assert_success(client_run(app, commands));
+    assert_words(out, 5, 9, 9, 0);
+
+    desc.chain =
+        &(VkPipelineCreateFlags2CreateInfoKHR){TYPE(PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR),
+                                               .flags = VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT};
+    assert_int_equal(client_kernel(app, desc).result, VK_PIPELINE_COMPILE_REQUIRED);
+
+    const VkImageCreateInfo unmade = {
+        .format = VK_FORMAT_R32_UINT, .extent = {4, 2, 1}, .mipLevels = 2, .arrayLayers = 1};
+    const VkImageSubresource2KHR second = {.imageSubresource = {COLOUR, 1, 0}};
+    VkSubresourceLayout2KHR layout = {0};
+    vkGetDeviceImageSubresourceLayoutKHR(
+        app->device, &(VkDeviceImageSubresourceInfoKHR){.pCreateInfo = &unmade, .pSubresource = &second}, &layout);
+    assert_true(layout.subresourceLayout.offset == 32 && layout.subresourceLayout.rowPitch == 8);
+}
+
 static void keeps_private_data_and_a_cache_header(void **state)
 {
     client *app = *state;
@@ -753,6 +788,7 @@ int main(void)
         cmocka_unit_test(copies_samples_and_blits_compressed_images),
         cmocka_unit_test(waits_for_timelines_and_events),
         cmocka_unit_test(answers_queries),
+        cmocka_unit_test(has_the_fifth_maintenance_extension),
         cmocka_unit_test(keeps_private_data_and_a_cache_header),
     };
     return cmocka_run_group_tests(tests, open_client, close_client);
