@@ -5,10 +5,13 @@
 #include "driver/dispatch.h"
 #include "driver/hazards.h"
 
+enum { FEWEST_TO_MERGE = 1024 };
+
 typedef struct gathered {
     const device_binding *bound;
     memory_access access;
     ARRAY(span) spans;
+    uint32_t merged_count; /* what the last merge left */
 } gathered;
 
 typedef struct footprint {
@@ -46,27 +49,6 @@ static gathered *find_group(footprint *all, const device_touch *touch)
     return ARRAY_PUSH(&all->memory, all->accesses, added);
 }
 
-static void add_touch(void *context)
-{
-    footprint *all = context;
-    uintptr_t begin = (uintptr_t)binding_memory(all->touch->bound) + all->touch->offset_bytes;
-    if (!all->last || !belongs_to(all->last, all->touch))
-        all->last = find_group(all, all->touch);
-    gathered *group = all->last;
-    if (group->spans.count && group->spans.items[group->spans.count - 1].end == begin)
-        group->spans.items[group->spans.count - 1].end += all->touch->size_bytes;
-    else
-        ARRAY_PUSH(&all->memory, group->spans, (span){begin, begin + all->touch->size_bytes});
-}
-
-static void hear_touch(void *context, const device_touch *touch)
-{
-    footprint *all = context;
-    all->touch = touch;
-    if (all->is_whole && binding_memory(touch->bound))
-        all->is_whole = arena_protect(&all->memory, add_touch, all);
-}
-
 static int by_beginning(const void *a, const void *b)
 {
     uintptr_t first = ((const span *)a)->begin, second = ((const span *)b)->begin;
@@ -84,6 +66,30 @@ static size_t merge_spans(span *spans, size_t count)
             spans[++last] = spans[i];
     }
     return last + 1;
+}
+
+static void add_touch(void *context)
+{
+    footprint *all = context;
+    uintptr_t begin = (uintptr_t)binding_memory(all->touch->bound) + all->touch->offset_bytes;
+    if (!all->last || !belongs_to(all->last, all->touch))
+        all->last = find_group(all, all->touch);
+    gathered *group = all->last;
+    if (group->spans.count && group->spans.items[group->spans.count - 1].end == begin)
+        group->spans.items[group->spans.count - 1].end += all->touch->size_bytes;
+    else
+        ARRAY_PUSH(&all->memory, group->spans, (span){begin, begin + all->touch->size_bytes});
+    /* Or memory would grow with the accesses, and not with what they touch. */
+    if (group->spans.count > 2 * group->merged_count + FEWEST_TO_MERGE)
+        group->spans.count = group->merged_count = (uint32_t)merge_spans(group->spans.items, group->spans.count);
+}
+
+static void hear_touch(void *context, const device_touch *touch)
+{
+    footprint *all = context;
+    all->touch = touch;
+    if (all->is_whole && binding_memory(touch->bound))
+        all->is_whole = arena_protect(&all->memory, add_touch, all);
 }
 
 void footprint_dispatch(running_dispatch *run, const void *arguments)

@@ -105,6 +105,22 @@ static void two_dispatches_race_unless_both_read_or_both_are_atomic(void **state
     }
 }
 
+static void many_scattered_reads_keep_their_gaps(void **state)
+{
+    scene now = *(scene *)*state;
+    now.data = client_buffer(now.app, 3 * 4096 * sizeof(uint32_t));
+    now.used = client_kernel(now.app, (kernel_desc){"layout(binding = 0) buffer Data { uint data[]; };\n"
+                                                    "layout(binding = 1) buffer Sink { uint sink; };\n"
+                                                    "void main() { for (uint i = 0; i < 20000; i++)"
+                                                    " sink += data[i * 37 % 4096 * 3]; }",
+                                                    .binding_count = 2});
+    for (uint32_t word = 110; word <= 112; word++) {
+        vkCmdDispatch(commands_of(&now), 1, 1, 1);
+        vkCmdFillBuffer(now.commands, now.data.handle, word * sizeof word, sizeof word, 0);
+        expect(&now, word == 111 ? "bytes 444 to 447 of Data" : NULL);
+    }
+}
+
 static void order_alone_protects_only_a_read(void **state)
 {
     touch(*state, READ, 0);
@@ -211,6 +227,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_dispatches_race_unless_both_read_or_both_are_atomic),
+        cmocka_unit_test(many_scattered_reads_keep_their_gaps),
         cmocka_unit_test(order_alone_protects_only_a_read),
         cmocka_unit_test(a_barrier_holds_for_its_own_stages_and_chains),
         cmocka_unit_test(a_buffer_barrier_holds_for_its_own_range),
