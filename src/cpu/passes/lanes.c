@@ -10,8 +10,11 @@ enum {
     PAIRED_WEIGHT = 2400,
     QUADRUPLED_WEIGHT = 1500,
     QUADRUPLED_REGISTERS = 6,
+    SPILLING_CHAIN = 50,
     SCALAR_SHARE = 3,
+    STRIP_WEIGHT = 16, /* of a word from a row for each thread, which takes registers to transpose */
     SHUFFLE_WEIGHT = 4,
+    GUARDING_IFS = 2, /* the edges of a dispatch or an image, which few batches straddle */
     MANY_BARRIERS = 3,
     COUNTING_KERNEL_NODES = 300,
     FEW_COUNTERS = 16,
@@ -68,6 +71,9 @@ static uint32_t survey_access(survey *found, const ir_node *node)
     found->follows_rows |= is_scattered && index->is_smooth;
     found->has_counter |= node->op == IR_ATOMIC && node->memory->space == IR_SPACE_DEVICE &&
                           (index->spread <= IR_SAME_IN_GROUP || index->high < FEW_COUNTERS);
+    uint64_t lane_bytes = (uint64_t)MIN(index->step, 0 - index->step) * node->memory->stride_bytes;
+    if (found->loop_start && index->spread == IR_AFFINE && lane_bytes > 4ULL * IR_MAX_DENSE_WORDS)
+        found->weight += STRIP_WEIGHT;
     found->weight +=
         is_scattered ? GATHER_OPERATIONS / (node->memory->element_bytes > 4 ? 4U : 1) : index->spread >= IR_AFFINE;
     return is_scattered ? GATHER_LATENCY : 0;
@@ -119,9 +125,12 @@ static void survey_loop(survey *found, ir_node *loop)
         uint32_t exposed = found->longest.chain * MIN(weight, WINDOW_OPERATIONS) / WINDOW_OPERATIONS;
         found->loop_nodes = size;
         bool is_mostly_scalar = size >= SCALAR_SHARE * weight; /* which more vectors share out */
+        /* A long chain that loads no vectors hides the spills of a few more values. */
+        bool may_spill = found->longest.chain >= SPILLING_CHAIN && found->moved_words == outside.moved_words;
+        uint32_t most_live = MAX(QUADRUPLED_REGISTERS, may_spill ? weight / 4 : 0);
         found->loop_waits =
             (MAX(exposed, found->longest.recurrence) * OPERATIONS_A_CYCLE >= weight || is_mostly_scalar) &&
-            found->live_count - outside.live_count <= QUADRUPLED_REGISTERS;
+            found->live_count - outside.live_count <= most_live;
     }
     found->longest.chain = MAX(found->longest.chain, outside.longest.chain);
     found->has_divergent_loop |= loop->facts.spread == IR_VARYING;
@@ -164,6 +173,22 @@ static uint32_t vectors_per_batch(const survey *found, ir_kernel *kernel)
     return wants_more && 4 * found->weight <= QUADRUPLED_WEIGHT ? 4 : 2;
 }
 
+static void count_branch(ir_node *node, void *count)
+{
+    *(uint32_t *)count += node->op == IR_IF && node->facts.spread == IR_VARYING;
+}
+
+/* A choice that 32 neighbouring threads share, as of a tile's material, is a plain branch only in so many lanes. */
+static uint32_t count_divergent_ifs(ir_kernel *kernel, ir_lanes lanes, uint32_t vector_count)
+{
+    uint32_t count = 0;
+    lanes.width *= vector_count;
+    if (vector_count > 1)
+        ir_analyse(kernel, lanes);
+    ir_walk(kernel->body, count_branch, &count);
+    return count;
+}
+
 ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, bool along_rows)
 {
     const uint32_t *size = kernel->group_size;
@@ -191,6 +216,9 @@ ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, 
         options->target->isa <= CPU_AVX2 && !options->is_observed ? vectors_per_batch(&found, kernel) : 1;
     while (!along_rows && vector_count > 1 &&
            (found.follows_rows ? size[0] : ir_thread_count(kernel)) % (vector_count * lanes.width))
+        vector_count /= 2;
+    uint32_t if_count = vector_count > 1 ? count_divergent_ifs(kernel, lanes, 1) : 0;
+    while (along_rows && vector_count > 1 && count_divergent_ifs(kernel, lanes, vector_count) > if_count + GUARDING_IFS)
         vector_count /= 2;
     lanes.width *= vector_count;
 
