@@ -70,6 +70,7 @@ static const pattern patterns[] = {
      false, 2, "UMAX"},
     {"local_size_x = 64", "for (uint k = 0u; k < n; k++) a[id.x] += b[k].v[0];", true, 16, "COUNT m"},
     {"local_size_x = 64", "uint i = a[id.x], s = b[i].v[0]; if (s > n) a[id.x] = b[i].v[1];", true, 1, "PIECES x2"},
+    {"local_size_x = 64", "c[id.x] = a[id.x / n * (n + 2u) + id.x % n];", true, 16, "DENSE x1"},
     {"local_size_x = 64", "atomicMax(a[b[id.x].v[0]], id.x);", true, 1, "LOGGED"},
     {"local_size_x = 64",
      "uint s = 0u; for (uint k = id.x; k != 1u; k = c[k]) { if (k % 3u == 0u) continue; s += c[k + n]; } a[id.x] = s;",

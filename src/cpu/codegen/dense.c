@@ -1,7 +1,7 @@
 /* dense.c: accesses whose lanes lie side by side, or one small struct apart: wide loads and stores, and shuffles. */
 #include "cpu/codegen/access.h"
 
-enum { CACHE_LINE_BYTES = 64, STREAM_AHEAD_BYTES = 2048 };
+enum { CACHE_LINE_BYTES = 64, STREAM_AHEAD_BYTES = 2048, STREAMED_ROW_THREADS = 512 };
 
 static value_type row_type(const emitter *e, const access *a)
 {
@@ -251,6 +251,11 @@ void store_dense(const emitter *e, access *a)
         store_through_cache(e, a);
         return;
     }
+    /* A row's masked ends would share their lines with halves that have streamed, which costs more than a short row
+     * gains. */
+    value row_threads = binary_int(e, LLVMMul, e->inputs[IR_INPUT_GROUP_COUNT_X], e->kernel->group_size[0]);
+    if (size_bytes % CACHE_LINE_BYTES)
+        is_streamed = mask_and(e, is_streamed, compare(e, LLVMIntUGE, row_threads, int32(e, STREAMED_ROW_THREADS)));
     access streamed = *a;
     streamed.count = choose(e, is_streamed, a->count, int32(e, 0));
     streamed.is_inside = true;

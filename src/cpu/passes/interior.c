@@ -92,18 +92,27 @@ static void test_windows(versioner *v)
 }
 
 /* Assumes that the remainder does not start again within the batch. */
-static ir_node *assume_unwrapped(versioner *v, const ir_node *node, ir_node *count, ir_node *bound)
+static ir_node *assume_unwrapped(versioner *v, ir_op remainder, ir_node *count, ir_node *bound)
 {
     ir_builder *b = &v->test;
     window_of(v, count, &(int32_t){0});
-    ir_node *first = ir_unary(b, IR_FIRST_LANE, count), *rest = ir_binary(b, node->op, first, bound);
-    ir_op within = node->op == IR_AND ? IR_ULE : node->op == IR_SREM ? IR_SLT : IR_ULT;
+    ir_node *first = ir_unary(b, IR_FIRST_LANE, count), *rest = ir_binary(b, remainder, first, bound);
+    ir_op within = remainder == IR_AND ? IR_ULE : remainder == IR_SREM ? IR_SLT : IR_ULT;
     assume(v, ir_binary(b, within, ir_binary(b, IR_ADD, rest, ir_int(b, v->width - 1)), bound));
     if (bound->op != IR_CONSTANT)
         assume(v, ir_binary(b, IR_NE, bound, ir_int(b, 0)));
     ir_node *moved = ir_binary(b, IR_ADD, count, ir_binary(b, IR_SUB, rest, first));
     moved->facts = (ir_facts){.spread = IR_AFFINE, .step = 1, .run = v->width, .high = INT32_MAX, .is_smooth = true};
     return moved;
+}
+
+/* As where a flat index is taken apart into a row and a column. */
+static ir_node *assume_one_quotient(versioner *v, ir_op division, ir_node *count, ir_node *divisor)
+{
+    assume_unwrapped(v, division == IR_SDIV ? IR_SREM : IR_UREM, count, divisor);
+    ir_node *quotient = ir_binary(&v->test, division, ir_unary(&v->test, IR_FIRST_LANE, count), divisor);
+    quotient->facts = (ir_facts){.spread = IR_SAME_IN_BATCH, .run = v->width, .high = INT32_MAX, .is_smooth = true};
+    return quotient;
 }
 
 static bool is_count(const ir_node *node)
@@ -132,11 +141,13 @@ static ir_node *assume_interior(versioner *v, const ir_node *node, ir_node *cons
     case IR_UMAX:
     case IR_SMAX: assume_in_every_lane(v, at_most, count, bound, false); return count;
     case IR_UREM:
-    case IR_SREM: return is_long_period ? assume_unwrapped(v, node, count, bound) : NULL;
+    case IR_SREM: return is_long_period ? assume_unwrapped(v, node->op, count, bound) : NULL;
+    case IR_UDIV:
+    case IR_SDIV: return is_long_period ? assume_one_quotient(v, node->op, count, bound) : NULL;
     case IR_AND:
         if (!is_long_period || bound->op != IR_CONSTANT || bound->bits & (bound->bits + 1))
             return NULL;
-        return assume_unwrapped(v, node, count, bound);
+        return assume_unwrapped(v, node->op, count, bound);
     case IR_EQ:
     case IR_NE: assume_in_every_lane(v, IR_ULT, count, bound, !is_floor); return ir_bool(&v->test, node->op == IR_NE);
     case IR_ULT:
