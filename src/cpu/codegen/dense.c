@@ -1,7 +1,7 @@
 /* dense.c: accesses whose lanes lie side by side, or one small struct apart: wide loads and stores, and shuffles. */
 #include "cpu/codegen/access.h"
 
-enum { CACHE_LINE_BYTES = 64, STREAM_AHEAD_BYTES = 2048, STREAMED_ROW_THREADS = 512 };
+enum { CACHE_LINE_BYTES = 64, HALF_LANES = 4, STREAM_AHEAD_BYTES = 2048, STREAMED_ROW_THREADS = 512 };
 
 static value_type row_type(const emitter *e, const access *a)
 {
@@ -113,12 +113,20 @@ static access take_run(const emitter *e, const access *a, uint32_t first)
     return a->run_starts ? take_lanes(e, a, first, a->plan->run) : *a;
 }
 
+/* AVX2's shuffles are cheap only within each half of a vector, so each half gets whole elements of its own. */
+static bool transposes_halves(const emitter *e, const access *a)
+{
+    return e->target->isa == CPU_AVX2 && a->lanes > HALF_LANES && a->unit == 4 && a->plan->words_per_lane > 1;
+}
+
 /* For as many lanes as make a vector, or a run if that is longer. */
 static void load_inside(const emitter *e, access *a)
 {
     uint32_t count = a->plan->words_per_lane, run_lanes = a->run_starts ? a->plan->run : a->lanes;
-    uint32_t piece_lanes = MIN(a->lanes, run_lanes << ir_trailing_zeros(count)), piece_count = 0;
-    value pieces[IR_MAX_DENSE_WORDS * 4], rows[IR_MAX_DENSE_WORDS];
+    bool has_halves = transposes_halves(e, a) && run_lanes >= HALF_LANES;
+    uint32_t piece_lanes = has_halves ? HALF_LANES : MIN(a->lanes, run_lanes << ir_trailing_zeros(count)),
+             piece_count = 0;
+    value pieces[IR_MAX_DENSE_WORDS * CPU_MAX_LANES / HALF_LANES], rows[IR_MAX_DENSE_WORDS];
     for (uint32_t first = 0; first < a->lanes; first += run_lanes) {
         access run = take_run(e, a, first);
         value address = row_address(e, &run, 0);
@@ -127,9 +135,13 @@ static void load_inside(const emitter *e, access *a)
             pieces[piece_count++] = load(e, integer_type(e, 8 * a->unit, piece_lanes),
                                          offset_by_constant(e, address, (uint64_t)word * a->unit));
     }
-    for (size_t i = 0; i < count; i++)
-        rows[i] = resize(e, concatenate(e, pieces + i * (piece_count / count), piece_count / count), 32);
-    deinterleave(e, rows, count, a->lanes);
+    for (size_t i = 0, row_pieces = piece_count / count; i < count; i++) {
+        value row[CPU_MAX_LANES];
+        for (size_t k = 0; k < row_pieces; k++)
+            row[k] = pieces[has_halves ? k * count + i : i * row_pieces + k];
+        rows[i] = resize(e, concatenate(e, row, (uint32_t)row_pieces), 32);
+    }
+    deinterleave(e, rows, count, has_halves ? HALF_LANES : a->lanes);
     for (uint32_t i = 0; i < a->word_count; i++)
         a->values[i] = choose(e, a->enable, rows[field_of(a, i)], int32(e, 0));
 }
@@ -195,9 +207,15 @@ static void store_rows(const emitter *e, const access *a, value mask, bool strea
         rows[i] = llvm.GetUndef(llvm.TypeOf(a->values[0]));
     for (uint32_t i = 0; i < a->word_count; i++)
         rows[field_of(a, i)] = a->values[i];
-    interleave(e, rows, count, a->lanes);
+    bool has_halves = transposes_halves(e, a);
+    uint32_t half_count = a->lanes / HALF_LANES;
+    interleave(e, rows, count, has_halves ? HALF_LANES : a->lanes);
     for (uint32_t i = 0; i < count; i++) {
-        value row = resize(e, rows[i], 8 * a->unit), address = row_address(e, a, i), wanted = row_mask(e, a, i, mask);
+        value halves[CPU_MAX_LANES / HALF_LANES];
+        for (uint32_t k = 0, at = i * half_count; has_halves && k < half_count; k++, at++)
+            halves[k] = slice(e, rows[at % count], at / count * HALF_LANES, HALF_LANES);
+        value row = has_halves ? concatenate(e, halves, half_count) : resize(e, rows[i], 8 * a->unit),
+              address = row_address(e, a, i), wanted = row_mask(e, a, i, mask);
         if (streams)
             store_past_cache(e, row, address);
         else if (a->memory->is_planar)

@@ -167,7 +167,7 @@ value lane_address(const emitter *e, value array, value lane, uint32_t stride_by
 /* ---- shuffles.c ------------------------------------------------------------------------------------------------- */
 
 /* Between `count` vectors of whole records and a vector for each field, in place. Where `block` is less than the
- * lanes, each block of lanes is treated alone, and `count` is a power of two. */
+ * lanes, each block of lanes is treated alone. */
 void deinterleave(const emitter *e, value *vectors, uint32_t count, uint32_t block);
 void interleave(const emitter *e, value *vectors, uint32_t count, uint32_t block);
 /* Lane i gets word sources[i] of the vectors in a row, or any of them where that is IR_NO_PLACE. */

@@ -43,15 +43,27 @@ value collect(const emitter *e, const value *vectors, uint32_t count, const uint
     return result;
 }
 
-static void transpose_odd(const emitter *e, value *vectors, uint32_t count, bool to_fields)
+static void transpose_odd(const emitter *e, value *vectors, uint32_t count, uint32_t block, bool to_fields)
 {
     uint32_t lanes = lanes_of(vectors[0]), sources[CPU_MAX_LANES];
     value old[IR_MAX_DENSE_WORDS];
+    if (count == 9) { /* as three threes, in half of the shuffles */
+        for (uint32_t round = 0; round < 2; round++) {
+            for (uint32_t i = 0; i < count; i++)
+                old[i] = vectors[to_fields == round ? i % 3 * 3 + i / 3 : i];
+            for (uint32_t i = 0; i < count; i += 3)
+                transpose_odd(e, old + i, 3, block, to_fields);
+            for (uint32_t i = 0; i < count; i++)
+                vectors[to_fields == round ? i % 3 * 3 + i / 3 : i] = old[i];
+        }
+        return;
+    }
     memcpy(old, vectors, count * sizeof(value));
     for (uint32_t k = 0; k < count; k++) {
         for (uint32_t i = 0; i < lanes; i++) {
-            uint32_t word = k * lanes + i;
-            sources[i] = to_fields ? i * count + k : word % count * lanes + word / count;
+            uint32_t word = to_fields ? i % block * count + k : k * block + i % block, first = i - i % block;
+            sources[i] =
+                first + (to_fields ? word / block * lanes + word % block : word % count * lanes + word / count);
         }
         vectors[k] = collect(e, old, count, sources);
     }
@@ -60,7 +72,7 @@ static void transpose_odd(const emitter *e, value *vectors, uint32_t count, bool
 void deinterleave(const emitter *e, value *vectors, uint32_t count, uint32_t block)
 {
     if (count % 2) {
-        transpose_odd(e, vectors, count, true);
+        transpose_odd(e, vectors, count, block, true);
         return;
     }
     value halves[2][IR_MAX_DENSE_WORDS / 2] = {0};
@@ -75,7 +87,7 @@ void deinterleave(const emitter *e, value *vectors, uint32_t count, uint32_t blo
 void interleave(const emitter *e, value *vectors, uint32_t count, uint32_t block)
 {
     if (count % 2) {
-        transpose_odd(e, vectors, count, false);
+        transpose_odd(e, vectors, count, block, false);
         return;
     }
     value halves[2][IR_MAX_DENSE_WORDS / 2] = {0};
