@@ -59,38 +59,53 @@ void accumulate_begin(const accumulation *chosen, cpu_memory *own, uint32_t *roo
     }
 }
 
-static uint32_t combine(ir_atomic kind, uint32_t x, uint32_t y)
+/* Each case is a loop of its own, which the compiler makes into vector code. */
+static void fold_block(ir_atomic kind, uint32_t *restrict x, const uint32_t *restrict y)
 {
+#define FOLD(result)                                                                                                   \
+    for (size_t i = 0; i < BLOCK_WORDS; i++)                                                                           \
+        x[i] = (uint32_t)(result);                                                                                     \
+    return
     switch (kind) {
-    case IR_ATOMIC_AND: return x & y;
-    case IR_ATOMIC_OR: return x | y;
-    case IR_ATOMIC_XOR: return x ^ y;
-    case IR_ATOMIC_UMIN: return MIN(x, y);
-    case IR_ATOMIC_UMAX: return MAX(x, y);
-    case IR_ATOMIC_SMIN: return (uint32_t)MIN((int32_t)x, (int32_t)y);
-    case IR_ATOMIC_SMAX: return (uint32_t)MAX((int32_t)x, (int32_t)y);
-    default: return x + y;
+    case IR_ATOMIC_AND: FOLD(x[i] & y[i]);
+    case IR_ATOMIC_OR: FOLD(x[i] | y[i]);
+    case IR_ATOMIC_XOR: FOLD(x[i] ^ y[i]);
+    case IR_ATOMIC_UMIN: FOLD(MIN(x[i], y[i]));
+    case IR_ATOMIC_UMAX: FOLD(MAX(x[i], y[i]));
+    case IR_ATOMIC_SMIN: FOLD(MIN((int32_t)x[i], (int32_t)y[i]));
+    case IR_ATOMIC_SMAX: FOLD(MAX((int32_t)x[i], (int32_t)y[i]));
+    default: FOLD(x[i] + y[i]);
     }
+#undef FOLD
 }
 
 /* A word that the kernel left alone stays untouched, since the host may be writing it. */
-static void merge_block(const accumulated_memory *memory, const uint32_t *copy, uint32_t *words, uint32_t identity)
+static void merge_block(ir_atomic kind, const uint32_t *copy, uint32_t *words, uint32_t identity)
 {
-    uint32_t changes = 0, spare[BLOCK_WORDS] = {0};
+    uint32_t changes = 0, spare[BLOCK_WORDS] = {0}, merged[BLOCK_WORDS], *places[BLOCK_WORDS];
     for (size_t i = 0; i < BLOCK_WORDS; i++)
         changes |= copy[i] ^ identity;
-    for (size_t i = 0; changes && i < BLOCK_WORDS; i++) {
-        uint32_t *word = (uint32_t *[]){spare, words}[copy[i] != identity] + i;
-        *word = combine(memory->kind, *word, copy[i]);
+    if (!changes)
+        return;
+    for (size_t i = 0; i < BLOCK_WORDS; i++) {
+        places[i] = (uint32_t *[]){spare, words}[copy[i] != identity] + i;
+        merged[i] = *places[i];
     }
+    fold_block(kind, merged, copy);
+    for (size_t i = 0; i < BLOCK_WORDS; i++)
+        *places[i] = merged[i];
 }
 
-void accumulate_merge(const accumulation *chosen, const uint32_t *room, size_t first, size_t end)
+void accumulate_merge(const accumulation *chosen, uint32_t *into, const uint32_t *room, size_t first, size_t end)
 {
     for (const accumulated_memory *memory = chosen->memories; memory < chosen->memories + chosen->count; memory++) {
         uint32_t identity = ir_atomic_identity(memory->kind);
         for (size_t at = MAX(first, memory->first_word); at < MIN(end, memory->first_word + memory->word_count);
-             at += BLOCK_WORDS)
-            merge_block(memory, room + at, memory->words + (at - memory->first_word), identity);
+             at += BLOCK_WORDS) {
+            if (into)
+                fold_block(memory->kind, into + at, room + at);
+            else
+                merge_block(memory->kind, room + at, memory->words + (at - memory->first_word), identity);
+        }
     }
 }

@@ -25,7 +25,7 @@ typedef struct accumulation {
 accumulation accumulate_choose(const cpu_plan *plan, const cpu_memory *memories, uint32_t worker_count, double work_ns);
 /* Points a worker's memories at copies in `room`; the caller's is NULL. */
 void accumulate_begin(const accumulation *chosen, cpu_memory *own, uint32_t *room);
-/* Merges that part of a helper's room, in multiples of 16 words, into the buffers. */
-void accumulate_merge(const accumulation *chosen, const uint32_t *room, size_t first, size_t end);
+/* Merges that part of a helper's room, in multiples of 16 words, into another's; or into the buffers, for NULL. */
+void accumulate_merge(const accumulation *chosen, uint32_t *into, const uint32_t *room, size_t first, size_t end);
 
 #endif

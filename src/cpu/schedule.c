@@ -307,10 +307,15 @@ static double locked_item_ns(const cpu_scheduler *s)
 static void merge_piece(void *context, size_t piece)
 {
     const cpu_scheduler *s = context;
+    size_t first = piece * MERGED_WORDS;
+    uint32_t *total = NULL;
     for (const worker *w = s->workers; w < s->workers + s->worker_count; w++) {
-        if (w->copies)
-            accumulate_merge(&s->copied, w->copies, piece * MERGED_WORDS, (piece + 1) * MERGED_WORDS);
+        if (w->copies && total)
+            accumulate_merge(&s->copied, total, w->copies, first, first + MERGED_WORDS);
+        total = total ? total : w->copies;
     }
+    if (total)
+        accumulate_merge(&s->copied, NULL, total, first, first + MERGED_WORDS);
 }
 
 static void share_items(cpu_scheduler *s, uint64_t first)
