@@ -21,6 +21,7 @@ PACKAGES = {
     "zip": "treadle-*-windows-x86_64.zip",
     "windows wheel": "treadle-*-win_amd64.whl",
 }
+FIRST_COMMAND = re.findall(r"^    treadle (run .*)", (ROOT / "README.md").read_text(), re.M)[0]
 GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "librt.so.1", "libpthread.so.0"}
 WINDOWS = {"kernel32", "advapi32", "msvcrt", "ntdll", "ole32", "shell32", "user32", "ws2_32"}
 
@@ -99,18 +100,23 @@ def bare_root(tmp_path_factory):
     return folder, lambda script: run(*enter, script, env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root"})
 
 
-def test_the_tarball_on_a_bare_system(bare_root):
+def use_on_a_bare_system(bare_root, command):
     folder, inside = bare_root
-    unpack("tarball", folder / "opt")
-    inside("/opt/treadle-*/bin/treadle run examples/unity/julia.compute Result=zeros:960x540 -o Result=julia.png")
+    inside(f"rm -rf julia.png ~/.cache && {command} {FIRST_COMMAND}")
     assert (folder / "julia.png").read_bytes().startswith(b"\x89PNG")
-    assert inside("/opt/treadle-*/bin/treadle test examples/add").endswith(" 0 failed\n")
+    assert inside(f"{command} test examples/add").endswith(" 0 failed\n")
+
+
+def test_the_tarball_on_a_bare_system(bare_root):
+    unpack("tarball", bare_root[0] / "opt")
+    use_on_a_bare_system(bare_root, "/opt/treadle-*/bin/treadle")
 
 
 def test_the_deb_on_a_bare_system(bare_root):
     folder, inside = bare_root
     shutil.copy(package("deb"), folder)
-    assert inside("dpkg --install *.deb >&2 && TREADLE_CACHE=/deb treadle test examples/add").endswith(" 0 failed\n")
+    inside("dpkg --install *.deb")
+    use_on_a_bare_system(bare_root, "treadle")
 
 
 def test_the_wheel_on_a_bare_system(bare_root):
@@ -118,7 +124,7 @@ def test_the_wheel_on_a_bare_system(bare_root):
     shutil.copy(package("linux wheel"), folder)
     run(sys.executable, "-m", "pip", "download", "--python-version=3.11", "--no-deps", "--dest", folder, "numpy")
     inside("python3 -m venv venv && venv/bin/pip install --no-index --no-compile *.whl")
-    assert inside("TREADLE_CACHE=/wheel venv/bin/treadle test examples/add").endswith(" 0 failed\n")
+    use_on_a_bare_system(bare_root, "venv/bin/treadle")
     program = "import treadle; print(treadle.compile('int Twice(int x) { return 2 * x; }').call('Twice', 21))"
     assert inside(f'venv/bin/python -c "{program}"') == "42\n"
 
