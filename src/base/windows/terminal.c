@@ -23,8 +23,7 @@ char **os_command_start(int *word_count, char **words)
 {
     for (int descriptor = 0; descriptor < 3; descriptor++)
         _setmode(descriptor, _O_BINARY);
-    if (!_isatty(2))
-        setvbuf(stderr, NULL, _IONBF, 0); /* or a log would get errors late, and in the middle of other lines */
+    setvbuf(stderr, NULL, _IONBF, 0); /* or a log gets errors late, and wine's console one byte at a time */
     outer_code_page = GetConsoleOutputCP();
     SetConsoleOutputCP(CP_UTF8);
     atexit(restore_console);
