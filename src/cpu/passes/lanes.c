@@ -164,7 +164,7 @@ static uint32_t vectors_per_batch(const survey *found, ir_kernel *kernel)
     if (!waits || found->has_slow_access || found->loop_nodes > PAIRED_LOOP_NODES || 2 * found->weight > PAIRED_WEIGHT)
         return 1;
     /* The trips of a walk do not wait for each other, and the more lanes it has, the more of them idle. */
-    if (found->has_divergent_loop && ir_has_walks(kernel))
+    if (found->has_divergent_loop && ir_has_direct_walks(kernel))
         return 1;
     bool is_packed = found->along_rows && ir_has_packable_loop(kernel); /* and then has a width of its own */
     bool is_one_chain = !found->loop_nodes && 3 * found->longest.chain >= 2 * found->weight &&

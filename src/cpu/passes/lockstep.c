@@ -17,6 +17,7 @@ typedef struct walk {
     ir_node *offset;
     bool *is_shared; /* by node: once the position is */
     const ir_node *last_index;
+    bool is_indirect; /* it walks a list of indices into structs */
     uint32_t saved_count, operation_count, break_count;
 } walk;
 
@@ -37,6 +38,7 @@ static void weigh_node(ir_node *node, void *context)
 
     const ir_node *index = ir_is_access(node) ? node->args[IR_INDEX] : NULL;
     if (index && index != w->last_index && is_scattered(index)) {
+        w->is_indirect |= index->op == IR_LOAD && node->memory->stride_bytes > 4;
         w->last_index = node->memory->stride_bytes > 4 ? index : NULL;
         /* A store at every trip does better in strips. */
         bool is_saved = node->op == IR_LOAD || (node->op == IR_STORE && node->list != w->loop->body);
@@ -176,7 +178,8 @@ static void version_loop(ir_kernel *kernel, const walk *w, uint32_t gain)
     build_loop(w, &b, &t);
 }
 
-/* The outermost walk of each nest. Without `changes`, it only looks. */
+/* The outermost walk of each nest. Without `changes`, it only looks for those that are likely to run in lockstep:
+ * threads that need a list of indices are seldom sorted themselves. */
 static bool find_walks(ir_kernel *kernel, ir_list *list, bool *is_shared, bool changes)
 {
     bool found = false;
@@ -186,7 +189,7 @@ static bool find_walks(ir_kernel *kernel, ir_list *list, bool *is_shared, bool c
         uint32_t gain = node->op == IR_LOOP ? find_walk(&w) : 0;
         if (gain && changes)
             version_loop(kernel, &w, gain);
-        found |= gain > 0;
+        found |= gain > 0 && (changes || !w.is_indirect);
         IR_FOR_EACH_ARM (arm, node)
             found |= !gain && find_walks(kernel, arm, is_shared, changes);
     }
@@ -199,7 +202,7 @@ static bool search(ir_kernel *kernel, bool changes)
            find_walks(kernel, kernel->body, ARENA_ARRAY(kernel->memory, bool, kernel->node_count), changes);
 }
 
-bool ir_has_walks(ir_kernel *kernel)
+bool ir_has_direct_walks(ir_kernel *kernel)
 {
     return search(kernel, false);
 }

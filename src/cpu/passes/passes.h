@@ -55,7 +55,7 @@ bool ir_order_pairs(ir_kernel *kernel);
 void ir_analyse(ir_kernel *kernel, ir_lanes lanes);
 ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, bool along_rows);
 void ir_hoist_loads(ir_kernel *kernel);
-bool ir_has_walks(ir_kernel *kernel);
+bool ir_has_direct_walks(ir_kernel *kernel);
 bool ir_has_appends(ir_kernel *kernel);
 bool ir_has_packable_loop(ir_kernel *kernel);
 /* These need the analysis, and spoil it. */
