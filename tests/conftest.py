@@ -16,6 +16,7 @@ NOT_UNDER_WINE = {
     "test_exec": "wine's Vulkan loader takes no driver for Windows",
     "test_import": "RenderDoc's replay here is for Linux",
     "test_releases": "it builds programs for Linux",
+    "test_an_empty_cache_variable": "Windows has no empty variables",
     "test_shadow_memory_that_cannot_be_had": "it limits wine's own memory too",
     "test_a_signal_during_a_save_leaves_the_old_file_and_no_other": "signals",
 }

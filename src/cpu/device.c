@@ -47,7 +47,7 @@ static void keep_strings(void *context)
 {
     const opening *o = context;
     cpu_device *cpu = o->device->state;
-    const char *folder = setting(o->device->desc.cache_folder, "TREADLE_CACHE");
+    const char *folder = o->device->desc.cache_folder ? o->device->desc.cache_folder : os_environment("TREADLE_CACHE");
     const char *user_folder = folder ? NULL : os_user_cache_folder(&cpu->memory);
     cpu->cache_folder = user_folder         ? os_path_join(&cpu->memory, user_folder, "treadle")
                         : folder && *folder ? os_path_absolute(&cpu->memory, folder)

@@ -174,3 +174,12 @@ def test_a_job_may_allow_it(treadle):
         "steps: [{dispatch: AssumesThirtyTwo, groups: [1]}]\n"
     )
     treadle("check", "job.yaml")
+
+
+def test_an_empty_cache_variable(treadle):
+    usual = {name: value for name, value in os.environ.items() if name != "TREADLE_CACHE"}
+    usual["XDG_CACHE_HOME"] = str(Path("caches").absolute())
+    treadle("run", *SCALE, env=usual | {"TREADLE_CACHE": ""})
+    assert not Path("caches/treadle").exists()
+    treadle("run", *SCALE, env=usual)
+    assert any(Path("caches/treadle").iterdir())
