@@ -57,7 +57,7 @@
     X(GetDeviceImageMemoryRequirements) X(GetDeviceImageSparseMemoryRequirements) X(CmdPushDescriptorSetKHR)           \
     X(CmdPushDescriptorSetWithTemplateKHR) X(SetDebugUtilsObjectNameEXT) X(CmdBeginRenderPass) X(CmdBeginRenderPass2)  \
     X(CmdEndRenderPass) X(CmdEndRenderPass2) X(CreateSwapchainKHR) X(GetRenderingAreaGranularityKHR)                   \
-    X(GetImageSubresourceLayout2KHR) X(GetDeviceImageSubresourceLayoutKHR)
+    X(GetImageSubresourceLayout2KHR) X(GetDeviceImageSubresourceLayoutKHR) X(GetDeviceGroupPresentCapabilitiesKHR)
 
 #define GRAPHICS_COMMANDS(X)                                                                                           \
     X(CmdDraw) X(CmdDrawIndexed) X(CmdDrawIndirect) X(CmdDrawIndexedIndirect) X(CmdClearAttachments)                   \
@@ -83,7 +83,7 @@
 
 #define PRESENTING(X)                                                                                                  \
     X(GetSwapchainImagesKHR) X(AcquireNextImageKHR) X(AcquireNextImage2KHR) X(QueuePresentKHR)                         \
-    X(GetDeviceGroupPresentCapabilitiesKHR) X(GetDeviceGroupSurfacePresentModesKHR)
+    X(GetDeviceGroupSurfacePresentModesKHR)
 
 typedef struct named_function {
     const char *name;

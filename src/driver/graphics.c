@@ -51,6 +51,13 @@ VkResult vkGetPhysicalDeviceSurfaceSupportKHR(VkPhysicalDevice physical, uint32_
     return VK_SUCCESS;
 }
 
+VkResult vkGetDeviceGroupPresentCapabilitiesKHR(VkDevice device, VkDeviceGroupPresentCapabilitiesKHR *out)
+{
+    memset(out->presentMask, 0, sizeof out->presentMask);
+    out->modes = VK_DEVICE_GROUP_PRESENT_MODE_LOCAL_BIT_KHR;
+    return VK_SUCCESS;
+}
+
 VkBool32 deny_presentation(void)
 {
     return VK_FALSE;

@@ -1,10 +1,11 @@
-"""treadle exec, on programs that go through Vulkan's loader: wgpu, and treadle's own vulkan device."""
+"""treadle exec, on programs that go through Vulkan's loader: wgpu, vulkaninfo, and treadle's own vulkan device."""
 
 import json
 import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,9 +39,13 @@ RACE = "values[0] += id.x;"
 
 
 @pytest.fixture
-def wgpu(treadle, build):
+def plain_driver(build):
     if "TREADLE_SANITIZE:STRING=\n" not in (build / "CMakeCache.txt").read_text():
         pytest.skip("only a sanitized program can load a sanitized driver")
+
+
+@pytest.fixture
+def wgpu(plain_driver):
     return lambda code: ["--", sys.executable, "-c", CLIENT, code]
 
 
@@ -48,6 +53,13 @@ def test_a_program_sees_one_device_and_gets_its_results(treadle, wgpu):
     done = treadle("exec", "--check", *wgpu(COUNT))
     assert json.loads(done.stdout) == [3 * i for i in range(8)] + [2 * i for i in range(8, 16)]
     assert "[race]" not in done.stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--show-formats"], ["--json", "-o", "device.json"]], ids=str)
+def test_vulkaninfo_lists_everything(treadle, plain_driver, options):
+    done = treadle("exec", "--", "vulkaninfo", *options)
+    listed = Path("device.json").read_text() if "--json" in options else done.stdout
+    assert "treadle" in listed and "maxComputeWorkGroupInvocations" in listed
 
 
 def test_webgpu_gets_subgroups(treadle, wgpu):
