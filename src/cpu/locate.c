@@ -21,13 +21,15 @@ static const uint8_t *find_bytes(const device_binding *bound, size_t *size_bytes
 bool cpu_binding_is_apart(const device_stage *stage, uint32_t binding)
 {
     const program_binding *all = stage->kernel->bindings;
-    bool is_apart = all[binding].is_written && !all[binding].resource->is_array;
+    if (!all[binding].is_written || all[binding].resource->is_array)
+        return false;
+    size_t size_bytes, other_bytes;
+    uintptr_t start = (uintptr_t)find_bytes(&stage->bindings[binding], &size_bytes);
+    bool is_apart = true;
     for (uint32_t other = 0; is_apart && other < stage->kernel->binding_count; other++) {
         if (other == binding || !all[other].is_written)
             continue;
-        size_t size_bytes, other_bytes;
-        uintptr_t start = (uintptr_t)find_bytes(&stage->bindings[binding], &size_bytes),
-                  other_start = (uintptr_t)find_bytes(&stage->bindings[other], &other_bytes);
+        uintptr_t other_start = (uintptr_t)find_bytes(&stage->bindings[other], &other_bytes);
         is_apart =
             !all[other].resource->is_array && (start >= other_start + other_bytes || other_start >= start + size_bytes);
     }

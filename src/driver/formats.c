@@ -70,7 +70,7 @@ static VkFormatProperties3 features_of(VkFormat vulkan)
     VkFormatFeatureFlags2 image = VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT |
                                   VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT | VK_FORMAT_FEATURE_2_BLIT_SRC_BIT |
                                   VK_FORMAT_FEATURE_2_BLIT_DST_BIT | VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;
-    if (info->encoding != TREADLE_ENCODING_UINT && info->encoding != TREADLE_ENCODING_SINT)
+    if (!format_is_integer(info))
         image |= VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT;
     if (format.compression.number) {
         image ^= VK_FORMAT_FEATURE_2_BLIT_DST_BIT | VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;

@@ -126,8 +126,7 @@ static void compile(VkDevice device, VkPipeline pipeline, const VkPipelineShader
                     bool declares_everything, treadle_error *error)
 {
     preparation job = {.stage = stage, .declares_everything = declares_everything, .error = error};
-    if (!arena_protect(&job.memory, prepare_source, &job))
-        report_out_of_memory(error);
+    arena_attempt(&job.memory, prepare_source, &job, error);
     /* A device of its own lets pipelines compile side by side, and while a dispatch runs. */
     treadle_device *compiler = treadle_device_open("none", error);
     if (compiler) {

@@ -82,9 +82,8 @@ static void read_origin(spirv_reflection *state, uint32_t *words)
     }
 }
 
-void spirv_compile_words(program *target, const uint32_t *given, size_t word_count, treadle_error *error)
+static void compile(program *target, uint32_t *words, size_t word_count, treadle_error *error)
 {
-    uint32_t *words = arena_copy(&target->memory, given, word_count * sizeof *words);
     spirv_reflection state = {.target = target, .memory = &target->memory, .error = error};
     if (!spirv_module_read(&state.module, state.memory, words, word_count, target->desc.path, error))
         return;
@@ -95,6 +94,11 @@ void spirv_compile_words(program *target, const uint32_t *given, size_t word_cou
     if (!failed(error) && (specialized ? spirv_adopt(&state, specialized) : validate(&state)) &&
         spirv_split_resource_arrays(&state) && spirv_reflect_resources(&state))
         spirv_extract_kernels(&state);
+}
+
+void spirv_compile_words(program *target, const uint32_t *words, size_t word_count, treadle_error *error)
+{
+    compile(target, arena_copy(&target->memory, words, word_count * sizeof *words), word_count, error);
 }
 
 void spirv_compile(program *target, treadle_error *error)
@@ -120,5 +124,5 @@ void spirv_compile(program *target, treadle_error *error)
         report_error(error, KIND_SPIRV, &where, "this is not valid SPIR-V: its %zu bytes are not whole words",
                      size_bytes);
     else
-        spirv_compile_words(target, words, word_count, error);
+        compile(target, words, word_count, error);
 }

@@ -9,6 +9,6 @@ void spirv_compile(program *target, treadle_error *error);
 
 /* The same for a module that another front end has made. Until that returns, it may add to the resources and kernels.
  */
-void spirv_compile_words(program *target, const uint32_t *given, size_t word_count, treadle_error *error);
+void spirv_compile_words(program *target, const uint32_t *words, size_t word_count, treadle_error *error);
 
 #endif

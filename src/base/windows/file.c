@@ -63,7 +63,7 @@ static FILE *open_stream(const char *path, const char *mode, DWORD disposition, 
 /* To open a pipe only to ask about it would use up its server's connection. */
 static bool is_device(const char *path)
 {
-    return strncmp(path, "\\\\.\\", 4) == 0;
+    return text_starts_with(path, "\\\\.\\");
 }
 
 bool os_file_get_info(const char *path, os_file_info *info)

@@ -97,12 +97,9 @@ static void emit_masked_arm(emitter *e, const ir_node *node, const ir_list *arm,
 /* An arm that only leaves may set every lane that comes to the if. Done first, that frees the mask's register. */
 static void emit_sets_early(emitter *e, const ir_node *node)
 {
-    const ir_list *arm = node->body->first ? node->body : node->otherwise;
-    const ir_node *last = arm->first;
-    while (last && last->op == IR_SET)
-        last = last->next;
+    const ir_list *arm = ir_leaving_arm(node);
     state_of(e, node)->arm_mask = e->mask;
-    for (const ir_node *set = arm->first; last && last->op == IR_BREAK && set != last; set = set->next) {
+    for (const ir_node *set = arm ? arm->first : NULL; set && set->op == IR_SET; set = set->next) {
         state_of(e, set)->is_done = set->plan.blend == IR_BLEND_ANY || set->plan.is_early;
         if (state_of(e, set)->is_done)
             emit_set(e, set);

@@ -206,10 +206,10 @@ static void load_piece(const emitter *e, access *a, value base, value offsets, p
     }
 }
 
-/* Every lane of `valid` has all its words inside the memory. The other lanes read element 0, or zeros. */
-static void gather_by_loads(const emitter *e, access *a, value valid)
+/* From the first piece on. Every lane of `valid` has all its words inside the memory; the others read element 0, or
+ * zeros. */
+static void gather_by_loads(const emitter *e, access *a, piece cut, value valid)
 {
-    piece cut = cut_piece(e, a, 0);
     value wanted = mask_and(e, a->mask, valid), base = a->base, is_moved = NULL;
     value offsets = splat(e, element_offsets(e, a), a->lanes);
     if (valid)
@@ -228,8 +228,10 @@ static void gather_by_loads(const emitter *e, access *a, value valid)
     if (is_staged)
         stage(e, offsets, temporary(e, 0));
     load_piece(e, a, base, is_staged ? NULL : offsets, cut, is_moved, valid);
-    while (cut.end < a->word_count)
-        load_piece(e, a, base, NULL, cut = cut_piece(e, a, cut.end), NULL, valid);
+    while (cut.end < a->word_count) {
+        cut = cut_piece(e, a, cut.end);
+        load_piece(e, a, base, NULL, cut, NULL, valid);
+    }
     if (!any.end)
         return;
     fork_otherwise(e, &any, a->values, a->word_count);
@@ -256,11 +258,11 @@ static void gather_anywhere(const emitter *e, access *a)
         is_usual = mask_and(e, is_usual, compare(e, LLVMIntUGE, a->count, int32(e, least_count)));
     }
     if (!is_usual) {
-        gather_by_loads(e, a, valid);
+        gather_by_loads(e, a, cut, valid);
         return;
     }
     fork usual = fork_begin(e, is_usual, true);
-    gather_by_loads(e, a, valid);
+    gather_by_loads(e, a, cut, valid);
     fork_otherwise(e, &usual, a->values, a->word_count);
     gather_compactly(e, a);
     fork_end(e, &usual, a->values, a->word_count);

@@ -327,9 +327,7 @@ static void note_write(ir_node *node, void *context)
     node->memory->is_written = true;
     for (uint32_t i = 0; node->memory->space == IR_SPACE_DEVICE && i < kernel->memories.count; i++) {
         ir_memory *other = kernel->memories.items[i];
-        other->is_written |=
-            other->space == IR_SPACE_DEVICE &&
-            (other->binding == node->memory->binding || (other->family && other->family == node->memory->family));
+        other->is_written |= other->space == IR_SPACE_DEVICE && ir_are_related(other, node->memory);
     }
 }
 

@@ -246,12 +246,27 @@ static inline ir_node *ir_choice(const ir_node *access)
     return access->memory->is_chosen ? access->args[access->arg_count - 1] : NULL;
 }
 
+/* An if's first arm that is not empty, where that only sets variables and then breaks; or NULL. */
+static inline const ir_list *ir_leaving_arm(const ir_node *test)
+{
+    const ir_list *arm = test->body->first ? test->body : test->otherwise;
+    const ir_node *node = arm->first;
+    while (node && node->op == IR_SET)
+        node = node->next;
+    return node && node->op == IR_BREAK ? arm : NULL;
+}
+
+/* Whether the shader itself declares two device memories over what may be the same bytes. */
+static inline bool ir_are_related(const ir_memory *x, const ir_memory *y)
+{
+    return x->binding == y->binding || (x->family && x->family == y->family);
+}
+
 /* For two memories that are written. */
 static inline bool ir_may_alias(const ir_memory *x, const ir_memory *y)
 {
-    return x == y ||
-           (x->space == IR_SPACE_DEVICE && y->space == IR_SPACE_DEVICE &&
-            (x->binding == y->binding || (x->family && x->family == y->family) || !(x->is_apart || y->is_apart)));
+    return x == y || (x->space == IR_SPACE_DEVICE && y->space == IR_SPACE_DEVICE &&
+                      (ir_are_related(x, y) || !(x->is_apart || y->is_apart)));
 }
 
 static inline bool ir_is_constant(const ir_node *node, uint64_t bits)

@@ -17,7 +17,7 @@ enum { IR_MAX_ACCESS_WORDS = 32, IR_MAX_DENSE_WORDS = 16 };
     X(ROW)        /* one vector of a local array */                                                                    \
     X(SELECTED)   /* a select for each of a local array's first `row_count` elements */                                \
     X(PERMUTED)   /* `row_count` vectors of a small plane, and permutes */                                             \
-    X(PIECES)     /* each lane in turn, up to four words at a time */                                                  \
+    X(PIECES)     /* each lane in turn, up to eight words at a time */                                                 \
     X(GATHERED)   /* the processor's gather or scatter, or one short loop */                                           \
     X(LOGGED)     /* atomics whose results go unused are noted, and made many at a time */                             \
     X(BY_ADDRESS) /* one locked atomic for each different address */                                                   \

@@ -1,7 +1,7 @@
 /* accesses.c: joins the loads or stores of neighbouring words, and picks a way to make them from the index's pattern.
  *
  * A processor's gather instruction takes several times as long as the same loads written out, and moves one word a
- * lane where a load moves four. So it serves only where it has proved fast, or code must be short. */
+ * lane where a load moves up to eight. So it serves only where it has proved fast, or code must be short. */
 #include <stdlib.h>
 
 #include "cpu/abi.h"
@@ -350,7 +350,7 @@ static bool can_join(const group *joined, const ir_node *node)
     for (uint32_t i = 0; i < joined->count; i++) {
         int64_t distance = byte_distance(joined->members[i], node);
         uint32_t delta = index_constant(node) - index_constant(joined->members[i]);
-        bool is_near = !delta || delta + most_delta <= 2 * most_delta;
+        bool is_near = delta + most_delta <= 2 * most_delta;
         if (!distance || distance >= reach || -distance >= reach || !is_near)
             return false;
     }
@@ -386,7 +386,9 @@ static bool can_pass(const ir_node *first, ir_node *node)
 {
     bool is_fixed = first->op != IR_LOAD || first->memory->is_written || first->memory->is_coherent;
     find_fixture(node, &is_fixed);
-    for (ir_list *arm = node->body; arm && !is_fixed; arm = arm == node->body ? node->otherwise : NULL)
+    if (is_fixed)
+        return false;
+    IR_FOR_EACH_ARM (arm, node)
         ir_walk(arm, find_fixture, &is_fixed);
     return !is_fixed;
 }

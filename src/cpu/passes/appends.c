@@ -57,11 +57,6 @@ static void check_moved(ir_node *node, void *context)
                    (node->op == IR_LOAD && !node->memory->is_written);
 }
 
-static bool may_share_bytes(const ir_memory *x, const ir_memory *y)
-{
-    return x->binding == y->binding || (x->family && x->family == y->family);
-}
-
 /* Nothing else may see that the counter, or what is appended, changes late. */
 static void check_staying(ir_node *node, void *context)
 {
@@ -73,9 +68,9 @@ static void check_staying(ir_node *node, void *context)
         is_other_word &= node->args[i]->op == IR_CONSTANT && s->atomic->args[i]->op == IR_CONSTANT;
         differs |= (node->args[i]->bits ^ s->atomic->args[i]->bits) >> (i == IR_OFFSET ? 2 : 0) != 0;
     }
-    s->can_move &= (is_other_word && differs) || !may_share_bytes(node->memory, s->atomic->memory);
+    s->can_move &= (is_other_word && differs) || !ir_are_related(node->memory, s->atomic->memory);
     for (uint32_t id = 0; !s->is_moved[node->id] && id < s->kernel->memories.count; id++)
-        s->can_move &= !s->is_stored[id] || !may_share_bytes(node->memory, s->kernel->memories.items[id]);
+        s->can_move &= !s->is_stored[id] || !ir_are_related(node->memory, s->kernel->memories.items[id]);
 }
 
 static bool has_one_counter(const ir_node *atomic)

@@ -93,12 +93,9 @@ static bool spares_idle_lanes(const ir_node *value, const ir_node *base, const i
 /* The if in the owner's own list, with an arm that only sets and leaves, that the set is in; or NULL. */
 static const ir_node *find_exit(const ir_node *set, const ir_node *owner)
 {
-    const ir_node *around = set->list->parent, *node = set->list->first;
-    while (node && node->op == IR_SET)
-        node = node->next;
+    const ir_node *around = set->list->parent;
     bool is_exit = around->op == IR_IF && around->facts.spread == IR_VARYING && around->list == owner->body &&
-                   set->list == (around->body->first ? around->body : around->otherwise) && node &&
-                   node->op == IR_BREAK;
+                   set->list == ir_leaving_arm(around);
     return is_exit ? around : NULL;
 }
 

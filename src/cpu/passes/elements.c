@@ -16,7 +16,9 @@ typedef struct stretch {
     ir_kernel *kernel;
     ir_memory *memory;
     ir_node *first, *last; /* its statements */
-    const ir_node *statement, *model;
+    ir_node *statement;
+    ir_node *index, *enable; /* which all its accesses share */
+    const ir_location *location;
     const ir_list *lists[MAX_LISTS], *loading_list;
     uint32_t list_count;
     bool is_blocked, has_store, loop_stores, pays;
@@ -100,11 +102,16 @@ static void survey_node(ir_node *node, void *context)
                                                    !node->body && node->op != IR_CLEAR && node->op != IR_TALLY;
         return;
     }
-    const ir_node *model = s->model = s->model ? s->model : node;
-    s->is_blocked = !can_keep(node) || node->memory != s->memory;
-    for (uint32_t i = IR_INDEX; i <= IR_ENABLE; i += IR_ENABLE - IR_INDEX)
-        s->is_blocked |= node->args[i] != model->args[i] || loop_holds(s->statement, node->args[i]);
-    s->last = (ir_node *)s->statement;
+    if (!s->index) {
+        s->index = node->args[IR_INDEX];
+        s->enable = node->args[IR_ENABLE];
+        s->location = node->location;
+    }
+    bool is_same_element =
+        node->memory == s->memory && node->args[IR_INDEX] == s->index && node->args[IR_ENABLE] == s->enable;
+    s->is_blocked = !can_keep(node) || !is_same_element || loop_holds(s->statement, s->index) ||
+                    loop_holds(s->statement, s->enable);
+    s->last = s->statement;
     if (!s->is_blocked)
         survey_access(s, node);
 }
@@ -121,15 +128,15 @@ static void visit(ir_node *statement, void (*visit_node)(ir_node *node, void *co
 
 static ir_node *access_word(const stretch *s, ir_builder *b, uint32_t i, ir_node *value)
 {
-    ir_node *args[] = {s->model->args[IR_INDEX], ir_int(b, 4 * i), s->model->args[IR_ENABLE], value};
+    ir_node *args[] = {s->index, ir_int(b, 4 * i), s->enable, value};
     return ir_access(b, value ? IR_STORE : IR_LOAD, s->memory, args);
 }
 
 /* Words that are stored in the same places change together, and so can be stored together. */
 static void load_words(stretch *s, ir_builder *b)
 {
-    ir_node *exists = ir_binary(b, IR_ULT, s->model->args[IR_INDEX], ir_count(b, s->memory, NULL));
-    s->is_inside = ir_binary(b, IR_AND, exists, s->model->args[IR_ENABLE]);
+    ir_node *exists = ir_binary(b, IR_ULT, s->index, ir_count(b, s->memory, NULL));
+    s->is_inside = ir_binary(b, IR_AND, exists, s->enable);
     for (word *own = s->words; own < s->words + MAX_WORDS; own++) {
         if (!own->is_loaded && !own->storing_lists)
             continue;
@@ -182,13 +189,11 @@ static void rewrite_node(ir_node *node, void *context)
 static void rewrite(stretch *s)
 {
     ir_list *list = s->first->list;
-    ir_node *end = s->last->next,
-            *model = ir_copy(&(ir_builder){s->kernel, &(ir_list){0}, NULL, NULL}, s->model, s->model->args);
-    s->model = model;
-    load_words(s, &(ir_builder){s->kernel, list, s->first, model->location});
+    ir_node *end = s->last->next;
+    load_words(s, &(ir_builder){s->kernel, list, s->first, s->location});
     for (ir_node *statement = s->first; statement != end; statement = statement->next)
         visit(statement, rewrite_node, s);
-    store_words(s, &(ir_builder){s->kernel, list, end, model->location});
+    store_words(s, &(ir_builder){s->kernel, list, end, s->location});
 }
 
 /* The longest that starts at the statement. */
@@ -197,7 +202,7 @@ static stretch find_stretch(ir_kernel *kernel, ir_memory *memory, ir_node *first
     stretch found = {.kernel = kernel, .memory = memory, .first = first}, longer = found;
     for (ir_node *statement = first; statement; statement = statement->next) {
         visit(statement, survey_node, &longer);
-        if (longer.is_blocked || !longer.model)
+        if (longer.is_blocked || !longer.index)
             break;
         if (longer.last == statement)
             found = longer;

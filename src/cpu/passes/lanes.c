@@ -217,7 +217,7 @@ ir_lanes ir_choose_lanes(ir_kernel *kernel, const ir_pipeline_options *options, 
     while (!along_rows && vector_count > 1 &&
            (found.follows_rows ? size[0] : ir_thread_count(kernel)) % (vector_count * lanes.width))
         vector_count /= 2;
-    uint32_t if_count = vector_count > 1 ? count_divergent_ifs(kernel, lanes, 1) : 0;
+    uint32_t if_count = along_rows && vector_count > 1 ? count_divergent_ifs(kernel, lanes, 1) : 0;
     while (along_rows && vector_count > 1 && count_divergent_ifs(kernel, lanes, vector_count) > if_count + GUARDING_IFS)
         vector_count /= 2;
     lanes.width *= vector_count;
